@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+project(draino VERSION 0.1.0 DESCRIPTION "Multi-tenant Kubernetes node drainer" LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(BUILD_TESTING "Build the tests" ON)
+option(DRAINO_WERROR "Treat compiler warnings as errors" OFF)
+set(DRAINO_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+foreach(module IN LISTS modules)
+  cmake_path(GET module PARENT_PATH directory)
+  add_subdirectory("${directory}")
+endforeach()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

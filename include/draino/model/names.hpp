@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+/// The labels and annotations that the service reads and writes. All are public.
+namespace draino::model::names {
+
+inline constexpr std::string_view kState = "draino/state";
+inline constexpr std::string_view kRecord = "draino/record";
+inline constexpr std::string_view kIgnore = "draino/ignore";
+inline constexpr std::string_view kDrainRetry = "draino/drain-retry";
+
+inline constexpr std::string_view kStatus = "draino/status";
+inline constexpr std::string_view kLastAccepted = "draino/last-accepted";
+
+inline constexpr std::string_view kAllowedNodes = "draino/allowed-nodes";
+inline constexpr std::string_view kMaxCordoned = "draino/max-cordoned";
+inline constexpr std::string_view kPaused = "draino/paused";
+
+inline constexpr std::string_view kHandover = "draino/handover";
+
+inline constexpr std::string_view kControlPlane = "node-role.kubernetes.io/control-plane";
+inline constexpr std::string_view kZone = "topology.kubernetes.io/zone";
+inline constexpr std::string_view kUnschedulableTaint = "node.kubernetes.io/unschedulable";
+
+}  // namespace draino::model::names

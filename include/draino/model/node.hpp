@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/model/labels.hpp"
+#include "draino/model/record.hpp"
+#include "draino/model/time.hpp"
+
+namespace draino::model {
+
+enum class ConditionStatus : std::uint8_t { True, False, Unknown };
+
+std::string_view toString(ConditionStatus status);
+
+struct Condition {
+  std::string type;
+  ConditionStatus status = ConditionStatus::Unknown;
+  std::optional<WallTime> lastHeartbeat;
+  std::optional<WallTime> lastTransition;
+};
+
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+
+  bool operator==(const Taint&) const = default;
+};
+
+struct Node {
+  std::string name;
+  std::string uid;
+  std::string resourceVersion;
+  WallTime createdAt;
+  Labels labels;
+  bool unschedulable = false;
+  std::vector<Taint> taints;
+  std::vector<Condition> conditions;
+  /// `draino/ignore=true`, as a label or an annotation.
+  bool ignored = false;
+  /// The annotation `draino/drain-retry=true`.
+  bool retryRequested = false;
+  std::optional<Record> record;
+  /// Set, in place of `record`, if `draino/record` is there but cannot be read.
+  std::string recordError;
+
+  /// Null if the node does not report it.
+  const Condition* condition(std::string_view type) const;
+  bool ready() const;
+};
+
+/// One conditional write to a node: it applies only to `resourceVersion`.
+struct NodePatch {
+  std::string node;
+  std::string resourceVersion;
+  /// Left as it is if empty.
+  std::optional<bool> unschedulable;
+  /// Sets `draino/record` and `draino/state`. If empty, both are removed.
+  std::optional<Record> record;
+  /// Removes `draino/drain-retry`.
+  bool clearRetryRequest = false;
+};
+
+}  // namespace draino::model

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "draino/model/labels.hpp"
+#include "draino/model/selector.hpp"
+
+namespace draino::model {
+
+struct Namespace {
+  std::string name;
+  /// Only those under `draino/`.
+  Labels annotations;
+
+  bool operator==(const Namespace&) const = default;
+};
+
+struct ConfigMap {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  std::string resourceVersion;
+  /// Only those under `draino/`.
+  Labels annotations;
+  /// `data`, and `binaryData` decoded: kubectl stores a UTF-16 file there.
+  Labels data;
+};
+
+/// A PodDisruptionBudget.
+struct Budget {
+  std::string ns;
+  std::string name;
+  std::string resourceVersion;
+  /// Without one, the budget covers no pod.
+  std::optional<Selector> selector;
+  /// Zero while the status lags the spec, since the server then refuses evictions.
+  int disruptionsAllowed = 0;
+};
+
+/// A node's Lease in kube-node-lease.
+struct Heartbeat {
+  std::string node;
+  /// Only ever compared with its last value: the node's clock is not trusted.
+  std::string renewTime;
+};
+
+}  // namespace draino::model

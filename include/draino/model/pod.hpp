@@ -1,0 +1,77 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "draino/model/labels.hpp"
+#include "draino/model/node.hpp"
+#include "draino/model/time.hpp"
+
+namespace draino::model {
+
+struct Toleration {
+  std::string key;
+  /// The operator is Exists, not Equal.
+  bool anyValue = false;
+  std::string value;
+  std::string effect;
+
+  bool tolerates(const Taint& taint) const;
+  bool operator==(const Toleration&) const = default;
+};
+
+/// What the pods of one workload have in common.
+struct PodShape {
+  std::string ns;
+  /// Of the owner reference that has `controller: true`. Empty for an unreplicated pod.
+  std::string controllerKind;
+  std::string controllerUid;
+  /// Has the annotation `kubernetes.io/config.mirror`.
+  bool mirror = false;
+  std::int32_t priority = 0;
+  Duration gracePeriod = std::chrono::seconds(30);
+  /// Volume names.
+  std::vector<std::string> emptyDirs;
+  std::vector<Toleration> tolerations;
+
+  bool operator==(const PodShape&) const = default;
+};
+
+enum class PodPhase : std::uint8_t { Pending, Running, Succeeded, Failed, Unknown };
+
+/// The shared parts are interned by the decoder, and are never null.
+struct Pod {
+  std::string name;
+  std::string uid;
+  /// Empty until the pod is bound.
+  std::string node;
+  std::shared_ptr<const PodShape> shape;
+  std::shared_ptr<const Labels> labels;
+  std::shared_ptr<const Labels> annotations;
+  WallTime createdAt;
+  std::optional<WallTime> startedAt;
+  /// `deletionTimestamp`: the end of the grace period of a pod that is terminating.
+  std::optional<WallTime> deleteBy;
+  /// `deletionGracePeriodSeconds`.
+  Duration deletionGrace{};
+  PodPhase phase = PodPhase::Pending;
+  bool ready = false;
+
+  const std::string& ns() const { return shape->ns; }
+  bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }
+};
+
+/// One call of the Eviction API, with the UID as its precondition.
+struct Eviction {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  /// Zero is a force deletion.
+  std::chrono::seconds gracePeriod{};
+};
+
+}  // namespace draino::model

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/model/time.hpp"
+
+namespace draino::model {
+
+/// The values of the label `draino/state`.
+enum class NodeState : std::uint8_t { Cordoned, Draining, Blocked, Drained, Incomplete, Overridden };
+
+std::string_view toString(NodeState state);
+std::optional<NodeState> parseNodeState(std::string_view text);
+
+/// The annotation `draino/record`: all that a new leader needs to carry on with a node.
+struct Record {
+  /// The writer's --leader-election-token-name.
+  std::string installation;
+  /// The owning policy's id.
+  std::string policy;
+  NodeState state = NodeState::Cordoned;
+  /// False if the cordon is someone else's, and so is never lifted.
+  bool ownCordon = false;
+  WallTime cordonedAt;
+  /// The triggers that fired, as a policy would spell them.
+  std::vector<std::string> triggers;
+  /// How long the node must be healthy again. Empty means never.
+  std::optional<Duration> uncordonAfter;
+  /// This node's cordons in the hour up to cordonedAt, this one included.
+  int recentCordons = 1;
+  std::optional<WallTime> drainStartedAt;
+  /// UIDs of the pods that tolerated the cordon when the drain started. Any other that does has come back since.
+  std::vector<std::string> toleratingPods;
+  std::optional<WallTime> blockedAt;
+  int timesBlocked = 0;
+
+  bool operator==(const Record&) const = default;
+};
+
+/// The Lease's annotation `draino/handover`: what a new leader needs and no node can hold.
+struct Handover {
+  /// By policy id.
+  std::map<std::string, WallTime> lastDrainStarts;
+  /// Zones whose breaker is open or cooling down.
+  std::set<std::string> trippedZones;
+
+  bool operator==(const Handover&) const = default;
+};
+
+}  // namespace draino::model

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "draino/model/labels.hpp"
+#include "draino/model/objects.hpp"
+#include "draino/model/selector.hpp"
+#include "draino/policy/settings.hpp"
+
+namespace draino::policy {
+
+/// The nodes that a namespace's policies may act on.
+struct Grant {
+  /// The namespace's grant ANDed with --max-allowed-nodes and the control-plane rule. If empty, no node.
+  std::optional<model::Selector> nodes;
+  /// When nothing is granted: why, and the command that an admin must run.
+  std::string problem;
+
+  bool allows(const model::Labels& nodeLabels) const { return nodes && nodes->matches(nodeLabels); }
+  bool operator==(const Grant&) const = default;
+};
+
+Grant resolveGrant(const model::Namespace& ns, const Settings& settings);
+
+}  // namespace draino::policy

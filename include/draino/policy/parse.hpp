@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/model/labels.hpp"
+#include "draino/policy/policy.hpp"
+#include "draino/policy/settings.hpp"
+
+namespace draino::policy {
+
+/// A finding in a policy. Its text is printable.
+struct Diagnostic {
+  /// The ConfigMap key that holds the text, if any.
+  std::string key;
+  /// From 1, in characters. Zero if the finding has no position.
+  std::size_t line = 0;
+  std::size_t column = 0;
+  std::string message;
+  /// What to write instead.
+  std::string fix;
+
+  /// `key:line:column: message; fix`, less the parts that are missing.
+  std::string text() const;
+};
+
+struct Parsed {
+  /// Empty if there is any error.
+  std::vector<Policy> policies;
+  std::vector<Diagnostic> errors;
+  std::vector<Diagnostic> warnings;
+  /// If there is no error: UTF-8 from which parseText gives the same policies. `draino/last-accepted` holds it.
+  std::string acceptedText;
+};
+
+/// Reads a namespace's policies, with the defaults and bindings of `settings` applied. Never throws, and takes
+/// bounded time and memory on any input.
+Parsed parseText(std::string_view text, const std::string& ns, const Settings& settings);
+/// The same, from a ConfigMap's data in any of its forms.
+Parsed parseConfigMap(const model::Labels& data, const std::string& ns, const Settings& settings);
+
+}  // namespace draino::policy

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/model/labels.hpp"
+#include "draino/model/node.hpp"
+#include "draino/model/pod.hpp"
+#include "draino/model/selector.hpp"
+#include "draino/model/share.hpp"
+#include "draino/model/time.hpp"
+#include "draino/policy/window.hpp"
+
+namespace draino::policy {
+
+struct ConditionTrigger {
+  std::string type;
+  model::ConditionStatus status = model::ConditionStatus::True;
+  model::Duration duration{};
+
+  /// `Type=Status`, with `,Duration` unless that is zero.
+  std::string text() const;
+};
+
+struct TaintTrigger {
+  std::string key;
+  std::optional<std::string> value;
+  std::optional<std::string> effect;
+
+  bool matches(const model::Taint& taint) const;
+  std::string text() const;
+};
+
+/// `key` or `key=value`.
+struct AnnotationRule {
+  std::string key;
+  std::optional<std::string> value;
+
+  bool matches(const model::Labels& annotations) const;
+  std::string text() const;
+};
+
+/// The kinds of pod that stay unless asked for.
+struct EvictKinds {
+  bool daemonSet = false;
+  bool statefulSet = false;
+  bool emptyDir = false;
+  bool unreplicated = false;
+};
+
+struct UncordonAfter {
+  /// If empty, the longest duration among the triggers that fired.
+  std::optional<model::Duration> wait;
+  bool never = false;
+};
+
+/// One policy with every default filled in. Immutable once parsed.
+struct Policy {
+  /// Empty for the platform policy.
+  std::string ns;
+  std::string name = "default";
+
+  /// nodeSelector and nodeLabels together. Ask selects(), which applies every selector key.
+  model::Selector nodeSelector;
+
+  std::vector<ConditionTrigger> conditions;
+  std::vector<TaintTrigger> taints;
+  std::optional<model::Duration> heartbeatTimeout;
+
+  std::vector<AnnotationRule> protectedPodAnnotations;
+  model::Duration maxGracePeriod = std::chrono::minutes(8);
+  EvictKinds evict;
+  /// If empty, never.
+  std::optional<model::Duration> forceDeleteAfter;
+
+  bool skipDrain = false;
+  bool dryRun = false;
+  model::Duration drainBuffer = std::chrono::minutes(10);
+  std::size_t maxConcurrentDrains = 1;
+  model::Share maxCordoned{50, true};
+  /// If empty, always.
+  std::vector<Window> windows;
+  UncordonAfter uncordonAfter;
+
+  bool isPlatform() const { return ns.empty(); }
+  /// `NAMESPACE/NAME`; for the platform policy `platform`, which no tenant's id can equal.
+  std::string id() const { return isPlatform() ? "platform" : ns + "/" + name; }
+  bool selects(const model::Labels& nodeLabels) const;
+  /// The rule that protects the pod, such as `annotation example.com/keep=true`, if any does.
+  std::optional<std::string> protects(const model::Pod& pod) const;
+};
+
+}  // namespace draino::policy

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "draino/model/share.hpp"
+#include "draino/model/time.hpp"
+#include "draino/policy/policy.hpp"
+
+namespace draino::policy {
+
+struct ClusterLimits {
+  model::Share maxCordoned{33, true};
+  std::size_t maxConcurrentDrains = 10;
+  /// Evictions a second; above zero.
+  double evictionRate = 100;
+  model::Share unhealthyZoneThreshold{55, true};
+  model::Duration breakerCooldown = std::chrono::minutes(5);
+  model::Duration nodeStartupGracePeriod = std::chrono::minutes(5);
+};
+
+/// The admin's flags, as far as they bear on decisions.
+struct Settings {
+  /// The per-key flags, without selectors and triggers. Its dryRun, skipDrain and protections bind every tenant.
+  Policy defaults;
+  /// Present if the command line has a trigger.
+  std::optional<Policy> platform;
+
+  /// Empty turns tenants off.
+  std::string configName = "draino-config";
+  /// Selector templates, in which `{namespace}` is replaced; or `*`. Empty if the flag is not given.
+  std::string defaultAllowedNodes;
+  std::string maxAllowedNodes;
+  model::Duration gracePeriodLimit = std::chrono::hours(2);
+  model::Duration evictionHeadroom = std::chrono::seconds(30);
+  bool allowForceDelete = false;
+  ClusterLimits limits;
+
+  /// --namespace.
+  std::string ownNamespace = "kube-system";
+  /// --leader-election-token-name.
+  std::string installation = "draino";
+};
+
+}  // namespace draino::policy

@@ -1,0 +1,1 @@
+draino_module(model PUBLIC fmt::fmt)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,5 +33,14 @@ struct Selector {
 /// kubectl's selector syntax. Blank text is an error, never "everything".
 Result<Selector> parseSelector(std::string_view text);
 std::string formatSelector(const Selector& selector);
+
+/// Why Kubernetes would refuse this as the key of a label, annotation or taint, if it would.
+std::optional<Error> checkLabelKey(std::string_view key);
+std::optional<Error> checkLabelValue(std::string_view value);
+/// Checks the key, the values, and that their number suits the operator.
+std::optional<Error> checkRequirement(const Requirement& requirement);
+/// Whether this can name a namespace.
+bool isDnsLabel(std::string_view text);
+bool isDnsSubdomain(std::string_view text);
 
 }  // namespace draino::model

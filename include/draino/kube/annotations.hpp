@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "draino/model/record.hpp"
+#include "draino/model/result.hpp"
+
+/// The JSON that the service keeps in annotations: see docs/formats.md.
+namespace draino::kube {
+
+std::string encodeRecord(const model::Record& record);
+/// Refuses damaged text and any version but 1. Unknown fields are ignored.
+model::Result<model::Record> decodeRecord(std::string_view text);
+
+std::string encodeHandover(const model::Handover& handover);
+model::Result<model::Handover> decodeHandover(std::string_view text);
+
+/// An installation, known by its Lease.
+struct Installation {
+  std::string ns;
+  std::string name;
+
+  bool operator==(const Installation&) const = default;
+};
+
+/// `installation: {namespace, name}` of a `draino/status` text. Empty if that is missing or damaged.
+std::optional<Installation> installationOf(std::string_view status);
+
+}  // namespace draino::kube

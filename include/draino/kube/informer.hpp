@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "draino/kube/batch.hpp"
+#include "draino/kube/client.hpp"
+#include "draino/kube/list.hpp"
+
+namespace draino::kube {
+
+/// etcd stores objects of up to 1.5 MiB, and JSON's escapes can make one six times as long.
+inline constexpr std::size_t kMaxEventBytes = std::size_t{16} << 20;
+
+/// Where an informer delivers, on the executor. Only `notServed` may be left empty.
+template <class T>
+struct Sink {
+  /// The whole truth: whatever is not in it is gone.
+  std::function<void(std::vector<T>)> replace;
+  std::function<void(T)> put;
+  /// Takes the object's last state.
+  std::function<void(T)> remove;
+  /// Whether what was delivered is believed current. It starts false, and only changes are told.
+  std::function<void(bool)> live;
+  /// One line, for each attempt that fails. The informer tries again by itself.
+  std::function<void(std::string)> failed;
+  /// Setting it makes the kind optional. If the cluster does not serve the kind, this is called once, the kind is
+  /// delivered as empty and live, and the informer looks again every few minutes.
+  std::function<void()> notServed;
+};
+
+struct InformerOptions {
+  Scope scope;
+  /// For jitter. Informers of different kinds may share one.
+  std::uint64_t seed = 0;
+};
+
+/// The state machine behind Informer: list, then watch from the list's version.
+class Reflector {
+ public:
+  struct Output {
+    std::function<void(Batch&)> replace;
+    std::function<void(Batch&, std::size_t index, bool removed)> change;
+    std::function<void(bool)> live;
+    std::function<void(std::string)> failed;
+    std::function<void()> notServed;
+  };
+
+  Reflector(Client& client, AnyKind kind, InformerOptions options, Output output);
+  ~Reflector();
+
+  /// Calls live(false) before it returns, if live, and lists afresh. The next replace() is at least as new as this
+  /// call.
+  void resync();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+/// Keeps a sink up to date with one kind, from construction to destruction. It holds no objects itself. An object that
+/// cannot be decoded is a failure, and the informer is not live until a list succeeds.
+template <class T>
+class Informer : public Reflector {
+ public:
+  Informer(Client& client, InformerOptions options, Sink<T> sink)
+      : Reflector(client, AnyKind::of<T>(), std::move(options), untyped(std::move(sink))) {}
+
+ private:
+  static Output untyped(Sink<T> sink) {
+    return {[replace = std::move(sink.replace)](Batch& all) { replace(std::move(BatchOf<T>::items(all))); },
+            [put = std::move(sink.put), remove = std::move(sink.remove)](Batch& some, std::size_t index, bool removed) {
+              (removed ? remove : put)(std::move(BatchOf<T>::items(some)[index]));
+            },
+            std::move(sink.live), std::move(sink.failed), std::move(sink.notServed)};
+  }
+};
+
+}  // namespace draino::kube

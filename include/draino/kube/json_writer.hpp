@@ -1,0 +1,63 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace draino::kube {
+
+/// Builds one line of JSON. It is always valid UTF-8, stray bytes becoming U+FFFD, and safe to show on a terminal.
+/// The caller balances the brackets.
+class JsonWriter {
+ public:
+  JsonWriter& beginObject() { return open('{'); }
+  JsonWriter& endObject() { return close('}'); }
+  JsonWriter& beginArray() { return open('['); }
+  JsonWriter& endArray() { return close(']'); }
+  JsonWriter& beginObject(std::string_view name) { return key(name).beginObject(); }
+  JsonWriter& beginArray(std::string_view name) { return key(name).beginArray(); }
+
+  JsonWriter& key(std::string_view name);
+  JsonWriter& value(std::string_view text);
+  template <std::integral Integer>
+  JsonWriter& value(Integer number) {
+    if constexpr (std::same_as<Integer, bool>) return raw(number ? "true" : "false");
+    return raw(std::to_string(number));
+  }
+  /// Null unless finite.
+  JsonWriter& value(double number);
+  JsonWriter& null() { return raw("null"); }
+  /// A value that is JSON already.
+  JsonWriter& raw(std::string_view json);
+
+  template <class Value>
+  JsonWriter& field(std::string_view name, const Value& content) {
+    return key(name).value(content);
+  }
+  template <class Range>
+  JsonWriter& array(std::string_view name, const Range& values) {
+    beginArray(name);
+    for (const auto& element : values) value(element);
+    return endArray();
+  }
+  /// From pairs of a key and a value.
+  template <class Range>
+  JsonWriter& object(std::string_view name, const Range& entries) {
+    beginObject(name);
+    for (const auto& [entryKey, entryValue] : entries) field(entryKey, entryValue);
+    return endObject();
+  }
+
+  const std::string& text() const { return text_; }
+  std::string take() { return std::exchange(text_, {}); }
+
+ private:
+  JsonWriter& open(char bracket);
+  JsonWriter& close(char bracket);
+  void separate();
+
+  std::string text_;
+};
+
+}  // namespace draino::kube

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "draino/model/node.hpp"
+#include "draino/model/objects.hpp"
+#include "draino/model/pod.hpp"
+
+namespace draino::kube {
+
+class Json;
+
+/// Where the API serves a kind.
+struct Resource {
+  /// Such as `v1` or `policy/v1`.
+  std::string_view apiVersion;
+  std::string_view kind;
+  std::string_view plural;
+  std::size_t pageSize = 500;
+  /// If set, only this namespace is read.
+  std::string_view onlyNamespace;
+  /// Never read without a name in the field selector.
+  bool onlyByName = false;
+};
+
+template <class T>
+struct Kind {
+  Resource resource;
+  /// Thread-safe. Throws if the object is malformed.
+  T (*decode)(const Json& object);
+};
+
+/// To add a kind, declare it here and define it beside its decoder. Informer, list and Snapshot then work for it.
+template <class T>
+Kind<T> kindOf() = delete;
+
+template <>
+Kind<model::Node> kindOf();
+template <>
+Kind<model::Pod> kindOf();
+template <>
+Kind<model::Namespace> kindOf();
+template <>
+Kind<model::ConfigMap> kindOf();
+template <>
+Kind<model::Budget> kindOf();
+template <>
+Kind<model::Heartbeat> kindOf();
+
+}  // namespace draino::kube

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "draino/kube/client.hpp"
+#include "draino/model/labels.hpp"
+#include "draino/model/result.hpp"
+
+namespace draino::kube {
+
+struct Lease {
+  std::string resourceVersion;
+  model::Labels labels;
+  model::Labels annotations;
+  /// Empty once released.
+  std::string holder;
+  /// By the holder's clock.
+  std::optional<model::WallTime> acquireTime;
+  std::optional<model::WallTime> renewTime;
+  model::Duration duration{};
+  std::int32_t transitions = 0;
+};
+
+/// Empty if there is no such Lease.
+using FoundLease = model::Result<std::optional<Lease>>;
+
+/// `done` is called as long as the client lives: guard it with a Lifetime if its owner may go first.
+void readLease(Client& client, const std::string& ns, const std::string& name, std::function<void(FoundLease)> done);
+
+}  // namespace draino::kube

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "draino/kube/client.hpp"
+#include "draino/kube/lifetime.hpp"
+#include "draino/model/labels.hpp"
+#include "draino/model/node.hpp"
+#include "draino/model/outcome.hpp"
+#include "draino/model/pod.hpp"
+
+namespace draino::kube {
+
+/// The object that a write is about.
+struct Subject {
+  enum class Kind : std::uint8_t { Node, ConfigMap, Pod };
+
+  Kind kind = Kind::Node;
+  /// A node needs only its name.
+  std::string ns;
+  std::string name;
+  std::string uid;
+};
+
+struct Event {
+  Subject subject;
+  std::string reason;
+  /// Made printable, and cut to about 1 KiB.
+  std::string message;
+  bool warning = false;
+};
+
+struct WriterOptions {
+  /// Asked just before every write is sent, such as Elector::mayWrite. If it says no, the outcome is Withdrawn.
+  StillWanted mayWrite;
+  /// For the names of events. Give each process its own.
+  std::uint64_t seed = 0;
+  /// Above the 10 s that an admission webhook may take by default.
+  model::Duration timeout = std::chrono::seconds(15);
+};
+
+/// The service's writes. Each is safe to repeat, and calls `done` (which may be empty) once, later, on the executor.
+/// One that could not be sent, or that the server throttled, is Refused. Destroying the writer withdraws what is
+/// queued.
+class Writer {
+ public:
+  using Done = std::function<void(model::Outcome)>;
+
+  Writer(Client& client, WriterOptions options);
+
+  void patchNode(const model::NodePatch& patch, Done done, StillWanted stillWanted = {});
+  void evict(const model::Eviction& eviction, Done done, StillWanted stillWanted = {});
+  /// Sets these annotations and leaves the others. Conflict if the UID differs. Two calls may overtake each other.
+  void annotateConfigMap(const std::string& ns, const std::string& name, const std::string& uid,
+                         const model::Labels& annotations, Done done, StillWanted stillWanted = {});
+  void recordEvent(const Event& event, Done done = {});
+
+ private:
+  using Interpret = model::Outcome (*)(const Reply&);
+
+  void write(Request request, Interpret interpret, Done done);
+
+  Client& client_;
+  WriterOptions options_;
+  std::uint64_t events_ = 0;
+  Lifetime lifetime_;
+};
+
+}  // namespace draino::kube

@@ -8,6 +8,7 @@
 
 #include "draino/model/labels.hpp"
 #include "draino/model/record.hpp"
+#include "draino/model/resources.hpp"
 #include "draino/model/time.hpp"
 
 namespace draino::model {
@@ -47,6 +48,7 @@ struct Node {
   std::optional<Record> record;
   /// Set, in place of `record`, if `draino/record` is there but cannot be read.
   std::string recordError;
+  Resources allocatable;
 
   /// Null if the node does not report it.
   const Condition* condition(std::string_view type) const;

@@ -12,6 +12,7 @@ struct Namespace {
   std::string name;
   /// Only those under `draino/`.
   Labels annotations;
+  Labels labels;
 
   bool operator==(const Namespace&) const = default;
 };

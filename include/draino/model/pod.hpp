@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "draino/model/constraints.hpp"
 #include "draino/model/labels.hpp"
 #include "draino/model/node.hpp"
+#include "draino/model/resources.hpp"
 #include "draino/model/time.hpp"
 
 namespace draino::model {
@@ -37,6 +39,9 @@ struct PodShape {
   /// Volume names.
   std::vector<std::string> emptyDirs;
   std::vector<Toleration> tolerations;
+  /// As the scheduler counts them: with init containers, sidecars and overhead. `pods` stays 0.
+  Resources requests;
+  Constraints constraints;
 
   bool operator==(const PodShape&) const = default;
 };
@@ -60,6 +65,8 @@ struct Pod {
   Duration deletionGrace{};
   PodPhase phase = PodPhase::Pending;
   bool ready = false;
+  /// Has a scheduling gate, or the scheduler has marked it unschedulable.
+  bool parked = false;
 
   const std::string& ns() const { return shape->ns; }
   bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "draino/capacity/placement.hpp"
+#include "draino/model/objects.hpp"
+#include "draino/model/supporting.hpp"
+
+namespace draino::capacity {
+
+struct Inventory;
+
+/// What is where in a cluster, kept up to date one object at a time and in any order. Not thread-safe.
+/// It shares nodes and pods with the caller, who must not change them afterwards.
+class Cluster {
+ public:
+  Cluster();
+  Cluster(Cluster&&) noexcept;
+  Cluster& operator=(Cluster&&) noexcept;
+  ~Cluster();
+
+  Relief put(NodePtr node);
+  /// The node's pods stay until they are removed themselves.
+  Relief removeNode(const std::string& name);
+
+  /// Pods are told apart by UID: one that is replaced under the same name must be removed.
+  Relief put(PodPtr pod);
+  /// Takes the version that was put last, or a later one.
+  Relief remove(const model::Pod& pod);
+
+  Relief put(const model::Namespace& ns);
+  Relief removeNamespace(const std::string& name);
+
+  Relief put(model::Supporting object);
+  Relief remove(model::SupportingKind kind, const std::string& ns, const std::string& name);
+  /// Swaps in a whole list, and makes the kind available.
+  Relief replace(model::SupportingKind kind, std::vector<model::Supporting> objects);
+  /// The API is not served, or a snapshot lacks the kind: pods that depend on it are Unknown until `replace`.
+  /// At first every kind is available, and empty.
+  void markUnavailable(model::SupportingKind kind);
+
+  /// Places the pods' replacements on paper, largest first, after promises and pending pods have taken their room.
+  /// The answer does not depend on the order in which objects were put.
+  Placement place(const Request& request) const;
+
+ private:
+  std::unique_ptr<Inventory> inventory_;
+};
+
+}  // namespace draino::capacity

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "draino/model/constraints.hpp"
+#include "draino/model/time.hpp"
+
+namespace draino::model {
+
+/// A PersistentVolumeClaim.
+struct VolumeClaim {
+  VolumeRequest request;
+  /// Empty until the claim is bound.
+  std::string volume;
+  /// The node for which the volume is being made, if that has begun.
+  std::string selectedNode;
+  bool deleting = false;
+
+  bool operator==(const VolumeClaim&) const = default;
+};
+
+/// A PersistentVolume.
+struct Volume {
+  std::string storageClass;
+  std::int64_t bytes = 0;
+  std::vector<std::string> accessModes;
+  bool block = false;
+  Labels labels;
+  std::optional<NodeAffinity> nodeAffinity;
+  /// Empty unless it is a CSI volume.
+  std::string driver;
+  /// Any claim may bind it.
+  bool available = false;
+
+  bool operator==(const Volume&) const = default;
+};
+
+struct StorageClass {
+  std::string provisioner;
+  bool waitsForConsumer = false;
+  /// `allowedTopologies`.
+  std::optional<NodeAffinity> topologies;
+  bool isDefault = false;
+  WallTime createdAt;
+
+  bool operator==(const StorageClass&) const = default;
+};
+
+struct CsiDriver {
+  /// `storageCapacity`: the scheduler goes by the driver's CSIStorageCapacities.
+  bool reportsCapacity = false;
+
+  bool operator==(const CsiDriver&) const = default;
+};
+
+struct CsiNode {
+  /// The most volumes that the node can attach, by driver.
+  std::map<std::string, std::int64_t> volumeLimits;
+
+  bool operator==(const CsiNode&) const = default;
+};
+
+/// A CSIStorageCapacity.
+struct StorageCapacity {
+  std::string storageClass;
+  /// Without one, no node can reach the storage.
+  std::optional<Selector> nodes;
+  std::optional<std::int64_t> freeBytes;
+  std::optional<std::int64_t> largestVolume;
+
+  bool operator==(const StorageCapacity&) const = default;
+};
+
+}  // namespace draino::model

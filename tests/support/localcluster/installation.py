@@ -1,0 +1,100 @@
+"""The chart, installed with Helm, and the service run as its Deployment would run it."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import binaries
+from .api import Json
+from .audit import Request
+from .control_plane import ControlPlane
+from .process import run
+from .replica import SOURCE_DIR, Replica
+from .wait import wait_for
+
+CHART = SOURCE_DIR / "helm" / "draino"
+
+# No container can run here, so the Deployment's own pods are kept off the nodes.
+_UNSCHEDULABLE = {"nodeSelector": {"localcluster/runs-containers": "true"}}
+
+
+class Installation:
+    """A context manager: installs the release, and at the end kills its replicas and uninstalls it."""
+
+    def __init__(
+        self,
+        cluster: ControlPlane,
+        values: Json | None = None,
+        name: str = "draino",
+        namespace: str = "draino",
+        helm_version: str | None = None,
+    ) -> None:
+        self.cluster = cluster
+        self.name = name
+        self.namespace = namespace
+        self.replicas: list[Replica] = []
+        self._values = values or {}
+        self._helm = binaries.helm(helm_version)
+
+    def __enter__(self) -> "Installation":
+        self._deploy("install", self._values, "--create-namespace")
+        account = self._pod_spec["serviceAccountName"]
+        self.user = f"system:serviceaccount:{self.namespace}:{account}"
+        self.token = self.cluster.api.token_for(account, self.namespace)
+        self.kubeconfig = self.cluster.write_kubeconfig(f"{self.namespace}-{account}", self.token)
+        wait_for("the chart's role to take effect", lambda: self.may("list", "nodes"))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for replica in self.replicas:
+            replica.kill()
+        self.helm("uninstall", self.name)
+
+    def helm(self, *arguments: str, stdin: str = "") -> str:
+        return run([self._helm, *arguments, f"--namespace={self.namespace}"], self.cluster.environment(), stdin)
+
+    def upgrade(self, values: Json) -> None:
+        """Replaces the values. Replicas that are running keep their old arguments."""
+        self._deploy("upgrade", values, "--reset-values")
+
+    @property
+    def arguments(self) -> list[str]:
+        return list(self._pod_spec["containers"][0]["args"])
+
+    def start(self, extra_arguments: Sequence[str] = (), pod_name: str = "") -> Replica:
+        """Starts a replica with the chart's arguments, environment and service account. Does not wait."""
+        pod_name = pod_name or f"{self.name}-{len(self.replicas)}"
+        fields = {"metadata.name": pod_name, "metadata.namespace": self.namespace}
+        environment = {
+            variable["name"]: variable.get("value") or fields[variable["valueFrom"]["fieldRef"]["fieldPath"]]
+            for variable in self._pod_spec["containers"][0]["env"]
+        }
+        arguments = [f"--kubeconfig={self.kubeconfig}", *extra_arguments, *self.arguments]
+        home = Path(tempfile.mkdtemp(prefix=f"{pod_name}-", dir=self.cluster.directory))
+        self.replicas.append(Replica(arguments, environment, home))
+        return self.replicas[-1]
+
+    def start_leader(self, extra_arguments: Sequence[str] = (), pod_name: str = "") -> Replica:
+        """Starts a replica, and waits until it leads with synced caches."""
+        replica = self.start(extra_arguments, pod_name)
+        replica.wait_for_log(msg="caches synced")
+        replica.wait_for_log(msg="leading")
+        return replica
+
+    def requests(self, verb: str = "", resource: str = "") -> list[Request]:
+        """What the audit log holds for this installation's service account."""
+        return self.cluster.audit.requests(self.user, verb, resource)
+
+    def may(self, verb: str, resource: str, namespace: str = "", name: str = "", group: str = "") -> bool:
+        """Asks the API server whether the service account may do this."""
+        resource, _, subresource = resource.partition("/")
+        attributes = dict(verb=verb, resource=resource, subresource=subresource, namespace=namespace, name=name)
+        review = {"spec": {"user": self.user, "resourceAttributes": {**attributes, "group": group}}}
+        reply = self.cluster.api.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", review)
+        return bool(reply["status"]["allowed"])
+
+    def _deploy(self, command: str, values: Json, *flags: str) -> None:
+        self.helm(command, self.name, str(CHART), "--values=-", *flags, stdin=json.dumps({**_UNSCHEDULABLE, **values}))
+        (deployment,) = self.cluster.api.items("Deployment", self.namespace, f"app.kubernetes.io/instance={self.name}")
+        self._pod_spec: Json = deployment["spec"]["template"]["spec"]

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <memory>
 
 #include "draino/kube/transport.hpp"
@@ -15,10 +16,13 @@ struct Options {
   model::Duration tokenFilePeriod = std::chrono::minutes(1);
   /// How long an exec plugin may run.
   model::Duration pluginTimeLimit = std::chrono::minutes(1);
+  /// cpprestsdk gathers a reply's head, and each of its chunks, whole. A larger one ends the exchange.
+  std::size_t maxChunkBytes = std::size_t{128} << 20;
 };
 
 /// A transport to the server. Checks the certificates and keys, but opens no connection and runs no plugin before the
-/// first request. Makes the process ignore SIGPIPE. Exchanges may outlive the transport.
+/// first request. Makes the process ignore SIGPIPE. Exchanges may outlive the transport. All callbacks run on one
+/// thread. A request that gets 401 is sent once more, if the credential comes from a file or a plugin.
 model::Result<std::unique_ptr<kube::Transport>> connect(kubeconfig::Connection connection, Options options = {});
 
 }  // namespace draino::http

@@ -1,0 +1,79 @@
+#include "draino/http/connect.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "call.hpp"
+
+namespace draino::http {
+namespace {
+
+class CallHandle final : public kube::Exchange {
+ public:
+  explicit CallHandle(std::shared_ptr<Call> call) : call_(std::move(call)) {
+    IoThread::post([call = call_] { call->start(); });
+  }
+
+  ~CallHandle() override {
+    call_->silence();
+    IoThread::post([call = std::move(call_)] { call->cancel(); });
+  }
+
+  void resume() override {
+    IoThread::post([call = call_] { call->resume(); });
+  }
+
+ private:
+  std::shared_ptr<Call> call_;
+};
+
+class RestTransport final : public kube::Transport {
+ public:
+  explicit RestTransport(std::shared_ptr<Endpoint> endpoint) : endpoint_(std::move(endpoint)) {}
+
+  ~RestTransport() override {
+    IoThread::post([endpoint = std::move(endpoint_)] { endpoint->channels.drop(); });
+  }
+
+  std::unique_ptr<kube::Exchange> send(kube::HttpRequest request, kube::HttpReceiver receiver) override {
+    return std::make_unique<CallHandle>(std::make_shared<Call>(endpoint_, std::move(request), std::move(receiver)));
+  }
+
+  void dropIdleConnections() override {
+    IoThread::post([endpoint = endpoint_] { endpoint->channels.drop(); });
+  }
+
+ private:
+  std::shared_ptr<Endpoint> endpoint_;
+};
+
+std::shared_ptr<CredentialCache> cacheFor(const kubeconfig::Connection& connection, const Options& options,
+                                          Identity identity) {
+  const Credential fixed{.token = connection.token, .identity = std::make_shared<const Identity>(std::move(identity))};
+  if (!connection.tokenFile.empty()) {
+    return std::make_shared<CredentialCache>(tokenFileSource(connection.tokenFile, options.tokenFilePeriod, fixed));
+  }
+  if (connection.exec) {
+    return std::make_shared<CredentialCache>(pluginSource(*connection.exec, options.pluginTimeLimit, fixed));
+  }
+  return std::make_shared<CredentialCache>(fixed);
+}
+
+}  // namespace
+
+model::Result<std::unique_ptr<kube::Transport>> connect(kubeconfig::Connection connection, Options options) {
+  const auto refuse = [&](const model::Error& error) {
+    return model::Error{fmt::format("{}: {}", connection.source, error.message)};
+  };
+  auto trust = loadTrust(connection);
+  if (!trust) return refuse(trust.error());
+  auto identity = loadIdentity(connection.clientCertificate);
+  if (!identity) return refuse(identity.error());
+
+  auto credentials = cacheFor(connection, options, std::move(*identity));
+  Route route{std::move(connection.server), std::move(connection.proxy), std::move(*trust), options.maxChunkBytes};
+  return {std::make_unique<RestTransport>(std::make_shared<Endpoint>(std::move(route), std::move(credentials)))};
+}
+
+}  // namespace draino::http

@@ -1,0 +1,160 @@
+#include "tls.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/format.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+#include <stdexcept>
+
+#include "draino/model/text.hpp"
+
+// cpprestsdk calls this for every new connection, and OpenSSL's own would spend 35 ms on parsing the system's roots.
+// This definition takes its place, only to save that time: TlsHooks::install replaces the store in any case.
+extern "C" int SSL_CTX_set_default_verify_paths(SSL_CTX* /*context*/) {
+  return 1;
+}
+
+namespace draino::http {
+namespace {
+
+using Certificates = std::vector<std::shared_ptr<X509>>;
+
+std::shared_ptr<BIO> readerOf(const std::string& text) {
+  return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free};
+}
+
+// Without this, OpenSSL would ask on the terminal.
+int noPassword(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*unused*/) {
+  return -1;
+}
+
+/// Empty if there is none, or if one is damaged.
+Certificates parseCertificates(const std::string& pem) {
+  const auto reader = readerOf(pem);
+  Certificates certificates;
+  while (X509* certificate = PEM_read_bio_X509(reader.get(), nullptr, noPassword, nullptr)) {
+    certificates.emplace_back(certificate, X509_free);
+  }
+  if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) certificates.clear();
+  ERR_clear_error();
+  return certificates;
+}
+
+bool isIpAddress(const std::string& host) {
+  in6_addr parsed{};
+  return inet_pton(AF_INET, host.c_str(), &parsed) == 1 || inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
+}
+
+std::string explainRefusal(int error, const std::string& serverName) {
+  switch (error) {
+    case X509_V_ERR_HOSTNAME_MISMATCH:
+    case X509_V_ERR_IP_ADDRESS_MISMATCH:
+      return fmt::format("the server's certificate is not valid for {}; check the address or set tls-server-name",
+                         model::printable(serverName));
+    case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY:
+    case X509_V_ERR_UNABLE_TO_VERIFY_LEAF_SIGNATURE:
+    case X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT:
+    case X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN:
+    case X509_V_ERR_CERT_SIGNATURE_FAILURE:
+      return "the server's certificate is signed by an unknown authority; check certificate-authority";
+    default: return fmt::format("the server's certificate is not trusted: {}", X509_verify_cert_error_string(error));
+  }
+}
+
+int verifyServer(X509_STORE_CTX* verification, void* argument) {
+  const auto& hooks = *static_cast<TlsHooks*>(argument);
+  const std::string& name = hooks.trust.serverName;
+  X509_VERIFY_PARAM* parameters = X509_STORE_CTX_get0_param(verification);
+  X509_VERIFY_PARAM_set_hostflags(parameters,
+                                  X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+  const int named = isIpAddress(name) ? X509_VERIFY_PARAM_set1_ip_asc(parameters, name.c_str())
+                                      : X509_VERIFY_PARAM_set1_host(parameters, name.data(), name.size());
+  // cpprestsdk's callback would check the Host header instead, and fall back on the common name.
+  X509_STORE_CTX_set_verify_cb(verification, [](int verified, X509_STORE_CTX*) { return verified; });
+  if (named == 1 && X509_verify_cert(verification) == 1) return 1;
+  const int error = named == 1 ? X509_STORE_CTX_get_error(verification) : X509_V_ERR_HOSTNAME_MISMATCH;
+  hooks.refused(explainRefusal(error, name));
+  return 0;
+}
+
+int hooksSlot() {
+  static const int slot = SSL_CTX_get_ex_new_index(0, nullptr, nullptr, nullptr, nullptr);
+  return slot;
+}
+
+// cpprestsdk would announce the Host header, port and all.
+void announceServerName(const SSL* connection, int event, int /*value*/) {
+  if (event != SSL_CB_HANDSHAKE_START) return;
+  const auto& hooks = *static_cast<TlsHooks*>(SSL_CTX_get_ex_data(SSL_get_SSL_CTX(connection), hooksSlot()));
+  const std::string& name = hooks.trust.serverName;
+  if (!isIpAddress(name)) SSL_set_tlsext_host_name(const_cast<SSL*>(connection), name.c_str());
+}
+
+void countRecord(int writing, int /*version*/, int type, const void* bytes, std::size_t size, SSL* /*connection*/,
+                 void* argument) {
+  if (writing != 0 || type != SSL3_RT_HEADER || size != SSL3_RT_HEADER_LENGTH) return;
+  const auto* header = static_cast<const unsigned char*>(bytes);
+  static_cast<TlsHooks*>(argument)->received(std::size_t{header[3]} << 8 | header[4]);
+}
+
+bool presentIdentity(SSL_CTX* context, const Identity& identity) {
+  if (!identity.key) return true;
+  bool accepted = SSL_CTX_use_certificate(context, identity.chain.front().get()) == 1 &&
+                  SSL_CTX_use_PrivateKey(context, identity.key.get()) == 1;
+  for (std::size_t i = 1; accepted && i < identity.chain.size(); ++i) {
+    accepted = SSL_CTX_add1_chain_cert(context, identity.chain[i].get()) == 1;
+  }
+  return accepted;
+}
+
+}  // namespace
+
+model::Result<Trust> loadTrust(const kubeconfig::Connection& connection) {
+  Trust trust{.serverName = connection.tlsServerName.empty() ? connection.server.host : connection.tlsServerName};
+  if (!connection.server.tls || connection.insecureSkipTlsVerify) return trust;
+  trust.roots = {X509_STORE_new(), X509_STORE_free};
+  // As in kubectl, the authority may be an intermediate one.
+  X509_STORE_set_flags(trust.roots.get(), X509_V_FLAG_PARTIAL_CHAIN);
+  if (connection.certificateAuthority.empty()) {
+    X509_STORE_set_default_paths(trust.roots.get());
+    return trust;
+  }
+  const Certificates authorities = parseCertificates(connection.certificateAuthority);
+  if (authorities.empty()) return model::Error{"the certificate authority is not a valid PEM certificate"};
+  for (const auto& authority : authorities) X509_STORE_add_cert(trust.roots.get(), authority.get());
+  return trust;
+}
+
+model::Result<Identity> loadIdentity(const kubeconfig::ClientCertificate& pem) {
+  Identity identity;
+  if (pem.chain.empty() && pem.key.empty()) return identity;
+  identity.chain = parseCertificates(pem.chain);
+  if (identity.chain.empty()) return model::Error{"the client certificate is not a valid PEM certificate"};
+  identity.key = {PEM_read_bio_PrivateKey(readerOf(pem.key).get(), nullptr, noPassword, nullptr), EVP_PKEY_free};
+  const bool matches = identity.key && X509_check_private_key(identity.chain.front().get(), identity.key.get()) == 1;
+  ERR_clear_error();
+  if (!identity.key) return model::Error{"the client key is not an unencrypted PEM private key"};
+  if (!matches) return model::Error{"the client key does not belong to the client certificate"};
+  return identity;
+}
+
+void TlsHooks::install(SSL_CTX* context) {
+  SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+  SSL_CTX_set_ex_data(context, hooksSlot(), this);
+  SSL_CTX_set_info_callback(context, announceServerName);
+  SSL_CTX_set_msg_callback(context, countRecord);
+  SSL_CTX_set_msg_callback_arg(context, this);
+  if (trust.roots) {
+    SSL_CTX_set1_cert_store(context, trust.roots.get());
+    SSL_CTX_set_cert_verify_callback(context, verifyServer, this);
+  }
+  if (!presentIdentity(context, identity)) {
+    const char* reason = ERR_reason_error_string(ERR_peek_error());
+    ERR_clear_error();
+    throw std::runtime_error(fmt::format("the client certificate is unusable: {}", reason ? reason : "unknown cause"));
+  }
+}
+
+}  // namespace draino::http

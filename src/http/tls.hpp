@@ -1,0 +1,45 @@
+#pragma once
+
+#include <openssl/ssl.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "draino/kubeconfig/kubeconfig.hpp"
+#include "draino/model/result.hpp"
+
+namespace draino::http {
+
+/// Which server to believe.
+struct Trust {
+  /// Null if the server is not verified.
+  std::shared_ptr<X509_STORE> roots;
+  std::string serverName;
+};
+
+/// A client certificate, leaf first, and its key. Both are empty for none.
+struct Identity {
+  std::vector<std::shared_ptr<X509>> chain;
+  std::shared_ptr<EVP_PKEY> key;
+};
+
+model::Result<Trust> loadTrust(const kubeconfig::Connection& connection);
+model::Result<Identity> loadIdentity(const kubeconfig::ClientCertificate& pem);
+
+/// Takes the TLS decisions away from cpprestsdk. Must outlive the connections that it configures.
+struct TlsHooks {
+  Trust trust;
+  Identity identity;
+  /// Told why the server's certificate was refused.
+  std::function<void(std::string)> refused;
+  /// Told the size of each record that arrives.
+  std::function<void(std::size_t)> received;
+
+  /// Throws if OpenSSL refuses the settings.
+  void install(SSL_CTX* context);
+};
+
+}  // namespace draino::http

@@ -1,0 +1,98 @@
+{{/*
+List items for one flag, given as (list NAME VALUE). True is the bare flag, a list repeats the flag, and false or null
+is left out: every switch is off by default, and the service refuses --dry-run=false and --skip-drain=false.
+*/}}
+{{- define "draino.flag" }}
+{{- $name := index . 0 }}
+{{- $value := index . 1 }}
+{{- if kindIs "slice" $value }}
+{{- range $value }}{{ include "draino.flag" (list $name .) }}{{ end }}
+{{- else if kindIs "bool" $value }}
+{{- if $value }}
+- {{ printf "--%s" $name | quote }}
+{{- end }}
+{{- else if not (kindIs "invalid" $value) }}
+- {{ printf "--%s=%s" $name (kindIs "string" $value | ternary $value (toJson $value)) | quote }}
+{{- end }}
+{{- end }}
+
+{{/* Flags for a map of values: each key in kebab case, unless it is listed here. */}}
+{{- define "draino.flags" }}
+{{- $irregular := dict
+  "evictDaemonSetPods" "evict-daemonset-pods"
+  "evictEmptyDirPods" "evict-emptydir-pods"
+  "evictStatefulSetPods" "evict-statefulset-pods"
+  "nodeLabels" "node-label"
+  "protectedPodAnnotations" "protected-pod-annotation"
+  "taints" "taint"
+}}
+{{- range $key, $value := . }}
+{{- include "draino.flag" (list (get $irregular $key | default (kebabcase $key)) $value) }}
+{{- end }}
+{{- end }}
+
+{{/* extraArgs as list items. In a map, a key with no value is a bare flag. */}}
+{{- define "draino.extraArgs" }}
+{{- if kindIs "map" . }}
+{{- range $name, $value := . }}
+{{- if or (kindIs "invalid" $value) (eq (toString $value) "") }}
+{{- include "draino.flag" (list $name true) }}
+{{- else if kindIs "bool" $value }}
+{{- include "draino.flag" (list $name (or $value "false")) }}
+{{- else }}
+{{- include "draino.flag" (list $name $value) }}
+{{- end }}
+{{- end }}
+{{- else }}
+{{- range . }}
+- {{ quote . }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Stops the install for an extra argument that the service would refuse, or that the role or the probes rely on. */}}
+{{- define "draino.checkExtraArgs" }}
+{{- $owned := dict
+  "--config-name" "set configName"
+  "--leader-election-token-name" "set leaderElection.tokenName"
+  "--listen" "the probes need port 10002"
+  "--namespace" "it is the release's namespace"
+}}
+{{- range $argument := include "draino.extraArgs" . | fromYamlArray }}
+{{- $name := splitList "=" $argument | first }}
+{{- if hasKey $owned $name }}
+{{- fail (printf "extraArgs cannot hold %s: %s" $name (get $owned $name)) }}
+{{- end }}
+{{- if regexMatch "^--(dry-run|skip-drain)=(?i:false)$" $argument }}
+{{- fail (printf "extraArgs holds %s, which turned that mode on in planetlabs/draino: remove it to turn the mode off, or give plain %s to keep it on" $argument $name) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "draino.args" }}
+{{- $limits := .Values.clusterLimits | default dict }}
+{{- $election := .Values.leaderElection }}
+{{- include "draino.checkExtraArgs" .Values.extraArgs }}
+{{- include "draino.flags" (dict
+  "allowForceDelete" .Values.allowForceDelete
+  "clusterMaxConcurrentDrains" $limits.maxConcurrentDrains
+  "clusterMaxCordoned" $limits.maxCordoned
+  "configName" .Values.configName
+  "defaultAllowedNodes" (.Values.defaultAllowedNodes | default false)
+  "dryRun" .Values.dryRun
+  "leaderElectionLeaseDuration" $election.leaseDuration
+  "leaderElectionRenewDeadline" $election.renewDeadline
+  "leaderElectionRetryPeriod" $election.retryPeriod
+  "leaderElectionTokenName" (include "draino.leaseName" .)
+  "listen" ":10002"
+  "maxAllowedNodes" (.Values.maxAllowedNodes | default false)
+  "namespace" .Release.Namespace
+) }}
+{{- include "draino.flags" (omit $limits "maxConcurrentDrains" "maxCordoned") }}
+{{- include "draino.flags" .Values.defaults }}
+{{- include "draino.flags" .Values.platformPolicy }}
+{{- include "draino.extraArgs" .Values.extraArgs }}
+{{- range .Values.conditions }}
+- {{ quote . }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,29 @@
+{{- define "draino.name" -}}
+{{ .Values.nameOverride | default .Chart.Name | trunc 63 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "draino.fullname" -}}
+{{- $name := include "draino.name" . }}
+{{- $full := contains $name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name $name) }}
+{{- .Values.fullnameOverride | default $full | trunc 63 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "draino.serviceAccountName" -}}
+{{ .Values.rbac.serviceAccountName | default (include "draino.fullname" .) }}
+{{- end }}
+
+{{- define "draino.leaseName" -}}
+{{ .Values.leaderElection.tokenName | default (include "draino.fullname" .) }}
+{{- end }}
+
+{{- define "draino.selectorLabels" -}}
+app.kubernetes.io/name: {{ include "draino.name" . | quote }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "draino.labels" -}}
+{{ include "draino.selectorLabels" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end }}

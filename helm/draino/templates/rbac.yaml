@@ -1,0 +1,100 @@
+{{- define "draino.binding" }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "draino.serviceAccountName" .root }}
+    namespace: {{ .root.Release.Namespace | quote }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ .kind }}
+  name: {{ .name }}
+{{- end }}
+
+{{- if .Values.rbac.create }}
+{{- $name := include "draino.fullname" . }}
+{{- $heartbeats := printf "%s-heartbeats" $name }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "draino.serviceAccountName" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "draino.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels: {{- include "draino.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch, patch]
+  - apiGroups: [""]
+    resources: [pods, namespaces]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [pods/eviction, events]
+    verbs: [create]
+  {{- with .Values.configName }}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ quote . }}]
+    verbs: [list, watch, patch]
+  {{- end }}
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  # Its own Lease, and another installation's, to see whether that one still lives.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}
+  labels: {{- include "draino.labels" . | nindent 4 }}
+{{- include "draino.binding" (dict "root" . "kind" "ClusterRole" "name" $name) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "draino.labels" . | nindent 4 }}
+rules:
+  # RBAC cannot limit `create` to a name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ include "draino.leaseName" . | quote }}]
+    verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "draino.labels" . | nindent 4 }}
+{{- include "draino.binding" (dict "root" . "kind" "Role" "name" $name) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $heartbeats }}
+  namespace: kube-node-lease
+  labels: {{- include "draino.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $heartbeats }}
+  namespace: kube-node-lease
+  labels: {{- include "draino.labels" . | nindent 4 }}
+{{- include "draino.binding" (dict "root" . "kind" "Role" "name" $heartbeats) }}
+{{- end }}

@@ -1,0 +1,114 @@
+# With these values draino touches no node: there is no platform policy, and no tenant has a default grant.
+
+# Report what would happen, and change no node. Binds every tenant.
+dryRun: false
+
+# The platform policy needs no grant. It exists once it has a trigger: a condition, a taint or a heartbeat timeout.
+conditions: []
+#  - KernelDeadlock
+#  - Ready=Unknown,10m
+platformPolicy: {}
+#  nodeSelector: pool=general   # every node, if no selector is given
+#  nodeLabels: [tier=batch]
+#  taints: [example.com/retiring:NoSchedule]
+#  heartbeatTimeout: 5m
+
+# Settings of the platform policy, and defaults for the keys that a tenant leaves unset.
+# skipDrain and protectedPodAnnotations bind every tenant.
+defaults: {}
+#  protectedPodAnnotations: [example.com/keep=true]
+#  maxGracePeriod: 8m
+#  evictDaemonSetPods: false
+#  evictStatefulSetPods: false
+#  evictEmptyDirPods: false
+#  evictUnreplicatedPods: false
+#  skipDrain: false
+#  drainBuffer: 10m
+#  maxConcurrentDrains: 1
+#  maxCordoned: 50%
+#  uncordonAfter: 5m
+#  forceDeleteAfter: never
+
+# The name of each tenant's ConfigMap. draino can read no other. Empty turns tenants off.
+configName: draino-config
+
+# The grant of a namespace that has no draino/allowed-nodes annotation: a selector in which {namespace} is replaced,
+# such as "tenant={namespace}", or "*". Empty grants nothing.
+defaultAllowedNodes: ""
+# A bound on every grant, in the same form. Set it if tenants can create or patch Namespaces.
+maxAllowedNodes: ""
+
+# Limits that hold across all policies.
+clusterLimits: {}
+#  maxCordoned: 33%
+#  maxConcurrentDrains: 10
+#  evictionRate: 100
+#  unhealthyZoneThreshold: 55%
+#  breakerCooldown: 5m
+#  nodeStartupGracePeriod: 5m
+#  gracePeriodLimit: 2h
+#  evictionHeadroom: 30s
+
+# Lets a policy's forceDeleteAfter take effect. Two copies of a stateful pod may then run at once.
+allowForceDelete: false
+
+leaderElection:
+  # Names the Lease, and marks the nodes of this installation. Empty means the release's full name.
+  tokenName: ""
+  # leaseDuration: 15s
+  # renewDeadline: 10s
+  # retryPeriod: 2s
+
+# More flags, as a list (["--debug"]) or a map ({debug: true, kube-api-qps: 100}).
+extraArgs:
+
+replicaCount: 2
+
+# No image is published: build one, push it to your registry, and name it here.
+image:
+  repository: draino
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+
+rbac:
+  # If false, the chart creates neither the service account nor its roles.
+  create: true
+  # Empty means the release's full name.
+  serviceAccountName: ""
+
+# Rendered only with more than one replica.
+podDisruptionBudget:
+  enabled: true
+
+nameOverride: ""
+fullnameOverride: ""
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Empty spreads the replicas over nodes and zones, where that is possible.
+topologySpreadConstraints: []
+
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+
+containerSecurityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "draino/model/labels.hpp"
 #include "draino/model/objects.hpp"
@@ -20,6 +21,9 @@ struct Grant {
   bool allows(const model::Labels& nodeLabels) const { return nodes && nodes->matches(nodeLabels); }
   bool operator==(const Grant&) const = default;
 };
+
+/// A grant's text: `*`, or a selector in which `{namespace}` stands for `ns`.
+model::Result<model::Selector> parseAllowedNodes(std::string_view text, std::string_view ns);
 
 Grant resolveGrant(const model::Namespace& ns, const Settings& settings);
 

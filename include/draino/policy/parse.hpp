@@ -11,6 +11,9 @@
 
 namespace draino::policy {
 
+/// The most UTF-8 that a namespace's policies may take: a quarter of Kubernetes' limit on an object's annotations.
+inline constexpr std::size_t kMaxTextBytes = std::size_t{64} * 1024;
+
 /// A finding in a policy. Its text is printable.
 struct Diagnostic {
   /// The ConfigMap key that holds the text, if any.

@@ -13,6 +13,8 @@
 #include "draino/model/selector.hpp"
 #include "draino/model/share.hpp"
 #include "draino/model/time.hpp"
+#include "draino/policy/expression.hpp"
+#include "draino/policy/pattern.hpp"
 #include "draino/policy/window.hpp"
 
 namespace draino::policy {
@@ -44,6 +46,17 @@ struct AnnotationRule {
   std::string text() const;
 };
 
+/// Matches the pods that meet all the parts that are given.
+struct PodRule {
+  std::vector<std::string> includeNamespaces;
+  std::vector<std::string> excludeNamespaces;
+  model::Selector selector;
+  std::optional<Pattern> nameRegex;
+
+  bool matches(const model::Pod& pod) const;
+  std::string text() const;
+};
+
 /// The kinds of pod that stay unless asked for.
 struct EvictKinds {
   bool daemonSet = false;
@@ -66,12 +79,14 @@ struct Policy {
 
   /// nodeSelector and nodeLabels together. Ask selects(), which applies every selector key.
   model::Selector nodeSelector;
+  std::optional<Expression> nodeLabelExpr;
 
   std::vector<ConditionTrigger> conditions;
   std::vector<TaintTrigger> taints;
   std::optional<model::Duration> heartbeatTimeout;
 
   std::vector<AnnotationRule> protectedPodAnnotations;
+  std::vector<PodRule> protectedPods;
   model::Duration maxGracePeriod = std::chrono::minutes(8);
   EvictKinds evict;
   /// If empty, never.
@@ -89,6 +104,7 @@ struct Policy {
   bool isPlatform() const { return ns.empty(); }
   /// `NAMESPACE/NAME`; for the platform policy `platform`, which no tenant's id can equal.
   std::string id() const { return isPlatform() ? "platform" : ns + "/" + name; }
+  bool hasTrigger() const { return !conditions.empty() || !taints.empty() || heartbeatTimeout; }
   bool selects(const model::Labels& nodeLabels) const;
   /// The rule that protects the pod, such as `annotation example.com/keep=true`, if any does.
   std::optional<std::string> protects(const model::Pod& pod) const;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "draino/model/labels.hpp"
+#include "draino/model/result.hpp"
+#include "draino/policy/pattern.hpp"
+
+namespace draino::policy {
+
+/// A test of a node's labels, in the language of planetlabs/draino's --node-label-expr.
+struct Expression {
+  std::string text;
+  std::function<bool(const model::Labels&)> matches;
+};
+
+model::Result<Expression> parseExpression(std::string_view text, PatternPool& patterns);
+
+}  // namespace draino::policy

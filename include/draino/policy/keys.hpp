@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/policy/parse.hpp"
+#include "draino/policy/policy.hpp"
+#include "draino/yaml/node.hpp"
+
+namespace draino::policy {
+
+class Reader;
+
+/// A key of a policy. The parser, the flags and the normal form all follow the one table of these.
+struct Key {
+  enum class Shape : std::uint8_t { Switch, Value, List };
+  /// Only the flag of a Setting is a default for tenants.
+  enum class Role : std::uint8_t { Name, Selector, Trigger, Setting, Unsupported };
+
+  std::string_view name;
+  /// Without the dashes.
+  std::string_view flag;
+  Shape shape;
+  Role role;
+  std::string_view help;
+  /// A valid value, or for a list a valid item.
+  std::string_view example;
+  void (*read)(Reader&, const yaml::Node&, Policy&);
+  /// Null if there is nothing to say.
+  yaml::Node (*write)(const Policy&);
+};
+
+std::span<const Key> keys();
+/// Regardless of case, `-` and `_`. Null if there is no such key.
+const Key* findKey(std::string_view name);
+
+/// The policy with every default spelled out. Read again, it gives the same policy.
+yaml::Node normalForm(const Policy& policy);
+
+/// The values on a command line, by flag (without the dashes).
+using FlagValues = std::map<std::string, std::vector<std::string>, std::less<>>;
+
+/// What the keys' flags make of Settings. A finding's message starts with its flag.
+struct ParsedFlags {
+  Policy defaults;
+  std::optional<Policy> platform;
+  std::vector<Diagnostic> errors;
+  std::vector<Diagnostic> warnings;
+};
+
+ParsedFlags parseFlags(const FlagValues& flags);
+
+}  // namespace draino::policy

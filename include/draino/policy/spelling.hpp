@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace draino::policy {
+
+/// In lower case, without `-` and `_`.
+std::string foldName(std::string_view name);
+
+struct Nearest {
+  std::string_view name;
+  /// Edits, between the folded names.
+  std::size_t distance = 0;
+};
+
+Nearest nearestName(std::string_view name, std::span<const std::string_view> known);
+
+}  // namespace draino::policy

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "draino/yaml/node.hpp"
+#include "draino/yaml/source.hpp"
+
+namespace draino::yaml {
+
+struct Limits {
+  std::size_t depth = 32;
+  /// The memory, in bytes, that anchors and aliases may add.
+  std::size_t expansion = std::size_t{2} << 20U;
+};
+
+struct Loaded {
+  /// Without the empty ones. None if there is a fault.
+  std::vector<Node> documents;
+  std::optional<Fault> fault;
+};
+
+/// Parses the output of decode(). Never throws. Time and memory are linear in the size, which the caller must cap.
+Loaded load(std::string_view source, Limits limits = {});
+
+}  // namespace draino::yaml

@@ -1,0 +1,127 @@
+#include "draino/policy/parse.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "document.hpp"
+#include "draino/model/text.hpp"
+#include "draino/policy/spelling.hpp"
+
+namespace draino::policy {
+namespace {
+
+/// UTF-16 with CRLF takes up to four bytes for one of the text's.
+constexpr std::size_t kMaxEncodedBytes = 4 * kMaxTextBytes + 2;
+
+Parsed refusal(std::string_view key, std::string message, std::string fix) {
+  return {.errors = {{.key = model::printable(key), .message = std::move(message), .fix = std::move(fix)}}};
+}
+
+Parsed tooLarge(std::string_view key) {
+  return refusal(key, fmt::format("the text is larger than {} KiB", kMaxTextBytes / 1024), "shorten it");
+}
+
+Parsed conclude(Reader& reader, std::vector<Policy> policies, std::string text) {
+  Parsed parsed{.errors = reader.takeErrors(), .warnings = reader.takeWarnings()};
+  if (parsed.errors.empty()) {
+    parsed.policies = std::move(policies);
+    parsed.acceptedText = std::move(text);
+  }
+  return parsed;
+}
+
+Parsed parseFile(std::string_view key, std::string_view bytes, const std::string& ns, const Settings& settings) {
+  if (bytes.size() > kMaxEncodedBytes) return tooLarge(key);
+  Reader reader;
+  reader.enter(key, yaml::decode(bytes));
+  if (reader.source().size() > kMaxTextBytes) return tooLarge(key);
+  const auto root = loadDocument(reader);
+  return conclude(reader, root ? readPolicies(reader, *root, ns, settings) : std::vector<Policy>(), reader.source());
+}
+
+/// For a ConfigMap's own keys. What is in force is what their stored text gives, now as after a restart.
+Parsed concludeAsStored(Reader& reader, const yaml::Node& document, const std::string& ns, const Settings& settings) {
+  if (reader.errorCount() != 0) return conclude(reader, {}, {});
+  Parsed stored = parseText(yaml::toJson(document), ns, settings);
+  for (Diagnostic& error : stored.errors) error.line = error.column = 0;
+  stored.warnings = reader.takeWarnings();
+  return stored;
+}
+
+bool isFileName(std::string_view key) {
+  const std::string name = model::lowerCase(key);
+  return name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json");
+}
+
+/// Reports a ConfigMap's key that is unknown, or that another spelling has given already.
+void refuseOwnKey(Reader& reader, const std::string& name, bool repeated) {
+  if (repeated)
+    return reader.error(Reader::kNowhere, "the key " + model::quote(name) + " is repeated", "keep only one");
+  reader.error(Reader::kNowhere, "unknown key " + model::quote(name),
+               fmt::format("the nearest known key is \"{}\"; a whole policy goes under config.yaml",
+                           nearestName(name, keyNames()).name));
+}
+
+Parsed parseOwnKeys(const model::Labels& data, const std::string& ns, const Settings& settings) {
+  constexpr std::size_t kMostKeys = 128;
+  std::size_t bytes = 0;
+  for (const auto& [name, text] : data) bytes += name.size() + text.size();
+  if (bytes > kMaxTextBytes) return tooLarge({});
+  if (data.size() > kMostKeys) return refusal({}, "the ConfigMap has too many keys", "put a policy under config.yaml");
+
+  Reader reader;
+  TenantPolicy policy(reader, ns, settings);
+  yaml::Node document = yaml::Node::map();
+  for (const auto& [name, text] : data) {
+    reader.enter(name, yaml::decode(text));
+    const Key* key = findKey(name);
+    if (key == nullptr || !document[key->name].isNull()) {
+      refuseOwnKey(reader, name, key != nullptr);
+    } else if (auto value = loadLooseValue(reader, key->shape == Key::Shape::List)) {
+      policy.read(*key, *value);
+      document.add(key->name, std::move(*value));
+    }
+  }
+  reader.enter({}, {});
+  policy.finish(Reader::kNowhere);
+  return concludeAsStored(reader, document, ns, settings);
+}
+
+/// A ConfigMap whose only key is `configs` holds the list itself.
+Parsed parseOwnList(const model::Labels::Entry& entry, const std::string& ns, const Settings& settings) {
+  if (entry.second.size() > kMaxTextBytes) return tooLarge(entry.first);
+  Reader reader;
+  reader.enter(entry.first, yaml::decode(entry.second));
+  yaml::Node document = yaml::Node::map();
+  if (auto list = loadDocument(reader)) {
+    readPolicies(reader, document.add("configs", std::move(*list)), ns, settings);
+  }
+  return concludeAsStored(reader, document, ns, settings);
+}
+
+}  // namespace
+
+Parsed parseText(std::string_view text, const std::string& ns, const Settings& settings) {
+  return parseFile({}, text, ns, settings);
+}
+
+Parsed parseConfigMap(const model::Labels& data, const std::string& ns, const Settings& settings) {
+  if (const std::string* text = data.find("config.yaml")) return parseFile("config.yaml", *text, ns, settings);
+  std::vector<const model::Labels::Entry*> files;
+  for (const auto& entry : data) {
+    if (isFileName(entry.first)) files.push_back(&entry);
+  }
+  if (files.size() == 1) return parseFile(files[0]->first, files[0]->second, ns, settings);
+  if (files.size() > 1) {
+    return refusal({},
+                   fmt::format("both {} and {} could hold the policy", model::quote(files[0]->first),
+                               model::quote(files[1]->first)),
+                   "keep one, or name one config.yaml");
+  }
+  if (data.empty()) return refusal({}, "the ConfigMap is empty", "put a policy under the key config.yaml");
+  if (data.size() == 1 && foldName(data.begin()->first) == "configs") return parseOwnList(*data.begin(), ns, settings);
+  return parseOwnKeys(data, ns, settings);
+}
+
+}  // namespace draino::policy

@@ -1,0 +1,1 @@
+draino_module(capacity PUBLIC draino::model)

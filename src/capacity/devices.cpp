@@ -1,0 +1,211 @@
+#include "devices.hpp"
+
+#include <algorithm>
+
+namespace draino::capacity {
+namespace {
+
+constexpr std::string_view implicitResourcePrefix = "deviceclass.resource.kubernetes.io/";
+/// Kubernetes allocates no more to one claim.
+constexpr std::size_t maxDevicesPerClaim = 32;
+
+bool constrains(const model::DeviceMatch& match, const model::DeviceChoice& choice) {
+  const std::string request = choice.name.substr(0, choice.name.find('/'));
+  return match.requests.empty() || std::ranges::count(match.requests, choice.name) != 0 ||
+         std::ranges::count(match.requests, request) != 0;
+}
+
+/// Of several classes that serve a resource, the newest counts.
+const model::DeviceClass* classServing(const Shelf<model::DeviceClass>& classes, const std::string& resource) {
+  if (resource.starts_with(implicitResourcePrefix)) return classes.find(resource.substr(implicitResourcePrefix.size()));
+  const model::DeviceClass* newest = nullptr;
+  for (const auto& [name, candidate] : classes.objects) {
+    if (candidate.extendedResource != resource) continue;
+    if (newest == nullptr || candidate.createdAt > newest->createdAt) newest = &candidate;
+  }
+  return newest;
+}
+
+bool anyNodeOffers(const Inventory& inventory, const std::string& resource) {
+  return std::ranges::any_of(inventory.hosts,
+                             [&](const Host& host) { return host.node && host.node->allocatable.get(resource) > 0; });
+}
+
+std::string doubtAbout(const StockedDevice& stocked) {
+  return stocked.poolInFlux ? "a pool of devices that is being updated" : stocked.device->unsupported;
+}
+
+std::vector<DeviceDemand> withoutDoubtful(std::vector<DeviceDemand> demands) {
+  for (DeviceDemand& demand : demands) {
+    for (DeviceOption& option : demand) {
+      std::erase_if(option.candidates, [](const StockedDevice* stocked) { return !doubtAbout(*stocked).empty(); });
+    }
+  }
+  return demands;
+}
+
+/// Takes devices that are in doubt only where nothing else will do.
+bool chooseDevices(const std::vector<DeviceDemand>& demands, Offer& offer) {
+  using enum DeviceSearchResult::Outcome;
+  DeviceSearchResult result = searchDevices(withoutDoubtful(demands));
+  if (result.outcome == Impossible) result = searchDevices(demands);
+  if (result.outcome == GaveUp) offer.doubt = cannotEvaluate("device requests with too many combinations");
+  for (const StockedDevice* stocked : result.devices) {
+    offer.devices.push_back(stocked->id());
+    if (std::string doubt = doubtAbout(*stocked); !doubt.empty()) offer.doubt = cannotEvaluate(std::move(doubt));
+  }
+  return result.outcome != Impossible;
+}
+
+}  // namespace
+
+bool outlives(const model::ResourceClaim& claim, const model::Pod& pod) {
+  const auto isOwn = [&](const std::string& uid) { return uid == pod.uid; };
+  // A claim is freed when its last consumer ends. Nothing frees one that has none.
+  return claim.allocated && (claim.reservedFor.empty() || !std::ranges::all_of(claim.reservedFor, isOwn));
+}
+
+Devices::Devices(const Paper& paper, DeviceStock& stock, const model::Pod& pod, Findings& findings)
+    : paper_(paper), stock_(stock), pod_(pod), findings_(findings) {
+  for (const std::string& name : pod.shape->constraints.resourceClaims) addClaim(name);
+  for (const std::string& name : pod.shape->constraints.resourceClaimTemplates) addTemplate(name);
+  for (const auto& [name, count] : pod.shape->requests.extended) extended_.push_back(choiceForExtended(name, count));
+}
+
+void Devices::addClaim(const std::string& name) {
+  const auto& claims = paper_.catalog().of<model::ResourceClaim>();
+  const auto* claim = claims.find(catalogKey(pod_.ns(), name));
+  const std::string owner = "the ResourceClaim " + name;
+  if (claim == nullptr || claim->deleting) {
+    findings_.notFound(claims.available, model::SupportingKind::ResourceClaim, owner);
+  } else if (outlives(*claim, pod_)) {
+    shared_.push_back(claim);
+  } else {
+    addNeeds(claim->needs, owner);
+  }
+}
+
+void Devices::addTemplate(const std::string& name) {
+  const auto& templates = paper_.catalog().of<model::ResourceClaimTemplate>();
+  const std::string owner = "the ResourceClaimTemplate " + name;
+  if (const auto* found = templates.find(catalogKey(pod_.ns(), name))) {
+    addNeeds(found->needs, owner);
+  } else {
+    findings_.notFound(templates.available, model::SupportingKind::ResourceClaimTemplate, owner);
+  }
+}
+
+void Devices::addNeeds(const model::DeviceNeeds& needs, const std::string& owner) {
+  if (!needs.unsupported.empty()) {
+    findings_.doubts(cannotEvaluate(needs.unsupported + " in " + owner));
+    return;
+  }
+  const auto& classes = paper_.catalog().of<model::DeviceClass>();
+  ++claims_;
+  for (const auto& request : needs.requests) {
+    std::vector<Choice>& choices = requests_.emplace_back();
+    for (const model::DeviceChoice& wanted : request) {
+      Choice& choice = choices.emplace_back(Choice{.count = wanted.count, .claim = claims_, .owner = owner});
+      const std::string className = "the DeviceClass " + wanted.deviceClass;
+      if (const auto* found = classes.find(wanted.deviceClass)) {
+        addSelectors(found->selectors, className, choice);
+      } else {
+        findings_.notFound(classes.available, model::SupportingKind::DeviceClass, className);
+      }
+      addSelectors(wanted.selectors, owner, choice);
+      for (const model::DeviceMatch& match : needs.matches) {
+        if (constrains(match, wanted)) choice.matches.push_back(&match);
+      }
+    }
+  }
+}
+
+void Devices::addSelectors(const std::vector<std::string>& expressions, const std::string& owner, Choice& choice) {
+  for (const std::string& expression : expressions) {
+    if (const DeviceSelector* selector = stock_.compile(expression)) {
+      choice.selectors.push_back(selector);
+    } else {
+      findings_.doubts(cannotEvaluate("a CEL selector of " + owner));
+    }
+  }
+}
+
+std::optional<Devices::Choice> Devices::choiceForExtended(const std::string& resource, std::int64_t count) {
+  const auto& classes = paper_.catalog().of<model::DeviceClass>();
+  Choice choice{.count = count, .owner = "the DeviceClass for " + resource};
+  if (const auto* found = classServing(classes, resource)) {
+    addSelectors(found->selectors, choice.owner, choice);
+    return choice;
+  }
+  if (classes.available || resource.starts_with("hugepages-") || anyNodeOffers(paper_.inventory(), resource)) {
+    return std::nullopt;
+  }
+  findings_.doubts(dependsOn(model::SupportingKind::DeviceClass));
+  return choice;
+}
+
+bool Devices::reachesShared(HostId host) const {
+  return std::ranges::all_of(shared_, [&](const model::ResourceClaim* claim) {
+    return !claim->nodes || claim->nodes->matches(paper_.node(host).name, paper_.node(host).labels);
+  });
+}
+
+bool Devices::standInFor(std::size_t extended, const model::Node& node) const {
+  return extended_[extended] && node.allocatable.get(pod_.shape->requests.extended[extended].first) == 0;
+}
+
+bool Devices::selects(const Choice& choice, const StockedDevice& stocked) const {
+  for (const DeviceSelector* selector : choice.selectors) {
+    const auto matched = selector->matches(stocked.slice->driver, *stocked.device);
+    // Such a failure on any node makes kube-scheduler give up on the pod.
+    if (!matched) findings_.doubts(cannotEvaluate("a CEL selector of " + choice.owner + " that fails on some device"));
+    if (!matched.value_or(false)) return false;
+  }
+  return true;
+}
+
+DeviceOption Devices::optionFor(const Choice& choice, const std::vector<const StockedDevice*>& reachable) const {
+  DeviceOption option{.matches = choice.matches, .claim = choice.claim};
+  std::size_t matching = 0;
+  for (const StockedDevice* stocked : reachable) {
+    const bool free = !stocked->promised && (stocked->holder == nullptr || !outlives(*stocked->holder, pod_));
+    // One that has an unsupported feature may be open to several claims.
+    const bool usable = free || !stocked->device->unsupported.empty();
+    if ((!usable && choice.count) || !selects(choice, *stocked)) continue;
+    ++matching;
+    if (usable) option.candidates.push_back(stocked);
+  }
+  option.count = choice.count ? static_cast<std::size_t>(*choice.count) : std::max<std::size_t>(matching, 1);
+  if (option.count > maxDevicesPerClaim) option.candidates.clear();
+  return option;
+}
+
+bool Devices::allocate(Offer& offer) const {
+  const model::Node& node = paper_.node(offer.host);
+  std::vector<std::size_t> standIns;
+  for (std::size_t i = 0; i < extended_.size(); ++i) {
+    if (standInFor(i, node)) standIns.push_back(i);
+  }
+  if (requests_.empty() && standIns.empty()) return true;
+  if (!paper_.catalog().of<model::ResourceSlice>().available) {
+    offer.doubt = dependsOn(model::SupportingKind::ResourceSlice);
+    return true;
+  }
+  if (!paper_.catalog().of<model::ResourceClaim>().available)
+    offer.doubt = dependsOn(model::SupportingKind::ResourceClaim);
+
+  const auto reachable = stock_.reachableFrom(node);
+  std::vector<DeviceDemand> demands;
+  for (const auto& choices : requests_) {
+    DeviceDemand& demand = demands.emplace_back();
+    for (const Choice& choice : choices) demand.push_back(optionFor(choice, reachable));
+  }
+  offer.freeDevices.resize(extended_.size());
+  for (const std::size_t i : standIns) {
+    demands.push_back({optionFor(*extended_[i], reachable)});
+    offer.freeDevices[i] = std::ssize(demands.back().front().candidates);
+  }
+  return chooseDevices(demands, offer);
+}
+
+}  // namespace draino::capacity

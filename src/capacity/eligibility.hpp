@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "inventory.hpp"
+
+namespace draino::capacity {
+
+/// How each node stands with one combination of node selector, node affinity and tolerations. Most pods of a node
+/// share theirs, so each answer is worked out once, when it is first asked for.
+class Eligibility {
+ public:
+  struct Answer {
+    bool known = false;
+    bool selector = false;
+    bool affinity = false;
+    bool taints = false;
+  };
+
+  Eligibility(const Inventory& inventory, const model::PodShape& shape)
+      : inventory_(inventory), shape_(shape), answers_(inventory.hosts.size()) {}
+
+  bool appliesTo(const model::PodShape& shape) const;
+  Answer of(HostId host) {
+    if (!answers_[host].known) answers_[host] = evaluate(*inventory_.hosts[host].node);
+    return answers_[host];
+  }
+
+ private:
+  Answer evaluate(const model::Node& node) const;
+
+  const Inventory& inventory_;
+  const model::PodShape& shape_;
+  std::vector<Answer> answers_;
+};
+
+bool tolerates(const model::PodShape& shape, const model::Taint& taint);
+
+}  // namespace draino::capacity

@@ -1,0 +1,95 @@
+#include "paper.hpp"
+
+#include <algorithm>
+#include <memory_resource>
+
+namespace draino::capacity {
+
+Paper::Paper(const Inventory& inventory, const Request& request) : inventory_(inventory) {
+  if (!request.sourceStaysOpen) closedSource_ = inventory.findHost(request.source);
+  used_.reserve(inventory.hosts.size());
+  for (const Host& host : inventory.hosts) used_.push_back(&host.used);
+  for (const auto& [name, id] : inventory.hostIds) {
+    const Host& host = inventory.hosts[id];
+    if (!host.node || !host.ready || cordoned(id) || (request.excluded && request.excluded(*host.node))) continue;
+    candidates_.push_back({.host = id});
+    largestCpu_ = std::max(largestCpu_, host.node->allocatable.cpu);
+    largestMemory_ = std::max(largestMemory_, host.node->allocatable.memory);
+  }
+  for (Candidate& candidate : candidates_) candidate.score = score(candidate.host);
+}
+
+double Paper::score(HostId host) const {
+  const model::Resources& total = node(host).allocatable;
+  return static_cast<double>(total.cpu - used(host).cpu) / static_cast<double>(largestCpu_) +
+         static_cast<double>(total.memory - used(host).memory) / static_cast<double>(largestMemory_);
+}
+
+void Paper::rescore(HostId host) {
+  const std::string& name = node(host).name;
+  const auto found =
+      std::ranges::partition_point(candidates_, [&](const Candidate& other) { return node(other.host).name < name; });
+  if (found != candidates_.end() && found->host == host) found->score = score(host);
+}
+
+std::vector<const model::Pod*> Paper::podsOn(HostId host) const {
+  if (const auto found = altered_.find(host); found != altered_.end()) return found->second.pods;
+  std::vector<const model::Pod*> pods;
+  pods.reserve(inventory_.hosts[host].pods.size());
+  for (const PodPtr& pod : inventory_.hosts[host].pods) pods.push_back(pod.get());
+  return pods;
+}
+
+Paper::Altered& Paper::alter(HostId host) {
+  if (!altered_.contains(host)) altered_.emplace(host, Altered{podsOn(host), used(host)});
+  Altered& altered = altered_.at(host);
+  used_[host] = &altered.used;
+  return altered;
+}
+
+void Paper::lift(const model::Pod& pod) {
+  const auto host = inventory_.findHost(pod.node);
+  if (!host || !inventory_.hosts[*host].node) return;
+  const model::Pod* bound = inventory_.hosts[*host].find(pod.uid);
+  Altered& altered = alter(*host);
+  const auto found = std::ranges::find(altered.pods, bound);
+  if (found == altered.pods.end()) return;
+  altered.pods.erase(found);
+  moves_.push_back({bound->shape.get(), Resident::of(*bound, *host), -1});
+  if (cordoned(*host)) return;
+  altered.used = {};
+  for (const model::Pod* other : altered.pods) charge(altered.used, *other);
+  rescore(*host);
+}
+
+void Paper::arrive(const model::Pod& pod, HostId host) {
+  Altered& altered = alter(host);
+  altered.pods.push_back(&pod);
+  charge(altered.used, pod);
+  moves_.push_back({pod.shape.get(), {.labels = pod.labels.get(), .host = host}, 1});
+  rescore(host);
+}
+
+const Domains& Paper::domains(const std::string& label) {
+  const auto [entry, added] = domains_.try_emplace(label);
+  Domains& result = entry->second;
+  if (!added) return result;
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_map<std::string_view, std::uint32_t> numbers(inventory_.hosts.size(), &arena);
+  result.of.reserve(inventory_.hosts.size());
+  for (const Host& host : inventory_.hosts) {
+    const std::string* value = host.node ? host.node->labels.find(label) : nullptr;
+    result.of.push_back(value != nullptr ? numbers.try_emplace(*value, result.count).first->second : Domains::none);
+    result.count = static_cast<std::uint32_t>(numbers.size());
+  }
+  return result;
+}
+
+Eligibility& Paper::eligibility(const model::PodShape& shape) {
+  for (Eligibility& known : eligibilities_) {
+    if (known.appliesTo(shape)) return known;
+  }
+  return eligibilities_.emplace_back(inventory_, shape);
+}
+
+}  // namespace draino::capacity

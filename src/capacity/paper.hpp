@@ -1,0 +1,86 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "eligibility.hpp"
+#include "inventory.hpp"
+
+namespace draino::capacity {
+
+/// The nodes, grouped by the value of one label.
+struct Domains {
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  /// By HostId: a number below `count`, or `none` if the node lacks the label.
+  std::vector<std::uint32_t> of;
+  std::uint32_t count = 0;
+};
+
+/// A pod that arrives on a node or leaves it, on paper.
+struct Move {
+  const model::PodShape* shape = nullptr;
+  Resident resident;
+  /// 1 or -1.
+  int weight = 1;
+};
+
+/// One placement's changes, laid over an inventory that it never alters.
+class Paper {
+ public:
+  /// A node that may take pods.
+  struct Candidate {
+    HostId host = 0;
+    /// Free CPU plus free memory, each as a share of the largest candidate's.
+    double score = 0;
+  };
+
+  Paper(const Inventory& inventory, const Request& request);
+
+  const Inventory& inventory() const { return inventory_; }
+  const Catalog& catalog() const { return inventory_.catalog; }
+  const model::Node& node(HostId host) const { return *inventory_.hosts[host].node; }
+  /// By name.
+  const std::vector<Candidate>& candidates() const { return candidates_; }
+  const model::Resources& used(HostId host) const { return *used_[host]; }
+  const std::vector<Move>& moves() const { return moves_; }
+  /// Counts the source as cordoned, which it will be.
+  bool cordoned(HostId host) const { return host == closedSource_ || node(host).unschedulable; }
+  /// With arrivals, and without the pods that were lifted.
+  std::vector<const model::Pod*> podsOn(HostId host) const;
+
+  /// Takes a bound pod off its node.
+  void lift(const model::Pod& pod);
+  void arrive(const model::Pod& pod, HostId host);
+
+  const Domains& domains(const std::string& label);
+  Eligibility& eligibility(const model::PodShape& shape);
+
+ private:
+  struct Altered {
+    std::vector<const model::Pod*> pods;
+    model::Resources used;
+  };
+
+  Altered& alter(HostId host);
+  void rescore(HostId host);
+  double score(HostId host) const;
+
+  const Inventory& inventory_;
+  std::optional<HostId> closedSource_;
+  std::vector<Candidate> candidates_;
+  std::int64_t largestCpu_ = 1;
+  std::int64_t largestMemory_ = 1;
+  /// By HostId. Points into the inventory, or into `altered_`.
+  std::vector<const model::Resources*> used_;
+  std::unordered_map<HostId, Altered> altered_;
+  std::vector<Move> moves_;
+  std::map<std::string, Domains> domains_;
+  std::deque<Eligibility> eligibilities_;
+};
+
+}  // namespace draino::capacity

@@ -1,0 +1,178 @@
+#include "place.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <unordered_set>
+
+#include "choose.hpp"
+#include "pins.hpp"
+
+namespace draino::capacity {
+namespace {
+
+/// Sorts pods largest first, and then by name.
+class LargestFirst {
+ public:
+  explicit LargestFirst(const Paper& paper) {
+    for (const Paper::Candidate& candidate : paper.candidates()) {
+      const model::Resources& offered = paper.node(candidate.host).allocatable;
+      cpu_ = std::max(cpu_, static_cast<double>(offered.cpu));
+      memory_ = std::max(memory_, static_cast<double>(offered.memory));
+    }
+  }
+
+  bool operator()(const model::Pod* a, const model::Pod* b) const {
+    if (size(*a) != size(*b)) return size(*a) > size(*b);
+    return std::tie(a->ns(), a->name, a->uid) < std::tie(b->ns(), b->name, b->uid);
+  }
+
+ private:
+  /// Few nodes have devices, so the pods that need them choose before others fill those nodes.
+  std::pair<bool, double> size(const model::Pod& pod) const {
+    const model::PodShape& shape = *pod.shape;
+    const bool needsDevices = !shape.requests.extended.empty() || !shape.constraints.resourceClaims.empty() ||
+                              !shape.constraints.resourceClaimTemplates.empty();
+    return {needsDevices, std::max(static_cast<double>(shape.requests.cpu) / cpu_,
+                                   static_cast<double>(shape.requests.memory) / memory_)};
+  }
+
+  double cpu_ = 1;
+  double memory_ = 1;
+};
+
+void settle(PodPlacement& placement, Verdict verdict, Shortfall shortfall) {
+  shortfall.ns = placement.pod->ns();
+  shortfall.pod = placement.pod->name;
+  placement.verdict = verdict;
+  placement.shortfall = std::move(shortfall);
+}
+
+/// Another pod's arrival can meet a pod's affinity, or raise the minimum of its spread.
+bool mayFitLater(const PodPlacement& placement) {
+  return placement.verdict == Verdict::No &&
+         std::ranges::any_of(placement.shortfall->refusals, [](const Refusal& refusal) {
+           return refusal.rule == Rule::PodAffinity || refusal.rule == Rule::Spread;
+         });
+}
+
+/// The rules up to host ports never rest on what cannot be evaluated.
+bool holdsDespiteDoubt(const Shortfall& refused) {
+  return std::ranges::all_of(refused.refusals, [](const Refusal& refusal) { return refusal.rule <= Rule::HostPorts; });
+}
+
+class Placer {
+ public:
+  Placer(const Inventory& inventory, const Request& request)
+      : inventory_(inventory),
+        request_(request),
+        paper_(inventory, request),
+        storage_(inventory),
+        devices_(inventory.catalog),
+        largestFirst_(paper_) {}
+
+  Placement run() {
+    Placement result;
+    for (const PodPtr& pod : request_.pods) result.pods.push_back({.pod = pod});
+    std::vector<PodPlacement*> moving = liftMoving(result.pods);
+    if (moving.empty()) return result;
+    keepPromises();
+    placePending();
+    std::ranges::sort(moving, largestFirst_, [](const PodPlacement* placement) { return placement->pod.get(); });
+    for (std::size_t before = 0; before != moving.size();) {
+      before = moving.size();
+      for (PodPlacement* placement : moving) placeOne(*placement);
+      std::erase_if(moving, [](const PodPlacement* placement) { return !mayFitLater(*placement); });
+    }
+    for (auto& [name, use] : destinations_) result.destinations.push_back(std::move(use));
+    return result;
+  }
+
+ private:
+  std::vector<PodPlacement*> liftMoving(std::vector<PodPlacement>& placements) {
+    std::vector<PodPlacement*> moving;
+    for (PodPlacement& placement : placements) {
+      const model::Pod& pod = *placement.pod;
+      if (pod.finished() || pod.shape->controllerKind == "DaemonSet") continue;
+      if (auto pin = request_.sourceStaysOpen ? std::nullopt : findPin(inventory_, pod)) {
+        settle(placement, Verdict::Pinned, {.cause = Shortfall::Cause::Pinned, .subject = std::move(*pin)});
+      } else {
+        paper_.lift(pod);
+        moving.push_back(&placement);
+      }
+    }
+    return moving;
+  }
+
+  void keepPromises() {
+    std::unordered_set<std::string_view> own;
+    for (const PodPtr& pod : request_.pods) own.insert(pod->uid);
+    for (const Promise& promise : request_.promises) {
+      const auto host = inventory_.findHost(promise.node);
+      if (own.contains(promise.pod->uid) || !host || !inventory_.hosts[*host].node) continue;
+      paper_.lift(*promise.pod);
+      take(*promise.pod, {.host = *host, .devices = promise.devices, .storage = promise.storage});
+    }
+  }
+
+  void placePending() {
+    std::vector<const model::Pod*> pending;
+    pending.reserve(inventory_.pending.size());
+    for (const auto& [uid, pod] : inventory_.pending) pending.push_back(pod.get());
+    std::ranges::sort(pending, largestFirst_);
+    for (const model::Pod* pod : pending) {
+      const Applicant applicant(paper_, storage_, devices_, *pod);
+      if (const auto offer = chooseOffer(applicant)) take(*pod, *offer);
+    }
+  }
+
+  void placeOne(PodPlacement& placement) {
+    placement = {.pod = placement.pod};
+    const Applicant applicant(paper_, storage_, devices_, *placement.pod);
+    const Findings& findings = applicant.findings;
+    if (findings.obstacle) return settle(placement, Verdict::No, *findings.obstacle);
+    const auto offer = chooseOffer(applicant);
+    if (!offer) {
+      Shortfall refused = explainRefusals(applicant);
+      if (findings.doubt && !holdsDespiteDoubt(refused)) return settle(placement, Verdict::Unknown, *findings.doubt);
+      return settle(placement, Verdict::No, std::move(refused));
+    }
+    if (const auto& doubt = findings.doubt ? findings.doubt : offer->doubt) {
+      settle(placement, Verdict::Unknown, *doubt);
+    } else {
+      placement.destination = paper_.node(offer->host).name;
+    }
+    placement.promise = promise(placement.pod, *offer);
+  }
+
+  Promise promise(const PodPtr& pod, const Offer& offer) {
+    const model::Node& node = paper_.node(offer.host);
+    NodeUse& use = destinations_.try_emplace(node.name, NodeUse{node.name, node.allocatable, paper_.used(offer.host)})
+                       .first->second;
+    take(*pod, offer);
+    use.after = paper_.used(offer.host);
+    return {pod, node.name, offer.devices, offer.storage};
+  }
+
+  void take(const model::Pod& pod, const Offer& offer) {
+    paper_.arrive(pod, offer.host);
+    storage_.take(offer.storage);
+    devices_.take(offer.devices);
+  }
+
+  const Inventory& inventory_;
+  const Request& request_;
+  Paper paper_;
+  StorageStock storage_;
+  DeviceStock devices_;
+  LargestFirst largestFirst_;
+  std::map<std::string, NodeUse> destinations_;
+};
+
+}  // namespace
+
+Placement placeOnPaper(const Inventory& inventory, const Request& request) {
+  return Placer(inventory, request).run();
+}
+
+}  // namespace draino::capacity

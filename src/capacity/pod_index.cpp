@@ -1,0 +1,25 @@
+#include "pod_index.hpp"
+
+#include <algorithm>
+
+namespace draino::capacity {
+
+void PodIndex::add(const model::Pod& pod, HostId host) {
+  auto& workload = *byNamespace[pod.ns()].try_emplace(pod.shape.get()).first;
+  workload.second.push_back(Resident::of(pod, host));
+  if (!pod.shape->constraints.antiAffinity.empty()) repelling.insert(&workload);
+}
+
+void PodIndex::remove(const model::Pod& pod, HostId host) {
+  Workloads& workloads = byNamespace.at(pod.ns());
+  const auto workload = workloads.find(pod.shape.get());
+  std::vector<Resident>& residents = workload->second;
+  *std::find(residents.begin(), residents.end(), Resident::of(pod, host)) = residents.back();
+  residents.pop_back();
+  if (!residents.empty()) return;
+  repelling.erase(&*workload);
+  workloads.erase(workload);
+  if (workloads.empty()) byNamespace.erase(pod.ns());
+}
+
+}  // namespace draino::capacity

@@ -1,0 +1,87 @@
+#include "rules.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace draino::capacity {
+namespace {
+
+bool clash(const model::HostPort& a, const model::HostPort& b) {
+  return a.port == b.port && a.protocol == b.protocol &&
+         (a.address.empty() || b.address.empty() || a.address == b.address);
+}
+
+bool hasFreePorts(const Applicant& applicant, Offer& offer) {
+  const auto& wanted = applicant.pod.shape->constraints.hostPorts;
+  if (wanted.empty()) return true;
+  return std::ranges::none_of(applicant.paper.podsOn(offer.host), [&](const model::Pod* other) {
+    return std::ranges::find_first_of(wanted, other->shape->constraints.hostPorts, clash) != wanted.end();
+  });
+}
+
+struct FitRule {
+  Rule rule;
+  bool (*passes)(const Applicant&, Offer&);
+};
+
+constexpr std::array<FitRule, 14> fitRules{{
+    {Rule::NodeSelector, [](const Applicant& a, Offer& o) { return a.eligibility.of(o.host).selector; }},
+    {Rule::NodeAffinity, [](const Applicant& a, Offer& o) { return a.eligibility.of(o.host).affinity; }},
+    {Rule::Taints, [](const Applicant& a, Offer& o) { return a.eligibility.of(o.host).taints; }},
+    {Rule::BoundVolumes, [](const Applicant& a, Offer& o) { return a.volumes.reachesBound(o.host); }},
+    {Rule::SharedDevices, [](const Applicant& a, Offer& o) { return a.devices.reachesShared(o.host); }},
+    {Rule::Resources, [](const Applicant& a, Offer& o) { return !firstDeficit(a, o.host); }},
+    {Rule::HostPorts, hasFreePorts},
+    {Rule::PodAffinity, [](const Applicant& a, Offer& o) { return a.topology.meetsAffinity(o.host); }},
+    {Rule::PodAntiAffinity, [](const Applicant& a, Offer& o) { return a.topology.meetsAntiAffinity(o.host); }},
+    {Rule::OthersAntiAffinity, [](const Applicant& a, Offer& o) { return a.topology.meetsOthersAntiAffinity(o.host); }},
+    {Rule::Spread, [](const Applicant& a, Offer& o) { return a.topology.meetsSpread(o.host); }},
+    {Rule::VolumeLimits, [](const Applicant& a, Offer& o) { return a.volumes.withinAttachLimits(o.host); }},
+    {Rule::NewVolumes, [](const Applicant& a, Offer& o) { return a.volumes.supplyNew(o); }},
+    {Rule::Devices, [](const Applicant& a, Offer& o) { return a.devices.allocate(o); }},
+}};
+
+}  // namespace
+
+Applicant::Applicant(Paper& onPaper, StorageStock& storage, DeviceStock& deviceStock, const model::Pod& applying)
+    : paper(onPaper),
+      pod(applying),
+      eligibility(onPaper.eligibility(*pod.shape)),
+      topology(onPaper, pod, findings),
+      volumes(paper, storage, pod, findings),
+      devices(paper, deviceStock, pod, findings) {
+  if (const std::string& unsupported = pod.shape->constraints.unsupported; !unsupported.empty()) {
+    findings.doubt = cannotEvaluate(unsupported);
+  }
+}
+
+std::optional<Rule> firstRefusal(const Applicant& applicant, Offer& offer) {
+  for (const auto& [rule, passes] : fitRules) {
+    if (!passes(applicant, offer)) return rule;
+  }
+  return std::nullopt;
+}
+
+std::optional<Deficit> firstDeficit(const Applicant& applicant, HostId host) {
+  const model::Node& node = applicant.paper.node(host);
+  const model::Resources& total = node.allocatable;
+  const model::Resources& used = applicant.paper.used(host);
+  const model::Resources& wanted = applicant.pod.shape->requests;
+  for (const Deficit& standard : {
+           Deficit{"cpu", wanted.cpu, total.cpu - used.cpu},
+           Deficit{"memory", wanted.memory, total.memory - used.memory},
+           Deficit{"ephemeral-storage", wanted.ephemeralStorage, total.ephemeralStorage - used.ephemeralStorage},
+           Deficit{"pods", 1, total.pods - used.pods},
+       }) {
+    // A node that is overcommitted still takes a pod that asks for none of the resource.
+    if (standard.needed > 0 && standard.needed > standard.free) return standard;
+  }
+  for (std::size_t i = 0; i < wanted.extended.size(); ++i) {
+    const auto& [name, needed] = wanted.extended[i];
+    const std::int64_t free = total.get(name) - used.get(name);
+    if (needed > free && !applicant.devices.standInFor(i, node)) return Deficit{name, needed, free};
+  }
+  return std::nullopt;
+}
+
+}  // namespace draino::capacity

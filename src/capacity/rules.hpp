@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "devices.hpp"
+#include "findings.hpp"
+#include "paper.hpp"
+#include "topology.hpp"
+#include "volumes.hpp"
+
+namespace draino::capacity {
+
+/// A pod, with all that the rules need to know of it worked out once. It is valid until the paper changes.
+struct Applicant {
+  Applicant(Paper& onPaper, StorageStock& storage, DeviceStock& deviceStock, const model::Pod& applying);
+  Applicant(const Applicant&) = delete;
+  Applicant& operator=(const Applicant&) = delete;
+
+  const Paper& paper;
+  const model::Pod& pod;
+  Findings findings;
+  Eligibility& eligibility;
+  Topology topology;
+  Volumes volumes;
+  Devices devices;
+};
+
+/// The first rule that refuses the offer's node. If none does, the offer is complete.
+std::optional<Rule> firstRefusal(const Applicant& applicant, Offer& offer);
+
+/// A resource of which a node has too little.
+struct Deficit {
+  std::string_view resource;
+  std::int64_t needed = 0;
+  std::int64_t free = 0;
+};
+
+std::optional<Deficit> firstDeficit(const Applicant& applicant, HostId host);
+
+}  // namespace draino::capacity

@@ -1,0 +1,211 @@
+#include "topology.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace draino::capacity {
+namespace {
+
+/// Calls `count(resident, weight)` for each pod of the namespace whose labels match, paper moves included.
+template <class Matches, class Count>
+void forEachMatch(const Paper& paper, const std::string& ns, Matches matches, Count count) {
+  // Neighbours in a workload nearly always share their labels.
+  const model::Labels* tried = nullptr;
+  bool matched = false;
+  const auto consider = [&](const Resident& resident, int weight) {
+    if (resident.labels != tried) matched = matches(*resident.labels);
+    tried = resident.labels;
+    if (matched) count(resident, weight);
+  };
+  const auto& byNamespace = paper.inventory().index.byNamespace;
+  if (const auto workloads = byNamespace.find(ns); workloads != byNamespace.end()) {
+    for (const auto& [shape, residents] : workloads->second) {
+      for (const Resident& resident : residents) consider(resident, 1);
+    }
+  }
+  for (const Move& move : paper.moves()) {
+    if (move.shape->ns == ns) consider(move.resident, move.weight);
+  }
+}
+
+model::Selector spreadSelector(const model::Spread& spread, const model::Labels& own) {
+  model::Selector selector = *spread.pods;
+  for (const std::string& key : spread.matchLabelKeys) {
+    if (const std::string* value = own.find(key)) {
+      selector.requirements.push_back({key, model::Requirement::Operator::In, {*value}});
+    }
+  }
+  return selector;
+}
+
+/// The fewest pods in a domain that counts, or zero while there are too few such domains.
+int globalMinimum(const Tally& tally, const std::vector<bool>& counted, std::int32_t minDomains) {
+  std::vector<bool> seen(tally.domains().count);
+  int fewest = std::numeric_limits<int>::max();
+  for (HostId host = 0; host < counted.size(); ++host) {
+    if (!counted[host]) continue;
+    seen[tally.domains().of[host]] = true;
+    fewest = std::min(fewest, tally.at(host));
+  }
+  return std::count(seen.begin(), seen.end(), true) < std::max(minDomains, 1) ? 0 : fewest;
+}
+
+bool noneIn(const std::vector<Tally>& tallies, HostId host) {
+  return std::ranges::all_of(tallies, [&](const Tally& tally) { return tally.at(host) == 0; });
+}
+
+}  // namespace
+
+bool Tally::empty() const {
+  return std::ranges::all_of(counts_, [](int count) { return count == 0; });
+}
+
+Topology::Topology(Paper& paper, const model::Pod& pod, Findings& findings)
+    : paper_(paper), pod_(pod), findings_(findings) {
+  const model::Constraints& constraints = pod.shape->constraints;
+  if (!constraints.affinity.empty()) countAffinity();
+  for (const auto& term : constraints.antiAffinity) countAntiAffinity(term);
+  countRepellers();
+  for (const auto& spread : constraints.spread) countSpread(spread);
+}
+
+bool Topology::covers(const model::PodAffinityTerm& term, const std::string& ns) const {
+  if (std::ranges::find(term.namespaces, ns) != term.namespaces.end()) return true;
+  if (!term.namespaceSelector) return false;
+  if (term.namespaceSelector->requirements.empty()) return true;
+  const auto& known = paper_.inventory().namespaceLabels;
+  if (const auto labels = known.find(ns); labels != known.end()) return term.namespaceSelector->matches(labels->second);
+  findings_.doubts(cannotEvaluate("a namespace selector, for want of Namespace objects"));
+  return false;
+}
+
+bool Topology::selects(const model::PodAffinityTerm& term, const std::string& ns, const model::Labels& labels) const {
+  if (!term.namespaceSelector && !covers(term, ns)) return false;
+  return term.pods && term.pods->matches(labels) && covers(term, ns);
+}
+
+std::vector<const std::string*> Topology::namespacesOf(const model::PodAffinityTerm& term) const {
+  std::vector<const std::string*> names;
+  const auto& byNamespace = paper_.inventory().index.byNamespace;
+  const auto addOnce = [&](const std::string& ns) {
+    if (std::ranges::none_of(names, [&](const std::string* name) { return *name == ns; })) names.push_back(&ns);
+  };
+  if (!term.namespaceSelector) {
+    for (const std::string& ns : term.namespaces) addOnce(ns);
+    return names;
+  }
+  for (const auto& [ns, workloads] : byNamespace) {
+    if (covers(term, ns)) names.push_back(&ns);
+  }
+  for (const Move& move : paper_.moves()) {
+    if (!byNamespace.contains(move.shape->ns) && covers(term, move.shape->ns)) addOnce(move.shape->ns);
+  }
+  return names;
+}
+
+// As in kube-scheduler, only a pod that matches every term counts for any of them.
+void Topology::countAffinity() {
+  const auto& terms = pod_.shape->constraints.affinity;
+  const auto matchesAll = [&](const std::string& ns, const model::Labels& labels) {
+    return std::ranges::all_of(terms, [&](const auto& term) { return selects(term, ns, labels); });
+  };
+  for (const auto& term : terms) companions_.emplace_back(paper_.domains(term.topologyKey));
+  for (const std::string* ns : namespacesOf(terms.front())) {
+    forEachMatch(
+        paper_, *ns, [&](const model::Labels& labels) { return matchesAll(*ns, labels); },
+        [&](const Resident& resident, int weight) {
+          for (Tally& tally : companions_) tally.add(resident.host, weight);
+        });
+  }
+  firstOfItsKind_ = std::ranges::all_of(companions_, &Tally::empty) && matchesAll(pod_.ns(), *pod_.labels);
+}
+
+void Topology::countAntiAffinity(const model::PodAffinityTerm& term) {
+  if (!term.pods) return;
+  Tally& tally = avoided_.emplace_back(paper_.domains(term.topologyKey));
+  for (const std::string* ns : namespacesOf(term)) {
+    forEachMatch(
+        paper_, *ns, [&](const model::Labels& labels) { return term.pods->matches(labels); },
+        [&](const Resident& resident, int weight) { tally.add(resident.host, weight); });
+  }
+}
+
+Tally& Topology::repellersBy(const std::string& topologyKey) {
+  const Domains& domains = paper_.domains(topologyKey);
+  const auto found = std::ranges::find_if(repellers_, [&](const Tally& tally) { return &tally.domains() == &domains; });
+  return found != repellers_.end() ? *found : repellers_.emplace_back(domains);
+}
+
+void Topology::countRepellers() {
+  for (const auto* workload : paper_.inventory().index.repelling) {
+    for (const auto& term : workload->first->constraints.antiAffinity) {
+      if (!selects(term, pod_.ns(), *pod_.labels)) continue;
+      Tally& tally = repellersBy(term.topologyKey);
+      for (const Resident& resident : workload->second) tally.add(resident.host, 1);
+    }
+  }
+  for (const Move& move : paper_.moves()) {
+    for (const auto& term : move.shape->constraints.antiAffinity) {
+      if (selects(term, pod_.ns(), *pod_.labels)) repellersBy(term.topologyKey).add(move.resident.host, move.weight);
+    }
+  }
+}
+
+// A node that takes no pods still counts as a domain, as it does for kube-scheduler.
+std::vector<bool> Topology::hostsCountedFor(const model::Spread& spread) const {
+  const model::PodShape& shape = *pod_.shape;
+  std::vector<bool> counted(paper_.inventory().hosts.size(), true);
+  for (const model::Spread& any : shape.constraints.spread) {
+    const Domains& domains = paper_.domains(any.topologyKey);
+    for (HostId host = 0; host < counted.size(); ++host) {
+      if (domains.of[host] == Domains::none) counted[host] = false;
+    }
+  }
+  const bool selective = !shape.constraints.nodeSelector.empty() || shape.constraints.nodeAffinity;
+  if (!spread.honorsTaints && !(spread.honorsNodeAffinity && selective)) return counted;
+
+  Eligibility& eligibility = paper_.eligibility(shape);
+  const bool toleratesCordon = tolerates(shape, {.key = "node.kubernetes.io/unschedulable", .effect = "NoSchedule"});
+  for (HostId host = 0; host < counted.size(); ++host) {
+    if (!counted[host]) continue;
+    const Eligibility::Answer answer = eligibility.of(host);
+    if (spread.honorsNodeAffinity && !(answer.selector && answer.affinity)) counted[host] = false;
+    if (spread.honorsTaints && (!answer.taints || (paper_.cordoned(host) && !toleratesCordon))) counted[host] = false;
+  }
+  return counted;
+}
+
+void Topology::countSpread(const model::Spread& spread) {
+  Skew& skew = skews_.emplace_back(Skew{Tally(paper_.domains(spread.topologyKey)), spread.maxSkew});
+  if (!spread.pods) return;
+  const model::Selector selector = spreadSelector(spread, *pod_.labels);
+  // kube-scheduler counts no pods for an empty selector.
+  if (selector.requirements.empty()) return;
+  const std::vector<bool> counted = hostsCountedFor(spread);
+  forEachMatch(
+      paper_, pod_.ns(), [&](const model::Labels& labels) { return selector.matches(labels); },
+      [&](const Resident& resident, int weight) {
+        if (counted[resident.host] && !resident.terminating) skew.tally.add(resident.host, weight);
+      });
+  skew.limit += globalMinimum(skew.tally, counted, spread.minDomains) - (selector.matches(*pod_.labels) ? 1 : 0);
+}
+
+bool Topology::meetsAffinity(HostId host) const {
+  return std::ranges::all_of(
+      companions_, [&](const Tally& tally) { return tally.covers(host) && (firstOfItsKind_ || tally.at(host) > 0); });
+}
+
+bool Topology::meetsAntiAffinity(HostId host) const {
+  return noneIn(avoided_, host);
+}
+
+bool Topology::meetsOthersAntiAffinity(HostId host) const {
+  return noneIn(repellers_, host);
+}
+
+bool Topology::meetsSpread(HostId host) const {
+  return std::ranges::all_of(
+      skews_, [&](const Skew& skew) { return skew.tally.covers(host) && skew.tally.at(host) <= skew.limit; });
+}
+
+}  // namespace draino::capacity

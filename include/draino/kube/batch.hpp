@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <vector>
@@ -22,9 +23,11 @@ class Batch {
 template <class T>
 class BatchOf final : public Batch {
  public:
+  explicit BatchOf(const Kind<T>& kind) : decode_(kind.decode) {}
+
   static std::vector<T>& items(Batch& batch) { return static_cast<BatchOf&>(batch).items_; }
 
-  void add(const Json& object) override { items_.push_back(kindOf<T>().decode(object)); }
+  void add(const Json& object) override { items_.push_back(decode_(object)); }
   void absorb(Batch& other, std::size_t more) override {
     std::vector<T>& theirs = items(other);
     if (items_.empty()) items_.reserve(theirs.size() + more);
@@ -32,18 +35,18 @@ class BatchOf final : public Batch {
   }
 
  private:
+  T (*decode_)(const Json&);
   std::vector<T> items_;
 };
 
 /// A Kind without its type.
 struct AnyKind {
   Resource resource;
-  std::unique_ptr<Batch> (*newBatch)();
+  std::function<std::unique_ptr<Batch>()> newBatch;
 
   template <class T>
-  static AnyKind of() {
-    return {kindOf<T>().resource, []() -> std::unique_ptr<Batch> { return std::make_unique<BatchOf<T>>(); }};
-  }
+  AnyKind(const Kind<T>& kind)
+      : resource(kind.resource), newBatch([kind] { return std::make_unique<BatchOf<T>>(kind); }) {}
 };
 
 }  // namespace draino::kube

@@ -13,9 +13,6 @@
 
 namespace draino::kube {
 
-/// etcd stores objects of up to 1.5 MiB, and JSON's escapes can make one six times as long.
-inline constexpr std::size_t kMaxEventBytes = std::size_t{16} << 20;
-
 /// Where an informer delivers, on the executor. Only `notServed` may be left empty.
 template <class T>
 struct Sink {
@@ -67,8 +64,8 @@ class Reflector {
 template <class T>
 class Informer : public Reflector {
  public:
-  Informer(Client& client, InformerOptions options, Sink<T> sink)
-      : Reflector(client, AnyKind::of<T>(), std::move(options), untyped(std::move(sink))) {}
+  Informer(Client& client, InformerOptions options, Sink<T> sink, const Kind<T>& kind = kindOf<T>())
+      : Reflector(client, kind, std::move(options), untyped(std::move(sink))) {}
 
  private:
   static Output untyped(Sink<T> sink) {

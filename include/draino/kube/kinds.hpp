@@ -32,6 +32,7 @@ struct Kind {
 };
 
 /// To add a kind, declare it here and define it beside its decoder. Informer, list and Snapshot then work for it.
+/// Where several kinds decode to one type, pass them the Kind as their last argument instead.
 template <class T>
 Kind<T> kindOf() = delete;
 

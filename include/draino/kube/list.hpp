@@ -67,13 +67,13 @@ class Lister {
 /// Lists once. Keep the result until `done` has been called.
 template <class T>
 [[nodiscard]] std::unique_ptr<Lister> list(Client& client, Scope scope,
-                                           std::function<void(Listed<std::vector<T>>)> done,
-                                           ListProgress progress = {}) {
+                                           std::function<void(Listed<std::vector<T>>)> done, ListProgress progress = {},
+                                           const Kind<T>& kind = kindOf<T>()) {
   auto typed = [done = std::move(done)](Lister::Result result) {
     done({std::move(BatchOf<T>::items(*result.items)), std::move(result.resourceVersion), std::move(result.error),
           result.status});
   };
-  return std::make_unique<Lister>(client, AnyKind::of<T>(), std::move(scope), std::move(typed), std::move(progress));
+  return std::make_unique<Lister>(client, kind, std::move(scope), std::move(typed), std::move(progress));
 }
 
 }  // namespace draino::kube

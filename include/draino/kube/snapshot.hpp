@@ -18,9 +18,9 @@ class Snapshot {
 
   /// Every object of the kind, whatever its name; or an error that names one that is malformed.
   template <class T>
-  model::Result<std::vector<T>> all() const {
-    BatchOf<T> batch;
-    if (auto error = collect(kindOf<T>().resource, batch)) return *error;
+  model::Result<std::vector<T>> all(const Kind<T>& kind = kindOf<T>()) const {
+    BatchOf<T> batch(kind);
+    if (auto error = collect(kind.resource, batch)) return *error;
     return std::move(BatchOf<T>::items(batch));
   }
 

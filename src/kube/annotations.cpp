@@ -1,0 +1,117 @@
+#include "draino/kube/annotations.hpp"
+
+#include <fmt/core.h>
+
+#include "draino/kube/json_writer.hpp"
+#include "json.hpp"
+
+namespace draino::kube {
+namespace {
+
+constexpr int kFormatVersion = 1;
+constexpr std::string_view kNever = "never";
+
+void checkFormatVersion(const Json& root) {
+  const std::int64_t version = root["version"].required().integer();
+  if (version == kFormatVersion) return;
+  throw Malformed(fmt::format("version {} is not known: this release reads version {}", version, kFormatVersion));
+}
+
+model::WallTime storedTime(const Json& value) {
+  const auto time = value.time();
+  value.expect(time.has_value(), "an RFC 3339 time");
+  return *time;
+}
+
+int storedCount(const Json& value, int fallback) {
+  const int count = value.int32(fallback);
+  value.expect(count >= 0 && count <= 1'000'000'000, "a count");
+  return count;
+}
+
+model::NodeState storedState(const Json& value) {
+  const auto state = model::parseNodeState(value.view());
+  value.expect(state.has_value(), "a known state");
+  return *state;
+}
+
+std::optional<model::Duration> storedWait(const Json& value) {
+  if (value.view() == kNever) return std::nullopt;
+  const auto wait = model::parseDuration(value.view());
+  value.expect(static_cast<bool>(wait), "a duration");
+  return *wait;
+}
+
+model::Record readRecord(const Json& root) {
+  checkFormatVersion(root);
+  model::Record record;
+  record.installation = root["installation"].required().text();
+  record.policy = root["policy"].required().text();
+  record.state = storedState(root["state"]);
+  record.ownCordon = root["ownCordon"].required().flag();
+  record.cordonedAt = storedTime(root["cordonedAt"]);
+  record.triggers = root["triggers"].texts();
+  record.uncordonAfter = storedWait(root["uncordonAfter"]);
+  record.recentCordons = storedCount(root["recentCordons"], 1);
+  if (const Json time = root["drainStartedAt"]) record.drainStartedAt = storedTime(time);
+  record.toleratingPods = root["toleratingPods"].texts();
+  if (const Json time = root["blockedAt"]) record.blockedAt = storedTime(time);
+  record.timesBlocked = storedCount(root["timesBlocked"], 0);
+  return record;
+}
+
+model::Handover readHandover(const Json& root) {
+  checkFormatVersion(root);
+  model::Handover handover;
+  root["lastDrainStarts"].forEachMember(
+      [&](std::string_view policy, const Json& time) { handover.lastDrainStarts.emplace(policy, storedTime(time)); });
+  root["trippedZones"].forEach([&](const Json& zone) { handover.trippedZones.insert(zone.text()); });
+  return handover;
+}
+
+}  // namespace
+
+std::string encodeRecord(const model::Record& record) {
+  JsonWriter json;
+  json.beginObject()
+      .field("version", kFormatVersion)
+      .field("installation", record.installation)
+      .field("policy", record.policy)
+      .field("state", model::toString(record.state))
+      .field("ownCordon", record.ownCordon)
+      .field("cordonedAt", model::formatPreciseTimestamp(record.cordonedAt))
+      .array("triggers", record.triggers)
+      .field("uncordonAfter", record.uncordonAfter ? model::formatDuration(*record.uncordonAfter) : std::string(kNever))
+      .field("recentCordons", record.recentCordons);
+  if (record.drainStartedAt) json.field("drainStartedAt", model::formatPreciseTimestamp(*record.drainStartedAt));
+  if (!record.toleratingPods.empty()) json.array("toleratingPods", record.toleratingPods);
+  if (record.blockedAt) json.field("blockedAt", model::formatPreciseTimestamp(*record.blockedAt));
+  if (record.timesBlocked != 0) json.field("timesBlocked", record.timesBlocked);
+  return json.endObject().take();
+}
+
+model::Result<model::Record> decodeRecord(std::string_view text) {
+  return decodeText(std::string(text), readRecord);
+}
+
+std::string encodeHandover(const model::Handover& handover) {
+  JsonWriter json;
+  json.beginObject().field("version", kFormatVersion).beginObject("lastDrainStarts");
+  for (const auto& [policy, time] : handover.lastDrainStarts) json.field(policy, model::formatPreciseTimestamp(time));
+  return json.endObject().array("trippedZones", handover.trippedZones).endObject().take();
+}
+
+model::Result<model::Handover> decodeHandover(std::string_view text) {
+  return decodeText(std::string(text), readHandover);
+}
+
+std::optional<Installation> installationOf(std::string_view status) {
+  auto found = decodeText(std::string(status), [](const Json& root) {
+    const Json installation = root["installation"];
+    return Installation{installation["namespace"].nonEmptyText(), installation["name"].nonEmptyText()};
+  });
+  if (!found) return std::nullopt;
+  return std::move(*found);
+}
+
+}  // namespace draino::kube

@@ -1,0 +1,83 @@
+#include "call.hpp"
+
+#include <fmt/core.h>
+
+#include "protocol.hpp"
+
+namespace draino::kube {
+
+/// Gathers the reply on the transport's threads, and hands it to the executor once.
+class Call::Collector {
+ public:
+  Collector(Executor& executor, const Request& request, Client::Callback deliver)
+      : executor_(executor), limit_(request.maxReplyBytes), digest_(request.digest), deliver_(std::move(deliver)) {}
+
+  void head(HttpHead head) {
+    reply_.status = head.status;
+    reply_.retryAfter = head.retryAfter;
+  }
+
+  bool data(std::string_view bytes) {
+    if (!deliver_) return false;
+    if (bytes.size() <= limit_ - reply_.body.size()) {
+      reply_.body += bytes;
+      return true;
+    }
+    handOver({.kind = Reply::Kind::TooLarge, .message = fmt::format("the reply is over {} bytes", limit_)});
+    return false;
+  }
+
+  void end(HttpEnd end) {
+    if (!deliver_) return;
+    if (end.kind != HttpEnd::Kind::Complete) {
+      const bool sent = end.kind == HttpEnd::Kind::Cut;
+      handOver({.kind = sent ? Reply::Kind::Lost : Reply::Kind::NotSent, .message = std::move(end.message)});
+      return;
+    }
+    if (!reply_.ok()) {
+      reply_.message = describeStatus(reply_.status, reply_.body);
+    } else if (digest_) {
+      digest_(std::exchange(reply_.body, {}));
+    }
+    handOver(std::move(reply_));
+  }
+
+ private:
+  void handOver(Reply reply) {
+    executor_.post([deliver = std::exchange(deliver_, nullptr), reply = std::move(reply)]() mutable {
+      deliver(std::move(reply));
+    });
+  }
+
+  Executor& executor_;
+  std::size_t limit_;
+  std::function<void(std::string)> digest_;
+  Client::Callback deliver_;
+  Reply reply_;
+};
+
+Call::Call(Executor& executor, Transport& transport, const Request& request, Client::Callback done)
+    : done_(std::move(done)), deadline_(executor) {
+  const model::Duration patience = request.timeout + request.timeout / 10;
+  deadline_.after(patience, [this, &transport, patience] {
+    transport.dropIdleConnections();
+    finish({.kind = Reply::Kind::Lost, .message = "no reply within " + model::formatDuration(patience)});
+  });
+
+  HttpRequest http = request.http;
+  addParameter(http.target, "timeout", fmt::format("{}ms", request.timeout.count()));
+  const auto collector = std::make_shared<Collector>(
+      executor, request, lifetime_.guard([this](Reply reply) { finish(std::move(reply)); }));
+  exchange_ = transport.send(std::move(http), {[collector](HttpHead head) { collector->head(head); },
+                                               [collector](std::string_view bytes) { return collector->data(bytes); },
+                                               [collector](HttpEnd end) { collector->end(std::move(end)); }});
+}
+
+void Call::finish(Reply reply) {
+  exchange_.reset();
+  deadline_.cancel();
+  lifetime_.revoke();
+  std::exchange(done_, nullptr)(std::move(reply));
+}
+
+}  // namespace draino::kube

@@ -1,0 +1,91 @@
+#include "decode.hpp"
+
+namespace draino::kube {
+namespace {
+
+bool isOurAnnotation(std::string_view key) {
+  return key.starts_with("draino/");
+}
+
+std::string decodeBase64(const Json& encoded) {
+  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string_view text = encoded.view();
+  while (text.ends_with('=')) text.remove_suffix(1);
+  std::string bytes;
+  std::size_t bits = 0;
+  int bitCount = 0;
+  for (const char letter : text) {
+    const std::size_t digit = kAlphabet.find(letter);
+    encoded.expect(digit != std::string_view::npos, "base64");
+    bits = (bits << 6 | digit) & 0xffff;
+    bitCount += 6;
+    if (bitCount < 8) continue;
+    bitCount -= 8;
+    bytes += static_cast<char>(bits >> bitCount);
+  }
+  return bytes;
+}
+
+model::Namespace decodeNamespace(const Json& object) {
+  const Json metadata = object["metadata"];
+  return {metadata["name"].nonEmptyText(), metadata["annotations"].labels(isOurAnnotation),
+          metadata["labels"].labels()};
+}
+
+model::ConfigMap decodeConfigMap(const Json& object) {
+  std::vector<model::Labels::Entry> data;
+  object["data"].forEachMember([&](std::string_view key, const Json& value) { data.emplace_back(key, value.view()); });
+  object["binaryData"].forEachMember(
+      [&](std::string_view key, const Json& value) { data.emplace_back(key, decodeBase64(value)); });
+  const Json metadata = object["metadata"];
+  return {.ns = metadata["namespace"].text(),
+          .name = metadata["name"].nonEmptyText(),
+          .uid = metadata["uid"].text(),
+          .resourceVersion = metadata["resourceVersion"].text(),
+          .annotations = metadata["annotations"].labels(isOurAnnotation),
+          .data = model::Labels(std::move(data))};
+}
+
+model::Budget decodeBudget(const Json& object) {
+  const Json metadata = object["metadata"];
+  const Json status = object["status"];
+  model::Budget budget;
+  budget.ns = metadata["namespace"].text();
+  budget.name = metadata["name"].nonEmptyText();
+  budget.resourceVersion = metadata["resourceVersion"].text();
+  if (const Json selector = object["spec"]["selector"]) budget.selector = decodeSelector(selector);
+  const bool current = status["observedGeneration"].integer() >= metadata["generation"].integer();
+  budget.disruptionsAllowed = current ? status["disruptionsAllowed"].int32() : 0;
+  return budget;
+}
+
+model::Heartbeat decodeHeartbeat(const Json& object) {
+  return {object["metadata"]["name"].nonEmptyText(), object["spec"]["renewTime"].text()};
+}
+
+}  // namespace
+
+template <>
+Kind<model::Namespace> kindOf() {
+  return {{.apiVersion = "v1", .kind = "Namespace", .plural = "namespaces"}, decodeNamespace};
+}
+
+template <>
+Kind<model::ConfigMap> kindOf() {
+  return {{.apiVersion = "v1", .kind = "ConfigMap", .plural = "configmaps", .pageSize = 250, .onlyByName = true},
+          decodeConfigMap};
+}
+
+template <>
+Kind<model::Budget> kindOf() {
+  return {{.apiVersion = "policy/v1", .kind = "PodDisruptionBudget", .plural = "poddisruptionbudgets"}, decodeBudget};
+}
+
+template <>
+Kind<model::Heartbeat> kindOf() {
+  return {
+      {.apiVersion = "coordination.k8s.io/v1", .kind = "Lease", .plural = "leases", .onlyNamespace = "kube-node-lease"},
+      decodeHeartbeat};
+}
+
+}  // namespace draino::kube

@@ -1,0 +1,166 @@
+#include "draino/kube/informer.hpp"
+
+#include <algorithm>
+
+#include "jitter.hpp"
+#include "protocol.hpp"
+#include "watch.hpp"
+
+namespace draino::kube {
+namespace {
+
+constexpr std::chrono::seconds kShortestWatch{30};
+constexpr std::chrono::seconds kLongestWatch{38};
+/// A watch that is reopened after a break first brings what was missed, or a 410. It gets this long to do so.
+constexpr model::Duration kCatchUpTime{250};
+/// A watch that lasted this long shows that the server is well.
+constexpr std::chrono::seconds kSoundWatch{2};
+constexpr model::Duration kFirstBackoff{200};
+constexpr model::Duration kLongestBackoff{4000};
+constexpr std::chrono::minutes kUnservedPause{5};
+
+}  // namespace
+
+/// Always in one of three states: listing (`lister_`), watching (`watch_`), or pausing before either (`timer_` alone).
+/// Each state is entered before the output is told, since the output may resync or destroy the informer.
+class Reflector::Impl {
+ public:
+  Impl(Client& client, AnyKind kind, InformerOptions options, Output output)
+      : client_(client),
+        kind_(std::move(kind)),
+        scope_(std::move(options.scope)),
+        output_(std::make_shared<const Output>(std::move(output))),
+        jitter_(options.seed, kind_.resource.plural),
+        timer_(client.executor()) {
+    startListing();
+  }
+
+  void resync() {
+    startListing();
+    setLive(false);
+  }
+
+ private:
+  void leaveState() {
+    lister_.reset();
+    watch_.reset();
+    timer_.cancel();
+    state_.revoke();
+  }
+
+  void startListing() {
+    leaveState();
+    lister_ = std::make_unique<Lister>(client_, kind_, scope_, [this](Lister::Result result) { onListed(result); });
+  }
+
+  void startWatching() {
+    leaveState();
+    openedAt_.reset();
+    const auto length = std::chrono::round<std::chrono::seconds>(jitter_.between(kShortestWatch, kLongestWatch));
+    watch_ = std::make_unique<Watch>(
+        client_, kind_, scope_, version_, length,
+        Watch::Listener{[this] { onOpened(); }, [this](WatchEvents& events) { onEvents(events); },
+                        [this](const WatchEnd& end) { onEnded(end); }});
+  }
+
+  void pause(model::Duration wait, void (Impl::*next)()) {
+    leaveState();
+    timer_.after(wait, [this, next] { (this->*next)(); });
+  }
+
+  void onListed(Lister::Result& result) {
+    if (result.status == 404 && output_->notServed) return onUnserved();
+    if (!result.error.empty()) {
+      pause(nextBackoff(), &Impl::startListing);
+      return reportFailure(result.error);
+    }
+    unserved_ = false;
+    version_ = result.resourceVersion;
+    startWatching();
+    if (tell(&Output::replace, *result.items)) setLive(true);
+  }
+
+  void onUnserved() {
+    pause(kUnservedPause, &Impl::startListing);
+    const bool known = std::exchange(unserved_, true);
+    if (known && live_) return;
+    if (!known && !tell(&Output::notServed)) return;
+    if (tell(&Output::replace, *kind_.newBatch())) setLive(true);
+  }
+
+  void onOpened() {
+    openedAt_ = client_.executor().now().steady;
+    if (!live_) timer_.after(kCatchUpTime, [this] { setLive(true); });
+  }
+
+  void onEvents(WatchEvents& events) {
+    for (std::size_t index = 0; index < events.removed.size(); ++index) {
+      if (!tell(&Output::change, *events.objects, index, static_cast<bool>(events.removed[index]))) return;
+    }
+    if (!events.resourceVersion.empty()) version_ = events.resourceVersion;
+  }
+
+  void onEnded(const WatchEnd& end) {
+    const bool sound = openedAt_ && client_.executor().now().steady - *openedAt_ >= kSoundWatch;
+    if (sound) backoff_ = kFirstBackoff;
+    if (sound && end.kind == WatchEnd::Kind::Closed) return startWatching();
+
+    const model::Duration wait = end.status == 429 ? throttlePause(end.retryAfter) : model::Duration::zero();
+    pause(wait + nextBackoff(), end.kind == WatchEnd::Kind::Unusable ? &Impl::startListing : &Impl::startWatching);
+    const bool routine = end.status == 410 || (end.status == 404 && output_->notServed);
+    if (routine) {
+      setLive(false);
+    } else {
+      const std::string cause = end.kind == WatchEnd::Kind::Closed ? "the server closed the watch at once" : end.cause;
+      reportFailure(failureLine("watch", kind_.resource.plural, cause));
+    }
+  }
+
+  model::Duration nextBackoff() {
+    const model::Duration most = std::exchange(backoff_, std::min(backoff_ * 2, kLongestBackoff));
+    return jitter_.between(most / 2, most);
+  }
+
+  void reportFailure(const std::string& message) {
+    if (setLive(false)) tell(&Output::failed, message);
+  }
+
+  bool setLive(bool live) { return std::exchange(live_, live) == live || tell(&Output::live, live); }
+
+  /// False if the output resynced or destroyed the informer, which must then not be touched.
+  template <class Function, class... Arguments>
+  bool tell(Function Output::*function, Arguments&&... arguments) {
+    const Lifetime::Witness sameState = state_.witness();
+    const std::shared_ptr<const Output> output = output_;
+    ((*output).*function)(std::forward<Arguments>(arguments)...);
+    return !sameState.expired();
+  }
+
+  Client& client_;
+  AnyKind kind_;
+  Scope scope_;
+  std::shared_ptr<const Output> output_;
+  Jitter jitter_;
+
+  std::string version_;
+  bool live_ = false;
+  bool unserved_ = false;
+  model::Duration backoff_ = kFirstBackoff;
+  std::optional<model::Instant> openedAt_;
+
+  std::unique_ptr<Lister> lister_;
+  std::unique_ptr<Watch> watch_;
+  Timer timer_;
+  Lifetime state_;
+};
+
+Reflector::Reflector(Client& client, AnyKind kind, InformerOptions options, Output output)
+    : impl_(std::make_unique<Impl>(client, std::move(kind), std::move(options), std::move(output))) {}
+
+Reflector::~Reflector() = default;
+
+void Reflector::resync() {
+  impl_->resync();
+}
+
+}  // namespace draino::kube

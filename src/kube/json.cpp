@@ -1,0 +1,155 @@
+#include "json.hpp"
+
+#include <fmt/core.h>
+#include <rapidjson/error/en.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "draino/model/text.hpp"
+
+namespace draino::kube {
+namespace {
+
+/// Passes the parser's events on to a document, and stops it past kMaxJsonDepth.
+class DepthLimit {
+ public:
+  explicit DepthLimit(rapidjson::Document& document) : document_(document) {}
+
+  bool Null() { return document_.Null(); }
+  bool Bool(bool value) { return document_.Bool(value); }
+  bool Int(int value) { return document_.Int(value); }
+  bool Uint(unsigned value) { return document_.Uint(value); }
+  bool Int64(std::int64_t value) { return document_.Int64(value); }
+  bool Uint64(std::uint64_t value) { return document_.Uint64(value); }
+  bool Double(double value) { return document_.Double(value); }
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) { return String(text, size, copy); }
+  bool String(const char* text, rapidjson::SizeType size, bool copy) { return document_.String(text, size, copy); }
+  bool Key(const char* text, rapidjson::SizeType size, bool copy) { return document_.Key(text, size, copy); }
+  bool StartObject() { return ++depth_ <= kMaxJsonDepth && document_.StartObject(); }
+  bool StartArray() { return ++depth_ <= kMaxJsonDepth && document_.StartArray(); }
+  bool EndObject(rapidjson::SizeType size) { return --depth_ >= 0 && document_.EndObject(size); }
+  bool EndArray(rapidjson::SizeType size) { return --depth_ >= 0 && document_.EndArray(size); }
+
+ private:
+  rapidjson::Document& document_;
+  int depth_ = 0;
+};
+
+std::string syntaxMessage(rapidjson::ParseErrorCode code, bool atEnd) {
+  if (code == rapidjson::kParseErrorTermination) return fmt::format("JSON nested deeper than {}", kMaxJsonDepth);
+  if (atEnd) return "JSON that is cut short";
+  std::string_view cause = rapidjson::GetParseError_En(code);
+  if (cause.ends_with('.')) cause.remove_suffix(1);
+  return fmt::format("invalid JSON: {}", cause);
+}
+
+}  // namespace
+
+JsonDocument::JsonDocument(std::string& text) {
+  const std::size_t end = parse(text, 0);
+  if (end != text.size()) throw Malformed("invalid JSON: text after the value", end);
+}
+
+JsonDocument::JsonDocument(std::string& text, std::size_t& offset) {
+  offset = parse(text, offset);
+}
+
+std::size_t JsonDocument::parse(std::string& text, std::size_t offset) {
+  constexpr unsigned kFlags =
+      rapidjson::kParseInsituFlag | rapidjson::kParseIterativeFlag | rapidjson::kParseStopWhenDoneFlag;
+  rapidjson::InsituStringStream stream(text.data() + offset);
+  rapidjson::ParseResult result;
+  auto generate = [&](rapidjson::Document& document) {
+    DepthLimit handler(document);
+    result = rapidjson::Reader().Parse<kFlags>(stream, handler);
+    return !result.IsError();
+  };
+  document_.Populate(generate);
+  if (result.IsError()) {
+    const std::size_t fault = offset + result.Offset();
+    throw Malformed(syntaxMessage(result.Code(), fault >= text.size()), fault);
+  }
+  return std::min(text.find_first_not_of(" \t\r\n", offset + stream.Tell()), text.size());
+}
+
+std::span<const rapidjson::Value::Member> Json::members() const {
+  if (value_ == nullptr) return {};
+  expect(value_->IsObject(), "an object");
+  return {value_->MemberBegin(), value_->MemberCount()};
+}
+
+const rapidjson::Value* Json::member(std::string_view key) const {
+  for (const auto& entry : members()) {
+    if (std::string_view(entry.name.GetString(), entry.name.GetStringLength()) == key) return &entry.value;
+  }
+  return nullptr;
+}
+
+void Json::refuse(std::string_view wanted) const {
+  const std::string name = model::printable(name_, 80);
+  throw Malformed(value_ == nullptr ? fmt::format("{} is missing", name) : fmt::format("{} is not {}", name, wanted));
+}
+
+Json Json::required() const {
+  expect(value_ != nullptr, "there");
+  return *this;
+}
+
+std::string_view Json::view() const {
+  if (value_ == nullptr) return {};
+  expect(value_->IsString(), "a string");
+  return {value_->GetString(), value_->GetStringLength()};
+}
+
+std::string Json::nonEmptyText() const {
+  expect(!view().empty(), "filled in");
+  return text();
+}
+
+bool Json::flag() const {
+  if (value_ == nullptr) return false;
+  expect(value_->IsBool(), "true or false");
+  return value_->GetBool();
+}
+
+std::int64_t Json::integer(std::int64_t fallback) const {
+  if (value_ == nullptr) return fallback;
+  expect(value_->IsInt64(), "an integer");
+  return value_->GetInt64();
+}
+
+std::int32_t Json::int32(std::int32_t fallback) const {
+  using Limits = std::numeric_limits<std::int32_t>;
+  return static_cast<std::int32_t>(std::clamp<std::int64_t>(integer(fallback), Limits::min(), Limits::max()));
+}
+
+model::Duration Json::seconds(std::int32_t fallback) const {
+  return std::chrono::seconds(std::max(int32(fallback), 0));
+}
+
+std::optional<model::WallTime> Json::time() const {
+  if (value_ == nullptr) return std::nullopt;
+  return model::parseTimestamp(view());
+}
+
+std::vector<std::string> Json::texts() const {
+  return map([](const Json& element) { return element.text(); });
+}
+
+model::Labels Json::labels(bool (*keep)(std::string_view)) const {
+  std::vector<model::Labels::Entry> entries;
+  if (keep == nullptr) entries.reserve(members().size());
+  forEachMember([&](std::string_view key, const Json& value) {
+    if (keep == nullptr || keep(key)) entries.emplace_back(key, value.view());
+  });
+  return model::Labels(std::move(entries));
+}
+
+std::size_t Json::size() const {
+  if (value_ == nullptr) return 0;
+  expect(value_->IsArray(), "a list");
+  return value_->Size();
+}
+
+}  // namespace draino::kube

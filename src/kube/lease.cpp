@@ -1,0 +1,71 @@
+#include "draino/kube/json_writer.hpp"
+#include "json.hpp"
+#include "lease_requests.hpp"
+#include "protocol.hpp"
+
+namespace draino::kube {
+namespace {
+
+constexpr std::string_view kLeaseApiVersion = "coordination.k8s.io/v1";
+
+Lease decodeLease(const Json& object) {
+  const Json metadata = object["metadata"];
+  const Json spec = object["spec"];
+  return {.resourceVersion = metadata["resourceVersion"].nonEmptyText(),
+          .labels = metadata["labels"].labels(),
+          .annotations = metadata["annotations"].labels(),
+          .holder = spec["holderIdentity"].text(),
+          .acquireTime = spec["acquireTime"].time(),
+          .renewTime = spec["renewTime"].time(),
+          .duration = spec["leaseDurationSeconds"].seconds(),
+          .transitions = spec["leaseTransitions"].int32()};
+}
+
+std::string encodeLease(const std::string& name, const Lease& lease) {
+  JsonWriter json;
+  json.beginObject().field("apiVersion", kLeaseApiVersion).field("kind", "Lease");
+  json.beginObject("metadata").field("name", name);
+  if (!lease.resourceVersion.empty()) json.field("resourceVersion", lease.resourceVersion);
+  json.object("labels", lease.labels).object("annotations", lease.annotations).endObject();
+  json.beginObject("spec").field("holderIdentity", lease.holder).field("leaseTransitions", lease.transitions);
+  json.field("leaseDurationSeconds", std::chrono::ceil<std::chrono::seconds>(lease.duration).count());
+  if (lease.acquireTime) json.field("acquireTime", model::formatPreciseTimestamp(*lease.acquireTime));
+  if (lease.renewTime) json.field("renewTime", model::formatPreciseTimestamp(*lease.renewTime));
+  return json.endObject().endObject().take();
+}
+
+}  // namespace
+
+Request getLeaseRequest(const std::string& ns, const std::string& name) {
+  return {.verb = "get", .resource = "leases", .http = {"GET", objectPath(kLeaseApiVersion, ns, "leases", name)}};
+}
+
+Request storeLeaseRequest(const std::string& ns, const std::string& name, const Lease& lease) {
+  const bool fresh = lease.resourceVersion.empty();
+  return {.verb = fresh ? "create" : "update",
+          .resource = "leases",
+          .http = {
+              fresh ? "POST" : "PUT",
+              fresh ? collectionPath(kLeaseApiVersion, ns, "leases") : objectPath(kLeaseApiVersion, ns, "leases", name),
+              "application/json", encodeLease(name, lease)}};
+}
+
+model::Result<Lease> leaseFrom(const Reply& reply) {
+  if (!reply.ok()) return model::Error{reply.message};
+  auto lease = decodeText(reply.body, decodeLease);
+  if (!lease) return model::Error{"cannot read the Lease: " + lease.error().message};
+  return lease;
+}
+
+FoundLease foundLeaseFrom(const Reply& reply) {
+  if (reply.status == 404) return std::optional<Lease>();
+  auto lease = leaseFrom(reply);
+  if (!lease) return lease.error();
+  return std::optional(std::move(*lease));
+}
+
+void readLease(Client& client, const std::string& ns, const std::string& name, std::function<void(FoundLease)> done) {
+  client.send(getLeaseRequest(ns, name), [done = std::move(done)](const Reply& reply) { done(foundLeaseFrom(reply)); });
+}
+
+}  // namespace draino::kube

@@ -1,0 +1,93 @@
+#include "protocol.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "draino/model/text.hpp"
+#include "json.hpp"
+
+namespace draino::kube {
+namespace {
+
+bool isUnreserved(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9') ||
+         letter == '-' || letter == '.' || letter == '_' || letter == '~';
+}
+
+std::string escapeFieldValue(std::string_view value) {
+  std::string escaped;
+  for (const char letter : value) {
+    if (letter == '\\' || letter == ',' || letter == '=') escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::string percentEncode(std::string_view text) {
+  // Left as they are, these two would name another path.
+  const bool dotSegment = text == "." || text == "..";
+  std::string encoded;
+  for (const char letter : text) {
+    if (isUnreserved(letter) && !dotSegment) {
+      encoded += letter;
+    } else {
+      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+    }
+  }
+  return encoded;
+}
+
+std::string collectionPath(std::string_view apiVersion, std::string_view ns, std::string_view plural) {
+  const std::string root = fmt::format("/{}/{}", apiVersion == "v1" ? "api" : "apis", apiVersion);
+  if (ns.empty()) return fmt::format("{}/{}", root, plural);
+  return fmt::format("{}/namespaces/{}/{}", root, percentEncode(ns), plural);
+}
+
+std::string objectPath(std::string_view apiVersion, std::string_view ns, std::string_view plural,
+                       std::string_view name) {
+  return fmt::format("{}/{}", collectionPath(apiVersion, ns, plural), percentEncode(name));
+}
+
+std::string scopedTarget(const Resource& resource, const Scope& scope) {
+  const std::string_view ns = resource.onlyNamespace.empty() ? std::string_view(scope.ns) : resource.onlyNamespace;
+  std::string target = collectionPath(resource.apiVersion, ns, resource.plural);
+  std::vector<std::string> fields;
+  if (resource.onlyByName || !scope.name.empty()) fields.push_back("metadata.name=" + escapeFieldValue(scope.name));
+  if (!scope.fields.empty()) fields.push_back(scope.fields);
+  if (!fields.empty()) addParameter(target, "fieldSelector", fmt::to_string(fmt::join(fields, ",")));
+  return target;
+}
+
+void addParameter(std::string& target, std::string_view name, std::string_view value) {
+  target += fmt::format("{}{}={}", target.find('?') == std::string::npos ? '?' : '&', name, percentEncode(value));
+}
+
+std::string failureLine(std::string_view verb, std::string_view resource, std::string_view cause) {
+  return fmt::format("cannot {} {}: {}", verb, resource, cause);
+}
+
+std::string describeStatus(int status, std::string_view body) {
+  const auto message = decodeText(std::string(body), [](const Json& root) { return root["message"].nonEmptyText(); });
+  const std::string detail = model::printable(model::trim(message ? std::string_view(*message) : body), 512);
+  return detail.empty() ? fmt::format("HTTP {}", status) : fmt::format("{} (HTTP {})", detail, status);
+}
+
+bool hasCause(std::string_view body, std::string_view typeOrField) {
+  const auto found = decodeText(std::string(body), [&](const Json& root) {
+    bool any = false;
+    root["details"]["causes"].forEach([&](const Json& cause) {
+      any = any || cause["reason"].view() == typeOrField || cause["field"].view() == typeOrField;
+    });
+    return any;
+  });
+  return found && *found;
+}
+
+model::Duration throttlePause(model::Duration retryAfter) {
+  return std::clamp<model::Duration>(retryAfter, std::chrono::seconds(1), std::chrono::minutes(1));
+}
+
+}  // namespace draino::kube

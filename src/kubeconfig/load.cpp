@@ -26,8 +26,6 @@ class MergedFiles {
       if (const auto kind = files_.back().text("kind"); !kind.empty() && kind != "Config") {
         files_.back().refuse("kind", "expected Config; this is not a kubeconfig");
       }
-      files_.back().refuseOtherKeys(
-          {"apiVersion", "kind", "preferences", "clusters", "users", "contexts", "current-context", "extensions"});
     }
   }
 

@@ -1,10 +1,12 @@
 #include "section.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
 #include <cctype>
 #include <set>
+#include <sstream>
 #include <utility>
 
 #include "draino/model/text.hpp"
@@ -31,6 +33,33 @@ bool hasTypographicQuote(std::string_view text) {
   return text.starts_with("\u201C") || text.starts_with("\u2018") || text.starts_with("\u201E");
 }
 
+/// Notes where the first mapping of a document starts.
+struct MapFinder final : YAML::EventHandler {
+  std::optional<YAML::Mark> found;
+
+  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {
+    if (!found) found = mark;
+  }
+  void OnMapEnd() override {}
+  void OnDocumentStart(const YAML::Mark&) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+};
+
+// YAML::Load drops later documents in silence, and YAML::LoadAll can loop for ever.
+std::optional<YAML::Mark> secondDocument(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  MapFinder first;
+  MapFinder second;
+  if (parser.HandleNextDocument(first)) parser.HandleNextDocument(second);
+  return second.found;
+}
+
 std::string syntaxHint(const std::string& text) {
   if (text.find("\n\t") != std::string::npos) return "; indent with spaces, not tabs";
   return text.find("\u00A0") != std::string::npos ? "; the file has no-break spaces" : "";
@@ -46,6 +75,9 @@ Section Section::open(const std::filesystem::path& file) {
     whole.refuseAt(YAML::Mark::null_mark(), fmt::format("the file has more than {} brackets", kMaxBrackets));
   }
   try {
+    if (const auto second = secondDocument(*text)) {
+      whole.refuseAt(*second, "there is more than one YAML document; list separate files in KUBECONFIG instead");
+    }
     return {YAML::Load(*text), file};
   } catch (const YAML::Exception& error) {
     // What follows a colon is copied from the file.

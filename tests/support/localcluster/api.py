@@ -32,7 +32,8 @@ def path_of(kind: str, name: str = "", namespace: str = "", subresource: str = "
     singular = kind.lower()
     plural = singular[:-1] + "ies" if kind.endswith("y") else singular + ("es" if kind.endswith("s") else "s")
     scope = f"namespaces/{namespace}" if namespace else ""
-    return "/" + "/".join(filter(None, ("api" if version == "v1" else "apis", version, scope, plural, name, subresource)))
+    root = "/api" if version == "v1" else "/apis"
+    return "/".join(filter(None, (root, version, scope, plural, name, subresource)))
 
 
 class ApiError(Exception):
@@ -58,6 +59,9 @@ class Api:
         """Creates or updates, as `kubectl apply --server-side` does. Other writers' fields stay."""
         path = path_of(body["kind"], body["metadata"]["name"], body["metadata"].get("namespace", ""))
         return self.request("PATCH", f"{path}?fieldManager=localcluster&force=true", body, "apply-patch+yaml")
+
+    def set_condition(self, node: str, condition: Json) -> None:
+        self.patch("Node", node, {"status": {"conditions": [condition]}}, subresource="status")
 
     def get(self, kind: str, name: str, namespace: str = "") -> Json:
         return self.request("GET", path_of(kind, name, namespace))

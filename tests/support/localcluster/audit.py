@@ -9,6 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 from .api import Json
 
 _WRITES = ["create", "update", "patch", "delete", "deletecollection"]
+_WITH_BODY = ["nodes", "nodes/status", "pods/eviction"]
 
 POLICY: Json = {
     "apiVersion": "audit.k8s.io/v1",
@@ -16,7 +17,7 @@ POLICY: Json = {
     "omitStages": ["RequestReceived"],
     "rules": [
         {"level": "None", "users": ["system:apiserver", "control-plane"]},
-        {"level": "Request", "verbs": _WRITES, "resources": [{"resources": ["nodes", "nodes/status", "pods/eviction"]}]},
+        {"level": "Request", "verbs": _WRITES, "resources": [{"resources": _WITH_BODY}]},
         {"level": "Metadata"},
     ],
 }

@@ -80,7 +80,7 @@ def _fetched(name: str, entry: str, conda_package: str, download: Callable[[Path
 
 
 def _from_conda(package: str, prefix: Path, target: Path) -> bool:
-    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    conda = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
     if not conda:
         return False
     linked = prefix / "conda-linked"  # One package brings several programs.
@@ -88,7 +88,7 @@ def _from_conda(package: str, prefix: Path, target: Path) -> bool:
         print(f"Installing {package} from conda-forge into {prefix}", file=sys.stderr)
         shutil.rmtree(prefix, ignore_errors=True)
         try:
-            run([conda, "create", "--yes", "--quiet", "-p", prefix, "--override-channels", "-c", "conda-forge", package])
+            run([conda, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", package])
         except SetupError as error:
             print(error, file=sys.stderr)
             return False

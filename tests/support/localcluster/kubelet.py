@@ -140,8 +140,7 @@ def _next_step(pod: Json) -> str | None:
         return "exit" if pod["metadata"].get("deletionGracePeriodSeconds") else None
     if pod["status"]["phase"] == "Pending":
         return "start"
-    ready = any(each["type"] == "Ready" and each["status"] == "True" for each in pod["status"].get("conditions", []))
-    return "ready" if pod["status"]["phase"] == "Running" and not ready else None
+    return "ready" if pod["status"]["phase"] == "Running" and not objects.is_ready(pod) else None
 
 
 def _attempt(write: Callable[[], None]) -> bool:

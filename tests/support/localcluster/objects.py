@@ -67,6 +67,11 @@ def pod(
     return manifest("Pod", name, namespace, metadata, spec=pod_spec(cpu, nodeName=node_name, **spec))
 
 
+def is_ready(item: Json) -> bool:
+    """Whether a pod or a node has the condition Ready=True."""
+    return any(each["type"] == "Ready" and each["status"] == "True" for each in item["status"].get("conditions", []))
+
+
 def deployment(
     name: str, namespace: str, replicas: int, annotations: Labels | None = None, cpu: str = "100m", **spec: object
 ) -> Json:

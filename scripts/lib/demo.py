@@ -1,0 +1,225 @@
+"""The story that scripts/demo tells. Every line that it prints about the cluster is read from the cluster."""
+
+import json
+import signal
+import sys
+import textwrap
+import time
+
+from localcluster import (
+    Api,
+    ControlPlane,
+    Installation,
+    Json,
+    Kubelet,
+    SetupError,
+    exit_on_signals,
+    objects,
+    program,
+    wait_for,
+)
+from localcluster.control_plane import WORKLOAD_CONTROLLERS
+
+POLICIES = {
+    "payments": """\
+        nodeSelector: pool=payments
+        conditions: [KernelDeadlock]
+        drainBuffer: 5s
+        """,
+    "search": """\
+        nodeSelector: pool=search
+        conditions: [ReadonlyFilesystem]
+        protectedPodAnnotations: [example.com/keep=true]
+        drainBuffer: 5s
+        """,
+    "sandbox": """\
+        nodeSelector: pool=payments  # not its own pool
+        conditions: [NTPProblem]
+        """,
+}
+POOL_SIZES = {"payments": 3, "search": 3, "sandbox": 1}
+
+
+def heading(text: str) -> None:
+    print(f"\n\033[1m{text}\033[0m" if sys.stdout.isatty() else f"\n{text}", flush=True)
+
+
+def say(text: str) -> None:
+    print(textwrap.indent(text, "  "), flush=True)
+
+
+def require(claim: str, holds: bool) -> None:
+    if not holds:
+        raise SetupError(f"expected that {claim}")
+
+
+class Demo:
+    def __init__(self, api: Api) -> None:
+        self.api = api
+
+    def set_up_tenants(self) -> None:
+        heading("Three tenants. The admin grants each its own pool, and each writes a draino-config ConfigMap.")
+        for tenant, size in POOL_SIZES.items():
+            for number in range(1, size + 1):
+                self.api.create(objects.node(f"{tenant}-{number}", {"pool": tenant}))
+            self.api.create(objects.tenant(tenant, grant=f"pool={tenant}"))
+            self.api.create(objects.policy(tenant, POLICIES[tenant]))
+        for tenant, policy in POLICIES.items():
+            wait_for(f"{tenant}'s policy to be accepted", lambda: self.status(tenant).get("accepted"))
+            say(f"{tenant}, granted pool={tenant}:")
+            say(textwrap.indent(textwrap.dedent(policy), "    ").rstrip())
+
+    def start_workloads(self) -> None:
+        heading("They run Deployments. A PodDisruptionBudget lets payments lose one pod at a time.")
+        keep = {"example.com/keep": "true"}
+        self.api.create(objects.disruption_budget("api", "payments", {"app": "api"}))
+        self.api.create(objects.deployment("api", "payments", 6, nodeSelector={"pool": "payments"}))
+        self.api.create(objects.deployment("query", "search", 4, nodeSelector={"pool": "search"}))
+        self.api.create(objects.deployment("indexer", "search", 1, keep, nodeName="search-1"))
+        for tenant, count in (("payments", 6), ("search", 5)):
+            wait_for(f"{tenant}'s pods to be ready", lambda: len(self.ready_pods(tenant)) == count)
+            self.show_pods(tenant)
+
+    def break_node(self, tenant: str, node: str, condition: str, final_state: str) -> None:
+        heading(f"{node} reports {condition}.")
+        before = self.ready_pods(tenant)
+        self.set_condition(node, condition, "True")
+        wait_for(f"{node} to be cordoned", lambda: self.is_cordoned(node))
+        say(f"draino cordons {node}.")
+        shown = dict(before)
+
+        def narrate() -> bool:
+            finished = self.state(node) == final_state
+            now = self.ready_pods(tenant)
+            for pod in sorted(shown.keys() - now.keys()):
+                say(f"{pod} is evicted from {shown.pop(pod)}.")
+            for pod in sorted(now.keys() - shown.keys()):
+                shown[pod] = now[pod]
+                say(f"{pod} takes over on {now[pod]}.")
+            return finished and len(now) == len(before)
+
+        wait_for(f"{node} to be {final_state}", narrate)
+        say(f"{node} is {final_state}.")
+        self.show_pods(tenant)
+
+    def show_protected_pod(self) -> None:
+        heading("The indexer has the annotation that search protects, so it stayed. The tenant's status says so:")
+        (indexer,) = [pod for pod, node in self.ready_pods("search").items() if node == "search-1"]
+
+        def reasons() -> list[str]:
+            nodes = self.status("search")["configs"][0]["nodes"]
+            return [f"{node['name']}: {node['state']}: {node['reason']}" for node in nodes if indexer in str(node)]
+
+        say(wait_for("the status to name the indexer", reasons)[0])
+
+    def show_refusal(self) -> None:
+        heading("payments-2 reports NTPProblem. Only sandbox's policy asks to drain for that.")
+        self.set_condition("payments-2", "NTPProblem", "True")
+        status = self.status("sandbox")
+        config = status["configs"][0]
+        say(f"sandbox may act on {config['selectedNodes']} nodes; {config['outsideGrant']} are outside its grant.")
+        for warning in status["warnings"]:
+            say(f"Its status warns: {warning}")
+
+    def recover(self) -> None:
+        heading("The two broken nodes recover.")
+        for node, condition in (("payments-1", "KernelDeadlock"), ("search-1", "ReadonlyFilesystem")):
+            self.set_condition(node, condition, "False")
+            wait_for(f"{node} to be uncordoned", lambda: not self.is_cordoned(node))
+            say(f"draino uncordons {node}.")
+
+    def show_pods(self, tenant: str) -> None:
+        pods = self.ready_pods(tenant)
+        for number in range(1, POOL_SIZES[tenant] + 1):
+            node = f"{tenant}-{number}"
+            names = sorted(pod for pod, where in pods.items() if where == node)
+            say(f"    {node:<11} {self.state(node) or 'healthy':<11} {' '.join(names) or '(no pods)'}")
+
+    def ready_pods(self, tenant: str) -> dict[str, str]:
+        """Each pod's node, by the pod's name."""
+        return {
+            pod["metadata"]["name"]: pod["spec"]["nodeName"]
+            for pod in self.api.items("Pod", tenant)
+            if objects.is_ready(pod) and "deletionTimestamp" not in pod["metadata"]
+        }
+
+    def status(self, tenant: str) -> Json:
+        annotations = self.api.get("ConfigMap", objects.CONFIG_NAME, tenant)["metadata"].get("annotations", {})
+        return dict(json.loads(annotations.get("draino/status", "{}")))
+
+    def state(self, node: str) -> str:
+        return str(self.api.get("Node", node)["metadata"]["labels"].get("draino/state", ""))
+
+    def is_cordoned(self, node: str) -> bool:
+        return bool(self.api.get("Node", node)["spec"].get("unschedulable"))
+
+    def set_condition(self, node: str, kind: str, status: str) -> None:
+        self.api.set_condition(node, objects.condition(kind, status))
+
+
+def show_audit(installation: Installation) -> None:
+    heading("From the API server's audit log:")
+    patched = sorted({request.name for request in installation.requests("patch", "nodes")})
+    evicted = {request.name for request in installation.requests("create", "pods/eviction") if request.status == 201}
+    forbidden = [request for request in installation.requests() if request.status == 403]
+    require("payments-2 is left alone", "payments-2" not in patched)
+    require("the chart's role covers every request", not forbidden)
+    say(f"draino changed {' and '.join(patched)}, and never payments-2.")
+    say(f"It evicted {len(evicted)} pods, and none of its requests was forbidden.")
+
+
+def invite(installation: Installation) -> None:
+    cluster = installation.cluster
+    replica = installation.replicas[0]
+    broken = json.dumps({"status": {"conditions": [{"type": "KernelDeadlock", "status": "True"}]}})
+    heading("The cluster stays up until Ctrl-C. In another terminal:")
+    say(
+        textwrap.dedent(
+            f"""\
+            export KUBECONFIG={cluster.kubeconfig}
+            export PATH="{cluster.directory}/bin:{program("draino").parent}:$PATH"
+
+            kubectl patch node payments-3 --subresource=status -p '{broken}'
+            kubectl get nodes -L draino/state
+            kubectl -n payments get pods -o wide
+            kubectl -n payments edit configmap draino-config
+            kubectl -n payments describe configmap draino-config
+            curl -s 127.0.0.1:{replica.port}/metrics
+            tail -f {replica.log}"""
+        )
+    )
+    while True:
+        signal.pause()
+
+
+def main() -> None:
+    exit_on_signals()
+    started = time.monotonic()
+    heading("Starting etcd, kube-apiserver, kube-controller-manager and kube-scheduler on loopback.")
+    with ControlPlane(controllers=WORKLOAD_CONTROLLERS, scheduler=True) as cluster, Kubelet(cluster.api) as kubelet:
+        say("The nodes are stand-ins: their pods are marked ready, and no container runs.")
+        kubelet.delay_ready("payments", seconds=1)
+        heading("helm install draino helm/draino")
+        with Installation(cluster) as installation:
+            installation.start_leader()
+            say(f"Running as {installation.user}:")
+            say(f"draino {' '.join(installation.arguments)}")
+            demo = Demo(cluster.api)
+            demo.set_up_tenants()
+            demo.start_workloads()
+            demo.break_node("payments", "payments-1", "KernelDeadlock", "drained")
+            demo.break_node("search", "search-1", "ReadonlyFilesystem", "incomplete")
+            demo.show_protected_pod()
+            demo.show_refusal()
+            demo.recover()
+            show_audit(installation)
+            heading(f"Done in {time.monotonic() - started:.0f} s.")
+            if "--keep" in sys.argv:
+                invite(installation)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (SetupError, TimeoutError) as error:
+        sys.exit(f"demo: {error}")

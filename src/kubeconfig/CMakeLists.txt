@@ -1,3 +1,3 @@
 find_package(yaml-cpp REQUIRED)
 
-draino_module(kubeconfig PUBLIC draino::model PRIVATE yaml-cpp)
+draino_module(kubeconfig PUBLIC draino::model PRIVATE draino::yaml yaml-cpp)

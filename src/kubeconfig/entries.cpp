@@ -1,10 +1,10 @@
 #include "entries.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/binary.h>
 
 #include "draino/kubeconfig/token.hpp"
 #include "draino/model/text.hpp"
-#include "json.hpp"
 #include "proxy.hpp"
 
 namespace draino::kubeconfig {
@@ -18,24 +18,34 @@ model::Result<Address> parseServer(std::string_view text, bool tlsByDefault) {
   return address;
 }
 
-/// The `cluster` of an ExecCredential's spec.
-std::string clusterInfo(const Section& cluster, const Connection& connection) {
-  std::string members = R"("server":)" + jsonString(connection.server.url());
-  const auto add = [&](const char* name, const std::string& value) {
-    if (!value.empty()) members += fmt::format(R"(,"{}":{})", name, jsonString(value));
+yaml::Node clusterInfo(const Section& cluster, const Connection& connection) {
+  auto info = yaml::Node::map();
+  const auto add = [&](const char* name, const std::string& text) {
+    if (!text.empty()) info.add(name, yaml::Node::string(text));
   };
   const std::string& authority = connection.certificateAuthority;
+  add("server", connection.server.url());
   add("certificate-authority-data",
       YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(authority.data()), authority.size()));
   add("tls-server-name", connection.tlsServerName);
   add("proxy-url", cluster.text("proxy-url"));
-  if (connection.insecureSkipTlsVerify) members += R"(,"insecure-skip-tls-verify":true)";
+  if (connection.insecureSkipTlsVerify) info.add("insecure-skip-tls-verify", yaml::Node::boolean(true));
   for (const Section& extension : cluster.sections("extensions")) {
-    if (extension.text("name") != "client.authentication.k8s.io/exec") continue;
-    members += R"(,"config":)" + extension.json("extension");
-    break;
+    if (extension.text("name") == "client.authentication.k8s.io/exec") info.add("config", extension.value("extension"));
   }
-  return '{' + members + '}';
+  return info;
+}
+
+/// The value of KUBERNETES_EXEC_INFO.
+std::string execInfo(const Section& exec, const Section& cluster, const Connection& connection) {
+  auto spec = yaml::Node::map();
+  spec.add("interactive", yaml::Node::boolean(false));
+  if (exec.flag("provideClusterInfo")) spec.add("cluster", clusterInfo(cluster, connection));
+  auto info = yaml::Node::map();
+  info.add("kind", yaml::Node::string("ExecCredential"));
+  info.add("apiVersion", exec.value("apiVersion"));
+  info.add("spec", std::move(spec));
+  return yaml::toJson(info);
 }
 
 ExecPlugin readPlugin(const Section& exec, const Section& cluster, const Connection& connection) {
@@ -58,11 +68,7 @@ ExecPlugin readPlugin(const Section& exec, const Section& cluster, const Connect
     if (!variable.has("name")) variable.refuse("name", "each variable needs one");
     plugin.env.emplace_back(variable.text("name"), variable.text("value"));
   }
-  const std::string about = exec.flag("provideClusterInfo") ? R"(,"cluster":)" + clusterInfo(cluster, connection) : "";
-  plugin.env.emplace_back(
-      "KUBERNETES_EXEC_INFO",
-      fmt::format(R"({{"kind":"ExecCredential","apiVersion":"{}","spec":{{"interactive":false{}}}}})",
-                  plugin.apiVersion, about));
+  plugin.env.emplace_back("KUBERNETES_EXEC_INFO", execInfo(exec, cluster, connection));
   return plugin;
 }
 

@@ -1,18 +1,17 @@
 #include "files.hpp"
 
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdint>
 #include <cstdio>
 #include <memory>
 #include <system_error>
 
 #include "draino/kubeconfig/token.hpp"
 #include "draino/model/text.hpp"
+#include "draino/yaml/source.hpp"
 
 namespace draino::kubeconfig {
 namespace {
@@ -33,42 +32,12 @@ model::Result<std::string> readBytes(const std::filesystem::path& path) {
   return bytes;
 }
 
-model::Result<std::string> fromUtf16(std::string bytes, const char* encoding) {
-  std::string text(bytes.size() * 2, '\0');
-  char* input = bytes.data();
-  char* output = text.data();
-  std::size_t inputLeft = bytes.size();
-  std::size_t outputLeft = text.size();
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return model::Error{"the file is UTF-16; save it as UTF-8"};
-  iconv(converter, &input, &inputLeft, &output, &outputLeft);
-  iconv_close(converter);
-  if (inputLeft != 0) return model::Error{"the file is damaged UTF-16; save it as UTF-8"};
-  text.resize(text.size() - outputLeft);
-  return text;
-}
-
-std::string withUnixLineEnds(std::string_view text) {
-  std::string converted;
-  converted.reserve(text.size());
-  char previous = 0;
-  for (const char c : text) {
-    if (c != '\n' || previous != '\r') converted += c == '\r' ? '\n' : c;
-    previous = c;
-  }
-  return converted;
-}
-
 }  // namespace
 
 model::Result<std::string> readText(const std::filesystem::path& path) {
-  auto text = readBytes(path);
-  if (text && text->starts_with("\xFF\xFE")) text = fromUtf16(*text, "UTF-16LE");
-  if (text && text->starts_with("\xFE\xFF")) text = fromUtf16(*text, "UTF-16BE");
-  if (!text) return text;
-  if (text->find('\0') != std::string::npos) return model::Error{"the file has NUL bytes; save it as UTF-8 text"};
-  if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
-  return withUnixLineEnds(*text);
+  const auto bytes = readBytes(path);
+  if (!bytes) return bytes.error();
+  return yaml::decode(*bytes);
 }
 
 bool isAbsent(const std::filesystem::path& path) {

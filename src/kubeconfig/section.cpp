@@ -1,26 +1,22 @@
 #include "section.hpp"
 
 #include <fmt/format.h>
-#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/binary.h>
 
 #include <algorithm>
 #include <cctype>
 #include <set>
-#include <sstream>
 #include <utility>
 
 #include "draino/model/text.hpp"
+#include "draino/yaml/load.hpp"
 #include "files.hpp"
-#include "json.hpp"
 
 namespace draino::kubeconfig {
 namespace {
 
-// yaml-cpp spends hundreds of bytes on each open bracket before it checks the depth.
-constexpr std::ptrdiff_t kMaxBrackets = 50'000;
-
-bool isBlank(const YAML::Node& node) {
-  return node.IsScalar() ? node.Scalar().empty() : node.size() == 0;
+bool isBlank(const yaml::Node& node) {
+  return node.text.empty() && node.children.empty();
 }
 
 /// A slip in the file can turn a credential into a key, so only what looks like a key's name is shown.
@@ -29,130 +25,92 @@ std::string describeKey(const std::string& key) {
   return key.size() <= 28 && std::ranges::all_of(key, isNamePart) ? fmt::format("the key \"{}\"", key) : "this key";
 }
 
-bool hasTypographicQuote(std::string_view text) {
-  return text.starts_with("\u201C") || text.starts_with("\u2018") || text.starts_with("\u201E");
-}
-
-/// Notes where the first mapping of a document starts.
-struct MapFinder final : YAML::EventHandler {
-  std::optional<YAML::Mark> found;
-
-  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {
-    if (!found) found = mark;
-  }
-  void OnMapEnd() override {}
-  void OnDocumentStart(const YAML::Mark&) override {}
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
-  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnSequenceEnd() override {}
-};
-
-// YAML::Load drops later documents in silence, and YAML::LoadAll can loop for ever.
-std::optional<YAML::Mark> secondDocument(const std::string& text) {
-  std::istringstream stream(text);
-  YAML::Parser parser(stream);
-  MapFinder first;
-  MapFinder second;
-  if (parser.HandleNextDocument(first)) parser.HandleNextDocument(second);
-  return second.found;
-}
-
-std::string syntaxHint(const std::string& text) {
-  if (text.find("\n\t") != std::string::npos) return "; indent with spaces, not tabs";
-  return text.find("\u00A0") != std::string::npos ? "; the file has no-break spaces" : "";
+/// Leaves out any quotation from the file that is longer than a piece of punctuation.
+std::string describeFault(const yaml::Fault& fault) {
+  const auto opening = fault.message.find(" \"");
+  const bool quotesFile = opening != std::string::npos && fault.message.rfind('"') - opening > 4;
+  return fmt::format("{}; {}", quotesFile ? fault.message.substr(0, opening) : fault.message, fault.fix);
 }
 
 }  // namespace
 
-Section Section::open(const std::filesystem::path& file) {
-  const Section whole(YAML::Node(), file);
-  const auto text = readText(file);
-  if (!text) whole.refuseAt(YAML::Mark::null_mark(), text.error().message);
-  if (std::ranges::count(*text, '[') + std::ranges::count(*text, '{') > kMaxBrackets) {
-    whole.refuseAt(YAML::Mark::null_mark(), fmt::format("the file has more than {} brackets", kMaxBrackets));
-  }
-  try {
-    if (const auto second = secondDocument(*text)) {
-      whole.refuseAt(*second, "there is more than one YAML document; list separate files in KUBECONFIG instead");
-    }
-    return {YAML::Load(*text), file};
-  } catch (const YAML::Exception& error) {
-    // What follows a colon is copied from the file.
-    const std::string cause = error.msg.substr(0, error.msg.find(':'));
-    whole.refuseAt(error.mark, fmt::format("not valid YAML: {}{}", cause, syntaxHint(*text)));
-  }
+void Section::File::refuseAt(std::size_t offset, std::string_view cause) const {
+  throw Refusal(fmt::format("kubeconfig {}:{}: {}", model::printable(path.string()),
+                            yaml::positionAt(source, offset).line, cause));
 }
 
-Section::Section(const YAML::Node& node, std::filesystem::path file) : node_(node), file_(std::move(file)) {
-  if (node.IsNull()) return;
-  if (!node.IsMap()) refuseAt(node.Mark(), "expected keys and values, as in `key: value`");
-  std::set<std::string> seen;
-  for (const auto& entry : node) {
-    const std::string& key = entry.first.Scalar();
-    if (key == "<<") refuseAt(entry.first.Mark(), "merge keys (<<) are not supported");
-    if (hasTypographicQuote(key)) refuseAt(entry.first.Mark(), "a key has typographic quotes; use plain ones");
-    if (key.find("\u00A0") != std::string::npos) refuseAt(entry.first.Mark(), "use plain spaces, not no-break spaces");
-    if (!seen.insert(key).second) refuseAt(entry.first.Mark(), describeKey(key) + " appears twice");
+Section Section::open(const std::filesystem::path& path) {
+  auto text = readText(path);
+  if (!text) throw Refusal(fmt::format("kubeconfig {}: {}", model::printable(path.string()), text.error().message));
+  const auto file = std::make_shared<File>(File{.path = path, .source = std::move(*text)});
+  auto [documents, fault] = yaml::load(file->source);
+  if (fault) file->refuseAt(fault->offset, describeFault(*fault));
+  if (documents.size() > 1) {
+    file->refuseAt(documents[1].offset, "there is more than one YAML document; list separate files in KUBECONFIG");
   }
+  if (!documents.empty()) file->root = std::move(documents.front());
+  return {file->root, file};
 }
 
-std::optional<YAML::Node> Section::find(std::string_view key) const {
-  for (const auto& entry : node_) {
-    if (entry.first.Scalar() == key && !isBlank(entry.second)) return entry.second;
+Section::Section(const yaml::Node& node, std::shared_ptr<const File> file) : node_(&node), file_(std::move(file)) {
+  if (!node.isMap() && !isBlank(node)) {
+    refuseTypography(node.text, node.offset);
+    file_->refuseAt(node.offset, "expected keys and values, as in `key: value`");
   }
-  return std::nullopt;
+  std::set<std::string_view> seen;
+  for (const yaml::Node& entry : node.children) {
+    refuseTypography(entry.key, entry.keyOffset);
+    if (!seen.insert(entry.key).second) file_->refuseAt(entry.keyOffset, describeKey(entry.key) + " appears twice");
+  }
 }
 
 bool Section::has(std::string_view key) const {
-  return find(key).has_value();
+  return !isBlank(value(key));
 }
 
 std::string Section::text(std::string_view key) const {
-  const auto value = find(key);
-  if (!value) return {};
-  if (!value->IsScalar()) refuse(key, "expected a single value");
-  if (hasTypographicQuote(value->Scalar())) refuse(key, "the value has typographic quotes; use plain ones");
-  return value->Scalar();
+  const yaml::Node& found = value(key);
+  if (!found.children.empty()) refuse(key, "expected a single value");
+  // Further in, such a character may be part of a name or a path.
+  if (!found.quoted)
+    refuseTypography(std::string_view(found.text).substr(0, model::firstRune(found.text).length), found.offset);
+  return found.text;
 }
 
 bool Section::flag(std::string_view key) const {
-  const auto value = find(key);
-  bool flag = false;
-  if (value && !YAML::convert<bool>::decode(*value, flag)) refuse(key, "expected true or false");
-  return flag;
+  const std::string word = model::lowerCase(text(key));
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off" || word.empty()) return false;
+  refuse(key, "expected true or false");
+}
+
+const std::vector<yaml::Node>& Section::items(std::string_view key) const {
+  if (has(key) && !value(key).isList()) refuse(key, "expected a list");
+  return value(key).children;
 }
 
 std::vector<std::string> Section::texts(std::string_view key) const {
   std::vector<std::string> texts;
-  const auto list = find(key);
-  if (!list) return texts;
-  if (!list->IsSequence()) refuse(key, "expected a list");
-  for (const auto& item : *list) {
-    if (!item.IsScalar()) refuse(key, "expected a list of strings");
-    texts.push_back(item.Scalar());
+  for (const yaml::Node& item : items(key)) {
+    if (!item.isScalar()) refuse(key, "expected a list of strings");
+    texts.push_back(item.text);
   }
   return texts;
 }
 
 Section Section::section(std::string_view key) const {
-  return {find(key).value_or(YAML::Node()), file_};
+  return {value(key), file_};
 }
 
 std::vector<Section> Section::sections(std::string_view key) const {
   std::vector<Section> sections;
-  const auto list = find(key);
-  if (!list) return sections;
-  if (!list->IsSequence()) refuse(key, "expected a list");
-  for (const auto& item : *list) sections.push_back(Section(item, file_));
+  for (const yaml::Node& item : items(key)) sections.push_back(Section(item, file_));
   return sections;
 }
 
 std::string Section::path(std::string_view key) const {
-  const std::string value = text(key);
-  return value.empty() ? value : (std::filesystem::absolute(file_).parent_path() / value).string();
+  const std::string written = text(key);
+  return written.empty() ? written : (std::filesystem::absolute(file_->path).parent_path() / written).string();
 }
 
 std::string Section::content(const std::string& key) const {
@@ -173,28 +131,19 @@ std::string Section::content(const std::string& key) const {
   refuse(key, fmt::format("{}: {}", model::printable(path(key)), content ? "is empty" : content.error().message));
 }
 
-std::string Section::json(std::string_view key) const {
-  const auto json = toJson(find(key).value_or(YAML::Node()));
-  if (!json) refuse(key, "the value is too large or too deep");
-  return *json;
-}
-
 void Section::refuseOtherKeys(std::initializer_list<std::string_view> known) const {
-  for (const auto& entry : node_) {
-    const std::string& key = entry.first.Scalar();
-    if (isBlank(entry.second) || std::ranges::find(known, key) != known.end()) continue;
-    refuseAt(entry.first.Mark(), describeKey(key) + " is not known here; check its spelling and indentation");
+  for (const yaml::Node& entry : node_->children) {
+    if (isBlank(entry) || std::ranges::find(known, entry.key) != known.end()) continue;
+    file_->refuseAt(entry.keyOffset, describeKey(entry.key) + " is not known here; check its spelling and indentation");
   }
 }
 
 void Section::refuse(std::string_view key, std::string_view cause) const {
-  const auto entry = std::find_if(node_.begin(), node_.end(), [&](const auto& e) { return e.first.Scalar() == key; });
-  refuseAt(entry == node_.end() ? node_.Mark() : entry->first.Mark(), fmt::format("{}: {}", key, cause));
+  file_->refuseAt(has(key) ? value(key).keyOffset : node_->offset, fmt::format("{}: {}", key, cause));
 }
 
-void Section::refuseAt(const YAML::Mark& mark, std::string_view cause) const {
-  const std::string line = mark.is_null() ? "" : fmt::format(":{}", mark.line + 1);
-  throw Refusal(fmt::format("kubeconfig {}{}: {}", model::printable(file_.string()), line, cause));
+void Section::refuseTypography(std::string_view text, std::size_t offset) const {
+  if (const auto fault = yaml::findTypography(text)) file_->refuseAt(offset, describeFault(*fault));
 }
 
 }  // namespace draino::kubeconfig

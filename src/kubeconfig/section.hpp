@@ -1,14 +1,15 @@
 #pragma once
 
-#include <yaml-cpp/yaml.h>
-
+#include <cstddef>
 #include <filesystem>
 #include <initializer_list>
-#include <optional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "draino/yaml/node.hpp"
 
 namespace draino::kubeconfig {
 
@@ -21,8 +22,9 @@ class Refusal : public std::runtime_error {
 /// names the file, the line and the key, and never a value.
 class Section {
  public:
-  static Section open(const std::filesystem::path& file);
+  static Section open(const std::filesystem::path& path);
 
+  const yaml::Node& value(std::string_view key) const { return (*node_)[key]; }
   bool has(std::string_view key) const;
   std::string text(std::string_view key) const;
   bool flag(std::string_view key) const;
@@ -33,19 +35,25 @@ class Section {
   std::string path(std::string_view key) const;
   /// The base64 under `key`-data, or the file that `key` names.
   std::string content(const std::string& key) const;
-  /// Any value, as JSON.
-  std::string json(std::string_view key) const;
 
   void refuseOtherKeys(std::initializer_list<std::string_view> known) const;
   [[noreturn]] void refuse(std::string_view key, std::string_view cause) const;
 
  private:
-  Section(const YAML::Node& node, std::filesystem::path file);
-  std::optional<YAML::Node> find(std::string_view key) const;
-  [[noreturn]] void refuseAt(const YAML::Mark& mark, std::string_view cause) const;
+  struct File {
+    std::filesystem::path path;
+    std::string source;
+    yaml::Node root;
 
-  YAML::Node node_;
-  std::filesystem::path file_;
+    [[noreturn]] void refuseAt(std::size_t offset, std::string_view cause) const;
+  };
+
+  Section(const yaml::Node& node, std::shared_ptr<const File> file);
+  const std::vector<yaml::Node>& items(std::string_view key) const;
+  void refuseTypography(std::string_view text, std::size_t offset) const;
+
+  const yaml::Node* node_;
+  std::shared_ptr<const File> file_;
 };
 
 }  // namespace draino::kubeconfig

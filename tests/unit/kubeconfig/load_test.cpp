@@ -108,22 +108,21 @@ TEST_CASE_FIXTURE(Machine, "a bad or unsupported kubeconfig is refused by name, 
   const std::string plain(kPlain);
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "current-context is not set"},
-      {",", "current-context is not set"},
+      {",", "unexpected text"},
+      {"{a: b}\ntoken: s3cret", "unexpected text"},
       {"s3cret", "config:1: expected keys and values"},
       {"kind: Pod", "not a kubeconfig"},
-      {"a:\n\tb: 1\n\t\tc: [", "not tabs"},
-      {"a: \"s3cret\\q\"", "config:1: not valid YAML"},
-      {std::string(1 << 20, '['), "brackets"},
-      {std::string(40'000, '['), "not valid YAML"},
+      {"a:\n\tb: 1\n\t\tc: [", "indent with spaces"},
+      {"a: \"s3cret\\q\"", "config:1: invalid YAML"},
+      {std::string(1 << 20, '['), "nested"},
       {std::string(5 << 20, ' '), "larger than 4 MiB"},
-      {utf16(plain, false).substr(2), "NUL bytes"},
-      {utf16(plain, false) + 'x', "damaged UTF-16"},
+      {utf16(plain, false) + 'x', "not valid UTF-8 or UTF-16"},
       {plain + plain, "config:16: the key \"apiVersion\" appears twice"},
       {plain + "---\n" + plain, "more than one YAML document"},
       {plain + "- name: main\n", "more than one context named \"main\""},
-      {"current-context: \u201Cmain\u201D", "typographic quotes"},
+      {"current-context: \u201Cmain\u201D", "typographic quote"},
       {"current-context: gone", "no context named \"gone\""},
-      {"current-context: a\ncontexts: &x [*x]", "expected keys and values"},
+      {"current-context: a\ncontexts: &x [*x]", "alias"},
       {"current-context: a\ncontexts: {a: b}", "contexts: expected a list"},
       {configWith("", ""), "server: the host is missing"},
       {configWith("server: 'https://me:s3cret@one.test'", ""), "basic authentication"},
@@ -135,7 +134,7 @@ TEST_CASE_FIXTURE(Machine, "a bad or unsupported kubeconfig is refused by name, 
       {cluster("insecure-skip-tls-verify: maybe"), "true or false"},
       {cluster("proxy-url: 'socks5://me:s3cret@proxy.test'"), "SOCKS"},
       {cluster("proxy-url: 'https://proxy.test'"), "https:// proxies are not supported"},
-      {cluster("<<: {a: b}"), "merge keys"},
+      {user("<<: {as: admin}"), "as: impersonation"},
       {user("auth-provider: {name: oidc}"), "auth-provider: not supported"},
       {user("as: admin"), "as: impersonation"},
       {user("as-groups: [admins]"), "as-groups: impersonation"},
@@ -149,9 +148,6 @@ TEST_CASE_FIXTURE(Machine, "a bad or unsupported kubeconfig is refused by name, 
       {user("exec: {apiVersion: client.authentication.k8s.io/v1alpha1, command: x}"), "apiVersion: expected"},
       {user(execWith("args: [x]")), "command: the exec plugin needs one"},
       {user(execWith("command: x, interactiveMode: Always")), "interactiveMode"},
-      {configWith("server: one.test, extensions: [{name: client.authentication.k8s.io/exec, extension: &x [*x]}]",
-                  execWith("command: x, provideClusterInfo: true")),
-       "too large or too deep"},
   };
   for (const auto& [text, words] : cases) {
     use(text);
@@ -241,7 +237,7 @@ TEST_CASE_FIXTURE(Machine, "an exec plugin gets its arguments, its variables and
       R"({"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1","spec":{"interactive":false,)"
       R"("cluster":{"server":"https://one.test:443","certificate-authority-data":"Q0E=",)"
       R"("config":{"audience":"a\"b","list":[1,"2",true,null]}}}})";
-  CHECK(plugin.env[1].second == info);
+  CHECK(replaceAll(plugin.env[1].second, ' ', "") == info);
   use(configWith(kServer, execWith("command: aws")));
   CHECK(loaded().exec->command == "aws");
 }

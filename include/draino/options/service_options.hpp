@@ -8,6 +8,7 @@
 
 #include "draino/model/result.hpp"
 #include "draino/model/time.hpp"
+#include "draino/options/command_line.hpp"
 #include "draino/policy/settings.hpp"
 
 namespace draino::options {
@@ -39,5 +40,10 @@ using Environment = std::function<std::optional<std::string>(const std::string&)
 
 /// Reads the service's command line, without the program's name. An error is one printable line.
 model::Result<ServiceOptions> parseServiceOptions(const std::vector<std::string>& args, const Environment& env);
+
+/// Every flag of the service, --help and --version aside.
+std::vector<Flag> serviceFlags();
+/// Such as `0.1.0`.
+std::string version();
 
 }  // namespace draino::options

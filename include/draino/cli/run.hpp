@@ -1,0 +1,22 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace draino::cli {
+
+/// Where a command reads and writes.
+struct Console {
+  std::istream& in;
+  std::ostream& out;
+  std::ostream& err;
+  /// `out` is a terminal.
+  bool terminal = false;
+  bool colour = false;
+};
+
+/// Runs drainoctl with these arguments, less the program's name. Returns its exit status.
+int run(const std::vector<std::string>& args, Console& console);
+
+}  // namespace draino::cli

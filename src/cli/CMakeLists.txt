@@ -1,0 +1,10 @@
+draino_module(cli PRIVATE draino::options draino::policy draino::yaml)
+
+add_executable(drainoctl main.cpp)
+target_link_libraries(drainoctl PRIVATE draino::cli)
+
+# kubectl runs `kubectl draino` as kubectl-draino.
+set(plugin "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kubectl-draino")
+add_custom_command(TARGET drainoctl POST_BUILD COMMAND "${CMAKE_COMMAND}" -E create_symlink drainoctl "${plugin}")
+install(TARGETS drainoctl)
+install(FILES "${plugin}" TYPE BIN)

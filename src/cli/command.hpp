@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/cli/run.hpp"
+#include "draino/options/command_line.hpp"
+#include "draino/policy/settings.hpp"
+
+namespace draino::cli {
+
+enum class Exit : std::uint8_t { Fine = 0, Finding = 1, Trouble = 2 };
+
+/// One call of a command, with the flags that all commands share already read.
+struct Invocation {
+  Console& console;
+  /// Has the command's own flags, and kubectl's: kubeconfig, context, namespace and all-namespaces.
+  options::CommandLine line;
+  bool json = false;
+  /// The service's flags, and whatever follows `--`. Empty if none was given.
+  std::vector<std::string> serviceArgs;
+  /// What `serviceArgs` give.
+  policy::Settings settings;
+
+  /// Prints one line for wrong usage, or for a file or cluster that cannot be reached.
+  Exit trouble(std::string_view message) const;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  /// The start of its --help: the usage line, a description and examples.
+  std::string_view usage;
+  std::vector<options::Flag> flags;
+  Exit (*run)(const Invocation&);
+};
+
+// Each command has a file of its own, and a place in the list in run.cpp.
+Command validateCommand();
+
+}  // namespace draino::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "draino/cli/run.hpp"
+#include "draino/yaml/node.hpp"
+#include "draino/yaml/source.hpp"
+#include "input.hpp"
+
+namespace draino::cli {
+
+/// An error or warning, placed in the file that the user edits. Its text is printable.
+struct Finding {
+  enum class Severity : std::uint8_t { Error, Warning };
+
+  Severity severity = Severity::Error;
+  std::string file;
+  /// From 1. Zero if the finding has no position.
+  std::size_t line = 0;
+  std::size_t column = 0;
+  std::string message;
+  std::string fix;
+  /// The line, or part of a long one, cut in two at the column.
+  std::string before;
+  std::string after;
+
+  bool isError() const { return severity == Severity::Error; }
+};
+
+Finding findingAt(const InputFile& file, const yaml::Fault& fault,
+                  Finding::Severity severity = Finding::Severity::Error);
+
+/// `file:line:column: error: message`, the line with a caret, and the fix.
+void printFinding(const Finding& finding, const Console& console);
+yaml::Node findingAsJson(const Finding& finding);
+
+}  // namespace draino::cli

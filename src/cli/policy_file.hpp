@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "draino/model/objects.hpp"
+#include "draino/policy/parse.hpp"
+#include "finding.hpp"
+#include "input.hpp"
+
+namespace draino::cli {
+
+/// One namespace's policies, as found in a file.
+struct FoundConfig {
+  /// What the service would see once it is applied. A bare policy is its `config.yaml`.
+  model::ConfigMap configMap;
+  /// Empty if there is any error.
+  std::vector<policy::Policy> policies;
+};
+
+struct PolicyFile {
+  std::vector<FoundConfig> configs;
+  std::vector<Finding> findings;
+  /// The ConfigMaps that the service would pass over because of their names.
+  std::vector<std::string> otherConfigMaps;
+};
+
+/// Reads a bare policy, or the policy ConfigMaps of a manifest. `ns` is for those that name no namespace.
+/// With `maybeUnrelated`, as for a file found in a directory, YAML that has no key of a policy is passed over.
+PolicyFile readPolicyFile(const InputFile& file, const std::string& ns, const policy::Settings& settings,
+                          bool maybeUnrelated = false);
+
+}  // namespace draino::cli

@@ -1,4 +1,5 @@
 #include "decode.hpp"
+#include "decode_scheduling.hpp"
 #include "draino/kube/annotations.hpp"
 #include "draino/model/names.hpp"
 
@@ -44,6 +45,7 @@ model::Node decodeNode(const Json& object) {
   node.unschedulable = spec["unschedulable"].flag();
   node.taints = spec["taints"].map(decodeTaint);
   node.conditions = object["status"]["conditions"].map(decodeCondition);
+  node.allocatable = decodeResources(object["status"]["allocatable"]);
   readNodeAnnotations(metadata["annotations"], node);
   return node;
 }

@@ -1,4 +1,5 @@
 #include "decode.hpp"
+#include "decode_scheduling.hpp"
 #include "intern.hpp"
 
 namespace draino::kube {
@@ -15,6 +16,9 @@ std::shared_ptr<const model::PodShape> internShape(model::PodShape shape) {
   hashInto(hash, shape.ns, shape.controllerUid, shape.priority, shape.gracePeriod.count());
   for (const std::string& volume : shape.emptyDirs) hashInto(hash, volume);
   for (const model::Toleration& toleration : shape.tolerations) hashInto(hash, toleration.key, toleration.value);
+  hashInto(hash, shape.requests.cpu, shape.requests.memory);
+  for (const model::ClaimName& claim : shape.constraints.volumeClaims) hashInto(hash, claim.text);
+  for (const auto& [key, value] : shape.constraints.nodeSelector) hashInto(hash, value);
   return intern(std::move(shape), hash);
 }
 
@@ -23,7 +27,7 @@ model::Toleration decodeToleration(const Json& toleration) {
           toleration["effect"].text()};
 }
 
-model::PodShape decodeShape(const Json& metadata, const Json& spec) {
+model::PodShape decodeShape(const Json& metadata, const Json& spec, const Json& status) {
   model::PodShape shape;
   shape.ns = metadata["namespace"].text();
   metadata["ownerReferences"].forEach([&](const Json& owner) {
@@ -38,6 +42,8 @@ model::PodShape decodeShape(const Json& metadata, const Json& spec) {
     if (volume["emptyDir"]) shape.emptyDirs.push_back(volume["name"].text());
   });
   shape.tolerations = spec["tolerations"].map(decodeToleration);
+  shape.requests = decodeRequests(spec, status);
+  shape.constraints = decodeConstraints(metadata, spec);
   return shape;
 }
 
@@ -60,7 +66,7 @@ model::Pod decodePod(const Json& object) {
   pod.name = metadata["name"].nonEmptyText();
   pod.uid = metadata["uid"].text();
   pod.node = spec["nodeName"].text();
-  pod.shape = internShape(decodeShape(metadata, spec));
+  pod.shape = internShape(decodeShape(metadata, spec, status));
   pod.labels = internLabels(metadata["labels"].labels());
   pod.annotations = internLabels(metadata["annotations"].labels(isWorthKeeping));
   pod.createdAt = metadata["creationTimestamp"].time().value_or(model::WallTime{});
@@ -71,6 +77,7 @@ model::Pod decodePod(const Json& object) {
   status["conditions"].forEach([&](const Json& condition) {
     if (condition["type"].view() == "Ready") pod.ready = condition["status"].view() == "True";
   });
+  pod.parked = pod.node.empty() && isParked(spec, status);
   return pod;
 }
 

@@ -107,6 +107,11 @@ std::string Json::nonEmptyText() const {
   return text();
 }
 
+std::string Json::scalarText() const {
+  if (value_ == nullptr || !value_->IsNumber()) return text();
+  return value_->IsInt64() ? std::to_string(value_->GetInt64()) : fmt::format("{}", value_->GetDouble());
+}
+
 bool Json::flag() const {
   if (value_ == nullptr) return false;
   expect(value_->IsBool(), "true or false");

@@ -55,6 +55,8 @@ class Json {
   std::string text() const { return std::string(view()); }
   /// Throws if absent or empty.
   std::string nonEmptyText() const;
+  /// A string, or a number as text: a quantity may be either.
+  std::string scalarText() const;
   bool flag() const;
   std::int64_t integer(std::int64_t fallback = 0) const;
   /// Clamped, as is seconds(): a value that the API server accepted must not make its object unreadable.

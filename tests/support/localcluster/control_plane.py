@@ -27,6 +27,7 @@ class ControlPlane:
         controllers: Sequence[str] = (),
         scheduler: bool = False,
         api_server_flags: Sequence[str] = (),
+        feature_gates: str = "",
     ) -> None:
         self.version = version or os.environ.get("DRAINO_KUBERNETES_VERSION") or None
         self.port = free_port()
@@ -35,6 +36,7 @@ class ControlPlane:
         self._controllers = controllers
         self._scheduler = scheduler
         self._api_server_flags = api_server_flags
+        self._gate_flags = [f"--feature-gates={feature_gates}"] if feature_gates else []
         self._etcd_url = f"http://127.0.0.1:{free_port()}"
 
     def __enter__(self) -> "ControlPlane":
@@ -48,7 +50,7 @@ class ControlPlane:
             if self._controllers:
                 self._start_client("kube-controller-manager", f"--controllers={','.join(self._controllers)}")
             if self._scheduler:
-                self._start_client("kube-scheduler")
+                self.start_scheduler()
         except BaseException:
             self.__exit__()
             raise
@@ -85,6 +87,7 @@ class ControlPlane:
             f"--audit-policy-file={files}/audit-policy.json",
             f"--audit-log-path={self.audit.path}",
             "--audit-log-maxsize=10000",
+            *self._gate_flags,
             *self._api_server_flags,
         )
         wait_for("the API server to be ready", lambda: self._is_ready(server), timeout=240)
@@ -97,6 +100,12 @@ class ControlPlane:
         """Kills it, and starts it again on the same port with the same data."""
         self.stop_api_server()
         self.start_api_server()
+
+    def start_scheduler(self) -> None:
+        self._start_client("kube-scheduler")
+
+    def stop_scheduler(self) -> None:
+        self.daemons.pop("kube-scheduler").kill()
 
     def write_kubeconfig(self, name: str, token: str, server: str = "", ca_file: Path | None = None) -> Path:
         authority = base64.b64encode((ca_file or self.ca_file).read_bytes()).decode()
@@ -161,6 +170,7 @@ class ControlPlane:
             "--leader-elect=false",
             "--kube-api-qps=1000",
             "--kube-api-burst=1000",
+            *self._gate_flags,
             *flags,
         )
 

@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "decode_scheduling.hpp"
+
+namespace draino::kube {
+namespace {
+
+std::optional<std::int64_t> decodeBytes(const Json& quantity) {
+  if (!quantity) return std::nullopt;
+  return std::max<std::int64_t>(decodeQuantity(quantity).whole, 0);
+}
+
+/// The old annotation still wins over the field.
+std::optional<std::string> decodeClassName(const Json& object) {
+  const Json annotation = object["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
+  const Json name = annotation ? annotation : object["spec"]["storageClassName"];
+  return name ? std::optional(name.text()) : std::nullopt;
+}
+
+model::NodeAffinity::Term decodeTopologyTerm(const Json& term) {
+  return {.labels = {term["matchLabelExpressions"].map([](const Json& expression) {
+            return model::Requirement{expression["key"].text(), model::Requirement::Operator::In,
+                                      expression["values"].texts()};
+          })}};
+}
+
+}  // namespace
+
+model::VolumeRequest decodeVolumeRequest(const Json& claim) {
+  const Json spec = claim["spec"];
+  return {.storageClass = decodeClassName(claim),
+          .bytes = decodeBytes(spec["resources"]["requests"]["storage"]).value_or(0),
+          .accessModes = spec["accessModes"].texts(),
+          .block = spec["volumeMode"].view() == "Block",
+          .selector = decodeOptionalSelector(spec["selector"]).value_or(model::Selector{})};
+}
+
+model::VolumeClaim decodeVolumeClaim(const Json& object) {
+  const Json metadata = object["metadata"];
+  return {.request = decodeVolumeRequest(object),
+          .volume = object["spec"]["volumeName"].text(),
+          .selectedNode = metadata["annotations"]["volume.kubernetes.io/selected-node"].text(),
+          .deleting = static_cast<bool>(metadata["deletionTimestamp"])};
+}
+
+model::Volume decodeVolume(const Json& object) {
+  const Json metadata = object["metadata"];
+  const Json spec = object["spec"];
+  return {.storageClass = decodeClassName(object).value_or(""),
+          .bytes = decodeBytes(spec["capacity"]["storage"]).value_or(0),
+          .accessModes = spec["accessModes"].texts(),
+          .block = spec["volumeMode"].view() == "Block",
+          .labels = metadata["labels"].labels(),
+          .nodeAffinity = decodeNodeAffinity(spec["nodeAffinity"]["required"]),
+          .driver = spec["csi"]["driver"].text(),
+          .available =
+              object["status"]["phase"].view() == "Available" && !spec["claimRef"] && !metadata["deletionTimestamp"]};
+}
+
+model::StorageClass decodeStorageClass(const Json& object) {
+  const Json metadata = object["metadata"];
+  const Json annotations = metadata["annotations"];
+  model::StorageClass decoded{
+      .provisioner = object["provisioner"].text(),
+      .waitsForConsumer = object["volumeBindingMode"].view() == "WaitForFirstConsumer",
+      .isDefault = annotations["storageclass.kubernetes.io/is-default-class"].view() == "true" ||
+                   annotations["storageclass.beta.kubernetes.io/is-default-class"].view() == "true",
+      .createdAt = metadata["creationTimestamp"].time().value_or(model::WallTime{})};
+  if (const Json allowed = object["allowedTopologies"]; allowed.size() != 0) {
+    decoded.topologies = model::NodeAffinity{allowed.map(decodeTopologyTerm)};
+  }
+  return decoded;
+}
+
+model::CsiDriver decodeCsiDriver(const Json& object) {
+  return {.reportsCapacity = object["spec"]["storageCapacity"].flag()};
+}
+
+model::CsiNode decodeCsiNode(const Json& object) {
+  model::CsiNode node;
+  object["spec"]["drivers"].forEach([&](const Json& driver) {
+    if (const Json count = driver["allocatable"]["count"]) node.volumeLimits[driver["name"].text()] = count.integer();
+  });
+  return node;
+}
+
+model::StorageCapacity decodeStorageCapacity(const Json& object) {
+  return {.storageClass = object["storageClassName"].text(),
+          .nodes = decodeOptionalSelector(object["nodeTopology"]),
+          .freeBytes = decodeBytes(object["capacity"]),
+          .largestVolume = decodeBytes(object["maximumVolumeSize"])};
+}
+
+}  // namespace draino::kube

@@ -1,0 +1,34 @@
+#include "draino/kube/supporting.hpp"
+
+#include <array>
+
+#include "decode_scheduling.hpp"
+
+namespace draino::kube {
+namespace {
+
+template <auto decodeContent>
+model::Supporting decodeSupporting(const Json& object) {
+  const Json metadata = object["metadata"];
+  return {metadata["namespace"].text(), metadata["name"].nonEmptyText(), decodeContent(object)};
+}
+
+/// In the order of SupportingKind.
+constexpr std::array kSupportingDecoders{
+    &decodeSupporting<decodeVolumeClaim>,   &decodeSupporting<decodeVolume>,
+    &decodeSupporting<decodeStorageClass>,  &decodeSupporting<decodeCsiDriver>,
+    &decodeSupporting<decodeCsiNode>,       &decodeSupporting<decodeStorageCapacity>,
+    &decodeSupporting<decodeResourceClaim>, &decodeSupporting<decodeResourceClaimTemplate>,
+    &decodeSupporting<decodeDeviceClass>,   &decodeSupporting<decodeResourceSlice>,
+};
+static_assert(kSupportingDecoders.size() == model::supportingApis.size());
+
+}  // namespace
+
+Kind<model::Supporting> supportingKind(model::SupportingKind kind) {
+  const model::SupportingApi& api = model::apiOf(kind);
+  return {{.apiVersion = api.apiVersion, .kind = api.name, .plural = api.resource},
+          kSupportingDecoders.at(static_cast<std::size_t>(kind))};
+}
+
+}  // namespace draino::kube

@@ -19,7 +19,8 @@ void checkFormatVersion(const Json& root) {
 
 model::WallTime storedTime(const Json& value) {
   const auto time = value.time();
-  value.expect(time.has_value(), "an RFC 3339 time");
+  // An offset can push a time out of the years that can be written back.
+  value.expect(time && model::parseTimestamp(model::formatTimestamp(*time)), "an RFC 3339 time");
   return *time;
 }
 

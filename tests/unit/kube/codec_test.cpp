@@ -154,6 +154,7 @@ TEST_CASE("a record may have unknown fields, but a damaged or newer one is repor
       {leastRecordWith("draining", "melting"), "state is not a known state"},
       {leastRecordWith("ownCordon", "own"), "ownCordon is missing"},
       {leastRecordWith("2026-01", "2026-13"), "cordonedAt is not"},
+      {leastRecordWith("2026-01-01T00:00:00Z", "9999-12-31T23:00:00-05:00"), "cordonedAt is not"},
       {leastRecordWith("never", "-1s"), "uncordonAfter is not"},
       {leastRecordWith("{", R"({"timesBlocked":-1,)"), "timesBlocked is not a count"},
   };

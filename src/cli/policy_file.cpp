@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "draino/model/text.hpp"
@@ -38,6 +39,13 @@ bool hasPolicyKey(const Node& document) {
     const policy::Key* key = policy::findKey(entry.key);
     return (key != nullptr && key->role != policy::Key::Role::Name) || policy::foldName(entry.key) == "configs";
   });
+}
+
+/// Also a slip of case or of one letter, or characters that no kind has.
+bool isMeantAsConfigMap(std::string_view kind) {
+  constexpr std::array<std::string_view, 1> kConfigMap{"ConfigMap"};
+  return policy::nearestName(kind, kConfigMap).distance <= 1 ||
+         std::ranges::any_of(kind, [](unsigned char c) { return c > 0x7f; });
 }
 
 class PolicyFileReader {
@@ -123,9 +131,12 @@ class PolicyFileReader {
   void readObject(const Node& object) {
     const Node& kind = object["kind"];
     const Node& metadata = object["metadata"];
-    if (model::lowerCase(kind.text).find("configmap") == std::string::npos) return;
-    if (!checkTypography(object) || !checkTypography(metadata)) return;
+    if (!isMeantAsConfigMap(kind.text) || !checkTypography(object) || !checkTypography(metadata)) return;
     checkRepeatedKeys(object);
+    if (metadata["name"].text.empty() && metadata["generateName"].isNull()) {
+      return error({object.offset, "this ConfigMap has no metadata.name",
+                    "a policy's is " + model::quote(settings_.configName)});
+    }
     if (metadata["name"].text != settings_.configName) {
       return result_.otherConfigMaps.push_back(model::quote(metadata["name"].text));
     }

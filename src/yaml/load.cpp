@@ -47,6 +47,7 @@ std::optional<Fault> findHiddenCause(std::string_view source, std::size_t offset
     const std::string_view line = lineAt(source, offset);
     const auto start = static_cast<std::size_t>(line.data() - source.data());
     auto cause = json ? std::nullopt : findTabIndent(line);
+    if (line.starts_with("```")) cause = Fault{0, "found a Markdown code fence", "remove the lines with ```"};
     if (!cause) cause = findTypography(line.substr(0, line.find('#')));
     if (cause) {
       cause->offset += start;

@@ -1,0 +1,1 @@
+draino_test(cli draino::cli draino::yaml)

@@ -1,0 +1,2 @@
+find_package(rapidcheck REQUIRED)
+draino_test(policy draino::policy rapidcheck)

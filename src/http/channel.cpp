@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
 #include <chrono>
+#include <cstdint>
 #include <utility>
+#include <vector>
 
 // Boost 1.74 needs <utility> first.
 #include <cpprest/http_client.h>
@@ -14,6 +15,9 @@
 #include "draino/model/text.hpp"
 #include "failure.hpp"
 #include "io_thread.hpp"
+
+// cpprestsdk's own definition frees nothing outside Windows, so each connection would leak the proxy's password.
+void web::details::zero_memory_deleter::operator()(utility::string_t* data) const { delete data; }
 
 namespace draino::http {
 namespace {
@@ -120,7 +124,11 @@ class RestChannel final : public Channel, public std::enable_shared_from_this<Re
     message.headers().add("User-Agent", "draino/" DRAINO_VERSION);
     message.headers().add("Accept", "application/json, */*");
     if (!token.empty()) message.headers().add("Authorization", "Bearer " + token);
-    if (!request.body.empty()) message.set_body(request.body, request.contentType);
+    if (!request.body.empty()) {
+      // The overloads for strings cast their buffer to a type that it does not have.
+      message.set_body(std::vector<std::uint8_t>(request.body.begin(), request.body.end()));
+      message.headers().set_content_type(request.contentType);
+    }
     // Stays set when cpprestsdk repeats the request on a new connection and that one is refused.
     message.set_progress_handler([this](rest::message_direction::direction, std::uint64_t) { current_.sent = true; });
     const Concurrency::streams::streambuf<std::uint8_t> sink(

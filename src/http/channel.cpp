@@ -17,7 +17,9 @@
 #include "io_thread.hpp"
 
 // cpprestsdk's own definition frees nothing outside Windows, so each connection would leak the proxy's password.
-void web::details::zero_memory_deleter::operator()(utility::string_t* data) const { delete data; }
+void web::details::zero_memory_deleter::operator()(utility::string_t* data) const {
+  delete data;
+}
 
 namespace draino::http {
 namespace {

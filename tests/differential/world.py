@@ -34,6 +34,8 @@ def control_plane() -> ControlPlane:
         version="1.34",
         controllers=("resource-claim-controller", "ephemeral-volume", "persistentvolume-binder"),
         api_server_flags=["--disable-admission-plugins=StorageObjectInUseProtection"],
+        # The binder retries a conflict only when it next looks at everything.
+        controller_flags=["--pvclaimbinder-sync-period=1s"],
         feature_gates="DRAExtendedResource=true",
     )
 

@@ -27,6 +27,7 @@ class ControlPlane:
         controllers: Sequence[str] = (),
         scheduler: bool = False,
         api_server_flags: Sequence[str] = (),
+        controller_flags: Sequence[str] = (),
         feature_gates: str = "",
     ) -> None:
         self.version = version or os.environ.get("DRAINO_KUBERNETES_VERSION") or None
@@ -34,6 +35,7 @@ class ControlPlane:
         self.server = f"https://127.0.0.1:{self.port}"
         self.daemons: dict[str, Daemon] = {}
         self._controllers = controllers
+        self._controller_flags = controller_flags
         self._scheduler = scheduler
         self._api_server_flags = api_server_flags
         self._gate_flags = [f"--feature-gates={feature_gates}"] if feature_gates else []
@@ -48,7 +50,8 @@ class ControlPlane:
             self._start_etcd()
             self.start_api_server()
             if self._controllers:
-                self._start_client("kube-controller-manager", f"--controllers={','.join(self._controllers)}")
+                controllers = f"--controllers={','.join(self._controllers)}"
+                self._start_client("kube-controller-manager", controllers, *self._controller_flags)
             if self._scheduler:
                 self.start_scheduler()
         except BaseException:

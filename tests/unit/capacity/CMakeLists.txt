@@ -1,0 +1,1 @@
+draino_test(capacity draino::capacity draino::kube)

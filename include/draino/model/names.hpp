@@ -9,6 +9,7 @@ inline constexpr std::string_view kState = "draino/state";
 inline constexpr std::string_view kRecord = "draino/record";
 inline constexpr std::string_view kIgnore = "draino/ignore";
 inline constexpr std::string_view kDrainRetry = "draino/drain-retry";
+inline constexpr std::string_view kLegacyConditions = "draino.planet.com/conditions";
 
 inline constexpr std::string_view kStatus = "draino/status";
 inline constexpr std::string_view kLastAccepted = "draino/last-accepted";

@@ -48,6 +48,8 @@ struct Node {
   std::optional<Record> record;
   /// Set, in place of `record`, if `draino/record` is there but cannot be read.
   std::string recordError;
+  /// The annotation `draino.planet.com/conditions`.
+  std::string legacyConditions;
   Resources allocatable;
 
   /// Null if the node does not report it.
@@ -65,6 +67,8 @@ struct NodePatch {
   std::optional<Record> record;
   /// Removes `draino/drain-retry`.
   bool clearRetryRequest = false;
+  /// Sets `draino.planet.com/conditions`, or with empty text removes it.
+  std::optional<std::string> legacyConditions;
 };
 
 }  // namespace draino::model

@@ -70,6 +70,8 @@ struct Pod {
 
   const std::string& ns() const { return shape->ns; }
   bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }
+  /// Compares the shared parts by identity.
+  bool operator==(const Pod&) const = default;
 };
 
 /// One call of the Eviction API, with the UID as its precondition.

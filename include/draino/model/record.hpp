@@ -27,10 +27,12 @@ struct Record {
   NodeState state = NodeState::Cordoned;
   /// False if the cordon is someone else's, and so is never lifted.
   bool ownCordon = false;
+  /// The cordon was left by planetlabs/draino.
+  bool adopted = false;
   WallTime cordonedAt;
   /// The triggers that fired, as a policy would spell them.
   std::vector<std::string> triggers;
-  /// How long the node must be healthy again. Empty means never.
+  /// The longest duration among the triggers that fired.
   std::optional<Duration> uncordonAfter;
   /// This node's cordons in the hour up to cordonedAt, this one included.
   int recentCordons = 1;

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/model/node.hpp"
+#include "draino/model/pod.hpp"
+#include "draino/model/record.hpp"
+#include "draino/model/time.hpp"
+
+namespace draino::drain {
+
+/// Something to tell people about: the source of events, log lines and counters.
+struct Notice {
+  enum class Kind : std::uint8_t {
+    CordonStarting,
+    CordonSucceeded,
+    CordonFailed,
+    UncordonStarting,
+    UncordonSucceeded,
+    UncordonFailed,
+    DrainScheduled,
+    DrainSchedulingFailed,
+    DrainStarting,
+    DrainSucceeded,
+    DrainFailed,
+    DrainStopped,
+    DrainHeld,
+    DrainOverridden,
+    NodeReleased,
+    RecordDamaged,
+    RecordWriteFailed,
+    PodEvicted,
+    PodForceDeleted,
+    EvictionRefused,
+    EvictionFailed,
+    BreakerTripped,
+    BreakerReset,
+  };
+
+  Kind kind = Kind::DrainHeld;
+  std::string node;
+  std::string policy;
+  std::string message;
+  std::optional<model::Eviction> pod;
+  /// For CordonSucceeded, the time since the trigger fired; for DrainSucceeded, since the drain started.
+  std::optional<model::Duration> took;
+};
+
+/// The enumerator's name, which is the event's reason.
+std::string_view toString(Notice::Kind kind);
+
+/// One step's work. The driver reports back the outcome of every patch and eviction, exactly once.
+struct Actions {
+  std::vector<model::NodePatch> patches;
+  std::vector<model::Eviction> evictions;
+  /// To be stored where the next leader finds it. Some evictions wait for Engine::handoverSaved.
+  std::optional<model::Handover> handover;
+  std::vector<Notice> notices;
+  /// Namespaces whose report may have changed.
+  std::set<std::string> changedTenants;
+  /// When to step again if nothing happens before.
+  std::optional<model::Instant> wakeAt;
+};
+
+}  // namespace draino::drain

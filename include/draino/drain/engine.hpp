@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "draino/drain/actions.hpp"
+#include "draino/drain/report.hpp"
+#include "draino/model/node.hpp"
+#include "draino/model/objects.hpp"
+#include "draino/model/outcome.hpp"
+#include "draino/model/pod.hpp"
+#include "draino/model/supporting.hpp"
+#include "draino/policy/policy.hpp"
+#include "draino/policy/settings.hpp"
+
+namespace draino::drain {
+
+struct World;
+class Stepper;
+
+/// The pod that the service runs in, if any. Its workload is evicted last.
+struct OwnPod {
+  std::string ns;
+  std::string name;
+};
+
+/// Every decision about nodes and pods. It does no I/O, reads no clock and starts no thread: a driver tells it the time
+/// and what happened, calls step(), and carries out the actions. The same input gives the same actions.
+class Engine {
+ public:
+  Engine(policy::Settings settings, OwnPod ownPod, model::Moment now);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// Call it before each batch of news. `steady` never goes back.
+  void setTime(model::Moment now);
+
+  /// The first list of nodes is taken as found at start-up; all that follows, as seen live.
+  void replace(std::vector<model::Node> nodes);
+  void put(model::Node node);
+  void remove(const model::Node& node);
+
+  void replace(std::vector<model::Pod> pods);
+  void put(model::Pod pod);
+  void remove(const model::Pod& pod);
+
+  void replace(std::vector<model::Namespace> namespaces);
+  void put(model::Namespace ns);
+  void remove(const model::Namespace& ns);
+
+  void replace(std::vector<model::Budget> budgets);
+  void put(model::Budget budget);
+  void remove(const model::Budget& budget);
+
+  void replace(model::SupportingKind kind, std::vector<model::Supporting> objects);
+  void put(model::Supporting object);
+  void remove(const model::Supporting& object);
+  /// Until the kind is replaced, it is unknown whether pods that depend on it fit.
+  void markUnavailable(model::SupportingKind kind);
+
+  void replace(const std::vector<model::Heartbeat>& heartbeats);
+  void put(const model::Heartbeat& heartbeat);
+  /// Silence is timed only while this is true.
+  void setHeartbeatsLive(bool live);
+  /// True if any policy has a heartbeatTimeout.
+  bool needsHeartbeats() const;
+
+  /// The policies in force in a namespace. Those of another installation (`foreign`) protect pods, but never act.
+  void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign = false);
+
+  /// Starts a term as leader, with what the last one left.
+  void takeOver(const model::Handover& handover);
+  void handoverSaved(const model::Handover& handover);
+
+  /// Keeps clocks and counts current. Decides and acts only if `mayAct`: as leader, with every cache current.
+  Actions step(bool mayAct);
+  /// Ask just before sending: the world may have changed while the action was queued.
+  bool stillWanted(const model::NodePatch& patch);
+  bool stillWanted(const model::Eviction& eviction);
+  void finished(const model::NodePatch& patch, const model::Outcome& outcome);
+  void finished(const model::Eviction& eviction, const model::Outcome& outcome);
+
+  /// The reports are as of the last step that could act.
+  ClusterReport clusterReport() const;
+  /// An empty `ns` gives the platform policy.
+  TenantReport tenantReport(const std::string& ns) const;
+  /// Every node that is triggered or has a record, by name.
+  std::vector<NodeReport> nodeReports() const;
+  std::optional<NodeReport> nodeReport(const std::string& node) const;
+  /// Empty unless a policy owns the node or is triggered on it.
+  std::optional<DrainPlan> planDrain(const std::string& node) const;
+
+ private:
+  std::unique_ptr<World> world_;
+  std::unique_ptr<Stepper> stepper_;
+};
+
+}  // namespace draino::drain

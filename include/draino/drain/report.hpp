@@ -1,0 +1,102 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/capacity/placement.hpp"
+#include "draino/drain/reason.hpp"
+#include "draino/model/record.hpp"
+
+namespace draino::drain {
+
+enum class PodAction : std::uint8_t { Evict, Wait, Leave };
+
+std::string_view toString(PodAction action);
+
+struct PodReport {
+  std::string ns;
+  std::string name;
+  PodAction action = PodAction::Leave;
+  std::string reason;
+  std::chrono::seconds gracePeriod{};
+  /// False for DaemonSet, mirror and finished pods, which a drained node may still hold.
+  bool occupies = true;
+  /// Set if the reason is that the pod has nowhere to go.
+  std::optional<capacity::Shortfall> shortfall;
+
+  bool operator==(const PodReport&) const = default;
+};
+
+struct NodeReport {
+  std::string name;
+  /// The policy that owns the node, or would. Empty if there is none.
+  std::string policy;
+  /// Empty if the node has no record of this installation's.
+  std::optional<model::NodeState> state;
+  Reason reason;
+  /// The owner's triggers that fire.
+  std::vector<std::string> triggers;
+  /// Every policy whose triggers fire.
+  std::vector<std::string> triggered;
+  /// The pods that the reason is about.
+  std::vector<PodReport> pods;
+
+  /// The state, or `held`.
+  std::string_view stateName() const;
+  /// The reason with its pods. For a tenant, other namespaces' pods are only counted.
+  std::string describe(std::optional<std::string_view> tenant = std::nullopt) const;
+  bool operator==(const NodeReport&) const = default;
+};
+
+struct PolicyReport {
+  std::string id;
+  std::string name;
+  std::size_t selectedNodes = 0;
+  std::size_t outsideGrant = 0;
+  std::size_t cordonedNodes = 0;
+  std::size_t drainingNodes = 0;
+  /// The selected nodes that it owns or is triggered on.
+  std::vector<NodeReport> nodes;
+  /// What keeps it from recycling a pod that is due, if anything does.
+  std::string recycling;
+
+  bool operator==(const PolicyReport&) const = default;
+};
+
+struct TenantReport {
+  /// What an admin must mend: a missing grant, or a Namespace annotation that cannot be read.
+  std::vector<std::string> problems;
+  std::vector<PolicyReport> policies;
+
+  bool operator==(const TenantReport&) const = default;
+};
+
+struct ClusterReport {
+  std::size_t nodes = 0;
+  std::size_t cordonedNodes = 0;
+  std::size_t drainingNodes = 0;
+  bool paused = false;
+  std::vector<std::string> trippedZones;
+
+  bool operator==(const ClusterReport&) const = default;
+};
+
+/// What a drain of one node would do.
+struct DrainPlan {
+  /// Those to evict first, in order. The reason of one to evict names any budget that would refuse or delay it.
+  std::vector<PodReport> pods;
+  /// Of the pods that need room elsewhere.
+  capacity::Placement placement;
+  /// A budget would refuse a pod as things stand, and not just make it wait for another of this drain.
+  bool refusedByBudget = false;
+};
+
+/// The namespace of a policy's id; empty for the platform's.
+std::string_view tenantOf(std::string_view policyId);
+
+}  // namespace draino::drain

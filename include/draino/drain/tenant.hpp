@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "draino/model/objects.hpp"
+#include "draino/policy/parse.hpp"
+#include "draino/policy/settings.hpp"
+
+namespace draino::drain {
+
+/// What a ConfigMap amounts to, given that a bad edit changes nothing.
+struct TenantConfig {
+  /// In force: those of the present text if it has no errors, else those of the last accepted text.
+  std::vector<policy::Policy> policies;
+  /// The text that `policies` come from, if any.
+  std::optional<std::string> acceptedText;
+  /// About the present text.
+  std::vector<policy::Diagnostic> errors;
+  std::vector<policy::Diagnostic> warnings;
+};
+
+/// The last accepted text is `remembered` if there is one, else the annotation `draino/last-accepted`.
+TenantConfig readTenant(const model::ConfigMap& configMap, const std::optional<std::string>& remembered,
+                        const policy::Settings& settings);
+
+}  // namespace draino::drain

@@ -1,0 +1,1 @@
+draino_module(drain PUBLIC draino::model draino::policy draino::capacity)

@@ -1,0 +1,79 @@
+#include "breakers.hpp"
+
+#include <fmt/format.h>
+
+#include "alarm.hpp"
+#include "draino/model/text.hpp"
+
+namespace draino::drain {
+namespace {
+
+constexpr std::size_t kFewestUnhealthy = 3;
+
+std::string zoneName(const std::string& zone) {
+  return zone.empty() ? "the nodes without a zone" : "zone " + model::printable(zone, 64);
+}
+
+}  // namespace
+
+void Breakers::inherit(const std::string& zone) {
+  tripped_.try_emplace(zone);
+  unchecked_.insert(zone);
+}
+
+bool Breakers::overThreshold(const Tally& tally, const std::string& zone) const {
+  const std::size_t threshold = limits_.unhealthyZoneThreshold.of(tally.count({Count::ZoneNodes, zone}));
+  return tally.count({Count::ZoneUnhealthy, zone}) >= std::max(kFewestUnhealthy, threshold);
+}
+
+bool Breakers::update(const Tally& tally, model::Moment now, std::vector<Notice>& notices) {
+  bool changed = false;
+  for (const std::string& zone : std::exchange(unchecked_, {})) {
+    const auto found = tripped_.find(zone);
+    const bool over = overThreshold(tally, zone);
+    if (found == tripped_.end()) {
+      if (!over) continue;
+      tripped_[zone];
+      notices.push_back({.kind = Notice::Kind::BreakerTripped, .message = hold(zone)->text});
+      changed = true;
+    } else if (over == found->second.has_value()) {
+      found->second = over ? std::nullopt : std::optional(now + limits_.breakerCooldown);
+      changed = true;
+    }
+  }
+  const std::size_t reset = std::erase_if(tripped_, [&](const auto& entry) {
+    if (!entry.second || entry.second->steady > now.steady) return false;
+    notices.push_back({.kind = Notice::Kind::BreakerReset,
+                       .message = fmt::format("the breaker for {} has cooled down", zoneName(entry.first))});
+    return true;
+  });
+  return changed || reset > 0;
+}
+
+std::optional<model::Instant> Breakers::nextReset() const {
+  Alarm alarm;
+  for (const auto& [zone, coolsAt] : tripped_) {
+    if (coolsAt) alarm.by(coolsAt->steady);
+  }
+  return alarm.due;
+}
+
+std::optional<Reason> Breakers::hold(const std::string& zone) const {
+  const auto found = tripped_.find(zone);
+  if (found == tripped_.end()) return std::nullopt;
+  if (found->second) {
+    return Reason{Why::Breaker, fmt::format("the breaker for {} cools down until {} (--breaker-cooldown)",
+                                            zoneName(zone), model::formatTimestamp(found->second->wall))};
+  }
+  return Reason{Why::Breaker, fmt::format("the breaker for {} is open: {} or more are not Ready or silent "
+                                          "(--unhealthy-zone-threshold)",
+                                          zoneName(zone), model::formatShare(limits_.unhealthyZoneThreshold))};
+}
+
+std::set<std::string> Breakers::trippedZones() const {
+  std::set<std::string> zones;
+  for (const auto& [zone, coolsAt] : tripped_) zones.insert(zone);
+  return zones;
+}
+
+}  // namespace draino::drain

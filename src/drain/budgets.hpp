@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "draino/model/objects.hpp"
+#include "draino/model/pod.hpp"
+
+namespace draino::drain {
+
+/// The PodDisruptionBudgets. The API server enforces them; this copy only tells when a retry is worth sending.
+class Budgets {
+ public:
+  /// The budgets over one pod.
+  struct Cover {
+    std::vector<std::string> names;
+    /// Changes whenever one of them does.
+    std::string stamp;
+    /// No budget, or a single one with a disruption that no retry has claimed.
+    bool allows = true;
+
+    /// Why the server would refuse the pod's eviction.
+    std::string refusal() const;
+  };
+
+  void replace(std::vector<model::Budget> budgets);
+  void put(model::Budget budget);
+  void remove(const model::Budget& budget);
+
+  Cover cover(const model::Pod& pod) const;
+  /// Claims a disruption until the budget next changes, so that one opening does not set off every waiting pod.
+  void claim(const model::Pod& pod);
+
+ private:
+  std::map<std::string, std::map<std::string, model::Budget>> byNamespace_;
+};
+
+}  // namespace draino::drain

@@ -1,0 +1,308 @@
+#include "draino/drain/engine.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+#include <string_view>
+#include <unordered_set>
+
+#include "draino/model/names.hpp"
+#include "notices.hpp"
+#include "stepper.hpp"
+
+namespace draino::drain {
+namespace {
+
+/// Counts the node in the rule's figures, or with a `step` of -1 out of them. Returns whether the rule covers it.
+bool countNode(Rule& rule, const model::Labels& labels, int step, Actions& outbox) {
+  if (!rule.policy->selects(labels)) return false;
+  const bool granted = rule.grant.allows(labels);
+  (granted ? rule.selectedNodes : rule.outsideGrant) += static_cast<std::size_t>(step);
+  outbox.changedTenants.insert(rule.policy->ns);
+  return granted;
+}
+
+/// The rules that cover a node with these labels, in the order of ownership.
+std::vector<const Rule*> countNode(World& world, const model::Labels& labels, int step, Actions& outbox) {
+  std::vector<const Rule*> covering;
+  for (const auto& [ns, rules] : world.rulebook.all()) {
+    for (const auto& rule : rules) {
+      if (countNode(*rule, labels, step, outbox)) covering.push_back(rule.get());
+    }
+  }
+  std::ranges::stable_sort(covering, outranks);
+  return covering;
+}
+
+model::Labels withoutState(model::Labels labels) {
+  labels.erase(model::names::kState);
+  return labels;
+}
+
+/// Makes a change to a namespace's rules, and matches them against the nodes anew.
+template <class Change>
+void changeRules(World& world, Stepper& stepper, const std::string& ns, Change change) {
+  const bool hadRules = !world.rulebook.of(ns).empty();
+  for (auto node = world.nodes.begin(); hadRules && node != world.nodes.end(); ++node) {
+    if (std::erase_if(node->second.rules, [&](const Rule* rule) { return rule->policy->ns == ns; }) > 0) {
+      stepper.touch(node->first);
+    }
+  }
+  change();
+  for (const auto& rule : world.rulebook.of(ns)) {
+    rule->selectedNodes = rule->outsideGrant = 0;
+    for (auto& [name, tracked] : world.nodes) {
+      if (!countNode(*rule, tracked.node->labels, 1, stepper.outbox())) continue;
+      tracked.rules.insert(std::ranges::upper_bound(tracked.rules, rule.get(), outranks), rule.get());
+      if (tracked.open) tracked.open->misfit.reset();
+      stepper.touch(name);
+    }
+    stepper.recycler().reconsider(*rule);
+  }
+  stepper.outbox().changedTenants.insert(ns);
+  if (!hadRules && world.rulebook.of(ns).empty() && ns != world.settings.ownNamespace) return;
+  // A namespace's protections hold on every node, and the service's own can pause everyone.
+  stepper.touchOpen();
+  stepper.recycler().reconsiderAll();
+}
+
+void noteDrainStart(World& world, const TrackedNode& tracked, const model::Node& fresh) {
+  const model::Record* record = world.ownRecord(fresh);
+  if (record == nullptr || !record->drainStartedAt) return;
+  if (!tracked.node) {
+    world.spacing.note(record->policy, world.now.recall(*record->drainStartedAt));
+  } else if (!tracked.node->record || tracked.node->record->drainStartedAt != record->drainStartedAt) {
+    world.spacing.note(record->policy, world.now);
+  }
+}
+
+void podsChangedOn(World& world, Stepper& stepper, const std::string& node, const std::function<void(Case&)>& tell) {
+  TrackedNode* tracked = world.openNodes.contains(node) ? world.find(node) : nullptr;
+  if (tracked == nullptr || !tracked->node->record) return;
+  tell(*tracked->open);
+  tracked->open->misfit.reset();
+  stepper.touch(node);
+}
+
+void supportingChanged(World& world, Stepper& stepper, capacity::Relief relief) {
+  world.room.note(relief);
+  if (world.room.forgetPins()) stepper.touchDrains();
+}
+
+}  // namespace
+
+Engine::Engine(policy::Settings settings, OwnPod ownPod, model::Moment now)
+    : world_(std::make_unique<World>(std::move(settings), std::move(ownPod), now)),
+      stepper_(std::make_unique<Stepper>(*world_)) {}
+
+Engine::~Engine() = default;
+
+void Engine::setTime(model::Moment now) {
+  world_->now = now;
+  while (const std::optional<std::string> ns = world_->rulebook.dueForExpiry(now.steady)) {
+    changeRules(*world_, *stepper_, *ns, [&] { world_->rulebook.expire(*ns, now.steady); });
+  }
+}
+
+void Engine::replace(std::vector<model::Node> nodes) {
+  std::unordered_set<std::string_view> listed;
+  for (const model::Node& node : nodes) listed.insert(node.name);
+  std::vector<std::shared_ptr<const model::Node>> gone;
+  for (const auto& [name, tracked] : world_->nodes) {
+    if (!listed.contains(name)) gone.push_back(tracked.node);
+  }
+  for (const auto& node : gone) remove(*node);
+  for (model::Node& node : nodes) put(std::move(node));
+  world_->nodesListed = true;
+}
+
+void Engine::put(model::Node node) {
+  World& world = *world_;
+  if (const TrackedNode* known = world.find(node.name)) {
+    if (known->node->uid != node.uid) {
+      remove(node);
+    } else if (known->node->resourceVersion == node.resourceVersion) {
+      return;
+    }
+  }
+  auto fresh = std::make_shared<const model::Node>(std::move(node));
+  TrackedNode& tracked = world.nodes[fresh->name];
+  Actions& outbox = stepper_->outbox();
+  if (!tracked.node || (tracked.node->labels != fresh->labels && withoutState(tracked.node->labels) != withoutState(fresh->labels))) {
+    if (tracked.node) countNode(world, tracked.node->labels, -1, outbox);
+    tracked.rules = countNode(world, fresh->labels, 1, outbox);
+    stepper_->admission().request();
+  }
+  const bool wasWriting = tracked.open && !tracked.open->writes.attempts().empty();
+  if (wasWriting && tracked.open->writes.settle(*fresh)) noticePatchApplied(world, tracked, *fresh, outbox.notices);
+  noteDrainStart(world, tracked, *fresh);
+  world.room.note(world.room.cluster().put(fresh));
+  if (!tracked.observe(std::move(fresh), world.nodesListed, world.now) && !wasWriting) return;
+  stepper_->touch(tracked.name());
+  // A brief uncordon or recovery must be seen before the next version hides it.
+  if (tracked.open) stepper_->refresh(tracked);
+}
+
+void Engine::remove(const model::Node& node) {
+  const auto found = world_->nodes.find(node.name);
+  if (found == world_->nodes.end()) return;
+  countNode(*world_, found->second.node->labels, -1, stepper_->outbox());
+  stepper_->forget(found->second);
+  world_->heartbeats.forget(node.name);
+  world_->room.note(world_->room.cluster().removeNode(node.name));
+  world_->nodes.erase(found);
+}
+
+void Engine::replace(std::vector<model::Pod> pods) {
+  std::ranges::sort(pods, {}, &model::Pod::uid);
+  std::vector<PodPtr> gone;
+  world_->pods.forEach([&](const PodPtr& pod) {
+    if (!std::ranges::binary_search(pods, pod->uid, {}, &model::Pod::uid)) gone.push_back(pod);
+  });
+  std::ranges::sort(gone, {}, &model::Pod::uid);
+  for (const PodPtr& pod : gone) remove(*pod);
+  // Pods that leave come first, so that their replacements are known as such.
+  std::ranges::stable_partition(pods, [](const model::Pod& pod) { return pod.deleteBy.has_value(); });
+  for (model::Pod& pod : pods) put(std::move(pod));
+}
+
+void Engine::put(model::Pod pod) {
+  World& world = *world_;
+  const PodPtr known = world.pods.find(pod.node, pod.uid);
+  if (known && *known == pod) return;
+  const PodPtr fresh = std::make_shared<const model::Pod>(std::move(pod));
+  if (fresh->name == world.ownPod.name && fresh->ns() == world.ownPod.ns) {
+    world.ownController = fresh->shape->controllerUid;
+  }
+  world.pods.put(fresh);
+  world.room.putPod(fresh, !known);
+  podsChangedOn(world, *stepper_, fresh->node, [&](Case& open) {
+    if (!known || known->node.empty()) open.terminations.podArrived(*fresh);
+    // Counts an eviction whose reply was lost.
+    if (known && !known->deleteBy && fresh->deleteBy && !open.terminations.cameBack(fresh->uid)) {
+      open.terminations.noteProgress(world.now.steady);
+    }
+  });
+  stepper_->recycler().podChanged(*fresh);
+}
+
+void Engine::remove(const model::Pod& pod) {
+  const PodPtr known = world_->pods.find(pod.node, pod.uid);
+  if (!known) return;
+  world_->pods.remove(*known);
+  world_->room.removePod(*known, world_->now.steady);
+  podsChangedOn(*world_, *stepper_, known->node,
+                [&](Case& open) { open.terminations.podGone(known->uid, world_->now.steady); });
+  stepper_->recycler().podGone(*known);
+}
+
+void Engine::replace(std::vector<model::Namespace> namespaces) {
+  std::set<std::string> listed;
+  for (const model::Namespace& ns : namespaces) listed.insert(ns.name);
+  for (const std::string& name : world_->rulebook.namespaces()) {
+    if (!listed.contains(name)) remove(model::Namespace{.name = name});
+  }
+  for (model::Namespace& ns : namespaces) put(std::move(ns));
+}
+
+void Engine::put(model::Namespace ns) {
+  world_->room.note(world_->room.cluster().put(ns));
+  Terms terms = readTerms(ns, world_->settings);
+  if (world_->rulebook.hasTerms(ns.name, terms)) return;
+  changeRules(*world_, *stepper_, ns.name,
+              [&] { world_->rulebook.setTerms(ns.name, std::move(terms), world_->now.steady); });
+}
+
+void Engine::remove(const model::Namespace& ns) {
+  world_->room.note(world_->room.cluster().removeNamespace(ns.name));
+  changeRules(*world_, *stepper_, ns.name, [&] { world_->rulebook.setTerms(ns.name, {}, world_->now.steady); });
+  stepper_->admission().forgetTenant(ns.name);
+}
+
+void Engine::replace(std::vector<model::Budget> budgets) {
+  world_->budgets.replace(std::move(budgets));
+  stepper_->touchDrains();
+  stepper_->recycler().reconsiderAll();
+}
+
+void Engine::put(model::Budget budget) {
+  stepper_->budgetChanged(budget.ns);
+  world_->budgets.put(std::move(budget));
+}
+
+void Engine::remove(const model::Budget& budget) {
+  stepper_->budgetChanged(budget.ns);
+  world_->budgets.remove(budget);
+}
+
+void Engine::replace(model::SupportingKind kind, std::vector<model::Supporting> objects) {
+  supportingChanged(*world_, *stepper_, world_->room.cluster().replace(kind, std::move(objects)));
+}
+
+void Engine::put(model::Supporting object) {
+  supportingChanged(*world_, *stepper_, world_->room.cluster().put(std::move(object)));
+}
+
+void Engine::remove(const model::Supporting& object) {
+  supportingChanged(*world_, *stepper_, world_->room.cluster().remove(object.kind(), object.ns, object.name));
+}
+
+void Engine::markUnavailable(model::SupportingKind kind) {
+  world_->room.cluster().markUnavailable(kind);
+  supportingChanged(*world_, *stepper_, capacity::Relief::None);
+}
+
+void Engine::replace(const std::vector<model::Heartbeat>& heartbeats) {
+  for (const model::Heartbeat& heartbeat : heartbeats) world_->heartbeats.put(heartbeat, true, world_->now);
+  for (const auto& [name, tracked] : world_->nodes) stepper_->touch(name);
+}
+
+void Engine::put(const model::Heartbeat& heartbeat) {
+  world_->heartbeats.put(heartbeat, false, world_->now);
+  const TrackedNode* tracked = world_->find(heartbeat.node);
+  if (tracked != nullptr && tracked->awaitsHeartbeat) stepper_->touch(heartbeat.node);
+}
+
+void Engine::setHeartbeatsLive(bool live) {
+  if (!world_->heartbeats.setLive(live, world_->now)) return;
+  for (const auto& [name, tracked] : world_->nodes) stepper_->touch(name);
+}
+
+bool Engine::needsHeartbeats() const {
+  return world_->rulebook.needsHeartbeats();
+}
+
+void Engine::setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign) {
+  changeRules(*world_, *stepper_, ns,
+              [&] { world_->rulebook.setPolicies(ns, std::move(policies), foreign, world_->now.steady); });
+}
+
+void Engine::takeOver(const model::Handover& handover) {
+  stepper_->takeOver(handover);
+}
+
+void Engine::handoverSaved(const model::Handover& handover) {
+  stepper_->handoverSaved(handover);
+}
+
+Actions Engine::step(bool mayAct) {
+  return stepper_->step(mayAct);
+}
+
+bool Engine::stillWanted(const model::NodePatch& patch) {
+  return stepper_->stillWanted(patch);
+}
+
+bool Engine::stillWanted(const model::Eviction& eviction) {
+  return stepper_->stillWanted(eviction);
+}
+
+void Engine::finished(const model::NodePatch& patch, const model::Outcome& outcome) {
+  stepper_->finished(patch, outcome);
+}
+
+void Engine::finished(const model::Eviction& eviction, const model::Outcome& outcome) {
+  stepper_->finished(eviction, outcome);
+}
+
+}  // namespace draino::drain

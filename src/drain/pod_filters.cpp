@@ -1,0 +1,240 @@
+#include "pod_filters.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <tuple>
+
+#include "draino/model/names.hpp"
+#include "draino/model/text.hpp"
+
+namespace draino::drain {
+namespace {
+
+constexpr std::string_view kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+constexpr std::string_view kSafeVolumes = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
+constexpr std::string_view kDoNotDisrupt = "karpenter.sh/do-not-disrupt";
+constexpr std::string_view kClusterApiDrain = "cluster.x-k8s.io/drain";
+constexpr std::int32_t kSystemCriticalPriority = 2'000'000'000;
+constexpr model::Duration kLeastGraceForStrangers = std::chrono::seconds(30);
+
+/// The evict* keys and the grace period that apply to one pod.
+struct Treatment {
+  policy::EvictKinds kinds;
+  model::Duration maxGracePeriod{};
+
+  void restrictKinds(const policy::EvictKinds& other) {
+    kinds = {kinds.daemonSet && other.daemonSet, kinds.statefulSet && other.statefulSet,
+             kinds.emptyDir && other.emptyDir, kinds.unreplicated && other.unreplicated};
+  }
+};
+
+Treatment treatmentOf(const World& world, const TrackedNode& tracked, const Rule& owner, const model::Pod& pod) {
+  const auto ofPod = [&](const Rule* rule) { return rule->policy->ns == pod.ns(); };
+  const auto own = std::ranges::find_if(tracked.rules, [&](const Rule* rule) { return ofPod(rule) && rule->acts(); });
+  const policy::Policy& source = own == tracked.rules.end() ? *owner.policy : *(*own)->policy;
+  Treatment treatment{source.evict, source.maxGracePeriod};
+  if (!source.isPlatform() && source.ns != pod.ns()) {
+    treatment.restrictKinds(world.settings.defaults.evict);
+    treatment.maxGracePeriod = std::max(treatment.maxGracePeriod, kLeastGraceForStrangers);
+  }
+  for (const Rule* rule : tracked.rules) {
+    if (!ofPod(rule)) continue;
+    treatment.restrictKinds(rule->policy->evict);
+    treatment.maxGracePeriod = std::max(treatment.maxGracePeriod, rule->policy->maxGracePeriod);
+  }
+  return treatment;
+}
+
+struct Hearing {
+  const World& world;
+  const TrackedNode& tracked;
+  const Rule& owner;
+  const PodPtr& pod;
+  const Treatment& treatment;
+  Alarm& alarm;
+};
+
+struct Objection {
+  std::string reason;
+  PodAction action = PodAction::Leave;
+};
+
+/// Says why the pod is not to be evicted, if it has a reason.
+using Filter = std::optional<Objection> (*)(const Hearing&);
+
+std::optional<Objection> objectIf(bool applies, const char* reason, PodAction action = PodAction::Leave) {
+  return applies ? std::optional(Objection{reason, action}) : std::nullopt;
+}
+
+bool inDaemonSet(const model::Pod& pod) {
+  return pod.shape->controllerKind == "DaemonSet";
+}
+
+bool toleratesCordon(const model::Pod& pod) {
+  static const model::Taint cordon{std::string(model::names::kUnschedulableTaint), "", "NoSchedule"};
+  return inDaemonSet(pod) ||
+         std::ranges::any_of(pod.shape->tolerations, [](const auto& each) { return each.tolerates(cordon); });
+}
+
+bool declaredSafe(const model::Pod& pod) {
+  return pod.annotations->has(kSafeToEvict, "true");
+}
+
+std::optional<Objection> finishedPod(const Hearing& hearing) {
+  return objectIf(hearing.pod->finished(), "finished");
+}
+
+std::optional<Objection> mirrorPod(const Hearing& hearing) {
+  return objectIf(hearing.pod->shape->mirror, "a mirror pod");
+}
+
+std::optional<Objection> protectedByPolicy(const Hearing& hearing) {
+  const model::Pod& pod = *hearing.pod;
+  std::optional<std::string> rule = hearing.world.settings.defaults.protects(pod);
+  for (const Rule* selecting : hearing.tracked.rules) {
+    if (!rule) rule = selecting->policy->protects(pod);
+  }
+  for (const auto& ofNamespace : hearing.world.rulebook.of(pod.ns())) {
+    if (!rule) rule = ofNamespace->policy->protects(pod);
+  }
+  return rule ? std::optional(Objection{"protected by " + model::printable(*rule)}) : std::nullopt;
+}
+
+std::optional<Objection> protectedByConvention(const Hearing& hearing) {
+  if (hearing.pod->annotations->has(kSafeToEvict, "false")) {
+    return Objection{fmt::format("protected by annotation {}=false", kSafeToEvict)};
+  }
+  if (hearing.pod->labels->has(kClusterApiDrain, "skip")) {
+    return Objection{fmt::format("protected by label {}=skip", kClusterApiDrain)};
+  }
+  return std::nullopt;
+}
+
+std::optional<Objection> doNotDisrupt(const Hearing& hearing) {
+  const std::string* value = hearing.pod->annotations->find(kDoNotDisrupt);
+  if (value == nullptr || *value == "false") return std::nullopt;
+  std::string reason = fmt::format("protected by annotation {}={}", kDoNotDisrupt, model::printable(*value, 40));
+  const auto duration = model::parseDuration(*value);
+  // A value that cannot be read protects as `true` does.
+  if (!duration || !hearing.pod->startedAt) return Objection{std::move(reason)};
+  const model::Moment& now = hearing.world.now;
+  const model::WallTime until = *hearing.pod->startedAt + *duration;
+  if (hearing.alarm.passed(now.steady + (until - now.wall), now.steady)) return std::nullopt;
+  return Objection{reason + " until " + model::formatTimestamp(until), PodAction::Wait};
+}
+
+std::optional<Objection> runsToCompletion(const Hearing& hearing) {
+  if (hearing.pod->annotations->has(kSafeToEvict, "on-completion")) {
+    return Objection{fmt::format("waited for: annotation {}=on-completion", kSafeToEvict), PodAction::Wait};
+  }
+  if (hearing.pod->labels->has(kClusterApiDrain, "wait-completed")) {
+    return Objection{fmt::format("waited for: label {}=wait-completed", kClusterApiDrain), PodAction::Wait};
+  }
+  return std::nullopt;
+}
+
+std::optional<Objection> daemonSetPod(const Hearing& hearing) {
+  return objectIf(inDaemonSet(*hearing.pod) && !hearing.treatment.kinds.daemonSet,
+                  "a DaemonSet's pod, and evictDaemonSetPods is off");
+}
+
+std::optional<Objection> statefulSetPod(const Hearing& hearing) {
+  return objectIf(hearing.pod->shape->controllerKind == "StatefulSet" && !hearing.treatment.kinds.statefulSet,
+                  "a StatefulSet's pod, and evictStatefulSetPods is off");
+}
+
+std::optional<Objection> emptyDirPod(const Hearing& hearing) {
+  const model::Pod& pod = *hearing.pod;
+  if (hearing.treatment.kinds.emptyDir || declaredSafe(pod)) return std::nullopt;
+  const std::string* listed = pod.annotations->find(kSafeVolumes);
+  std::string safe = listed == nullptr ? "" : ',' + *listed + ',';
+  std::erase(safe, ' ');
+  const auto unsafe = [&](const std::string& volume) { return safe.find(',' + volume + ',') == std::string::npos; };
+  return objectIf(std::ranges::any_of(pod.shape->emptyDirs, unsafe), "uses emptyDir, and evictEmptyDirPods is off");
+}
+
+std::optional<Objection> unreplicatedPod(const Hearing& hearing) {
+  const model::Pod& pod = *hearing.pod;
+  return objectIf(pod.shape->controllerKind.empty() && !hearing.treatment.kinds.unreplicated && !declaredSafe(pod),
+                  "has no controller, and evictUnreplicatedPods is off");
+}
+
+std::optional<Objection> cameBack(const Hearing& hearing) {
+  const model::Record* record = hearing.world.ownRecord(*hearing.tracked.node);
+  if (record == nullptr || !record->drainStartedAt) return std::nullopt;
+  const model::Pod& pod = *hearing.pod;
+  if (toleratesCordon(pod) && std::ranges::count(record->toleratingPods, pod.uid) == 0) {
+    return Objection{"tolerates the cordon, and came after the drain began"};
+  }
+  return objectIf(hearing.tracked.open && hearing.tracked.open->terminations.cameBack(pod.uid),
+                  "replaced an evicted pod on this same node");
+}
+
+std::optional<Objection> pinnedPod(const Hearing& hearing) {
+  if (hearing.owner.policy->capacityCheck != policy::CapacityCheck::Require) return std::nullopt;
+  const std::optional<std::string> cause = hearing.world.room.pinnedBy(hearing.pod);
+  return cause ? std::optional(Objection{*cause + ", and capacityCheck is require"}) : std::nullopt;
+}
+
+constexpr std::array<Filter, 12> kFilters{
+    finishedPod,  mirrorPod,      protectedByPolicy, protectedByConvention, doNotDisrupt, runsToCompletion,
+    daemonSetPod, statefulSetPod, emptyDirPod,       unreplicatedPod,       cameBack,     pinnedPod};
+
+Tier tierOf(const World& world, const model::Pod& pod) {
+  const bool self = pod.name == world.ownPod.name && pod.ns() == world.ownPod.ns;
+  if (self || (!world.ownController.empty() && pod.shape->controllerUid == world.ownController)) return Tier::Own;
+  if (inDaemonSet(pod)) return Tier::DaemonSet;
+  return pod.shape->priority >= kSystemCriticalPriority ? Tier::SystemCritical : Tier::Ordinary;
+}
+
+}  // namespace
+
+PodVerdict judgePod(const World& world, const TrackedNode& tracked, const Rule& owner, const PodPtr& pod,
+                    Alarm& alarm) {
+  const Treatment treatment = treatmentOf(world, tracked, owner, *pod);
+  const auto grace = std::chrono::ceil<std::chrono::seconds>(std::min(pod->shape->gracePeriod, treatment.maxGracePeriod));
+  PodVerdict verdict{.pod = pod,
+                     .occupies = !pod->finished() && !pod->shape->mirror && !inDaemonSet(*pod),
+                     .tier = tierOf(world, *pod),
+                     .gracePeriod = std::max(grace, std::chrono::seconds(1))};
+  for (const Filter filter : kFilters) {
+    if (std::optional<Objection> objection = filter({world, tracked, owner, pod, treatment, alarm})) {
+      verdict.action = objection->action;
+      verdict.reason = std::move(objection->reason);
+      break;
+    }
+  }
+  return verdict;
+}
+
+std::vector<PodVerdict> judgePods(const World& world, const TrackedNode& tracked, const Rule& owner, Alarm& alarm) {
+  std::vector<PodVerdict> verdicts;
+  for (const PodPtr& pod : world.pods.on(tracked.name())) verdicts.push_back(judgePod(world, tracked, owner, pod, alarm));
+
+  const bool othersStay = std::ranges::any_of(
+      verdicts, [](const PodVerdict& verdict) { return verdict.occupies && verdict.action != PodAction::Evict; });
+  for (PodVerdict& verdict : verdicts) {
+    if (othersStay && verdict.tier == Tier::DaemonSet && verdict.action == PodAction::Evict) {
+      verdict.action = PodAction::Wait;
+      verdict.reason = "a DaemonSet's pod, which the pods that stay may need";
+    }
+  }
+  std::ranges::sort(verdicts, {}, [](const PodVerdict& verdict) {
+    return std::tie(verdict.action, verdict.tier, verdict.pod->ns(), verdict.pod->name, verdict.pod->uid);
+  });
+  return verdicts;
+}
+
+std::vector<std::string> toleratingPods(const World& world, const TrackedNode& tracked) {
+  std::vector<std::string> uids;
+  for (const PodPtr& pod : world.pods.on(tracked.name())) {
+    if (toleratesCordon(*pod) && !pod->finished() && !pod->shape->mirror) uids.push_back(pod->uid);
+  }
+  std::ranges::sort(uids);
+  return uids;
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "draino/model/pod.hpp"
+
+namespace draino::drain {
+
+using PodPtr = std::shared_ptr<const model::Pod>;
+
+/// Every pod, by its node. A pod may come before its node, and never moves once it is bound.
+class PodIndex {
+ public:
+  /// The version in the index of the pod with this UID. Null if there is none.
+  PodPtr find(const std::string& node, const std::string& uid) const {
+    for (const PodPtr& pod : on(node)) {
+      if (pod->uid == uid) return pod;
+    }
+    const auto found = unbound_.find(uid);
+    return found == unbound_.end() ? nullptr : found->second;
+  }
+
+  void put(PodPtr pod) {
+    if (pod->node.empty()) {
+      unbound_[pod->uid] = pod;
+      return;
+    }
+    unbound_.erase(pod->uid);
+    std::vector<PodPtr>& pods = bound_[pod->node];
+    const auto known = std::ranges::find(pods, pod->uid, &model::Pod::uid);
+    (known == pods.end() ? pods.emplace_back() : *known) = std::move(pod);
+  }
+
+  void remove(const model::Pod& pod) {
+    unbound_.erase(pod.uid);
+    const auto found = bound_.find(pod.node);
+    if (found == bound_.end()) return;
+    std::erase_if(found->second, [&](const PodPtr& known) { return known->uid == pod.uid; });
+    if (found->second.empty()) bound_.erase(found);
+  }
+
+  const std::vector<PodPtr>& on(const std::string& node) const {
+    static const std::vector<PodPtr> none;
+    const auto found = bound_.find(node);
+    return found == bound_.end() ? none : found->second;
+  }
+
+  template <class Visit>
+  void forEach(Visit visit) const {
+    for (const auto& [node, pods] : bound_) std::ranges::for_each(pods, visit);
+    for (const auto& [uid, pod] : unbound_) visit(pod);
+  }
+
+ private:
+  std::unordered_map<std::string, std::vector<PodPtr>> bound_;
+  std::unordered_map<std::string, PodPtr> unbound_;
+};
+
+}  // namespace draino::drain

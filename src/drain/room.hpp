@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "draino/capacity/cluster.hpp"
+#include "draino/drain/report.hpp"
+#include "draino/drain/timed_queue.hpp"
+#include "pod_index.hpp"
+
+namespace draino::drain {
+
+/// The cluster's free capacity, less what has been promised to drains under way.
+class Room {
+ public:
+  /// For changes to anything but pods; pass what they return to note().
+  capacity::Cluster& cluster() { return cluster_; }
+  void note(capacity::Relief relief) { relief_ = std::max(relief_, relief); }
+  /// The most that has happened, since it was last taken, for pods that did not fit.
+  capacity::Relief relief() const { return relief_; }
+  capacity::Relief takeRelief() { return std::exchange(relief_, capacity::Relief::None); }
+
+  void putPod(const PodPtr& pod, bool isNew);
+  void removePod(const model::Pod& pod, model::Instant now);
+  /// A triggered node takes no pods.
+  void setTriggered(const std::string& node, bool triggered);
+
+  capacity::Placement place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen = false) const;
+  /// Keeps a drain's promises until each replacement is seen, or for a minute after the old pod is gone.
+  void book(const std::string& source, const capacity::Placement& placement);
+  /// Likewise for pods that are evicted with no drain. A promise lapses unless its pod starts to leave.
+  void bookBriefly(const capacity::Placement& placement, model::Instant now);
+  bool booked(const std::string& source) const { return sources_.contains(source); }
+  /// Gives back the room of the drain's pods that have not begun to leave.
+  void release(const std::string& source);
+  void expire(model::Instant now);
+  std::optional<model::Instant> nextExpiry() const { return expiries_.nextDue(); }
+
+  /// What ties the pod to its node, if anything does.
+  std::optional<std::string> pinnedBy(const PodPtr& pod) const;
+  /// Returns whether any pod had been found pinned.
+  bool forgetPins();
+
+ private:
+  struct Booking {
+    capacity::Promise promise;
+    bool leaving = false;
+  };
+
+  void redeem(const model::Pod& newcomer);
+  void drop(const std::string& uid);
+
+  capacity::Cluster cluster_;
+  capacity::Relief relief_ = capacity::Relief::None;
+  std::unordered_set<std::string> triggered_;
+  /// By the UID of the pod that leaves.
+  std::map<std::string, Booking> bookings_;
+  std::set<std::string> sources_;
+  TimedQueue expiries_;
+  mutable std::map<std::string, std::optional<std::string>> pins_;
+};
+
+/// A shortfall's description, without the pod's name in front.
+std::string shortfallReason(const capacity::Shortfall& shortfall, const capacity::Audience& audience = {});
+/// The pods of a placement that are not known to fit.
+std::vector<PodReport> misfitPods(const capacity::Placement& placement);
+
+}  // namespace draino::drain

@@ -1,0 +1,160 @@
+#include "rulebook.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "alarm.hpp"
+#include "draino/drain/report.hpp"
+#include "draino/model/names.hpp"
+#include "draino/model/text.hpp"
+
+namespace draino::drain {
+namespace {
+
+// Three full ConfigMaps, so that a tenant who keeps renaming policies cannot pile up retired ones.
+constexpr std::size_t kMostRulesPerNamespace = 192;
+
+std::unique_ptr<Rule> makeRule(std::shared_ptr<const policy::Policy> policy, const policy::Grant& grant,
+                               Rule::Standing standing) {
+  std::string id = policy->id();
+  return std::make_unique<Rule>(Rule{std::move(policy), std::move(id), grant, standing});
+}
+
+}  // namespace
+
+Terms readTerms(const model::Namespace& ns, const policy::Settings& settings) {
+  Terms terms{.grant = policy::resolveGrant(ns, settings)};
+  if (const std::string* paused = ns.annotations.find(model::names::kPaused)) {
+    terms.paused = *paused != "false";
+    if (terms.paused && *paused != "true") {
+      terms.problems.push_back(fmt::format(R"(the Namespace's {} is "{}", not true or false, and counts as true)",
+                                           model::names::kPaused, model::printable(*paused, 40)));
+    }
+  }
+  if (const std::string* most = ns.annotations.find(model::names::kMaxCordoned)) {
+    const auto share = model::parseShare(*most);
+    terms.maxCordoned = share ? *share : model::Share{};
+    if (!share) {
+      terms.problems.push_back(
+          fmt::format("the Namespace's {} counts as 0: {}", model::names::kMaxCordoned, share.error().message));
+    }
+  }
+  return terms;
+}
+
+bool outranks(const Rule* a, const Rule* b) {
+  const auto rank = [](const Rule* rule) {
+    return std::tie(rule->policy->skipDrain, rule->policy->ns, rule->policy->name, rule->standing, rule->expiresAt);
+  };
+  return rank(a) < rank(b);
+}
+
+Rulebook::Rulebook(const policy::Settings& settings) {
+  if (!settings.platform) return;
+  rules_[""].push_back(makeRule(std::make_shared<policy::Policy>(*settings.platform),
+                                policy::Grant{.nodes = model::Selector{}}, Rule::Standing::Own));
+}
+
+bool Rulebook::hasTerms(const std::string& ns, const Terms& terms) const {
+  const auto found = terms_.find(ns);
+  return found != terms_.end() && found->second == terms;
+}
+
+void Rulebook::setTerms(const std::string& ns, std::optional<Terms> terms, model::Instant now) {
+  if (terms) {
+    terms_[ns] = std::move(*terms);
+  } else {
+    terms_.erase(ns);
+  }
+  regrant(ns, now);
+}
+
+void Rulebook::setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign,
+                           model::Instant now) {
+  Rules fresh;
+  for (policy::Policy& policy : policies) {
+    fresh.push_back(makeRule(std::make_shared<policy::Policy>(std::move(policy)), terms(ns).grant,
+                             foreign ? Rule::Standing::Foreign : Rule::Standing::Own));
+  }
+  install(ns, std::move(fresh), now);
+}
+
+void Rulebook::regrant(const std::string& ns, model::Instant now) {
+  if (ns.empty()) return;
+  Rules fresh;
+  for (const auto& rule : of(ns)) {
+    if (rule->standing != Rule::Standing::Retired) {
+      fresh.push_back(makeRule(rule->policy, terms(ns).grant, rule->standing));
+    }
+  }
+  install(ns, std::move(fresh), now);
+}
+
+void Rulebook::install(const std::string& ns, Rules fresh, model::Instant now) {
+  Rules old = std::move(rules_[ns]);
+  // The ones retired first were in force the longest, so they are the last to be crowded out.
+  std::stable_partition(old.begin(), old.end(),
+                        [](const auto& rule) { return rule->standing == Rule::Standing::Retired; });
+  const auto inForce = static_cast<std::ptrdiff_t>(fresh.size());
+  Alarm expiry;
+  for (auto& rule : old) {
+    const bool succeeded = std::any_of(fresh.begin(), fresh.begin() + inForce, [&](const auto& heir) {
+      return heir->id == rule->id && (heir->grant == rule->grant || !rule->grant.nodes);
+    });
+    if (succeeded || fresh.size() >= kMostRulesPerNamespace) continue;
+    if (rule->standing != Rule::Standing::Retired) rule->expiresAt = now + kLinger;
+    rule->standing = Rule::Standing::Retired;
+    expiry.by(rule->expiresAt);
+    fresh.push_back(std::move(rule));
+  }
+  expiries_.schedule(ns, expiry.due);
+  rules_[ns] = std::move(fresh);
+  if (rules_[ns].empty()) rules_.erase(ns);
+}
+
+void Rulebook::expire(const std::string& ns, model::Instant now) {
+  Rules& rules = rules_[ns];
+  Alarm expiry;
+  std::erase_if(rules, [&](const auto& rule) {
+    return rule->standing == Rule::Standing::Retired && expiry.passed(rule->expiresAt, now);
+  });
+  expiries_.schedule(ns, expiry.due);
+  if (rules.empty()) rules_.erase(ns);
+}
+
+const Rulebook::Rules& Rulebook::of(const std::string& ns) const {
+  static const Rules none;
+  const auto found = rules_.find(ns);
+  return found == rules_.end() ? none : found->second;
+}
+
+const Rule* Rulebook::find(const std::string& id) const {
+  for (const auto& rule : of(std::string(tenantOf(id)))) {
+    if (rule->id == id) return rule.get();
+  }
+  return nullptr;
+}
+
+const Terms& Rulebook::terms(const std::string& ns) const {
+  static const Terms unseen;
+  const auto found = terms_.find(ns);
+  return found == terms_.end() ? unseen : found->second;
+}
+
+std::vector<std::string> Rulebook::namespaces() const {
+  std::vector<std::string> names;
+  names.reserve(terms_.size());
+  for (const auto& [name, terms] : terms_) names.push_back(name);
+  return names;
+}
+
+bool Rulebook::needsHeartbeats() const {
+  return std::any_of(rules_.begin(), rules_.end(), [](const auto& entry) {
+    return std::any_of(entry.second.begin(), entry.second.end(),
+                       [](const auto& rule) { return rule->policy->heartbeatTimeout && rule->grant.nodes; });
+  });
+}
+
+}  // namespace draino::drain

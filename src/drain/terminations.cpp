@@ -1,0 +1,108 @@
+#include "terminations.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace draino::drain {
+namespace {
+
+// In case the change that opens a budget is missed, or is claimed by a pod that does not use it.
+constexpr model::Duration kBudgetFallback = std::chrono::seconds(20);
+
+std::string nameIdentity(const model::Pod& pod) {
+  return pod.ns() + '/' + pod.name;
+}
+
+}  // namespace
+
+Terminations::Turn Terminations::turn(const model::Pod& pod, bool force, const Budgets::Cover& cover,
+                                      model::Instant now, Alarm& alarm) const {
+  const auto found = attempts_.find(pod.uid);
+  if (found == attempts_.end()) return Turn::Ready;
+  const Attempt& attempt = found->second;
+  if (attempt.inFlight) return Turn::Underway;
+  if (force && !attempt.force) return Turn::Ready;
+  if (attempt.accepted) return Turn::Underway;
+  if (attempt.refusedByBudget && cover.stamp != attempt.cover.stamp && cover.allows) return Turn::Ready;
+  if (!alarm.passed(attempt.retryAt, now)) return Turn::NotYet;
+  return attempt.failures == 0 && attempt.problem.empty() ? Turn::Ready : Turn::Retry;
+}
+
+void Terminations::sent(const model::Pod& pod, bool force, const Budgets::Cover& cover) {
+  Attempt& attempt = attempts_[pod.uid];
+  attempt.inFlight = true;
+  attempt.accepted = false;
+  attempt.force = force;
+  attempt.cover = cover;
+  evictedIdentities_.insert(nameIdentity(pod));
+  if (!pod.shape->controllerUid.empty()) evictedIdentities_.insert(pod.shape->controllerUid);
+}
+
+bool Terminations::finished(const std::string& uid, const model::Outcome& outcome, model::Instant now) {
+  using Kind = model::Outcome::Kind;
+  const auto found = attempts_.find(uid);
+  if (found == attempts_.end()) return false;
+  Attempt& attempt = found->second;
+  attempt.inFlight = false;
+  attempt.refusedByBudget = outcome.kind == Kind::BudgetRefused || outcome.kind == Kind::SeveralBudgets;
+  if (outcome.kind == Kind::Done) {
+    attempt.accepted = true;
+    attempt.firstAcceptedAt = attempt.firstAcceptedAt.value_or(now);
+    attempt.problem.clear();
+    lastProgress_ = now;
+    return true;
+  }
+  if (outcome.kind == Kind::Withdrawn) {
+    attempt.retryAt = now + std::chrono::milliseconds(50);
+    return false;
+  }
+  const model::Duration backoff = doubled(std::chrono::milliseconds(500), attempt.failures++, kBudgetFallback);
+  attempt.retryAt = now + (attempt.refusedByBudget ? kBudgetFallback
+                                                   : std::clamp(outcome.retryAfter, backoff, kBudgetFallback));
+  // Most likely the pod is gone, and the watch is about to say so.
+  if ((outcome.kind == Kind::Gone || outcome.kind == Kind::Conflict) && attempt.failures < 3) return false;
+  const bool budgetKnown = attempt.refusedByBudget && (outcome.kind == Kind::SeveralBudgets) == (attempt.cover.names.size() > 1);
+  std::string problem = budgetKnown ? attempt.cover.refusal() : outcome.message;
+  return std::exchange(attempt.problem, problem) != problem;
+}
+
+void Terminations::presumeRefused(const model::Pod& pod, const Budgets::Cover& cover) {
+  known_ = true;
+  if (cover.allows) return;
+  attempts_.try_emplace(pod.uid, Attempt{.refusedByBudget = true, .cover = cover, .problem = cover.refusal()});
+}
+
+void Terminations::podArrived(const model::Pod& pod) {
+  if (evictedIdentities_.contains(nameIdentity(pod)) || evictedIdentities_.contains(pod.shape->controllerUid)) {
+    cameBack_.insert(pod.uid);
+  }
+}
+
+void Terminations::podGone(const std::string& uid, model::Instant now) {
+  attempts_.erase(uid);
+  // A pod that keeps coming and going is no progress.
+  if (cameBack_.erase(uid) == 0) lastProgress_ = now;
+}
+
+void Terminations::run(model::Instant now) {
+  known_ = true;
+  if (std::exchange(running_, true)) return;
+  lastProgress_ = now;
+  for (auto& [uid, attempt] : attempts_) attempt.retryAt = now;
+}
+
+bool Terminations::anyInFlight() const {
+  return std::ranges::any_of(attempts_, [](const auto& entry) { return entry.second.inFlight; });
+}
+
+std::optional<model::Instant> Terminations::acceptedAt(const std::string& uid) const {
+  const auto found = attempts_.find(uid);
+  return found == attempts_.end() ? std::nullopt : found->second.firstAcceptedAt;
+}
+
+std::string Terminations::problem(const std::string& uid) const {
+  const auto found = attempts_.find(uid);
+  return found == attempts_.end() ? std::string() : found->second.problem;
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "alarm.hpp"
+#include "budgets.hpp"
+#include "draino/model/outcome.hpp"
+#include "draino/model/pod.hpp"
+
+namespace draino::drain {
+
+/// The evictions of one node: what was sent, what came of it, and when to send again. It is lost with the process;
+/// a new leader learns it anew from the pods and from the server's answers.
+class Terminations {
+ public:
+  /// Whether to send a pod's eviction now.
+  enum class Turn : std::uint8_t {
+    /// Sent, or accepted.
+    Underway,
+    /// It failed, and nothing has changed since.
+    NotYet,
+    /// It failed, and the retry timer has run out.
+    Retry,
+    /// Never tried, or its budget has opened.
+    Ready,
+  };
+
+  Turn turn(const model::Pod& pod, bool force, const Budgets::Cover& cover, model::Instant now, Alarm& alarm) const;
+  void sent(const model::Pod& pod, bool force, const Budgets::Cover& cover);
+  /// Returns whether the outcome is news: an acceptance, or a new cause of failure.
+  bool finished(const std::string& uid, const model::Outcome& outcome, model::Instant now);
+  /// Notes, with no request, that the budget would refuse a pod that has not been tried.
+  void presumeRefused(const model::Pod& pod, const Budgets::Cover& cover);
+  void podArrived(const model::Pod& pod);
+  void podGone(const std::string& uid, model::Instant now);
+
+  /// Starts the clock of a drain or of its retry, unless it runs already. Failed evictions are then due at once.
+  void run(model::Instant now);
+  void halt() { running_ = false; }
+  void noteProgress(model::Instant now) { lastProgress_ = now; }
+  model::Instant lastProgress() const { return lastProgress_; }
+  /// False until this process has run the drain, or has taken it over as blocked.
+  bool known() const { return known_; }
+  bool anyInFlight() const;
+
+  std::optional<model::Instant> acceptedAt(const std::string& uid) const;
+  /// Why the pod's last eviction failed; empty if it did not.
+  std::string problem(const std::string& uid) const;
+  /// It took the name or the controller of a pod that had been evicted.
+  bool cameBack(const std::string& uid) const { return cameBack_.contains(uid); }
+
+ private:
+  struct Attempt {
+    bool inFlight = false;
+    bool force = false;
+    bool accepted = false;
+    bool refusedByBudget = false;
+    int failures = 0;
+    Budgets::Cover cover;
+    model::Instant retryAt;
+    std::optional<model::Instant> firstAcceptedAt;
+    std::string problem;
+  };
+
+  std::map<std::string, Attempt> attempts_;
+  std::set<std::string> evictedIdentities_;
+  std::set<std::string> cameBack_;
+  model::Instant lastProgress_;
+  bool running_ = false;
+  bool known_ = false;
+};
+
+}  // namespace draino::drain

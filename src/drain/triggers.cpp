@@ -1,0 +1,147 @@
+#include "triggers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <string_view>
+
+#include "draino/model/names.hpp"
+
+namespace draino::drain {
+namespace {
+
+// The node controller's own patience, so that a long heartbeatTimeout does not leave the breaker blind.
+constexpr model::Duration kSilentForBreaker = std::chrono::seconds(40);
+
+void fire(Reading& reading, std::string trigger, model::Duration duration) {
+  reading.signal = Signal::Firing;
+  reading.fired.push_back(std::move(trigger));
+  reading.longest = std::max(reading.longest, duration);
+}
+
+void pend(Reading& reading, std::string cause) {
+  if (reading.signal != Signal::Clear) return;
+  reading.signal = Signal::Pending;
+  reading.pending = std::move(cause);
+}
+
+/// As Go prints it, since planetlabs/draino parses it after a rollback.
+std::string goDuration(model::Duration duration) {
+  const auto seconds = std::chrono::ceil<std::chrono::seconds>(duration).count();
+  if (seconds < 60) return fmt::format("{}s", seconds);
+  if (seconds < 3600) return fmt::format("{}m{}s", seconds / 60, seconds % 60);
+  return fmt::format("{}h{}m{}s", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
+void readConditions(const World& world, const TrackedNode& tracked, Reading& reading, Alarm& alarm) {
+  for (const policy::ConditionTrigger& trigger : reading.rule->policy->conditions) {
+    const model::Condition* condition = tracked.node->condition(trigger.type);
+    if (condition == nullptr || condition->status != trigger.status) continue;
+    const auto index = static_cast<std::size_t>(condition - tracked.node->conditions.data());
+    const model::Moment due = tracked.conditionsSince[index] + trigger.duration;
+    if (alarm.passed(due.steady, world.now.steady)) {
+      fire(reading, trigger.text(), trigger.duration);
+      reading.legacyConditions += fmt::format("{}{}={},{}", reading.legacyConditions.empty() ? "" : ";", trigger.type,
+                                              model::toString(trigger.status), goDuration(trigger.duration));
+    } else {
+      pend(reading, fmt::format("{} fires at {}", trigger.text(), model::formatTimestamp(due.wall)));
+    }
+  }
+}
+
+void readTaints(const model::Node& node, Reading& reading) {
+  // Kubernetes mirrors every cordon in a taint, which must not keep the service's own cordon alive.
+  const bool foreignCordon = node.unschedulable && !(node.record && node.record->ownCordon);
+  for (const policy::TaintTrigger& trigger : reading.rule->policy->taints) {
+    const bool matches = std::ranges::any_of(node.taints, [&](const model::Taint& taint) {
+      return trigger.matches(taint) && (foreignCordon || taint.key != model::names::kUnschedulableTaint);
+    });
+    if (matches) fire(reading, "taint " + trigger.text(), {});
+  }
+}
+
+model::Instant endOfStartup(const World& world, const model::Node& node) {
+  return world.now.recall(node.createdAt).steady + world.settings.limits.nodeStartupGracePeriod;
+}
+
+bool silentFor(const World& world, const model::Node& node, model::Duration timeout, Alarm& alarm) {
+  const auto silence = world.heartbeats.silence(node.name);
+  if (!silence) return false;
+  const model::Instant due = silence->since.steady + timeout;
+  return alarm.passed(silence->hasLease ? due : std::max(due, endOfStartup(world, node)), world.now.steady);
+}
+
+void readHeartbeat(const World& world, const model::Node& node, Reading& reading, Assessment& assessment) {
+  const std::optional<model::Duration>& timeout = reading.rule->policy->heartbeatTimeout;
+  if (!timeout) return;
+  const auto silence = world.heartbeats.silence(node.name);
+  const bool confirmed = silence && silence->sawRenewal;
+  if (silentFor(world, node, *timeout, assessment.changesAt)) {
+    fire(reading, "heartbeatTimeout " + model::formatDuration(*timeout), *timeout);
+  } else if (!confirmed) {
+    pend(reading, "no renewal of the node's Lease has been seen yet");
+  }
+  const bool silent = silentFor(world, node, std::min(*timeout, kSilentForBreaker), assessment.changesAt);
+  assessment.unhealthy |= silent;
+  assessment.awaitsHeartbeat |= silent || !confirmed;
+}
+
+bool notReadyForBreaker(const World& world, const model::Node& node, Alarm& alarm) {
+  if (node.condition("Ready") != nullptr) return !node.ready();
+  return alarm.passed(endOfStartup(world, node), world.now.steady);
+}
+
+std::string_view takeUntil(std::string_view& text, char separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), head.size() + 1));
+  return head;
+}
+
+bool legacyConditionHolds(const model::Node& node) {
+  for (std::string_view rest = node.legacyConditions; !rest.empty();) {
+    std::string_view entry = takeUntil(rest, ';');
+    const model::Condition* condition = node.condition(takeUntil(entry, '='));
+    if (condition != nullptr && model::toString(condition->status) == takeUntil(entry, ',')) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+const Rule* adopterOf(const TrackedNode& tracked) {
+  const model::Node& node = *tracked.node;
+  if (!node.unschedulable || node.record || !legacyConditionHolds(node)) return nullptr;
+  const auto found = std::ranges::find_if(tracked.rules, &Rule::acts);
+  return found == tracked.rules.end() ? nullptr : *found;
+}
+
+Assessment assess(const World& world, const TrackedNode& tracked) {
+  const model::Node& node = *tracked.node;
+  const model::Record* record = world.ownRecord(node);
+  Assessment assessment;
+  assessment.unhealthy = notReadyForBreaker(world, node, assessment.changesAt);
+  for (const Rule* rule : tracked.rules) {
+    Reading reading{.rule = rule};
+    readConditions(world, tracked, reading, assessment.changesAt);
+    readTaints(node, reading);
+    readHeartbeat(world, node, reading, assessment);
+    if (!rule->acts()) {
+      const bool reports = rule->standing == Rule::Standing::Own && reading.signal == Signal::Firing;
+      if (reports && !assessment.firingDryRun) assessment.firingDryRun = std::move(reading);
+      continue;
+    }
+    if (record != nullptr && record->policy == rule->id) {
+      if (record->adopted && legacyConditionHolds(node)) pend(reading, "the old draino's condition still holds");
+      assessment.owner = reading;
+    }
+    if (reading.signal == Signal::Firing) {
+      assessment.firing.push_back(std::move(reading));
+    } else if (reading.signal == Signal::Pending && !assessment.pending) {
+      assessment.pending = std::move(reading);
+    }
+  }
+  return assessment;
+}
+
+}  // namespace draino::drain

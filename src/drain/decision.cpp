@@ -176,8 +176,9 @@ Decision decideRecovering(const World& world, const TrackedNode& tracked, const 
 Decision decideOverridden(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
   const model::Node& node = *tracked.node;
   Decision decision{.rule = assessment.owner ? assessment.owner->rule : nullptr,
-                    .reason = {Why::Overridden, "someone uncordoned it; it is left alone until the trigger has "
-                                                "cleared once, or draino/drain-retry=true is set"}};
+                    .reason = {Why::Overridden,
+                               "someone uncordoned it; it is left alone until the trigger has "
+                               "cleared once, or draino/drain-retry=true is set"}};
   if (tracked.open->clearedSinceOverride && assessment.owner) {
     decision.patch = releasePatch(tracked);
   } else if (node.record->state != NodeState::Overridden) {
@@ -200,8 +201,9 @@ Decision decideOverridden(const World& world, const TrackedNode& tracked, const 
 Decision decideOwned(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
   const model::Record& record = *tracked.node->record;
   const std::optional<Reading>& owner = assessment.owner;
-  const bool drainGoesOn = assessment.ownerFires() ? record.state != NodeState::Cordoned
-                                                   : owner && owner->signal == Signal::Pending && underway(record.state);
+  const bool drainGoesOn = assessment.ownerFires()
+                               ? record.state != NodeState::Cordoned
+                               : owner && owner->signal == Signal::Pending && underway(record.state);
   if (drainGoesOn && !(owner->rule->policy->skipDrain && underway(record.state))) {
     return decideDrain(world, tracked, *owner);
   }

@@ -111,7 +111,8 @@ void retry(const World& world, const TrackedNode& tracked, Survey& found, Hold h
   const int doublings = node.retryRequested ? 0 : node.record->timesBlocked - 1;
   const model::Moment due = tracked.stateSince + doubled(kFirstBlockedWait, doublings, kLongestBlockedWait);
   if (!hold && found.turn != Terminations::Turn::Ready && !decision.alarm.passed(due.steady, world.now.steady)) {
-    hold = Reason{Why::Blocked, "the drain makes no progress; it is tried again at " + model::formatTimestamp(due.wall)};
+    hold =
+        Reason{Why::Blocked, "the drain makes no progress; it is tried again at " + model::formatTimestamp(due.wall)};
   }
   if (!hold) {
     decision.line = Line::Drain;

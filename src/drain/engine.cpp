@@ -128,7 +128,8 @@ void Engine::put(model::Node node) {
   auto fresh = std::make_shared<const model::Node>(std::move(node));
   TrackedNode& tracked = world.nodes[fresh->name];
   Actions& outbox = stepper_->outbox();
-  if (!tracked.node || (tracked.node->labels != fresh->labels && withoutState(tracked.node->labels) != withoutState(fresh->labels))) {
+  if (!tracked.node ||
+      (tracked.node->labels != fresh->labels && withoutState(tracked.node->labels) != withoutState(fresh->labels))) {
     if (tracked.node) countNode(world, tracked.node->labels, -1, outbox);
     tracked.rules = countNode(world, fresh->labels, 1, outbox);
     stepper_->admission().request();

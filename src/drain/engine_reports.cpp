@@ -20,13 +20,12 @@ std::optional<NodeReport> viewFor(const World& world, const Rule& rule, NodeRepo
   }
   report.triggered = {rule.id};
   if (rule.policy->isPlatform()) return report;
-  const capacity::Audience audience{
-      .seesNode =
-          [&](const std::string& name) {
-            const TrackedNode* tracked = world.find(name);
-            return tracked != nullptr && rule.grant.allows(tracked->node->labels);
-          },
-      .seesNamespace = [&](const std::string& ns) { return ns == rule.policy->ns; }};
+  const capacity::Audience audience{.seesNode =
+                                        [&](const std::string& name) {
+                                          const TrackedNode* tracked = world.find(name);
+                                          return tracked != nullptr && rule.grant.allows(tracked->node->labels);
+                                        },
+                                    .seesNamespace = [&](const std::string& ns) { return ns == rule.policy->ns; }};
   for (PodReport& pod : report.pods) {
     if (pod.shortfall) pod.reason = shortfallReason(*std::exchange(pod.shortfall, std::nullopt), audience);
   }
@@ -99,7 +98,8 @@ std::optional<DrainPlan> Engine::planDrain(const std::string& node) const {
   const Rule* owner = tracked == nullptr ? nullptr : plannerOf(world, *tracked);
   if (owner == nullptr) return std::nullopt;
   const bool booked = world.room.booked(node) && tracked->open->booked;
-  DrainPlan plan{.placement = booked ? *tracked->open->booked : world.room.place(node, podsToMove(world, *tracked, *owner))};
+  DrainPlan plan{.placement =
+                     booked ? *tracked->open->booked : world.room.place(node, podsToMove(world, *tracked, *owner))};
   Budgets spent = world.budgets;
   Alarm unused;
   for (PodVerdict& verdict : judgePods(world, *tracked, *owner, unused)) {
@@ -111,7 +111,8 @@ std::optional<DrainPlan> Engine::planDrain(const std::string& node) const {
         verdict.reason = cover.refusal();
         plan.refusedByBudget = true;
       } else if (!spent.cover(pod).allows) {
-        verdict.reason = fmt::format("PodDisruptionBudget {} delays it until an earlier pod is replaced", cover.names[0]);
+        verdict.reason =
+            fmt::format("PodDisruptionBudget {} delays it until an earlier pod is replaced", cover.names[0]);
       }
       spent.claim(pod);
     }

@@ -155,7 +155,8 @@ Footprint footprintOf(const World& world, const TrackedNode& tracked, bool unhea
       if (patch.unschedulable.value_or(false)) addCordon(footprint, tracked);
       if (!patch.record) continue;
       addRecord(footprint, *patch.record);
-      if (patch.record->drainStartedAt && (record == nullptr || record->drainStartedAt != patch.record->drainStartedAt)) {
+      if (patch.record->drainStartedAt &&
+          (record == nullptr || record->drainStartedAt != patch.record->drainStartedAt)) {
         footprint.emplace_back(Count::UnconfirmedStarts, patch.record->policy);
       }
     }

@@ -30,10 +30,12 @@ std::optional<NoticeKind> stateNotice(model::NodeState from, model::NodeState to
 
 std::string_view toString(Notice::Kind kind) {
   static constexpr std::array<std::string_view, static_cast<std::size_t>(NoticeKind::BreakerReset) + 1> kNames{
-      "CordonStarting", "CordonSucceeded", "CordonFailed", "UncordonStarting", "UncordonSucceeded", "UncordonFailed",
-      "DrainScheduled", "DrainSchedulingFailed", "DrainStarting", "DrainSucceeded", "DrainFailed", "DrainStopped",
-      "DrainHeld", "DrainOverridden", "NodeReleased", "RecordDamaged", "RecordWriteFailed", "PodEvicted",
-      "PodForceDeleted", "EvictionRefused", "EvictionFailed", "BreakerTripped", "BreakerReset"};
+      "CordonStarting",    "CordonSucceeded", "CordonFailed",    "UncordonStarting",
+      "UncordonSucceeded", "UncordonFailed",  "DrainScheduled",  "DrainSchedulingFailed",
+      "DrainStarting",     "DrainSucceeded",  "DrainFailed",     "DrainStopped",
+      "DrainHeld",         "DrainOverridden", "NodeReleased",    "RecordDamaged",
+      "RecordWriteFailed", "PodEvicted",      "PodForceDeleted", "EvictionRefused",
+      "EvictionFailed",    "BreakerTripped",  "BreakerReset"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
@@ -79,7 +81,9 @@ void noticePatchApplied(const World& world, const TrackedNode& tracked, const mo
 
 void noticeReport(const NodeReport& before, const NodeReport& after, std::vector<Notice>& notices) {
   const Why why = after.reason.why;
-  if (why == before.reason.why) return;
+  // A node in a long line goes back and forth between limits with every drain ahead of it.
+  const auto isLimit = [](Why each) { return each >= Why::ControlPlane && each <= Why::DrainBuffer; };
+  if (why == before.reason.why || (isLimit(why) && isLimit(before.reason.why))) return;
   if (why == Why::DamagedRecord) {
     notices.push_back({NoticeKind::RecordDamaged, after.name, after.policy, after.describe()});
   } else if (isHold(why) && why != Why::WriteFailed && !after.triggered.empty()) {

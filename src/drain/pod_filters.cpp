@@ -179,9 +179,9 @@ std::optional<Objection> pinnedPod(const Hearing& hearing) {
   return cause ? std::optional(Objection{*cause + ", and capacityCheck is require"}) : std::nullopt;
 }
 
-constexpr std::array<Filter, 12> kFilters{
-    finishedPod,  mirrorPod,      protectedByPolicy, protectedByConvention, doNotDisrupt, runsToCompletion,
-    daemonSetPod, statefulSetPod, emptyDirPod,       unreplicatedPod,       cameBack,     pinnedPod};
+constexpr std::array<Filter, 12> kFilters{finishedPod,  mirrorPod,        protectedByPolicy, protectedByConvention,
+                                          doNotDisrupt, runsToCompletion, daemonSetPod,      statefulSetPod,
+                                          emptyDirPod,  unreplicatedPod,  cameBack,          pinnedPod};
 
 Tier tierOf(const World& world, const model::Pod& pod) {
   const bool self = pod.name == world.ownPod.name && pod.ns() == world.ownPod.ns;
@@ -195,7 +195,8 @@ Tier tierOf(const World& world, const model::Pod& pod) {
 PodVerdict judgePod(const World& world, const TrackedNode& tracked, const Rule& owner, const PodPtr& pod,
                     Alarm& alarm) {
   const Treatment treatment = treatmentOf(world, tracked, owner, *pod);
-  const auto grace = std::chrono::ceil<std::chrono::seconds>(std::min(pod->shape->gracePeriod, treatment.maxGracePeriod));
+  const auto grace =
+      std::chrono::ceil<std::chrono::seconds>(std::min(pod->shape->gracePeriod, treatment.maxGracePeriod));
   PodVerdict verdict{.pod = pod,
                      .occupies = !pod->finished() && !pod->shape->mirror && !inDaemonSet(*pod),
                      .tier = tierOf(world, *pod),
@@ -212,7 +213,8 @@ PodVerdict judgePod(const World& world, const TrackedNode& tracked, const Rule& 
 
 std::vector<PodVerdict> judgePods(const World& world, const TrackedNode& tracked, const Rule& owner, Alarm& alarm) {
   std::vector<PodVerdict> verdicts;
-  for (const PodPtr& pod : world.pods.on(tracked.name())) verdicts.push_back(judgePod(world, tracked, owner, pod, alarm));
+  for (const PodPtr& pod : world.pods.on(tracked.name()))
+    verdicts.push_back(judgePod(world, tracked, owner, pod, alarm));
 
   const bool othersStay = std::ranges::any_of(
       verdicts, [](const PodVerdict& verdict) { return verdict.occupies && verdict.action != PodAction::Evict; });

@@ -15,10 +15,12 @@ constexpr std::size_t kMostNamedPods = 10;
 
 std::string_view toString(Why why) {
   static constexpr std::array<std::string_view, static_cast<std::size_t>(Why::Orphaned) + 1> kNames{
-      "healthy", "trigger-pending", "writing", "write-failed", "dry-run", "ignored", "autoscaler", "foreign-record",
-      "damaged-record", "paused", "breaker", "control-plane", "cluster-cordons", "namespace-cordons", "policy-cordons",
-      "cluster-drains", "namespace-drains", "policy-drains", "drain-buffer", "window", "capacity", "cordon-only",
-      "evicting", "blocked", "drained", "incomplete", "overridden", "recovering", "orphaned"};
+      "healthy",        "trigger-pending",  "writing",         "write-failed",      "dry-run",
+      "ignored",        "autoscaler",       "foreign-record",  "damaged-record",    "paused",
+      "breaker",        "control-plane",    "cluster-cordons", "namespace-cordons", "policy-cordons",
+      "cluster-drains", "namespace-drains", "policy-drains",   "drain-buffer",      "window",
+      "capacity",       "cordon-only",      "evicting",        "blocked",           "drained",
+      "incomplete",     "overridden",       "recovering",      "orphaned"};
   return kNames.at(static_cast<std::size_t>(why));
 }
 
@@ -59,7 +61,8 @@ std::string NodeReport::describe(std::optional<std::string_view> tenant) const {
     }
   }
   if (unnamed > 0) parts.push_back(fmt::format("{} more", unnamed));
-  if (others > 0) parts.push_back(fmt::format("{} of other namespaces", others == 1 ? "1 pod" : fmt::format("{} pods", others)));
+  if (others > 0)
+    parts.push_back(fmt::format("{} of other namespaces", others == 1 ? "1 pod" : fmt::format("{} pods", others)));
   return parts.empty() ? reason.text : fmt::format("{}: {}", reason.text, fmt::join(parts, ", "));
 }
 

@@ -100,7 +100,8 @@ std::optional<std::string> Room::pinnedBy(const PodPtr& pod) const {
   if (added) {
     const capacity::Placement placement = cluster_.place({.source = pod->node, .pods = {pod}});
     const capacity::PodPlacement& placed = placement.pods.front();
-    if (placed.verdict == capacity::Verdict::Pinned) known->second = shortfallReason(*placed.shortfall);
+    const bool mayBePinned = placed.shortfall && placed.shortfall->cause == capacity::Shortfall::Cause::MissingKind;
+    if (placed.verdict == capacity::Verdict::Pinned || mayBePinned) known->second = shortfallReason(*placed.shortfall);
   }
   return known->second;
 }

@@ -40,7 +40,7 @@ class Room {
   void expire(model::Instant now);
   std::optional<model::Instant> nextExpiry() const { return expiries_.nextDue(); }
 
-  /// What ties the pod to its node, if anything does.
+  /// What ties the pod to its node, or may for all that is known.
   std::optional<std::string> pinnedBy(const PodPtr& pod) const;
   /// Returns whether any pod had been found pinned.
   bool forgetPins();

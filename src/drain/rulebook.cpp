@@ -53,8 +53,10 @@ bool outranks(const Rule* a, const Rule* b) {
 
 Rulebook::Rulebook(const policy::Settings& settings) {
   if (!settings.platform) return;
-  rules_[""].push_back(makeRule(std::make_shared<policy::Policy>(*settings.platform),
-                                policy::Grant{.nodes = model::Selector{}}, Rule::Standing::Own));
+  Rules platform;
+  platform.push_back(makeRule(std::make_shared<policy::Policy>(*settings.platform),
+                              policy::Grant{.nodes = model::Selector{}}, Rule::Standing::Own));
+  store("", std::move(platform));
 }
 
 bool Rulebook::hasTerms(const std::string& ns, const Terms& terms) const {
@@ -98,7 +100,6 @@ void Rulebook::install(const std::string& ns, Rules fresh, model::Instant now) {
   std::stable_partition(old.begin(), old.end(),
                         [](const auto& rule) { return rule->standing == Rule::Standing::Retired; });
   const auto inForce = static_cast<std::ptrdiff_t>(fresh.size());
-  Alarm expiry;
   for (auto& rule : old) {
     const bool succeeded = std::any_of(fresh.begin(), fresh.begin() + inForce, [&](const auto& heir) {
       return heir->id == rule->id && (heir->grant == rule->grant || !rule->grant.nodes);
@@ -106,22 +107,31 @@ void Rulebook::install(const std::string& ns, Rules fresh, model::Instant now) {
     if (succeeded || fresh.size() >= kMostRulesPerNamespace) continue;
     if (rule->standing != Rule::Standing::Retired) rule->expiresAt = now + kLinger;
     rule->standing = Rule::Standing::Retired;
-    expiry.by(rule->expiresAt);
     fresh.push_back(std::move(rule));
   }
-  expiries_.schedule(ns, expiry.due);
-  rules_[ns] = std::move(fresh);
-  if (rules_[ns].empty()) rules_.erase(ns);
+  store(ns, std::move(fresh));
 }
 
 void Rulebook::expire(const std::string& ns, model::Instant now) {
-  Rules& rules = rules_[ns];
+  Rules rules = std::move(rules_[ns]);
+  std::erase_if(rules,
+                [&](const auto& rule) { return rule->standing == Rule::Standing::Retired && rule->expiresAt <= now; });
+  store(ns, std::move(rules));
+}
+
+void Rulebook::store(const std::string& ns, Rules rules) {
   Alarm expiry;
-  std::erase_if(rules, [&](const auto& rule) {
-    return rule->standing == Rule::Standing::Retired && expiry.passed(rule->expiresAt, now);
-  });
+  timingHeartbeats_.erase(ns);
+  for (const auto& rule : rules) {
+    if (rule->standing == Rule::Standing::Retired) expiry.by(rule->expiresAt);
+    if (rule->policy->heartbeatTimeout && rule->grant.nodes) timingHeartbeats_.insert(ns);
+  }
   expiries_.schedule(ns, expiry.due);
-  if (rules.empty()) rules_.erase(ns);
+  if (rules.empty()) {
+    rules_.erase(ns);
+  } else {
+    rules_[ns] = std::move(rules);
+  }
 }
 
 const Rulebook::Rules& Rulebook::of(const std::string& ns) const {
@@ -148,13 +158,6 @@ std::vector<std::string> Rulebook::namespaces() const {
   names.reserve(terms_.size());
   for (const auto& [name, terms] : terms_) names.push_back(name);
   return names;
-}
-
-bool Rulebook::needsHeartbeats() const {
-  return std::any_of(rules_.begin(), rules_.end(), [](const auto& entry) {
-    return std::any_of(entry.second.begin(), entry.second.end(),
-                       [](const auto& rule) { return rule->policy->heartbeatTimeout && rule->grant.nodes; });
-  });
 }
 
 }  // namespace draino::drain

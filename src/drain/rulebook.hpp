@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -75,15 +76,17 @@ class Rulebook {
   const Rule* find(const std::string& id) const;
   const Terms& terms(const std::string& ns) const;
   std::vector<std::string> namespaces() const;
-  bool needsHeartbeats() const;
+  bool needsHeartbeats() const { return !timingHeartbeats_.empty(); }
 
  private:
   void install(const std::string& ns, Rules fresh, model::Instant now);
+  void store(const std::string& ns, Rules rules);
   void regrant(const std::string& ns, model::Instant now);
 
   std::map<std::string, Rules> rules_;
   std::map<std::string, Terms> terms_;
   TimedQueue expiries_;
+  std::set<std::string> timingHeartbeats_;
 };
 
 }  // namespace draino::drain

@@ -57,11 +57,12 @@ bool Terminations::finished(const std::string& uid, const model::Outcome& outcom
     return false;
   }
   const model::Duration backoff = doubled(std::chrono::milliseconds(500), attempt.failures++, kBudgetFallback);
-  attempt.retryAt = now + (attempt.refusedByBudget ? kBudgetFallback
-                                                   : std::clamp(outcome.retryAfter, backoff, kBudgetFallback));
+  attempt.retryAt =
+      now + (attempt.refusedByBudget ? kBudgetFallback : std::clamp(outcome.retryAfter, backoff, kBudgetFallback));
   // Most likely the pod is gone, and the watch is about to say so.
   if ((outcome.kind == Kind::Gone || outcome.kind == Kind::Conflict) && attempt.failures < 3) return false;
-  const bool budgetKnown = attempt.refusedByBudget && (outcome.kind == Kind::SeveralBudgets) == (attempt.cover.names.size() > 1);
+  const bool budgetKnown =
+      attempt.refusedByBudget && (outcome.kind == Kind::SeveralBudgets) == (attempt.cover.names.size() > 1);
   std::string problem = budgetKnown ? attempt.cover.refusal() : outcome.message;
   return std::exchange(attempt.problem, problem) != problem;
 }

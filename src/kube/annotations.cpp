@@ -50,6 +50,7 @@ model::Record readRecord(const Json& root) {
   record.policy = root["policy"].required().text();
   record.state = storedState(root["state"]);
   record.ownCordon = root["ownCordon"].required().flag();
+  record.adopted = root["adopted"].flag();
   record.cordonedAt = storedTime(root["cordonedAt"]);
   record.triggers = root["triggers"].texts();
   record.uncordonAfter = storedWait(root["uncordonAfter"]);
@@ -84,6 +85,7 @@ std::string encodeRecord(const model::Record& record) {
       .array("triggers", record.triggers)
       .field("uncordonAfter", record.uncordonAfter ? model::formatDuration(*record.uncordonAfter) : std::string(kNever))
       .field("recentCordons", record.recentCordons);
+  if (record.adopted) json.field("adopted", true);
   if (record.drainStartedAt) json.field("drainStartedAt", model::formatPreciseTimestamp(*record.drainStartedAt));
   if (!record.toleratingPods.empty()) json.array("toleratingPods", record.toleratingPods);
   if (record.blockedAt) json.field("blockedAt", model::formatPreciseTimestamp(*record.blockedAt));

@@ -24,6 +24,7 @@ void readNodeAnnotations(const Json& annotations, model::Node& node) {
   namespace names = model::names;
   node.ignored = node.labels.has(names::kIgnore, "true") || annotations[names::kIgnore].view() == "true";
   node.retryRequested = annotations[names::kDrainRetry].view() == "true";
+  node.legacyConditions = annotations[names::kLegacyConditions].text();
   const Json text = annotations[names::kRecord];
   if (!text) return;
   if (auto record = decodeRecord(text.view())) {
@@ -31,6 +32,17 @@ void readNodeAnnotations(const Json& annotations, model::Node& node) {
   } else {
     node.recordError = record.error().message;
   }
+}
+
+void readOwnCondition(const Json& condition, model::DrainConditions& own) {
+  if (condition["reason"].view() != model::names::kConditionReason) return;
+  const std::string_view type = condition["type"].view();
+  const bool holds = condition["status"].view() == "True";
+  if (type == model::names::kDrainInProgress) own.inProgress = holds;
+  if (type == model::names::kDrained) own.drained = holds;
+  if (type != model::names::kDrainScheduled) return;
+  own.scheduled = holds;
+  own.scheduledMessage = condition["message"].text();
 }
 
 model::Node decodeNode(const Json& object) {
@@ -46,6 +58,7 @@ model::Node decodeNode(const Json& object) {
   node.taints = spec["taints"].map(decodeTaint);
   node.conditions = object["status"]["conditions"].map(decodeCondition);
   node.allocatable = decodeResources(object["status"]["allocatable"]);
+  object["status"]["conditions"].forEach([&](const Json& each) { readOwnCondition(each, node.drainConditions); });
   readNodeAnnotations(metadata["annotations"], node);
   return node;
 }

@@ -71,9 +71,31 @@ std::string nodePatchBody(const model::NodePatch& patch) {
   json.endObject().beginObject("annotations").key(names::kRecord);
   patch.record ? json.value(encodeRecord(*patch.record)) : json.null();
   if (patch.clearRetryRequest) json.key(names::kDrainRetry).null();
+  if (patch.legacyConditions) {
+    json.key(names::kLegacyConditions);
+    patch.legacyConditions->empty() ? json.null() : json.value(*patch.legacyConditions);
+  }
   json.endObject().endObject();
   if (patch.unschedulable) json.beginObject("spec").field("unschedulable", *patch.unschedulable).endObject();
   return json.endObject().take();
+}
+
+std::string conditionsBody(const std::string& resourceVersion, const model::DrainConditions& conditions,
+                           model::WallTime time) {
+  const std::string timestamp = model::formatTimestamp(time);
+  JsonWriter json;
+  json.beginObject().beginObject("metadata").field("resourceVersion", resourceVersion).endObject();
+  json.beginObject("status").beginArray("conditions");
+  const auto add = [&](std::string_view type, std::optional<bool> holds, std::string_view message) {
+    if (!holds) return;
+    json.beginObject().field("type", type).field("status", std::string_view(*holds ? "True" : "False"));
+    json.field("reason", model::names::kConditionReason).field("message", message);
+    json.field("lastHeartbeatTime", timestamp).field("lastTransitionTime", timestamp).endObject();
+  };
+  add(model::names::kDrainScheduled, conditions.scheduled, conditions.scheduledMessage);
+  add(model::names::kDrainInProgress, conditions.inProgress, "See the label draino/state");
+  add(model::names::kDrained, conditions.drained, "See the label draino/state");
+  return json.endArray().endObject().endObject().take();
 }
 
 std::string evictionBody(const model::Eviction& eviction) {
@@ -132,6 +154,17 @@ void Writer::patchNode(const model::NodePatch& patch, Done done, StillWanted sti
          .http = {"PATCH", objectPath("v1", "", "nodes", patch.node), kMergePatchType, nodePatchBody(patch)},
          .priority = Priority::Urgent,
          .stillWanted = std::move(stillWanted)},
+        patchOutcome, std::move(done));
+}
+
+void Writer::setNodeConditions(const std::string& node, const std::string& resourceVersion,
+                               const model::DrainConditions& conditions, Done done) {
+  // Only a strategic merge leaves the node's other conditions alone.
+  write({.verb = "patch",
+         .resource = "nodes/status",
+         .http = {"PATCH", objectPath("v1", "", "nodes", node) + "/status", "application/strategic-merge-patch+json",
+                  conditionsBody(resourceVersion, conditions, client_.executor().now().wall)},
+         .priority = Priority::Status},
         patchOutcome, std::move(done));
 }
 

@@ -59,8 +59,14 @@ void readForceDeleteAfter(Reader& reader, const Node& node, Policy& policy) {
   if (!isWord(node, "never")) reader.into(policy.forceDeleteAfter, node, model::parseDuration);
 }
 
-void refuseUnsupported(Reader& reader, const Node& node, Policy& /*policy*/) {
-  reader.error(node.offset, "this version does not support it yet", "remove it");
+constexpr std::array<std::string_view, 3> kCapacityChecks{"require", "prefer", "off"};
+
+model::Result<CapacityCheck> parseCapacityCheck(std::string_view text) {
+  const std::string word = model::lowerCase(model::trim(text));
+  // Tools that read YAML 1.1 rewrite a bare `off` as `false`.
+  const auto* found = std::ranges::find(kCapacityChecks, word == "false" ? "off" : word);
+  if (found == kCapacityChecks.end()) return model::Error{model::quote(text) + " is not require, prefer or off"};
+  return static_cast<CapacityCheck>(found - kCapacityChecks.begin());
 }
 
 Node writeNothing(const Policy& /*policy*/) {
@@ -167,8 +173,13 @@ constexpr auto kKeys = std::to_array<Key>({
     {"forceDeleteAfter", "force-delete-after", Value, Role::Setting,
      "How long past its grace period a pod on a dead node is force-deleted", "15m",
      readForceDeleteAfter, [](const Policy& p) { return writeDurationOr(p.forceDeleteAfter, "never"); }},
-    {"capacityCheck", "capacity-check", Value, Role::Unsupported, "", "", refuseUnsupported, writeNothing},
-    {"recyclePods", "recycle-pod", List, Role::Unsupported, "", "", refuseUnsupported, writeNothing},
+    {"capacityCheck", "capacity-check", Value, Role::Setting,
+     "Whether pods must fit elsewhere first: require, prefer or off", "require",
+     readMember<&Policy::capacityCheck, parseCapacityCheck>,
+     [](const Policy& p) { return Node::string(kCapacityChecks.at(static_cast<std::size_t>(p.capacityCheck))); }},
+    {"recyclePods", "recycle-pod", List, Role::Trigger, "Evict matching pods once they are older than maxAge",
+     "{selector: app=worker, maxAge: 7d}",
+     readRecyclePods, [](const Policy& p) { return writeList(p.recyclePods, writeRecycleRule); }},
 });
 // clang-format on
 

@@ -48,6 +48,14 @@ bool Policy::selects(const model::Labels& nodeLabels) const {
   return nodeSelector.matches(nodeLabels) && (!nodeLabelExpr || nodeLabelExpr->matches(nodeLabels));
 }
 
+std::optional<model::Duration> Policy::recycleAge(const model::Pod& pod) const {
+  std::optional<model::Duration> least;
+  for (const RecycleRule& rule : recyclePods) {
+    if (rule.pods.matches(pod)) least = std::min(least.value_or(rule.maxAge), rule.maxAge);
+  }
+  return least;
+}
+
 std::optional<std::string> Policy::protects(const model::Pod& pod) const {
   for (const AnnotationRule& rule : protectedPodAnnotations) {
     if (rule.matches(*pod.annotations)) return "annotation " + model::printable(rule.text());

@@ -22,9 +22,8 @@ void readNamespaceNames(Reader& reader, const yaml::Node* node, std::vector<std:
   for (const yaml::Node& item : reader.items(*node)) reader.into(names.emplace_back(), item, parseNamespaceName);
 }
 
-PodRule readPodRule(Reader& reader, const yaml::Node& node) {
-  const std::size_t errors = reader.errorCount();
-  const auto [namespaces, selector, nameRegex] = reader.fieldsNamed(node, "namespaces", "selector", "nameRegex");
+PodRule readPodRuleParts(Reader& reader, const yaml::Node* namespaces, const yaml::Node* selector,
+                         const yaml::Node* nameRegex) {
   PodRule rule;
   if (namespaces != nullptr && namespaces->isMap()) {
     const auto [include, exclude] = reader.fieldsNamed(*namespaces, "include", "exclude");
@@ -39,6 +38,13 @@ PodRule readPodRule(Reader& reader, const yaml::Node& node) {
     reader.into(rule.nameRegex, *nameRegex,
                 [&](std::string_view text) { return reader.patterns().get(model::trim(text)); });
   }
+  return rule;
+}
+
+PodRule readPodRule(Reader& reader, const yaml::Node& node) {
+  const std::size_t errors = reader.errorCount();
+  const auto [namespaces, selector, nameRegex] = reader.fieldsNamed(node, "namespaces", "selector", "nameRegex");
+  PodRule rule = readPodRuleParts(reader, namespaces, selector, nameRegex);
   if (reader.errorCount() == errors && selector == nullptr && nameRegex == nullptr && rule.includeNamespaces.empty() &&
       rule.excludeNamespaces.empty()) {
     reader.error(node.offset, "the rule is empty", "give namespaces, a selector or a nameRegex");
@@ -73,6 +79,28 @@ void readProtectedPods(Reader& reader, const yaml::Node& node, Policy& policy) {
   for (const yaml::Node& item : reader.items(node)) {
     addProtection(policy.protectedPods, inherited, readPodRule(reader, item), std::mem_fn(&PodRule::text));
   }
+}
+
+void readRecyclePods(Reader& reader, const yaml::Node& node, Policy& policy) {
+  for (const yaml::Node& item : reader.items(node)) {
+    const std::size_t errors = reader.errorCount();
+    const auto [namespaces, selector, nameRegex, maxAge] =
+        reader.fieldsNamed(item, "namespaces", "selector", "nameRegex", "maxAge");
+    RecycleRule& rule =
+        policy.recyclePods.emplace_back(RecycleRule{readPodRuleParts(reader, namespaces, selector, nameRegex)});
+    if (maxAge == nullptr) {
+      if (reader.errorCount() == errors)
+        reader.error(item.offset, "the rule has no maxAge", "add one, such as maxAge: 7d");
+    } else if (reader.into(rule.maxAge, *maxAge, model::parseDuration) && rule.maxAge == model::Duration::zero()) {
+      reader.error(maxAge->offset, "a maxAge of 0 would evict every new pod", "write a duration such as 7d");
+    }
+  }
+}
+
+yaml::Node writeRecycleRule(const RecycleRule& rule) {
+  yaml::Node map = writePodRule(rule.pods);
+  map.add("maxAge", yaml::Node::string(model::formatDuration(rule.maxAge)));
+  return map;
 }
 
 yaml::Node writePodRule(const PodRule& rule) {

@@ -22,6 +22,8 @@ void readTaints(Reader& reader, const yaml::Node& node, Policy& policy);
 void readProtectedAnnotations(Reader& reader, const yaml::Node& node, Policy& policy);
 void readProtectedPods(Reader& reader, const yaml::Node& node, Policy& policy);
 yaml::Node writePodRule(const PodRule& rule);
+void readRecyclePods(Reader& reader, const yaml::Node& node, Policy& policy);
+yaml::Node writeRecycleRule(const RecycleRule& rule);
 
 void readWindows(Reader& reader, const yaml::Node& node, Policy& policy);
 yaml::Node writeWindow(const Window& window);

@@ -52,6 +52,9 @@ class Writer {
   Writer(Client& client, WriterOptions options);
 
   void patchNode(const model::NodePatch& patch, Done done, StillWanted stillWanted = {});
+  /// Sets those that are not empty, if the node is still at `resourceVersion`.
+  void setNodeConditions(const std::string& node, const std::string& resourceVersion,
+                         const model::DrainConditions& conditions, Done done);
   void evict(const model::Eviction& eviction, Done done, StillWanted stillWanted = {});
   /// Sets these annotations and leaves the others. Conflict if the UID differs. Two calls may overtake each other.
   void annotateConfigMap(const std::string& ns, const std::string& name, const std::string& uid,

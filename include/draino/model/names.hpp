@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-/// The labels and annotations that the service reads and writes. All are public.
+/// The labels, annotations and conditions that the service reads and writes. All are public.
 namespace draino::model::names {
 
 inline constexpr std::string_view kState = "draino/state";
@@ -19,6 +19,12 @@ inline constexpr std::string_view kMaxCordoned = "draino/max-cordoned";
 inline constexpr std::string_view kPaused = "draino/paused";
 
 inline constexpr std::string_view kHandover = "draino/handover";
+inline constexpr std::string_view kFlags = "draino/flags";
+
+inline constexpr std::string_view kDrainScheduled = "DrainScheduled";
+inline constexpr std::string_view kDrainInProgress = "DrainInProgress";
+inline constexpr std::string_view kDrained = "Drained";
+inline constexpr std::string_view kConditionReason = "Draino";
 
 inline constexpr std::string_view kControlPlane = "node-role.kubernetes.io/control-plane";
 inline constexpr std::string_view kZone = "topology.kubernetes.io/zone";

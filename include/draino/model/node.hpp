@@ -32,6 +32,16 @@ struct Taint {
   bool operator==(const Taint&) const = default;
 };
 
+/// The conditions that the service keeps on a node. Each is empty if it is absent, or someone else's.
+struct DrainConditions {
+  std::optional<bool> scheduled;
+  std::string scheduledMessage;
+  std::optional<bool> inProgress;
+  std::optional<bool> drained;
+
+  bool operator==(const DrainConditions&) const = default;
+};
+
 struct Node {
   std::string name;
   std::string uid;
@@ -51,6 +61,7 @@ struct Node {
   /// The annotation `draino.planet.com/conditions`.
   std::string legacyConditions;
   Resources allocatable;
+  DrainConditions drainConditions;
 
   /// Null if the node does not report it.
   const Condition* condition(std::string_view type) const;

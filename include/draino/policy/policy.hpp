@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -57,6 +58,13 @@ struct PodRule {
   std::string text() const;
 };
 
+struct RecycleRule {
+  PodRule pods;
+  model::Duration maxAge{};
+};
+
+enum class CapacityCheck : std::uint8_t { Require, Prefer, Off };
+
 /// The kinds of pod that stay unless asked for.
 struct EvictKinds {
   bool daemonSet = false;
@@ -100,14 +108,18 @@ struct Policy {
   /// If empty, always.
   std::vector<Window> windows;
   UncordonAfter uncordonAfter;
+  CapacityCheck capacityCheck = CapacityCheck::Prefer;
+  std::vector<RecycleRule> recyclePods;
 
   bool isPlatform() const { return ns.empty(); }
   /// `NAMESPACE/NAME`; for the platform policy `platform`, which no tenant's id can equal.
   std::string id() const { return isPlatform() ? "platform" : ns + "/" + name; }
-  bool hasTrigger() const { return !conditions.empty() || !taints.empty() || heartbeatTimeout; }
+  bool hasTrigger() const { return !conditions.empty() || !taints.empty() || heartbeatTimeout || !recyclePods.empty(); }
   bool selects(const model::Labels& nodeLabels) const;
   /// The rule that protects the pod, such as `annotation example.com/keep=true`, if any does.
   std::optional<std::string> protects(const model::Pod& pod) const;
+  /// The least maxAge among the recyclePods rules that match the pod, if any does.
+  std::optional<model::Duration> recycleAge(const model::Pod& pod) const;
 };
 
 }  // namespace draino::policy

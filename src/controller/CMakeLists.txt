@@ -1,0 +1,1 @@
+draino_module(controller PUBLIC draino::drain draino::kube draino::options)

@@ -1,0 +1,49 @@
+#include "announce.hpp"
+
+namespace draino::controller {
+namespace {
+
+Level levelOf(drain::Notice::Kind kind) {
+  using enum drain::Notice::Kind;
+  switch (kind) {
+    case CordonFailed:
+    case UncordonFailed:
+    case DrainSchedulingFailed:
+    case RecordWriteFailed:
+    case RecordDamaged: return Level::Error;
+    case DrainFailed:
+    case EvictionFailed:
+    case PodForceDeleted:
+    case BreakerTripped: return Level::Warning;
+    default: return Level::Info;
+  }
+}
+
+}  // namespace
+
+void announce(const Context& context, const drain::Notice& notice) {
+  const Level level = levelOf(notice.kind);
+  const std::string reason(drain::toString(notice.kind));
+  context.telemetry.noticed(notice);
+  context.telemetry.log(level, notice.message,
+                        {{"event", reason},
+                         {"tenant", std::string(drain::tenantOf(notice.policy))},
+                         {"policy", notice.policy},
+                         {"node", notice.node},
+                         {"pod", notice.pod ? notice.pod->ns + '/' + notice.pod->name : ""}});
+  if (notice.node.empty()) return;
+  using Kind = kube::Subject::Kind;
+  const kube::Subject subject = notice.pod ? kube::Subject{Kind::Pod, notice.pod->ns, notice.pod->name, notice.pod->uid}
+                                           : kube::Subject{.kind = Kind::Node, .name = notice.node};
+  // A pod's event is read in the pod's namespace, where another tenant's policy is not to be named.
+  const bool namesPolicy = !notice.policy.empty() && (!notice.pod || drain::tenantOf(notice.policy).empty() ||
+                                                      drain::tenantOf(notice.policy) == notice.pod->ns);
+  const std::string message = namesPolicy ? "policy " + notice.policy + ": " + notice.message : notice.message;
+  context.writer.recordEvent({subject, reason, message, level != Level::Info},
+                             [&faults = context.faults](const model::Outcome& outcome) {
+                               if (outcome.kind == model::Outcome::Kind::Refused)
+                                 faults.report("events", outcome.message);
+                             });
+}
+
+}  // namespace draino::controller

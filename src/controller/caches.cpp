@@ -1,0 +1,148 @@
+#include "caches.hpp"
+
+#include <algorithm>
+
+#include "draino/kube/supporting.hpp"
+
+namespace draino::controller {
+namespace {
+
+std::string heartbeatResource() {
+  return std::string(kube::kindOf<model::Heartbeat>().resource.plural);
+}
+
+}  // namespace
+
+template <class T>
+kube::Sink<T> Caches::engineSink() {
+  return {.replace = [this](std::vector<T> all) { context_.tell().replace(std::move(all)); },
+          .put = [this](T object) { context_.tell().put(std::move(object)); },
+          .remove = [this](const T& object) { context_.tell().remove(object); }};
+}
+
+template <class T>
+void Caches::watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> sink) {
+  const std::string resource(kind.resource.plural);
+  Cache& cache = caches_[resource];
+  cache.staleSince = context_.now();
+  sink.live = [this, &cache, resource, also = std::move(sink.live)](bool live) {
+    cache.staleSince = live ? std::nullopt : std::optional(context_.now());
+    if (live) context_.faults.clear(resource);
+    if (also) {
+      also(live);
+    } else {
+      cache.holdsUp = !live;
+    }
+    context_.tell();
+  };
+  sink.failed = [this, resource, also = std::move(sink.failed)](const std::string& message) {
+    context_.faults.report(resource, message);
+    if (also) also(message);
+  };
+  cache.informer = std::make_unique<kube::Informer<T>>(context_.client, kube::InformerOptions{std::move(scope), seed_},
+                                                       std::move(sink), kind);
+}
+
+Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, std::uint64_t seed)
+    : context_(context), seed_(seed) {
+  watch(kube::kindOf<model::Namespace>(), {}, engineSink<model::Namespace>());
+  if (!context.settings.configName.empty()) {
+    watch<model::ConfigMap>(kube::kindOf<model::ConfigMap>(), {.name = context.settings.configName},
+                            {.replace = [&tenants](auto all) { tenants.replace(std::move(all)); },
+                             .put = [&tenants](auto configMap) { tenants.put(std::move(configMap)); },
+                             .remove = [&tenants](const auto& configMap) { tenants.remove(configMap.ns); }});
+  }
+  watchNodes(conditions);
+  watch(kube::kindOf<model::Pod>(), {}, engineSink<model::Pod>());
+  watch(kube::kindOf<model::Budget>(), {}, engineSink<model::Budget>());
+  for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api.kind);
+}
+
+void Caches::watchNodes(NodeConditions& conditions) {
+  kube::Sink<model::Node> sink;
+  sink.replace = [this, &conditions](std::vector<model::Node> nodes) {
+    conditions.replace(nodes);
+    context_.tell().replace(std::move(nodes));
+  };
+  sink.put = [this, &conditions](model::Node node) {
+    conditions.put(node);
+    context_.tell().put(std::move(node));
+  };
+  sink.remove = [this, &conditions](const model::Node& node) {
+    conditions.remove(node.name);
+    context_.tell().remove(node);
+  };
+  watch(kube::kindOf<model::Node>(), {}, std::move(sink));
+}
+
+// These kinds bear only on where pods fit. While one cannot be read, the fit of the pods that depend on it is unknown,
+// and all else goes on.
+void Caches::watchSupporting(model::SupportingKind kind) {
+  const std::string resource(model::apiOf(kind).resource);
+  Cache& cache = caches_[resource];
+  const auto disregard = [this, &cache, kind] {
+    if (!std::exchange(cache.disregarded, true)) context_.tell().markUnavailable(kind);
+  };
+  kube::Sink<model::Supporting> sink;
+  sink.replace = [this, &cache, kind, disregard](std::vector<model::Supporting> all) {
+    if (cache.notServed && all.empty()) return disregard();
+    cache.notServed = cache.disregarded = false;
+    context_.tell().replace(kind, std::move(all));
+  };
+  sink.put = [this](model::Supporting object) { context_.tell().put(std::move(object)); };
+  sink.remove = [this](const model::Supporting& object) { context_.tell().remove(object); };
+  sink.live = [this, &cache](bool live) {
+    cache.holdsUp = !live;
+    if (!live || !cache.disregarded) return;
+    // The watch went on where it had stopped, but only a list makes the kind count again.
+    if (!cache.notServed) context_.loop.post(lifetime_.guard([&cache] { cache.informer->resync(); }));
+  };
+  sink.failed = [this, &cache, disregard](const std::string& /*message*/) {
+    disregard();
+    cache.holdsUp = false;
+    context_.tell();
+  };
+  sink.notServed = [this, &cache, resource] {
+    cache.notServed = true;
+    context_.telemetry.log(Level::Info, "the cluster does not serve this resource; going on without it",
+                           {{"resource", resource}});
+  };
+  watch(kube::supportingKind(kind), {}, std::move(sink));
+}
+
+void Caches::watchHeartbeats(bool wanted) {
+  const std::string resource = heartbeatResource();
+  if (wanted == caches_.contains(resource)) return;
+  if (!wanted) {
+    caches_.erase(resource);
+    context_.tell().setHeartbeatsLive(false);
+    return;
+  }
+  // Without this watch the engine times no silence, so nothing else need wait for it.
+  caches_[resource].holdsUp = false;
+  watch<model::Heartbeat>(kube::kindOf<model::Heartbeat>(), {},
+                          {.replace = [this](const auto& all) { context_.tell().replace(all); },
+                           .put = [this](const auto& heartbeat) { context_.tell().put(heartbeat); },
+                           .remove = [](const auto& /*lease*/) {},
+                           .live = [this](bool live) { context_.tell().setHeartbeatsLive(live); }});
+}
+
+void Caches::resync() {
+  // Nodes' Leases are not the service's to write, and a new list would restart the timing of every silence.
+  for (auto& [resource, cache] : caches_) {
+    if (resource != heartbeatResource()) cache.informer->resync();
+  }
+}
+
+bool Caches::current() const {
+  return std::ranges::none_of(caches_, [](const auto& entry) { return entry.second.holdsUp; });
+}
+
+std::map<std::string, model::Duration> Caches::staleFor() const {
+  std::map<std::string, model::Duration> ages;
+  const model::Instant now = context_.now();
+  for (const auto& [resource, cache] : caches_) ages[resource] = now - cache.staleSince.value_or(now);
+  return ages;
+}
+
+}  // namespace draino::controller

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "context.hpp"
+#include "draino/kube/informer.hpp"
+#include "node_conditions.hpp"
+#include "tenants.hpp"
+
+namespace draino::controller {
+
+/// One informer for each kind, shared by all tenants, and whether what they hold can be acted on.
+class Caches {
+ public:
+  Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, std::uint64_t seed);
+
+  /// Lists everything afresh, so that all that an earlier leader wrote is seen.
+  void resync();
+  /// Runs the watch of the nodes' Leases only while some policy needs it.
+  void watchHeartbeats(bool wanted);
+
+  bool current() const;
+  std::map<std::string, model::Duration> staleFor() const;
+
+ private:
+  struct Cache {
+    std::unique_ptr<kube::Reflector> informer;
+    std::optional<model::Instant> staleSince;
+    /// Nothing is decided while this is set.
+    bool holdsUp = true;
+    bool notServed = false;
+    /// The engine has been told to disregard the kind until the next list.
+    bool disregarded = false;
+  };
+
+  template <class T>
+  kube::Sink<T> engineSink();
+  /// Completes the sink with the bookkeeping of liveness, and starts the informer.
+  template <class T>
+  void watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> sink);
+  void watchNodes(NodeConditions& conditions);
+  void watchSupporting(model::SupportingKind kind);
+
+  const Context& context_;
+  std::uint64_t seed_;
+  std::map<std::string, Cache> caches_;
+  kube::Lifetime lifetime_;
+};
+
+}  // namespace draino::controller

@@ -1,0 +1,241 @@
+#include "draino/controller/controller.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <optional>
+
+#include "announce.hpp"
+#include "caches.hpp"
+#include "draino/kube/elector.hpp"
+#include "draino/kube/json_writer.hpp"
+#include "draino/model/names.hpp"
+
+namespace draino::controller {
+namespace {
+
+// So that the next leader's first list shows them.
+constexpr model::Duration kWaitForWrites = std::chrono::milliseconds(400);
+
+std::optional<model::Instant> earlier(std::optional<model::Instant> a, std::optional<model::Instant> b) {
+  return a && (!b || *a < *b) ? a : b;
+}
+
+std::string encodeFlags(const std::vector<std::string>& args) {
+  return kube::JsonWriter().beginObject().field("version", 1).array("args", args).endObject().take();
+}
+
+}  // namespace
+
+class Controller::Impl {
+ public:
+  Impl(kube::Executor& loop, kube::Executor& leaseLoop, kube::Transport& transport, Telemetry& telemetry,
+       const options::ServiceOptions& options, Identity identity)
+      : settings_(options.settings),
+        flags_(encodeFlags(options.settingsArgs)),
+        seed_(identity.seed),
+        faults_(telemetry, loop),
+        engine_(settings_, std::move(identity.pod), loop.now()),
+        client_(loop, transport,
+                {.qps = options.kubeApiQps, .burst = options.kubeApiBurst, .observer = observer(telemetry)}),
+        writer_(client_, {.mayWrite = [this] { return leading_ && elector_.mayWrite(); }, .seed = seed_}),
+        context_{settings_, loop,    client_, writer_,
+                 telemetry, faults_, engine_, [this]() -> drain::Engine& { return tell(); }},
+        timer_(loop),
+        elector_(leaseLoop, transport,
+                 {.ns = settings_.ownNamespace,
+                  .name = settings_.installation,
+                  .identity = std::move(identity.name),
+                  .leaseDuration = options.leaseDuration,
+                  .renewDeadline = options.renewDeadline,
+                  .retryPeriod = options.retryPeriod,
+                  .seed = seed_,
+                  .observer = observer(telemetry)},
+                 {.started = onLoop([this](const model::Labels& annotations) { lead(annotations); }),
+                  .stopped = onLoop([this] { standDown(); }),
+                  .standingBy = onLoop([this](const std::string& holder) { standBy(holder); }),
+                  .failed = onLoop([this](const std::string& message) { electionFailed(message); })}) {}
+
+  bool synced() const { return synced_; }
+
+  Overview overview() const {
+    Overview overview{.leading = leading_, .tenants = tenants_.verdicts(), .cluster = engine_.clusterReport()};
+    if (caches_) overview.staleFor = caches_->staleFor();
+    if (leading_) overview.nodes = engine_.nodeReports();
+    return overview;
+  }
+
+  void shutDown(std::function<void()> done) {
+    stopping_ = true;
+    released_ = std::move(done);
+    timer_.after(writesInFlight_ == 0 ? model::Duration::zero() : kWaitForWrites, [this] { release(); });
+  }
+
+ private:
+  static kube::Observer observer(Telemetry& telemetry) {
+    return [&telemetry](const kube::Observation& request) { telemetry.requested(request); };
+  }
+
+  /// A callback for any thread, which runs `handler` on the loop if the controller still lives.
+  template <class Handler>
+  auto onLoop(Handler handler) {
+    return [&loop = context_.loop, guarded = lifetime_.guard(std::move(handler))](auto... arguments) {
+      loop.post([handle = guarded, arguments...]() mutable { handle(arguments...); });
+    };
+  }
+
+  drain::Engine& tell() {
+    if (!std::exchange(stepPosted_, true)) context_.loop.post(lifetime_.guard([this] { step(); }));
+    engine_.setTime(context_.loop.now());
+    return engine_;
+  }
+
+  // The caches start after the first election, so that a process that leads from the start lists only once.
+  void startCaches() {
+    if (!caches_) caches_.emplace(context_, tenants_, conditions_, seed_);
+  }
+
+  void lead(const model::Labels& annotations) {
+    context_.telemetry.log(Level::Info, "leading", {});
+    faults_.clear("election");
+    leading_ = true;
+    holder_.clear();
+    tenants_.setLeading(true);
+    model::Handover handover;
+    if (const std::string* text = annotations.find(model::names::kHandover)) {
+      if (auto stored = kube::decodeHandover(*text)) {
+        handover = std::move(*stored);
+      } else {
+        faults_.report("handover", "the Lease's draino/handover cannot be read: " + stored.error().message);
+      }
+    }
+    tell().takeOver(handover);
+    if (!annotations.has(model::names::kFlags, flags_))
+      elector_.publish({{std::string(model::names::kFlags), flags_}}, {});
+    if (caches_) caches_->resync();
+    startCaches();
+  }
+
+  void standDown() {
+    context_.telemetry.log(Level::Warning, "no longer leading", {});
+    leading_ = false;
+    tenants_.setLeading(false);
+  }
+
+  void standBy(const std::string& holder) {
+    if (!holder.empty() && std::exchange(holder_, holder) != holder) {
+      context_.telemetry.log(Level::Info, "standing by", {{"leader", holder}});
+    }
+    startCaches();
+  }
+
+  void electionFailed(const std::string& message) {
+    faults_.report("election", message);
+    startCaches();
+  }
+
+  bool mayAct() const { return leading_ && !stopping_ && elector_.mayWrite() && caches_ && caches_->current(); }
+
+  void step() {
+    // Until the first lists are in, a node would look orphaned only because its policy is still on its way.
+    if (!synced_ && caches_ && caches_->current()) {
+      synced_ = true;
+      context_.telemetry.log(Level::Info, "caches synced",
+                             {{"nodes", std::to_string(engine_.clusterReport().nodes)},
+                              {"tenants", std::to_string(tenants_.verdicts().size())}});
+    }
+    tenants_.readDue();
+    if (synced_) caches_->watchHeartbeats(engine_.needsHeartbeats());
+    stepPosted_ = false;
+    if (stopping_) return;
+    std::optional<model::Instant> wake = tenants_.nextRead();
+    if (synced_) {
+      const bool acting = mayAct();
+      engine_.setTime(context_.loop.now());
+      const drain::Actions actions = engine_.step(acting);
+      carryOut(actions);
+      tenants_.reportsChanged(actions.changedTenants);
+      wake = earlier(wake, actions.wakeAt);
+      if (acting) {
+        tenants_.writeDue();
+        conditions_.writeDue();
+        wake = earlier(wake, earlier(tenants_.nextWrite(), conditions_.nextWrite()));
+      }
+    }
+    wake ? timer_.at(*wake, [this] { step(); }) : timer_.cancel();
+  }
+
+  void carryOut(const drain::Actions& actions) {
+    for (const model::NodePatch& patch : actions.patches) writer_.patchNode(patch, reportBack(patch), recheck(patch));
+    for (const model::Eviction& eviction : actions.evictions) {
+      writer_.evict(eviction, reportBack(eviction), recheck(eviction));
+    }
+    if (actions.handover) {
+      elector_.publish({{std::string(model::names::kHandover), kube::encodeHandover(*actions.handover)}},
+                       onLoop([this, handover = *actions.handover](bool stored) {
+                         if (stored) tell().handoverSaved(handover);
+                       }));
+    }
+    for (const drain::Notice& notice : actions.notices) announce(context_, notice);
+  }
+
+  template <class Write>
+  kube::StillWanted recheck(const Write& write) {
+    return [this, write] { return mayAct() && tell().stillWanted(write); };
+  }
+
+  template <class Write>
+  kube::Writer::Done reportBack(const Write& write) {
+    ++writesInFlight_;
+    return [this, write](const model::Outcome& outcome) {
+      tell().finished(write, outcome);
+      if (--writesInFlight_ == 0 && stopping_) release();
+    };
+  }
+
+  void release() {
+    if (released_) elector_.release(std::exchange(released_, {}));
+  }
+
+  const policy::Settings settings_;
+  const std::string flags_;
+  const std::uint64_t seed_;
+  std::atomic<bool> synced_ = false;
+  bool leading_ = false;
+  bool stopping_ = false;
+  bool stepPosted_ = false;
+  std::size_t writesInFlight_ = 0;
+  std::string holder_;
+  std::function<void()> released_;
+
+  kube::Lifetime lifetime_;
+  FaultLog faults_;
+  drain::Engine engine_;
+  kube::Client client_;
+  kube::Writer writer_;
+  Context context_;
+  Tenants tenants_{context_};
+  NodeConditions conditions_{context_};
+  std::optional<Caches> caches_;
+  kube::Timer timer_;
+  kube::Elector elector_;
+};
+
+Controller::Controller(kube::Executor& loop, kube::Executor& leaseLoop, kube::Transport& transport,
+                       Telemetry& telemetry, const options::ServiceOptions& options, Identity identity)
+    : impl_(std::make_unique<Impl>(loop, leaseLoop, transport, telemetry, options, std::move(identity))) {}
+
+Controller::~Controller() = default;
+
+bool Controller::synced() const {
+  return impl_->synced();
+}
+
+Overview Controller::overview() const {
+  return impl_->overview();
+}
+
+void Controller::shutDown(std::function<void()> done) {
+  impl_->shutDown(std::move(done));
+}
+
+}  // namespace draino::controller

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "context.hpp"
+#include "draino/drain/timed_queue.hpp"
+
+namespace draino::controller {
+
+/// Keeps the node conditions DrainScheduled, DrainInProgress and Drained in step with the record. They are only for
+/// others to read: no decision depends on them.
+class NodeConditions {
+ public:
+  explicit NodeConditions(const Context& context) : context_(context) {}
+
+  void replace(const std::vector<model::Node>& nodes);
+  void put(const model::Node& node);
+  void remove(const std::string& node);
+
+  void writeDue();
+  std::optional<model::Instant> nextWrite() const { return writes_.nextDue(); }
+
+ private:
+  struct Entry {
+    std::string resourceVersion;
+    std::optional<model::NodeState> state;
+    std::optional<model::WallTime> scheduledAt;
+    model::DrainConditions observed;
+    bool writing = false;
+    int failures = 0;
+  };
+
+  /// The conditions that differ from what they should be.
+  model::DrainConditions changes(const Entry& entry, drain::Why why) const;
+  void write(const std::string& node, Entry& entry);
+
+  const Context& context_;
+  std::map<std::string, Entry> nodes_;
+  drain::TimedQueue writes_;
+  kube::Lifetime lifetime_;
+};
+
+}  // namespace draino::controller

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "draino/controller/telemetry.hpp"
+
+namespace spdlog {
+class logger;
+}
+
+namespace draino::service {
+
+/// One JSON object a line, on standard error. Safe from any thread.
+class JsonLog {
+ public:
+  explicit JsonLog(bool debug);
+
+  bool wants(controller::Level level) const;
+  void write(controller::Level level, std::string_view message, const controller::Fields& fields = {});
+
+ private:
+  std::shared_ptr<spdlog::logger> logger_;
+};
+
+}  // namespace draino::service

@@ -1,0 +1,169 @@
+#include "metrics.hpp"
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+#include <algorithm>
+#include <chrono>
+#include <vector>
+
+namespace draino::service {
+namespace {
+
+using prometheus::MetricFamily;
+using prometheus::MetricType;
+using Families = std::vector<MetricFamily>;
+using Bounds = prometheus::Histogram::BucketBoundaries;
+using enum drain::Notice::Kind;
+
+struct NoticeCounter {
+  const char* name;
+  const char* help;
+  std::vector<std::pair<const char*, drain::Notice::Kind>> results;
+};
+
+const std::vector<NoticeCounter>& noticeCounters() {
+  static const std::vector<NoticeCounter> counters{
+      {"draino_cordoned_nodes_total", "Nodes cordoned.", {{"succeeded", CordonSucceeded}, {"failed", CordonFailed}}},
+      {"draino_uncordoned_nodes_total",
+       "Nodes uncordoned.",
+       {{"succeeded", UncordonSucceeded}, {"failed", UncordonFailed}}},
+      {"draino_drain_scheduled_nodes_total",
+       "Nodes lined up for a drain.",
+       {{"succeeded", DrainScheduled}, {"failed", DrainSchedulingFailed}}},
+      {"draino_drained_nodes_total",
+       "Drains that ended drained or incomplete (succeeded), or blocked (failed).",
+       {{"succeeded", DrainSucceeded}, {"failed", DrainFailed}}},
+      {"draino_evictions_total",
+       "Evictions. A pod that keeps failing for one cause counts once.",
+       {{"accepted", PodEvicted},
+        {"forced", PodForceDeleted},
+        {"refused", EvictionRefused},
+        {"failed", EvictionFailed}}},
+  };
+  return counters;
+}
+
+double seconds(model::Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+MetricFamily& addFamily(Families& families, const char* name, const char* help, MetricType type = MetricType::Gauge) {
+  return families.emplace_back(MetricFamily{name, help, type, {}});
+}
+
+template <class Number>
+void addSample(MetricFamily& family, std::vector<prometheus::ClientMetric::Label> labels, Number value) {
+  prometheus::ClientMetric& sample = family.metric.emplace_back();
+  sample.label = std::move(labels);
+  sample.counter.value = sample.gauge.value = static_cast<double>(value);
+}
+
+void addNodeGauges(Families& families, const controller::Overview& overview) {
+  using Counts = std::map<std::pair<std::string, std::string>, std::size_t>;
+  Counts states;
+  Counts holds;
+  for (const char* state : {"held", "cordoned", "draining", "blocked", "drained", "incomplete", "overridden"}) {
+    states[{"", state}] = 0;
+  }
+  for (auto why = drain::Why::WriteFailed; drain::isHold(why); why = drain::Why(static_cast<int>(why) + 1)) {
+    holds[{"", std::string(drain::toString(why))}] = 0;
+  }
+  for (const drain::NodeReport& node : overview.nodes) {
+    std::string tenant(drain::tenantOf(node.policy));
+    if (!overview.tenants.contains(tenant)) tenant.clear();
+    const bool held =
+        drain::isHold(node.reason.why) && (node.reason.why != drain::Why::ForeignRecord || !node.triggered.empty());
+    if (node.state || held) ++states[{tenant, std::string(node.stateName())}];
+    if (held) ++holds[{tenant, std::string(drain::toString(node.reason.why))}];
+  }
+  const auto add = [&](const char* name, const char* help, const char* label, const Counts& counts) {
+    MetricFamily& family = addFamily(families, name, help);
+    for (const auto& [key, count] : counts) addSample(family, {{label, key.second}, {"tenant", key.first}}, count);
+  };
+  add("draino_nodes", "Nodes in each state. Only the leader counts any.", "state", states);
+  add("draino_held_nodes", "Nodes that are held back, by reason. Only the leader counts any.", "reason", holds);
+}
+
+void addGauges(Families& families, const controller::Overview& overview) {
+  addSample(addFamily(families, "draino_build_info", "Always 1."), {{"version", DRAINO_VERSION}}, 1);
+  addSample(addFamily(families, "draino_leader", "1 on the leader, 0 on a standby."), {}, overview.leading);
+  const drain::ClusterReport& cluster = overview.cluster;
+  addSample(addFamily(families, "draino_cluster_nodes", "Nodes in the cluster."), {}, cluster.nodes);
+  addSample(addFamily(families, "draino_cluster_cordoned_nodes", "Nodes cordoned by anyone."), {},
+            cluster.cordonedNodes);
+  addSample(addFamily(families, "draino_paused", "1 while everyone is paused."), {}, cluster.paused);
+  addSample(addFamily(families, "draino_tripped_zones", "Zones whose breaker is open or cooling down."), {},
+            cluster.trippedZones.size());
+
+  const auto accepted = std::ranges::count_if(overview.tenants, [](const auto& tenant) { return tenant.second; });
+  MetricFamily& configs = addFamily(families, "draino_configs", "ConfigMaps, by the verdict on their present text.");
+  addSample(configs, {{"result", "accepted"}}, accepted);
+  addSample(configs, {{"result", "rejected"}}, std::ssize(overview.tenants) - accepted);
+  MetricFamily& verdicts = addFamily(families, "draino_config_accepted", "1 if the tenant's present text is accepted.");
+  for (const auto& [tenant, verdict] : overview.tenants) addSample(verdicts, {{"tenant", tenant}}, verdict);
+
+  MetricFamily& stale = addFamily(families, "draino_watch_stale_seconds",
+                                  "How long a cache has not been known to be current; 0 while it is.");
+  for (const auto& [resource, age] : overview.staleFor) addSample(stale, {{"resource", resource}}, seconds(age));
+  addNodeGauges(families, overview);
+}
+
+}  // namespace
+
+Metrics::Metrics()
+    : cordonSeconds_(Bounds{0.01, 0.05, 0.25, 1, 5, 30, 300, 3600}),
+      drainSeconds_(Bounds{1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 14400}),
+      requestSeconds_(Bounds{0.005, 0.025, 0.1, 0.5, 2, 10}) {}
+
+void Metrics::count(const drain::Notice& notice) {
+  const std::lock_guard lock(mutex_);
+  const auto tenant = notices_.find(std::string(drain::tenantOf(notice.policy)));
+  ++(tenant == notices_.end() ? notices_[""] : tenant->second).at(static_cast<std::size_t>(notice.kind));
+  if (notice.took) (notice.kind == CordonSucceeded ? cordonSeconds_ : drainSeconds_).Observe(seconds(*notice.took));
+}
+
+void Metrics::count(const kube::Observation& request) {
+  const std::lock_guard lock(mutex_);
+  ++requests_[{std::string(request.verb), std::string(request.resource), request.status}];
+  requestSeconds_.Observe(seconds(request.took));
+}
+
+void Metrics::setTenant(const std::string& ns, bool present) {
+  const std::lock_guard lock(mutex_);
+  if (present) {
+    notices_.try_emplace(ns);
+  } else {
+    notices_.erase(ns);
+  }
+}
+
+std::string Metrics::render(const controller::Overview& overview) const {
+  Families families;
+  addGauges(families, overview);
+  std::unique_lock lock(mutex_);
+  for (const NoticeCounter& counter : noticeCounters()) {
+    MetricFamily& family = addFamily(families, counter.name, counter.help, MetricType::Counter);
+    for (const auto& [tenant, counts] : notices_) {
+      for (const auto& [result, kind] : counter.results) {
+        addSample(family, {{"result", result}, {"tenant", tenant}}, counts.at(static_cast<std::size_t>(kind)));
+      }
+    }
+  }
+  MetricFamily& requests = addFamily(families, "draino_api_requests_total",
+                                     "Requests to the API server. Code 0 is no whole reply.", MetricType::Counter);
+  for (const auto& [key, count] : requests_) {
+    const auto& [verb, resource, status] = key;
+    addSample(requests, {{"code", std::to_string(status)}, {"resource", resource}, {"verb", verb}}, count);
+  }
+  const auto addHistogram = [&](const char* name, const char* help, const prometheus::Histogram& histogram) {
+    addFamily(families, name, help, MetricType::Histogram).metric.push_back(histogram.Collect());
+  };
+  addHistogram("draino_time_to_cordon_seconds", "From a trigger firing to its cordon.", cordonSeconds_);
+  addHistogram("draino_time_to_drain_seconds", "From the start of a drain to its end.", drainSeconds_);
+  addHistogram("draino_api_request_duration_seconds", "Time to the API server's reply.", requestSeconds_);
+  lock.unlock();
+  return prometheus::TextSerializer().Serialize(families);
+}
+
+}  // namespace draino::service

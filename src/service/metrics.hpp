@@ -1,0 +1,42 @@
+#pragma once
+
+#include <prometheus/histogram.h>
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <tuple>
+
+#include "draino/controller/controller.hpp"
+
+namespace draino::service {
+
+/// Counts what happens, and renders it with the controller's present state for Prometheus. Safe from any thread.
+/// No series names a node or a pod.
+class Metrics {
+ public:
+  Metrics();
+
+  void count(const drain::Notice& notice);
+  void count(const kube::Observation& request);
+  /// A tenant's series start at zero, and go with it. What happens to its nodes afterwards counts for no tenant.
+  void setTenant(const std::string& ns, bool present);
+
+  std::string render(const controller::Overview& overview) const;
+
+ private:
+  using NoticeCounts = std::array<std::uint64_t, static_cast<std::size_t>(drain::Notice::Kind::BreakerReset) + 1>;
+
+  mutable std::mutex mutex_;
+  /// The platform's are under the empty name.
+  std::map<std::string, NoticeCounts> notices_{{"", {}}};
+  /// By verb, resource and status.
+  std::map<std::tuple<std::string, std::string, int>, std::uint64_t> requests_;
+  prometheus::Histogram cordonSeconds_;
+  prometheus::Histogram drainSeconds_;
+  prometheus::Histogram requestSeconds_;
+};
+
+}  // namespace draino::service

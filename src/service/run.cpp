@@ -1,0 +1,186 @@
+#include "draino/service/run.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <future>
+#include <random>
+#include <thread>
+
+#include "draino/controller/controller.hpp"
+#include "draino/http/connect.hpp"
+#include "draino/kube/event_loop.hpp"
+#include "json_log.hpp"
+#include "metrics.hpp"
+#include "probe_server.hpp"
+
+namespace draino::service {
+namespace {
+
+using controller::Level;
+
+// Far above the longest honest task, which is taking in the first list of a very large cluster.
+constexpr model::Duration kStuckAfter = std::chrono::seconds(30);
+constexpr auto kScrapePatience = std::chrono::seconds(5);
+constexpr auto kExitWithin = std::chrono::milliseconds(1800);
+
+class LogAndCount final : public controller::Telemetry {
+ public:
+  LogAndCount(JsonLog& log, Metrics& metrics) : log_(log), metrics_(metrics) {}
+
+  void log(Level level, std::string_view message, const controller::Fields& fields) override {
+    log_.write(level, message, fields);
+  }
+  void noticed(const drain::Notice& notice) override { metrics_.count(notice); }
+  void requested(const kube::Observation& request) override {
+    metrics_.count(request);
+    if (!log_.wants(Level::Debug)) return;
+    log_.write(Level::Debug, "request",
+               {{"verb", std::string(request.verb)},
+                {"resource", std::string(request.resource)},
+                {"status", std::to_string(request.status)},
+                {"took", model::formatDuration(request.took)}});
+  }
+  void tenantPresent(const std::string& ns, bool present) override { metrics_.setTenant(ns, present); }
+
+ private:
+  JsonLog& log_;
+  Metrics& metrics_;
+};
+
+std::optional<std::string> environment(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
+}
+
+controller::Identity identify(const kubeconfig::Connection& connection) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  // A pod's host name is its name, unless its spec says otherwise.
+  const std::string name = environment("POD_NAME").value_or(host.data());
+  std::random_device device;
+  const std::uint64_t seed = std::uniform_int_distribution<std::uint64_t>()(device);
+  return {fmt::format("{}_{:016x}", name, seed),
+          {environment("POD_NAMESPACE").value_or(connection.defaultNamespace), name},
+          seed};
+}
+
+controller::Fields summary(const options::ServiceOptions& options, const kubeconfig::Connection& connection) {
+  const policy::Settings& settings = options.settings;
+  const auto orNone = [](const std::string& text) { return text.empty() ? "none" : text; };
+  return {{"version", DRAINO_VERSION},
+          {"server", connection.server.url()},
+          {"credentials", connection.source},
+          {"lease", settings.ownNamespace + '/' + settings.installation},
+          {"configName", orNone(settings.configName)},
+          {"defaultGrant", orNone(settings.defaultAllowedNodes)},
+          {"platformPolicy", settings.platform ? "on" : "none"},
+          {"dryRun", settings.defaults.dryRun ? "true" : "false"},
+          {"flags", fmt::format("{}", fmt::join(options.settingsArgs, " "))}};
+}
+
+Page scrape(kube::EventLoop& loop, const controller::Controller& controller, const Metrics& metrics) {
+  const auto asked = std::make_shared<std::promise<controller::Overview>>();
+  std::future<controller::Overview> answer = asked->get_future();
+  loop.post([asked, &controller] { asked->set_value(controller.overview()); });
+  if (answer.wait_for(kScrapePatience) != std::future_status::ready) return {503, "the loop is busy\n"};
+  return {200, metrics.render(answer.get()), "text/plain; version=0.0.4; charset=utf-8"};
+}
+
+sigset_t stopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  return signals;
+}
+
+/// Calls `stop` on SIGTERM or SIGINT, and then ends the process if it has not wound down in time.
+class StopSignal {
+ public:
+  explicit StopSignal(std::function<void()> stop)
+      : thread_([this, stop = std::move(stop)] {
+          const sigset_t signals = stopSignals();
+          int received = 0;
+          sigwait(&signals, &received);
+          stop();
+          if (woundDown_.get_future().wait_for(kExitWithin) != std::future_status::ready) std::_Exit(0);
+        }) {}
+  /// Only after the signal.
+  ~StopSignal() {
+    woundDown_.set_value();
+    thread_.join();
+  }
+
+ private:
+  std::promise<void> woundDown_;
+  std::thread thread_;
+};
+
+int fail(JsonLog& log, const model::Error& error) {
+  log.write(Level::Error, error.message);
+  return 1;
+}
+
+int serve(const options::ServiceOptions& options) {
+  JsonLog log(options.debug);
+  for (const std::string& warning : options.warnings) log.write(Level::Warning, warning);
+  const auto connection = kubeconfig::load({.path = options.kubeconfig, .master = options.master});
+  if (!connection) return fail(log, connection.error());
+
+  // Every thread inherits this, which leaves the signals to StopSignal.
+  const sigset_t signals = stopSignals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  // First, so that its time limit covers the destruction of all the rest.
+  std::optional<StopSignal> stopSignal;
+  kube::EventLoop loop;
+  kube::EventLoop leaseLoop;
+  auto transport = http::connect(*connection);
+  if (!transport) return fail(log, transport.error());
+  Metrics metrics;
+  LogAndCount telemetry(log, metrics);
+  controller::Controller controller(loop, leaseLoop, **transport, telemetry, options, identify(*connection));
+
+  const auto health = [&] {
+    return std::max(loop.busyFor(), leaseLoop.busyFor()) < kStuckAfter ? Page{200, "ok\n"}
+                                                                       : Page{500, "the loop is stuck\n"};
+  };
+  const auto readiness = [&] {
+    return controller.synced() ? Page{200, "ok\n"} : Page{503, "the caches are not synced yet\n"};
+  };
+  ProbeServer server(
+      {{"/healthz", health}, {"/readyz", readiness}, {"/metrics", [&] { return scrape(loop, controller, metrics); }}});
+  const auto port = server.listen(options.listenHost, options.listenPort);
+  if (!port) return fail(log, port.error());
+
+  controller::Fields fields = summary(options, *connection);
+  fields.emplace_back("port", std::to_string(*port));
+  log.write(Level::Info, "starting", fields);
+  stopSignal.emplace([&] {
+    log.write(Level::Info, "stopping");
+    loop.post([&] { controller.shutDown([&] { loop.stop(); }); });
+  });
+  std::thread renewing([&] { leaseLoop.run(); });
+  loop.run();
+  leaseLoop.stop();
+  renewing.join();
+  return 0;
+}
+
+}  // namespace
+
+int run(const std::vector<std::string>& args) {
+  const auto options = options::parseServiceOptions(args, environment);
+  if (!options) {
+    fmt::print(stderr, "draino: {}\n", options.error().message);
+    return 2;
+  }
+  if (options->printAndExit.empty()) return serve(*options);
+  fmt::print("{}", options->printAndExit);
+  return 0;
+}
+
+}  // namespace draino::service

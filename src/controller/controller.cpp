@@ -27,6 +27,14 @@ std::string encodeFlags(const std::vector<std::string>& args) {
 }  // namespace
 
 class Controller::Impl {
+  /// A callback for any thread, which runs `handler` on the loop if the controller still lives.
+  template <class Handler>
+  auto onLoop(Handler handler) {
+    return [&loop = context_.loop, guarded = lifetime_.guard(std::move(handler))](auto... arguments) {
+      loop.post([handle = guarded, arguments...]() mutable { handle(arguments...); });
+    };
+  }
+
  public:
   Impl(kube::Executor& loop, kube::Executor& leaseLoop, kube::Transport& transport, Telemetry& telemetry,
        const options::ServiceOptions& options, Identity identity)
@@ -73,14 +81,6 @@ class Controller::Impl {
  private:
   static kube::Observer observer(Telemetry& telemetry) {
     return [&telemetry](const kube::Observation& request) { telemetry.requested(request); };
-  }
-
-  /// A callback for any thread, which runs `handler` on the loop if the controller still lives.
-  template <class Handler>
-  auto onLoop(Handler handler) {
-    return [&loop = context_.loop, guarded = lifetime_.guard(std::move(handler))](auto... arguments) {
-      loop.post([handle = guarded, arguments...]() mutable { handle(arguments...); });
-    };
   }
 
   drain::Engine& tell() {

@@ -184,7 +184,6 @@ Flag flagOfKey(const policy::Key& key) {
   using Role = policy::Key::Role;
   Flag flag{std::string(key.flag), key.shape, std::string(key.help), key.shape == Flag::Shape::Switch ? "" : "VALUE"};
   flag.group = key.role == Role::Setting ? "Platform policy, and defaults for tenants" : "Platform policy";
-  if (key.role == Role::Unsupported) flag.group.clear();
   if (const yaml::Node unset = key.write({}); unset.quoted) flag.help = FlagTable::withDefault(key.help, unset.text);
   return flag;
 }

@@ -163,8 +163,8 @@ TEST_CASE("a bad command line gets one line that names the cause") {
       {{"--config-name=a,b"}, "not a name"},
       {{"--window={days: ["}, "--window: invalid YAML"},
       {{"--leader-election-renew-deadline=15s"}, "must be longer"},
-      {{"--capacity-check=off"}, "not support"},
-      {{"--recycle-pod={maxAge: 1d}"}, "not support"},
+      {{"--capacity-check=maybe"}, "not require, prefer or off"},
+      {{"--recycle-pod={selector: app=a}"}, "no maxAge"},
       {{"@" DRAINO_SOURCE_DIR "/absent"}, "No such file"},
       {{"@" DRAINO_SOURCE_DIR}, "Is a directory"}};
   for (const auto& [args, expected] : cases) {

@@ -16,7 +16,6 @@ TEST_CASE("unset keys take their defaults") {
 
 TEST_CASE("each key's example is valid, changes the policy, and survives the normal form") {
   for (const Key& key : keys()) {
-    if (key.role == Key::Role::Unsupported) continue;
     const std::string rest = (key.name == "nodeSelector" ? "" : kSelector) + (key.name == "conditions" ? "" : kTrigger);
     const std::string text = fmt::format("{}{}: {}", rest, key.name, key.example);
     const std::string normal = yaml::toJson(normalForm(accepted(text)));
@@ -114,12 +113,13 @@ TEST_CASE("keys match regardless of case, - and _") {
                        {"uncordonafter: Never", R"("uncordonAfter": "never")"}});
 }
 
-TEST_CASE("unknown, repeated, unsupported and ill-typed keys are refused") {
+TEST_CASE("unknown, repeated and ill-typed keys are refused") {
   checkRefused(kMinimal,
                {{"maxGracePeriods: 1m", "3:1: unknown key \"maxGracePeriods\"; did you mean \"maxGracePeriod\"?"},
                 {"node_selector: a", "3:1: the key \"nodeSelector\" is repeated"},
-                {"capacityCheck: off", "not support"},
-                {"recyclePods: [{maxAge: 1d}]", "not support"},
+                {"capacityCheck: maybe", "not require, prefer or off"},
+                {"recyclePods: [{selector: app=a}]", "no maxAge"},
+                {"recyclePods: [{maxAge: 0}]", "every new pod"},
                 {"dryRun: maybe", "not true or false"},
                 {"drainBuffer:\nname: a", "3:1: drainBuffer: a value is missing"},
                 {"drainBuffer: [1m]", "found a list"},

@@ -34,11 +34,13 @@ std::optional<std::string> fromBase64(std::string_view text) {
   return bytes;
 }
 
-bool hasPolicyKey(const Node& document) {
-  return std::ranges::any_of(document.children, [](const Node& entry) {
+/// At least half of its keys are a policy's. A chart's values share only a few.
+bool looksLikePolicy(const Node& document) {
+  const auto known = std::ranges::count_if(document.children, [](const Node& entry) {
     const policy::Key* key = policy::findKey(entry.key);
     return (key != nullptr && key->role != policy::Key::Role::Name) || policy::foldName(entry.key) == "configs";
   });
+  return known > 0 && 2 * known >= std::ssize(document.children) - (document["name"].isNull() ? 0 : 1);
 }
 
 /// Also a slip of case or of one letter, or characters that no kind has.
@@ -55,7 +57,7 @@ class PolicyFileReader {
 
   PolicyFile read(bool maybeUnrelated) {
     const Manifest manifest = readManifest(file_.text);
-    const auto bare = std::ranges::find_if(manifest.others, hasPolicyKey);
+    const auto bare = std::ranges::find_if(manifest.others, looksLikePolicy);
     if (manifest.fault) {
       error(*manifest.fault);
     } else if (!manifest.objects.empty()) {
@@ -97,7 +99,7 @@ class PolicyFileReader {
   }
 
   void checkStrayDocument(const Node& document) {
-    if (hasPolicyKey(document)) {
+    if (looksLikePolicy(document)) {
       error({document.offset, "a bare policy stands among Kubernetes objects",
              "put it in a ConfigMap, or in a file of its own"});
     } else if (looksLikeConfigMap(document) && checkTypography(document)) {

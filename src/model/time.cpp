@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <ranges>
 
 #include "draino/model/text.hpp"
 
@@ -49,7 +50,7 @@ bool takeCharacter(std::string_view& text, char wanted) {
 /// `0.DIGITS` of a unit.
 nanoseconds fractionOf(nanoseconds unit, std::string_view digits) {
   nanoseconds part{};
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) part = (part + unit * (*digit - '0')) / 10;
+  for (const char digit : std::views::reverse(digits)) part = (part + unit * (digit - '0')) / 10;
   return part;
 }
 

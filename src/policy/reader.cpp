@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t kMostFindings = 100;
 constexpr std::size_t kLongestList = 256;
+/// Bounds the time to read, and the memory kept, when aliases repeat long values.
+constexpr std::size_t kMostValueBytes = 2 * kMaxTextBytes;
 
 }  // namespace
 
@@ -85,7 +87,15 @@ std::vector<Diagnostic> Reader::takeErrors() {
 }
 
 bool Reader::expectScalar(const yaml::Node& node) {
-  if (node.isNull()) {
+  if (valueBytes_ > kMostValueBytes) {
+    ++silencedCount_;
+    return false;
+  }
+  valueBytes_ += node.text.size();
+  if (valueBytes_ > kMostValueBytes) {
+    error(node.offset, fmt::format("aliases expand the values to more than {} KiB", kMostValueBytes / 1024),
+          "use fewer or smaller aliases");
+  } else if (node.isNull()) {
     error(node.offset, "a value is missing");
   } else if (!node.isScalar()) {
     error(node.offset, fmt::format("expected a single value, found a {}", node.isList() ? "list" : "map"));

@@ -36,7 +36,7 @@ class Reader {
   /// For an error whose offset is into the scalar's text.
   void error(const yaml::Node& scalar, const model::Error& fault, std::string fix = {});
   void warning(std::size_t offset, const std::string& message, std::string fix);
-  std::size_t errorCount() const { return errorCount_; }
+  std::size_t errorCount() const { return errorCount_ + silencedCount_; }
   /// In the order of the text.
   std::vector<Diagnostic> takeErrors();
   std::vector<Diagnostic> takeWarnings() { return std::move(warnings_); }
@@ -79,7 +79,10 @@ class Reader {
   std::string source_;
   const Key* key_ = nullptr;
   PatternPool patterns_;
+  std::size_t valueBytes_ = 0;
   std::size_t errorCount_ = 0;
+  /// Values left unread once the bound on them was reported.
+  std::size_t silencedCount_ = 0;
   std::vector<Diagnostic> errors_;
   std::vector<Diagnostic> warnings_;
 };

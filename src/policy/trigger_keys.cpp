@@ -111,7 +111,12 @@ void warnOfUnlikelyType(Reader& reader, const WrittenCondition& written) {
                           "write Ready=False, and Ready=Unknown for a node that has gone silent");
   }
   if (std::ranges::find(kKnownConditions, written.type) != kKnownConditions.end()) return;
-  const Nearest nearest = nearestName(written.type, kKnownConditions);
+  const std::size_t length = foldName(written.type).size();
+  std::vector<std::string_view> candidates;
+  std::ranges::copy_if(kKnownConditions, std::back_inserter(candidates), [&](std::string_view known) {
+    return known.size() + 2 >= length && known.size() <= length + 2;
+  });
+  const Nearest nearest = nearestName(written.type, candidates);
   if (nearest.distance <= (nearest.name.size() > 11 ? 2 : 1)) {
     reader.warning(written.node->offset, model::quote(written.type) + " is not a well-known condition type",
                    fmt::format("did you mean \"{}\"? Types must match exactly", nearest.name));

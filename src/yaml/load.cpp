@@ -1,8 +1,7 @@
 #include "draino/yaml/load.hpp"
 
 #include <fmt/core.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
+#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <sstream>

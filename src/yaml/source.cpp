@@ -137,7 +137,7 @@ std::size_t offsetInScalar(std::string_view source, const Node& scalar, std::str
   const auto wanted = std::ranges::count_if(prefix, startsVisibleRune);
   const bool atEnd = wanted >= std::ranges::count_if(scalar.text, startsVisibleRune);
   if (atEnd && wanted == 0) return scalar.offset;
-  for (std::ptrdiff_t seen = 0; at < source.size() && !(atEnd && seen == wanted);) {
+  for (std::ptrdiff_t seen = 0; at < source.size() && (!atEnd || seen < wanted);) {
     const SourceCharacter next = nextSourceCharacter(source.substr(at), style);
     if (next.visible && seen++ == wanted) break;
     at += next.length;

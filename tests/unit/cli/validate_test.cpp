@@ -87,6 +87,11 @@ TEST_CASE("a manifest that Kubernetes would refuse or misread is an error") {
   for (const auto& [input, expected] : cases) checkRan(validate(input), 1, expected);
 }
 
+TEST_CASE("in a directory, files that are not policies are passed over") {
+  const Ran ran = drainoctl({"validate", DRAINO_SOURCE_DIR "/tests/unit/cli/tree"});
+  checkRan(ran, 0, "nested/policy.yml: default/default is valid\nPassed: 1 valid policy");
+}
+
 TEST_CASE("finding no policy is an error") {
   checkRan(validate(""), 1, "the policy is empty");
   checkRan(validate("kind: Service"), 1, "no policy found");

@@ -105,9 +105,16 @@ TEST_CASE("the accepted text always fits an annotation") {
   CHECK(parseText(full, "team", {}).acceptedText.size() == kMaxTextBytes);
   checkRefused("", {{full + "x", "larger than 64 KiB"},
                     {asUtf16(u"\ufeff#" + std::u16string(30000, u'\u4e16'), false), "larger than 64 KiB"}});
-  const std::string aliases = "[&a k=" + std::string(2000, 'v') + repeated(",*a", 200) + "]";
+  const std::string aliases = "[&a k=" + std::string(2000, 'v') + repeated(",*a", 50) + "]";
   const model::Labels data{{"nodeSelector", "a"}, {"conditions", "A"}, {"protectedPodAnnotations", aliases}};
   checkContains(lines(parseConfigMap(data, "team", {}).errors), "larger than 64 KiB");
+}
+
+TEST_CASE("aliases cannot multiply a long value") {
+  std::string text = "configs:\n- &a {name: a, conditions: A, nodeSelector: 'a" + repeated(",a", 20000) + "'}\n";
+  for (int i = 0; i < 30; ++i) text += fmt::format("- {{<<: *a, name: p{}}}\n", i);
+  checkRefused("", {{text, "aliases expand the values to more than 128 KiB"}});
+  CHECK(parseText(text, "team", {}).errors.size() == 1);
 }
 
 TEST_CASE("a flood of errors is cut short") {

@@ -1,0 +1,2 @@
+nodeSelector: pool=a
+conditions: [KernelDeadlock]

@@ -1,0 +1,3 @@
+image: example
+replicaCount: 2
+nodeSelector: {}

@@ -36,9 +36,10 @@ def shared_cluster():
 
 class ClusterTest(unittest.TestCase):
     maxDiff = None
+    control_plane = staticmethod(shared_cluster)
 
     def setUp(self):
-        self.cluster, self.kubelet = shared_cluster()
+        self.cluster, self.kubelet = self.control_plane()
         self.api = self.cluster.api
         self.stack = contextlib.ExitStack()
         self.addCleanup(self.stack.close)
@@ -158,6 +159,9 @@ class ServiceTest(ClusterTest):
     def evictions(self, pod):
         return [request for request in self.installation.requests("create", "pods/eviction") if request.name == pod]
 
+    def writes_to(self, node):
+        return [request for request in self.installation.requests() if request.is_write and request.name == node]
+
     def wait_for_state(self, node, state):
         self.wait(f"{node} to be {state or 'released'}", lambda: self.state(node) == state)
 
@@ -181,6 +185,18 @@ class ServiceTest(ClusterTest):
             return [entry for entry in nodes if (entry["name"], entry["state"]) == (node, state)]
 
         return self.wait(f"{namespace}'s status to call {node} {state}", entries)[0]
+
+    def wait_for_reason(self, namespace, node, text):
+        """Waits until the tenant's status gives the node a reason that holds this text. Returns the reason."""
+
+        def reasons():
+            nodes = [entry for config in self.status(namespace).get("configs", []) for entry in config["nodes"]]
+            return [entry["reason"] for entry in nodes if entry["name"] == node and text in entry["reason"]]
+
+        try:
+            return self.wait(f"{node}'s reason to hold {text!r}", reasons)[0]
+        except AssertionError as error:
+            raise AssertionError(f"{error}\nThe status is {self.status(namespace)}") from None
 
     def wait_for_event(self, namespace, name, reason):
         fields = f"involvedObject.name={name},reason={reason}"

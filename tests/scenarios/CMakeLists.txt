@@ -1,0 +1,1 @@
+draino_test(scenarios draino::drain draino::options)

@@ -1,0 +1,244 @@
+#include "commands.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <stdexcept>
+
+#include "draino/model/quantity.hpp"
+#include "draino/model/text.hpp"
+
+namespace draino::scenarios {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::pair<std::string, std::string> cutAt(const std::string& text, char separator) {
+  const std::size_t at = std::min(text.find(separator), text.size());
+  return {text.substr(0, at), text.substr(std::min(at + 1, text.size()))};
+}
+
+std::string joinFrom(const Words& words, std::ptrdiff_t first) {
+  return fmt::format("{}", fmt::join(words.begin() + first, words.end(), " "));
+}
+
+Words expand(const std::string& range) {
+  const std::size_t dots = range.find("..");
+  if (dots == std::string::npos) return {range};
+  const std::size_t digits = range.find_last_not_of("0123456789", dots - 1) + 1;
+  Words names;
+  for (int number = std::stoi(range.substr(digits)); number <= std::stoi(range.substr(dots + 2)); ++number) {
+    names.push_back(range.substr(0, digits) + std::to_string(number));
+  }
+  return names;
+}
+
+model::Duration duration(const std::string& text) {
+  return *model::parseDuration(text);
+}
+
+void setCondition(model::Node& node, const Words& words, model::WallTime now) {
+  const auto [type, status] = cutAt(words.at(2), '=');
+  using enum model::ConditionStatus;
+  model::Condition condition{type, status == "True" ? True : (status == "False" ? False : Unknown), now, now};
+  for (std::size_t index = 3; index < words.size(); ++index) {
+    const auto [name, offset] = cutAt(words[index], '=');
+    const model::WallTime time = offset.starts_with('+') ? now + duration(offset.substr(1)) : now - duration(offset);
+    (name == "since" ? condition.lastTransition : condition.lastHeartbeat) = time;
+  }
+  std::erase_if(node.conditions, [&](const model::Condition& known) { return known.type == condition.type; });
+  node.conditions.push_back(condition);
+}
+
+void mark(model::Node& node, const std::string& what) {
+  const auto [name, value] = cutAt(what, '=');
+  node.ignored |= name == "ignore";
+  node.retryRequested |= name == "retry";
+  if (name == "legacy") node.legacyConditions = value;
+  if (name == "foreign") node.record = model::Record{.installation = "other", .policy = "platform", .ownCordon = true};
+  if (name != "damaged") return;
+  node.record.reset();
+  node.recordError = "not JSON";
+}
+
+void changeNode(Stage& stage, const std::string& name, const Words& words) {
+  const std::string& verb = words[0];
+  if (verb == "node" && !stage.nodes.contains(name)) {
+    stage.nodes[name] = {.name = name,
+                         .uid = name,
+                         .createdAt = stage.now.wall,
+                         .conditions = {{"Ready", model::ConditionStatus::True}},
+                         .allocatable = {.cpu = 4000, .pods = 110}};
+  }
+  model::Node& node = stage.nodes.at(name);
+  for (std::size_t index = 2; verb == "node" && index < words.size(); ++index) {
+    const auto [key, value] = cutAt(words[index], '=');
+    node.labels.set(key, value);
+  }
+  if (verb == "condition") setCondition(node, words, stage.now.wall);
+  if (verb == "taint") node.taints.push_back({words.at(2), "", "NoSchedule"});
+  if (verb == "mark") mark(node, words.at(2));
+  if (verb == "cordon" || verb == "uncordon") node.unschedulable = verb == "cordon";
+  stage.publish(node);
+}
+
+struct PodDraft {
+  model::Pod pod;
+  model::PodShape shape;
+  model::Labels labels;
+  model::Labels annotations;
+};
+
+/// Gives the pod a volume that only its node can reach.
+void pin(Stage& stage, PodDraft& draft) {
+  const std::string& name = draft.pod.name;
+  model::NodeAffinity here{{{.names = {{"metadata.name", model::Requirement::Operator::In, {draft.pod.node}}}}}};
+  stage.supporting.push_back({"", name, model::Volume{.nodeAffinity = std::move(here)}});
+  stage.engine->put(stage.supporting.back());
+  stage.supporting.push_back({draft.shape.ns, name, model::VolumeClaim{.volume = name}});
+  stage.engine->put(stage.supporting.back());
+  draft.shape.constraints.volumeClaims.push_back({name});
+}
+
+void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
+  model::Pod& pod = draft.pod;
+  model::PodShape& shape = draft.shape;
+  const std::string name = cutAt(option, '=').first;
+  const std::string value = cutAt(option, '=').second;
+  const auto entry = cutAt(value, '=');
+  const std::map<std::string, std::function<void()>> options{
+      {"kind", [&] { shape.controllerKind = value; }},
+      {"controller", [&] { shape.controllerUid = value; }},
+      {"bare", [&] { shape.controllerKind = shape.controllerUid = ""; }},
+      {"uid", [&] { pod.uid = value; }},
+      {"grace", [&] { shape.gracePeriod = duration(value); }},
+      {"age", [&] { pod.startedAt = pod.createdAt = stage.now.wall - duration(value); }},
+      {"cpu", [&] { shape.requests.cpu = model::parseQuantity(value)->milli; }},
+      {"label", [&] { draft.labels.set(entry.first, entry.second); }},
+      {"annotation", [&] { draft.annotations.set(entry.first, entry.second); }},
+      {"emptyDir", [&] { shape.emptyDirs.push_back(value); }},
+      {"mirror", [&] { shape.mirror = true; }},
+      {"critical", [&] { shape.priority = 2'000'000'000; }},
+      {"tolerates", [&] { shape.tolerations.push_back({.anyValue = true}); }},
+      {"finished", [&] { pod.phase = model::PodPhase::Succeeded; }},
+      {"pinned", [&] { pin(stage, draft); }},
+      {"slow", [&] { stage.slowPods.insert(shape.ns + '/' + pod.name); }}};
+  options.at(name)();
+}
+
+void putPod(Stage& stage, const std::string& key, const Words& words) {
+  const auto [ns, name] = cutAt(key, '/');
+  const bool bound = words.at(2) != "-";
+  PodDraft draft{.pod = {.name = name,
+                         .uid = key,
+                         .node = bound ? words[2] : "",
+                         .createdAt = stage.now.wall,
+                         .startedAt = stage.now.wall,
+                         .phase = bound ? model::PodPhase::Running : model::PodPhase::Pending,
+                         .ready = bound},
+                 .shape = {.ns = ns, .controllerKind = "ReplicaSet", .controllerUid = "of " + key}};
+  for (std::size_t index = 3; index < words.size(); ++index) readPodOption(stage, draft, words[index]);
+  draft.pod.shape = std::make_shared<model::PodShape>(draft.shape);
+  draft.pod.labels = std::make_shared<model::Labels>(draft.labels);
+  draft.pod.annotations = std::make_shared<model::Labels>(draft.annotations);
+  stage.putPod(draft.pod);
+}
+
+void putNamespace(Stage& stage, const Words& words) {
+  model::Namespace& ns = stage.namespaces[words.at(1)];
+  ns.name = words[1];
+  for (std::size_t index = 2; index < words.size(); ++index) {
+    const auto [key, value] = cutAt(words[index], '=');
+    ns.annotations.set("draino/" + key, value);
+  }
+  stage.engine->put(ns);
+}
+
+void expectText(const std::string& actual, const std::string& expected) {
+  const bool absent = expected.starts_with('!');
+  if ((actual.find(expected.substr(absent ? 1 : 0)) == std::string::npos) != absent) {
+    throw std::runtime_error("it says: " + actual);
+  }
+}
+
+std::string tenantView(const Stage& stage, const std::string& ns, const std::string& name) {
+  for (const drain::PolicyReport& policy : stage.engine->tenantReport(ns).policies) {
+    const auto node = std::ranges::find(policy.nodes, name, &drain::NodeReport::name);
+    if (node != policy.nodes.end()) return fmt::format("{}: {}", node->stateName(), node->describe(ns));
+  }
+  return "nothing";
+}
+
+bool runCheck(Stage& stage, const Words& words) {
+  if (words[0] == "says") {
+    for (const std::string& node : expand(words.at(1))) {
+      expectText(stage.engine->nodeReport(node).value().describe(), joinFrom(words, 2));
+    }
+  } else if (words[0] == "tells") {
+    expectText(tenantView(stage, words.at(1), words.at(2)), joinFrom(words, 3));
+  } else if (words[0] == "noticed") {
+    const std::string notices = joinFrom(std::exchange(stage.notices, {}), 0);
+    if (notices != joinFrom(words, 1)) throw std::runtime_error("the notices are: " + notices);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void runOnEach(Stage& stage, const Words& words) {
+  const std::string& verb = words[0];
+  static const std::set<std::string> nodeVerbs{"node", "condition", "taint", "mark", "cordon", "uncordon"};
+  for (const std::string& name : expand(words.at(1))) {
+    if (nodeVerbs.contains(verb)) {
+      changeNode(stage, name, words);
+    } else if (verb == "delete") {
+      stage.engine->remove(stage.nodes.at(name));
+      stage.nodes.erase(name);
+    } else if (verb == "heartbeat") {
+      stage.engine->put(model::Heartbeat{name, model::formatPreciseTimestamp(stage.now.wall)});
+    } else if (verb == "pod") {
+      putPod(stage, name, words);
+    } else if (verb == "gone") {
+      stage.removePod(name);
+    } else {
+      throw std::runtime_error("no such command");
+    }
+  }
+}
+
+}  // namespace
+
+void runCommand(Stage& stage, const std::string& line) {
+  const std::vector<std::string_view> parts = model::split(line, ' ');
+  const Words words(parts.begin(), parts.end());
+  const std::string& verb = words.at(0);
+  if (runCheck(stage, words)) return;
+  // Nothing but the engine's own alarm may wake it.
+  if (verb == "wait") return stage.wait(duration(words.at(1)));
+  if (verb == "flags" || verb == "restart") {
+    stage.flags.insert(stage.flags.end(), words.begin() + 1, words.end());
+    stage.restart();
+  } else if (verb == "namespace") {
+    putNamespace(stage, words);
+  } else if (verb == "policy") {
+    stage.policies[words.at(1)] = joinFrom(words, 2);
+    stage.loadPolicy(words[1]);
+  } else if (verb == "budget") {
+    const auto [ns, name] = cutAt(words.at(1), '/');
+    stage.putBudget({ns, name, "", *model::parseSelector(words.at(2)), std::stoi(words.at(3))});
+  } else if (verb == "heartbeats") {
+    stage.engine->setHeartbeatsLive(words.at(1) == "live");
+  } else if (verb == "reply") {
+    stage.nextReply = words.at(1);
+  } else if (verb == "hold") {
+    stage.held.insert(words.at(1));
+  } else if (verb == "release") {
+    stage.release(words.at(1));
+  } else {
+    runOnEach(stage, words);
+  }
+  stage.settle();
+}
+
+}  // namespace draino::scenarios

@@ -1,0 +1,197 @@
+#include "stage.hpp"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "draino/options/service_options.hpp"
+#include "draino/policy/parse.hpp"
+
+namespace draino::scenarios {
+namespace {
+
+using Kind = model::Outcome::Kind;
+
+template <class Map>
+auto valuesOf(const Map& map) {
+  std::vector<typename Map::mapped_type> values;
+  values.reserve(map.size());
+  for (const auto& [key, value] : map) values.push_back(value);
+  return values;
+}
+
+std::string describe(const model::Node& before, const model::NodePatch& patch) {
+  if (!patch.record) return patch.unschedulable ? "uncordoned" : "released";
+  const std::string state(model::toString(patch.record->state));
+  if (!before.record) return fmt::format("{} by {}", patch.unschedulable ? "cordoned" : "taken", patch.record->policy);
+  if (before.record->policy != patch.record->policy) return fmt::format("{} for {}", state, patch.record->policy);
+  return before.record->state == patch.record->state ? "amended" : state;
+}
+
+}  // namespace
+
+Stage::Stage() : now{model::Instant(std::chrono::hours(1)), *model::parseTimestamp("2030-01-07T12:00:00Z")} {
+  commandStart_ = now.steady;
+  restart();
+}
+
+void Stage::restart() {
+  const auto parsed = options::parseServiceOptions(flags, [](const auto&) { return std::optional<std::string>(); });
+  if (!parsed) throw std::runtime_error(parsed.error().message);
+  settings_ = parsed->settings;
+  unseenNodes_.clear();
+  unsentPatches_.clear();
+  unsentEvictions_.clear();
+  unsavedHandover_.reset();
+  held.clear();
+  engine = std::make_unique<drain::Engine>(settings_, drain::OwnPod{"kube-system", "draino-0"}, now);
+  engine->takeOver(storedHandover_);
+  engine->replace(valuesOf(nodes));
+  engine->replace(valuesOf(pods));
+  engine->replace(valuesOf(budgets_));
+  for (const model::Supporting& object : supporting) engine->put(object);
+  for (const auto& [ns, text] : policies) loadPolicy(ns);
+  engine->replace(valuesOf(namespaces));
+  engine->setHeartbeatsLive(true);
+}
+
+void Stage::loadPolicy(const std::string& ns) {
+  const std::string& text = policies.at(ns);
+  if (text == "none") return engine->setPolicies(ns, {});
+  policy::Parsed parsed = policy::parseText(text, ns, settings_);
+  if (!parsed.errors.empty()) throw std::runtime_error(parsed.errors.front().text());
+  engine->setPolicies(ns, std::move(parsed.policies));
+}
+
+void Stage::publish(model::Node& node) {
+  node.resourceVersion = std::to_string(++version_);
+  held.contains("watch") ? unseenNodes_.push_back(node) : engine->put(node);
+}
+
+void Stage::putPod(const model::Pod& pod) {
+  const std::string key = pod.ns() + '/' + pod.name;
+  if (pods.contains(key) && pods.at(key).uid != pod.uid) removePod(key);
+  pods[key] = pod;
+  engine->put(pod);
+}
+
+void Stage::removePod(const std::string& key) {
+  engine->remove(pods.at(key));
+  pods.erase(key);
+}
+
+void Stage::putBudget(model::Budget budget) {
+  budget.resourceVersion = std::to_string(++version_);
+  budgets_[budget.ns + '/' + budget.name] = budget;
+  engine->put(std::move(budget));
+}
+
+void Stage::release(const std::string& what) {
+  held.erase(what);
+  if (what != "watch") return;
+  for (const model::Node& node : std::exchange(unseenNodes_, {})) engine->put(node);
+}
+
+void Stage::wait(model::Duration duration) {
+  const model::Moment end = now + duration;
+  while (wakeAt_ && *wakeAt_ <= end.steady) {
+    now = now + (*wakeAt_ - now.steady);
+    settle();
+  }
+  now = end;
+  engine->setTime(now);
+}
+
+void Stage::settle() {
+  engine->setTime(now);
+  for (int steps = 0; steps < 10'000; ++steps) {
+    drain::Actions actions = engine->step(true);
+    wakeAt_ = actions.wakeAt;
+    for (const drain::Notice& notice : actions.notices) notices.emplace_back(drain::toString(notice.kind));
+    unsentPatches_.insert(unsentPatches_.end(), actions.patches.begin(), actions.patches.end());
+    unsentEvictions_.insert(unsentEvictions_.end(), actions.evictions.begin(), actions.evictions.end());
+    if (actions.handover) unsavedHandover_ = actions.handover;
+
+    bool busy = wakeAt_ && *wakeAt_ <= now.steady;
+    if (unsavedHandover_ && !held.contains("handover")) {
+      storedHandover_ = *std::exchange(unsavedHandover_, std::nullopt);
+      engine->handoverSaved(storedHandover_);
+      busy = true;
+    }
+    if (!held.contains("writes")) {
+      busy |= !unsentPatches_.empty() || !unsentEvictions_.empty();
+      for (const model::NodePatch& patch : std::exchange(unsentPatches_, {})) send(patch);
+      for (const model::Eviction& eviction : std::exchange(unsentEvictions_, {})) send(eviction);
+    }
+    if (!busy) return;
+  }
+  throw std::runtime_error("the engine never comes to rest");
+}
+
+void Stage::send(const model::NodePatch& patch) {
+  engine->finished(patch, engine->stillWanted(patch) ? apply(patch) : model::Outcome{Kind::Withdrawn});
+}
+
+void Stage::send(const model::Eviction& eviction) {
+  engine->finished(eviction, engine->stillWanted(eviction) ? apply(eviction) : model::Outcome{Kind::Withdrawn});
+}
+
+model::Outcome Stage::apply(const model::NodePatch& patch) {
+  const std::string reply = std::exchange(nextReply, {});
+  if (reply == "refused" || reply == "lost") {
+    note(fmt::format("{} patch {}", patch.node, reply));
+    return {reply == "lost" ? Kind::Unknown : Kind::Refused, "cannot patch nodes"};
+  }
+  model::Node& node = nodes.at(patch.node);
+  if (node.resourceVersion != patch.resourceVersion) {
+    note(patch.node + " conflict");
+    return {Kind::Conflict};
+  }
+  note(patch.node + ' ' + describe(node, patch));
+  node.unschedulable = patch.unschedulable.value_or(node.unschedulable);
+  node.legacyConditions = patch.legacyConditions.value_or(node.legacyConditions);
+  node.retryRequested &= !patch.clearRetryRequest;
+  node.record = patch.record;
+  publish(node);
+  return reply.empty() ? model::Outcome{.resourceVersion = node.resourceVersion} : model::Outcome{Kind::Unknown, "cut"};
+}
+
+model::Outcome Stage::apply(const model::Eviction& eviction) {
+  const std::string key = eviction.ns + '/' + eviction.name;
+  if (!pods.contains(key) || pods.at(key).uid != eviction.uid) return {Kind::Gone};
+  model::Pod pod = pods.at(key);
+  std::vector<model::Budget> covering = valuesOf(budgets_);
+  std::erase_if(covering, [&](const model::Budget& budget) {
+    return pod.deleteBy || budget.ns != pod.ns() || !budget.selector->matches(*pod.labels);
+  });
+  if (covering.size() > 1 || (covering.size() == 1 && covering[0].disruptionsAllowed == 0)) {
+    note("refused " + key);
+    return {covering.size() > 1 ? Kind::SeveralBudgets : Kind::BudgetRefused};
+  }
+  for (model::Budget& budget : covering) {
+    --budget.disruptionsAllowed;
+    putBudget(budget);
+  }
+  note(fmt::format("evict {} {}", key, model::formatDuration(eviction.gracePeriod)));
+  pod.deleteBy = now.wall + eviction.gracePeriod;
+  pod.deletionGrace = eviction.gracePeriod;
+  putPod(pod);
+  if (!slowPods.contains(key) || eviction.gracePeriod.count() == 0) removePod(key);
+  return {};
+}
+
+void Stage::note(const std::string& action) {
+  std::string& line = transcript_[now.steady - commandStart_];
+  line += (line.empty() ? "" : ", ") + action;
+}
+
+std::vector<std::string> Stage::takeTranscript() {
+  std::vector<std::string> lines;
+  for (const auto& [after, actions] : std::exchange(transcript_, {})) {
+    lines.push_back(after.count() == 0 ? actions : fmt::format("at {}: {}", model::formatDuration(after), actions));
+  }
+  commandStart_ = now.steady;
+  return lines;
+}
+
+}  // namespace draino::scenarios

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "draino/drain/engine.hpp"
+
+namespace draino::scenarios {
+
+/// A cluster on paper with an engine in it. It carries out the engine's actions, and writes down what they did.
+class Stage {
+ public:
+  Stage();
+
+  void restart();
+  void wait(model::Duration duration);
+  /// Steps until the engine has nothing more to do at this moment.
+  void settle();
+  /// One line for each moment at which something was done.
+  std::vector<std::string> takeTranscript();
+
+  /// Gives a changed node a new version, and shows it to the engine.
+  void publish(model::Node& node);
+  void putPod(const model::Pod& pod);
+  void removePod(const std::string& key);
+  void putBudget(model::Budget budget);
+  void loadPolicy(const std::string& ns);
+  void release(const std::string& what);
+
+  std::unique_ptr<drain::Engine> engine;
+  model::Moment now;
+  std::vector<std::string> flags;
+  std::map<std::string, model::Namespace> namespaces;
+  std::map<std::string, std::string> policies;
+  std::map<std::string, model::Node> nodes;
+  /// By `NS/NAME`.
+  std::map<std::string, model::Pod> pods;
+  std::set<std::string> slowPods;
+  std::vector<model::Supporting> supporting;
+  std::set<std::string> held;
+  std::string nextReply;
+  std::vector<std::string> notices;
+
+ private:
+  void send(const model::NodePatch& patch);
+  void send(const model::Eviction& eviction);
+  model::Outcome apply(const model::NodePatch& patch);
+  model::Outcome apply(const model::Eviction& eviction);
+  void note(const std::string& action);
+
+  policy::Settings settings_;
+  std::map<std::string, model::Budget> budgets_;
+  model::Handover storedHandover_;
+  std::optional<model::Handover> unsavedHandover_;
+  std::vector<model::Node> unseenNodes_;
+  std::deque<model::NodePatch> unsentPatches_;
+  std::deque<model::Eviction> unsentEvictions_;
+  std::optional<model::Instant> wakeAt_;
+  int version_ = 0;
+  model::Instant commandStart_;
+  std::map<model::Duration, std::string> transcript_;
+};
+
+}  // namespace draino::scenarios

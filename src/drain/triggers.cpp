@@ -6,8 +6,6 @@
 #include <chrono>
 #include <string_view>
 
-#include "draino/model/names.hpp"
-
 namespace draino::drain {
 namespace {
 
@@ -51,13 +49,9 @@ void readConditions(const World& world, const TrackedNode& tracked, Reading& rea
 }
 
 void readTaints(const model::Node& node, Reading& reading) {
-  // Kubernetes mirrors every cordon in a taint, which must not keep the service's own cordon alive.
-  const bool foreignCordon = node.unschedulable && !(node.record && node.record->ownCordon);
   for (const policy::TaintTrigger& trigger : reading.rule->policy->taints) {
-    const bool matches = std::ranges::any_of(node.taints, [&](const model::Taint& taint) {
-      return trigger.matches(taint) && (foreignCordon || taint.key != model::names::kUnschedulableTaint);
-    });
-    if (matches) fire(reading, "taint " + trigger.text(), {});
+    const auto matches = [&](const model::Taint& taint) { return trigger.matches(taint); };
+    if (std::ranges::any_of(node.taints, matches)) fire(reading, "taint " + trigger.text(), {});
   }
 }
 

@@ -116,6 +116,10 @@ void Devices::addNeeds(const model::DeviceNeeds& needs, const std::string& owner
       for (const model::DeviceMatch& match : needs.matches) {
         if (constrains(match, wanted)) choice.matches.push_back(&match);
       }
+      // One node whose devices differ would make kube-scheduler give up on the pod.
+      if (!choice.count && !choice.matches.empty()) {
+        findings_.doubts(cannotEvaluate("matchAttribute on a request for all devices in " + owner));
+      }
     }
   }
 }
@@ -176,7 +180,10 @@ DeviceOption Devices::optionFor(const Choice& choice, const std::vector<const St
     if (usable) option.candidates.push_back(stocked);
   }
   option.count = choice.count ? static_cast<std::size_t>(*choice.count) : std::max<std::size_t>(matching, 1);
-  if (option.count > maxDevicesPerClaim) option.candidates.clear();
+  if (option.count > maxDevicesPerClaim) findings_.doubts(cannotEvaluate("a request for more than 32 devices"));
+  if (!choice.count && std::ranges::any_of(reachable, &StockedDevice::poolInFlux)) {
+    findings_.doubts(cannotEvaluate("a request for all devices while a pool is being updated"));
+  }
   return option;
 }
 

@@ -38,11 +38,11 @@ std::optional<QuantityScale> readQuantitySuffix(std::string_view suffix) {
 // Long multiplication keeps every digit, so that rounding is exact.
 void multiplyDigitsBy1024(std::string& digits) {
   int carry = 0;
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    carry += (*digit - '0') * 1024;
-    *digit = static_cast<char>('0' + carry % 10);
+  std::for_each(digits.rbegin(), digits.rend(), [&](char& digit) {
+    carry += (digit - '0') * 1024;
+    digit = static_cast<char>('0' + carry % 10);
     carry /= 10;
-  }
+  });
   digits.insert(0, std::to_string(carry));
 }
 

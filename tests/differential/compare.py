@@ -14,8 +14,8 @@ from world import World, control_plane, identity, renamed
 
 PODS_PER_CLUSTER = 25
 DRAINS_PER_CLUSTER = 4
-# The only constraint that the generator makes and that the docs list as unknown.
-ALLOWED_UNKNOWN = re.compile("cannot evaluate a CEL selector of the ResourceClaim(Template)? gpus-[0-9]$")
+# Of the constraints that the docs list as unknown, the two that the generator makes.
+ALLOWED_UNKNOWN = re.compile(r"(a CEL selector of|matchAttribute on a request for all devices in) the \w+ \S+$")
 
 
 def set_cordon(world: World, node: str, cordoned: bool) -> None:

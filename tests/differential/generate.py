@@ -43,7 +43,7 @@ def only_on(key: str, *values: str) -> Json:
 
 
 def volume(name: str, size: str, storage_class: str, labels: Json | None = None, **spec: object) -> Json:
-    common = {
+    common: Json = {
         "capacity": {"storage": size},
         "accessModes": ["ReadWriteOnce"],
         "storageClassName": storage_class,
@@ -129,7 +129,7 @@ class Generator:
         zones = [{"matchLabelExpressions": [{"key": ZONE, "values": [pick(ZONES)]}]}]
         yield manifest("CSIDriver", DISK_DRIVER, spec={"storageCapacity": True})
         yield manifest("StorageClass", "counted", "", default, provisioner=DISK_DRIVER, **waits)
-        yield manifest("StorageClass", "zonal", "", None, provisioner="net.example.com", allowedTopologies=zones, **waits)
+        yield manifest("StorageClass", "zonal", "", None, provisioner="net.io", allowedTopologies=zones, **waits)
         yield manifest("StorageClass", "static", "", None, provisioner="kubernetes.io/no-provisioner", **waits)
         for node in self.nodes:
             limit = self.maybe(0.5, allocatable={"count": pick((1, 1, 2))})
@@ -189,10 +189,11 @@ class Generator:
             for i in range(self.random.randint(1, 6))
         ]
         identity = {"name": pool, "generation": generation, "resourceSliceCount": 1}
-        return manifest("ResourceSlice", name, spec={"driver": GPU_DRIVER, "pool": identity, "devices": devices, **fields})
+        spec: Json = {"driver": GPU_DRIVER, "pool": identity, "devices": devices}
+        return manifest("ResourceSlice", name, spec={**spec, **fields})
 
     def _needs(self) -> Json:
-        requests = [
+        requests: list[Json] = [
             {"name": name, "firstAvailable": [{"name": choice, **self._device_choice()} for choice in "xy"]}
             if self.chance(0.2)
             else {"name": name, "exactly": self._device_choice()}
@@ -206,7 +207,7 @@ class Generator:
         expression = self.random.choice((a, f"!({a})", f"{a} && {b}", f"{a} || {b}"))
         if self.chance(0.02):
             expression = _OUTSIDE_THE_SUBSET
-        amount = {"allocationMode": "All"} if self.chance(0.12) else {"count": self.random.choice((1, 1, 2))}
+        amount: Json = {"allocationMode": "All"} if self.chance(0.12) else {"count": self.random.choice((1, 1, 2))}
         return {"deviceClassName": "gpu", **amount, **self.maybe(0.7, selectors=[{"cel": {"expression": expression}}])}
 
     def _container(self, name: str, cpus: tuple[str, ...] = ("0", "100m", "250m", "500m", "1", "2.5")) -> Json:
@@ -320,7 +321,8 @@ class Generator:
     def _new_volume(self, spec: Json) -> None:
         storage_class = self.random.choice(("counted", "zonal", "static", None))
         claim = claim_spec(self.random.choice(("5Gi", "10Gi", "40Gi")), storageClassName=storage_class)
-        spec.setdefault("volumes", []).append({"name": "scratch", "ephemeral": {"volumeClaimTemplate": {"spec": claim}}})
+        scratch = {"name": "scratch", "ephemeral": {"volumeClaimTemplate": {"spec": claim}}}
+        spec.setdefault("volumes", []).append(scratch)
 
     def _device_claims(self, spec: Json) -> None:
         claims = spec.setdefault("resourceClaims", [])

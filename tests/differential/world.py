@@ -92,7 +92,11 @@ class World:
         """Creates the pods. Returns the scheduler's message for each one that it refused, and deletes those."""
         for pod in pods:
             self.api.create(pod)
-        outcomes = wait_for("the scheduler's verdicts", lambda: self._outcomes(pods))
+        try:
+            outcomes = wait_for("the scheduler's verdicts", lambda: self._outcomes(pods))
+        except TimeoutError as error:
+            unbound = self.api.items("Pod", fields="spec.nodeName=")
+            raise TimeoutError(f"{error}: {[(pod['spec'], pod['status']) for pod in unbound]}") from None
         refused = {name: message for name, message in outcomes.items() if message}
         for pod in pods:
             if identity(pod)[0] in refused:
@@ -105,7 +109,12 @@ class World:
     def await_release_of_claims(self) -> None:
         def released() -> bool:
             alive = {pod["metadata"]["uid"] for pod in self.api.items("Pod")}
-            statuses = [claim.get("status", {}) for claim in self.api.items("ResourceClaim")]
+            claims = self.api.items("ResourceClaim")
+            # Stands in for the garbage collector.
+            for claim in claims:
+                if any(owner["uid"] not in alive for owner in claim["metadata"].get("ownerReferences", [])):
+                    self.api.delete("ResourceClaim", *identity(claim))
+            statuses = [claim.get("status", {}) for claim in claims]
             holders = [{user["uid"] for user in s.get("reservedFor", [])} for s in statuses if "allocation" in s]
             return all(uids and uids <= alive for uids in holders)
 
@@ -164,8 +173,10 @@ def _outcome(pod: Json) -> str | None:
     if pod["spec"].get("nodeName"):
         return ""
     for condition in pod["status"].get("conditions", []):
-        if condition.get("reason") == "Unschedulable" and not _NOT_A_VERDICT.search(condition["message"]):
-            return str(condition["message"])
+        message = str(condition.get("message"))
+        refused = condition.get("reason") == "Unschedulable" or "filter plugin" in message
+        if refused and not _NOT_A_VERDICT.search(message):
+            return message
     return None
 
 

@@ -1,11 +1,11 @@
 # Each NAME.cpp here is a libFuzzer target, with seeds in corpus/NAME. In any build, a test replays the seeds.
 option(DRAINO_FUZZ "Link the fuzz targets with libFuzzer; needs Clang (see scripts/fuzz)" OFF)
 
-set(modules draino::model draino::policy draino::kube)
+set(modules draino::model draino::policy draino::capacity draino::kube)
 if(DRAINO_FUZZ)
   add_library(draino_fuzz_main INTERFACE)
   target_link_options(draino_fuzz_main INTERFACE -fsanitize=fuzzer)
-  foreach(module IN ITEMS model yaml policy kube)
+  foreach(module IN ITEMS model yaml policy capacity kube)
     target_compile_options(draino_${module} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 else()

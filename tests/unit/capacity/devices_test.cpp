@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(WithDevices, "requests are met together, though the first choi
   const std::string sameNuma = "'constraints':[{'matchAttribute':'a.io/numa'}]";
   wants(asks("a", "'count':2"), sameNuma);
   CHECK(place().pods.at(0).promise.value().devices.at(0).name == "d1");
-  wants(asks("a", "'allocationMode':'All'"), sameNuma);
+  wants(asks("a", "'allocationMode':'All'") + "," + asks("b"));
   CHECK(outcome() == "no");
   wants(
       "{'name':'a','firstAvailable':[{'name':'x','deviceClassName':'gpu','count':4},{'name':'y','deviceClassName':'gpu'"
@@ -111,6 +111,10 @@ TEST_CASE_FIXTURE(WithDevices, "what cannot be evaluated is named, and never cou
   CHECK(reason() == prefix + "a CEL selector of the ResourceClaimTemplate gpus");
   wants(asks("a", where("device.attributes[`a.io`].absent")));
   CHECK(reason() == prefix + "a CEL selector of the ResourceClaimTemplate gpus that fails on some device");
+  wants(asks("a", "'allocationMode':'All'"), "'constraints':[{'matchAttribute':'a.io/numa'}]");
+  CHECK(reason() == prefix + "matchAttribute on a request for all devices in the ResourceClaimTemplate gpus");
+  wants(asks("a", "'allocationMode':'All'"));
+  CHECK(reason() == prefix + "a request for all devices while a pool is being updated");
   wants(asks("a", "'adminAccess':true"));
   CHECK(reason() == prefix + "admin access in the ResourceClaimTemplate gpus");
   wants(asks("a", "'count':15") + "," + asks("b", "'count':16"));

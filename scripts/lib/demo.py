@@ -91,11 +91,11 @@ class Demo:
         def narrate() -> bool:
             finished = self.state(node) == final_state
             now = self.ready_pods(tenant)
-            for pod in sorted(shown.keys() - now.keys()):
-                say(f"{pod} is evicted from {shown.pop(pod)}.")
             for pod in sorted(now.keys() - shown.keys()):
                 shown[pod] = now[pod]
                 say(f"{pod} takes over on {now[pod]}.")
+            for pod in sorted(shown.keys() - now.keys()):
+                say(f"{pod} is evicted from {shown.pop(pod)}.")
             return finished and len(now) == len(before)
 
         wait_for(f"{node} to be {final_state}", narrate)
@@ -117,7 +117,8 @@ class Demo:
         self.set_condition("payments-2", "NTPProblem", "True")
         status = self.status("sandbox")
         config = status["configs"][0]
-        say(f"sandbox may act on {config['selectedNodes']} nodes; {config['outsideGrant']} are outside its grant.")
+        say(f"draino refuses: {config['outsideGrant']} of the nodes that sandbox selects are outside its grant.")
+        say(f"That leaves it {config['selectedNodes']} to act on.")
         for warning in status["warnings"]:
             say(f"Its status warns: {warning}")
 

@@ -45,7 +45,7 @@ class DrainTest(ServiceTest):
         self.assertIn("draino/record", cordon.body["metadata"]["annotations"])
         for pod in pods:
             self.assertGreater(self.wait_for_eviction(pod).time, cordon.time)
-        self.service.wait_for_log(tenant=team, node=bad, pod=pods[0])
+        self.service.wait_for_log(tenant=team, node=bad, pod=f"{team}/{pods[0]}")
 
         self.set_condition(bad, status="False")
         self.wait_for_state(bad, None)

@@ -33,7 +33,7 @@ class CompatibilityTest(ServiceTest):
     def test_its_command_line_drains_the_nodes_and_pods_that_it_did(self):
         self.installation = self.install(UNLIMITED)
         home = Path(tempfile.mkdtemp(dir=self.cluster.directory))
-        (home / "flags").write_text("--evict-emptydir-pods\n--protected-pod-annotation=example.com/keep\n")
+        (home / "flags").write_text("--evict-emptydir-pods\n--protected-pod-annotation=keep\n")
         lease = next(each for each in self.installation.arguments if each.startswith("--leader-election-token-name"))
         arguments = ["-d", "--kubeconfig", str(self.installation.kubeconfig), "--master", self.cluster.server, lease]
         arguments += ["--namespace", self.installation.namespace, "--drain-buffer=0s", "--eviction-headroom", "10s"]
@@ -45,7 +45,7 @@ class CompatibilityTest(ServiceTest):
         team, enabled = self.namespace(), {"draino-enabled": "true"}
         node, unlabelled, western = (self.node(team, each) for each in (enabled, {}, {**enabled, "region": "west"}))
         going = [self.pod(team, node, owner=None), self.pod(team, node, volumes=[{"name": "tmp", "emptyDir": {}}])]
-        staying = [self.pod(team, node, owner="StatefulSet"), self.pod(team, node, annotations={"example.com/keep": ""})]
+        staying = [self.pod(team, node, owner="StatefulSet"), self.pod(team, node, annotations={"keep": ""})]
         self.settle()
         for each in (unlabelled, western, node):
             self.set_condition(each)
@@ -105,7 +105,7 @@ class CompatibilityTest(ServiceTest):
     def test_its_cordon_is_adopted_only_on_a_selected_node_whose_condition_still_holds(self):
         self.start()
         team = self.tenant()
-        nodes = adopted, recovered, unselected = [self.node(each, unschedulable=True) for each in (team, team, "nobody")]
+        nodes = adopted, recovered, unselected = [self.node(each, unschedulable=True) for each in (team, team, "none")]
         pod = self.pod(team, adopted)
 
         def leave_cordons():

@@ -1,4 +1,4 @@
-"""The service among peers that misbehave: connections that fail, rude callers, and a tenant that never stops editing."""
+"""Peers that misbehave: connections that fail, rude callers, and a tenant that never stops editing."""
 
 import contextlib
 import socket
@@ -28,11 +28,10 @@ class Muted:
         cls.installation = stack.enter_context(Installation(cluster, values, name, name))
         cls.service = cls.installation.start_leader([relay.flag])
 
-        def all_watching():
-            listed, watched = ({each.resource for each in cls.installation.requests(verb)} for verb in ("list", "watch"))
-            return listed == watched
+        def resources(verb):
+            return {each.resource for each in cls.installation.requests(verb) if each.status == 200}
 
-        wait_for("every watch to open", all_watching)
+        wait_for("every watch to open", lambda: resources("watch") == resources("list"))
         relay.mute()
 
 

@@ -278,6 +278,16 @@ void Engine::setPolicies(const std::string& ns, std::vector<policy::Policy> poli
               [&] { world_->rulebook.setPolicies(ns, std::move(policies), foreign, world_->now.steady); });
 }
 
+void Engine::supposeTriggered(const std::string& node) {
+  TrackedNode* tracked = world_->find(node);
+  if (tracked == nullptr) return;
+  tracked->supposed = true;
+  stepper_->touch(node);
+  if (std::ranges::any_of(tracked->rules, [](const Rule* rule) { return rule->policy->hasNodeTrigger(); })) return;
+  world_->standIn.selectedNodes = world_->nodes.size();
+  tracked->rules.push_back(&world_->standIn);
+}
+
 void Engine::takeOver(const model::Handover& handover) {
   stepper_->takeOver(handover);
 }

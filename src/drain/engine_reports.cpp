@@ -92,14 +92,14 @@ std::optional<NodeReport> Engine::nodeReport(const std::string& node) const {
                     .reason = {Why::Healthy, tracked->rules.empty() ? "no policy selects it" : "no trigger fires"}};
 }
 
-std::optional<DrainPlan> Engine::planDrain(const std::string& node) const {
+std::optional<DrainPlan> Engine::planDrain(const std::string& node, const std::vector<capacity::Promise>& taken) const {
   const World& world = *world_;
   const TrackedNode* tracked = world.find(node);
   const Rule* owner = tracked == nullptr ? nullptr : plannerOf(world, *tracked);
   if (owner == nullptr) return std::nullopt;
   const bool booked = world.room.booked(node) && tracked->open->booked;
-  DrainPlan plan{.placement =
-                     booked ? *tracked->open->booked : world.room.place(node, podsToMove(world, *tracked, *owner))};
+  DrainPlan plan{.placement = booked ? *tracked->open->booked
+                                     : world.room.place(node, podsToMove(world, *tracked, *owner), false, taken)};
   Budgets spent = world.budgets;
   Alarm unused;
   for (PodVerdict& verdict : judgePods(world, *tracked, *owner, unused)) {
@@ -119,6 +119,10 @@ std::optional<DrainPlan> Engine::planDrain(const std::string& node) const {
     plan.pods.push_back(verdict.report());
   }
   return plan;
+}
+
+std::map<std::string, capacity::PodPlacement> Engine::recycledPods() const {
+  return stepper_->recycler().inFlight();
 }
 
 }  // namespace draino::drain

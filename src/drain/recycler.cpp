@@ -130,6 +130,7 @@ std::string Recycler::advance(const Rule& rule, Course& course, Actions& actions
   const PodVerdict& verdict = *choice->first;
   world_.room.bookBriefly(choice->second, world_.now.steady);
   course.victim = verdict.pod;
+  course.placement = choice->second.pods.front();
   course.inFlight = true;
   course.victimDeadline = world_.now.steady + verdict.gracePeriod + world_.settings.evictionHeadroom;
   actions.evictions.push_back({verdict.pod->ns(), verdict.pod->name, verdict.pod->uid, verdict.gracePeriod});
@@ -189,6 +190,14 @@ bool Recycler::finished(const model::Eviction& eviction, const model::Outcome& o
     course.victim = nullptr;
   }
   return true;
+}
+
+std::map<std::string, capacity::PodPlacement> Recycler::inFlight() const {
+  std::map<std::string, capacity::PodPlacement> pods;
+  for (const auto& [id, course] : courses_) {
+    if (course.inFlight) pods[id] = course.placement;
+  }
+  return pods;
 }
 
 std::string Recycler::holdOf(const std::string& policy) const {

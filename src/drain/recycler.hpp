@@ -30,11 +30,14 @@ class Recycler {
 
   /// What keeps the policy from recycling a pod that is due; empty if nothing does.
   std::string holdOf(const std::string& policy) const;
+  /// By policy, the pod whose eviction is in flight.
+  std::map<std::string, capacity::PodPlacement> inFlight() const;
 
  private:
   struct Course {
     /// The pod whose eviction is in flight, or that has yet to go.
     PodPtr victim;
+    capacity::PodPlacement placement;
     bool inFlight = false;
     model::Instant victimDeadline;
     model::Instant earliestScan;

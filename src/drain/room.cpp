@@ -56,11 +56,13 @@ void Room::setTriggered(const std::string& node, bool triggered) {
   }
 }
 
-capacity::Placement Room::place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen) const {
+capacity::Placement Room::place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen,
+                                const std::vector<capacity::Promise>& taken) const {
   if (pods.empty()) return {};
   capacity::Request request{.source = source,
                             .pods = std::move(pods),
                             .excluded = [this](const model::Node& node) { return triggered_.contains(node.name); },
+                            .promises = taken,
                             .sourceStaysOpen = sourceStaysOpen};
   for (const auto& [uid, booking] : bookings_) request.promises.push_back(booking.promise);
   return cluster_.place(request);

@@ -29,7 +29,8 @@ class Room {
   /// A triggered node takes no pods.
   void setTriggered(const std::string& node, bool triggered);
 
-  capacity::Placement place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen = false) const;
+  capacity::Placement place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen = false,
+                            const std::vector<capacity::Promise>& taken = {}) const;
   /// Keeps a drain's promises until each replacement is seen, or for a minute after the old pod is gone.
   void book(const std::string& source, const capacity::Placement& placement);
   /// Likewise for pods that are evicted with no drain. A promise lapses unless its pod starts to leave.

@@ -50,6 +50,8 @@ struct TrackedNode {
   Footprint footprint;
   /// An acting policy's trigger fires.
   bool triggered = false;
+  /// A plan asks what would happen if it were triggered.
+  bool supposed = false;
   /// The next renewal of its Lease changes what is known of it.
   bool awaitsHeartbeat = false;
   std::unique_ptr<Case> open;

@@ -120,6 +120,8 @@ Assessment assess(const World& world, const TrackedNode& tracked) {
     readConditions(world, tracked, reading, assessment.changesAt);
     readTaints(node, reading);
     readHeartbeat(world, node, reading, assessment);
+    const bool supposed = tracked.supposed && (rule->policy->hasNodeTrigger() || rule == &world.standIn);
+    if (supposed && reading.signal != Signal::Firing) fire(reading, "--node", {});
     if (!rule->acts()) {
       const bool reports = rule->standing == Rule::Standing::Own && reading.signal == Signal::Firing;
       if (reports && !assessment.firingDryRun) assessment.firingDryRun = std::move(reading);

@@ -40,6 +40,8 @@ struct World {
   Budgets budgets;
   Heartbeats heartbeats;
   Rulebook rulebook{settings};
+  /// Owns a node that is supposed triggered, if no policy would.
+  Rule standIn{std::make_shared<policy::Policy>(settings.defaults), "defaults", {.nodes = model::Selector{}}};
 
   Tally tally;
   Breakers breakers{settings.limits};

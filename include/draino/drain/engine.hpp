@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -71,6 +72,10 @@ class Engine {
   /// The policies in force in a namespace. Those of another installation (`foreign`) protect pods, but never act.
   void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign = false);
 
+  /// For a plan, after the nodes and policies: every policy that selects the node and has a trigger for nodes fires on
+  /// it. If there is none, a policy made of the default settings does.
+  void supposeTriggered(const std::string& node);
+
   /// Starts a term as leader, with what the last one left.
   void takeOver(const model::Handover& handover);
   void handoverSaved(const model::Handover& handover);
@@ -91,7 +96,10 @@ class Engine {
   std::vector<NodeReport> nodeReports() const;
   std::optional<NodeReport> nodeReport(const std::string& node) const;
   /// Empty unless a policy owns the node or is triggered on it.
-  std::optional<DrainPlan> planDrain(const std::string& node) const;
+  /// A drain that has not started leaves the room in `taken` to others.
+  std::optional<DrainPlan> planDrain(const std::string& node, const std::vector<capacity::Promise>& taken = {}) const;
+  /// By policy, the pod whose eviction for recyclePods is in flight.
+  std::map<std::string, capacity::PodPlacement> recycledPods() const;
 
  private:
   std::unique_ptr<World> world_;

@@ -114,7 +114,8 @@ struct Policy {
   bool isPlatform() const { return ns.empty(); }
   /// `NAMESPACE/NAME`; for the platform policy `platform`, which no tenant's id can equal.
   std::string id() const { return isPlatform() ? "platform" : ns + "/" + name; }
-  bool hasTrigger() const { return !conditions.empty() || !taints.empty() || heartbeatTimeout || !recyclePods.empty(); }
+  bool hasNodeTrigger() const { return !conditions.empty() || !taints.empty() || heartbeatTimeout; }
+  bool hasTrigger() const { return hasNodeTrigger() || !recyclePods.empty(); }
   bool selects(const model::Labels& nodeLabels) const;
   /// The rule that protects the pod, such as `annotation example.com/keep=true`, if any does.
   std::optional<std::string> protects(const model::Pod& pod) const;

@@ -18,7 +18,9 @@ Lease decodeLease(const Json& object) {
           .acquireTime = spec["acquireTime"].time(),
           .renewTime = spec["renewTime"].time(),
           .duration = spec["leaseDurationSeconds"].seconds(),
-          .transitions = spec["leaseTransitions"].int32()};
+          .transitions = spec["leaseTransitions"].int32(),
+          .ns = metadata["namespace"].text(),
+          .name = metadata["name"].text()};
 }
 
 std::string encodeLease(const std::string& name, const Lease& lease) {
@@ -35,6 +37,11 @@ std::string encodeLease(const std::string& name, const Lease& lease) {
 }
 
 }  // namespace
+
+template <>
+Kind<Lease> kindOf() {
+  return {{.apiVersion = kLeaseApiVersion, .kind = "Lease", .plural = "leases"}, decodeLease};
+}
 
 Request getLeaseRequest(const std::string& ns, const std::string& name) {
   return {.verb = "get", .resource = "leases", .http = {"GET", objectPath(kLeaseApiVersion, ns, "leases", name)}};

@@ -11,6 +11,7 @@ namespace {
 
 bool isJsonLiteral(std::string_view text) {
   if (text == "true" || text == "false" || text == "0") return true;
+  if (text.starts_with('-')) text.remove_prefix(1);
   return !text.empty() && text.front() != '0' && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 

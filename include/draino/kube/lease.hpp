@@ -6,6 +6,7 @@
 #include <string>
 
 #include "draino/kube/client.hpp"
+#include "draino/kube/kinds.hpp"
 #include "draino/model/labels.hpp"
 #include "draino/model/result.hpp"
 
@@ -22,7 +23,13 @@ struct Lease {
   std::optional<model::WallTime> renewTime;
   model::Duration duration{};
   std::int32_t transitions = 0;
+  /// Only read, never written.
+  std::string ns;
+  std::string name;
 };
+
+template <>
+Kind<Lease> kindOf();
 
 /// Empty if there is no such Lease.
 using FoundLease = model::Result<std::optional<Lease>>;

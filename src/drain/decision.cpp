@@ -35,7 +35,7 @@ model::Record rewound(const model::Node& node) {
 
 model::Record ownedBy(model::Record record, const Reading& reading) {
   record.policy = reading.rule->id;
-  record.uncordonAfter = std::max(record.uncordonAfter.value_or(model::Duration::zero()), reading.longest);
+  record.longestTrigger = std::max(record.longestTrigger, reading.longest);
   for (const std::string& trigger : reading.fired) {
     const bool fits = record.triggers.size() < kMostRecordedTriggers;
     if (fits && std::ranges::count(record.triggers, trigger) == 0) record.triggers.push_back(trigger);
@@ -156,7 +156,7 @@ Decision decideRecovering(const World& world, const TrackedNode& tracked, const 
   if (after.never) return waiting(Why::Recovering, "every trigger has cleared, but uncordonAfter is never");
   if (!tracked.open->healthySince) return waiting(Why::Recovering, "every trigger has cleared, but it is not Ready");
 
-  model::Duration wait = after.wait.value_or(record.uncordonAfter.value_or(model::Duration::zero()));
+  model::Duration wait = after.wait.value_or(record.longestTrigger);
   const bool flaps = record.recentCordons >= kCordonsUntilDamping;
   if (flaps) {
     const model::Duration least = std::max<model::Duration>(wait, std::chrono::minutes(1));
@@ -247,7 +247,7 @@ Decision decide(const World& world, const TrackedNode& tracked, const Assessment
                         !assessment.owner->rule->policy->skipDrain;
   if (underway(record->state) && !mayDrain) {
     decision.patch = recordPatch(node, rewound(node));
-  } else if (!off && assessment.ownerFires() && record->uncordonAfter < assessment.owner->longest) {
+  } else if (!off && assessment.ownerFires() && record->longestTrigger < assessment.owner->longest) {
     decision.patch = recordPatch(node, ownedBy(*record, *assessment.owner));
     decision.evictions.clear();
   }

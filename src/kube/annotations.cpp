@@ -9,7 +9,6 @@ namespace draino::kube {
 namespace {
 
 constexpr int kFormatVersion = 1;
-constexpr std::string_view kNever = "never";
 
 void checkFormatVersion(const Json& root) {
   const std::int64_t version = root["version"].required().integer();
@@ -36,8 +35,7 @@ model::NodeState storedState(const Json& value) {
   return *state;
 }
 
-std::optional<model::Duration> storedWait(const Json& value) {
-  if (value.view() == kNever) return std::nullopt;
+model::Duration storedDuration(const Json& value) {
   const auto wait = model::parseDuration(value.view());
   value.expect(static_cast<bool>(wait), "a duration");
   return *wait;
@@ -53,7 +51,7 @@ model::Record readRecord(const Json& root) {
   record.adopted = root["adopted"].flag();
   record.cordonedAt = storedTime(root["cordonedAt"]);
   record.triggers = root["triggers"].texts();
-  record.uncordonAfter = storedWait(root["uncordonAfter"]);
+  record.longestTrigger = storedDuration(root["longestTrigger"]);
   record.recentCordons = storedCount(root["recentCordons"], 1);
   if (const Json time = root["drainStartedAt"]) record.drainStartedAt = storedTime(time);
   record.toleratingPods = root["toleratingPods"].texts();
@@ -83,7 +81,7 @@ std::string encodeRecord(const model::Record& record) {
       .field("ownCordon", record.ownCordon)
       .field("cordonedAt", model::formatPreciseTimestamp(record.cordonedAt))
       .array("triggers", record.triggers)
-      .field("uncordonAfter", record.uncordonAfter ? model::formatDuration(*record.uncordonAfter) : std::string(kNever))
+      .field("longestTrigger", model::formatDuration(record.longestTrigger))
       .field("recentCordons", record.recentCordons);
   if (record.adopted) json.field("adopted", true);
   if (record.drainStartedAt) json.field("drainStartedAt", model::formatPreciseTimestamp(*record.drainStartedAt));

@@ -32,8 +32,8 @@ struct Record {
   WallTime cordonedAt;
   /// The triggers that fired, as a policy would spell them.
   std::vector<std::string> triggers;
-  /// The longest duration among the triggers that fired.
-  std::optional<Duration> uncordonAfter;
+  /// The longest duration among the triggers that fired: the default of uncordonAfter.
+  Duration longestTrigger{};
   /// This node's cordons in the hour up to cordonedAt, this one included.
   int recentCordons = 1;
   std::optional<WallTime> drainStartedAt;

@@ -46,7 +46,7 @@ std::string replicaJson(std::string_view name) {
 
 constexpr std::string_view kLeastRecord =
     R"({"version":1,"installation":"draino","policy":"a/b","state":"draining","ownCordon":true,)"
-    R"("cordonedAt":"2026-01-01T00:00:00Z","uncordonAfter":"never"})";
+    R"("cordonedAt":"2026-01-01T00:00:00Z","longestTrigger":"10m"})";
 
 std::string leastRecordWith(std::string_view from, std::string_view to) {
   std::string text(kLeastRecord);
@@ -136,7 +136,8 @@ TEST_CASE("malformed JSON is refused with its cause") {
 TEST_CASE("a record and a handover come back as they were written") {
   const model::WallTime time = test::VirtualExecutor::kStart + 123ms;
   const model::Record full{
-      "draino", "a/\"b", model::NodeState::Blocked, true, time, {"Ready=False,3s"}, 1500ms, 3, time, {"u1"}, time, 2};
+      "draino", "a/\"b", model::NodeState::Blocked, true, true, time, {"Ready=False,3s"}, 1500ms, 3, time, {"u1"},
+      time,     2};
   CHECK(nodeWithRecord(encodeRecord(full)).record == full);
   CHECK(nodeWithRecord(encodeRecord({})).record == model::Record{});
   const model::Handover handover{{{"a/b", time}}, {"", "zone-1"}};
@@ -155,7 +156,7 @@ TEST_CASE("a record may have unknown fields, but a damaged or newer one is repor
       {leastRecordWith("ownCordon", "own"), "ownCordon is missing"},
       {leastRecordWith("2026-01", "2026-13"), "cordonedAt is not"},
       {leastRecordWith("2026-01-01T00:00:00Z", "9999-12-31T23:00:00-05:00"), "cordonedAt is not"},
-      {leastRecordWith("never", "-1s"), "uncordonAfter is not"},
+      {leastRecordWith("10m", "-1s"), "longestTrigger is not"},
       {leastRecordWith("{", R"({"timesBlocked":-1,)"), "timesBlocked is not a count"},
   };
   for (const auto& [text, cause] : cases) {

@@ -8,13 +8,20 @@
 namespace draino::drain {
 namespace {
 
+/// Such a reason is about the node, and tells nothing of the policy that came first.
+bool bindsEveryPolicy(Why why) {
+  return why == Why::Ignored || why == Why::Autoscaler || why == Why::ForeignRecord || why == Why::DamagedRecord;
+}
+
 /// The report as the rule's tenant may see it. Null if the node is no concern of the rule's.
 std::optional<NodeReport> viewFor(const World& world, const Rule& rule, NodeReport report) {
   const bool owns = report.policy == rule.id;
   if (!owns && std::ranges::count(report.triggered, rule.id) == 0) return std::nullopt;
   if (report.reason.why == Why::Writing && !report.state) return std::nullopt;
   if (!owns && !report.policy.empty() && !rule.policy->isPlatform() && tenantOf(report.policy) != rule.policy->ns) {
-    report.reason.text = fmt::format("another policy has this node ({})", toString(report.reason.why));
+    if (!bindsEveryPolicy(report.reason.why)) {
+      report.reason.text = fmt::format("another policy has this node ({})", toString(report.reason.why));
+    }
     report.policy.clear();
     report.triggers.clear();
   }

@@ -191,7 +191,12 @@ bool Devices::allocate(Offer& offer) const {
   const model::Node& node = paper_.node(offer.host);
   std::vector<std::size_t> standIns;
   for (std::size_t i = 0; i < extended_.size(); ++i) {
-    if (standInFor(i, node)) standIns.push_back(i);
+    if (standInFor(i, node)) {
+      standIns.push_back(i);
+    } else if (extended_[i] && (!requests_.empty() || !shared_.empty())) {
+      // kube-scheduler 1.34 then takes devices for the resource as well.
+      offer.doubt = cannotEvaluate("claims beside a resource that both a device plugin and a DeviceClass serve");
+    }
   }
   if (requests_.empty() && standIns.empty()) return true;
   if (!paper_.catalog().of<model::ResourceSlice>().available) {

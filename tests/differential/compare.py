@@ -14,8 +14,10 @@ from world import World, control_plane, identity, renamed
 
 PODS_PER_CLUSTER = 25
 DRAINS_PER_CLUSTER = 4
-# Of the constraints that the docs list as unknown, the two that the generator makes.
-ALLOWED_UNKNOWN = re.compile(r"(a CEL selector of|matchAttribute on a request for all devices in) the \w+ \S+$")
+# Of the constraints that the docs list as unknown, the three that the generator makes.
+ALLOWED_UNKNOWN = re.compile(
+    r"(a CEL selector of|matchAttribute on a request for all devices in) the \w+ \S+$|claims beside a resource"
+)
 
 
 def set_cordon(world: World, node: str, cordoned: bool) -> None:

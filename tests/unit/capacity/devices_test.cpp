@@ -82,6 +82,15 @@ TEST_CASE_FIXTURE(WithDevices,
   CHECK(outcome() == "n1 n2 no");
 }
 
+TEST_CASE_FIXTURE(WithDevices, "claims beside a resource that is served in two ways are unknown") {
+  node("n1", {.allocatable = "'a.io/gpu':1"});
+  devicesOn("n1", "0");
+  pod("a", "bad", {.spec = fromTemplate.spec, .requests = "'a.io/gpu':1"});
+  CHECK(outcome() == "unknown");
+  devicesOn("n2", "00");
+  CHECK(outcome() == "n2");
+}
+
 TEST_CASE_FIXTURE(WithDevices, "requests are met together, though the first choice for one would starve another") {
   devicesOn("n2", "011");
   pod("a", "bad", fromTemplate);

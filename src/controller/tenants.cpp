@@ -22,12 +22,21 @@ std::string_view annotation(const model::ConfigMap& configMap, std::string_view 
   return found == nullptr ? std::string_view() : *found;
 }
 
+/// More than one, since the first is often only the effect of a misspelt key further down.
+std::string firstErrors(const std::vector<policy::Diagnostic>& errors) {
+  constexpr std::size_t kMostErrors = 3;
+  std::string text = errors.front().text();
+  for (std::size_t index = 1; index < std::min(errors.size(), kMostErrors); ++index)
+    text += " | " + errors[index].text();
+  return errors.size() > kMostErrors ? fmt::format("{} | and {} more", text, errors.size() - kMostErrors) : text;
+}
+
 kube::Event verdictEvent(const model::ConfigMap& configMap, const drain::TenantConfig& config) {
   const kube::Subject subject{kube::Subject::Kind::ConfigMap, configMap.ns, configMap.name, configMap.uid};
   if (config.errors.empty())
     return {subject, "ConfigAccepted", "the policy is accepted; draino/status has the details"};
   const char* inForce = config.acceptedText ? "the last accepted policy stays in force" : "no policy is in force";
-  return {subject, "ConfigRejected", fmt::format("{}: {}", inForce, config.errors.front().text()), true};
+  return {subject, "ConfigRejected", fmt::format("{}: {}", inForce, firstErrors(config.errors)), true};
 }
 
 }  // namespace
@@ -106,7 +115,7 @@ void Tenants::read(Tenant& tenant) {
                            {{"tenant", ns}, {"policies", std::to_string(tenant.config.policies.size())}});
   } else {
     context_.telemetry.log(Level::Warning, "config rejected",
-                           {{"tenant", ns}, {"error", tenant.config.errors.front().text()}});
+                           {{"tenant", ns}, {"error", firstErrors(tenant.config.errors)}});
   }
   context_.tell().setPolicies(ns, std::exchange(tenant.config.policies, {}), tenant.foreign());
   tenant.unread = false;

@@ -10,13 +10,16 @@ conditions: []
 platformPolicy: {}
 #  nodeSelector: pool=general   # every node, if no selector is given
 #  nodeLabels: [tier=batch]
+#  nodeLabelExpr: metadata.labels.pool startsWith 'spot-'
 #  taints: [example.com/retiring:NoSchedule]
 #  heartbeatTimeout: 5m
+#  recyclePods: [{selector: app=worker, maxAge: 7d}]
 
 # Settings of the platform policy, and defaults for the keys that a tenant leaves unset.
 # skipDrain and protectedPodAnnotations bind every tenant.
 defaults: {}
 #  protectedPodAnnotations: [example.com/keep=true]
+#  protectedPods: [{selector: role=primary}]
 #  maxGracePeriod: 8m
 #  evictDaemonSetPods: false
 #  evictStatefulSetPods: false
@@ -26,8 +29,10 @@ defaults: {}
 #  drainBuffer: 10m
 #  maxConcurrentDrains: 1
 #  maxCordoned: 50%
+#  windows: [{days: [Mon-Fri], start: "22:00", end: "06:00", timeZone: Europe/Berlin}]
 #  uncordonAfter: 5m
 #  forceDeleteAfter: never
+#  capacityCheck: prefer
 
 # The name of each tenant's ConfigMap. draino can read no other. Empty turns tenants off.
 configName: draino-config
@@ -37,6 +42,13 @@ configName: draino-config
 defaultAllowedNodes: ""
 # A bound on every grant, in the same form. Set it if tenants can create or patch Namespaces.
 maxAllowedNodes: ""
+
+# Policies for the chart to write as ConfigMaps, by namespace, each as text or as a map. The namespaces must exist,
+# and need a grant like any other.
+tenants: {}
+#  payments: |
+#    nodeSelector: pool=payments
+#    conditions: [KernelDeadlock]
 
 # Limits that hold across all policies.
 clusterLimits: {}
@@ -66,7 +78,8 @@ replicaCount: 2
 
 # No image is published: build one, push it to your registry, and name it here.
 image:
-  repository: draino
+  # Empty pulls nothing: it takes an image named draino that you have loaded onto the nodes.
+  repository: ""
   # Empty means the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
@@ -88,6 +101,40 @@ rbac:
 # Rendered only with more than one replica.
 podDisruptionBudget:
   enabled: true
+
+metrics:
+  service:
+    enabled: false
+    annotations: {}
+  # This and `alerts` need the Prometheus Operator's CRDs, and the labels that your Prometheus selects.
+  # It also turns the Service on.
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  alerts:
+    enabled: false
+    # The job label of draino's series. Empty means the release's full name, as the ServiceMonitor gives it.
+    job: ""
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
+
+networkPolicy:
+  enabled: false
+  # The peers that may reach the metrics port: by default, the pods of the release's namespace. Empty admits none.
+  metricsFrom:
+    - podSelector: {}
+  # The API server's usual ports, and DNS.
+  egress:
+    - ports:
+        - {port: 443, protocol: TCP}
+        - {port: 6443, protocol: TCP}
+        - {port: 53, protocol: UDP}
+        - {port: 53, protocol: TCP}
 
 nameOverride: ""
 fullnameOverride: ""

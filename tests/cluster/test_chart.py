@@ -1,16 +1,20 @@
 """The Helm chart, without the service."""
 
 import json
+import re
 import unittest
 
 import yaml
 
-from harness import ClusterTest
+from harness import ANY_BAD_NODE, BAD, UNLIMITED, ClusterTest, ServiceTest
 from localcluster import SetupError, binaries, objects
 from localcluster.installation import CHART
 from localcluster.process import run
+from localcluster.replica import SOURCE_DIR
 
 LEASES = "coordination.k8s.io"
+POLICY_SCHEMA = json.loads((SOURCE_DIR / "configs" / "policy.schema.json").read_text())
+POLICY_KEYS = POLICY_SCHEMA["definitions"]["policy"]["properties"]
 
 
 def render(**values):
@@ -41,6 +45,7 @@ class RenderingTest(unittest.TestCase):
             ({"defaults": {"drainBuffer": 0}}, ["--drain-buffer=0"]),
             ({"defaults": {"evictEmptyDirPods": True}}, ["--evict-emptydir-pods"]),
             ({"defaults": {"maxCordoned": 2000000}}, ["--max-cordoned=2000000"]),
+            ({"defaults": {"capacityCheck": False}}, ["--capacity-check=off"]),
             ({"clusterLimits": {"maxCordoned": 0}}, ["--cluster-max-cordoned=0"]),
             ({"clusterLimits": {"evictionRate": 0.5}}, ["--eviction-rate=0.5"]),
             ({"defaultAllowedNodes": "t={namespace}"}, ["--default-allowed-nodes=t={namespace}"]),
@@ -57,6 +62,7 @@ class RenderingTest(unittest.TestCase):
             ({"dryRun": "false"}, "dryRun"),
             ({"defaults": {"drainBuffer": 10}}, "drainBuffer"),
             ({"clusterLimits": {"maxCordoned": "half"}}, "maxCordoned"),
+            ({"tenants": {"a": "name: a"}, "configName": ""}, "needs a configName"),
             ({"extraArgs": {"dry-run": False}}, "turned that mode on"),
             ({"extraArgs": ["--skip-drain=false"]}, "turned that mode on"),
             ({"extraArgs": ["--config-name=other"]}, "set configName"),
@@ -64,8 +70,34 @@ class RenderingTest(unittest.TestCase):
             with self.subTest(values=values), self.assertRaisesRegex(SetupError, pattern):
                 render(**values)
 
-    def test_the_default_image_names_no_registry(self):
-        self.assertNotIn("/", pod_spec()["containers"][0]["image"])
+    def test_no_image_is_pulled_until_one_is_named(self):
+        self.assertEqual(pod_spec()["containers"][0]["imagePullPolicy"], "Never")
+        (container,) = pod_spec(image={"repository": "example.com/draino", "tag": 1234567})["containers"]
+        self.assertEqual(container["image"], "example.com/draino:1234567")
+        self.assertEqual(container["imagePullPolicy"], "IfNotPresent")
+
+    def test_every_key_of_a_policy_has_a_value(self):
+        values = json.loads((CHART / "values.schema.json").read_text())["properties"]
+        offered = {*values, *values["platformPolicy"]["properties"], *values["defaults"]["properties"]}
+        self.assertEqual(POLICY_KEYS.keys() - offered, {"name"})
+
+    def test_the_monitor_finds_the_service_which_finds_the_pods_and_names_the_alerts_job(self):
+        on = {"enabled": True}
+        found = render(fullnameOverride="drainer", metrics={"serviceMonitor": on, "alerts": on})
+        monitor, service = found["ServiceMonitor"]["spec"], found["Service"]
+        pod = found["Deployment"]["spec"]["template"]
+        self.assertLessEqual(monitor["selector"]["matchLabels"].items(), service["metadata"]["labels"].items())
+        self.assertLessEqual(service["spec"]["selector"].items(), pod["metadata"]["labels"].items())
+        (port,) = service["spec"]["ports"]
+        self.assertEqual(monitor["endpoints"][0]["port"], port["name"])
+        self.assertEqual(port["targetPort"], pod["spec"]["containers"][0]["ports"][0]["name"])
+        expressions = " ".join(rule["expr"] for rule in found["PrometheusRule"]["spec"]["groups"][0]["rules"])
+        self.assertEqual(set(re.findall(r'job="(.*?)"', expressions)), {service["metadata"]["name"]})
+
+    def test_a_network_policy_with_no_peers_admits_none(self):
+        policy = render(networkPolicy={"enabled": True, "metricsFrom": []})["NetworkPolicy"]["spec"]
+        self.assertIn("Ingress", policy["policyTypes"])
+        self.assertNotIn("ingress", policy)
 
     def test_a_single_replica_gets_no_disruption_budget(self):
         self.assertIn("PodDisruptionBudget", render())
@@ -87,6 +119,26 @@ class InstallTest(ClusterTest):
                 self.assertIn("--dry-run", installation.arguments)
                 self.stack.close()
                 self.assertIsNone(self.api.find("ClusterRole", installation.name))
+
+    def test_planetlabs_drainos_values_install(self):
+        old = {
+            "dryRun": False,
+            "conditions": {},
+            "extraArgs": {},
+            "replicaCount": 1,
+            "image": {"repository": "example.com/draino", "tag": "abc1234", "pullPolicy": "Always"},
+            "resources": {"limits": {"cpu": "200m"}},
+            "rbac": {"create": True, "serviceAccountName": None},
+            "podAnnotations": {"prometheus.io/scrape": "true"},
+            "podLabels": {"team": "ops"},
+            "tolerations": [{"operator": "Exists"}],
+            "affinity": {},
+            "securityContext": {"fsGroup": 101, "runAsUser": 100, "privileged": False, "readOnlyRootFilesystem": True},
+        }
+        installation = self.install(old)
+        spec = self.api.get("Deployment", installation.name, installation.namespace)["spec"]["template"]["spec"]
+        self.assertEqual((spec["securityContext"]["runAsUser"], spec["tolerations"]), (100, old["tolerations"]))
+        self.assertIs(spec["containers"][0]["securityContext"]["privileged"], False)
 
     def test_its_pod_meets_the_restricted_security_standard_with_a_read_only_root(self):
         installation = self.install({})
@@ -118,3 +170,33 @@ class InstallTest(ClusterTest):
         ):
             with self.subTest(request=request):
                 self.assertFalse(installation.may(*request))
+
+
+class OptionalPartsTest(ServiceTest):
+    def test_the_service_takes_the_policy_values_that_are_not_plain_text(self):
+        examples = {key: description["examples"][0] for key, description in POLICY_KEYS.items()}
+        self.start(
+            platformPolicy={key: examples[key] for key in ("nodeLabelExpr", "recyclePods")},
+            defaults={key: examples[key] for key in ("protectedPods", "windows", "capacityCheck")},
+        )
+        for flag in ("node-label-expr", "recycle-pod", "protected-pod", "window", "capacity-check"):
+            self.assertIn(f"--{flag}=", " ".join(self.installation.arguments))
+
+    def test_an_upgrade_adds_edits_and_removes_the_optional_objects(self):
+        as_text, as_map = self.namespace(grant="*"), self.namespace(grant="*")
+        self.start()
+        name, on = self.installation.name, {"enabled": True}
+        parts = {**UNLIMITED, "metrics": {"service": on, "dashboard": on}, "networkPolicy": on}
+        tenants = {as_text: ANY_BAD_NODE, as_map: {"name": "first", "nodeSelector": "*", "conditions": [BAD]}}
+        self.installation.upgrade({**parts, "tenants": tenants})
+        self.wait_for_status(as_text, accepted=True)
+        self.wait_for_status(as_map, name="first")
+        optional = [("Service", name), ("NetworkPolicy", name), ("ConfigMap", f"{name}-dashboard")]
+        *_, dashboard = [self.api.get(kind, each, name) for kind, each in optional]
+        self.assertEqual(json.loads(dashboard["data"]["draino.json"])["title"], "draino")
+
+        # By now the service has annotated the ConfigMaps that Helm owns.
+        self.installation.upgrade({**UNLIMITED, "tenants": {as_map: {**tenants[as_map], "name": "second"}}})
+        self.wait_for_status(as_map, name="second")
+        self.assertIsNone(self.api.find("ConfigMap", objects.CONFIG_NAME, as_text))
+        self.assertEqual([each for kind, each in optional if self.api.find(kind, each, name)], [])

@@ -24,9 +24,15 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "evictStatefulSetPods" "evict-statefulset-pods"
   "nodeLabels" "node-label"
   "protectedPodAnnotations" "protected-pod-annotation"
+  "protectedPods" "protected-pod"
+  "recyclePods" "recycle-pod"
   "taints" "taint"
+  "windows" "window"
 }}
 {{- range $key, $value := . }}
+{{- if and (eq $key "capacityCheck") (not $value) }}{{/* Helm reads a bare off as false. */}}
+{{- $value = "off" }}
+{{- end }}
 {{- include "draino.flag" (list (get $irregular $key | default (kebabcase $key)) $value) }}
 {{- end }}
 {{- end }}

@@ -1,3 +1,12 @@
+{{- /* planetlabs/draino's values have a container's settings in the pod's securityContext. */}}
+{{- $podSecurity := deepCopy (.Values.securityContext | default dict) }}
+{{- $containerSecurity := deepCopy (.Values.containerSecurityContext | default dict) }}
+{{- range $key := list "allowPrivilegeEscalation" "capabilities" "privileged" "readOnlyRootFilesystem" }}
+{{- if hasKey $podSecurity $key }}
+{{- $_ := set $containerSecurity $key (get $podSecurity $key) }}
+{{- $_ := unset $podSecurity $key }}
+{{- end }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -19,8 +28,8 @@ spec:
       enableServiceLinks: false  # A Service named draino would set DRAINO_* variables, which are read as flags.
       containers:
         - name: draino
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"") | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          image: {{ printf "%s:%s" (.Values.image.repository | default "draino") (.Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"") | quote }}
+          imagePullPolicy: {{ empty .Values.image.repository | ternary "Never" .Values.image.pullPolicy }}
           args: {{- include "draino.args" . | trim | nindent 12 }}
           env:
             - name: POD_NAME
@@ -41,10 +50,13 @@ spec:
           {{- with .Values.resources }}
           resources: {{- toYaml . | nindent 12 }}
           {{- end }}
-          {{- with .Values.containerSecurityContext }}
+          {{- with $containerSecurity }}
           securityContext: {{- toYaml . | nindent 12 }}
           {{- end }}
-      {{- range $key := list "affinity" "imagePullSecrets" "nodeSelector" "priorityClassName" "securityContext" "tolerations" "topologySpreadConstraints" }}
+      {{- with $podSecurity }}
+      securityContext: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- range $key := list "affinity" "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" "topologySpreadConstraints" }}
       {{- with get $.Values $key }}
       {{- dict $key . | toYaml | nindent 6 }}
       {{- end }}

@@ -1,0 +1,59 @@
+# A Prometheus rule file. The chart puts the name of its Service in place of the job's name.
+groups:
+  - name: draino
+    rules:
+      - alert: DrainoNoLeader
+        expr: absent(draino_leader{job="draino"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of draino leads, so no node is drained.
+      - alert: DrainoCacheStale
+        expr: max by (job, resource) (draino_watch_stale_seconds{job="draino"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: draino cannot watch {{ $labels.resource }}. Its log names the cause.
+      - alert: DrainoRequestsFailing
+        expr: >-
+          sum by (job) (rate(draino_api_requests_total{job="draino", code=~"0|401|403|5.."}[5m]))
+          / sum by (job) (rate(draino_api_requests_total{job="draino"}[5m])) > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Over a tenth of draino's requests to the API server fail.
+      - alert: DrainoZoneBreakerTripped
+        expr: max by (job) (draino_tripped_zones{job="draino"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Most of a zone is unhealthy, and draino has stopped draining there.
+      # A blocked node is draining again during each retry, which must not restart the wait.
+      - alert: DrainoDrainBlocked
+        expr: >-
+          sum by (job, tenant) (draino_nodes{job="draino", state=~"blocked|draining"}) > 0
+          and sum by (job, tenant) (max_over_time(draino_nodes{job="draino", state="blocked"}[15m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A drain of {{ or $labels.tenant "the platform" }} is blocked. The node's events name the pods.
+      - alert: DrainoNodesHeld
+        expr: >-
+          sum by (job, tenant, reason)
+          (draino_held_nodes{job="draino", reason=~".*-cordons|capacity|write-failed|damaged-record"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Nodes of {{ or $labels.tenant "the platform" }} are held back by {{ $labels.reason }}.
+      - alert: DrainoConfigRejected
+        expr: min by (job, tenant) (draino_config_accepted{job="draino"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The policy of {{ $labels.tenant }} is rejected. Its ConfigMap's draino/status has the errors.
+      - alert: DrainoPaused
+        expr: max by (job) (draino_paused{job="draino"}) == 1
+        for: 4h
+        labels: {severity: info}
+        annotations:
+          summary: draino is still paused for everyone.

@@ -1,0 +1,105 @@
+# For `promtool test rules`. A case with no exp_alerts expects none.
+rule_files: [../../helm/draino/files/alerts.yaml]
+tests:
+  - name: a standby alone, and then no replica at all, is no leader
+    interval: 1m
+    input_series:
+      - {series: 'draino_leader{job="draino", instance="a"}', values: 1x10 stale}
+      - {series: 'draino_leader{job="draino", instance="b"}', values: 0x20 stale}
+    alert_rule_test:
+      - {alertname: DrainoNoLeader, eval_time: 14m}
+      - alertname: DrainoNoLeader
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "No replica of draino leads, so no node is drained."}
+      - alertname: DrainoNoLeader
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "No replica of draino leads, so no node is drained."}
+  - name: a short gap is not a stale cache
+    interval: 1m
+    input_series:
+      - {series: 'draino_watch_stale_seconds{job="draino", resource="pods"}', values: 0 30 90 0x6 60+60x10}
+    alert_rule_test:
+      - {alertname: DrainoCacheStale, eval_time: 3m}
+      - {alertname: DrainoCacheStale, eval_time: 13m}
+      - alertname: DrainoCacheStale
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: draino, resource: pods, severity: warning}
+            exp_annotations: {summary: "draino cannot watch pods. Its log names the cause."}
+  - name: a budget's refusals are not failures
+    interval: 1m
+    input_series:
+      - {series: 'draino_api_requests_total{job="draino", code="200"}', values: 0+30x60}
+      - {series: 'draino_api_requests_total{job="draino", code="429"}', values: 0+30x60}
+      - {series: 'draino_api_requests_total{job="draino", code="503"}', values: 0x30 30+30x29}
+    alert_rule_test:
+      - {alertname: DrainoRequestsFailing, eval_time: 30m}
+      - alertname: DrainoRequestsFailing
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: {job: draino, severity: warning}
+            exp_annotations: {summary: "Over a tenth of draino's requests to the API server fail."}
+  - name: a tripped zone
+    interval: 1m
+    input_series:
+      - {series: 'draino_tripped_zones{job="draino"}', values: 0x5 1x10}
+    alert_rule_test:
+      - {alertname: DrainoZoneBreakerTripped, eval_time: 8m}
+      - alertname: DrainoZoneBreakerTripped
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {job: draino, severity: critical}
+            exp_annotations: {summary: "Most of a zone is unhealthy, and draino has stopped draining there."}
+  - name: retries do not hide a blocked drain, and a long drain is not blocked
+    interval: 1m
+    input_series:
+      - {series: 'draino_nodes{job="draino", tenant="shop", state="blocked"}', values: 1x9 0x9 1x14 0x9}
+      - {series: 'draino_nodes{job="draino", tenant="shop", state="draining"}', values: 0x9 1x9 0x24}
+      - {series: 'draino_nodes{job="draino", tenant="slow", state="draining"}', values: 1x44}
+    alert_rule_test:
+      - {alertname: DrainoDrainBlocked, eval_time: 25m}
+      - {alertname: DrainoDrainBlocked, eval_time: 36m}
+      - alertname: DrainoDrainBlocked
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: {job: draino, tenant: shop, severity: warning}
+            exp_annotations: {summary: "A drain of shop is blocked. The node's events name the pods."}
+  - name: a limit holds nodes, but a window only delays them
+    interval: 1m
+    input_series:
+      - {series: 'draino_held_nodes{job="draino", reason="cluster-cordons"}', values: 2x70}
+      - {series: 'draino_held_nodes{job="draino", tenant="shop", reason="window"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: DrainoNodesHeld, eval_time: 50m}
+      - alertname: DrainoNodesHeld
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {job: draino, reason: cluster-cordons, severity: warning}
+            exp_annotations: {summary: "Nodes of the platform are held back by cluster-cordons."}
+  - name: one tenant's bad edit
+    interval: 1m
+    input_series:
+      - {series: 'draino_config_accepted{job="draino", tenant="shop"}', values: 1x4 0x20}
+      - {series: 'draino_config_accepted{job="draino", tenant="fine"}', values: 1x25}
+    alert_rule_test:
+      - {alertname: DrainoConfigRejected, eval_time: 15m}
+      - alertname: DrainoConfigRejected
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {job: draino, tenant: shop, severity: warning}
+            exp_annotations: {summary: "The policy of shop is rejected. Its ConfigMap's draino/status has the errors."}
+  - name: a forgotten pause
+    interval: 1m
+    input_series:
+      - {series: 'draino_paused{job="draino"}', values: 1x250}
+    alert_rule_test:
+      - {alertname: DrainoPaused, eval_time: 3h}
+      - alertname: DrainoPaused
+        eval_time: 245m
+        exp_alerts:
+          - exp_labels: {job: draino, severity: info}
+            exp_annotations: {summary: "draino is still paused for everyone."}

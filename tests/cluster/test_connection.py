@@ -149,3 +149,4 @@ class SilenceTest(ServiceTest):
         self.wait_for_state(node, "drained")
         self.assertRegex(self.service.log.read_text(), "watch nodes.*went silent")
         self.assertEqual(len(self.service.logs(msg="leading")), 1)
+        self.assertEqual(self.service.terminate(timeout=10), 0, "a mute connection holds up the exit")

@@ -78,8 +78,7 @@ void Caches::watchNodes(NodeConditions& conditions) {
 // These kinds bear only on where pods fit. While one cannot be read, the fit of the pods that depend on it is unknown,
 // and all else goes on.
 void Caches::watchSupporting(model::SupportingKind kind) {
-  const std::string resource(model::apiOf(kind).resource);
-  Cache& cache = caches_[resource];
+  Cache& cache = caches_[std::string(model::apiOf(kind).resource)];
   const auto disregard = [this, &cache, kind] {
     if (!std::exchange(cache.disregarded, true)) context_.tell().markUnavailable(kind);
   };
@@ -102,10 +101,11 @@ void Caches::watchSupporting(model::SupportingKind kind) {
     cache.holdsUp = false;
     context_.tell();
   };
-  sink.notServed = [this, &cache, resource] {
+  sink.notServed = [this, &cache, api = model::apiOf(kind).apiVersion] {
     cache.notServed = true;
-    context_.telemetry.log(Level::Info, "the cluster does not serve this resource; going on without it",
-                           {{"resource", resource}});
+    if (!unserved_.insert(api).second) return;
+    context_.telemetry.log(Level::Info, "the cluster does not serve this API; going on without it",
+                           {{"api", std::string(api)}});
   };
   watch(kube::supportingKind(kind), {}, std::move(sink));
 }

@@ -4,7 +4,9 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 
 #include "context.hpp"
 #include "draino/kube/informer.hpp"
@@ -48,6 +50,8 @@ class Caches {
   const Context& context_;
   std::uint64_t seed_;
   std::map<std::string, Cache> caches_;
+  /// The API versions that the log has called not served.
+  std::set<std::string_view> unserved_;
   kube::Lifetime lifetime_;
 };
 

@@ -31,6 +31,14 @@ class FootprintTest(ServiceTest):
                 self.assertEqual(len([each for each in watches if each.time.timestamp() < first_ends - 1]), 1)
                 self.assertEqual(len(self.installation.requests("list", resource)), 1)
 
+    def test_an_api_that_the_cluster_lacks_is_named_once_and_drains_go_on(self):
+        self.start()
+        self.settle()
+        groups = self.api.request("GET", "/apis")["groups"]
+        served = {version["groupVersion"] for group in groups for version in group["versions"]}
+        named = [record["api"] for record in self.service.logs() if "api" in record]
+        self.assertEqual(named, list({"resource.k8s.io/v1"} - served))
+
     def test_only_config_maps_of_the_right_name_are_fetched(self):
         self.start(configName="node-policy")
         team = self.namespace(grant="*")

@@ -25,10 +25,8 @@ bool countNode(Rule& rule, const model::Labels& labels, int step, Actions& outbo
 /// The rules that cover a node with these labels, in the order of ownership.
 std::vector<const Rule*> countNode(World& world, const model::Labels& labels, int step, Actions& outbox) {
   std::vector<const Rule*> covering;
-  for (const auto& [ns, rules] : world.rulebook.all()) {
-    for (const auto& rule : rules) {
-      if (countNode(*rule, labels, step, outbox)) covering.push_back(rule.get());
-    }
+  for (Rule* rule : world.rulebook.maySelect(labels)) {
+    if (countNode(*rule, labels, step, outbox)) covering.push_back(rule);
   }
   std::ranges::stable_sort(covering, outranks);
   return covering;

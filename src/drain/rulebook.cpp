@@ -120,6 +120,7 @@ void Rulebook::expire(const std::string& ns, model::Instant now) {
 }
 
 void Rulebook::store(const std::string& ns, Rules rules) {
+  index_.reset();
   Alarm expiry;
   timingHeartbeats_.erase(ns);
   for (const auto& rule : rules) {
@@ -138,6 +139,34 @@ const Rulebook::Rules& Rulebook::of(const std::string& ns) const {
   static const Rules none;
   const auto found = rules_.find(ns);
   return found == rules_.end() ? none : found->second;
+}
+
+Rulebook::Index Rulebook::buildIndex() const {
+  Index index;
+  for (const auto& [ns, rules] : rules_) {
+    for (const auto& rule : rules) {
+      const auto& requirements = rule->policy->nodeSelector.requirements;
+      const auto demand = std::ranges::find_if(requirements, [](const model::Requirement& requirement) {
+        return requirement.op == model::Requirement::Operator::In && requirement.values.size() == 1;
+      });
+      if (demand == requirements.end()) {
+        index.others.push_back(rule.get());
+      } else {
+        index.byDemandedLabel.insert({{demand->key, demand->values.front()}, rule.get()});
+      }
+    }
+  }
+  return index;
+}
+
+std::vector<Rule*> Rulebook::maySelect(const model::Labels& labels) {
+  if (!index_) index_ = buildIndex();
+  std::vector<Rule*> rules = index_->others;
+  for (const model::Labels::Entry& label : labels) {
+    for (auto [entry, end] = index_->byDemandedLabel.equal_range(label); entry != end; ++entry)
+      rules.push_back(entry->second);
+  }
+  return rules;
 }
 
 const Rule* Rulebook::find(const std::string& id) const {

@@ -70,8 +70,9 @@ class Rulebook {
   void expire(const std::string& ns, model::Instant now);
   std::optional<model::Instant> nextExpiry() const { return expiries_.nextDue(); }
 
-  const std::map<std::string, Rules>& all() const { return rules_; }
   const Rules& of(const std::string& ns) const;
+  /// Every rule that selects a node with these labels, and few others.
+  std::vector<Rule*> maySelect(const model::Labels& labels);
   /// Retired ones included. Null if there is none.
   const Rule* find(const std::string& id) const;
   const Terms& terms(const std::string& ns) const;
@@ -79,12 +80,21 @@ class Rulebook {
   bool needsHeartbeats() const { return !timingHeartbeats_.empty(); }
 
  private:
+  /// Most rules demand some label to have a certain value, and so need no trying on other nodes.
+  struct Index {
+    std::multimap<model::Labels::Entry, Rule*> byDemandedLabel;
+    std::vector<Rule*> others;
+  };
+
+  Index buildIndex() const;
   void install(const std::string& ns, Rules fresh, model::Instant now);
   void store(const std::string& ns, Rules rules);
   void regrant(const std::string& ns, model::Instant now);
 
   std::map<std::string, Rules> rules_;
   std::map<std::string, Terms> terms_;
+  /// Built when it is first needed after a change.
+  std::optional<Index> index_;
   TimedQueue expiries_;
   std::set<std::string> timingHeartbeats_;
 };

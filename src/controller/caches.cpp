@@ -20,6 +20,17 @@ kube::Sink<T> Caches::engineSink() {
           .remove = [this](const T& object) { context_.tell().remove(object); }};
 }
 
+template <class T, class Replace>
+kube::Sink<T> Caches::sharingLists(kube::Sink<T> sink, Replace replace) {
+  const auto listed = std::make_shared<std::vector<std::shared_ptr<const T>>>();
+  sink.page = [this, listed](std::vector<T> page, bool first) {
+    if (first) listed->clear();
+    for (T& object : page) listed->push_back(context_.engine.share(std::move(object)));
+  };
+  sink.replace = [listed, replace](const std::vector<T>& /*none*/) { replace(std::exchange(*listed, {})); };
+  return sink;
+}
+
 template <class T>
 void Caches::watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> sink) {
   const std::string resource(kind.resource.plural);
@@ -53,16 +64,17 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
                              .remove = [&tenants](const auto& configMap) { tenants.remove(configMap.ns); }});
   }
   watchNodes(conditions);
-  watch(kube::kindOf<model::Pod>(), {}, engineSink<model::Pod>());
+  const auto replacePods = [this](std::vector<capacity::PodPtr> pods) { context_.tell().replace(std::move(pods)); };
+  watch(kube::kindOf<model::Pod>(), {}, sharingLists(engineSink<model::Pod>(), replacePods));
   watch(kube::kindOf<model::Budget>(), {}, engineSink<model::Budget>());
   for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api.kind);
 }
 
 void Caches::watchNodes(NodeConditions& conditions) {
   kube::Sink<model::Node> sink;
-  sink.replace = [this, &conditions](std::vector<model::Node> nodes) {
+  const auto replace = [this, &conditions](const std::vector<capacity::NodePtr>& nodes) {
     conditions.replace(nodes);
-    context_.tell().replace(std::move(nodes));
+    context_.tell().replace(nodes);
   };
   sink.put = [this, &conditions](model::Node node) {
     conditions.put(node);
@@ -72,7 +84,7 @@ void Caches::watchNodes(NodeConditions& conditions) {
     conditions.remove(node.name);
     context_.tell().remove(node);
   };
-  watch(kube::kindOf<model::Node>(), {}, std::move(sink));
+  watch(kube::kindOf<model::Node>(), {}, sharingLists(std::move(sink), replace));
 }
 
 // These kinds bear only on where pods fit. While one cannot be read, the fit of the pods that depend on it is unknown,

@@ -41,6 +41,9 @@ class Caches {
 
   template <class T>
   kube::Sink<T> engineSink();
+  /// Makes the sink gather each list in objects that are shared with the engine, and hand the whole to `replace`.
+  template <class T, class Replace>
+  kube::Sink<T> sharingLists(kube::Sink<T> sink, Replace replace);
   /// Completes the sink with the bookkeeping of liveness, and starts the informer.
   template <class T>
   void watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> sink);

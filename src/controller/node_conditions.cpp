@@ -19,11 +19,11 @@ bool awaitsDrain(drain::Why why) {
 
 }  // namespace
 
-void NodeConditions::replace(const std::vector<model::Node>& nodes) {
+void NodeConditions::replace(const std::vector<capacity::NodePtr>& nodes) {
   std::map<std::string, Entry> before = nodes_;
-  for (const model::Node& node : nodes) {
-    before.erase(node.name);
-    put(node);
+  for (const capacity::NodePtr& node : nodes) {
+    before.erase(node->name);
+    put(*node);
   }
   for (const auto& [gone, entry] : before) remove(gone);
 }

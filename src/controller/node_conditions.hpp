@@ -16,7 +16,7 @@ class NodeConditions {
  public:
   explicit NodeConditions(const Context& context) : context_(context) {}
 
-  void replace(const std::vector<model::Node>& nodes);
+  void replace(const std::vector<capacity::NodePtr>& nodes);
   void put(const model::Node& node);
   void remove(const std::string& node);
 

@@ -87,6 +87,14 @@ void supportingChanged(World& world, Stepper& stepper, capacity::Relief relief) 
   if (world.room.forgetPins()) stepper.touchDrains();
 }
 
+template <class T>
+std::vector<std::shared_ptr<const T>> shareAll(const Engine& engine, std::vector<T> objects) {
+  std::vector<std::shared_ptr<const T>> shared;
+  shared.reserve(objects.size());
+  for (T& object : objects) shared.push_back(engine.share(std::move(object)));
+  return shared;
+}
+
 }  // namespace
 
 Engine::Engine(policy::Settings settings, OwnPod ownPod, model::Moment now)
@@ -102,28 +110,39 @@ void Engine::setTime(model::Moment now) {
   }
 }
 
+capacity::NodePtr Engine::share(model::Node node) const {
+  const TrackedNode* known = world_->find(node.name);
+  const bool same =
+      known != nullptr && known->node->uid == node.uid && known->node->resourceVersion == node.resourceVersion;
+  return same ? known->node : std::make_shared<const model::Node>(std::move(node));
+}
+
 void Engine::replace(std::vector<model::Node> nodes) {
+  replace(shareAll(*this, std::move(nodes)));
+}
+
+void Engine::replace(const std::vector<capacity::NodePtr>& nodes) {
   std::unordered_set<std::string_view> listed;
-  for (const model::Node& node : nodes) listed.insert(node.name);
+  for (const auto& node : nodes) listed.insert(node->name);
   std::vector<std::shared_ptr<const model::Node>> gone;
   for (const auto& [name, tracked] : world_->nodes) {
     if (!listed.contains(name)) gone.push_back(tracked.node);
   }
   for (const auto& node : gone) remove(*node);
-  for (model::Node& node : nodes) put(std::move(node));
+  for (const auto& node : nodes) put(node);
   world_->nodesListed = true;
 }
 
 void Engine::put(model::Node node) {
+  put(share(std::move(node)));
+}
+
+void Engine::put(capacity::NodePtr fresh) {
   World& world = *world_;
-  if (const TrackedNode* known = world.find(node.name)) {
-    if (known->node->uid != node.uid) {
-      remove(node);
-    } else if (known->node->resourceVersion == node.resourceVersion) {
-      return;
-    }
+  if (const TrackedNode* known = world.find(fresh->name)) {
+    if (known->node == fresh) return;
+    if (known->node->uid != fresh->uid) remove(*fresh);
   }
-  auto fresh = std::make_shared<const model::Node>(std::move(node));
   TrackedNode& tracked = world.nodes[fresh->name];
   Actions& outbox = stepper_->outbox();
   if (!tracked.node ||
@@ -152,24 +171,30 @@ void Engine::remove(const model::Node& node) {
   world_->nodes.erase(found);
 }
 
+PodPtr Engine::share(model::Pod pod) const {
+  const PodPtr known = world_->pods.find(pod.node, pod.uid);
+  return known && *known == pod ? known : std::make_shared<const model::Pod>(std::move(pod));
+}
+
 void Engine::replace(std::vector<model::Pod> pods) {
-  std::ranges::sort(pods, {}, &model::Pod::uid);
-  std::vector<PodPtr> gone;
-  world_->pods.forEach([&](const PodPtr& pod) {
-    if (!std::ranges::binary_search(pods, pod->uid, {}, &model::Pod::uid)) gone.push_back(pod);
-  });
-  std::ranges::sort(gone, {}, &model::Pod::uid);
-  for (const PodPtr& pod : gone) remove(*pod);
+  replace(shareAll(*this, std::move(pods)));
+}
+
+void Engine::replace(std::vector<PodPtr> pods) {
+  for (const PodPtr& gone : world_->pods.missingFrom(pods)) remove(*gone);
   // Pods that leave come first, so that their replacements are known as such.
-  std::ranges::stable_partition(pods, [](const model::Pod& pod) { return pod.deleteBy.has_value(); });
-  for (model::Pod& pod : pods) put(std::move(pod));
+  std::ranges::stable_partition(pods, [](const PodPtr& pod) { return pod->deleteBy.has_value(); });
+  for (const PodPtr& pod : pods) put(pod);
 }
 
 void Engine::put(model::Pod pod) {
+  put(share(std::move(pod)));
+}
+
+void Engine::put(const PodPtr& fresh) {
   World& world = *world_;
-  const PodPtr known = world.pods.find(pod.node, pod.uid);
-  if (known && *known == pod) return;
-  const PodPtr fresh = std::make_shared<const model::Pod>(std::move(pod));
+  const PodPtr known = world.pods.find(fresh->node, fresh->uid);
+  if (known == fresh) return;
   if (fresh->name == world.ownPod.name && fresh->ns() == world.ownPod.ns) {
     world.ownController = fresh->shape->controllerUid;
   }

@@ -55,6 +55,21 @@ class PodIndex {
     for (const auto& [uid, pod] : unbound_) visit(pod);
   }
 
+  /// The pods of which `listed` has no version, by UID.
+  std::vector<PodPtr> missingFrom(const std::vector<PodPtr>& listed) const {
+    std::vector<const model::Pod*> staying;
+    for (const PodPtr& pod : listed) {
+      if (const PodPtr known = find(pod->node, pod->uid)) staying.push_back(known.get());
+    }
+    std::ranges::sort(staying);
+    std::vector<PodPtr> missing;
+    forEach([&](const PodPtr& pod) {
+      if (!std::ranges::binary_search(staying, pod.get())) missing.push_back(pod);
+    });
+    std::ranges::sort(missing, {}, &model::Pod::uid);
+    return missing;
+  }
+
  private:
   std::unordered_map<std::string, std::vector<PodPtr>> bound_;
   std::unordered_map<std::string, PodPtr> unbound_;

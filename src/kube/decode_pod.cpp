@@ -85,7 +85,7 @@ model::Pod decodePod(const Json& object) {
 
 template <>
 Kind<model::Pod> kindOf() {
-  return {{.apiVersion = "v1", .kind = "Pod", .plural = "pods"}, decodePod};
+  return {{.apiVersion = "v1", .kind = "Pod", .plural = "pods", .pageSize = 250}, decodePod};
 }
 
 }  // namespace draino::kube

@@ -50,7 +50,8 @@ class Reflector::Impl {
 
   void startListing() {
     leaveState();
-    lister_ = std::make_unique<Lister>(client_, kind_, scope_, [this](Lister::Result result) { onListed(result); });
+    lister_ = std::make_unique<Lister>(
+        client_, kind_, scope_, [this](Lister::Result result) { onListed(result); }, ListProgress(), output_->page);
   }
 
   void startWatching() {

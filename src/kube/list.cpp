@@ -43,12 +43,14 @@ struct Lister::Page {
   std::string error;
 };
 
-Lister::Lister(Client& client, AnyKind kind, Scope scope, std::function<void(Result)> done, ListProgress progress)
+Lister::Lister(Client& client, AnyKind kind, Scope scope, std::function<void(Result)> done, ListProgress progress,
+               PageTaker takePage)
     : client_(client),
       kind_(std::move(kind)),
       scope_(std::move(scope)),
       done_(std::move(done)),
       progress_(std::move(progress)),
+      takePage_(std::move(takePage)),
       pageSize_(kind_.resource.pageSize) {
   startOver();
 }
@@ -85,7 +87,11 @@ void Lister::onPage(const Reply& reply, Page& page) {
   if (!continueToken_.empty() && page.continueToken == continueToken_) page.error = "the server repeats a page";
   if (!page.error.empty()) return finish(failureLine("list", kind_.resource.plural, page.error), 0);
 
-  result_.items->absorb(*page.items, page.remaining);
+  if (takePage_) {
+    takePage_(*page.items, continueToken_.empty());
+  } else {
+    result_.items->absorb(*page.items, page.remaining);
+  }
   result_.resourceVersion = std::move(page.resourceVersion);
   continueToken_ = std::move(page.continueToken);
   count_ += page.count;

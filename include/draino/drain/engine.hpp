@@ -48,6 +48,13 @@ class Engine {
   void put(model::Pod pod);
   void remove(const model::Pod& pod);
 
+  /// For a list that is gathered page by page. share() gives the engine's own copy of an object that has not changed,
+  /// so that the list takes little memory beside the cache.
+  capacity::NodePtr share(model::Node node) const;
+  capacity::PodPtr share(model::Pod pod) const;
+  void replace(const std::vector<capacity::NodePtr>& nodes);
+  void replace(std::vector<capacity::PodPtr> pods);
+
   void replace(std::vector<model::Namespace> namespaces);
   void put(model::Namespace ns);
   void remove(const model::Namespace& ns);
@@ -102,6 +109,9 @@ class Engine {
   std::map<std::string, capacity::PodPlacement> recycledPods() const;
 
  private:
+  void put(capacity::NodePtr fresh);
+  void put(const capacity::PodPtr& fresh);
+
   std::unique_ptr<World> world_;
   std::unique_ptr<Stepper> stepper_;
 };

@@ -13,7 +13,7 @@
 
 namespace draino::kube {
 
-/// Where an informer delivers, on the executor. Only `notServed` may be left empty.
+/// Where an informer delivers, on the executor. Only `notServed` and `page` may be left empty.
 template <class T>
 struct Sink {
   /// The whole truth: whatever is not in it is gone.
@@ -28,6 +28,9 @@ struct Sink {
   /// Setting it makes the kind optional. If the cluster does not serve the kind, this is called once, the kind is
   /// delivered as empty and live, and the informer looks again every few minutes.
   std::function<void()> notServed;
+  /// Setting it spares holding a whole list. It takes each page as it comes, and `replace`, given nothing, then says
+  /// that the pages since the last `first` one are the whole truth. It must not resync or destroy the informer.
+  std::function<void(std::vector<T>, bool first)> page;
 };
 
 struct InformerOptions {
@@ -45,6 +48,7 @@ class Reflector {
     std::function<void(bool)> live;
     std::function<void(std::string)> failed;
     std::function<void()> notServed;
+    PageTaker page;
   };
 
   Reflector(Client& client, AnyKind kind, InformerOptions options, Output output);
@@ -69,11 +73,15 @@ class Informer : public Reflector {
 
  private:
   static Output untyped(Sink<T> sink) {
+    const auto page = [take = sink.page](Batch& some, bool first) { take(std::move(BatchOf<T>::items(some)), first); };
     return {[replace = std::move(sink.replace)](Batch& all) { replace(std::move(BatchOf<T>::items(all))); },
             [put = std::move(sink.put), remove = std::move(sink.remove)](Batch& some, std::size_t index, bool removed) {
               (removed ? remove : put)(std::move(BatchOf<T>::items(some)[index]));
             },
-            std::move(sink.live), std::move(sink.failed), std::move(sink.notServed)};
+            std::move(sink.live),
+            std::move(sink.failed),
+            std::move(sink.notServed),
+            sink.page ? page : PageTaker()};
   }
 };
 

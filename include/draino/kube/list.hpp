@@ -36,12 +36,17 @@ struct Listed {
 /// Told how many objects have come so far, after each page.
 using ListProgress = std::function<void(std::size_t)>;
 
+/// Takes each page as it comes. The first page voids all earlier ones, since a list may start over.
+using PageTaker = std::function<void(Batch& page, bool first)>;
+
 /// One consistent, paged list. Destroying it abandons the list.
 class Lister {
  public:
   using Result = Listed<std::unique_ptr<Batch>>;
 
-  Lister(Client& client, AnyKind kind, Scope scope, std::function<void(Result)> done, ListProgress progress = {});
+  /// With `takePage`, which must not destroy the lister, the result has no items.
+  Lister(Client& client, AnyKind kind, Scope scope, std::function<void(Result)> done, ListProgress progress = {},
+         PageTaker takePage = {});
 
  private:
   struct Page;
@@ -56,6 +61,7 @@ class Lister {
   Scope scope_;
   std::function<void(Result)> done_;
   ListProgress progress_;
+  PageTaker takePage_;
   std::size_t pageSize_;
   Result result_;
   std::size_t count_ = 0;

@@ -131,6 +131,22 @@ TEST_CASE("an expired continue token starts the list over, without its earlier p
   CHECK(rig.told() == "replace b; live");
 }
 
+TEST_CASE("a sink that takes pages is told where a list starts over, and when it is whole") {
+  Rig rig;
+  Client client(rig.executor, rig.transport);
+  Sink<model::Namespace> sink;
+  sink.page = [&](const auto& page, bool first) { rig.journal.push_back((first ? "first " : "") + page.at(0).name); };
+  sink.replace = [&](const auto& rest) { rig.journal.push_back(fmt::format("whole, with {} more", rest.size())); };
+  sink.live = [&](bool /*live*/) { rig.journal.emplace_back("live"); };
+  const Informer<model::Namespace> informer(client, {}, sink);
+  rig.reply(200, pageOf(named("a"), 10, "t"));
+  rig.reply(410, "");
+  rig.reply(200, pageOf(named("b"), 20, "u"));
+  CHECK(rig.told() == "first a; first b");
+  rig.reply(200, pageOf(named("c"), 20));
+  CHECK(rig.told() == "c; whole, with 0 more; live");
+}
+
 TEST_CASE("a stream that ends inside an event resumes after the last whole one") {
   InformerRig rig;
   rig.sync();

@@ -26,8 +26,8 @@ void Budgets::replace(std::vector<model::Budget> budgets) {
 }
 
 void Budgets::put(model::Budget budget) {
-  model::Budget& stored = byNamespace_[budget.ns][budget.name];
-  stored = std::move(budget);
+  Entry& stored = byNamespace_[budget.ns][budget.name];
+  stored = {.budget = std::move(budget)};
 }
 
 void Budgets::remove(const model::Budget& budget) {
@@ -40,11 +40,11 @@ Budgets::Cover Budgets::cover(const model::Pod& pod) const {
   Cover cover;
   const auto found = byNamespace_.find(pod.ns());
   if (found == byNamespace_.end()) return cover;
-  for (const auto& [name, budget] : found->second) {
-    if (!covers(budget, pod)) continue;
-    cover.allows = cover.names.empty() && budget.disruptionsAllowed > 0;
+  for (const auto& [name, entry] : found->second) {
+    if (!covers(entry.budget, pod)) continue;
+    cover.allows = cover.names.empty() && entry.hasOpening();
     cover.names.push_back(name);
-    cover.stamp += budget.resourceVersion + ' ';
+    cover.stamp += entry.budget.resourceVersion + ' ';
   }
   return cover;
 }
@@ -52,9 +52,17 @@ Budgets::Cover Budgets::cover(const model::Pod& pod) const {
 void Budgets::claim(const model::Pod& pod) {
   const auto found = byNamespace_.find(pod.ns());
   if (found == byNamespace_.end()) return;
-  for (auto& [name, budget] : found->second) {
-    if (covers(budget, pod) && budget.disruptionsAllowed > 0) --budget.disruptionsAllowed;
+  for (auto& [name, entry] : found->second) {
+    if (covers(entry.budget, pod) && entry.hasOpening()) entry.claims.insert(pod.uid);
   }
+}
+
+bool Budgets::unclaim(const std::string& ns, const std::string& podUid) {
+  const auto found = byNamespace_.find(ns);
+  if (found == byNamespace_.end()) return false;
+  std::size_t returned = 0;
+  for (auto& [name, entry] : found->second) returned += entry.claims.erase(podUid);
+  return returned > 0;
 }
 
 }  // namespace draino::drain

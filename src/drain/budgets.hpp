@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,9 +32,19 @@ class Budgets {
   Cover cover(const model::Pod& pod) const;
   /// Claims a disruption until the budget next changes, so that one opening does not set off every waiting pod.
   void claim(const model::Pod& pod);
+  /// Gives back what an eviction claimed and did not use. Returns whether it had a claim.
+  bool unclaim(const std::string& ns, const std::string& podUid);
 
  private:
-  std::map<std::string, std::map<std::string, model::Budget>> byNamespace_;
+  struct Entry {
+    model::Budget budget;
+    /// Pods' UIDs.
+    std::set<std::string> claims;
+
+    bool hasOpening() const { return std::ssize(claims) < budget.disruptionsAllowed; }
+  };
+
+  std::map<std::string, std::map<std::string, Entry>> byNamespace_;
 };
 
 }  // namespace draino::drain

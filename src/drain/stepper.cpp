@@ -321,6 +321,9 @@ void Stepper::finished(const model::Eviction& eviction, const model::Outcome& ou
   touch(notice.node);
   TrackedNode* tracked = world_.find(notice.node);
   const bool accepted = outcome.kind == model::Outcome::Kind::Done;
+  // After any other outcome the opening may still be there, and no change of the budget would say so.
+  const bool openingGone = accepted || outcome.kind == model::Outcome::Kind::BudgetRefused;
+  if (!openingGone && world_.budgets.unclaim(eviction.ns, eviction.uid)) budgetChanged(eviction.ns);
   const bool news = tracked != nullptr && tracked->open &&
                     tracked->open->terminations.finished(eviction.uid, outcome, world_.now.steady);
   if (!news && !accepted) return;

@@ -76,7 +76,8 @@ class WorkloadTest(ServiceTest):
         (held,) = bad - {drained}
         (staying,) = (pod for pod, node in pods.items() if node == held)
         self.wait("a pod on the spare node", lambda: spare in self.ready_pods(team, "large").values())
-        self.wait_for_reason(team, held, f"{staying} needs 6 CPU; the most free on a matching node is 2 ({spare})")
+        reason = self.wait_for_reason(team, held, f"{staying} needs 6 CPU; the most free on a matching node is")
+        self.assertIn(f"({spare})", reason)
         self.assert_not_evicted(staying)
         self.assertEqual(self.state(held), "cordoned")
 

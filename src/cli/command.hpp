@@ -26,6 +26,8 @@ struct Invocation {
 
   /// Prints one line for wrong usage, or for a file or cluster that cannot be reached.
   Exit trouble(std::string_view message) const;
+  /// The tenant to which -n narrows the output. Empty without it, or with -A.
+  std::string onlyNamespace() const { return line.isOn("all-namespaces") ? "" : line.last("namespace"); }
 };
 
 struct Command {
@@ -39,5 +41,12 @@ struct Command {
 
 // Each command has a file of its own, and a place in the list in run.cpp.
 Command validateCommand();
+Command planCommand();
+Command statusCommand();
+Command migrateCommand();
+Command completionCommand();
+
+std::vector<Command> allCommands();
+std::vector<options::Flag> sharedFlags();
 
 }  // namespace draino::cli

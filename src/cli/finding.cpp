@@ -4,6 +4,7 @@
 
 #include <ostream>
 
+#include "display.hpp"
 #include "draino/model/text.hpp"
 
 namespace draino::cli {
@@ -11,15 +12,20 @@ namespace {
 
 constexpr std::size_t kExcerptBytes = 100;
 
-std::string painted(const Console& console, std::string_view code, std::string_view text) {
-  return console.colour ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
-}
-
 std::string endOfLongText(std::string_view text) {
   if (text.size() <= kExcerptBytes) return model::printable(text, std::string::npos);
   text.remove_prefix(text.size() - kExcerptBytes);
   while (!text.empty() && model::firstRune(text).length == 0) text.remove_prefix(1);
   return "..." + model::printable(text, std::string::npos);
+}
+
+yaml::Node findingAsJson(const Finding& finding) {
+  using yaml::Node;
+  Node map = Node::map();
+  map.add("file", Node::string(finding.file));
+  map.add("line", Node::number(finding.line)).add("column", Node::number(finding.column));
+  map.add("message", Node::string(finding.message)).add("fix", Node::string(finding.fix));
+  return map;
 }
 
 }  // namespace
@@ -53,13 +59,13 @@ void printFinding(const Finding& finding, const Console& console) {
   if (!finding.fix.empty()) console.out << "  " << painted(console, "32", "fix:") << ' ' << finding.fix << '\n';
 }
 
-yaml::Node findingAsJson(const Finding& finding) {
-  using yaml::Node;
-  Node map = Node::map();
-  map.add("file", Node::string(finding.file));
-  map.add("line", Node::number(finding.line)).add("column", Node::number(finding.column));
-  map.add("message", Node::string(finding.message)).add("fix", Node::string(finding.fix));
-  return map;
+void addFindingsAsJson(const std::vector<Finding>& findings, yaml::Node& map) {
+  yaml::Node errors = yaml::Node::list();
+  yaml::Node warnings = yaml::Node::list();
+  for (const Finding& finding : findings) {
+    (finding.isError() ? errors : warnings).children.push_back(findingAsJson(finding));
+  }
+  map.add("errors", std::move(errors)).add("warnings", std::move(warnings));
 }
 
 }  // namespace draino::cli

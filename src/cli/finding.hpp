@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "draino/cli/run.hpp"
 #include "draino/yaml/node.hpp"
@@ -34,6 +35,7 @@ Finding findingAt(const InputFile& file, const yaml::Fault& fault,
 
 /// `file:line:column: error: message`, the line with a caret, and the fix.
 void printFinding(const Finding& finding, const Console& console);
-yaml::Node findingAsJson(const Finding& finding);
+/// Adds the lists `errors` and `warnings` to a map.
+void addFindingsAsJson(const std::vector<Finding>& findings, yaml::Node& map);
 
 }  // namespace draino::cli

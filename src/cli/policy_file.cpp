@@ -1,6 +1,6 @@
 #include "policy_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -215,6 +215,16 @@ class PolicyFileReader {
 PolicyFile readPolicyFile(const InputFile& file, const std::string& ns, const policy::Settings& settings,
                           bool maybeUnrelated) {
   return PolicyFileReader(file, ns, settings).read(maybeUnrelated);
+}
+
+Finding noPolicyFound(const policy::Settings& settings, std::span<const std::string> others) {
+  const std::string& name = settings.configName;
+  const std::string fix =
+      others.empty()
+          ? fmt::format("give a bare policy, or a ConfigMap named \"{}\"", name)
+          : fmt::format("the service reads only ConfigMaps named \"{}\", not {}; rename one, or pass --config-name",
+                        name, fmt::join(others.first(std::min<std::size_t>(others.size(), 3)), " or "));
+  return {.file = "drainoctl", .message = "no policy found", .fix = fix};
 }
 
 }  // namespace draino::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,5 +30,8 @@ struct PolicyFile {
 /// With `maybeUnrelated`, as for a file found in a directory, YAML that does not look like a policy is passed over.
 PolicyFile readPolicyFile(const InputFile& file, const std::string& ns, const policy::Settings& settings,
                           bool maybeUnrelated = false);
+
+/// The error for input that holds no policy, though it may hold `others`, ConfigMaps of other names.
+Finding noPolicyFound(const policy::Settings& settings, std::span<const std::string> others);
 
 }  // namespace draino::cli

@@ -16,22 +16,6 @@ namespace {
 
 using options::Flag;
 
-std::vector<Command> allCommands() {
-  return {validateCommand()};
-}
-
-std::vector<Flag> sharedFlags() {
-  const std::string group = "Flags of every command";
-  return {
-      {"output", Flag::Shape::Value, "Print json instead of text", "FORMAT", group, 'o'},
-      {"namespace", Flag::Shape::Value, "Namespace, as for kubectl", "NAME", group, 'n'},
-      {"all-namespaces", Flag::Shape::Switch, "Every namespace", "", group, 'A'},
-      {"kubeconfig", Flag::Shape::Value, "Kubeconfig, as for kubectl", "FILE", group},
-      {"context", Flag::Shape::Value, "Context in the kubeconfig", "NAME", group},
-      {"help", Flag::Shape::Switch, "Print this text", "", group, 'h'},
-  };
-}
-
 /// The service's flags, hidden from --help, less those whose names mean something else here.
 std::vector<Flag> borrowedFlags(const std::vector<Flag>& own) {
   std::vector<Flag> flags = options::serviceFlags();
@@ -43,7 +27,7 @@ std::vector<Flag> borrowedFlags(const std::vector<Flag>& own) {
 std::string overview(const std::vector<Command>& commands) {
   std::string text =
       "Usage: drainoctl COMMAND [FLAG...]\n\nWorks with the policies of the draino node drainer.\n\nCommands:\n";
-  for (const Command& command : commands) text += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  for (const Command& command : commands) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
   return text +
          "\n`drainoctl COMMAND --help` has a command's flags and examples; `drainoctl --version` prints the version.\n"
          "Exit status: 0 fine, 1 a finding, 2 wrong usage or something that cannot be reached.\n";
@@ -121,6 +105,22 @@ Exit dispatch(std::vector<std::string> args, Invocation& call) {
 }
 
 }  // namespace
+
+std::vector<Command> allCommands() {
+  return {validateCommand(), planCommand(), statusCommand(), migrateCommand(), completionCommand()};
+}
+
+std::vector<Flag> sharedFlags() {
+  const std::string group = "Flags of every command";
+  return {
+      {"output", Flag::Shape::Value, "Print json instead of text", "FORMAT", group, 'o'},
+      {"namespace", Flag::Shape::Value, "Namespace, as for kubectl", "NAME", group, 'n'},
+      {"all-namespaces", Flag::Shape::Switch, "Every namespace", "", group, 'A'},
+      {"kubeconfig", Flag::Shape::Value, "Kubeconfig, as for kubectl", "FILE", group},
+      {"context", Flag::Shape::Value, "Context in the kubeconfig", "NAME", group},
+      {"help", Flag::Shape::Switch, "Print this text", "", group, 'h'},
+  };
+}
 
 Exit Invocation::trouble(std::string_view message) const {
   console.err << "drainoctl: " << message << '\n';

@@ -4,7 +4,9 @@
 #include <filesystem>
 #include <ostream>
 
+#include "cluster_check.hpp"
 #include "command.hpp"
+#include "display.hpp"
 #include "draino/policy/keys.hpp"
 #include "policy_file.hpp"
 
@@ -14,18 +16,30 @@ namespace {
 constexpr std::string_view kValidateUsage = R"(Usage: drainoctl validate [FLAG...] PATH...
 
 Checks policies as the service would, with no cluster. A PATH is a bare policy, a manifest with ConfigMaps, a
-directory of these, or - for standard input.
+directory of these, or - for standard input. --cluster adds what each would come to in the cluster, and writes nothing.
 
 Examples:
   drainoctl validate config.yaml
   helm template . | drainoctl validate --strict -
   drainoctl validate -o json --grace-period-limit=30m teams/
+  drainoctl validate --cluster -n payments config.yaml
 )";
+
+struct ValidPolicy {
+  std::string file;
+  policy::Policy policy;
+  std::optional<ClusterCheck> check;
+};
 
 /// What all the paths hold.
 struct Validation {
-  /// Each with the name of its file.
-  std::vector<std::pair<std::string, policy::Policy>> policies;
+  /// For policies that name none.
+  std::string ns;
+  policy::Settings settings;
+  /// Only with --cluster.
+  std::optional<Survey> survey;
+
+  std::vector<ValidPolicy> policies;
   std::vector<Finding> findings;
   std::vector<std::string> otherConfigMaps;
 
@@ -33,60 +47,70 @@ struct Validation {
   std::size_t warnings() const { return findings.size() - errors(); }
 };
 
+std::optional<model::Error> surveyCluster(const Invocation& call, Validation& all) {
+  const auto source = Source::open(call);
+  if (!source) return source.error();
+  auto survey = takeSurvey(call, **source, true);
+  if (!survey) return survey.error();
+  all.ns = (*source)->currentNamespace();
+  all.settings = survey->scene.settings;
+  all.survey = std::move(*survey);
+  return requireGrants(*all.survey);
+}
+
+void addValidConfig(const std::string& file, const FoundConfig& config, Validation& all) {
+  const bool checked = all.survey && !config.policies.empty();
+  const auto checks = checked ? checkInCluster(config, file, *all.survey) : std::vector<ClusterCheck>();
+  for (std::size_t index = 0; index < config.policies.size(); ++index) {
+    all.policies.push_back({file, config.policies[index]});
+    if (!checked) continue;
+    all.policies.back().check = checks[index];
+    std::ranges::copy(checks[index].warnings, std::back_inserter(all.findings));
+  }
+}
+
 std::optional<model::Error> validatePath(const Invocation& call, const std::string& path, Validation& all) {
   std::error_code unknown;
   const bool directory = path != "-" && std::filesystem::is_directory(path, unknown);
   const auto paths = directory ? listInputs(path) : std::vector{path};
   if (!paths) return paths.error();
-  const std::string ns = call.line.last("namespace");
   for (const std::string& each : *paths) {
     const auto file = readInput(each, call.console.in);
     if (!file) return file.error();
-    PolicyFile found = readPolicyFile(*file, ns.empty() ? "default" : ns, call.settings, directory);
-    for (FoundConfig& config : found.configs) {
-      for (policy::Policy& policy : config.policies) all.policies.emplace_back(file->name, std::move(policy));
-    }
+    PolicyFile found = readPolicyFile(*file, all.ns, all.settings, directory);
     std::ranges::stable_sort(found.findings, {}, [](const Finding& f) { return std::pair(f.line, f.column); });
     std::ranges::move(found.findings, std::back_inserter(all.findings));
     std::ranges::move(found.otherConfigMaps, std::back_inserter(all.otherConfigMaps));
+    for (const FoundConfig& config : found.configs) addValidConfig(file->name, config, all);
   }
   return std::nullopt;
 }
 
-Finding noPolicyFound(const Invocation& call, std::span<const std::string> others) {
-  const std::string& name = call.settings.configName;
-  const std::string fix =
-      others.empty()
-          ? fmt::format("give a bare policy, or a ConfigMap named \"{}\"", name)
-          : fmt::format("the service reads only ConfigMaps named \"{}\", not {}; rename one, or pass --config-name",
-                        name, fmt::join(others.first(std::min<std::size_t>(others.size(), 3)), " or "));
-  return {.file = "drainoctl", .message = "no policy found", .fix = fix};
-}
-
 void printValidationJson(const Validation& all, bool valid, std::ostream& out) {
   using yaml::Node;
-  Node errors = Node::list();
-  Node warnings = Node::list();
-  for (const Finding& finding : all.findings)
-    (finding.isError() ? errors : warnings).children.push_back(findingAsJson(finding));
   Node configs = Node::list();
-  for (const auto& [file, policy] : all.policies) {
+  for (const auto& [file, policy, check] : all.policies) {
     Node& config = configs.children.emplace_back(Node::map());
     config.add("namespace", Node::string(policy.ns));
     std::ranges::move(policy::normalForm(policy).children, std::back_inserter(config.children));
+    if (check) config.add("cluster", check->json());
   }
   Node report = Node::map();
-  report.add("valid", Node::boolean(valid)).add("errors", std::move(errors)).add("warnings", std::move(warnings));
+  report.add("valid", Node::boolean(valid));
+  addFindingsAsJson(all.findings, report);
+  if (all.survey) report.add("notes", textList(all.survey->notes)).add("flags", all.survey->service.flagsAsJson());
   out << yaml::toJson(report.add("configs", std::move(configs)), 2) << '\n';
-}
-
-std::string counted(std::size_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
 void printValidationText(const Validation& all, bool valid, const Console& console) {
   for (const Finding& finding : all.findings) printFinding(finding, console);
-  for (const auto& [file, policy] : all.policies) console.out << fmt::format("{}: {} is valid\n", file, policy.id());
+  for (const auto& [file, policy, check] : all.policies) {
+    console.out << fmt::format("{}: {} is valid\n{}", file, policy.id(), check ? check->text() : "");
+  }
+  if (all.survey) {
+    printNotes(console, all.survey->notes);
+    console.out << all.survey->service.describeFlags() << '\n';
+  }
   console.out << fmt::format("{}: {}, {}, {}\n", valid ? "Passed" : "Failed",
                              counted(all.policies.size(), "valid policy", "valid policies"),
                              counted(all.errors(), "error", "errors"), counted(all.warnings(), "warning", "warnings"));
@@ -96,11 +120,16 @@ Exit runValidate(const Invocation& call) {
   std::vector<std::string> paths = call.line.arguments;
   std::ranges::copy(call.line.all("filename"), std::back_inserter(paths));
   if (paths.empty()) return call.trouble("validate needs a file, a directory, or - for standard input");
-  Validation all;
+  const std::string ns = call.line.last("namespace");
+  Validation all{.ns = ns.empty() ? "default" : ns, .settings = call.settings};
+  if (call.line.isOn("cluster") || !call.line.all("snapshot").empty()) {
+    if (const auto fault = surveyCluster(call, all)) return call.trouble(fault->message);
+  }
   for (const std::string& path : paths) {
     if (const auto fault = validatePath(call, path, all)) return call.trouble(fault->message);
   }
-  if (all.policies.empty() && all.errors() == 0) all.findings.push_back(noPolicyFound(call, all.otherConfigMaps));
+  if (all.policies.empty() && all.errors() == 0)
+    all.findings.push_back(noPolicyFound(all.settings, all.otherConfigMaps));
   const bool valid = call.line.isOn("strict") ? all.findings.empty() : all.errors() == 0;
   if (call.json) {
     printValidationJson(all, valid, call.console.out);
@@ -118,6 +147,8 @@ Command validateCommand() {
           "Check policies and their ConfigMaps",
           kValidateUsage,
           {{"strict", Shape::Switch, "Fail on warnings too"},
+           {"cluster", Shape::Switch, "Also check the policies against the cluster"},
+           snapshotFlag(),
            {"filename", Shape::List, "A PATH, as kubectl takes it", "PATH", "Flags", 'f'}},
           runValidate};
 }

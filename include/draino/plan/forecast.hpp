@@ -1,0 +1,98 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/drain/report.hpp"
+#include "draino/drain/tenant.hpp"
+#include "draino/model/node.hpp"
+#include "draino/model/objects.hpp"
+#include "draino/model/pod.hpp"
+#include "draino/model/supporting.hpp"
+#include "draino/policy/grant.hpp"
+#include "draino/policy/settings.hpp"
+
+namespace draino::plan {
+
+/// A cluster and its installation, at one moment.
+struct Scene {
+  policy::Settings settings;
+  model::WallTime time;
+  std::vector<model::Node> nodes;
+  std::vector<model::Pod> pods;
+  std::vector<model::Namespace> namespaces;
+  /// The tenants' own, by namespace.
+  std::map<std::string, model::ConfigMap> configMaps;
+  /// The tenants that another installation serves.
+  std::set<std::string> foreignTenants;
+  std::vector<model::Budget> budgets;
+  /// A kind that is not here could not be read.
+  std::map<model::SupportingKind, std::vector<model::Supporting>> supporting;
+  model::Handover handover;
+};
+
+/// What to take as so, although it is not.
+struct Suppositions {
+  /// Each takes the place of its namespace's own.
+  std::vector<model::ConfigMap> configMaps;
+  std::set<std::string> triggeredNodes;
+};
+
+enum class Action : std::uint8_t { Drain, Cordon, Hold, Uncordon, None };
+
+std::string_view toString(Action action);
+
+struct PodForecast {
+  drain::PodReport report;
+  /// Empty if it stays, is not replaced elsewhere, or is not known to fit.
+  std::string destination;
+};
+
+struct NodeForecast {
+  /// As the service would report the node after its writes. Its `pods` are those that the reason is about.
+  drain::NodeReport report;
+  Action action = Action::None;
+  std::string reason;
+  /// The service would cordon it now.
+  bool cordons = false;
+  capacity::Verdict fits = capacity::Verdict::Yes;
+  /// Why its drain would not complete. Empty if it would, or if there is no drain.
+  std::string obstacle;
+  std::vector<PodForecast> pods;
+  std::vector<capacity::NodeUse> destinations;
+
+  /// A policy of this namespace owns it or is triggered on it.
+  bool concerns(std::string_view ns) const;
+};
+
+struct TenantForecast {
+  drain::TenantConfig config;
+  policy::Grant grant;
+  drain::TenantReport report;
+};
+
+struct Forecast {
+  /// By name: those that are triggered or about to be, have a record, or lose a pod to recyclePods.
+  std::vector<NodeForecast> nodes;
+  /// By namespace; the platform policy has the empty one.
+  std::map<std::string, TenantForecast> tenants;
+  drain::ClusterReport cluster;
+  /// The kinds that could not be read, and on which some pod's fit depends.
+  std::set<model::SupportingKind> missedKinds;
+  /// What one moment cannot tell.
+  std::vector<std::string> caveats;
+
+  /// Null if the node is of no concern.
+  const NodeForecast* find(std::string_view node) const;
+};
+
+/// Runs the service's own core over the scene, until it can do no more without time passing or a pod leaving.
+Forecast forecast(const Scene& scene, const Suppositions& suppositions = {});
+
+}  // namespace draino::plan

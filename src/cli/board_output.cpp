@@ -1,0 +1,189 @@
+#include "board_output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ostream>
+
+#include "display.hpp"
+#include "plan_output.hpp"
+
+namespace draino::cli {
+namespace {
+
+std::string limitText(const std::optional<Board::Limit>& limit) {
+  return limit ? fmt::format("{}/{}", limit->used, limit->most) : "";
+}
+
+/// In one unit, as kubectl's AGE column has it.
+std::string ageText(model::Duration age) {
+  const auto seconds = std::max<std::int64_t>(std::chrono::floor<std::chrono::seconds>(age).count(), 0);
+  if (seconds < 120) return fmt::format("{}s", seconds);
+  if (seconds < 7200) return fmt::format("{}m", seconds / 60);
+  return seconds < 172'800 ? fmt::format("{}h", seconds / 3600) : fmt::format("{}d", seconds / 86'400);
+}
+
+std::string podsText(const Board::Node& node, const DrainSizes& sizes) {
+  const std::size_t left = node.podsToEvict();
+  const auto size = sizes.find(node.name);
+  if (size == sizes.end() || size->second == 0) return node.pods ? std::to_string(left) : "";
+  const double done = 1 - static_cast<double>(left) / static_cast<double>(size->second);
+  return fmt::format("{} {} of {}", bar(done, done), left, size->second);
+}
+
+std::string_view stateStyle(std::string_view state) {
+  if (state == "blocked" || state == "incomplete") return style::kRed;
+  return state == "drained" || state == "healthy" ? style::kGreen : style::kYellow;
+}
+
+void printField(std::string_view name, std::string_view value, const Console& console) {
+  if (!value.empty()) console.out << fmt::format("{:<15}{}\n", fmt::format("{}:", name), shown(value));
+}
+
+void printCluster(const Board::Cluster& cluster, const Console& console) {
+  const std::string leader = cluster.leader.empty() ? "no leader; is the service running?" : "led by " + cluster.leader;
+  printField("Service", fmt::format("{}, {}", cluster.lease, leader), console);
+  printField("Nodes",
+             fmt::format("{}, with {} cordoned (at most {}) and {} draining (at most {})", cluster.nodes,
+                         cluster.cordons.used, cluster.cordons.most, cluster.drains.used, cluster.drains.most),
+             console);
+  if (cluster.paused) printField("Paused", "by draino/paused on the service's Namespace", console);
+  for (const std::string& zone : cluster.trippedZones) {
+    printField("Breaker open", zone.empty() ? "for the nodes without a zone" : "in zone " + zone, console);
+  }
+  console.out << '\n';
+}
+
+void printTenants(const std::vector<Board::Tenant>& tenants, const Console& console) {
+  Table table({"POLICY", "CONFIG", "NODES", "OUTSIDE GRANT", "CORDONED", "DRAINING"});
+  for (const Board::Tenant& tenant : tenants) {
+    const auto addRow = [&](std::vector<std::string> cells) {
+      cells.insert(cells.begin() + 1, tenant.accepted ? "accepted" : "rejected");
+      table.add(std::move(cells));
+      if (!tenant.accepted) table.paint(1, style::kRed);
+    };
+    if (tenant.policies.empty()) addRow({tenant.ns, "", "", "", ""});
+    for (const Board::Policy& policy : tenant.policies) {
+      addRow({policy.id, std::to_string(policy.selectedNodes), std::to_string(policy.outsideGrant),
+              limitText(policy.cordons), limitText(policy.drains)});
+    }
+  }
+  table.empty() ? void(console.out << "No policy is in force.\n") : table.print(console);
+}
+
+void printRemarks(const Board& board, const Console& console) {
+  for (const Board::Tenant& tenant : board.tenants) {
+    const std::string name = tenant.ns.empty() ? "platform" : shown(tenant.ns);
+    for (const std::string& error : tenant.errors) {
+      console.out << name << ": " << painted(console, style::kRed, "error:") << ' ' << shown(error) << '\n';
+    }
+    for (const std::string& warning : tenant.warnings) {
+      console.out << name << ": " << painted(console, style::kYellow, "warning:") << ' ' << shown(warning) << '\n';
+    }
+  }
+  printNotes(console, board.notes);
+}
+
+void printNodeTable(const Board& board, const DrainSizes& sizes, const Console& console) {
+  Table table({"NODE", "STATE", "POLICY", "AGE", "TO EVICT", "REASON"});
+  for (const Board::Node& node : board.nodes) {
+    table.add({node.name, node.state, node.policy, node.record ? ageText(board.time - node.record->cordonedAt) : "",
+               podsText(node, sizes), node.reason});
+    table.paint(1, stateStyle(node.state));
+  }
+  table.empty() ? void(console.out << "No node is in progress.\n") : table.print(console);
+}
+
+void printNodeStory(const Board::Node& node, const DrainSizes& sizes, const Console& console) {
+  const auto joined = [](const std::vector<std::string>& texts) { return fmt::format("{}", fmt::join(texts, "; ")); };
+  printField("Node", node.name, console);
+  printField("State", node.state, console);
+  printField("Reason", node.reason, console);
+  printField("Selected by", joined(node.selectedBy), console);
+  printField("Policy", node.policy, console);
+  printField("Firing now", joined(node.triggers), console);
+  if (const std::optional<model::Record>& record = node.record) {
+    printField("Triggered by", joined(record->triggers), console);
+    printField("Taken over", model::formatTimestamp(record->cordonedAt), console);
+    printField("Cordon", record->ownCordon ? "the service's own" : "not the service's to lift", console);
+    if (record->drainStartedAt) printField("Drain started", model::formatTimestamp(*record->drainStartedAt), console);
+    if (record->blockedAt) printField("Blocked since", model::formatTimestamp(*record->blockedAt), console);
+  }
+  if (sizes.contains(node.name)) printField("To evict", podsText(node, sizes), console);
+  if (!node.pods || node.pods->empty()) return;
+  console.out << "Pods:\n";
+  printPodPlans(*node.pods, console);
+}
+
+yaml::Node limitAsJson(const std::optional<Board::Limit>& limit) {
+  using yaml::Node;
+  return limit ? Node::map().add("used", Node::number(limit->used)).add("limit", Node::number(limit->most)) : Node();
+}
+
+yaml::Node clusterAsJson(const Board::Cluster& cluster) {
+  using yaml::Node;
+  Node json = Node::map();
+  json.add("lease", Node::string(cluster.lease)).add("leader", textOrNull(cluster.leader));
+  json.add("nodes", Node::number(cluster.nodes));
+  json.add("cordons", limitAsJson(cluster.cordons)).add("drains", limitAsJson(cluster.drains));
+  return json.add("paused", Node::boolean(cluster.paused)).add("trippedZones", textList(cluster.trippedZones));
+}
+
+yaml::Node tenantAsJson(const Board::Tenant& tenant) {
+  using yaml::Node;
+  Node policies = Node::list();
+  for (const Board::Policy& policy : tenant.policies) {
+    Node& entry = policies.children.emplace_back(Node::map());
+    entry.add("policy", Node::string(policy.id)).add("selectedNodes", Node::number(policy.selectedNodes));
+    entry.add("outsideGrant", Node::number(policy.outsideGrant));
+    entry.add("cordons", limitAsJson(policy.cordons)).add("drains", limitAsJson(policy.drains));
+  }
+  Node json = Node::map();
+  json.add("namespace", textOrNull(tenant.ns)).add("accepted", Node::boolean(tenant.accepted));
+  json.add("errors", textList(tenant.errors)).add("warnings", textList(tenant.warnings));
+  return json.add("policies", std::move(policies));
+}
+
+yaml::Node boardNodeAsJson(const Board::Node& node) {
+  using yaml::Node;
+  const auto timeOf = [](std::optional<model::WallTime> time) {
+    return time ? Node::string(model::formatTimestamp(*time)) : Node();
+  };
+  Node json = Node::map();
+  json.add("name", Node::string(node.name)).add("state", Node::string(node.state));
+  json.add("policy", textOrNull(node.policy)).add("reason", Node::string(node.reason));
+  json.add("triggers", textList(node.triggers));
+  if (!node.selectedBy.empty()) json.add("selectedBy", textList(node.selectedBy));
+  json.add("cordonedAt", node.record ? timeOf(node.record->cordonedAt) : Node());
+  json.add("drainStartedAt", node.record ? timeOf(node.record->drainStartedAt) : Node());
+  return json.add("pods", node.pods ? podPlansAsJson(*node.pods) : Node());
+}
+
+}  // namespace
+
+void printBoard(const Board& board, const DrainSizes& sizes, const Console& console) {
+  if (board.cluster) printCluster(*board.cluster, console);
+  printTenants(board.tenants, console);
+  console.out << '\n';
+  printNodeTable(board, sizes, console);
+  printRemarks(board, console);
+}
+
+void printNodeStories(const Board& board, const DrainSizes& sizes, const Console& console) {
+  for (const Board::Node& node : board.nodes) printNodeStory(node, sizes, console);
+  board.cluster ? printNotes(console, board.notes) : printRemarks(board, console);
+}
+
+yaml::Node boardAsJson(const Board& board) {
+  using yaml::Node;
+  Node tenants = Node::list();
+  for (const Board::Tenant& tenant : board.tenants) tenants.children.push_back(tenantAsJson(tenant));
+  Node nodes = Node::list();
+  for (const Board::Node& node : board.nodes) nodes.children.push_back(boardNodeAsJson(node));
+  Node json = Node::map();
+  json.add("cluster", board.cluster ? clusterAsJson(*board.cluster) : Node()).add("tenants", std::move(tenants));
+  return json.add("nodes", std::move(nodes)).add("notes", textList(board.notes));
+}
+
+}  // namespace draino::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "policy_file.hpp"
+#include "survey.hpp"
+
+namespace draino::cli {
+
+/// What one policy would come to in a cluster.
+struct ClusterCheck {
+  std::size_t selectedNodes = 0;
+  std::size_t outsideGrant = 0;
+  /// The types of its conditions that no node reports.
+  std::vector<std::string> unreportedConditions;
+  std::vector<std::string> wouldCordon;
+  std::vector<Finding> warnings;
+
+  /// Indented lines.
+  std::string text() const;
+  yaml::Node json() const;
+};
+
+/// One for each of the config's policies, as if it alone were applied. `file` is for the warnings.
+std::vector<ClusterCheck> checkInCluster(const FoundConfig& config, const std::string& file, const Survey& survey);
+
+}  // namespace draino::cli

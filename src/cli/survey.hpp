@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "draino/plan/forecast.hpp"
+#include "installation.hpp"
+#include "source.hpp"
+
+namespace draino::cli {
+
+/// All that the service would see, read once.
+struct Survey {
+  plan::Scene scene;
+  Service service;
+  /// Why each supporting kind that the scene lacks is missing.
+  std::map<model::SupportingKind, std::string> missingKinds;
+  /// Empty for a cluster.
+  std::string snapshotName;
+  std::vector<std::string> notes;
+
+  /// Its own notes, and all else that the forecast must be read with.
+  std::vector<std::string> notesOn(const plan::Forecast& forecast) const;
+};
+
+/// `hasOwnPolicy` says that the caller brings a policy or a trigger, so that a snapshot need not hold a ConfigMap.
+model::Result<Survey> takeSurvey(const Invocation& call, Source& source, bool hasOwnPolicy);
+/// An error if the snapshot cannot tell which nodes a tenant is granted.
+std::optional<model::Error> requireGrants(const Survey& survey);
+
+}  // namespace draino::cli

@@ -1,0 +1,1 @@
+draino_module(plan PUBLIC draino::drain)

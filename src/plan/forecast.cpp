@@ -1,0 +1,206 @@
+#include "draino/plan/forecast.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "rehearsal.hpp"
+
+namespace draino::plan {
+namespace {
+
+using drain::PodAction;
+using drain::Why;
+
+/// One of the limits, as opposed to a node that the service keeps its hands off.
+bool isLimit(Why why) {
+  return why >= Why::Paused && why <= Why::Capacity;
+}
+
+/// A limit that neither time nor the end of another drain lifts.
+bool isLasting(Why why) {
+  return (why >= Why::Paused && why <= Why::PolicyCordons) || why == Why::Capacity;
+}
+
+Action actionOf(Why why, const Deeds& deeds) {
+  if (why == Why::Capacity || why == Why::Blocked) return Action::Hold;
+  if (why == Why::Evicting || deeds.startedDrain) return Action::Drain;
+  if (deeds.cordoned) return Action::Cordon;
+  if (isLimit(why)) return Action::Hold;
+  return deeds.uncordoned ? Action::Uncordon : Action::None;
+}
+
+std::string reasonOf(const NodeForecast& node, const Deeds& deeds) {
+  const drain::NodeReport& report = node.report;
+  const std::string cause = fmt::format("triggered by {}", fmt::join(report.triggers, "; "));
+  if (deeds.released && report.triggered.empty()) return "no trigger fires, so it is released";
+  if (report.triggers.empty() || (!isLimit(report.reason.why) && node.action != Action::Drain))
+    return report.describe();
+  if (node.action == Action::Drain) return deeds.startedDrain ? cause : cause + "; the drain is under way";
+  const char* waits = report.state ? "cordoned, and the drain waits" : "the cordon waits";
+  return fmt::format("{}; {}: {}", cause, waits, report.describe());
+}
+
+const policy::Policy& policyOf(const Scene& scene, const Rehearsal& rehearsal, const std::string& id) {
+  const auto tenant = rehearsal.tenants().find(std::string(drain::tenantOf(id)));
+  if (tenant == rehearsal.tenants().end()) return scene.settings.defaults;
+  const std::vector<policy::Policy>& policies = tenant->second.config.policies;
+  const auto found = std::ranges::find(policies, id, &policy::Policy::id);
+  return found == policies.end() ? scene.settings.defaults : *found;
+}
+
+PodForecast placedPod(drain::PodReport report, const capacity::PodPlacement& placed) {
+  if (placed.shortfall) {
+    report.shortfall = placed.shortfall;
+    const std::string text = capacity::describe(*placed.shortfall);
+    // The text starts with the pod's name.
+    report.reason += (report.reason.empty() ? "" : "; ") + text.substr(text.find(' ') + 1);
+  }
+  return {std::move(report), placed.destination};
+}
+
+std::vector<PodForecast> podsOf(const drain::DrainPlan& plan) {
+  std::vector<PodForecast> pods;
+  for (const drain::PodReport& report : plan.pods) {
+    const auto placed = std::ranges::find_if(plan.placement.pods, [&](const capacity::PodPlacement& each) {
+      return each.pod->name == report.name && each.pod->ns() == report.ns;
+    });
+    pods.push_back(placed == plan.placement.pods.end() ? PodForecast{report} : placedPod(report, *placed));
+    if (pods.back().report.reason.empty()) pods.back().report.reason = "nothing keeps it";
+  }
+  return pods;
+}
+
+std::string obstacleOf(const drain::NodeReport& report, const drain::DrainPlan& plan) {
+  std::vector<std::string> obstacles;
+  const Why why = report.reason.why;
+  if (why == Why::Blocked || (isLasting(why) && why != Why::Capacity)) obstacles.push_back(report.reason.text);
+  const auto staying = std::ranges::count_if(
+      plan.pods, [](const drain::PodReport& pod) { return pod.occupies && pod.action != PodAction::Evict; });
+  if (staying > 0) obstacles.push_back(staying == 1 ? "1 pod stays" : fmt::format("{} pods stay", staying));
+  if (plan.refusedByBudget) obstacles.emplace_back("a PodDisruptionBudget refuses an eviction");
+  const capacity::Verdict fits = plan.placement.verdict();
+  if (fits == capacity::Verdict::No) obstacles.emplace_back("not every pod fits elsewhere");
+  if (fits == capacity::Verdict::Unknown) obstacles.emplace_back("not every pod is known to fit elsewhere");
+  return fmt::format("{}", fmt::join(obstacles, "; "));
+}
+
+/// Reads the nodes out of a rehearsal. Drains that wait are placed one after another, so none counts on the same room.
+class NodeReader {
+ public:
+  NodeReader(const Scene& scene, const Rehearsal& rehearsal) : scene_(scene), rehearsal_(rehearsal) {}
+
+  std::vector<NodeForecast> read() {
+    const auto recycled = rehearsal_.engine().recycledPods();
+    std::vector<NodeForecast> nodes;
+    for (const auto& entry : rehearsal_.nodes()) {
+      const Deeds deeds = rehearsal_.deedsOn(entry.first);
+      NodeForecast node{.report = *rehearsal_.engine().nodeReport(entry.first), .cordons = deeds.cordoned};
+      node.action = actionOf(node.report.reason.why, deeds);
+      node.reason = reasonOf(node, deeds);
+      addDrain(node);
+      for (const auto& [policy, placed] : recycled) {
+        if (placed.pod->node == entry.first) addRecycling(node, policy, placed);
+      }
+      if (node.report.reason.why != Why::Healthy || deeds.released || !node.pods.empty()) {
+        nodes.push_back(std::move(node));
+      }
+    }
+    return nodes;
+  }
+
+ private:
+  void addDrain(NodeForecast& node) {
+    const drain::NodeReport& report = node.report;
+    const Why why = report.reason.why;
+    const bool aboutToDrain = isLimit(why) || why == Why::DryRun || (why >= Why::Evicting && why <= Why::Incomplete);
+    if (!aboutToDrain || policyOf(scene_, rehearsal_, report.policy).skipDrain) return;
+    std::optional<drain::DrainPlan> plan = rehearsal_.engine().planDrain(report.name, taken_);
+    if (!plan) return;
+    node.pods = podsOf(*plan);
+    node.fits = plan->placement.verdict();
+    if (node.action != Action::None) node.obstacle = obstacleOf(report, *plan);
+    node.destinations = std::move(plan->placement.destinations);
+    // The engine has booked the room of a drain that has started.
+    if (report.state == model::NodeState::Draining || why == Why::Capacity) return;
+    for (const capacity::PodPlacement& placed : plan->placement.pods) {
+      if (placed.promise) taken_.push_back(*placed.promise);
+    }
+  }
+
+  void addRecycling(NodeForecast& node, const std::string& policy, const capacity::PodPlacement& placed) const {
+    node.report.policy = policy;
+    node.reason = "recyclePods evicts a pod, with no cordon";
+    if (placed.verdict == capacity::Verdict::No || placed.verdict == capacity::Verdict::Unknown) {
+      node.fits = placed.verdict;
+    }
+    node.pods.push_back(placedPod({.ns = placed.pod->ns(),
+                                   .name = placed.pod->name,
+                                   .action = PodAction::Evict,
+                                   .reason = "older than its maxAge",
+                                   .gracePeriod = rehearsal_.gracePeriodOf(*placed.pod)},
+                                  placed));
+  }
+
+  const Scene& scene_;
+  const Rehearsal& rehearsal_;
+  std::vector<capacity::Promise> taken_;
+};
+
+std::vector<std::string> caveatsOf(const Forecast& forecast) {
+  std::vector<std::string> timingHeartbeats;
+  for (const auto& [ns, tenant] : forecast.tenants) {
+    for (const policy::Policy& policy : tenant.config.policies) {
+      if (policy.heartbeatTimeout) timingHeartbeats.push_back(policy.id());
+    }
+  }
+  std::vector<std::string> caveats;
+  if (!timingHeartbeats.empty()) {
+    const std::size_t others = timingHeartbeats.size() - 1;
+    caveats.push_back(fmt::format(
+        "heartbeatTimeout of {}{} is left out: only the running service can time a node's silence; --node supposes it",
+        timingHeartbeats.front(), others == 0 ? "" : fmt::format(" and {} more", others)));
+  }
+  if (std::ranges::any_of(forecast.nodes, [](const NodeForecast& node) {
+        return node.report.reason.why == Why::Recovering || node.report.reason.why == Why::Orphaned;
+      })) {
+    caveats.emplace_back("waits before an uncordon are counted from now; the running service may have begun earlier");
+  }
+  return caveats;
+}
+
+}  // namespace
+
+std::string_view toString(Action action) {
+  static constexpr std::array<std::string_view, 5> kNames{"drain", "cordon", "hold", "uncordon", "none"};
+  return kNames.at(static_cast<std::size_t>(action));
+}
+
+bool NodeForecast::concerns(std::string_view ns) const {
+  const auto ofTenant = [&](const std::string& policy) { return drain::tenantOf(policy) == ns; };
+  return ofTenant(report.policy) || std::ranges::any_of(report.triggered, ofTenant);
+}
+
+const NodeForecast* Forecast::find(std::string_view node) const {
+  const auto nameOf = [](const NodeForecast& each) { return std::string_view(each.report.name); };
+  const auto found = std::ranges::lower_bound(nodes, node, {}, nameOf);
+  return found != nodes.end() && nameOf(*found) == node ? &*found : nullptr;
+}
+
+Forecast forecast(const Scene& scene, const Suppositions& suppositions) {
+  const Rehearsal rehearsal(scene, suppositions);
+  Forecast result{.nodes = NodeReader(scene, rehearsal).read(),
+                  .tenants = rehearsal.tenants(),
+                  .cluster = rehearsal.engine().clusterReport()};
+  for (const NodeForecast& node : result.nodes) {
+    for (const PodForecast& pod : node.pods) {
+      const auto& shortfall = pod.report.shortfall;
+      if (shortfall && shortfall->missingKind) result.missedKinds.insert(*shortfall->missingKind);
+    }
+  }
+  result.caveats = caveatsOf(result);
+  return result;
+}
+
+}  // namespace draino::plan

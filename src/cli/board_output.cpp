@@ -105,7 +105,7 @@ void printNodeStory(const Board::Node& node, const DrainSizes& sizes, const Cons
   printField("Firing now", joined(node.triggers), console);
   if (const std::optional<model::Record>& record = node.record) {
     printField("Triggered by", joined(record->triggers), console);
-    printField("Taken over", model::formatTimestamp(record->cordonedAt), console);
+    printField("Cordoned at", model::formatTimestamp(record->cordonedAt), console);
     printField("Cordon", record->ownCordon ? "the service's own" : "not the service's to lift", console);
     if (record->drainStartedAt) printField("Drain started", model::formatTimestamp(*record->drainStartedAt), console);
     if (record->blockedAt) printField("Blocked since", model::formatTimestamp(*record->blockedAt), console);

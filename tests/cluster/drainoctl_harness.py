@@ -1,0 +1,46 @@
+"""Runs drainoctl against the shared control plane, as a user of its own, whom the audit log tells apart."""
+
+import json
+import subprocess
+
+from harness import ServiceTest, unique
+from localcluster import objects, program
+
+
+class DrainoctlTest(ServiceTest):
+    def setUp(self):
+        super().setUp()
+        self.become(self.namespace("admin"), admin=True)
+
+    def become(self, namespace, admin=False):
+        """From now on drainoctl may do anything in the cluster, or else only read this namespace's ConfigMaps."""
+        name = unique("user")
+        self.api.create(objects.manifest("ServiceAccount", name, namespace))
+        subjects = [{"kind": "ServiceAccount", "name": name, "namespace": namespace}]
+        if admin:
+            role = {"kind": "ClusterRole", "name": "cluster-admin"}
+            self.api.create(objects.manifest("ClusterRoleBinding", name, roleRef=role, subjects=subjects))
+        else:
+            rules = [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}]
+            self.api.create(objects.manifest("Role", name, namespace, rules=rules))
+            role = {"kind": "Role", "name": name}
+            self.api.create(objects.manifest("RoleBinding", name, namespace, roleRef=role, subjects=subjects))
+        self.user = f"system:serviceaccount:{namespace}:{name}"
+        self.kubeconfig = self.cluster.write_kubeconfig(name, self.api.token_for(name, namespace))
+        self.environment = {**self.cluster.environment(), "KUBECONFIG": str(self.kubeconfig)}
+
+    def execute(self, command, status, stdin=""):
+        ran = subprocess.run(command, env=self.environment, input=stdin, capture_output=True, text=True, timeout=120)
+        self.assertEqual(ran.returncode, status, ran.stdout + ran.stderr)
+        return ran.stderr if status == 2 else ran.stdout
+
+    def drainoctl(self, *arguments, status=0, stdin=""):
+        return self.execute([program("drainoctl"), *arguments], status, stdin)
+
+    def drainoctl_json(self, *arguments, **options):
+        return json.loads(self.drainoctl("-o", "json", *arguments, **options))
+
+    def assert_only_read(self):
+        requests = self.cluster.audit.requests(self.user)
+        self.assertIn(("list", "nodes"), [(request.verb, request.resource) for request in requests])
+        self.assertEqual([request for request in requests if request.verb not in ("get", "list", "watch")], [])

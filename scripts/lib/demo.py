@@ -2,12 +2,12 @@
 
 import json
 import signal
+import subprocess
 import sys
 import textwrap
 import time
 
 from localcluster import (
-    Api,
     ControlPlane,
     Installation,
     Json,
@@ -37,6 +37,11 @@ POLICIES = {
         conditions: [NTPProblem]
         """,
 }
+CAUTIOUS_POLICY = """\
+    nodeSelector: pool=sandbox
+    conditions: [KernelDeadlock]
+    capacityCheck: require
+    """
 POOL_SIZES = {"payments": 3, "search": 3, "sandbox": 1}
 
 
@@ -54,8 +59,9 @@ def require(claim: str, holds: bool) -> None:
 
 
 class Demo:
-    def __init__(self, api: Api) -> None:
-        self.api = api
+    def __init__(self, cluster: ControlPlane) -> None:
+        self.cluster = cluster
+        self.api = cluster.api
 
     def set_up_tenants(self) -> None:
         heading("Three tenants. The admin grants each its own pool, and each writes a draino-config ConfigMap.")
@@ -79,6 +85,11 @@ class Demo:
         for tenant, count in (("payments", 6), ("search", 5)):
             wait_for(f"{tenant}'s pods to be ready", lambda: len(self.ready_pods(tenant)) == count)
             self.show_pods(tenant)
+
+    def show_plan(self) -> None:
+        heading("What if payments-1 broke? A plan tells, and writes nothing.")
+        wait_for("the budget to count the ready pods", lambda: self.disruptions_allowed("payments", "api"))
+        self.drainoctl("plan", "-n", "payments", "--node", "payments-1")
 
     def break_node(self, tenant: str, node: str, condition: str, final_state: str) -> None:
         heading(f"{node} reports {condition}.")
@@ -129,6 +140,30 @@ class Demo:
             wait_for(f"{node} to be uncordoned", lambda: not self.is_cordoned(node))
             say(f"draino uncordons {node}.")
 
+    def hold_for_capacity(self) -> None:
+        heading("sandbox mends its policy, and asks for capacityCheck: require. Its only node reports KernelDeadlock.")
+        self.api.apply(objects.policy("sandbox", CAUTIOUS_POLICY))
+        self.api.create(objects.deployment("notebook", "sandbox", 1, cpu="6", nodeSelector={"pool": "sandbox"}))
+        wait_for("the notebook to be ready", lambda: self.ready_pods("sandbox"))
+        self.set_condition("sandbox-1", "KernelDeadlock", "True")
+        wait_for("the drain to be held", lambda: "capacityCheck is require" in json.dumps(self.status("sandbox")))
+        self.drainoctl("status", "sandbox-1")
+
+        heading("The admin adds sandbox-2, and the drain starts by itself.")
+        self.api.create(objects.node("sandbox-2", {"pool": "sandbox"}))
+        wait_for("sandbox-1 to be drained", lambda: self.state("sandbox-1") == "drained")
+        wait_for("the notebook to move", lambda: "sandbox-2" in self.ready_pods("sandbox").values())
+        say("sandbox-1 is drained, and the notebook runs on sandbox-2.")
+
+    def drainoctl(self, *arguments: str) -> None:
+        command = [str(program("drainoctl")), *arguments]
+        ran = subprocess.run(command, env=self.cluster.environment(), capture_output=True, text=True, check=False)
+        say(f"$ drainoctl {' '.join(arguments)}\n{ran.stdout}{ran.stderr}".rstrip())
+        require("drainoctl succeeds", ran.returncode == 0)
+
+    def disruptions_allowed(self, tenant: str, budget: str) -> int:
+        return int(self.api.get("PodDisruptionBudget", budget, tenant)["status"]["disruptionsAllowed"])
+
     def show_pods(self, tenant: str) -> None:
         pods = self.ready_pods(tenant)
         for number in range(1, POOL_SIZES[tenant] + 1):
@@ -165,7 +200,7 @@ def show_audit(installation: Installation) -> None:
     forbidden = [request for request in installation.requests() if request.status == 403]
     require("payments-2 is left alone", "payments-2" not in patched)
     require("the chart's role covers every request", not forbidden)
-    say(f"draino changed {' and '.join(patched)}, and never payments-2.")
+    say(f"draino changed {', '.join(patched)}, and never payments-2.")
     say(f"It evicted {len(evicted)} pods, and none of its requests was forbidden.")
 
 
@@ -180,7 +215,9 @@ def invite(installation: Installation) -> None:
             export KUBECONFIG={cluster.kubeconfig}
             export PATH="{cluster.directory}/bin:{program("draino").parent}:$PATH"
 
+            drainoctl plan --node payments-3
             kubectl patch node payments-3 --subresource=status -p '{broken}'
+            drainoctl status --watch
             kubectl get nodes -L draino/state
             kubectl -n payments get pods -o wide
             kubectl -n payments edit configmap draino-config
@@ -205,14 +242,16 @@ def main() -> None:
             installation.start_leader()
             say(f"Running as {installation.user}:")
             say(f"draino {' '.join(installation.arguments)}")
-            demo = Demo(cluster.api)
+            demo = Demo(cluster)
             demo.set_up_tenants()
             demo.start_workloads()
+            demo.show_plan()
             demo.break_node("payments", "payments-1", "KernelDeadlock", "drained")
             demo.break_node("search", "search-1", "ReadonlyFilesystem", "incomplete")
             demo.show_protected_pod()
             demo.show_refusal()
             demo.recover()
+            demo.hold_for_capacity()
             show_audit(installation)
             heading(f"Done in {time.monotonic() - started:.0f} s.")
             if "--keep" in sys.argv:

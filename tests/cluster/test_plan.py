@@ -10,17 +10,18 @@ from localcluster import free_port
 class PlanTest(DrainoctlTest):
     def test_the_service_does_what_the_plan_said_and_the_plan_writes_nothing(self):
         self.start(extraArgs=["--max-grace-period=20s"])
-        careful = self.tenant(ANY_BAD_NODE + "protectedPodAnnotations: keep\ndrainBuffer: 1h\nmaxCordoned: 2")
+        careful = self.tenant(ANY_BAD_NODE + "protectedPodAnnotations: keep\nmaxCordoned: 1")
+        patient = self.tenant(ANY_BAD_NODE + "drainBuffer: 1h")
         strict = self.tenant(ANY_BAD_NODE + "capacityCheck: require")
-        spare, recovering = self.node(careful), self.node(strict)
-        # Among nodes that are found bad at once, the first by name goes first.
-        drained, waiting, held = sorted(self.node(careful) for _ in range(3))
+        spare, recovering, waiting = self.node(careful), self.node(patient), self.node(patient)
+        # Among nodes that are found bad at once, the first by name is cordoned first.
+        drained, held = sorted(self.node(careful) for _ in range(2))
         too_full = self.node(strict)
         own_pool = {"nodeSelector": {"tenant": careful}}
         self.pod(careful, drained, **own_pool)
         self.pod(careful, drained, terminationGracePeriodSeconds=5, **own_pool)
         self.pod(careful, drained, annotations={"keep": "yes"})
-        self.pod(careful, waiting)
+        self.pod(patient, waiting)
         self.pod(strict, too_full, cpu="9")
         self.set_condition(recovering)
         self.wait_for_state(recovering, "drained")
@@ -46,12 +47,13 @@ class PlanTest(DrainoctlTest):
         )
         self.assertEqual(plan["flags"]["source"], "lease")
         evicted = [pod for pod in nodes[drained]["pods"] if pod["action"] == "evict"]
-        self.assertEqual({(pod["gracePeriodSeconds"], pod["destination"]) for pod in evicted}, {(20, spare), (5, spare)})
+        self.assertEqual(sorted(pod["gracePeriodSeconds"] for pod in evicted), [5, 20])
+        self.assertEqual({pod["destination"] for pod in evicted}, {spare})
 
         self.wait_for_state(drained, "incomplete")
         self.wait_for_state(recovering, None)
         self.assertIn(self.wait_for_report(careful, held, "held")["reason"], nodes[held]["reason"])
-        for tenant, node, cause in ((careful, waiting, "drainBuffer (1h)"), (strict, too_full, "needs 9 CPU")):
+        for tenant, node, cause in ((patient, waiting, "drainBuffer (1h)"), (strict, too_full, "needs 9 CPU")):
             self.assertIn(cause, nodes[node]["reason"])
             self.wait(f"{node} to wait", lambda: cause in self.wait_for_report(tenant, node, "cordoned")["reason"])
         self.settle()

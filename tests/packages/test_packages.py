@@ -95,6 +95,8 @@ class ImageTest(PackageTest):
     def test_its_files_drain_a_node_in_a_time_zones_window_without_root(self):
         root = self.scratch / "image"
         run([CLONE / "scripts" / "assemble-image", BUILD, root])
+        records = {path.name for path in (root / "var/lib/dpkg/status.d").iterdir()}
+        self.assertLessEqual({"libc6", "libstdc++6", "tzdata"}, records)
         entrypoint = re.search(r'^ENTRYPOINT \["(.*)"\]', DOCKERFILE, re.M)[1]
         for program in (entrypoint, "/usr/bin/drainoctl"):
             self.assertRegex(run([*self.enter(root), program, "--version"]), r"\d+\.\d+\.\d+")

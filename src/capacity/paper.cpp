@@ -5,7 +5,17 @@
 
 namespace draino::capacity {
 
-Paper::Paper(const Inventory& inventory, const Request& request) : inventory_(inventory) {
+double lot(std::string_view name, std::uint32_t rehearsal) {
+  std::uint32_t mixed = rehearsal;
+  for (const char letter : name) {
+    mixed = (mixed + static_cast<unsigned char>(letter)) * 2654435761U;
+    mixed ^= mixed >> 15;
+  }
+  return static_cast<double>(mixed * 2654435761U) / UINT32_MAX;
+}
+
+Paper::Paper(const Inventory& inventory, const Request& request, std::uint32_t rehearsal)
+    : inventory_(inventory), rehearsal_(rehearsal) {
   if (!request.sourceStaysOpen) closedSource_ = inventory.findHost(request.source);
   used_.reserve(inventory.hosts.size());
   for (const Host& host : inventory.hosts) used_.push_back(&host.used);
@@ -21,8 +31,14 @@ Paper::Paper(const Inventory& inventory, const Request& request) : inventory_(in
 
 double Paper::score(HostId host) const {
   const model::Resources& total = node(host).allocatable;
-  return static_cast<double>(total.cpu - used(host).cpu) / static_cast<double>(largestCpu_) +
-         static_cast<double>(total.memory - used(host).memory) / static_cast<double>(largestMemory_);
+  const auto share = [](std::int64_t free, std::int64_t of) {
+    return static_cast<double>(free) / static_cast<double>(std::max<std::int64_t>(of, 1));
+  };
+  const std::int64_t cpu = total.cpu - used(host).cpu;
+  const std::int64_t memory = total.memory - used(host).memory;
+  if (rehearsal_ == 0) return share(cpu, largestCpu_) + share(memory, largestMemory_);
+  // The lot stands for the scheduler's other scores, which weigh about as much.
+  return share(cpu, total.cpu) + share(memory, total.memory) + lot(node(host).name, rehearsal_);
 }
 
 void Paper::rescore(HostId host) {

@@ -21,6 +21,9 @@ struct Domains {
   std::uint32_t count = 0;
 };
 
+/// A number from 0 to 1 that looks random, and is the same for the same name and rehearsal.
+double lot(std::string_view name, std::uint32_t rehearsal);
+
 /// A pod that arrives on a node or leaves it, on paper.
 struct Move {
   const model::PodShape* shape = nullptr;
@@ -39,7 +42,8 @@ class Paper {
     double score = 0;
   };
 
-  Paper(const Inventory& inventory, const Request& request);
+  /// With a `rehearsal` above 0, nodes are scored roughly as kube-scheduler does, and that number decides near ties.
+  Paper(const Inventory& inventory, const Request& request, std::uint32_t rehearsal);
 
   const Inventory& inventory() const { return inventory_; }
   const Catalog& catalog() const { return inventory_.catalog; }
@@ -71,6 +75,7 @@ class Paper {
   double score(HostId host) const;
 
   const Inventory& inventory_;
+  std::uint32_t rehearsal_;
   std::optional<HostId> closedSource_;
   std::vector<Candidate> candidates_;
   std::int64_t largestCpu_ = 1;

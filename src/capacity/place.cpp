@@ -63,10 +63,11 @@ bool holdsDespiteDoubt(const Shortfall& refused) {
 
 class Placer {
  public:
-  Placer(const Inventory& inventory, const Request& request)
+  Placer(const Inventory& inventory, const Request& request, std::uint32_t rehearsal)
       : inventory_(inventory),
         request_(request),
-        paper_(inventory, request),
+        rehearsal_(rehearsal),
+        paper_(inventory, request, rehearsal),
         storage_(inventory),
         devices_(inventory.catalog),
         largestFirst_(paper_) {}
@@ -79,6 +80,9 @@ class Placer {
     keepPromises();
     placePending();
     std::ranges::sort(moving, largestFirst_, [](const PodPlacement* placement) { return placement->pod.get(); });
+    if (rehearsal_ > 0) {
+      std::ranges::stable_sort(moving, {}, [&](const PodPlacement* each) { return lot(each->pod->name, rehearsal_); });
+    }
     for (std::size_t before = 0; before != moving.size();) {
       before = moving.size();
       for (PodPlacement* placement : moving) placeOne(*placement);
@@ -162,6 +166,7 @@ class Placer {
 
   const Inventory& inventory_;
   const Request& request_;
+  std::uint32_t rehearsal_;
   Paper paper_;
   StorageStock storage_;
   DeviceStock devices_;
@@ -169,10 +174,44 @@ class Placer {
   std::map<std::string, NodeUse> destinations_;
 };
 
+bool mindsNeighbours(const PodPtr& pod) {
+  const model::Constraints& constraints = pod->shape->constraints;
+  return !constraints.affinity.empty() || !constraints.antiAffinity.empty() || !constraints.spread.empty();
+}
+
+bool strandedByNeighbours(const PodPlacement& placement) {
+  return placement.verdict == Verdict::No &&
+         std::ranges::any_of(placement.shortfall->refusals, [](const Refusal& refusal) {
+           return refusal.rule >= Rule::PodAffinity && refusal.rule <= Rule::Spread;
+         });
+}
+
+/// The scheduler places pods one at a time, in an order of its own, and never moves one to make way for the next. So a
+/// pod that depends on its neighbours fits only if it does so whichever way the others fall.
+void rehearse(const Inventory& inventory, const Request& request, Placement& placement) {
+  constexpr std::size_t kMostRehearsals = 16;
+  constexpr std::size_t kNodeVisits = 4000;
+  const std::size_t rehearsals = std::clamp<std::size_t>(kNodeVisits / inventory.hosts.size(), 1, kMostRehearsals);
+  for (std::uint32_t rehearsal = 1; rehearsal <= rehearsals; ++rehearsal) {
+    const Placement other = Placer(inventory, request, rehearsal).run();
+    const auto stranded = std::ranges::find_if(other.pods, strandedByNeighbours);
+    if (stranded == other.pods.end()) continue;
+    PodPlacement& doubted = placement.pods[static_cast<std::size_t>(stranded - other.pods.begin())];
+    doubted.destination.clear();
+    return settle(doubted, Verdict::Unknown,
+                  {.cause = Shortfall::Cause::Chance, .refusals = stranded->shortfall->refusals});
+  }
+}
+
 }  // namespace
 
 Placement placeOnPaper(const Inventory& inventory, const Request& request) {
-  return Placer(inventory, request).run();
+  Placement placement = Placer(inventory, request, 0).run();
+  const bool interdependent = request.pods.size() > 1 && std::ranges::any_of(request.pods, mindsNeighbours);
+  if (interdependent && !inventory.hosts.empty() && placement.verdict() == Verdict::Yes) {
+    rehearse(inventory, request, placement);
+  }
+  return placement;
 }
 
 }  // namespace draino::capacity

@@ -65,6 +65,7 @@ std::string describeCause(const Shortfall& shortfall, const Audience& audience) 
     case MissingKind:
       return fmt::format("may not fit: that depends on {} objects, which are not available",
                          model::apiOf(shortfall.missingKind.value()).name);
+    case Chance: return "may not fit: its neighbours decide that, and the scheduler may place them otherwise";
     case NoRoom: break;
   }
   return describeNoRoom(shortfall, audience);

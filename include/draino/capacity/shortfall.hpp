@@ -60,6 +60,8 @@ struct Shortfall {
     Unsupported,
     /// The answer depends on `missingKind`.
     MissingKind,
+    /// It fits in some orders of scheduling, and in others meets `refusals`.
+    Chance,
   };
 
   std::string ns;

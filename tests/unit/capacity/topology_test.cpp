@@ -50,6 +50,16 @@ TEST_CASE_FIXTURE(TwoZones, "a pod follows the smaller pod that it has affinity 
   CHECK(outcome() == "n2 n2");
 }
 
+TEST_CASE_FIXTURE(TwoZones, "a pod that fits only if the scheduler puts its neighbour in the right zone is unknown") {
+  pod("a", "bad", {.cpu = "8", .spec = podTerm("podAffinity", "db")});
+  pod("db", "bad", {.labels = "'app':'db'"});
+  CHECK(outcome() == "unknown n1");
+  CHECK(reason() == "shop/a may not fit: its neighbours decide that, and the scheduler may place them otherwise");
+  CHECK(place().pods[0].promise.has_value());
+  node("n3", {.cpu = "12", .labels = "'zone':'2'"});
+  CHECK(outcome() == "n1 n1");
+}
+
 TEST_CASE_FIXTURE(TwoZones, "the first pod of a group with affinity for itself may go anywhere") {
   pod("a", "bad", {.spec = podTerm("podAffinity", "web"), .labels = "'app':'web'"});
   CHECK(outcome() == "n1");

@@ -1,6 +1,22 @@
 # `cpack` makes a .deb and a tarball of what `cmake --install` installs.
 install(DIRECTORY configs DESTINATION "${CMAKE_INSTALL_DATADIR}/draino")
 
+# Installs what `drainoctl completion SHELL` prints as PATH, under the data directory.
+function(draino_install_completion shell path)
+  set(script "${PROJECT_BINARY_DIR}/completion.${shell}")
+  install(CODE "execute_process(COMMAND [[$<TARGET_FILE:drainoctl>]] completion ${shell}
+                                OUTPUT_FILE [[${script}]] COMMAND_ERROR_IS_FATAL ANY)")
+  cmake_path(GET path PARENT_PATH directory)
+  cmake_path(GET path FILENAME name)
+  install(FILES "${script}" DESTINATION "${CMAKE_INSTALL_DATADIR}/${directory}" RENAME "${name}")
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  draino_install_completion(bash bash-completion/completions/drainoctl)
+  draino_install_completion(zsh zsh/vendor-completions/_drainoctl)
+  draino_install_completion(fish fish/vendor_completions.d/drainoctl.fish)
+endif()
+
 set(DRAINO_PACKAGE_CONTACT "The draino developers" CACHE STRING "The .deb's Maintainer field")
 
 set(CPACK_GENERATOR DEB TGZ)

@@ -47,6 +47,8 @@ class PackageTest(ServiceTest):
         environment = self.cluster.environment()
         environment["PATH"] = f"{prefix / 'bin'}{os.pathsep}{environment['PATH']}"
         self.assertIn("Passed", run(["kubectl", "draino", "validate", prefix / "share/draino/configs"], environment))
+        completion = prefix / "share/bash-completion/completions/drainoctl"
+        self.assertIn("-F _drainoctl", run(["bash", "-c", 'source "$0" && complete -p drainoctl', completion]))
 
 
 class InstallTest(PackageTest):

@@ -54,9 +54,10 @@ Survey survey(const World& world, const TrackedNode& tracked, const Rule& owner,
       if (verdict.occupies) found.staying.push_back(verdict.report());
       continue;
     }
+    const Budgets::Cover cover = world.budgets.cover(pod);
     tier = tier.value_or(verdict.tier);
     if (verdict.tier == *tier) {
-      const std::string problem = terminations.problem(pod.uid);
+      const std::string problem = terminations.budgetHasOpened(pod.uid, cover) ? "" : terminations.problem(pod.uid);
       verdict.reason = problem.empty() || pod.deleteBy ? lingerReason(tracked, pod) : problem;
       found.lingering.push_back(verdict.report());
       if (verdict.reason == problem) found.failing.push_back(verdict.report());
@@ -65,7 +66,7 @@ Survey survey(const World& world, const TrackedNode& tracked, const Rule& owner,
     const bool force = pod.deleteBy && forceIsDue(world, tracked, *owner.policy, pod, alarm);
     if (!force && (pod.deleteBy || verdict.tier != *tier)) continue;
     if (force) verdict.gracePeriod = {};
-    found.turn = std::max(found.turn, terminations.turn(pod, force, world.budgets.cover(pod), world.now.steady, alarm));
+    found.turn = std::max(found.turn, terminations.turn(pod, force, cover, world.now.steady, alarm));
     found.due.push_back(std::move(verdict));
   }
   return found;

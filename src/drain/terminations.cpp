@@ -23,7 +23,7 @@ Terminations::Turn Terminations::turn(const model::Pod& pod, bool force, const B
   if (attempt.inFlight) return Turn::Underway;
   if (force && !attempt.force) return Turn::Ready;
   if (attempt.accepted) return Turn::Underway;
-  if (attempt.refusedByBudget && cover.stamp != attempt.cover.stamp && cover.allows) return Turn::Ready;
+  if (budgetHasOpened(pod.uid, cover)) return Turn::Ready;
   if (!alarm.passed(attempt.retryAt, now)) return Turn::NotYet;
   return attempt.failures == 0 && attempt.problem.empty() ? Turn::Ready : Turn::Retry;
 }
@@ -99,6 +99,12 @@ bool Terminations::anyInFlight() const {
 std::optional<model::Instant> Terminations::acceptedAt(const std::string& uid) const {
   const auto found = attempts_.find(uid);
   return found == attempts_.end() ? std::nullopt : found->second.firstAcceptedAt;
+}
+
+bool Terminations::budgetHasOpened(const std::string& uid, const Budgets::Cover& cover) const {
+  const auto found = attempts_.find(uid);
+  return found != attempts_.end() && found->second.refusedByBudget && cover.allows &&
+         cover.stamp != found->second.cover.stamp;
 }
 
 std::string Terminations::problem(const std::string& uid) const {

@@ -49,6 +49,8 @@ class Terminations {
   std::optional<model::Instant> acceptedAt(const std::string& uid) const;
   /// Why the pod's last eviction failed; empty if it did not.
   std::string problem(const std::string& uid) const;
+  /// A budget refused the pod, but has changed since and would let it go.
+  bool budgetHasOpened(const std::string& uid, const Budgets::Cover& cover) const;
   /// It took the name or the controller of a pod that had been evicted.
   bool cameBack(const std::string& uid) const { return cameBack_.contains(uid); }
 

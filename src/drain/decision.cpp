@@ -125,7 +125,8 @@ Decision decideCordoned(const World& world, const TrackedNode& tracked, const As
     if (decision.rule != nullptr) continue;
     decision.rule = &rule;
     decision.reason = hold.value_or(Reason{Why::Writing, "passes to another policy"});
-    if (record.policy != rule.id) {
+    // An owner whose trigger may be about to fire again, as after a restart, gives way only to a drain.
+    if (record.policy != rule.id && !assessment.ownerPending()) {
       decision.patch = recordPatch(*tracked.node, ownedBy(rewound(*tracked.node), reading));
     }
   }
@@ -149,7 +150,7 @@ Decision decideRecovering(const World& world, const TrackedNode& tracked, const 
   const auto waiting = [&](Why why, std::string text) { return Decision{rule, {why, std::move(text)}}; };
   if (!assessment.firing.empty()) return waiting(Why::Recovering, "another policy's trigger still fires");
   if (assessment.pending) {
-    const bool own = assessment.owner->signal == Signal::Pending;
+    const bool own = assessment.ownerPending();
     return waiting(Why::TriggerPending, own ? assessment.owner->pending : "another policy's trigger has not cleared");
   }
   const policy::UncordonAfter& after = rule->policy->uncordonAfter;
@@ -201,9 +202,9 @@ Decision decideOverridden(const World& world, const TrackedNode& tracked, const 
 Decision decideOwned(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
   const model::Record& record = *tracked.node->record;
   const std::optional<Reading>& owner = assessment.owner;
-  const bool drainGoesOn = assessment.ownerFires()
-                               ? record.state != NodeState::Cordoned
-                               : owner && owner->signal == Signal::Pending && underway(record.state);
+  const bool ownerHolds =
+      assessment.ownerFires() || (assessment.ownerPending() && (underway(record.state) || !assessment.firing.empty()));
+  const bool drainGoesOn = ownerHolds && record.state != NodeState::Cordoned;
   if (drainGoesOn && !(owner->rule->policy->skipDrain && underway(record.state))) {
     return decideDrain(world, tracked, *owner);
   }

@@ -46,6 +46,7 @@ struct Assessment {
 
   bool allClear() const { return firing.empty() && !pending; }
   bool ownerFires() const { return owner && owner->signal == Signal::Firing; }
+  bool ownerPending() const { return owner && owner->signal == Signal::Pending; }
 };
 
 Assessment assess(const World& world, const TrackedNode& tracked);

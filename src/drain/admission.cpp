@@ -27,6 +27,30 @@ Decision heldForCapacity(Decision decision, const capacity::Placement& misfit) {
   return decision;
 }
 
+/// The scheduler does not follow the paper, and nodes fail: a promise may stand where there is no room any more, while
+/// the room that its pod will really take looks free. Returns whether any drain is under way.
+bool renewPromises(World& world) {
+  bool any = false;
+  for (const std::string& name : world.openNodes) {
+    if (!world.room.booked(name)) continue;
+    const TrackedNode& tracked = *world.find(name);
+    const std::optional<Reading> owner = assess(world, tracked).owner;
+    world.room.rebook(name, owner ? podsToMove(world, tracked, *owner->rule) : std::vector<PodPtr>());
+    any = true;
+  }
+  return any;
+}
+
+capacity::Placement placeDrain(World& world, const TrackedNode& tracked, const Rule& owner) {
+  const std::vector<PodPtr> pods = podsToMove(world, tracked, owner);
+  capacity::Placement placement = world.room.place(tracked.name(), pods);
+  // Renewing takes a placement for each drain, so it is kept for a start that depends on the answer.
+  const bool mustBeSure = owner.policy->capacityCheck == policy::CapacityCheck::Require && !pods.empty() &&
+                          placement.verdict() == capacity::Verdict::Yes;
+  if (mustBeSure && renewPromises(world)) return world.room.place(tracked.name(), pods);
+  return placement;
+}
+
 }  // namespace
 
 std::vector<PodPtr> podsToMove(const World& world, const TrackedNode& tracked, const Rule& owner) {
@@ -143,7 +167,7 @@ Admission::Served Admission::serve(Queue& queue) {
     std::optional<capacity::Placement> placement;
     if (mayBeHeld && !misfit) {
       if (placementsLeft_-- <= 0) return Served::OutOfTime;
-      placement = world_.room.place(tracked.name(), podsToMove(world_, tracked, *decision.rule));
+      placement = placeDrain(world_, tracked, *decision.rule);
       if (placement->verdict() != capacity::Verdict::Yes) misfit = std::exchange(placement, std::nullopt);
       anyMisfit_ |= misfit.has_value();
     }

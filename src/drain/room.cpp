@@ -75,6 +75,18 @@ void Room::book(const std::string& source, const capacity::Placement& placement)
   }
 }
 
+void Room::rebook(const std::string& source, std::vector<PodPtr> pods) {
+  std::erase_if(pods, [&](const PodPtr& pod) { return bookings_.contains(pod->uid); });
+  for (const auto& [uid, booking] : bookings_) {
+    if (booking.promise.pod->node == source) pods.push_back(booking.promise.pod);
+  }
+  for (const capacity::PodPlacement& placed : place(source, std::move(pods)).pods) {
+    if (!placed.promise) continue;
+    Booking& booking = bookings_[placed.pod->uid];
+    booking = {*placed.promise, booking.leaving || placed.pod->deleteBy};
+  }
+}
+
 void Room::bookBriefly(const capacity::Placement& placement, model::Instant now) {
   for (const capacity::PodPlacement& placed : placement.pods) {
     if (!placed.promise) continue;

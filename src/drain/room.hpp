@@ -33,7 +33,9 @@ class Room {
                             const std::vector<capacity::Promise>& taken = {}) const;
   /// Keeps a drain's promises until each replacement is seen, or for a minute after the old pod is gone.
   void book(const std::string& source, const capacity::Placement& placement);
-  /// Likewise for pods that are evicted with no drain. A promise lapses unless its pod starts to leave.
+  /// Places a drain's promised pods anew, together with any of `pods` that have no promise.
+  void rebook(const std::string& source, std::vector<PodPtr> pods);
+  /// Like book(), for pods that are evicted with no drain. A promise lapses unless its pod starts to leave.
   void bookBriefly(const capacity::Placement& placement, model::Instant now);
   bool booked(const std::string& source) const { return sources_.contains(source); }
   /// Gives back the room of the drain's pods that have not begun to leave.

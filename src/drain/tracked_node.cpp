@@ -73,6 +73,7 @@ bool TrackedNode::isControlPlane() const {
 }
 
 bool TrackedNode::observe(std::shared_ptr<const model::Node> fresh, bool live, model::Moment now) {
+  if (!node) joinedAt = live ? now.steady : now.recall(fresh->createdAt).steady;
   const bool changed = !node || !sameForDecisions(*node, *fresh);
   if (changed) {
     conditionsSince = conditionStarts(*this, *fresh, live, now);

@@ -39,6 +39,8 @@ struct Case {
 /// A node as last observed, and what only its history can tell.
 struct TrackedNode {
   std::shared_ptr<const model::Node> node;
+  /// By the local clock if it was seen to join, so that a wrong clock cannot shorten its time to start up.
+  model::Instant joinedAt;
   /// For each of the node's conditions, since when it has had its status.
   std::vector<model::Moment> conditionsSince;
   /// Since when the record has had its state.

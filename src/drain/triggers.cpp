@@ -55,35 +55,35 @@ void readTaints(const model::Node& node, Reading& reading) {
   }
 }
 
-model::Instant endOfStartup(const World& world, const model::Node& node) {
-  return world.now.recall(node.createdAt).steady + world.settings.limits.nodeStartupGracePeriod;
+model::Instant endOfStartup(const World& world, const TrackedNode& tracked) {
+  return tracked.joinedAt + world.settings.limits.nodeStartupGracePeriod;
 }
 
-bool silentFor(const World& world, const model::Node& node, model::Duration timeout, Alarm& alarm) {
-  const auto silence = world.heartbeats.silence(node.name);
+bool silentFor(const World& world, const TrackedNode& tracked, model::Duration timeout, Alarm& alarm) {
+  const auto silence = world.heartbeats.silence(tracked.name());
   if (!silence) return false;
   const model::Instant due = silence->since.steady + timeout;
-  return alarm.passed(silence->hasLease ? due : std::max(due, endOfStartup(world, node)), world.now.steady);
+  return alarm.passed(silence->hasLease ? due : std::max(due, endOfStartup(world, tracked)), world.now.steady);
 }
 
-void readHeartbeat(const World& world, const model::Node& node, Reading& reading, Assessment& assessment) {
+void readHeartbeat(const World& world, const TrackedNode& tracked, Reading& reading, Assessment& assessment) {
   const std::optional<model::Duration>& timeout = reading.rule->policy->heartbeatTimeout;
   if (!timeout) return;
-  const auto silence = world.heartbeats.silence(node.name);
+  const auto silence = world.heartbeats.silence(tracked.name());
   const bool confirmed = silence && silence->sawRenewal;
-  if (silentFor(world, node, *timeout, assessment.changesAt)) {
+  if (silentFor(world, tracked, *timeout, assessment.changesAt)) {
     fire(reading, "heartbeatTimeout " + model::formatDuration(*timeout), *timeout);
   } else if (!confirmed) {
     pend(reading, "no renewal of the node's Lease has been seen yet");
   }
-  const bool silent = silentFor(world, node, std::min(*timeout, kSilentForBreaker), assessment.changesAt);
+  const bool silent = silentFor(world, tracked, std::min(*timeout, kSilentForBreaker), assessment.changesAt);
   assessment.unhealthy |= silent;
   assessment.awaitsHeartbeat |= silent || !confirmed;
 }
 
-bool notReadyForBreaker(const World& world, const model::Node& node, Alarm& alarm) {
-  if (node.condition("Ready") != nullptr) return !node.ready();
-  return alarm.passed(endOfStartup(world, node), world.now.steady);
+bool notReadyForBreaker(const World& world, const TrackedNode& tracked, Alarm& alarm) {
+  if (tracked.node->condition("Ready") != nullptr) return !tracked.node->ready();
+  return alarm.passed(endOfStartup(world, tracked), world.now.steady);
 }
 
 std::string_view takeUntil(std::string_view& text, char separator) {
@@ -114,12 +114,12 @@ Assessment assess(const World& world, const TrackedNode& tracked) {
   const model::Node& node = *tracked.node;
   const model::Record* record = world.ownRecord(node);
   Assessment assessment;
-  assessment.unhealthy = notReadyForBreaker(world, node, assessment.changesAt);
+  assessment.unhealthy = notReadyForBreaker(world, tracked, assessment.changesAt);
   for (const Rule* rule : tracked.rules) {
     Reading reading{.rule = rule};
     readConditions(world, tracked, reading, assessment.changesAt);
     readTaints(node, reading);
-    readHeartbeat(world, node, reading, assessment);
+    readHeartbeat(world, tracked, reading, assessment);
     const bool supposed = tracked.supposed && (rule->policy->hasNodeTrigger() || rule == &world.standIn);
     if (supposed && reading.signal != Signal::Firing) fire(reading, "--node", {});
     if (!rule->acts()) {

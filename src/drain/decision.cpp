@@ -121,7 +121,12 @@ Decision decideCordoned(const World& world, const TrackedNode& tracked, const As
     const bool retry = record.policy == rule.id && record.drainStartedAt;
     const Hold hold = rule.policy->skipDrain ? Reason{Why::CordonOnly, "skipDrain: cordoned for " + firedText(reading)}
                                              : drainHold(world, tracked, rule, retry, decision.alarm);
-    if (!hold && record.state == NodeState::Cordoned) return startDrain(world, tracked, reading, retry);
+    if (!hold && record.state == NodeState::Cordoned) {
+      Decision start = startDrain(world, tracked, reading, retry);
+      // It may yet be held for capacity, until a policy that comes before it is free to start.
+      start.alarm = decision.alarm;
+      return start;
+    }
     if (decision.rule != nullptr) continue;
     decision.rule = &rule;
     decision.reason = hold.value_or(Reason{Why::Writing, "passes to another policy"});

@@ -157,8 +157,8 @@ void Engine::put(capacity::NodePtr fresh) {
   world.room.note(world.room.cluster().put(fresh));
   if (!tracked.observe(std::move(fresh), world.nodesListed, world.now) && !wasWriting) return;
   stepper_->touch(tracked.name());
-  // A brief uncordon or recovery must be seen before the next version hides it.
-  if (tracked.open) stepper_->refresh(tracked);
+  // A brief uncordon or recovery must be seen before the next version hides it, even before the first step.
+  if (tracked.open || (tracked.node->record && !tracked.node->unschedulable)) stepper_->refresh(tracked);
 }
 
 void Engine::remove(const model::Node& node) {

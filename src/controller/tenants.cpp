@@ -39,6 +39,14 @@ kube::Event verdictEvent(const model::ConfigMap& configMap, const drain::TenantC
   return {subject, "ConfigRejected", fmt::format("{}: {}", inForce, firstErrors(config.errors)), true};
 }
 
+std::set<std::string> nodesOf(const drain::TenantReport& report) {
+  std::set<std::string> names;
+  for (const drain::PolicyReport& policy : report.policies) {
+    for (const drain::NodeReport& node : policy.nodes) names.insert(node.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 void Tenants::replace(std::vector<model::ConfigMap> configMaps) {
@@ -161,8 +169,8 @@ void Tenants::write(Tenant& tenant) {
   const model::ConfigMap& configMap = tenant.configMap;
   // The end of each of these schedules another try.
   if (tenant.unread || tenant.writing || tenant.foreign() || tenant.writtenOver == configMap.resourceVersion) return;
-  const std::string status =
-      renderStatus(configMap.ns, tenant.config, context_.engine.tenantReport(configMap.ns), context_.settings);
+  const drain::TenantReport report = context_.engine.tenantReport(configMap.ns);
+  const std::string status = renderStatus(configMap.ns, tenant.config, report, context_.settings);
   const std::string_view storedStatus = annotation(configMap, model::names::kStatus);
   model::Labels annotations;
   if (status != storedStatus) annotations.set(std::string(model::names::kStatus), status);
@@ -179,7 +187,12 @@ void Tenants::write(Tenant& tenant) {
     if (event && outcome.kind == model::Outcome::Kind::Done) context_.writer.recordEvent(*event);
     written(ns, uid, basis, outcome);
   };
-  context_.writer.annotateConfigMap(configMap.ns, configMap.name, configMap.uid, annotations, lifetime_.guard(done));
+  // While the write waits its turn, a node may leave the tenant's grant.
+  const auto stillTheirs = [&engine = context_.engine, ns = configMap.ns, named = nodesOf(report)] {
+    return std::ranges::includes(nodesOf(engine.tenantReport(ns)), named);
+  };
+  context_.writer.annotateConfigMap(configMap.ns, configMap.name, configMap.uid, annotations, lifetime_.guard(done),
+                                    stillTheirs);
 }
 
 void Tenants::written(const std::string& ns, const std::string& uid, const std::string& basis,

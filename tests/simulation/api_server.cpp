@@ -1,0 +1,227 @@
+#include "api_server.hpp"
+
+#include <rapidjson/document.h>
+
+#include "draino/kube/annotations.hpp"
+
+namespace draino::sim {
+namespace {
+
+using Path = std::initializer_list<const char*>;
+
+rapidjson::Document parseJson(const std::string& text) {
+  rapidjson::Document document;
+  document.Parse(text.c_str());
+  return document;
+}
+
+const rapidjson::Value* valueAt(const rapidjson::Value& root, Path path) {
+  const rapidjson::Value* value = &root;
+  for (const char* key : path) {
+    if (!value->IsObject() || !value->HasMember(key)) return nullptr;
+    value = &(*value)[key];
+  }
+  return value;
+}
+
+std::string textAt(const rapidjson::Value& root, Path path) {
+  const rapidjson::Value* value = valueAt(root, path);
+  return value == nullptr ? "" : value->GetString();
+}
+
+void mergeInto(Strings& strings, const rapidjson::Value* patch) {
+  if (patch == nullptr) return;
+  for (const auto& member : std::span(patch->MemberBegin(), patch->MemberEnd())) {
+    strings.erase(member.name.GetString());
+    if (!member.value.IsNull()) strings.emplace(member.name.GetString(), member.value.GetString());
+  }
+}
+
+bool failsPrecondition(const rapidjson::Value& body, const Meta& object) {
+  const std::string version = textAt(body, {"metadata", "resourceVersion"});
+  return !version.empty() && version != std::to_string(object.version);
+}
+
+Eviction readEviction(const Target& target, const std::string& text) {
+  const rapidjson::Document body = parseJson(text);
+  return {target.ns + '/' + target.name, textAt(body, {"deleteOptions", "preconditions", "uid"}),
+          std::chrono::seconds(valueAt(body, {"deleteOptions", "gracePeriodSeconds"})->GetInt())};
+}
+
+void applyNodePatch(Node& node, const rapidjson::Value& body, const std::string& writer) {
+  mergeInto(node.labels, valueAt(body, {"metadata", "labels"}));
+  mergeInto(node.annotations, valueAt(body, {"metadata", "annotations"}));
+  const auto record = kube::decodeRecord(valueOf(node.annotations, "draino/record"));
+  node.record = record ? std::optional(*record) : std::nullopt;
+  const rapidjson::Value* cordon = valueAt(body, {"spec", "unschedulable"});
+  if (cordon == nullptr || cordon->GetBool() == node.unschedulable) return;
+  node.unschedulable = cordon->GetBool();
+  node.cordonedBy = node.unschedulable ? writer : "";
+}
+
+void applyConditions(Node& node, const rapidjson::Value& body, const model::Moment& now) {
+  for (const rapidjson::Value& condition : valueAt(body, {"status", "conditions"})->GetArray()) {
+    node.conditions[textAt(condition, {"type"})] = {textAt(condition, {"status"}), now.wall, now.steady,
+                                                    textAt(condition, {"reason"}), textAt(condition, {"message"})};
+  }
+}
+
+std::string_view takeField(std::string_view& text, char separator) {
+  const std::string_view field = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), field.size() + 1));
+  return field;
+}
+
+}  // namespace
+
+Target::Target(const std::string& text) {
+  std::string_view rest = std::string_view(text).substr(1);
+  std::string_view path = takeField(rest, '?');
+  if (takeField(path, '/') == "apis") takeField(path, '/');
+  takeField(path, '/');
+  if (path.starts_with("namespaces/")) {
+    takeField(path, '/');
+    ns = takeField(path, '/');
+  }
+  for (std::string* part : {&resource, &name, &subresource}) *part = takeField(path, '/');
+  if (ns == "kube-node-lease") resource = "heartbeats";
+  while (!rest.empty()) {
+    const std::string key(takeField(rest, '='));
+    query[key] = takeField(rest, '&');
+  }
+}
+
+Response refusal(int status, const std::string& message, const std::string& cause) {
+  return {status,
+          fmt::format(R"({{"kind":"Status","code":{},"message":"{}","details":{{"causes":[{{"reason":"{}"}}]}}}})",
+                      status, message, cause)};
+}
+
+Feed* ApiServer::feedOf(const std::string& resource) {
+  if (resource == "nodes") return &stage_.nodes;
+  if (resource == "pods") return &stage_.pods;
+  if (resource == "namespaces") return &stage_.namespaces;
+  if (resource == "configmaps") return &stage_.configMaps;
+  if (resource == "poddisruptionbudgets") return &stage_.budgets;
+  return resource == "heartbeats" ? &stage_.heartbeats : nullptr;
+}
+
+void ApiServer::sent(const Sender& sender, const Target& target, const kube::HttpRequest& request) {
+  if (request.method == "GET" || target.resource == "leases") return;
+  oracle_.writeSent(sender);
+  if (target.subresource == "eviction") oracle_.evictionSent(sender, readEviction(target, request.body));
+  if (target.resource == "nodes" && target.subresource.empty()) oracle_.patchSent(sender);
+  if (target.resource == "configmaps") {
+    oracle_.statusSent(sender, target.ns,
+                       textAt(parseJson(request.body), {"metadata", "annotations", "draino/status"}));
+  }
+}
+
+Response ApiServer::handle(const Sender& sender, const Target& target, const kube::HttpRequest& request) {
+  if (request.method == "GET") return target.name.empty() ? list(target) : getLease(target);
+  if (target.resource == "leases") return storeLease(sender, target, request.body);
+  if (target.resource == "nodes") return patchNode(sender, target, request.body);
+  if (target.resource == "configmaps") return patchConfigMap(target, request.body);
+  if (target.subresource == "eviction") return evict(sender, target, request.body);
+  return target.resource == "events" ? Response{201} : refusal(405, "not allowed");
+}
+
+Response ApiServer::list(const Target& target) {
+  const Feed* feed = feedOf(target.resource);
+  if (feed == nullptr) return refusal(404, "not served");
+  Version version = stage_.latest;
+  std::size_t first = 0;
+  if (const std::string token = valueOf(target.query, "continue"); !token.empty()) {
+    ++stage_.result.counts["later page"];
+    version = std::stoull(token);
+    first = std::stoull(token.substr(token.find('-') + 1));
+    if (version < stage_.compacted) return refusal(410, "the continue token is too old");
+  }
+  const std::vector<std::string> items = feed->listAt(version);
+  const std::size_t count = std::min(items.size() - first, stage_.weather.pageSize);
+  const std::string next = first + count < items.size() ? fmt::format("{}-{}", version, first + count) : "";
+  return {200, fmt::format(R"({{"metadata":{{"resourceVersion":"{}","continue":"{}"}},"items":[{}]}})", version, next,
+                           fmt::join(std::span(items).subspan(first, count), ","))};
+}
+
+Response ApiServer::getLease(const Target& target) {
+  const Lease* lease = stage_.leases.find(target.ns + '/' + target.name);
+  return lease == nullptr ? refusal(404, "no such Lease") : Response{200, stage_.leases.jsonOf(*lease)};
+}
+
+Response ApiServer::storeLease(const Sender& sender, const Target& target, const std::string& text) {
+  const rapidjson::Document body = parseJson(text);
+  Lease lease{{target.ns, textAt(body, {"metadata", "name"})}};
+  if (const Lease* stored = stage_.leases.find(lease.key())) {
+    if (target.name.empty() || failsPrecondition(body, *stored)) return refusal(409, "the Lease has changed");
+    lease.uid = stored->uid;
+  }
+  mergeInto(lease.annotations, valueAt(body, {"metadata", "annotations"}));
+  lease.holder = textAt(body, {"spec", "holderIdentity"});
+  lease.seconds = valueAt(body, {"spec", "leaseDurationSeconds"})->GetInt64();
+  lease.renewTime = textAt(body, {"spec", "renewTime"});
+  oracle_.leaseStored(sender, lease);
+  return {200, stage_.leases.jsonOf(stage_.leases.put(std::move(lease)))};
+}
+
+Response ApiServer::patchNode(const Sender& sender, const Target& target, const std::string& text) {
+  const Node* before = stage_.nodes.find(target.name);
+  if (before == nullptr) return refusal(404, "no such node");
+  const rapidjson::Document body = parseJson(text);
+  if (failsPrecondition(body, *before)) {
+    stage_.note("conflict", fmt::format("{} patches {}", sender.replica, target.name));
+    return refusal(409, "the node has changed");
+  }
+  Node after = *before;
+  if (target.subresource.empty()) {
+    applyNodePatch(after, body, sender.installation);
+    if (after.annotations != before->annotations || after.unschedulable != before->unschedulable) {
+      oracle_.nodePatched(sender, *before, after);
+    } else {
+      return {200, stage_.nodes.jsonOf(*before)};
+    }
+  } else {
+    applyConditions(after, body, stage_.clock.now());
+  }
+  return {200, stage_.nodes.jsonOf(stage_.nodes.put(std::move(after)))};
+}
+
+Response ApiServer::patchConfigMap(const Target& target, const std::string& text) {
+  const ConfigMap* before = stage_.configMaps.find(target.ns + '/' + target.name);
+  if (before == nullptr) return refusal(404, "no such ConfigMap");
+  const rapidjson::Document body = parseJson(text);
+  if (textAt(body, {"metadata", "uid"}) != before->uid) return refusal(422, "the UID differs", "metadata.uid");
+  if (failsPrecondition(body, *before)) return refusal(409, "the ConfigMap has changed");
+  ConfigMap after = *before;
+  mergeInto(after.annotations, valueAt(body, {"metadata", "annotations"}));
+  if (after.annotations == before->annotations) return {200, stage_.configMaps.jsonOf(*before)};
+  stage_.note("status", target.ns + ' ' + valueOf(after.annotations, "draino/status"));
+  return {200, stage_.configMaps.jsonOf(stage_.configMaps.put(std::move(after)))};
+}
+
+Response ApiServer::evict(const Sender& sender, const Target& target, const std::string& text) {
+  const Eviction eviction = readEviction(target, text);
+  const Pod* pod = stage_.pods.find(eviction.pod);
+  if (pod == nullptr) return refusal(404, "no such pod");
+  if (!eviction.uid.empty() && eviction.uid != pod->uid) return refusal(409, "the UID differs");
+  const Budget* budget = stage_.budgets.find(pod->ns + '/' + pod->workload);
+  if (budget != nullptr && pod->running && !pod->deleteBy) {
+    if (budget->disruptionsAllowed == 0) {
+      stage_.note("refused by budget", eviction.pod);
+      return refusal(429, "the budget allows no disruption", "DisruptionBudget");
+    }
+    stage_.budgets.change(*budget, [](Budget& spent) { --spent.disruptionsAllowed; });
+  }
+  oracle_.evicted(sender, *pod, eviction);
+  if (eviction.gracePeriod == 0s) {
+    stage_.pods.remove(*pod);
+  } else if (!pod->deleteBy) {
+    stage_.pods.change(*pod, [&](Pod& leaving) {
+      leaving.deleteBy = stage_.wall() + eviction.gracePeriod;
+      leaving.deletionGrace = eviction.gracePeriod;
+    });
+  }
+  return {201};
+}
+
+}  // namespace draino::sim

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "draino/kube/transport.hpp"
+#include "oracle.hpp"
+
+namespace draino::sim {
+
+/// A request's path and query.
+struct Target {
+  explicit Target(const std::string& text);
+
+  std::string ns;
+  std::string resource;
+  std::string name;
+  std::string subresource;
+  Strings query;
+};
+
+struct Response {
+  int status = 200;
+  std::string body = "{}";
+};
+
+Response refusal(int status, const std::string& message, const std::string& cause = "");
+
+/// Answers every request but a watch, at once, and shows each write to the oracle.
+class ApiServer {
+ public:
+  ApiServer(Stage& stage, Oracle& oracle) : stage_(stage), oracle_(oracle) {}
+
+  /// Null for a kind that is not served.
+  Feed* feedOf(const std::string& resource);
+  /// Lets the oracle judge a request as it leaves the replica, whatever becomes of it.
+  void sent(const Sender& sender, const Target& target, const kube::HttpRequest& request);
+  Response handle(const Sender& sender, const Target& target, const kube::HttpRequest& request);
+
+ private:
+  Response list(const Target& target);
+  Response getLease(const Target& target);
+  Response storeLease(const Sender& sender, const Target& target, const std::string& body);
+  Response patchNode(const Sender& sender, const Target& target, const std::string& body);
+  Response patchConfigMap(const Target& target, const std::string& body);
+  Response evict(const Sender& sender, const Target& target, const std::string& body);
+
+  Stage& stage_;
+  Oracle& oracle_;
+};
+
+}  // namespace draino::sim

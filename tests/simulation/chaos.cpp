@@ -1,0 +1,175 @@
+#include "chaos.hpp"
+
+namespace draino::sim {
+
+Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replicas) {
+  Dice& dice = stage.dice;
+  stage.trace(fmt::format("draino {}", fmt::join(commandLine(stage.flags, kInstallation), " ")));
+  zones_ = dice.between(0, 2);
+  wrongClocks_ = dice.chance(30);
+  for (int count = dice.between(4, 8); count > 0; --count) addNode();
+  stage.namespaces.put({{"", kOwnNamespace}});
+  for (const char* ns : kTenants) {
+    stage.namespaces.put({{"", ns}});
+    if (dice.chance(80)) writeConfig(ns, true);
+  }
+  for (int count = 0; count < 3; ++count) editGrant();
+  workloads_.emplace(stage);
+
+  // A run that leaves most kinds of fault out gets further with the rest.
+  deeds_.assign(5, &Chaos::toggleDeadlock);
+  for (const Deed deed :
+       {&Chaos::addNode,      &Chaos::deleteNode,   &Chaos::flap,        &Chaos::toggleNodeDeath, &Chaos::loseZone,
+        &Chaos::toggleTaint,  &Chaos::toggleCordon, &Chaos::recordon,    &Chaos::leaveOldCordon,  &Chaos::markNode,
+        &Chaos::movePool,     &Chaos::protectPod,   &Chaos::scaleUp,     &Chaos::editPolicy,      &Chaos::breakPolicy,
+        &Chaos::deletePolicy, &Chaos::editGrant,    &Chaos::togglePause, &Chaos::limitTenant,     &Chaos::crash,
+        &Chaos::terminate,    &Chaos::freeze,       &Chaos::usurpLease,  &Chaos::compact,         &Chaos::blockReads}) {
+    if (dice.chance(35)) deeds_.push_back(deed);
+  }
+  stage.weather = {dice.oneOf({0, 10, 35}), dice.oneOf<Duration>({0s, 500ms, 8s}), dice.oneOf<std::size_t>({4, 500})};
+  wantedReplicas_[kInstallation] = dice.oneOf({1, 1, 2, 2, 3});
+  if (dice.chance(10)) wantedReplicas_[kRivalInstallation] = 1;
+  keepReplicasRunning();
+  strike();
+}
+
+void Chaos::strike() {
+  if (stopped_) return;
+  (this->*stage_.dice.pick(deeds_))();
+  // Races need deeds that come close together.
+  stage_.after(stage_.dice.wait(0s, stage_.dice.oneOf<Duration>({60ms, 3s, 30s, 40s})), [this] { strike(); });
+}
+
+void Chaos::keepReplicasRunning() {
+  for (const auto& [installation, wanted] : wantedReplicas_) {
+    if (std::ranges::count(replicas_.all(), installation, &Replica::installation) >= wanted) continue;
+    if (installation != kInstallation) ++stage_.result.counts["rival installation"];
+    replicas_.start(installation, stopped_ ? 0s : clockError());
+  }
+  stage_.after(stage_.dice.wait(1s, 20s), [this] { keepReplicasRunning(); });
+}
+
+void Chaos::stop() {
+  stage_.trace("the faults stop");
+  stopped_ = true;
+  stage_.weather = {};
+  wantedReplicas_ = {{kInstallation, 1}};
+  for (Replica& replica : replicas_.all()) {
+    replica.spare();
+    if (replica.installation != kInstallation) replica.terminate();
+  }
+  // A drain that a budget blocks is retried for ever.
+  for (const auto& [key, budget] : Objects<Budget>(stage_.budgets.all())) {
+    stage_.budgets.change(*budget, [](Budget& lifted) { lifted.minAvailable = 0; });
+  }
+}
+
+Duration Chaos::clockError() {
+  if (!wrongClocks_) return 0s;
+  ++stage_.result.counts["wrong clock"];
+  return stage_.dice.oneOf<Duration>({-10min, -20s, 20s, 10min});
+}
+
+const Namespace& Chaos::anyTenant() {
+  return *stage_.namespaces.find(stage_.dice.pick(kTenants));
+}
+
+void Chaos::writeConfig(const std::string& ns, bool valid) {
+  Edit edit{.policies = randomPolicies(stage_.dice, stage_.flags, ns)};
+  edit.text = policyText(stage_.dice, edit.policies);
+  if (!valid) edit = {edit.text + stage_.dice.oneOf({"  maxCordonned: 1\n", "  - [\n", "  drainBuffer: -1m\n"})};
+  stage_.note(valid ? "policy edit" : "bad policy edit", valid ? ns + '\n' + edit.text : ns);
+  const ConfigMap* known = stage_.configMaps.find(ns + "/draino-config");
+  stage_.configMaps.change(known == nullptr ? ConfigMap{{ns, "draino-config"}} : *known,
+                           [&](ConfigMap& edited) { edited.edits.push_back(std::make_shared<Edit>(std::move(edit))); });
+}
+
+void Chaos::editPolicy() {
+  writeConfig(anyTenant().name, true);
+}
+
+void Chaos::breakPolicy() {
+  writeConfig(anyTenant().name, false);
+}
+
+void Chaos::deletePolicy() {
+  const ConfigMap* configMap = stage_.configMaps.find(anyTenant().name + "/draino-config");
+  if (configMap == nullptr) return editPolicy();
+  stage_.note("policy deletion", configMap->ns);
+  stage_.configMaps.remove(*configMap);
+}
+
+void Chaos::editGrant() {
+  const Namespace& ns = anyTenant();
+  const std::string anyPool = stage_.dice.pick(kTenants);
+  const auto grant =
+      stage_.dice.oneOf<std::string>({"*", "*", "*", "pool=" + ns.name, "pool=" + anyPool, "", "pool in ("});
+  stage_.note("grant edit", fmt::format("{} gets '{}'", ns.name, grant));
+  stage_.namespaces.change(ns, [&](Namespace& edited) { edited.annotations["draino/allowed-nodes"] = grant; });
+}
+
+void Chaos::toggleAnnotation(const Namespace& ns, const std::string& key, const std::string& value) {
+  stage_.namespaces.change(ns, [&](Namespace& edited) {
+    if (edited.annotations.erase(key) == 0) edited.annotations[key] = value;
+    stage_.note(key, fmt::format("{} has '{}'", ns.name, valueOf(edited.annotations, key)));
+  });
+}
+
+void Chaos::togglePause() {
+  const Namespace& own = *stage_.namespaces.find(kOwnNamespace);
+  toggleAnnotation(stage_.dice.chance(own.annotations.empty() ? 25 : 75) ? own : anyTenant(), "draino/paused", "true");
+}
+
+void Chaos::limitTenant() {
+  toggleAnnotation(anyTenant(), "draino/max-cordoned", "1");
+}
+
+Replica* Chaos::victim() {
+  Replica* leader = replicas_.leader();
+  if (leader != nullptr && stage_.dice.chance(80)) return leader;
+  return replicas_.all().empty() ? nullptr : &replicas_.all().back();
+}
+
+void Chaos::crash() {
+  Replica* replica = victim();
+  if (replica == nullptr) return;
+  const bool atOnce = stage_.dice.chance(30);
+  stage_.note("crash", replica->name + (atOnce ? "" : ", after its next action"));
+  atOnce ? replica->crash() : replica->crashInMidAction();
+}
+
+void Chaos::terminate() {
+  Replica* replica = victim();
+  if (replica == nullptr) return;
+  stage_.note("SIGTERM", replica->name);
+  replica->terminate();
+}
+
+void Chaos::freeze() {
+  Replica* replica = victim();
+  if (replica == nullptr) return;
+  const Duration length = stage_.dice.wait(1s, stage_.flags.leaseDuration() * 2);
+  stage_.note("freeze", fmt::format("{} for {} s", replica->name, length / 1s));
+  replica->freeze(length);
+}
+
+void Chaos::usurpLease() {
+  const Lease* lease = stage_.leases.find(fmt::format("{}/{}", kOwnNamespace, kInstallation));
+  if (lease == nullptr) return;
+  stage_.note("rival leader", "takes the Lease from " + lease->holder);
+  stage_.leases.change(*lease, [](Lease& taken) { taken.holder = "usurper"; });
+}
+
+void Chaos::compact() {
+  stage_.note("compaction", "");
+  stage_.compacted = stage_.latest;
+}
+
+void Chaos::blockReads() {
+  const char* resource = stage_.dice.oneOf({"nodes", "nodes", "pods", "namespaces", "configmaps", "heartbeats"});
+  const Duration length = stage_.dice.wait(10s, 4min);
+  stage_.note("unreadable kind", fmt::format("{} for {} s", resource, length / 1s));
+  stage_.weather.unreadableUntil[resource] = stage_.now() + length;
+}
+
+}  // namespace draino::sim

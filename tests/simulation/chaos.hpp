@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "replicas.hpp"
+#include "workloads.hpp"
+
+namespace draino::sim {
+
+/// Builds a random cluster, and then does to it what hardware, admins and tenants do.
+class Chaos {
+ public:
+  Chaos(Stage& stage, Replicas& replicas);
+
+  /// Ends every fault and the rival installation, and lifts the budgets. Bad nodes stay bad.
+  void stop();
+
+ private:
+  using Deed = void (Chaos::*)();
+
+  void strike();
+  void keepReplicasRunning();
+  Duration clockError();
+  const Node& anyNode();
+  const Namespace& anyTenant();
+  Replica* victim();
+  void setCondition(const Node& node, const std::string& type, const std::string& status);
+  void toggleKubelet(const Node& node);
+  void setCordon(const Node& node, bool cordoned);
+  void toggleAnnotation(const Namespace& ns, const std::string& key, const std::string& value);
+  void writeConfig(const std::string& ns, bool valid);
+
+  void addNode();
+  void deleteNode();
+  void toggleDeadlock();
+  void flap();
+  void toggleNodeDeath();
+  void loseZone();
+  void toggleTaint();
+  void toggleCordon();
+  void recordon();
+  void leaveOldCordon();
+  void markNode();
+  void movePool();
+  void protectPod();
+  void scaleUp() { workloads_->scaleOne(); }
+
+  void editPolicy();
+  void breakPolicy();
+  void deletePolicy();
+  void editGrant();
+  void togglePause();
+  void limitTenant();
+
+  void crash();
+  void terminate();
+  void freeze();
+  void usurpLease();
+  void compact();
+  void blockReads();
+
+  Stage& stage_;
+  Replicas& replicas_;
+  std::optional<Workloads> workloads_;
+  /// The deeds of this run, the common ones several times.
+  std::vector<Deed> deeds_;
+  std::map<std::string, long> wantedReplicas_;
+  int nodesAdded_ = 0;
+  int zones_ = 0;
+  bool wrongClocks_ = false;
+  bool stopped_ = false;
+};
+
+}  // namespace draino::sim

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "stage.hpp"
+
+namespace draino::sim {
+
+/// The cluster as someone knew it, and what the documented rules say of it. It shares no code with the service.
+struct View {
+  const Flags& flags;
+  std::string installation;
+  Instant now;
+  /// By the clock of whoever has this view.
+  WallTime wall;
+  Objects<Node> nodes;
+  Objects<Pod> pods;
+  Objects<Namespace> namespaces;
+  Objects<Lease> heartbeats;
+  /// By namespace, the edit in force.
+  std::map<std::string, const Edit*> edits;
+
+  /// Dry runs included.
+  std::vector<const Policy*> policies() const;
+  /// Null unless it is in force and may act.
+  const Policy* policy(const std::string& id) const;
+  bool grants(const std::string& ns, const Node& node) const;
+  bool covers(const Policy& policy, const Node& node) const;
+  /// A condition counts as older than it is by `headStart`.
+  bool fires(const Policy& policy, const Node& node,
+             const std::function<Duration(const Condition&)>& headStart = {}) const;
+  std::vector<const Policy*> firing(const Node& node) const;
+
+  bool paused(const Policy& policy) const;
+  bool zoneIsUnwell(const Node& node) const;
+  bool windowIsOpen(const Policy& policy) const;
+  /// Names the limit that one more cordon would pass, given the other nodes that count as cordoned.
+  std::string cordonLimit(const Policy& policy, const Node& node, const std::vector<const Node*>& cordoned) const;
+  bool tenantIsAtCordonLimit(const Policy& policy, const std::vector<const Node*>& cordoned) const;
+  std::string drainLimit(const Policy& policy, const std::vector<const Node*>& draining) const;
+
+  /// Why `owner` may not evict the pod; empty if it may.
+  std::string protection(const Policy& owner, const Node& node, const Pod& pod) const;
+  Duration leastGracePeriod(const Policy& owner, const Node& node, const Pod& pod) const;
+  std::vector<const Pod*> podsOn(const Node& node) const;
+  /// Free CPUs on the nodes that take pods, less one for each pod that waits for the scheduler.
+  int roomBeside(const Node& source) const;
+};
+
+/// Under `draino/ignore`, or being removed by an autoscaler.
+bool isOffLimits(const Node& node);
+/// The edits that may be in force, the likeliest first. Null stands for none.
+std::vector<const Edit*> editsInForce(const ConfigMap* configMap);
+
+/// Every view that the sender of a request may have acted on. They differ only in which edits had taken effect.
+std::vector<View> viewsOf(const Stage& stage, const Sender& sender);
+View trueView(const Stage& stage, Duration clockError);
+
+}  // namespace draino::sim

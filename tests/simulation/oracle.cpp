@@ -1,0 +1,162 @@
+#include "oracle.hpp"
+
+namespace draino::sim {
+namespace {
+
+// A watch that goes mute is given up after 42 s, the next one may lag by 8 s, and a list may take some more.
+constexpr Duration kLongestBlindness = 75s;
+
+Verdict checkForce(const View& view, const Policy& owner, const Node& node, const Pod& pod) {
+  const bool allowed = view.flags.allowForceDelete && owner.forceDeleteAfter && !node.ready() &&
+                       (owner.ns.empty() || owner.ns == pod.ns);
+  // The server's timestamps are in whole seconds.
+  if (allowed && pod.deleteBy && *pod.deleteBy + *owner.forceDeleteAfter <= view.wall + 1s) return {};
+  return Violation{"force deletion", pod.key() + (allowed ? " is not due" : " may not be forced")};
+}
+
+Verdict checkEvictionBy(const View& view, const Policy& owner, const Node& node, const Pod& pod, Duration grace) {
+  if (view.zoneIsUnwell(node)) return Violation{"breaker", "evicts " + pod.key()};
+  if (const std::string why = view.protection(owner, node, pod); !why.empty()) {
+    return Violation{"protected pod", fmt::format("evicts {}, but {}", pod.key(), why)};
+  }
+  if (grace == 0s) return checkForce(view, owner, node, pod);
+  if (grace >= view.leastGracePeriod(owner, node, pod)) return {};
+  return Violation{"grace period", fmt::format("{} gets only {} s", pod.key(), grace / 1s)};
+}
+
+Verdict checkRecycling(const View& view, const Sender& sender, const Node& node, const Pod& pod, Duration grace) {
+  Verdict verdict = Violation{"only from a draining node", fmt::format("evicts {} from {}", pod.key(), node.name)};
+  if (!pod.labels.contains("stale") || pod.createdAt + kRecycleAge > view.wall + 1s || grace == 0s) return verdict;
+  for (const Policy* policy : view.policies()) {
+    if (!policy->recycles || policy->dryRun || policy->skipDrain || policy->ns != pod.ns) continue;
+    verdict = checkMandate(view, sender, policy, node, false);
+    if (!verdict) verdict = checkEvictionBy(view, *policy, node, pod, grace);
+    if (!verdict) break;
+  }
+  return verdict;
+}
+
+Verdict checkEviction(const View& view, const Sender& sender, const Eviction& eviction) {
+  const Pod* pod = lookUp(view.pods, eviction.pod);
+  const Node* node = pod == nullptr ? nullptr : lookUp(view.nodes, pod->node);
+  if (node == nullptr || pod->uid != eviction.uid) return Violation{"pod's UID", "evicts an unknown " + eviction.pod};
+  const model::Record* record = node->recordOf(sender.installation);
+  if (record == nullptr || record->state != model::NodeState::Draining || !node->unschedulable) {
+    return checkRecycling(view, sender, *node, *pod, eviction.gracePeriod);
+  }
+  const Policy* owner = view.policy(record->policy);
+  if (Verdict verdict = checkMandate(view, sender, owner, *node, true)) return verdict;
+  if (owner->skipDrain) return Violation{"only from a draining node", owner->id() + " has skipDrain"};
+  return checkEvictionBy(view, *owner, *node, *pod, eviction.gracePeriod);
+}
+
+Verdict checkStatus(const View& view, const std::string& ns, const std::string& status) {
+  for (const std::string other : kTenants) {
+    const bool named =
+        status.find(other + '/') != std::string::npos || status.find(other + "-app") != std::string::npos;
+    if (other != ns && named)
+      return Violation{"private status", fmt::format("{} is told of {}: {}", ns, other, status)};
+  }
+  for (const auto& [name, node] : view.nodes) {
+    if (status.find(name) == std::string::npos || view.grants(ns, *node)) continue;
+    return Violation{"private status", fmt::format("{} is told of {}: {}", ns, name, status)};
+  }
+  return {};
+}
+
+}  // namespace
+
+Verdict inAnyView(const std::vector<View>& views, const std::function<Verdict(const View&)>& check) {
+  Verdict first;
+  for (const View& view : views) {
+    Verdict verdict = check(view);
+    if (!verdict) return {};
+    if (!first) first = std::move(verdict);
+  }
+  return first;
+}
+
+Verdict checkMandate(const View& view, const Sender& sender, const Policy* policy, const Node& node,
+                     bool needsTrigger) {
+  if (policy == nullptr) return Violation{"grant", "no policy in force has " + node.name};
+  const std::string detail = fmt::format("{} acts on {}", policy->id(), node.name);
+  if (!view.covers(*policy, node)) return Violation{"grant", detail};
+  if (isOffLimits(node)) return Violation{"ignored node", detail};
+  if (view.paused(*policy)) return Violation{"pause", detail};
+  const auto headStart = [&](const Condition& condition) -> Duration {
+    if (condition.since > sender.firstNodesListedAt) return 0s;
+    return 1s + std::max<Duration>(sender.clockError - node.clockError, 0s);
+  };
+  if (needsTrigger && !view.fires(*policy, node, headStart)) return Violation{"trigger", detail};
+  return {};
+}
+
+void Oracle::leaseStored(const Sender& sender, const Lease& lease) {
+  slowestClock_ = std::min(slowestClock_, sender.clockError);
+  Term& term = terms_[sender.installation];
+  if (term.leader != sender.replica) stage_.note("new leader", sender.replica);
+  term = {sender.replica, lease.holder.empty() ? stage_.now() : sender.sentAt + stage_.flags.renewDeadline()};
+}
+
+void Oracle::writeSent(const Sender& sender) {
+  lastWriteAt_ = stage_.now();
+  const Term& term = terms_[sender.installation];
+  if (term.leader == sender.replica && stage_.now() < term.deadline) return;
+  stage_.judge(Violation{"leader", sender.replica + " writes without the Lease"});
+}
+
+void Oracle::patchSent(const Sender& sender) {
+  lastActionAt_ = stage_.now();
+  stage_.judge(checkFreshness(sender));
+}
+
+Verdict Oracle::checkFreshness(const Sender& sender) const {
+  const std::map<std::string, const Feed*> feeds{{"nodes", &stage_.nodes},
+                                                 {"pods", &stage_.pods},
+                                                 {"namespaces", &stage_.namespaces},
+                                                 {"configmaps", &stage_.configMaps}};
+  for (const auto& [resource, feed] : feeds) {
+    if (!sender.seen.contains(resource)) return Violation{"fresh caches", "acts before it has listed " + resource};
+    const auto missed = feed->after(sender.seen.at(resource));
+    if (missed.empty() || stage_.now() - missed.front().at <= kLongestBlindness) continue;
+    return Violation{"fresh caches",
+                     fmt::format("acts on {} that are {} s old", resource, (stage_.now() - missed.front().at) / 1s)};
+  }
+  return {};
+}
+
+void Oracle::evictionSent(const Sender& sender, const Eviction& eviction) {
+  stage_.trace(fmt::format("{} asks to evict {}", sender.replica, eviction.pod));
+  patchSent(sender);
+  stage_.judge(checkRate(sender));
+  if (stage_.result.violation) return;
+  stage_.judge(
+      inAnyView(viewsOf(stage_, sender), [&](const View& view) { return checkEviction(view, sender, eviction); }));
+}
+
+Verdict Oracle::checkRate(const Sender& sender) {
+  const double rate = stage_.flags.evictionRate;
+  Bucket& bucket = buckets_[sender.replica];
+  const double earned = rate * std::chrono::duration<double>(stage_.now() - bucket.filledAt).count();
+  bucket = {std::min(std::max(rate, 1.0), bucket.tokens + earned) - 1, stage_.now()};
+  if (bucket.tokens > -1e-6) return {};
+  return Violation{"eviction rate", fmt::format("more than {} a second", rate)};
+}
+
+void Oracle::statusSent(const Sender& sender, const std::string& ns, const std::string& status) {
+  if (stage_.result.violation || !sender.seen.contains("namespaces")) return;
+  stage_.judge(checkStatus(viewsOf(stage_, sender).front(), ns, status));
+}
+
+void Oracle::evicted(const Sender& sender, const Pod& pod, const Eviction& eviction) {
+  const Node* node = stage_.nodes.find(pod.node);
+  const bool recycled = node != nullptr && !node->record;
+  const char* kind = recycled ? "recycling" : "eviction";
+  stage_.note(eviction.gracePeriod == 0s ? "force deletion" : kind, fmt::format("{} from {}", pod.key(), pod.node));
+  for (auto& [key, start] : lastStarts_) {
+    const bool ofThisDrain = start.node == pod.node && start.patch.sender.serial < sender.serial;
+    start.evictedAny |= ofThisDrain && !recycled && node != nullptr && node->record->policy == key.second;
+  }
+}
+
+}  // namespace draino::sim

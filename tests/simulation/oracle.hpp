@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "contract.hpp"
+
+namespace draino::sim {
+
+struct Eviction {
+  /// NAMESPACE/NAME.
+  std::string pod;
+  std::string uid;
+  Duration gracePeriod{};
+};
+
+/// Judges every write. What others did counts once the writer's watch has delivered it; what the writer's own
+/// installation did counts at once.
+class Oracle {
+ public:
+  explicit Oracle(Stage& stage) : stage_(stage) {}
+
+  void writeSent(const Sender& sender);
+  void patchSent(const Sender& sender);
+  void evictionSent(const Sender& sender, const Eviction& eviction);
+  void statusSent(const Sender& sender, const std::string& ns, const std::string& status);
+
+  /// Each is called just before the server stores the change.
+  void leaseStored(const Sender& sender, const Lease& lease);
+  void nodePatched(const Sender& sender, const Node& before, const Node& after);
+  void evicted(const Sender& sender, const Pod& pod, const Eviction& eviction);
+
+  /// Of any write but a Lease's.
+  Instant lastWriteAt() const { return lastWriteAt_; }
+  /// Of a node's patch or an eviction.
+  Instant lastActionAt() const { return lastActionAt_; }
+
+ private:
+  struct Term {
+    std::string leader;
+    Instant deadline;
+  };
+
+  struct Patch {
+    Sender sender;
+    Version version = 0;
+    /// It came from an earlier leader, perhaps after the present one had listed the nodes.
+    bool straggler = false;
+  };
+
+  struct DrainStart {
+    Patch patch;
+    std::string node;
+    const Edit* edit = nullptr;
+    bool evictedAny = false;
+  };
+
+  struct Bucket {
+    double tokens = 0;
+    Instant filledAt;
+  };
+
+  Verdict checkFreshness(const Sender& sender) const;
+  Verdict checkRate(const Sender& sender);
+  Verdict checkCordonOwner(const Sender& sender, const Node& before, const Node& after) const;
+  Verdict checkStep(const View& view, const Patch& patch, const Node& before, const Node& after) const;
+  Verdict checkLimits(const View& view, const Patch& patch, const Policy& policy, const Node& before,
+                      const Node& after) const;
+  Verdict checkBuffer(const View& view, const Sender& sender, const Policy& policy) const;
+  /// The other nodes that pass `test` now, and either did in the view or were last patched by the installation.
+  std::vector<const Node*> counted(const View& view, const Patch& patch, const Node& node,
+                                   const std::function<bool(const Node&)>& test) const;
+
+  Stage& stage_;
+  /// By installation.
+  std::map<std::string, Term> terms_;
+  /// By node.
+  std::map<std::string, Patch> lastPatches_;
+  /// By installation and policy.
+  std::map<std::pair<std::string, std::string>, DrainStart> lastStarts_;
+  /// By replica.
+  std::map<std::string, Bucket> buckets_;
+  /// Of all leaders so far. A stored time may come from any of them.
+  Duration slowestClock_ = Duration::max();
+  Instant lastWriteAt_;
+  Instant lastActionAt_;
+};
+
+/// Whether the policy may act on the node at all: grant, trigger and pause.
+Verdict checkMandate(const View& view, const Sender& sender, const Policy* policy, const Node& node, bool needsTrigger);
+/// Passes if any one of the views does.
+Verdict inAnyView(const std::vector<View>& views, const std::function<Verdict(const View&)>& check);
+
+}  // namespace draino::sim

@@ -1,0 +1,159 @@
+#include "policies.hpp"
+
+#include <fmt/format.h>
+
+namespace draino::sim {
+namespace {
+
+using model::formatDuration;
+
+/// The keys that the command line and a ConfigMap are both given.
+Policy randomCommonKeys(Dice& dice, bool heartbeats) {
+  Policy policy;
+  if (dice.chance(85)) policy.conditions.push_back({"KernelDeadlock", "True", dice.oneOf<Duration>({0s, 0s, 45s})});
+  if (policy.conditions.empty() || dice.chance(60)) {
+    policy.conditions.push_back({"Ready", "Unknown", dice.oneOf<Duration>({0s, 30s, 90s})});
+  }
+  policy.onTaint = dice.chance(30);
+  if (heartbeats && dice.chance(60)) policy.heartbeatTimeout = dice.oneOf<Duration>({60s, 90s});
+  policy.keeps = dice.oneOf({"", "", "x", "y"});
+  policy.maxGracePeriod = dice.oneOf<Duration>({5s, 40s, 8min});
+  policy.evicts = {dice.chance(30), dice.chance(60), dice.chance(60), dice.chance(60)};
+  policy.drainBuffer = dice.oneOf<Duration>({0s, 0s, 30s, 2min});
+  policy.maxConcurrentDrains = dice.between(1, 3);
+  policy.maxCordoned = dice.oneOf<Limit>({{1}, {2}, {50, true}, {100, true}, {100, true}});
+  if (dice.chance(50)) policy.forceDeleteAfter = dice.oneOf<Duration>({10s, 1min});
+  policy.capacityCheck = dice.oneOf({"require", "require", "prefer", "off"});
+  return policy;
+}
+
+std::string triggerText(const Trigger& trigger) {
+  return fmt::format("{}={},{}", trigger.type, trigger.status, formatDuration(trigger.duration));
+}
+
+std::string selectorText(Dice& dice, const std::string& pool) {
+  if (pool.empty()) return "nodeSelector: '*'";
+  return dice.oneOf({"nodeSelector: pool=" + pool, "nodeLabels: [pool=" + pool + "]",
+                     "nodeLabelExpr: metadata.labels.pool == '" + pool + "'"});
+}
+
+std::vector<std::string> keyLines(Dice& dice, const Policy& policy) {
+  std::vector<std::string> lines{
+      "name: " + policy.name,
+      selectorText(dice, policy.pool),
+      "maxGracePeriod: " + formatDuration(policy.maxGracePeriod),
+      fmt::format("evictDaemonSetPods: {}", policy.evicts.daemonSet),
+      fmt::format("evictStatefulSetPods: {}", policy.evicts.statefulSet),
+      fmt::format("evictEmptyDirPods: {}", policy.evicts.emptyDir),
+      fmt::format("evictUnreplicatedPods: {}", policy.evicts.unreplicated),
+      "drainBuffer: " + formatDuration(policy.drainBuffer),
+      fmt::format("maxConcurrentDrains: {}", policy.maxConcurrentDrains),
+      "maxCordoned: " + policy.maxCordoned.text(),
+      "forceDeleteAfter: " + (policy.forceDeleteAfter ? formatDuration(*policy.forceDeleteAfter) : "never"),
+      "capacityCheck: " + policy.capacityCheck,
+      "conditions:"};
+  for (const Trigger& trigger : policy.conditions) lines.push_back("- " + triggerText(trigger));
+  if (policy.onTaint) lines.push_back(fmt::format("taints: [{}]", kBadTaint));
+  if (policy.heartbeatTimeout) lines.push_back("heartbeatTimeout: " + formatDuration(*policy.heartbeatTimeout));
+  if (!policy.keeps.empty()) lines.push_back("protectedPodAnnotations: keep=" + policy.keeps);
+  if (!policy.keepsTier.empty()) lines.push_back("protectedPods: [{selector: tier=" + policy.keepsTier + "}]");
+  if (policy.skipDrain) lines.emplace_back("skipDrain: true");
+  if (policy.dryRun) lines.emplace_back("dryRun: true");
+  if (policy.window) {
+    const auto clock = [](auto time) { return fmt::format("'{:02}:{:02}'", time.count() / 60, time.count() % 60); };
+    lines.push_back(fmt::format("windows: [{{days: [Mon-Sun], start: {}, end: {}, timeZone: UTC}}]",
+                                clock(policy.window->first), clock(policy.window->second)));
+  }
+  if (policy.neverUncordons) lines.emplace_back("uncordonAfter: never");
+  if (policy.uncordonAfter) lines.push_back("uncordonAfter: " + formatDuration(*policy.uncordonAfter));
+  if (policy.recycles) lines.push_back("recyclePods: [{selector: stale, maxAge: " + formatDuration(kRecycleAge) + "}]");
+  return lines;
+}
+
+void addKeyFlags(const Policy& policy, std::vector<std::string>& args) {
+  args.push_back("--max-grace-period=" + formatDuration(policy.maxGracePeriod));
+  args.push_back("--drain-buffer=" + formatDuration(policy.drainBuffer));
+  args.push_back(fmt::format("--max-concurrent-drains={}", policy.maxConcurrentDrains));
+  args.push_back("--max-cordoned=" + policy.maxCordoned.text());
+  args.push_back("--capacity-check=" + policy.capacityCheck);
+  if (!policy.keeps.empty()) args.push_back("--protected-pod-annotation=keep=" + policy.keeps);
+  if (policy.evicts.daemonSet) args.emplace_back("--evict-daemonset-pods");
+  if (policy.evicts.statefulSet) args.emplace_back("--evict-statefulset-pods");
+  if (policy.evicts.emptyDir) args.emplace_back("--evict-emptydir-pods");
+  if (policy.evicts.unreplicated) args.emplace_back("--evict-unreplicated-pods");
+  if (policy.forceDeleteAfter) args.push_back("--force-delete-after=" + formatDuration(*policy.forceDeleteAfter));
+}
+
+void addTriggerFlags(const Policy& policy, std::vector<std::string>& args) {
+  if (!policy.pool.empty()) args.push_back("--node-label=pool=" + policy.pool);
+  if (policy.onTaint) args.push_back(fmt::format("--taint={}", kBadTaint));
+  if (policy.heartbeatTimeout) args.push_back("--heartbeat-timeout=" + formatDuration(*policy.heartbeatTimeout));
+  for (const Trigger& trigger : policy.conditions) args.push_back(triggerText(trigger));
+}
+
+}  // namespace
+
+std::string Policy::id() const {
+  return ns.empty() ? "platform" : ns + '/' + name;
+}
+
+Flags randomFlags(Dice& dice) {
+  Flags flags;
+  flags.heartbeats = dice.chance(15);
+  flags.platform = randomCommonKeys(dice, flags.heartbeats);
+  if (dice.chance(30)) flags.platform.pool = dice.pick(kTenants);
+  flags.hasPlatform = dice.chance(55);
+  flags.poolsGrantedByDefault = dice.chance(60);
+  if (dice.chance(15)) flags.forbiddenPool = dice.pick(kTenants);
+  flags.maxCordoned = dice.oneOf<Limit>({{2}, {33, true}, {60, true}, {100, true}});
+  flags.maxConcurrentDrains = dice.oneOf({1, 2, 3, 10});
+  flags.evictionRate = dice.oneOf({0.2, 1.0, 100.0});
+  flags.breakerCooldown = dice.oneOf<Duration>({20s, 2min});
+  flags.allowForceDelete = dice.chance(60);
+  flags.retryPeriod = dice.oneOf<Duration>({5s, 15s, 15s, 15s});
+  return flags;
+}
+
+std::vector<Policy> randomPolicies(Dice& dice, const Flags& flags, const std::string& ns) {
+  std::vector<Policy> policies;
+  for (const char* name :
+       dice.oneOf<std::vector<const char*>>({{"first"}, {"first"}, {"second"}, {"first", "second"}})) {
+    Policy& policy = policies.emplace_back(randomCommonKeys(dice, flags.heartbeats));
+    policy.ns = ns;
+    policy.name = name;
+    policy.pool = dice.oneOf<std::string>({ns, ns, "", "", dice.pick(kTenants)});
+    policy.keepsTier = dice.oneOf({"", "", "", "db"});
+    policy.skipDrain = dice.chance(10);
+    policy.dryRun = dice.chance(8);
+    if (dice.chance(15)) policy.window = dice.chance(50) ? std::pair(0min, 4min) : std::pair(5min, 1200min);
+    policy.neverUncordons = dice.chance(5);
+    if (!policy.neverUncordons && dice.chance(30)) policy.uncordonAfter = dice.oneOf<Duration>({0s, 1min});
+    policy.recycles = dice.chance(20);
+  }
+  return policies;
+}
+
+std::vector<std::string> commandLine(const Flags& flags, const std::string& installation) {
+  std::vector<std::string> args{"--leader-election-token-name=" + installation,
+                                "--leader-election-lease-duration=" + formatDuration(flags.leaseDuration()),
+                                "--leader-election-renew-deadline=" + formatDuration(flags.renewDeadline()),
+                                "--leader-election-retry-period=" + formatDuration(flags.retryPeriod),
+                                "--cluster-max-cordoned=" + flags.maxCordoned.text(),
+                                fmt::format("--cluster-max-concurrent-drains={}", flags.maxConcurrentDrains),
+                                fmt::format("--eviction-rate={}", flags.evictionRate),
+                                "--breaker-cooldown=" + formatDuration(flags.breakerCooldown)};
+  if (flags.poolsGrantedByDefault) args.emplace_back("--default-allowed-nodes=pool={namespace}");
+  if (!flags.forbiddenPool.empty()) args.push_back("--max-allowed-nodes=pool!=" + flags.forbiddenPool);
+  if (flags.allowForceDelete) args.emplace_back("--allow-force-delete");
+  addKeyFlags(flags.platform, args);
+  if (flags.hasPlatform) addTriggerFlags(flags.platform, args);
+  return args;
+}
+
+std::string policyText(Dice& dice, const std::vector<Policy>& policies) {
+  std::string text = "configs:\n";
+  for (const Policy& policy : policies) text += fmt::format("- {}\n", fmt::join(keyLines(dice, policy), "\n  "));
+  return text;
+}
+
+}  // namespace draino::sim

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dice.hpp"
+
+/// Policies and flags as the simulation means them. The service gets them only as text.
+namespace draino::sim {
+
+/// Each is a tenant's namespace, and a pool of nodes.
+inline constexpr std::array<const char*, 3> kTenants{"red", "blue", "green"};
+inline constexpr const char* kOwnNamespace = "kube-system";
+inline constexpr const char* kInstallation = "draino";
+inline constexpr const char* kRivalInstallation = "rival";
+inline constexpr const char* kBadTaint = "example.com/bad";
+inline constexpr Duration kRecycleAge = 3min;
+
+struct Limit {
+  int amount = 0;
+  bool percent = false;
+
+  int of(int total) const { return percent ? (total * amount + 99) / 100 : amount; }
+  std::string text() const { return std::to_string(amount) + (percent ? "%" : ""); }
+};
+
+struct Trigger {
+  std::string type;
+  std::string status;
+  Duration duration{};
+};
+
+struct Kinds {
+  bool daemonSet = false;
+  bool statefulSet = false;
+  bool emptyDir = false;
+  bool unreplicated = false;
+};
+
+struct Policy {
+  /// Empty for the platform's.
+  std::string ns;
+  std::string name;
+  /// Empty selects every node.
+  std::string pool;
+  std::vector<Trigger> conditions;
+  bool onTaint = false;
+  std::optional<Duration> heartbeatTimeout;
+  /// Protects the pods whose annotation `keep` has this value.
+  std::string keeps;
+  /// Protects the pods whose label `tier` has this value.
+  std::string keepsTier;
+  Duration maxGracePeriod{};
+  Kinds evicts;
+  bool skipDrain = false;
+  bool dryRun = false;
+  Duration drainBuffer{};
+  int maxConcurrentDrains = 1;
+  Limit maxCordoned;
+  /// From and to, since midnight UTC, which is when a run starts.
+  std::optional<std::pair<std::chrono::minutes, std::chrono::minutes>> window;
+  std::optional<Duration> uncordonAfter;
+  bool neverUncordons = false;
+  std::optional<Duration> forceDeleteAfter;
+  std::string capacityCheck;
+  /// Recycles the pods with the label `stale`.
+  bool recycles = false;
+
+  std::string id() const;
+};
+
+struct Flags {
+  /// Its keys, but for selectors and triggers, hold even if it is not in force.
+  Policy platform;
+  bool hasPlatform = false;
+  bool poolsGrantedByDefault = false;
+  /// No grant reaches this pool.
+  std::string forbiddenPool;
+  Limit maxCordoned;
+  int maxConcurrentDrains = 0;
+  double evictionRate = 0;
+  Duration breakerCooldown{};
+  bool allowForceDelete = false;
+  Duration retryPeriod{};
+  /// Whether nodes renew Leases, and policies may time them.
+  bool heartbeats = false;
+
+  Duration renewDeadline() const { return retryPeriod * 3; }
+  Duration leaseDuration() const { return retryPeriod * 4; }
+};
+
+Flags randomFlags(Dice& dice);
+std::vector<Policy> randomPolicies(Dice& dice, const Flags& flags, const std::string& ns);
+std::vector<std::string> commandLine(const Flags& flags, const std::string& installation);
+std::string policyText(Dice& dice, const std::vector<Policy>& policies);
+
+}  // namespace draino::sim

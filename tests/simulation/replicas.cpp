@@ -1,0 +1,96 @@
+#include "replicas.hpp"
+
+#include <stdexcept>
+
+namespace draino::sim {
+namespace {
+
+constexpr std::size_t kMostTasksAtOnce = 5000;
+
+options::ServiceOptions parsedOptions(const std::vector<std::string>& args) {
+  auto parsed = options::parseServiceOptions(args, [](const std::string&) { return std::optional<std::string>(); });
+  if (!parsed) throw std::logic_error(parsed.error().message);
+  return std::move(*parsed);
+}
+
+}  // namespace
+
+Replica::Replica(Stage& stage, ApiServer& server, const options::ServiceOptions& options, const Sender& self)
+    : name(self.replica),
+      installation(self.installation),
+      clockError(self.clockError),
+      stage_(stage),
+      network_(stage, server, executor_, self) {
+  executor_.skip(stage.now() - executor_.now().steady);
+  executor_.setWallClock(stage.wall() + self.clockError);
+  network_.onAction = [this] {
+    if (std::exchange(doomed_, false) && !tasksLeft_) tasksLeft_ = stage_.dice.between(1, 12);
+  };
+  controller::Telemetry& telemetry = *this;
+  controller_.emplace(executor_, executor_, network_, telemetry, options,
+                      controller::Identity{name, {}, stage.dice.next()});
+}
+
+std::size_t Replica::run() {
+  std::size_t tasks = 0;
+  while (!dead() && stage_.now() >= frozenUntil_ && executor_.step()) {
+    if (tasksLeft_ > 0) --*tasksLeft_;
+    if (++tasks < kMostTasksAtOnce) continue;
+    stage_.judge(Violation{"no busy loop", name + " never lets time pass"});
+    break;
+  }
+  return tasks;
+}
+
+std::optional<Instant> Replica::nextDue() const {
+  return stage_.now() < frozenUntil_ ? frozenUntil_ : executor_.nextDue();
+}
+
+void Replica::terminate() {
+  if (std::exchange(terminating_, true)) return;
+  executor_.post([this] { controller_->shutDown([this] { crash(); }); });
+}
+
+void Replica::log(controller::Level /*level*/, std::string_view message, const controller::Fields& fields) {
+  std::string line = fmt::format("  {} logs: {}", name, message);
+  for (const auto& [key, value] : fields) {
+    if (key == "event" && value == "BreakerTripped") ++stage_.result.counts["breaker tripped"];
+    if (!value.empty()) line += fmt::format(" {}={}", key, value);
+  }
+  stage_.trace(line);
+}
+
+void Replicas::start(const std::string& installation, Duration clockError) {
+  if (!options_.contains(installation)) options_[installation] = parsedOptions(commandLine(stage_.flags, installation));
+  const Sender self{fmt::format("{}-{}", installation, ++started_), installation, {}, clockError};
+  stage_.note("start", fmt::format("{}, its clock off by {} s", self.replica, clockError / 1s));
+  replicas_.emplace_back(stage_, server_, options_[installation], self);
+}
+
+std::size_t Replicas::runFor(Duration length) {
+  const Instant end = stage_.now() + length;
+  std::size_t tasks = 0;
+  while (!stage_.result.violation && stage_.now() < end) {
+    stage_.clock.settle();
+    for (Replica& replica : replicas_) tasks += replica.run();
+    replicas_.remove_if([&](const Replica& replica) {
+      if (replica.dead()) stage_.trace(replica.name + " is gone");
+      return replica.dead();
+    });
+    Instant next = std::min(end, stage_.clock.nextDue().value_or(end));
+    for (const Replica& replica : replicas_) next = std::min(next, replica.nextDue().value_or(end));
+    const Duration wait = std::max<Duration>(next - stage_.now(), 0s);
+    stage_.clock.skip(wait);
+    for (Replica& replica : replicas_) replica.skip(wait);
+  }
+  return tasks;
+}
+
+Replica* Replicas::leader() {
+  for (Replica& replica : replicas_) {
+    if (replica.installation == kInstallation && replica.overview().leading) return &replica;
+  }
+  return nullptr;
+}
+
+}  // namespace draino::sim

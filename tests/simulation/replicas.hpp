@@ -1,0 +1,72 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+
+#include "draino/controller/controller.hpp"
+#include "network.hpp"
+
+namespace draino::sim {
+
+/// One process of the real service, with its own executor and its own wall clock.
+class Replica final : private controller::Telemetry {
+ public:
+  Replica(Stage& stage, ApiServer& server, const options::ServiceOptions& options, const Sender& self);
+
+  const std::string name;
+  const std::string installation;
+  const Duration clockError;
+
+  /// Runs the tasks that are due, and returns how many there were.
+  std::size_t run();
+  std::optional<Instant> nextDue() const;
+  void skip(Duration wait) { executor_.skip(wait); }
+
+  void crash() { tasksLeft_ = 0; }
+  /// Crashes a few tasks after its next cordon, eviction or other change of a node.
+  void crashInMidAction() { doomed_ = true; }
+  void spare() { doomed_ = false; }
+  void terminate();
+  void freeze(Duration length) { frozenUntil_ = stage_.now() + length; }
+  bool dead() const { return tasksLeft_ == 0; }
+  controller::Overview overview() const { return controller_->overview(); }
+
+ private:
+  void log(controller::Level level, std::string_view message, const controller::Fields& fields) override;
+  void noticed(const drain::Notice& /*notice*/) override {}
+  void requested(const kube::Observation& /*request*/) override {}
+  void tenantPresent(const std::string& /*ns*/, bool /*present*/) override {}
+
+  Stage& stage_;
+  test::VirtualExecutor executor_;
+  Network network_;
+  std::optional<controller::Controller> controller_;
+  std::optional<int> tasksLeft_;
+  bool doomed_ = false;
+  bool terminating_ = false;
+  Instant frozenUntil_;
+};
+
+/// Every running replica, and the passing of time for them and the stage.
+class Replicas {
+ public:
+  Replicas(Stage& stage, ApiServer& server) : stage_(stage), server_(server) {}
+
+  void start(const std::string& installation, Duration clockError);
+  /// Stops early at a violation. Returns how many tasks the replicas ran.
+  std::size_t runFor(Duration length);
+
+  std::list<Replica>& all() { return replicas_; }
+  /// Null if no replica of the installation under test leads.
+  Replica* leader();
+
+ private:
+  Stage& stage_;
+  ApiServer& server_;
+  std::map<std::string, options::ServiceOptions> options_;
+  std::list<Replica> replicas_;
+  int started_ = 0;
+};
+
+}  // namespace draino::sim

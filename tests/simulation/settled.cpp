@@ -1,0 +1,125 @@
+#include "settled.hpp"
+
+namespace draino::sim {
+namespace {
+
+using State = model::NodeState;
+
+std::vector<const Node*> cordonedBeside(const View& view, const Node& node) {
+  std::vector<const Node*> found;
+  for (const auto& [name, other] : view.nodes) {
+    if (other->unschedulable && name != node.name) found.push_back(other.get());
+  }
+  return found;
+}
+
+bool standsStill(const View& view, const Policy& policy, const Node& node) {
+  return view.paused(policy) || view.zoneIsUnwell(node);
+}
+
+bool lacksRoom(const View& view, const Policy& policy, const Node& node) {
+  if (policy.capacityCheck != "require" || !node.ready()) return false;
+  View rest = view;
+  std::erase_if(rest.nodes, [&](const auto& entry) { return !view.firing(*entry.second).empty(); });
+  return rest.roomBeside(node) <
+         std::ranges::count_if(
+             view.podsOn(node),
+             [&](const Pod* pod) { return pod->occupies() && view.protection(policy, node, *pod).empty(); });
+}
+
+bool cannotDrain(const View& view, const Policy& policy, const Node& node) {
+  return policy.skipDrain || standsStill(view, policy, node) || !view.windowIsOpen(policy) ||
+         lacksRoom(view, policy, node);
+}
+
+bool cannotTakeOver(const View& view, const Policy& policy, const Node& node) {
+  if (node.record->policy == policy.id()) return false;
+  return view.paused(policy) ||
+         (node.record->ownCordon && view.tenantIsAtCordonLimit(policy, cordonedBeside(view, node)));
+}
+
+std::string unclaimedFault(const View& view, const Node& node) {
+  for (const Policy* policy : view.firing(node)) {
+    if (standsStill(view, *policy, node)) continue;
+    if (node.unschedulable || view.cordonLimit(*policy, node, cordonedBeside(view, node)).empty()) {
+      return "nothing holds back " + policy->id();
+    }
+  }
+  return "";
+}
+
+std::string waitingFault(const View& view, const Node& node) {
+  const std::vector<const Policy*> firing = view.firing(node);
+  // The first policy whose limits let it start decides, and it may be waiting for room.
+  if (std::ranges::any_of(firing, [&](const Policy* policy) { return lacksRoom(view, *policy, node); })) return "";
+  for (const Policy* policy : firing) {
+    if (!cannotTakeOver(view, *policy, node) && !cannotDrain(view, *policy, node))
+      return policy->id() + " could drain it";
+  }
+  return "";
+}
+
+std::string drainFault(const View& view, const Policy& owner, const Node& node) {
+  const std::vector<const Pod*> pods = view.podsOn(node);
+  const bool occupied = std::ranges::any_of(pods, &Pod::occupies);
+  const bool evictable = std::ranges::any_of(pods, [&](const Pod* pod) {
+    return pod->occupies() && !pod->toleratesCordon && view.protection(owner, node, *pod).empty();
+  });
+  const bool stuck = std::ranges::any_of(pods, [](const Pod* pod) { return pod->deleteBy.has_value(); });
+  switch (node.record->state) {
+    case State::Cordoned: return waitingFault(view, node);
+    case State::Draining: return "its drain neither ends nor is blocked";
+    case State::Blocked: return stuck || cannotDrain(view, owner, node) ? "" : "nothing blocks it";
+    case State::Drained: return occupied ? "it has pods" : "";
+    case State::Incomplete: return occupied && !evictable ? "" : "no pod, or not every pod, has to stay";
+    case State::Overridden: break;
+  }
+  return "";
+}
+
+std::string ownedFault(const View& view, const Node& node) {
+  const Policy* owner = view.policy(node.record->policy);
+  if (owner != nullptr && !view.covers(*owner, node)) owner = nullptr;
+  const std::vector<const Policy*> firing = view.firing(node);
+  const bool adoptedAndSick = owner != nullptr && node.record->adopted && node.has("KernelDeadlock", "True");
+  if (node.record->state == State::Overridden)
+    return firing.empty() && !adoptedAndSick ? "its trigger has cleared" : "";
+  if (!node.unschedulable) return "it was uncordoned";
+  if (owner != nullptr && view.fires(*owner, node)) return drainFault(view, *owner, node);
+  if (adoptedAndSick) return "";
+  for (const Policy* policy : firing) {
+    if (!cannotTakeOver(view, *policy, node) && !lacksRoom(view, *policy, node))
+      return "it should pass to " + policy->id();
+  }
+  if (std::ranges::any_of(firing, [&](const Policy* policy) { return lacksRoom(view, *policy, node); })) return "";
+  if (owner == nullptr) return "its policy is gone";
+  if (node.record->state == State::Draining || node.record->state == State::Blocked) return "its trigger has cleared";
+  return firing.empty() && node.ready() && !owner->neverUncordons ? "it is healthy" : "";
+}
+
+std::string conditionFault(const Node& node) {
+  const bool drained = node.record && node.record->state == State::Drained;
+  const bool underway = node.record && node.record->state == State::Blocked;
+  const bool right = node.has("Drained", "True") == drained && node.has("DrainInProgress", "True") == underway;
+  return right ? "" : "its conditions say otherwise";
+}
+
+}  // namespace
+
+Verdict checkSettled(const Stage& stage, const View& truth) {
+  for (const auto& [name, node] : truth.nodes) {
+    if (isOffLimits(*node) || (node->record && node->recordOf(truth.installation) == nullptr)) continue;
+    std::string fault = node->record ? ownedFault(truth, *node) : unclaimedFault(truth, *node);
+    if (fault.empty()) fault = conditionFault(*node);
+    if (fault.empty()) continue;
+    return Violation{"settles", fmt::format("{} is [{}], but {}", name, valueOf(node->labels, "draino/state"), fault)};
+  }
+  for (const auto& [key, configMap] : stage.configMaps.all()) {
+    const std::string status = valueOf(configMap->annotations, "draino/status");
+    const std::string verdict = fmt::format(R"("accepted":{})", !configMap->edits.back()->policies.empty());
+    if (status.find(verdict) == std::string::npos) return Violation{"settles", key + " has the status " + status};
+  }
+  return {};
+}
+
+}  // namespace draino::sim

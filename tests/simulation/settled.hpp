@@ -1,0 +1,11 @@
+#pragma once
+
+#include "contract.hpp"
+
+namespace draino::sim {
+
+/// Whether nothing is left for the service to do: each bad node is drained or held for a true reason, each healthy
+/// one is released, and the nodes' conditions and the tenants' status say so.
+Verdict checkSettled(const Stage& stage, const View& truth);
+
+}  // namespace draino::sim

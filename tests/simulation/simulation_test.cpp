@@ -1,0 +1,96 @@
+#include "simulation.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cstdlib>
+
+namespace draino::sim {
+namespace {
+
+constexpr std::uint64_t kDefaultSeeds = 200;
+
+/// What so many seeds must have met or done, or they prove little.
+constexpr std::array kMustHappen{"410",
+                                 "429",
+                                 "5xx",
+                                 "5xx after the write",
+                                 "SIGTERM",
+                                 "bad policy edit",
+                                 "breaker tripped",
+                                 "conflict",
+                                 "cordon",
+                                 "crash",
+                                 "cut watch",
+                                 "delayed request",
+                                 "drain under require",
+                                 "draino/ignore",
+                                 "draino/paused",
+                                 "eviction",
+                                 "flapping",
+                                 "force deletion",
+                                 "freeze",
+                                 "grant edit",
+                                 "lagging watch",
+                                 "later page",
+                                 "lost reply",
+                                 "manual cordon",
+                                 "manual uncordon",
+                                 "mute connection",
+                                 "mute watch",
+                                 "new leader",
+                                 "node deletion",
+                                 "old draino's cordon",
+                                 "policy deletion",
+                                 "recycling",
+                                 "refused by budget",
+                                 "repeated request",
+                                 "rival installation",
+                                 "rival leader",
+                                 "settled as capacity",
+                                 "state blocked",
+                                 "state drained",
+                                 "state incomplete",
+                                 "state overridden",
+                                 "status",
+                                 "uncordon",
+                                 "unreadable kind",
+                                 "wrong clock"};
+
+/// From DRAINO_SEEDS, which is `N` or `FIRST-LAST`.
+std::pair<std::uint64_t, std::uint64_t> chosenSeeds() {
+  const char* chosen = std::getenv("DRAINO_SEEDS");
+  if (chosen == nullptr) return {1, kDefaultSeeds};
+  const std::string text = chosen;
+  return {std::stoull(text), std::stoull(text.substr(text.find('-') + 1))};
+}
+
+TEST_CASE("every seed keeps the invariants, and settles once the faults stop") {
+  const auto [first, last] = chosenSeeds();
+  REQUIRE(first <= last);
+  std::map<std::string, std::size_t> counts;
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
+    const Result result = simulate(seed);
+    for (const auto& [what, count] : result.counts) counts[what] += count;
+    if (first == last) fmt::print("{}\n", fmt::join(result.trace, "\n"));
+    if (!result.violation) continue;
+    const std::size_t shown = first == last ? 0 : std::min<std::size_t>(result.trace.size(), 15);
+    FAIL_CHECK(fmt::format("seed {0} breaks \"{1}\"; DRAINO_SEEDS={0} prints its whole trace, which ends:\n{2}", seed,
+                           result.violation->invariant, fmt::join(std::span(result.trace).last(shown), "\n")));
+  }
+  if (last - first + 1 < kDefaultSeeds) return;
+  for (const auto& [what, count] : counts) fmt::print("{:>9} {}\n", count, what);
+  for (const std::string what : kMustHappen) CHECK_MESSAGE(counts[what] > 0, what);
+}
+
+TEST_CASE("a seed replays exactly, and another gives another run") {
+  std::vector<std::string> previous;
+  for (const std::uint64_t seed : {1U, 2U, 3U}) {
+    const Result result = simulate(seed);
+    CHECK((result.trace == simulate(seed).trace));
+    CHECK((result.trace != previous));
+    previous = result.trace;
+  }
+}
+
+}  // namespace
+}  // namespace draino::sim

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store.hpp"
+
+namespace draino::sim {
+
+struct Violation {
+  std::string invariant;
+  std::string detail;
+};
+
+/// Empty if all is well.
+using Verdict = std::optional<Violation>;
+
+/// What one seed came to.
+struct Result {
+  Verdict violation;
+  std::vector<std::string> trace;
+  /// How often each fault and each action happened.
+  std::map<std::string, std::size_t> counts;
+};
+
+/// What the network does to requests at present.
+struct Weather {
+  /// Of requests, the share that meets some fault.
+  int faultPercent = 0;
+  Duration longestWatchLag{};
+  std::size_t pageSize = 500;
+  /// By resource, until when it can be neither listed nor watched.
+  std::map<std::string, Instant> unreadableUntil;
+};
+
+/// What every part of a run shares: the true time, the dice, and the API server's state.
+struct Stage {
+  explicit Stage(std::uint64_t seed) : dice(seed) {}
+
+  Dice dice;
+  const Flags flags = randomFlags(dice);
+  test::VirtualExecutor clock;
+  Weather weather;
+  Result result;
+
+  std::uint64_t writesSent = 0;
+  Version latest = 1;
+  /// Older versions can no longer be watched from.
+  Version compacted = 0;
+  Store<Node> nodes{clock, latest};
+  Store<Pod> pods{clock, latest};
+  Store<Namespace> namespaces{clock, latest};
+  Store<ConfigMap> configMaps{clock, latest};
+  Store<Budget> budgets{clock, latest};
+  Store<Lease> heartbeats{clock, latest};
+  Store<Lease> leases{clock, latest};
+
+  Instant now() const { return clock.now().steady; }
+  WallTime wall() const { return clock.now().wall; }
+  void after(Duration wait, kube::Executor::Task task) { clock.schedule(now() + wait, std::move(task)); }
+
+  void trace(std::string_view line) {
+    const auto elapsed = (wall() - test::VirtualExecutor::kStart).count();
+    result.trace.push_back(fmt::format("{:02}:{:02}.{:03} v{:<4} {}", elapsed / 60'000, elapsed / 1000 % 60,
+                                       elapsed % 1000, latest, line));
+  }
+  /// Counts and traces.
+  void note(const std::string& what, std::string_view detail) {
+    ++result.counts[what];
+    trace(fmt::format("{}: {}", what, detail));
+  }
+  /// The first violation ends the run.
+  void judge(Verdict verdict) {
+    if (!verdict || result.violation) return;
+    trace(fmt::format("VIOLATION of {}: {}", verdict->invariant, verdict->detail));
+    result.violation = std::move(verdict);
+  }
+};
+
+/// Who sent a request, and what they had been told by then.
+struct Sender {
+  std::string replica;
+  std::string installation;
+  Instant sentAt;
+  Duration clockError{};
+  /// Orders the writes of one instant too.
+  std::uint64_t serial = 0;
+  /// By resource, the version up to which its list and watch had been delivered.
+  std::map<std::string, Version> seen;
+  /// The version of ConfigMaps a quarter of a second earlier: later edits may still wait to be read.
+  Version configMapsRead = 0;
+  /// What happened to nodes before this version, it may know only by the result.
+  Version nodesListedIn = 0;
+  /// It takes the age of an older condition from the node's clock.
+  Instant firstNodesListedAt;
+};
+
+}  // namespace draino::sim

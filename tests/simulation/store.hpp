@@ -1,0 +1,117 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "objects.hpp"
+#include "support/virtual_executor.hpp"
+
+namespace draino::sim {
+
+/// The history of one kind, as lists and watches read it.
+class Feed {
+ public:
+  struct Event {
+    Version version = 0;
+    Instant at;
+    const char* type = "";
+    std::string json;
+  };
+
+  virtual ~Feed() = default;
+  /// The objects' JSON, by name.
+  virtual std::vector<std::string> listAt(Version version) const = 0;
+
+  std::span<const Event> after(Version version) const {
+    return {std::ranges::upper_bound(events_, version, {}, &Event::version), events_.end()};
+  }
+
+  const std::string& jsonOf(const Meta& object) const { return after(object.version - 1).front().json; }
+
+  /// Called after each change. None may change the store.
+  std::list<std::function<void()>> listeners;
+
+ protected:
+  std::vector<Event> events_;
+};
+
+template <class T>
+using Objects = std::map<std::string, std::shared_ptr<const T>>;
+
+template <class T>
+const T* lookUp(const Objects<T>& objects, const std::string& key) {
+  const auto found = objects.find(key);
+  return found == objects.end() ? nullptr : found->second.get();
+}
+
+/// Every version that each object of one kind has had. A reference to one stays valid for the whole run.
+template <class T>
+class Store final : public Feed {
+ public:
+  /// All stores share the counter of versions.
+  Store(const test::VirtualExecutor& clock, Version& latest) : clock_(clock), latest_(latest) {}
+
+  const Objects<T>& all() const { return objects_; }
+  const T* find(const std::string& key) const { return lookUp(objects_, key); }
+
+  const T& put(T object) {
+    object.version = ++latest_;
+    const bool added = object.uid.empty();
+    if (added) {
+      object.uid = "uid-" + std::to_string(latest_);
+      object.createdAt = clock_.now().wall;
+    }
+    const auto fresh = std::make_shared<const T>(std::move(object));
+    undo_.emplace_back(fresh->key(), std::exchange(objects_[fresh->key()], fresh));
+    publish(added ? "ADDED" : "MODIFIED", *fresh);
+    return *fresh;
+  }
+
+  template <class Change>
+  const T& change(T object, Change apply) {
+    apply(object);
+    return put(std::move(object));
+  }
+
+  void remove(T object) {
+    object.version = ++latest_;
+    undo_.emplace_back(object.key(), std::move(objects_.extract(object.key()).mapped()));
+    publish("DELETED", object);
+  }
+
+  Objects<T> at(Version version) const {
+    Objects<T> objects = objects_;
+    for (std::size_t index = events_.size(); index-- > 0 && events_[index].version > version;) {
+      const auto& [key, before] = undo_[index];
+      objects.erase(key);
+      if (before) objects.emplace(key, before);
+    }
+    return objects;
+  }
+
+  std::vector<std::string> listAt(Version version) const override {
+    std::vector<std::string> items;
+    for (const auto& [key, object] : at(version)) items.push_back(jsonOf(*object));
+    return items;
+  }
+
+ private:
+  void publish(const char* type, const T& object) {
+    events_.push_back({latest_, clock_.now().steady, type, toJson(object)});
+    for (const auto& listener : listeners) listener();
+  }
+
+  const test::VirtualExecutor& clock_;
+  Version& latest_;
+  Objects<T> objects_;
+  /// For each event, its key and what that held before.
+  std::vector<std::pair<std::string, std::shared_ptr<const T>>> undo_;
+};
+
+}  // namespace draino::sim

@@ -152,7 +152,8 @@ Result<Selector> parseSelector(std::string_view text) {
 std::string formatSelector(const Selector& selector) {
   std::string text;
   for (const Requirement& requirement : selector.requirements) {
-    text += (text.empty() ? "" : ",") + formatRequirement(requirement);
+    if (!text.empty()) text += ',';
+    text += formatRequirement(requirement);
   }
   return text;
 }

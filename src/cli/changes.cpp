@@ -25,19 +25,20 @@ Facts policyFacts(const plan::Forecast& forecast) {
   return facts;
 }
 
-void addPolicyChanges(Facts before, Facts after, std::vector<Change>& changes) {
+void addPolicyChanges(const Facts& before, const Facts& after, std::vector<Change>& changes) {
   for (const auto& [subject, fields] : before) {
     if (!after.contains(subject)) changes.push_back({subject, "", "in force", "removed"});
   }
-  for (auto& [subject, fields] : after) {
+  for (const auto& [subject, fields] : after) {
     if (!before.contains(subject)) {
       changes.push_back({subject, "", "", "added"});
       continue;
     }
-    auto& old = before[subject];
-    for (const auto& [field, value] : old) fields.try_emplace(field);
-    for (const auto& [field, value] : fields) {
-      if (old[field] != value) changes.push_back({subject, field, old[field], value});
+    std::map<std::string, std::pair<std::string, std::string>> values;
+    for (const auto& [field, value] : before.at(subject)) values[field].first = value;
+    for (const auto& [field, value] : fields) values[field].second = value;
+    for (const auto& [field, both] : values) {
+      if (both.first != both.second) changes.push_back({subject, field, both.first, both.second});
     }
   }
 }

@@ -31,7 +31,7 @@ class Mirror final : public AnyMirror {
                        .put = [this](T object) { put(std::move(object)); },
                        .remove = [this](const T& object) { objects_.erase(keyOf(object)); },
                        .live = [this](bool live) { fault = live ? "" : "a watch has ended"; },
-                       .failed = [this](std::string message) { fault = std::move(message); }};
+                       .failed = [this](const std::string& message) { fault = message; }};
     informer_.emplace(client, kube::InformerOptions{std::move(scope)}, std::move(sink), kind);
   }
 

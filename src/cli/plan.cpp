@@ -100,6 +100,10 @@ void answerPlan(const Invocation& call, const Survey& survey, const plan::Suppos
   }
   const std::string only = call.onlyNamespace();
   answer.notes = survey.notesOn(forecast);
+  if (forecast.tenants.empty()) {
+    answer.notes.push_back("no policy is in force: the flags name no trigger, and no ConfigMap is named " +
+                           model::quote(survey.scene.settings.configName));
+  }
   for (const auto& [ns, tenant] : forecast.tenants) {
     if (!only.empty() && ns != only) continue;
     addTenantNotes(ns, tenant, answer.notes);

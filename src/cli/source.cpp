@@ -21,18 +21,28 @@ constexpr yaml::Limits kSnapshotLimits{.depth = 200, .expansion = std::size_t{32
 constexpr model::Duration kQuietLoad = std::chrono::milliseconds(300);
 constexpr std::string_view kClearLine = "\r\x1b[K";
 
+/// YAML also has `True` and `FALSE`.
+void lowerBooleans(yaml::Node& node) {
+  if (node.isScalar() && !node.quoted) {
+    const std::string word = model::lowerCase(node.text);
+    if (word == "true" || word == "false") node.text = word;
+  }
+  std::ranges::for_each(node.children, lowerBooleans);
+}
+
 model::Result<std::string> yamlAsJson(std::string_view text) {
-  const yaml::Loaded loaded = yaml::load(text, kSnapshotLimits);
+  yaml::Loaded loaded = yaml::load(text, kSnapshotLimits);
   if (loaded.fault) {
     const std::size_t line = yaml::positionAt(text, std::min(loaded.fault->offset, text.size())).line;
     return model::Error{fmt::format("line {}: {}", line, loaded.fault->message)};
   }
   std::string json;
-  for (const yaml::Node& document : loaded.documents) {
+  for (yaml::Node& document : loaded.documents) {
     // YAML that is cut short often still parses, but kubectl prints a List's kind after its items.
     if (!document["items"].key.empty() && !document["kind"].text.ends_with("List")) {
       return model::Error{"the items are not followed by \"kind: List\""};
     }
+    lowerBooleans(document);
     json += yaml::toJson(document);
   }
   return json;

@@ -112,6 +112,7 @@ TEST_CASE("plan gives its reasons in words") {
   says({tenant(), config(), pod({"big", "n2", "3.5"})}, 1, "needs 1 CPU; the most free on a matching node is 0.5 (n2)");
   says({tenant(), config("heartbeatTimeout: 1m")}, 0, "heartbeatTimeout of team/default is left out");
   says({tenant(), config("nonsense: 1")}, 0, "team: the ConfigMap is rejected, and no policy is in force");
+  says({tenant(), "{kind: ConfigMap, metadata: {name: Draino-config, namespace: team}}"}, 0, "no policy is in force");
   says({tenant(""), config()}, 0, "kubectl annotate namespace team");
   says({tenant(), config()}, 0, "has no PodDisruptionBudgets; if the cluster has some");
   says({tenant(), config(), pod({"db", "n1", "1", "", "volumes: [{name: v, persistentVolumeClaim: {claimName: d}}]"})},
@@ -153,6 +154,9 @@ TEST_CASE("a snapshot gives the same plan however it was saved") {
   const std::string jsonText = yaml::toJson(yaml::load(yamlText).documents.at(0), 4);
   const Ran clean = drainoctl({"plan", "--snapshot=-"}, yamlText);
   checkRan(clean, 0, "drain");
+  std::string capitalised = yamlText;
+  capitalised[capitalised.find("true")] = 'T';
+  CHECK(drainoctl({"plan", "--snapshot=-"}, capitalised).out == clean.out);
   for (const std::string& text : {yamlText, jsonText}) {
     std::string crlf;
     std::string utf16 = "\xff\xfe";

@@ -45,8 +45,10 @@ struct PodSpec {
 inline std::string pod(const PodSpec& spec) {
   return fmt::format(
       R"({{kind: Pod, metadata: {{name: {0}, namespace: team, uid: {0}, labels: {{app: web}}, annotations: {{{3}}}, )"
-      R"(creationTimestamp: "2020-01-01T00:00:00Z", ownerReferences: [{{kind: ReplicaSet, uid: r, controller: true}}]}}, )"
-      R"(spec: {{nodeName: {1}, nodeSelector: {{pool: a}}, containers: [{{name: c, resources: {{requests: {{cpu: "{2}"}}}}}}], {4}}}, )"
+      R"(creationTimestamp: "2020-01-01T00:00:00Z", )"
+      R"(ownerReferences: [{{kind: ReplicaSet, uid: r, controller: true}}]}}, )"
+      R"(spec: {{nodeName: {1}, nodeSelector: {{pool: a}}, )"
+      R"(containers: [{{name: c, resources: {{requests: {{cpu: "{2}"}}}}}}], {4}}}, )"
       R"(status: {{phase: Running, conditions: [{{type: Ready, status: "True"}}]}}}})",
       spec.name, spec.node, spec.cpu, spec.annotations, spec.spec);
 }

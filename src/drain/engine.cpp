@@ -148,6 +148,7 @@ void Engine::put(capacity::NodePtr fresh) {
   if (!tracked.node ||
       (tracked.node->labels != fresh->labels && withoutState(tracked.node->labels) != withoutState(fresh->labels))) {
     if (tracked.node) countNode(world, tracked.node->labels, -1, outbox);
+    for (const Rule* rule : tracked.rules) stepper_->recycler().reconsider(*rule);
     tracked.rules = countNode(world, fresh->labels, 1, outbox);
     stepper_->admission().request();
   }

@@ -86,6 +86,7 @@ void Stepper::forget(TrackedNode& tracked) {
   refreshes_.cancel(name);
   decisions_.cancel(name);
   admission_.place(name, std::nullopt);
+  for (const Rule* rule : tracked.rules) recycler_.reconsider(*rule);
 }
 
 void Stepper::refresh() {
@@ -106,16 +107,14 @@ void Stepper::refresh(TrackedNode& tracked) {
   const Assessment assessment = assess(world_, tracked);
   Alarm alarm = assessment.changesAt;
   tracked.awaitsHeartbeat = assessment.awaitsHeartbeat;
-  tracked.triggered = !assessment.firing.empty();
+  const bool wasTriggered = std::exchange(tracked.triggered, !assessment.firing.empty());
   world_.room.setTriggered(name, tracked.triggered);
   updateCase(tracked, assessment, alarm);
   setFootprint(tracked, footprintOf(world_, tracked, assessment.unhealthy));
   refreshes_.schedule(name, alarm.due);
-  if (tracked.open) {
-    decisions_.hasten(name, world_.now.steady);
-  } else {
-    for (const Rule* rule : tracked.rules) recycler_.reconsider(*rule);
-  }
+  if (tracked.open) decisions_.hasten(name, world_.now.steady);
+  if (wasTriggered && tracked.triggered) return;
+  for (const Rule* rule : tracked.rules) recycler_.reconsider(*rule);
 }
 
 void Stepper::updateCase(TrackedNode& tracked, const Assessment& assessment, Alarm& alarm) {

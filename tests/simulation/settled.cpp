@@ -87,11 +87,10 @@ std::string ownedFault(const View& view, const Node& node) {
   if (!node.unschedulable) return "it was uncordoned";
   if (owner != nullptr && view.fires(*owner, node)) return drainFault(view, *owner, node);
   if (adoptedAndSick) return "";
-  for (const Policy* policy : firing) {
-    if (!cannotTakeOver(view, *policy, node) && !lacksRoom(view, *policy, node))
-      return "it should pass to " + policy->id();
-  }
   if (std::ranges::any_of(firing, [&](const Policy* policy) { return lacksRoom(view, *policy, node); })) return "";
+  for (const Policy* policy : firing) {
+    if (!cannotTakeOver(view, *policy, node)) return "it should pass to " + policy->id();
+  }
   if (owner == nullptr) return "its policy is gone";
   if (node.record->state == State::Draining || node.record->state == State::Blocked) return "its trigger has cleared";
   return firing.empty() && node.ready() && !owner->neverUncordons ? "it is healthy" : "";
@@ -117,7 +116,8 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
   for (const auto& [key, configMap] : stage.configMaps.all()) {
     const std::string status = valueOf(configMap->annotations, "draino/status");
     const std::string verdict = fmt::format(R"("accepted":{})", !configMap->edits.back()->policies.empty());
-    if (status.find(verdict) == std::string::npos) return Violation{"settles", key + " has the status " + status};
+    if (status.find(verdict) == std::string::npos)
+      return Violation{"settles", fmt::format("{} has the status {}", key, status)};
   }
   return {};
 }

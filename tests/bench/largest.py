@@ -1,0 +1,68 @@
+"""Targets 2 and 6: the largest cluster that Kubernetes supports, from the replay server."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import measure
+from fleet import Fleet
+from localcluster import Replica, program, wait_for
+from localcluster.process import run
+from measure import Figure
+from replay import Replay
+
+LARGEST = Fleet(nodes=5_000, pods=150_000, tenants=1_000)
+
+
+@dataclass(frozen=True)
+class _Run:
+    seconds: float
+    cpu: float
+    peak_mib: float
+
+
+def _sync_and_relist(server: Replay, home: Path) -> _Run:
+    home.mkdir()
+    server.lease = None
+    server.watches.clear()
+    started = time.monotonic()
+    replica = Replica([f"--kubeconfig={server.kubeconfig}"], {}, home)
+    try:
+        measure.wait_for_output(replica, "caches synced")
+        seconds, cpu = time.monotonic() - started, measure.cpu_seconds(replica)
+        measure.wait_until_quiet(replica)
+        kinds = len(server.watches)
+        server.expire_watches()
+        wait_for("the relist", lambda: len(server.watches) == kinds, measure.PATIENCE_SECONDS)
+        measure.wait_until_quiet(replica)
+        return _Run(seconds, cpu, measure.peak_rss_mib(replica))
+    finally:
+        replica.kill()
+
+
+def _runs(fleet: Fleet, repeats: int) -> list[_Run]:
+    measure.say(f"Replaying {fleet}")
+    with tempfile.TemporaryDirectory(prefix="draino-replay-") as directory, Replay(fleet, Path(directory)) as server:
+        return [_sync_and_relist(server, Path(directory, f"run-{number}")) for number in range(repeats)]
+
+
+def memory(scale: float, repeats: int) -> Iterator[Figure]:
+    tenth, full = (_runs(LARGEST.scaled(scale * share), repeats) for share in (0.1, 1))
+    yield Figure(2, "Peak RSS through a sync and a full relist", "MiB", [run.peak_mib for run in full], limit=128)
+    for name, unit, field in (
+        ("peak RSS", "MiB", "peak_mib"),
+        ("CPU to sync", "s", "cpu"),
+        ("time to sync", "s", "seconds"),
+    ):
+        large, small = ([getattr(run, field) for run in runs] for runs in (full, tenth))
+        yield Figure(2, f"Growth: {name}", unit, large, "a tenth of the size", small, limit=10)
+
+
+def placement(scale: float, repeats: int) -> Iterator[Figure]:
+    fleet = LARGEST.scaled(scale)
+    measure.say(f"Placing a node's pods among {fleet}")
+    command = [str(program("placement_bench")), str(fleet.nodes), str(fleet.pods)]
+    placing, plain = zip(*(map(float, run(command).split()) for _ in range(repeats)))
+    yield Figure(6, "Placing a node of 110 pods", "ms", placing, "one plain pass", plain, limit=5)

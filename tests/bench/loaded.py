@@ -1,0 +1,57 @@
+"""A real control plane that holds a fleet, and the installations that are measured on it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import fleet
+import measure
+from localcluster import Api, ControlPlane, Installation, Json, Replica, objects
+
+SOLO_FAULT = "SoloFault"
+NO_LIMITS: Json = {"clusterLimits": {"maxCordoned": "100%"}}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    cluster: ControlPlane
+    fleet: fleet.Fleet
+    shared: Installation  # Serves all the tenants.
+    solo: Installation  # Reads ConfigMaps of another name, of which there is one.
+
+
+def unaudited_api(cluster: ControlPlane) -> Api:
+    """A client for bulk writes, which the audit log leaves out."""
+    (user,) = json.loads((cluster.directory / "control-plane.kubeconfig").read_text())["users"]
+    return Api(cluster.port, cluster.ca_file, user["user"]["token"])
+
+
+@contextmanager
+def running(installation: Installation, *arguments: str) -> Iterator[Replica]:
+    """A leader that has synced, and has nothing left to write."""
+    replica = installation.start(arguments)
+    try:
+        measure.wait_for_output(replica, "caches synced")
+        measure.wait_until_quiet(replica)
+        yield replica
+    finally:
+        replica.terminate()
+
+
+@contextmanager
+def load(size: fleet.Fleet) -> Iterator[Loaded]:
+    measure.say(f"Loading {size} into a real API server")
+    solo_values = {**NO_LIMITS, "configName": "solo-config"}
+    with ControlPlane() as cluster, Installation(cluster, NO_LIMITS) as shared:
+        with Installation(cluster, solo_values, "solo", "solo-system") as solo:
+            api = unaudited_api(cluster)
+            names = [fleet.tenant_name(index) for index in range(size.tenants)]
+            measure.in_parallel(lambda name: api.create(fleet.tenant(name)), names)
+            measure.in_parallel(lambda name: api.create(fleet.policy(name)), names)
+            measure.in_parallel(lambda index: api.create(size.node(index)), range(size.nodes))
+            measure.in_parallel(lambda index: api.create(size.pod(index)), range(size.pods))
+            api.create(objects.tenant("solo", "*"))
+            text = f"{{nodeSelector: '*', conditions: {SOLO_FAULT}, skipDrain: true, maxCordoned: 100%}}"
+            api.create(objects.policy("solo", text, "solo-config"))
+            yield Loaded(cluster, size, shared, solo)

@@ -5,6 +5,10 @@
 namespace draino::kube {
 namespace {
 
+model::SharedText internText(std::string_view text) {
+  return model::SharedText(intern(std::string(text), std::hash<std::string_view>{}(text)));
+}
+
 std::shared_ptr<const model::Labels> internLabels(model::Labels labels) {
   std::size_t hash = 0;
   for (const auto& [key, value] : labels) hashInto(hash, key, value);
@@ -65,7 +69,7 @@ model::Pod decodePod(const Json& object) {
   model::Pod pod;
   pod.name = metadata["name"].nonEmptyText();
   pod.uid = metadata["uid"].text();
-  pod.node = spec["nodeName"].text();
+  pod.node = internText(spec["nodeName"].view());
   pod.shape = internShape(decodeShape(metadata, spec, status));
   pod.labels = internLabels(metadata["labels"].labels());
   pod.annotations = internLabels(metadata["annotations"].labels(isWorthKeeping));

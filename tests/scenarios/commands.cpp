@@ -93,7 +93,7 @@ struct PodDraft {
 /// Gives the pod a volume that only its node can reach.
 void pin(Stage& stage, PodDraft& draft) {
   const std::string& name = draft.pod.name;
-  model::NodeAffinity here{{{.names = {{"metadata.name", model::Requirement::Operator::In, {draft.pod.node}}}}}};
+  model::NodeAffinity here{{{.names = {{"metadata.name", model::Requirement::Operator::In, {draft.pod.node.text()}}}}}};
   stage.supporting.push_back({"", name, model::Volume{.nodeAffinity = std::move(here)}});
   stage.engine->put(stage.supporting.back());
   stage.supporting.push_back({draft.shape.ns, name, model::VolumeClaim{.volume = name}});

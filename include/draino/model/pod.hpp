@@ -11,6 +11,7 @@
 #include "draino/model/labels.hpp"
 #include "draino/model/node.hpp"
 #include "draino/model/resources.hpp"
+#include "draino/model/shared_text.hpp"
 #include "draino/model/time.hpp"
 
 namespace draino::model {
@@ -53,7 +54,7 @@ struct Pod {
   std::string name;
   std::string uid;
   /// Empty until the pod is bound.
-  std::string node;
+  SharedText node;
   std::shared_ptr<const PodShape> shape;
   std::shared_ptr<const Labels> labels;
   std::shared_ptr<const Labels> annotations;

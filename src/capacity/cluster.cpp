@@ -60,10 +60,9 @@ Cluster::~Cluster() = default;
 
 Relief Cluster::put(NodePtr node) {
   const HostId id = inventory_->findOrAddHost(node->name);
-  Host& host = inventory_->hosts[id];
+  const Host& host = inventory_->hosts[id];
   const bool same = host.node && offersTheSame(*host.node, *node);
-  host.ready = node->ready();
-  host.node = std::move(node);
+  inventory_->setNode(id, std::move(node));
   return same ? Relief::None : Relief::Room;
 }
 
@@ -71,7 +70,8 @@ Relief Cluster::removeNode(const std::string& name) {
   const auto id = inventory_->findHost(name);
   if (!id || !inventory_->hosts[*id].node) return Relief::None;
   // `name` may belong to the node.
-  const NodePtr node = std::move(inventory_->hosts[*id].node);
+  const NodePtr node = inventory_->hosts[*id].node;
+  inventory_->setNode(*id, nullptr);
   inventory_->dropHostIfEmpty(name);
   return Relief::Neighbours;
 }

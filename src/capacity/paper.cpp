@@ -1,7 +1,6 @@
 #include "paper.hpp"
 
 #include <algorithm>
-#include <memory_resource>
 
 namespace draino::capacity {
 
@@ -16,10 +15,12 @@ double lot(std::string_view name, std::uint32_t rehearsal) {
 
 Paper::Paper(const Inventory& inventory, const Request& request, std::uint32_t rehearsal)
     : inventory_(inventory), rehearsal_(rehearsal) {
+  inventory.trimMemos();
   if (!request.sourceStaysOpen) closedSource_ = inventory.findHost(request.source);
   used_.reserve(inventory.hosts.size());
   for (const Host& host : inventory.hosts) used_.push_back(&host.used);
-  for (const auto& [name, id] : inventory.hostIds) {
+  candidates_.reserve(inventory.hosts.size());
+  for (const HostId id : inventory.hostsByName()) {
     const Host& host = inventory.hosts[id];
     if (!host.node || !host.ready || cordoned(id) || (request.excluded && request.excluded(*host.node))) continue;
     candidates_.push_back({.host = id});
@@ -84,21 +85,6 @@ void Paper::arrive(const model::Pod& pod, HostId host) {
   charge(altered.used, pod);
   moves_.push_back({pod.shape.get(), {.labels = pod.labels.get(), .host = host}, 1});
   rescore(host);
-}
-
-const Domains& Paper::domains(const std::string& label) {
-  const auto [entry, added] = domains_.try_emplace(label);
-  Domains& result = entry->second;
-  if (!added) return result;
-  std::pmr::monotonic_buffer_resource arena;
-  std::pmr::unordered_map<std::string_view, std::uint32_t> numbers(inventory_.hosts.size(), &arena);
-  result.of.reserve(inventory_.hosts.size());
-  for (const Host& host : inventory_.hosts) {
-    const std::string* value = host.node ? host.node->labels.find(label) : nullptr;
-    result.of.push_back(value != nullptr ? numbers.try_emplace(*value, result.count).first->second : Domains::none);
-    result.count = static_cast<std::uint32_t>(numbers.size());
-  }
-  return result;
 }
 
 Eligibility& Paper::eligibility(const model::PodShape& shape) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -11,15 +10,6 @@
 #include "inventory.hpp"
 
 namespace draino::capacity {
-
-/// The nodes, grouped by the value of one label.
-struct Domains {
-  static constexpr std::uint32_t none = UINT32_MAX;
-
-  /// By HostId: a number below `count`, or `none` if the node lacks the label.
-  std::vector<std::uint32_t> of;
-  std::uint32_t count = 0;
-};
 
 /// A number from 0 to 1 that looks random, and is the same for the same name and rehearsal.
 double lot(std::string_view name, std::uint32_t rehearsal);
@@ -61,7 +51,7 @@ class Paper {
   void lift(const model::Pod& pod);
   void arrive(const model::Pod& pod, HostId host);
 
-  const Domains& domains(const std::string& label);
+  const Domains& domains(const std::string& label) const { return inventory_.domains(label); }
   Eligibility& eligibility(const model::PodShape& shape);
 
  private:
@@ -84,7 +74,6 @@ class Paper {
   std::vector<const model::Resources*> used_;
   std::unordered_map<HostId, Altered> altered_;
   std::vector<Move> moves_;
-  std::map<std::string, Domains> domains_;
   std::deque<Eligibility> eligibilities_;
 };
 

@@ -27,8 +27,8 @@ struct PodIndex {
   using Workloads = std::unordered_map<const model::PodShape*, std::vector<Resident>>;
 
   std::unordered_map<std::string, Workloads> byNamespace;
-  /// The workloads that have required anti-affinity.
-  std::unordered_set<const Workloads::value_type*> repelling;
+  /// The workloads that have required anti-affinity: by their namespace if it reaches no further, or else under "".
+  std::unordered_map<std::string, std::unordered_set<const Workloads::value_type*>> repelling;
 
   void add(const model::Pod& pod, HostId host);
   void remove(const model::Pod& pod, HostId host);

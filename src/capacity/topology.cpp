@@ -40,7 +40,7 @@ model::Selector spreadSelector(const model::Spread& spread, const model::Labels&
 
 /// The fewest pods in a domain that counts, or zero while there are too few such domains.
 int globalMinimum(const Tally& tally, const std::vector<bool>& counted, std::int32_t minDomains) {
-  std::vector<bool> seen(tally.domains().count);
+  std::vector<bool> seen(tally.domains().count());
   int fewest = std::numeric_limits<int>::max();
   for (HostId host = 0; host < counted.size(); ++host) {
     if (!counted[host]) continue;
@@ -136,14 +136,22 @@ Tally& Topology::repellersBy(const std::string& topologyKey) {
   return found != repellers_.end() ? *found : repellers_.emplace_back(domains);
 }
 
-void Topology::countRepellers() {
-  for (const auto* workload : paper_.inventory().index.repelling) {
+void Topology::countBoundRepellers(const std::string& reach) {
+  const auto& repelling = paper_.inventory().index.repelling;
+  const auto found = repelling.find(reach);
+  if (found == repelling.end()) return;
+  for (const auto* workload : found->second) {
     for (const auto& term : workload->first->constraints.antiAffinity) {
       if (!selects(term, pod_.ns(), *pod_.labels)) continue;
       Tally& tally = repellersBy(term.topologyKey);
       for (const Resident& resident : workload->second) tally.add(resident.host, 1);
     }
   }
+}
+
+void Topology::countRepellers() {
+  countBoundRepellers("");
+  if (!pod_.ns().empty()) countBoundRepellers(pod_.ns());
   for (const Move& move : paper_.moves()) {
     for (const auto& term : move.shape->constraints.antiAffinity) {
       if (selects(term, pod_.ns(), *pod_.labels)) repellersBy(term.topologyKey).add(move.resident.host, move.weight);

@@ -10,7 +10,7 @@ namespace draino::capacity {
 /// A number of pods for each domain of one topology key.
 class Tally {
  public:
-  explicit Tally(const Domains& domains) : domains_(&domains), counts_(domains.count) {}
+  explicit Tally(const Domains& domains) : domains_(&domains), counts_(domains.count()) {}
 
   const Domains& domains() const { return *domains_; }
   bool covers(HostId host) const { return domains_->of[host] != Domains::none; }
@@ -48,6 +48,7 @@ class Topology {
   std::vector<const std::string*> namespacesOf(const model::PodAffinityTerm& term) const;
   void countAffinity();
   void countAntiAffinity(const model::PodAffinityTerm& term);
+  void countBoundRepellers(const std::string& reach);
   void countRepellers();
   Tally& repellersBy(const std::string& topologyKey);
   void countSpread(const model::Spread& spread);

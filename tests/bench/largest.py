@@ -64,5 +64,6 @@ def placement(scale: float, repeats: int) -> Iterator[Figure]:
     fleet = LARGEST.scaled(scale)
     measure.say(f"Placing a node's pods among {fleet}")
     command = [str(program("placement_bench")), str(fleet.nodes), str(fleet.pods)]
-    placing, plain = zip(*(map(float, run(command).split()) for _ in range(repeats)))
+    placing, after_join, plain = zip(*(map(float, run(command).split()) for _ in range(repeats)))
     yield Figure(6, "Placing a node of 110 pods", "ms", placing, "one plain pass", plain, limit=5)
+    yield Figure(6, "The same, just after a node joins or leaves", "ms", after_join, "one plain pass", plain, limit=5)

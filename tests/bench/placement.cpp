@@ -1,10 +1,11 @@
 // usage: placement_bench NODES PODS
-// Prints the median milliseconds to place the 110 pods of one node, and those of one plain pass of resource checks.
+// Prints three medians, in milliseconds of CPU: placing the 110 pods of one node, the same just after a node has
+// joined, and one plain pass of resource checks.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <stdexcept>
 
 #include "draino/capacity/cluster.hpp"
@@ -52,6 +53,7 @@ struct Scene {
       cluster.put(node);
     }
     request.source = nodes[0]->name;
+    request.excluded = [this](const model::Node& node) { return node.name == request.source; };
     model::Pod workload;
     for (std::size_t index = 0; index < podCount; ++index) {
       if (index % kPodsPerWorkload == 0) workload = makeWorkload(index / kPodsPerWorkload);
@@ -91,9 +93,9 @@ template <class Work>
 double medianMilliseconds(Work everyPodFits) {
   std::vector<double> runs;
   for (int run = 0; run < 101; ++run) {
-    const auto started = std::chrono::steady_clock::now();
+    const std::clock_t started = std::clock();
     if (!everyPodFits()) throw std::runtime_error("a pod does not fit");
-    runs.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started).count());
+    runs.push_back(1000 * static_cast<double>(std::clock() - started) / CLOCKS_PER_SEC);
   }
   std::ranges::sort(runs);
   return runs[runs.size() / 2];
@@ -103,9 +105,16 @@ double medianMilliseconds(Work everyPodFits) {
 
 int main(int argc, char** argv) try {
   if (argc != 3 || std::stoul(argv[1]) < 2) throw std::runtime_error("usage: placement_bench NODES PODS");
-  const Scene scene(std::stoul(argv[1]), std::stoul(argv[2]));
+  Scene scene(std::stoul(argv[1]), std::stoul(argv[2]));
   const auto place = [&] { return scene.cluster.place(scene.request).verdict() == capacity::Verdict::Yes; };
-  fmt::print("{} {}\n", medianMilliseconds(place), medianMilliseconds([&] { return scene.plainPass(); }));
+  const auto placeAfterJoin = [&] {
+    scene.cluster.put(makeNode(scene.nodes.size()));
+    const bool fits = place();
+    scene.cluster.removeNode(makeNode(scene.nodes.size())->name);
+    return fits;
+  };
+  fmt::print("{} {} {}\n", medianMilliseconds(place), medianMilliseconds(placeAfterJoin),
+             medianMilliseconds([&] { return scene.plainPass(); }));
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());
   return 2;

@@ -32,6 +32,21 @@ TEST_CASE_FIXTURE(TwoZones, "a replacement is kept apart from others, and not fr
   CHECK(place().mayGainFrom(Relief::Neighbours));
 }
 
+TEST_CASE_FIXTURE(TwoZones, "nodes that join, change zone or leave between placements count as they are now") {
+  for (const char* name : {"a", "b", "c"})
+    pod(name, "bad", {.spec = podTerm("podAntiAffinity", "web"), .labels = "'app':'web'"});
+  CHECK(outcome() == "n1 n2 no");
+  node("n3", {.cpu = "2", .labels = "'zone':'2'"});
+  CHECK(outcome() == "n1 n2 no");
+  for (int zone = 3; zone < 20; ++zone) {
+    node("n3", {.cpu = "2", .labels = fmt::format("'zone':'{}'", zone)});
+    CHECK(outcome() == "n1 n2 n3");
+  }
+  cluster.removeNode("n2");
+  node("n4", {.labels = "'zone':'1'"});
+  CHECK(outcome() == "n1 n3 no");
+}
+
 TEST_CASE_FIXTURE(TwoZones, "the anti-affinity of another namespace's pod holds where its namespace selector matches") {
   pod("guard", "n1",
       {.spec = podTerm("podAntiAffinity", "web", "'namespaceSelector':{'matchLabels':{'team':'a'}}"), .ns = "ops"});

@@ -255,12 +255,17 @@ void Stepper::commit(TrackedNode& tracked, Decision decision) {
 void Stepper::evict(TrackedNode& tracked, const std::vector<PodVerdict>& due, Alarm& alarm) {
   Terminations& terminations = tracked.open->terminations;
   bool sentAny = false;
+  // A pod that is not ready may pass a budget with no opening, and may not use one up.
+  std::set<std::string> claimedByReadyPods;
   for (const PodVerdict& verdict : due) {
     const model::Pod& pod = *verdict.pod;
     const bool force = verdict.gracePeriod.count() == 0;
     const Budgets::Cover cover = world_.budgets.cover(pod);
     if (terminations.turn(pod, force, cover, world_.now.steady, alarm) < Terminations::Turn::Retry) continue;
     if (evicting_.contains(pod.uid)) continue;
+    const bool needsOpening = !force && pod.ready;
+    const bool outrun = needsOpening && !cover.allows && claimedByReadyPods.contains(cover.stamp);
+    if (outrun && terminations.deferToBudget(pod, cover, world_.now.steady)) continue;
     if (!world_.evictionRate.take(world_.now.steady)) {
       // A node that has just had tokens lines up behind those that have not.
       alarm.by(world_.evictionRate.nextAt() + model::Duration(sentAny ? 1 : 0));
@@ -268,6 +273,7 @@ void Stepper::evict(TrackedNode& tracked, const std::vector<PodVerdict>& due, Al
     }
     sentAny = true;
     if (!force) world_.budgets.claim(pod);
+    if (needsOpening && cover.allows) claimedByReadyPods.insert(cover.stamp);
     terminations.sent(pod, force, cover);
     const model::Record& record = *tracked.node->record;
     evicting_[pod.uid] = {.node = tracked.name(),

@@ -73,6 +73,12 @@ void Terminations::presumeRefused(const model::Pod& pod, const Budgets::Cover& c
   attempts_.try_emplace(pod.uid, Attempt{.refusedByBudget = true, .cover = cover, .problem = cover.refusal()});
 }
 
+bool Terminations::deferToBudget(const model::Pod& pod, const Budgets::Cover& cover, model::Instant now) {
+  // With no cover noted, any opening counts as a new one, even one that is given back.
+  const Attempt deferred{.refusedByBudget = true, .retryAt = now + kBudgetFallback, .problem = cover.refusal()};
+  return attempts_.try_emplace(pod.uid, deferred).second;
+}
+
 void Terminations::podArrived(const model::Pod& pod) {
   if (evictedIdentities_.contains(nameIdentity(pod)) || evictedIdentities_.contains(pod.shape->controllerUid)) {
     cameBack_.insert(pod.uid);

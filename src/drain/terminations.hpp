@@ -34,6 +34,8 @@ class Terminations {
   bool finished(const std::string& uid, const model::Outcome& outcome, model::Instant now);
   /// Notes, with no request, that the budget would refuse a pod that has not been tried.
   void presumeRefused(const model::Pod& pod, const Budgets::Cover& cover);
+  /// Holds back a pod that has not been tried, as if its budget had refused it. Returns false for any other.
+  bool deferToBudget(const model::Pod& pod, const Budgets::Cover& cover, model::Instant now);
   void podArrived(const model::Pod& pod);
   void podGone(const std::string& uid, model::Instant now);
 

@@ -7,8 +7,9 @@
 namespace draino::drain {
 namespace {
 
-// Placing is the costly part of a step. These two bounds keep many held drains from delaying a cordon.
+// Placing is the costly part of a step. These bounds keep many held drains from delaying a cordon.
 constexpr int kPlacementsPerRun = 2;
+constexpr int kRetriesPerInterval = 16;
 constexpr model::Duration kReliefInterval = std::chrono::milliseconds(250);
 
 Decision decideAfresh(const World& world, const TrackedNode& tracked) {
@@ -71,6 +72,7 @@ void bookDrain(World& world, TrackedNode& tracked, capacity::Placement placement
 }
 
 void Admission::place(const std::string& node, std::optional<Line> line) {
+  setAside_.erase(node);
   if (line) {
     waiting_[node] = *line;
   } else {
@@ -85,7 +87,8 @@ void Admission::forgetTenant(const std::string& ns) {
 
 std::optional<model::Instant> Admission::nextRun() const {
   if (unfinished_ || requested_) return world_.now.steady;
-  return anyMisfit_ && world_.room.relief() != capacity::Relief::None ? std::optional(nextRelief_) : std::nullopt;
+  const bool relieved = !toRetry_.empty() || (anyMisfit_ && world_.room.relief() != capacity::Relief::None);
+  return relieved ? std::optional(nextRelief_) : std::nullopt;
 }
 
 void Admission::run() {
@@ -99,17 +102,27 @@ void Admission::run() {
 
 void Admission::heedRelief() {
   if (anyMisfit_ && world_.now.steady < nextRelief_) return;
+  if (toRetry_.empty()) listMisfitsToRetry();
+  for (int retried = 0; retried < kRetriesPerInterval && !toRetry_.empty(); ++retried, toRetry_.pop_front()) {
+    const std::string& name = toRetry_.front();
+    if (!world_.openNodes.contains(name)) continue;
+    world_.find(name)->open->misfit.reset();
+    if (setAside_.contains(name)) place(name, Line::Drain);
+    unfinished_ = true;
+    nextRelief_ = world_.now.steady + kReliefInterval;
+  }
+}
+
+void Admission::listMisfitsToRetry() {
   const capacity::Relief relief = world_.room.takeRelief();
   if (relief == capacity::Relief::None || !std::exchange(anyMisfit_, false)) return;
   nextRelief_ = world_.now.steady + kReliefInterval;
   for (const std::string& name : world_.openNodes) {
-    std::optional<capacity::Placement>& misfit = world_.find(name)->open->misfit;
-    if (misfit && misfit->mayGainFrom(relief)) {
-      misfit.reset();
-      unfinished_ = true;
-    }
+    const std::optional<capacity::Placement>& misfit = world_.find(name)->open->misfit;
+    if (misfit && misfit->mayGainFrom(relief)) toRetry_.push_back(name);
     anyMisfit_ |= misfit.has_value();
   }
+  std::ranges::stable_sort(toRetry_, {}, [&](const std::string& name) { return world_.find(name)->open->openedAt; });
 }
 
 std::vector<std::pair<std::string, Admission::Queue>> Admission::queuesOf(Line line) {
@@ -178,6 +191,8 @@ Admission::Served Admission::serve(Queue& queue) {
     }
     if (decision.rule->policy->capacityCheck == policy::CapacityCheck::Require) {
       commit_(tracked, heldForCapacity(std::move(decision), *misfit));
+      waiting_.erase(tracked.name());
+      setAside_.insert(tracked.name());
       next = queue.erase(next);
     } else {
       ++next;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "decision.hpp"
@@ -37,6 +38,7 @@ class Admission {
   enum class Served : std::uint8_t { One, Nobody, OutOfTime };
 
   void heedRelief();
+  void listMisfitsToRetry();
   bool runLine(Line line);
   std::vector<std::pair<std::string, Queue>> queuesOf(Line line);
   Served serve(Queue& queue);
@@ -45,6 +47,10 @@ class Admission {
   World& world_;
   Commit commit_;
   std::map<std::string, Line> waiting_;
+  /// Held for capacity. They stay out of the line until there may be room, or until they change.
+  std::set<std::string> setAside_;
+  /// The misfits that are still to be placed again since the last relief, longest waiting first.
+  std::deque<std::string> toRetry_;
   std::map<std::pair<std::string, Line>, std::uint64_t> lastTurns_;
   std::uint64_t turns_ = 0;
   bool requested_ = false;

@@ -79,6 +79,7 @@ bool TrackedNode::observe(std::shared_ptr<const model::Node> fresh, bool live, m
     conditionsSince = conditionStarts(*this, *fresh, live, now);
     if (fresh->record) noteRecord(*this, *fresh->record, now);
   }
+  legacyCordonLifted = !fresh->legacyConditions.empty() && (legacyCordonLifted || !fresh->unschedulable);
   node = std::move(fresh);
   return changed;
 }

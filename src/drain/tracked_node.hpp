@@ -50,6 +50,8 @@ struct TrackedNode {
   /// Those that select it within their grant, in the order of ownership.
   std::vector<const Rule*> rules;
   Footprint footprint;
+  /// It was seen schedulable with the old draino's annotation, which so says nothing of a later cordon.
+  bool legacyCordonLifted = false;
   /// An acting policy's trigger fires.
   bool triggered = false;
   /// A plan asks what would happen if it were triggered.

@@ -105,7 +105,7 @@ bool legacyConditionHolds(const model::Node& node) {
 
 const Rule* adopterOf(const TrackedNode& tracked) {
   const model::Node& node = *tracked.node;
-  if (!node.unschedulable || node.record || !legacyConditionHolds(node)) return nullptr;
+  if (!node.unschedulable || node.record || tracked.legacyCordonLifted || !legacyConditionHolds(node)) return nullptr;
   const auto found = std::ranges::find_if(tracked.rules, &Rule::acts);
   return found == tracked.rules.end() ? nullptr : *found;
 }

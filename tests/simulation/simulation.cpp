@@ -16,10 +16,55 @@ constexpr Duration kLongestSettling = 3h;
 // Lease renewals, heartbeats and reopened watches take about a third of this.
 constexpr std::size_t kMostIdleTasksPerMinute = 400;
 
-/// Its pods' reasons are what a request or a placement found at the time. Pods are placed anew only when room appears.
-bool tellsOfThePast(const drain::NodeReport& node) {
+/// All that a leader tells of the cluster.
+struct Account {
+  controller::Overview overview;
+  Objects<ConfigMap> configMaps;
+};
+
+/// Whether two processes may rightly give different reasons: of two limits that both hold, either may have been met
+/// first, and a failed request or a placement tells what was found at the time.
+bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
+  using drain::Why;
+  const auto isCordonLimit = [](Why why) { return why >= Why::ControlPlane && why <= Why::PolicyCordons; };
+  if (old.reason != fresh.reason) return isCordonLimit(old.reason.why) && isCordonLimit(fresh.reason.why);
   const auto requestFailed = [](const drain::PodReport& pod) { return pod.reason.starts_with("cannot "); };
-  return node.reason.why == drain::Why::Capacity || std::ranges::any_of(node.pods, requestFailed);
+  return old.reason.why == Why::Capacity || std::ranges::any_of(old.pods, requestFailed);
+}
+
+/// Leaves out the reasons of the `excused` nodes, and so the status that repeats them.
+std::string describe(const Account& account, const std::set<std::string>& excused) {
+  const drain::ClusterReport& cluster = account.overview.cluster;
+  std::string text = fmt::format("{} nodes, {} cordoned, {} draining, breakers [{}]\n", cluster.nodes,
+                                 cluster.cordonedNodes, cluster.drainingNodes, fmt::join(cluster.trippedZones, ","));
+  for (const drain::NodeReport& node : account.overview.nodes) {
+    text += fmt::format("{} {} {}: {}\n", node.name, node.policy, node.stateName(),
+                        excused.contains(node.name) ? "" : node.describe());
+  }
+  if (!excused.empty()) return text;
+  for (const auto& [key, configMap] : account.configMaps) {
+    text += fmt::format("{} {}\n", key, valueOf(configMap->annotations, "draino/status"));
+  }
+  return text;
+}
+
+Verdict checkSame(const Account& old, const Account& fresh) {
+  std::set<std::string> excused;
+  for (const drain::NodeReport& before : old.overview.nodes) {
+    for (const drain::NodeReport& after : fresh.overview.nodes) {
+      if (before.name == after.name && mayDiffer(before, after)) excused.insert(before.name);
+    }
+  }
+  const std::string before = describe(old, excused);
+  const std::string after = describe(fresh, excused);
+  if (before == after) return {};
+  return Violation{"same after a restart", fmt::format("before:\n{}after:\n{}", before, after)};
+}
+
+/// An admin's cordon under the old draino's annotation. Only a process that saw the uncordon before it can tell.
+bool looksAdoptable(const Objects<Node>::value_type& entry) {
+  const Node& node = *entry.second;
+  return node.cordonedBy == "admin" && !node.record && node.annotations.contains("draino.planet.com/conditions");
 }
 
 class Run {
@@ -29,7 +74,7 @@ class Run {
   Result play() {
     replicas_.runFor(kStormLength);
     if (!stage_.result.violation) settle();
-    if (!stage_.result.violation) restart();
+    if (!stage_.result.violation && !std::ranges::any_of(stage_.nodes.all(), looksAdoptable)) restart();
     return std::move(stage_.result);
   }
 
@@ -56,40 +101,24 @@ class Run {
 
   /// What the leader has worked out step by step must be what a new process works out from nothing.
   void restart() {
-    const std::string before = report();
+    const Account before = account();
+    for (const drain::NodeReport& node : before.overview.nodes) {
+      ++stage_.result.counts[fmt::format("settled as {}", toString(node.reason.why))];
+    }
     const Duration clockError = replicas_.leader()->clockError;
     const Instant start = stage_.now();
     for (Replica& replica : replicas_.all()) replica.crash();
     replicas_.start(kInstallation, clockError);
     replicas_.runFor(stage_.flags.leaseDuration() + kQuietLength);
     if (oracle_.lastActionAt() >= start) stage_.judge(Violation{"same after a restart", "the new process acts"});
-    const std::string after = report();
-    if (after != before)
-      stage_.judge(Violation{"same after a restart", fmt::format("before:\n{}after:\n{}", before, after)});
+    stage_.judge(checkSame(before, account()));
   }
 
-  std::string report() {
+  Account account() {
     const Replica* leader = replicas_.leader();
-    if (leader == nullptr) return "nobody leads\n";
-    const controller::Overview overview = leader->overview();
-    const drain::ClusterReport& cluster = overview.cluster;
-    std::string text = fmt::format("{} nodes, {} cordoned, {} draining, breakers [{}]\n", cluster.nodes,
-                                   cluster.cordonedNodes, cluster.drainingNodes, fmt::join(cluster.trippedZones, ","));
-    for (const drain::NodeReport& node : overview.nodes) {
-      ++stage_.result.counts[fmt::format("settled as {}", toString(node.reason.why))];
-      if (tellsOfThePast(node)) dated_.insert(node.name);
-      text += fmt::format("{} {} {}: {}\n", node.name, node.policy, node.stateName(),
-                          dated_.contains(node.name) ? node.reason.text : node.describe());
-    }
-    if (!dated_.empty()) return text;
-    for (const auto& [key, configMap] : stage_.configMaps.all()) {
-      text += fmt::format("{} {}\n", key, valueOf(configMap->annotations, "draino/status"));
-    }
-    return text;
+    return {leader == nullptr ? controller::Overview{} : leader->overview(), stage_.configMaps.all()};
   }
 
-  /// The nodes whose pods are left out of the reports.
-  std::set<std::string> dated_;
   Stage stage_;
   Oracle oracle_{stage_};
   ApiServer server_{stage_, oracle_};

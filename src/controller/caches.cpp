@@ -135,7 +135,7 @@ void Caches::watchHeartbeats(bool wanted) {
   watch<model::Heartbeat>(kube::kindOf<model::Heartbeat>(), {},
                           {.replace = [this](const auto& all) { context_.tell().replace(all); },
                            .put = [this](const auto& heartbeat) { context_.tell().put(heartbeat); },
-                           .remove = [](const auto& /*lease*/) {},
+                           .remove = [this](const auto& heartbeat) { context_.tell().remove(heartbeat); },
                            .live = [this](bool live) { context_.tell().setHeartbeatsLive(live); }});
 }
 

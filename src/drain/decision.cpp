@@ -128,10 +128,15 @@ Decision decideCordoned(const World& world, const TrackedNode& tracked, const As
       return start;
     }
     if (decision.rule != nullptr) continue;
+    // An owner whose trigger may be about to fire again, as after a restart, gives way only to a drain.
+    if (assessment.ownerPending()) {
+      decision.rule = assessment.owner->rule;
+      decision.reason = {Why::TriggerPending, assessment.owner->pending};
+      continue;
+    }
     decision.rule = &rule;
     decision.reason = hold.value_or(Reason{Why::Writing, "passes to another policy"});
-    // An owner whose trigger may be about to fire again, as after a restart, gives way only to a drain.
-    if (record.policy != rule.id && !assessment.ownerPending()) {
+    if (record.policy != rule.id) {
       decision.patch = recordPatch(*tracked.node, ownedBy(rewound(*tracked.node), reading));
     }
   }

@@ -37,6 +37,15 @@ model::Labels withoutState(model::Labels labels) {
   return labels;
 }
 
+/// A change to a namespace's rules may let one of its pods stay, so that the others fit.
+void forgetMisfitsOf(World& world, const std::string& ns) {
+  const auto ofNamespace = [&](const capacity::PodPlacement& placed) { return placed.pod->ns() == ns; };
+  for (const std::string& name : world.openNodes) {
+    std::optional<capacity::Placement>& misfit = world.find(name)->open->misfit;
+    if (misfit && std::ranges::any_of(misfit->pods, ofNamespace)) misfit.reset();
+  }
+}
+
 /// Makes a change to a namespace's rules, and matches them against the nodes anew.
 template <class Change>
 void changeRules(World& world, Stepper& stepper, const std::string& ns, Change change) {
@@ -60,6 +69,7 @@ void changeRules(World& world, Stepper& stepper, const std::string& ns, Change c
   stepper.outbox().changedTenants.insert(ns);
   if (!hadRules && world.rulebook.of(ns).empty() && ns != world.settings.ownNamespace) return;
   // A namespace's protections hold on every node, and the service's own can pause everyone.
+  forgetMisfitsOf(world, ns);
   stepper.touchOpen();
   stepper.recycler().reconsiderAll();
 }
@@ -204,7 +214,7 @@ void Engine::put(const PodPtr& fresh) {
   podsChangedOn(world, *stepper_, fresh->node, [&](Case& open) {
     if (!known || known->node.empty()) open.terminations.podArrived(*fresh);
     // Counts an eviction whose reply was lost.
-    if (known && !known->deleteBy && fresh->deleteBy && !open.terminations.cameBack(fresh->uid)) {
+    if (known && !known->deleteBy && fresh->deleteBy && open.terminations.awaits(fresh->uid)) {
       open.terminations.noteProgress(world.now.steady);
     }
   });
@@ -286,6 +296,11 @@ void Engine::put(const model::Heartbeat& heartbeat) {
   world_->heartbeats.put(heartbeat, false, world_->now);
   const TrackedNode* tracked = world_->find(heartbeat.node);
   if (tracked != nullptr && tracked->awaitsHeartbeat) stepper_->touch(heartbeat.node);
+}
+
+void Engine::remove(const model::Heartbeat& heartbeat) {
+  // A node that is still there keeps the time of its last renewal.
+  if (world_->find(heartbeat.node) == nullptr) world_->heartbeats.forget(heartbeat.node);
 }
 
 void Engine::setHeartbeatsLive(bool live) {

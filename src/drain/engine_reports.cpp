@@ -35,6 +35,7 @@ std::optional<NodeReport> viewFor(const World& world, const Rule& rule, NodeRepo
                                     .seesNamespace = [&](const std::string& ns) { return ns == rule.policy->ns; }};
   for (PodReport& pod : report.pods) {
     if (pod.shortfall) pod.reason = shortfallReason(*std::exchange(pod.shortfall, std::nullopt), audience);
+    if (pod.quotesNeighbour) pod.reason = "protected by protectedPods of another namespace's policy";
   }
   return report;
 }

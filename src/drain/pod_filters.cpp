@@ -60,6 +60,7 @@ struct Hearing {
 struct Objection {
   std::string reason;
   PodAction action = PodAction::Leave;
+  bool quotesNeighbour = false;
 };
 
 /// Says why the pod is not to be evicted, if it has a reason.
@@ -94,13 +95,19 @@ std::optional<Objection> mirrorPod(const Hearing& hearing) {
 std::optional<Objection> protectedByPolicy(const Hearing& hearing) {
   const model::Pod& pod = *hearing.pod;
   std::optional<std::string> rule = hearing.world.settings.defaults.protects(pod);
-  for (const Rule* selecting : hearing.tracked.rules) {
-    if (!rule) rule = selecting->policy->protects(pod);
-  }
   for (const auto& ofNamespace : hearing.world.rulebook.of(pod.ns())) {
     if (!rule) rule = ofNamespace->policy->protects(pod);
   }
-  return rule ? std::optional(Objection{"protected by " + model::printable(*rule)}) : std::nullopt;
+  bool quotesNeighbour = false;
+  for (const Rule* selecting : hearing.tracked.rules) {
+    if (rule) break;
+    const policy::Policy& policy = *selecting->policy;
+    rule = policy.protects(pod);
+    const auto onPod = [&](const policy::AnnotationRule& each) { return each.matches(*pod.annotations); };
+    quotesNeighbour = rule && !policy.isPlatform() && std::ranges::none_of(policy.protectedPodAnnotations, onPod);
+  }
+  if (!rule) return std::nullopt;
+  return Objection{.reason = "protected by " + model::printable(*rule), .quotesNeighbour = quotesNeighbour};
 }
 
 std::optional<Objection> protectedByConvention(const Hearing& hearing) {
@@ -205,6 +212,7 @@ PodVerdict judgePod(const World& world, const TrackedNode& tracked, const Rule& 
     if (std::optional<Objection> objection = filter({world, tracked, owner, pod, treatment, alarm})) {
       verdict.action = objection->action;
       verdict.reason = std::move(objection->reason);
+      verdict.quotesNeighbour = objection->quotesNeighbour;
       break;
     }
   }

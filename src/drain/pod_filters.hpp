@@ -21,8 +21,11 @@ struct PodVerdict {
   bool occupies = true;
   Tier tier = Tier::Ordinary;
   std::chrono::seconds gracePeriod{};
+  bool quotesNeighbour = false;
 
-  PodReport report() const { return {pod->ns(), pod->name, action, reason, gracePeriod, occupies}; }
+  PodReport report() const {
+    return {pod->ns(), pod->name, action, reason, gracePeriod, occupies, {}, quotesNeighbour};
+  }
 };
 
 /// Runs one pod through the filters, for an eviction by `owner`. The alarm is set for a protection that runs out.

@@ -80,15 +80,17 @@ bool Terminations::deferToBudget(const model::Pod& pod, const Budgets::Cover& co
 }
 
 void Terminations::podArrived(const model::Pod& pod) {
+  latecomers_.insert(pod.uid);
   if (evictedIdentities_.contains(nameIdentity(pod)) || evictedIdentities_.contains(pod.shape->controllerUid)) {
     cameBack_.insert(pod.uid);
   }
 }
 
 void Terminations::podGone(const std::string& uid, model::Instant now) {
+  if (awaits(uid)) lastProgress_ = now;
   attempts_.erase(uid);
-  // A pod that keeps coming and going is no progress.
-  if (cameBack_.erase(uid) == 0) lastProgress_ = now;
+  latecomers_.erase(uid);
+  cameBack_.erase(uid);
 }
 
 void Terminations::run(model::Instant now) {

@@ -55,6 +55,8 @@ class Terminations {
   bool budgetHasOpened(const std::string& uid, const Budgets::Cover& cover) const;
   /// It took the name or the controller of a pod that had been evicted.
   bool cameBack(const std::string& uid) const { return cameBack_.contains(uid); }
+  /// Whether the pod's leaving is progress. It is not if the pod came during the drain and leaves by itself.
+  bool awaits(const std::string& uid) const { return !latecomers_.contains(uid) || attempts_.contains(uid); }
 
  private:
   struct Attempt {
@@ -71,6 +73,7 @@ class Terminations {
 
   std::map<std::string, Attempt> attempts_;
   std::set<std::string> evictedIdentities_;
+  std::set<std::string> latecomers_;
   std::set<std::string> cameBack_;
   model::Instant lastProgress_;
   bool running_ = false;

@@ -71,6 +71,7 @@ class Engine {
 
   void replace(const std::vector<model::Heartbeat>& heartbeats);
   void put(const model::Heartbeat& heartbeat);
+  void remove(const model::Heartbeat& heartbeat);
   /// Silence is timed only while this is true.
   void setHeartbeatsLive(bool live);
   /// True if any policy has a heartbeatTimeout.

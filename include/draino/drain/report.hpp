@@ -28,6 +28,8 @@ struct PodReport {
   bool occupies = true;
   /// Set if the reason is that the pod has nowhere to go.
   std::optional<capacity::Shortfall> shortfall;
+  /// The reason quotes a protectedPods rule of another tenant than the pod's.
+  bool quotesNeighbour = false;
 
   bool operator==(const PodReport&) const = default;
 };

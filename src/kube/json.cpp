@@ -4,6 +4,7 @@
 #include <rapidjson/error/en.h>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 #include "draino/model/text.hpp"
@@ -44,9 +45,41 @@ std::string syntaxMessage(rapidjson::ParseErrorCode code, bool atEnd) {
   return fmt::format("invalid JSON: {}", cause);
 }
 
+/// The offset of the brace that closes the object at `open`, or the text's size.
+std::size_t closingBrace(std::string_view text, std::size_t open) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t at = open; at < text.size(); ++at) {
+    if (text[at] == '\\') {
+      ++at;
+    } else if (text[at] == '"') {
+      quoted = !quoted;
+    } else if (!quoted && text[at] == '{') {
+      ++depth;
+    } else if (!quoted && text[at] == '}' && --depth == 0) {
+      return at;
+    }
+  }
+  return text.size();
+}
+
+/// The server passes on a device claim's parameters as their author typed them, even with half a surrogate pair or a
+/// number such as 0e999, which RapidJSON refuses. Nothing here reads them.
+void blankOutParameters(std::string& text) {
+  constexpr std::string_view kOpening = R"("parameters":{)";
+  // std::string::find would stop at every quote of every reply.
+  std::size_t at = 0;
+  while (const void* found = memmem(text.data() + at, text.size() - at, kOpening.data(), kOpening.size())) {
+    at = static_cast<std::size_t>(static_cast<const char*>(found) - text.data()) + kOpening.size();
+    const std::size_t length = closingBrace(text, at - 1) - at;
+    text.replace(at, length, length, ' ');
+  }
+}
+
 }  // namespace
 
 JsonDocument::JsonDocument(std::string& text) {
+  blankOutParameters(text);
   const std::size_t end = parse(text, 0);
   if (end != text.size()) throw Malformed("invalid JSON: text after the value", end);
 }

@@ -17,7 +17,8 @@
 
 namespace draino::kube {
 
-inline constexpr int kMaxJsonDepth = 256;
+/// Above the API server's own 10,000: whoever may write an object can nest its managedFields that deep.
+inline constexpr int kMaxJsonDepth = 16'384;
 
 /// Thrown by the decoders. It never leaves this module: see tryDecode.
 class Malformed : public std::runtime_error {

@@ -10,7 +10,8 @@
 namespace draino::model {
 namespace {
 
-constexpr std::size_t maxQuantityLength = 128;
+// Far beyond the length of any text, so that no number of digits makes up for it.
+constexpr std::int64_t farthestExponent = 1'000'000'000;
 constexpr std::array<std::string_view, 7> binarySuffixes{"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
 constexpr std::array<std::string_view, 10> decimalSuffixes{"n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
 
@@ -29,10 +30,10 @@ std::optional<QuantityScale> readQuantitySuffix(std::string_view suffix) {
   }
   if (suffix.front() != 'e' && suffix.front() != 'E') return std::nullopt;
   suffix.remove_prefix(suffix.substr(1).starts_with('+') && !suffix.substr(1).starts_with("+-") ? 2 : 1);
-  std::int16_t exponent = 0;
+  std::int64_t exponent = 0;
   const auto [end, failure] = std::from_chars(suffix.data(), suffix.data() + suffix.size(), exponent);
   if (failure != std::errc() || end != suffix.data() + suffix.size()) return std::nullopt;
-  return QuantityScale{.tens = exponent};
+  return QuantityScale{.tens = static_cast<int>(std::clamp(exponent, -farthestExponent, farthestExponent))};
 }
 
 // Long multiplication keeps every digit, so that rounding is exact.
@@ -67,7 +68,6 @@ std::string withoutTrailingZeros(std::string decimal) {
 }  // namespace
 
 Result<Quantity> parseQuantity(std::string_view text) {
-  if (text.size() > maxQuantityLength) return Error{"the quantity is too long", maxQuantityLength};
   const std::int64_t sign = text.starts_with('-') ? -1 : 1;
   std::size_t at = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
   std::string digits;

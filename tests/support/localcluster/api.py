@@ -123,7 +123,7 @@ class Api:
         body: Json | None = None,
         content_type: str = "json",
     ) -> http.client.HTTPResponse:
-        content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        content = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
         connection.request(method, path, content, {**self._headers, "Content-Type": f"application/{content_type}"})
         return connection.getresponse()
 

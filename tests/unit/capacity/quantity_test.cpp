@@ -25,12 +25,14 @@ TEST_CASE("quantities are read exactly, rounded away from zero, and stop at a ce
       {"1e999", {most, most}},
       {"0e999", {0, 0}},
       {"1e-999", {1, 1}},
+      {"1e99999", {most, most}},
+      {std::string(200, '1'), {most, most}},
   };
   for (const auto& entry : cases) {
     CAPTURE(entry.first);
     CHECK(*model::parseQuantity(entry.first) == entry.second);
   }
-  for (const std::string bad : {"", "Gi", ".", "1 Gi", "1gi", "1K", "1e", "1e+-2", "1.2.3", "--1", "1e99999"}) {
+  for (const std::string bad : {"", "Gi", ".", "1 Gi", "1gi", "1K", "1e", "1e+-2", "1.2.3", "--1"}) {
     CAPTURE(bad);
     CHECK_FALSE(model::parseQuantity(bad));
   }

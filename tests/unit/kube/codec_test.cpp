@@ -120,7 +120,7 @@ TEST_CASE("malformed JSON is refused with its cause") {
       {"", "cut short"},
       {R"({"kind":"List","items":[{"kind":"No)", "cut short"},
       {R"({"kind":"Node",})", "invalid JSON"},
-      {std::string(100'000, '['), "nested deeper than 256"},
+      {std::string(100'000, '['), "nested deeper than 16384"},
       {"[]", "the document is not an object"},
       {"{}", "kind is missing"},
       {R"({"kind":"Node"})", "Node (unnamed): name is missing"},

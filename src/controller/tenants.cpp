@@ -65,6 +65,7 @@ void Tenants::put(model::ConfigMap configMap) {
   const auto [entry, added] = tenants_.try_emplace(ns);
   Tenant& tenant = entry->second;
   if (added) context_.telemetry.tenantPresent(ns, true);
+  if (const auto earlier = resting_.extract(ns)) tenant.nextRead = earlier.mapped();
   const bool fallbackChanged =
       !tenant.config.errors.empty() && !tenant.acceptedAsLeader &&
       annotation(configMap, model::names::kLastAccepted) != tenant.config.acceptedText.value_or("");
@@ -78,10 +79,13 @@ void Tenants::put(model::ConfigMap configMap) {
 }
 
 void Tenants::remove(const std::string& ns) {
-  if (tenants_.erase(ns) == 0) return;
+  const auto removed = tenants_.extract(ns);
+  if (!removed) return;
+  std::erase_if(resting_, [&](const auto& entry) { return entry.second <= context_.now(); });
+  resting_[ns] = removed.mapped().nextRead;
   reads_.cancel(ns);
   writes_.cancel(ns);
-  context_.tell().setPolicies(ns, {});
+  if (removed.mapped().everRead) context_.tell().setPolicies(ns, {});
   context_.telemetry.tenantPresent(ns, false);
   context_.telemetry.log(Level::Info, "config removed", {{"tenant", ns}});
 }
@@ -127,6 +131,7 @@ void Tenants::read(Tenant& tenant) {
   }
   context_.tell().setPolicies(ns, std::exchange(tenant.config.policies, {}), tenant.foreign());
   tenant.unread = false;
+  tenant.everRead = true;
   reads_.cancel(ns);
   tenant.nextRead = context_.now() + std::max(kLeastReadGap, kReadCostFactor * (context_.now() - started));
 }

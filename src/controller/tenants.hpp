@@ -41,6 +41,7 @@ class Tenants {
     /// Its policies have moved to the engine.
     drain::TenantConfig config;
     bool unread = false;
+    bool everRead = false;
     /// This process accepted `config.acceptedText` in its present term as leader.
     bool acceptedAsLeader = false;
     model::Instant nextRead;
@@ -63,6 +64,8 @@ class Tenants {
 
   const Context& context_;
   std::map<std::string, Tenant> tenants_;
+  /// The `nextRead` of ConfigMaps that were just deleted, so that making one anew is no quicker than editing it.
+  std::map<std::string, model::Instant> resting_;
   drain::TimedQueue reads_;
   drain::TimedQueue writes_;
   bool leading_ = false;

@@ -1,8 +1,10 @@
 """What a tenant cannot do to nodes outside its grant, or to other namespaces' pods."""
 
+import functools
 import json
+import time
 
-from harness import ANY_BAD_NODE, BAD, ServiceTest
+from harness import ANY_BAD_NODE, BAD, ServiceTest, unique
 from localcluster import objects
 
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
@@ -163,3 +165,37 @@ class NeighbourTest(ServiceTest):
         pod = self.pod(owner, node, annotations=KEEP)
         self.fail_node(node)
         self.wait_for_eviction(pod)
+
+
+class StallTest(ServiceTest):
+    def test_no_object_that_the_server_stores_is_unreadable(self):
+        self.start()
+        team = self.tenant()
+        self.addCleanup(self.api.delete, "Pod", namespace=team)
+        fields = functools.reduce(lambda inner, _: {"f:a": inner}, range(300), {})
+        entry = {"manager": "x", "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1"}
+        nested = {"metadata": {"managedFields": [{**entry, "fieldsV1": fields}]}}
+        self.api.patch("ConfigMap", objects.CONFIG_NAME, nested, team)
+        for amount in ("1" * 200, "1e39999"):
+            self.api.create(objects.pod(unique("huge"), team, cpu=amount))
+        opaque = {"driver": "example.com", "parameters": {"half a pair": "\ud800", "text": '"}'}}
+        claim = {"metadata": {"name": "odd"}, "spec": {"devices": {"config": [{"opaque": opaque}]}}}
+        if '"resource.k8s.io/v1"' in self.api.text("GET", "/apis"):
+            self.api.request("POST", f"/apis/resource.k8s.io/v1/namespaces/{team}/resourceclaims", claim)
+
+        self.settle()
+        self.assertEqual(self.service.logs(level="error"), [])
+        self.restart()
+        self.settle()
+        self.assertEqual(self.service.logs(level="error"), [])
+
+    def test_a_config_map_that_keeps_being_made_anew_is_read_at_most_four_times_a_second(self):
+        self.start()
+        started = time.monotonic()
+        team = self.tenant()
+        for _ in range(50):
+            self.api.delete("ConfigMap", objects.CONFIG_NAME, team)
+            self.write_policy(team, ANY_BAD_NODE)
+        self.wait_for_status(team, accepted=True)
+        readings = len(self.service.logs(tenant=team, policies="1"))
+        self.assertIn(readings, range(1, 2 + int(4 * (time.monotonic() - started))))

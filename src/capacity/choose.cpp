@@ -12,12 +12,16 @@ namespace {
 std::optional<Offer> chooseByCpuAndMemory(const Applicant& applicant) {
   std::optional<Offer> best;
   double toBeat = -std::numeric_limits<double>::infinity();
-  for (const Paper::Candidate& candidate : applicant.paper.candidates()) {
-    if (candidate.score <= toBeat) continue;
-    Offer offer{.host = candidate.host};
-    if (firstRefusal(applicant, offer)) continue;
-    best = std::move(offer);
-    toBeat = candidate.score;
+  const Paper& paper = applicant.paper;
+  for (std::size_t block = 0; block < paper.topScores().size(); ++block) {
+    if (paper.topScores()[block] <= toBeat) continue;
+    for (const Paper::Candidate& candidate : paper.block(block)) {
+      if (candidate.score <= toBeat) continue;
+      Offer offer{.host = candidate.host};
+      if (firstRefusal(applicant, offer)) continue;
+      best = std::move(offer);
+      toBeat = candidate.score;
+    }
   }
   return best;
 }

@@ -5,12 +5,9 @@
 namespace draino::capacity {
 
 double lot(std::string_view name, std::uint32_t rehearsal) {
-  std::uint32_t mixed = rehearsal;
-  for (const char letter : name) {
-    mixed = (mixed + static_cast<unsigned char>(letter)) * 2654435761U;
-    mixed ^= mixed >> 15;
-  }
-  return static_cast<double>(mixed * 2654435761U) / UINT32_MAX;
+  std::uint64_t mixed = (std::hash<std::string_view>{}(name) + rehearsal) * 0x9E3779B97F4A7C15U;
+  mixed = (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15U;
+  return static_cast<double>(mixed >> 32) / UINT32_MAX;
 }
 
 Paper::Paper(const Inventory& inventory, const Request& request, std::uint32_t rehearsal)
@@ -28,6 +25,16 @@ Paper::Paper(const Inventory& inventory, const Request& request, std::uint32_t r
     largestMemory_ = std::max(largestMemory_, host.node->allocatable.memory);
   }
   for (Candidate& candidate : candidates_) candidate.score = score(candidate.host);
+  for (std::size_t block = 0; block * kBlockSize < candidates_.size(); ++block) topScores_.push_back(topScoreOf(block));
+}
+
+std::span<const Paper::Candidate> Paper::block(std::size_t number) const {
+  const auto rest = std::span(candidates_).subspan(number * kBlockSize);
+  return rest.first(std::min(rest.size(), kBlockSize));
+}
+
+double Paper::topScoreOf(std::size_t number) const {
+  return std::ranges::max(block(number), {}, &Candidate::score).score;
 }
 
 double Paper::score(HostId host) const {
@@ -46,7 +53,10 @@ void Paper::rescore(HostId host) {
   const std::string& name = node(host).name;
   const auto found =
       std::ranges::partition_point(candidates_, [&](const Candidate& other) { return node(other.host).name < name; });
-  if (found != candidates_.end() && found->host == host) found->score = score(host);
+  if (found == candidates_.end() || found->host != host) return;
+  found->score = score(host);
+  const std::size_t number = static_cast<std::size_t>(found - candidates_.begin()) / kBlockSize;
+  topScores_[number] = topScoreOf(number);
 }
 
 std::vector<const model::Pod*> Paper::podsOn(HostId host) const {

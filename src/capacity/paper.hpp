@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -40,6 +41,9 @@ class Paper {
   const model::Node& node(HostId host) const { return *inventory_.hosts[host].node; }
   /// By name.
   const std::vector<Candidate>& candidates() const { return candidates_; }
+  /// The candidates in blocks, and the top score of each, so that a search for the best can pass over most of them.
+  std::span<const Candidate> block(std::size_t number) const;
+  const std::vector<double>& topScores() const { return topScores_; }
   const model::Resources& used(HostId host) const { return *used_[host]; }
   const std::vector<Move>& moves() const { return moves_; }
   /// Counts the source as cordoned, which it will be.
@@ -55,6 +59,8 @@ class Paper {
   Eligibility& eligibility(const model::PodShape& shape);
 
  private:
+  static constexpr std::size_t kBlockSize = 64;
+
   struct Altered {
     std::vector<const model::Pod*> pods;
     model::Resources used;
@@ -63,11 +69,13 @@ class Paper {
   Altered& alter(HostId host);
   void rescore(HostId host);
   double score(HostId host) const;
+  double topScoreOf(std::size_t number) const;
 
   const Inventory& inventory_;
   std::uint32_t rehearsal_;
   std::optional<HostId> closedSource_;
   std::vector<Candidate> candidates_;
+  std::vector<double> topScores_;
   std::int64_t largestCpu_ = 1;
   std::int64_t largestMemory_ = 1;
   /// By HostId. Points into the inventory, or into `altered_`.

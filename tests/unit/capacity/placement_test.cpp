@@ -197,4 +197,12 @@ TEST_CASE("a cluster that was kept up to date answers as one that was built afre
   }
 }
 
+TEST_CASE_FIXTURE(Scene, "among hundreds of nodes, each pod goes to the one with the most room left") {
+  for (int number = 100; number < 300; ++number) node(fmt::format("n{}", number));
+  node("n170", {.cpu = "6500m"});
+  node("n299", {.cpu = "6"});
+  for (const char* name : {"a", "b", "c", "d", "e", "f"}) pod(name, "bad");
+  CHECK(outcome() == "n170 n299 n170 n299 n170 n100");
+}
+
 }  // namespace draino::capacity::test

@@ -6,73 +6,12 @@
 #include <string_view>
 #include <unordered_set>
 
-#include "draino/model/names.hpp"
+#include "matching.hpp"
 #include "notices.hpp"
 #include "stepper.hpp"
 
 namespace draino::drain {
 namespace {
-
-/// Counts the node in the rule's figures, or with a `step` of -1 out of them. Returns whether the rule covers it.
-bool countNode(Rule& rule, const model::Labels& labels, int step, Actions& outbox) {
-  if (!rule.policy->selects(labels)) return false;
-  const bool granted = rule.grant.allows(labels);
-  (granted ? rule.selectedNodes : rule.outsideGrant) += static_cast<std::size_t>(step);
-  outbox.changedTenants.insert(rule.policy->ns);
-  return granted;
-}
-
-/// The rules that cover a node with these labels, in the order of ownership.
-std::vector<const Rule*> countNode(World& world, const model::Labels& labels, int step, Actions& outbox) {
-  std::vector<const Rule*> covering;
-  for (Rule* rule : world.rulebook.maySelect(labels)) {
-    if (countNode(*rule, labels, step, outbox)) covering.push_back(rule);
-  }
-  std::ranges::stable_sort(covering, outranks);
-  return covering;
-}
-
-model::Labels withoutState(model::Labels labels) {
-  labels.erase(model::names::kState);
-  return labels;
-}
-
-/// A change to a namespace's rules may let one of its pods stay, so that the others fit.
-void forgetMisfitsOf(World& world, const std::string& ns) {
-  const auto ofNamespace = [&](const capacity::PodPlacement& placed) { return placed.pod->ns() == ns; };
-  for (const std::string& name : world.openNodes) {
-    std::optional<capacity::Placement>& misfit = world.find(name)->open->misfit;
-    if (misfit && std::ranges::any_of(misfit->pods, ofNamespace)) misfit.reset();
-  }
-}
-
-/// Makes a change to a namespace's rules, and matches them against the nodes anew.
-template <class Change>
-void changeRules(World& world, Stepper& stepper, const std::string& ns, Change change) {
-  const bool hadRules = !world.rulebook.of(ns).empty();
-  for (auto node = world.nodes.begin(); hadRules && node != world.nodes.end(); ++node) {
-    if (std::erase_if(node->second.rules, [&](const Rule* rule) { return rule->policy->ns == ns; }) > 0) {
-      stepper.touch(node->first);
-    }
-  }
-  change();
-  for (const auto& rule : world.rulebook.of(ns)) {
-    rule->selectedNodes = rule->outsideGrant = 0;
-    for (auto& [name, tracked] : world.nodes) {
-      if (!countNode(*rule, tracked.node->labels, 1, stepper.outbox())) continue;
-      tracked.rules.insert(std::ranges::upper_bound(tracked.rules, rule.get(), outranks), rule.get());
-      if (tracked.open) tracked.open->misfit.reset();
-      stepper.touch(name);
-    }
-    stepper.recycler().reconsider(*rule);
-  }
-  stepper.outbox().changedTenants.insert(ns);
-  if (!hadRules && world.rulebook.of(ns).empty() && ns != world.settings.ownNamespace) return;
-  // A namespace's protections hold on every node, and the service's own can pause everyone.
-  forgetMisfitsOf(world, ns);
-  stepper.touchOpen();
-  stepper.recycler().reconsiderAll();
-}
 
 void noteDrainStart(World& world, const TrackedNode& tracked, const model::Node& fresh) {
   const model::Record* record = world.ownRecord(fresh);
@@ -155,8 +94,7 @@ void Engine::put(capacity::NodePtr fresh) {
   }
   TrackedNode& tracked = world.nodes[fresh->name];
   Actions& outbox = stepper_->outbox();
-  if (!tracked.node ||
-      (tracked.node->labels != fresh->labels && withoutState(tracked.node->labels) != withoutState(fresh->labels))) {
+  if (!tracked.node || !selectedAlike(tracked.node->labels, fresh->labels)) {
     if (tracked.node) countNode(world, tracked.node->labels, -1, outbox);
     for (const Rule* rule : tracked.rules) stepper_->recycler().reconsider(*rule);
     tracked.rules = countNode(world, fresh->labels, 1, outbox);

@@ -18,6 +18,8 @@ constexpr std::string_view kSafeVolumes = "cluster-autoscaler.kubernetes.io/safe
 constexpr std::string_view kDoNotDisrupt = "karpenter.sh/do-not-disrupt";
 constexpr std::string_view kClusterApiDrain = "cluster.x-k8s.io/drain";
 constexpr std::int32_t kSystemCriticalPriority = 2'000'000'000;
+// More than a kubelet runs, and few enough that pods which were merely bound cannot make the record too large to write.
+constexpr std::size_t kMostToleratingPods = 1000;
 constexpr model::Duration kLeastGraceForStrangers = std::chrono::seconds(30);
 
 /// The evict* keys and the grace period that apply to one pod.
@@ -244,6 +246,7 @@ std::vector<std::string> toleratingPods(const World& world, const TrackedNode& t
     if (toleratesCordon(*pod) && !pod->finished() && !pod->shape->mirror) uids.push_back(pod->uid);
   }
   std::ranges::sort(uids);
+  uids.resize(std::min(uids.size(), kMostToleratingPods));
   return uids;
 }
 

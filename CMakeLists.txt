@@ -20,6 +20,7 @@ include(cmake/Targets.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+include(cmake/RapidJson.cmake)
 
 file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(module IN LISTS modules)

@@ -10,7 +10,8 @@ TEST_CASE("unset keys take their defaults") {
         R"("heartbeatTimeout": "off","protectedPodAnnotations": [],"protectedPods": [],"maxGracePeriod": "8m",)"
         R"("evictDaemonSetPods": false,"evictStatefulSetPods": false,"evictEmptyDirPods": false,)"
         R"("evictUnreplicatedPods": false,"skipDrain": false,"dryRun": false,"drainBuffer": "10m",)"
-        R"("maxConcurrentDrains": 1,"maxCordoned": "50%","windows": [],"forceDeleteAfter": "never"})");
+        R"("maxConcurrentDrains": 1,"maxCordoned": "50%","windows": [],"forceDeleteAfter": "never",)"
+        R"("capacityCheck": "prefer","recyclePods": []})");
   CHECK(accepted(kMinimal).id() == "team/default");
 }
 

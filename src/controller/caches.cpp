@@ -64,7 +64,7 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
                              .remove = [&tenants](const auto& configMap) { tenants.remove(configMap.ns); }});
   }
   watchNodes(conditions);
-  const auto replacePods = [this](std::vector<capacity::PodPtr> pods) { context_.tell().replace(std::move(pods)); };
+  const auto replacePods = [this](const std::vector<capacity::PodPtr>& pods) { context_.tell().replace(pods); };
   watch(kube::kindOf<model::Pod>(), {}, sharingLists(engineSink<model::Pod>(), replacePods));
   watch(kube::kindOf<model::Budget>(), {}, engineSink<model::Budget>());
   for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api.kind);

@@ -129,11 +129,14 @@ void Engine::replace(std::vector<model::Pod> pods) {
   replace(shareAll(*this, std::move(pods)));
 }
 
-void Engine::replace(std::vector<PodPtr> pods) {
+void Engine::replace(const std::vector<PodPtr>& pods) {
   for (const PodPtr& gone : world_->pods.missingFrom(pods)) remove(*gone);
   // Pods that leave come first, so that their replacements are known as such.
-  std::ranges::stable_partition(pods, [](const PodPtr& pod) { return pod->deleteBy.has_value(); });
-  for (const PodPtr& pod : pods) put(pod);
+  for (const bool leaving : {true, false}) {
+    for (const PodPtr& pod : pods) {
+      if (pod->deleteBy.has_value() == leaving) put(pod);
+    }
+  }
 }
 
 void Engine::put(model::Pod pod) {

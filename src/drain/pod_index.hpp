@@ -58,6 +58,7 @@ class PodIndex {
   /// The pods of which `listed` has no version, by UID.
   std::vector<PodPtr> missingFrom(const std::vector<PodPtr>& listed) const {
     std::vector<const model::Pod*> staying;
+    staying.reserve(listed.size());
     for (const PodPtr& pod : listed) {
       if (const PodPtr known = find(pod->node, pod->uid)) staying.push_back(known.get());
     }

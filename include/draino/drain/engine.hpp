@@ -53,7 +53,7 @@ class Engine {
   capacity::NodePtr share(model::Node node) const;
   capacity::PodPtr share(model::Pod pod) const;
   void replace(const std::vector<capacity::NodePtr>& nodes);
-  void replace(std::vector<capacity::PodPtr> pods);
+  void replace(const std::vector<capacity::PodPtr>& pods);
 
   void replace(std::vector<model::Namespace> namespaces);
   void put(model::Namespace ns);

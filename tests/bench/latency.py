@@ -107,7 +107,7 @@ def cordoning(loaded: Loaded, repeats: int) -> Iterator[Figure]:
     with forked(lambda: bare_client(loaded)), running(loaded.shared, *_PLATFORM_POLICY) as shared:
         with running(loaded.solo) as solo, forked(noise.run):
             prober = _Prober(loaded, range(used))
-            started = time.monotonic()
+            started, cpu = time.monotonic(), measure.cpu_seconds(shared)
             yield from _single_cordons(prober, count, repeats)
             solo.terminate()
             yield from _bursts(prober, count, repeats)
@@ -119,6 +119,7 @@ def cordoning(loaded: Loaded, repeats: int) -> Iterator[Figure]:
             yield from _against_bare_client(6, f"Condition to cordon with {held} nodes held", runs)
 
             seconds = time.monotonic() - started
+            yield Figure(4, "CPU meanwhile", "% of a core", [100 * (measure.cpu_seconds(shared) - cpu) / seconds])
             yield Figure(4, "Pod updates meanwhile", "a second", [noise.pod_writes.read() / seconds])
             yield Figure(4, "Node updates meanwhile", "a second", [noise.node_writes.read() / seconds])
 

@@ -143,7 +143,8 @@ void Stepper::updateCase(TrackedNode& tracked, const Assessment& assessment, Ala
   keepSince(open.orphanedSince, record != nullptr && !assessment.owner);
   open.sawUncordon = record != nullptr && (open.sawUncordon || !node.unschedulable);
   const bool overridden = open.sawUncordon || (record != nullptr && record->state == model::NodeState::Overridden);
-  open.clearedSinceOverride = overridden && (open.clearedSinceOverride || (assessment.owner && assessment.allClear()));
+  const bool cleared = stepped_ && assessment.owner && assessment.allClear();
+  open.clearedSinceOverride = overridden && (open.clearedSinceOverride || cleared);
   if (record == nullptr || !record->drainStartedAt) open.terminations = {};
   if (record == nullptr || record->state != model::NodeState::Draining) open.terminations.halt();
 }
@@ -163,6 +164,7 @@ void Stepper::setFootprint(TrackedNode& tracked, Footprint footprint) {
 }
 
 Actions Stepper::step(bool mayAct) {
+  stepped_ = true;
   refresh();
   Alarm wake;
   if (mayAct) {

@@ -71,6 +71,8 @@ class Stepper {
   model::Handover published_;
   model::Handover saved_;
   bool breakersChanged_ = false;
+  /// Before the first step, some policies may still be on their way.
+  bool stepped_ = false;
 };
 
 }  // namespace draino::drain

@@ -104,7 +104,8 @@ void Chaos::recordon() {
 
 void Chaos::leaveOldCordon() {
   const Node& node = anyNode();
-  if (node.unschedulable || node.record) return;
+  // Under an annotation that is there already, it would be the very write of an admin's cordon, which is another fault.
+  if (node.unschedulable || node.record || node.annotations.contains("draino.planet.com/conditions")) return;
   stage_.note("old draino's cordon", node.name);
   const Node& cordoned = stage_.nodes.change(node, [](Node& changed) {
     changed.unschedulable = true;

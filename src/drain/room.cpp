@@ -48,10 +48,10 @@ void Room::drop(const std::string& uid) {
   if (bookings_.erase(uid) > 0) note(capacity::Relief::Room);
 }
 
-void Room::setTriggered(const std::string& node, bool triggered) {
-  if (triggered) {
-    triggered_.insert(node);
-  } else if (triggered_.erase(node) > 0) {
+void Room::setAiling(const std::string& node, bool ailing) {
+  if (ailing) {
+    ailing_.insert(node);
+  } else if (ailing_.erase(node) > 0) {
     note(capacity::Relief::Room);
   }
 }
@@ -61,7 +61,7 @@ capacity::Placement Room::place(const std::string& source, std::vector<PodPtr> p
   if (pods.empty()) return {};
   capacity::Request request{.source = source,
                             .pods = std::move(pods),
-                            .excluded = [this](const model::Node& node) { return triggered_.contains(node.name); },
+                            .excluded = [this](const model::Node& node) { return ailing_.contains(node.name); },
                             .promises = taken,
                             .sourceStaysOpen = sourceStaysOpen};
   for (const auto& [uid, booking] : bookings_) request.promises.push_back(booking.promise);

@@ -26,8 +26,8 @@ class Room {
 
   void putPod(const PodPtr& pod, bool isNew);
   void removePod(const model::Pod& pod, model::Instant now);
-  /// A triggered node takes no pods.
-  void setTriggered(const std::string& node, bool triggered);
+  /// A node that is triggered, or about to be, takes no pods.
+  void setAiling(const std::string& node, bool ailing);
 
   capacity::Placement place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen = false,
                             const std::vector<capacity::Promise>& taken = {}) const;
@@ -59,7 +59,7 @@ class Room {
 
   capacity::Cluster cluster_;
   capacity::Relief relief_ = capacity::Relief::None;
-  std::unordered_set<std::string> triggered_;
+  std::unordered_set<std::string> ailing_;
   /// By the UID of the pod that leaves.
   std::map<std::string, Booking> bookings_;
   std::set<std::string> sources_;

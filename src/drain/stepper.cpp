@@ -81,7 +81,7 @@ void Stepper::forget(TrackedNode& tracked) {
   const std::string& name = tracked.name();
   setFootprint(tracked, {});
   world_.openNodes.erase(name);
-  world_.room.setTriggered(name, false);
+  world_.room.setAiling(name, false);
   stale_.erase(name);
   refreshes_.cancel(name);
   decisions_.cancel(name);
@@ -108,7 +108,7 @@ void Stepper::refresh(TrackedNode& tracked) {
   Alarm alarm = assessment.changesAt;
   tracked.awaitsHeartbeat = assessment.awaitsHeartbeat;
   const bool wasTriggered = std::exchange(tracked.triggered, !assessment.firing.empty());
-  world_.room.setTriggered(name, tracked.triggered);
+  world_.room.setAiling(name, assessment.ailing);
   updateCase(tracked, assessment, alarm);
   setFootprint(tracked, footprintOf(world_, tracked, assessment.unhealthy));
   refreshes_.schedule(name, alarm.due);

@@ -118,6 +118,7 @@ Assessment assess(const World& world, const TrackedNode& tracked) {
   for (const Rule* rule : tracked.rules) {
     Reading reading{.rule = rule};
     readConditions(world, tracked, reading, assessment.changesAt);
+    const bool hasBadCondition = reading.signal != Signal::Clear;
     readTaints(node, reading);
     readHeartbeat(world, tracked, reading, assessment);
     const bool supposed = tracked.supposed && (rule->policy->hasNodeTrigger() || rule == &world.standIn);
@@ -127,6 +128,7 @@ Assessment assess(const World& world, const TrackedNode& tracked) {
       if (reports && !assessment.firingDryRun) assessment.firingDryRun = std::move(reading);
       continue;
     }
+    assessment.ailing |= hasBadCondition || reading.signal == Signal::Firing;
     if (record != nullptr && record->policy == rule->id) {
       if (record->adopted && legacyConditionHolds(node)) pend(reading, "the old draino's condition still holds");
       assessment.owner = reading;

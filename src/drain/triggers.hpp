@@ -38,6 +38,8 @@ struct Assessment {
   /// Of the policy that the record names, if that still acts on the node.
   std::optional<Reading> owner;
   std::optional<Reading> firingDryRun;
+  /// An acting policy's trigger fires, or will once a condition has lasted.
+  bool ailing = false;
   /// Not Ready or silent, as the breaker counts it.
   bool unhealthy = false;
   bool awaitsHeartbeat = false;

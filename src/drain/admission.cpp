@@ -144,8 +144,10 @@ std::vector<std::pair<std::string, Admission::Queue>> Admission::queuesOf(Line l
   std::vector<std::pair<std::string, Queue>> queues(byTenant.begin(), byTenant.end());
   std::ranges::stable_sort(queues, {}, [&](const auto& entry) {
     const auto turn = lastTurns_.find({entry.first, line});
-    return std::tuple(!entry.first.empty(), turn == lastTurns_.end() ? 0 : turn->second,
-                      entry.second.front()->open->openedAt);
+    const Case& first = *entry.second.front()->open;
+    // A turn whose patch was overtaken has not been had.
+    const bool served = turn != lastTurns_.end() && !first.writes.overtaken();
+    return std::tuple(!entry.first.empty(), served ? turn->second : 0, first.openedAt);
   });
   return queues;
 }

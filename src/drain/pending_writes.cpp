@@ -26,6 +26,7 @@ bool sameStep(const model::NodePatch& a, const model::NodePatch& b) {
 void PendingWrites::sent(model::NodePatch patch) {
   attempts_.push_back({std::move(patch)});
   inFlight_ = true;
+  overtaken_ = false;
 }
 
 bool PendingWrites::finished(const model::Outcome& outcome, model::Instant now) {
@@ -64,6 +65,7 @@ bool PendingWrites::settle(const model::Node& node) {
     return sameOwnerAndState(attempt.patch.record, node.record);
   });
   if (applied) *this = {};
+  overtaken_ = !applied;
   attempts_.clear();
   inFlight_ = false;
   awaitWatchUntil_ = {};

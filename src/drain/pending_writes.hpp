@@ -34,6 +34,8 @@ class PendingWrites {
   bool inFlight() const { return inFlight_; }
   /// True while the node must not be written again.
   bool busy(model::Instant now, Alarm& alarm) const;
+  /// The last patch came to nothing because the node changed first.
+  bool overtaken() const { return overtaken_; }
   /// Why the last patch failed, if it did.
   const std::string& problem() const { return problem_; }
 
@@ -42,6 +44,7 @@ class PendingWrites {
 
   std::vector<Attempt> attempts_;
   bool inFlight_ = false;
+  bool overtaken_ = false;
   int failures_ = 0;
   model::Instant awaitWatchUntil_;
   model::Instant backOffUntil_;

@@ -85,6 +85,7 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# Enough for 5,000 nodes and 150,000 pods. docs/performance.md has the sizing rule.
 resources:
   requests:
     cpu: 50m

@@ -119,5 +119,5 @@ def draining(repeats: int) -> Iterator[Figure]:
     yield Figure(5, "100 pods", "s", seconds(plain), "kubectl drain", kubectl_plain, 0.1)
     yield Figure(5, "100 pods at 5 requests a second", "s", seconds(limited), "kubectl drain", kubectl_plain)
     yield Figure(5, "Requests a pod, 100 pods", "", [drain.requests_per_pod for drain in plain], limit=1.1)
-    yield Figure(5, "Requests a pod, under the budget", "", [drain.requests_per_pod for drain in budgeted])
+    yield Figure(5, "Requests a pod, under the budget", "", [drain.requests_per_pod for drain in budgeted], limit=1.1)
     yield Figure(5, "Evictions a pod, under the budget", "", [drain.evictions_per_pod for drain in budgeted], limit=1.1)

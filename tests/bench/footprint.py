@@ -64,7 +64,10 @@ def syncing(loaded: Loaded, repeats: int) -> Iterator[Figure]:
 def _rss_and_watches(installation: Installation) -> tuple[float, float]:
     earlier = len(installation.requests("watch"))
     with running(installation) as replica:
-        return measure.rss_mib(replica), len(installation.requests("watch")) - earlier
+        # A watch that is renewed counts once.
+        opened = installation.requests("watch")[earlier:]
+        watches = {(watch.resource, watch.namespace, watch.parameter("fieldSelector")) for watch in opened}
+        return measure.rss_mib(replica), len(watches)
 
 
 def tenants(loaded: Loaded, repeats: int) -> Iterator[Figure]:

@@ -145,7 +145,7 @@ Decision decideCordoned(const World& world, const TrackedNode& tracked, const As
 
 Decision decideOrphaned(const World& world, const TrackedNode& tracked) {
   const model::Moment due = tracked.open->orphanedSince.value_or(world.now) + kLinger;
-  Decision decision{.reason = {Why::Orphaned, "its policy or grant is gone"}};
+  Decision decision{.reason = {Why::Orphaned, "its policy is gone, or no longer acts on it"}};
   if (decision.alarm.passed(due.steady, world.now.steady)) {
     decision.patch = releasePatch(tracked);
   } else {

@@ -152,7 +152,7 @@ Rulebook::Index Rulebook::buildIndex() const {
       if (demand == requirements.end()) {
         index.others.push_back(rule.get());
       } else {
-        index.byDemandedLabel.insert({{demand->key, demand->values.front()}, rule.get()});
+        index.byDemandedLabel[demand->key].emplace(demand->values.front(), rule.get());
       }
     }
   }
@@ -162,9 +162,10 @@ Rulebook::Index Rulebook::buildIndex() const {
 std::vector<Rule*> Rulebook::maySelect(const model::Labels& labels) {
   if (!index_) index_ = buildIndex();
   std::vector<Rule*> rules = index_->others;
-  for (const model::Labels::Entry& label : labels) {
-    for (auto [entry, end] = index_->byDemandedLabel.equal_range(label); entry != end; ++entry)
-      rules.push_back(entry->second);
+  for (const auto& [key, value] : labels) {
+    const auto byValue = index_->byDemandedLabel.find(key);
+    if (byValue == index_->byDemandedLabel.end()) continue;
+    for (auto [entry, end] = byValue->second.equal_range(value); entry != end; ++entry) rules.push_back(entry->second);
   }
   return rules;
 }

@@ -82,7 +82,8 @@ class Rulebook {
  private:
   /// Most rules demand some label to have a certain value, and so need no trying on other nodes.
   struct Index {
-    std::multimap<model::Labels::Entry, Rule*> byDemandedLabel;
+    /// By key, then by value.
+    std::map<std::string, std::multimap<std::string, Rule*>> byDemandedLabel;
     std::vector<Rule*> others;
   };
 

@@ -1,6 +1,7 @@
 #include "draino/service/run.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <array>
@@ -126,6 +127,10 @@ int fail(JsonLog& log, const model::Error& error) {
 }
 
 int serve(const options::ServiceOptions& options) {
+#ifdef M_ARENA_MAX
+  // One thread decodes what another keeps. With a heap each, neither could use what the other has freed.
+  mallopt(M_ARENA_MAX, 1);
+#endif
   JsonLog log(options.debug);
   for (const std::string& warning : options.warnings) log.write(Level::Warning, warning);
   const auto connection = kubeconfig::load({.path = options.kubeconfig, .master = options.master});

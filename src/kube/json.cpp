@@ -4,18 +4,39 @@
 #include <rapidjson/error/en.h>
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
+#include <utility>
 
 #include "draino/model/text.hpp"
 
 namespace draino::kube {
 namespace {
 
-/// Passes the parser's events on to a document, and stops it past kMaxJsonDepth.
-class DepthLimit {
+/// The brace that closes the object at `open`, or else the text's terminating zero.
+char* closingBrace(char* open) {
+  int depth = 0;
+  for (char* at = open;; ++at) {
+    if (*at == '"') {
+      for (++at; *at != '"' && *at != '\0'; ++at) {
+        if (*at == '\\' && at[1] != '\0') ++at;
+      }
+    }
+    if (*at == '{') ++depth;
+    if (*at == '\0' || (*at == '}' && --depth == 0)) return at;
+  }
+}
+
+/// Objects that nothing reads. `fieldsV1` is about half of a list. The server passes on a device claim's `parameters`
+/// as their author typed them, even with half a surrogate pair or a number such as 0e999, which RapidJSON refuses.
+/// The key before each tells it from a device's attribute of the same name.
+bool isUnread(std::string_view previousKey, std::string_view key) {
+  return (key == "fieldsV1" && previousKey == "fieldsType") || (key == "parameters" && previousKey == "driver");
+}
+
+/// Passes the parser's events on to a document. It jumps over what is unread, and stops past kMaxJsonDepth.
+class Sieve {
  public:
-  explicit DepthLimit(rapidjson::Document& document) : document_(document) {}
+  Sieve(rapidjson::InsituStringStream& stream, rapidjson::Document& document) : stream_(stream), document_(document) {}
 
   bool Null() { return document_.Null(); }
   bool Bool(bool value) { return document_.Bool(value); }
@@ -26,14 +47,25 @@ class DepthLimit {
   bool Double(double value) { return document_.Double(value); }
   bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) { return String(text, size, copy); }
   bool String(const char* text, rapidjson::SizeType size, bool copy) { return document_.String(text, size, copy); }
-  bool Key(const char* text, rapidjson::SizeType size, bool copy) { return document_.Key(text, size, copy); }
-  bool StartObject() { return ++depth_ <= kMaxJsonDepth && document_.StartObject(); }
+  bool Key(const char* text, rapidjson::SizeType size, bool copy) {
+    const std::string_view key(text, size);
+    if (isUnread(std::exchange(previousKey_, key), key)) unreadKeyEnd_ = text + size;
+    return document_.Key(text, size, copy);
+  }
+  bool StartObject() {
+    // The parser stands on the brace, two characters after the key, and is about to take one step.
+    if (unreadKeyEnd_ != nullptr && stream_.src_ - unreadKeyEnd_ == 2) stream_.src_ = closingBrace(stream_.src_) - 1;
+    return ++depth_ <= kMaxJsonDepth && document_.StartObject();
+  }
   bool StartArray() { return ++depth_ <= kMaxJsonDepth && document_.StartArray(); }
   bool EndObject(rapidjson::SizeType size) { return --depth_ >= 0 && document_.EndObject(size); }
   bool EndArray(rapidjson::SizeType size) { return --depth_ >= 0 && document_.EndArray(size); }
 
  private:
+  rapidjson::InsituStringStream& stream_;
   rapidjson::Document& document_;
+  std::string_view previousKey_;
+  const char* unreadKeyEnd_ = nullptr;
   int depth_ = 0;
 };
 
@@ -45,41 +77,9 @@ std::string syntaxMessage(rapidjson::ParseErrorCode code, bool atEnd) {
   return fmt::format("invalid JSON: {}", cause);
 }
 
-/// The offset of the brace that closes the object at `open`, or the text's size.
-std::size_t closingBrace(std::string_view text, std::size_t open) {
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t at = open; at < text.size(); ++at) {
-    if (text[at] == '\\') {
-      ++at;
-    } else if (text[at] == '"') {
-      quoted = !quoted;
-    } else if (!quoted && text[at] == '{') {
-      ++depth;
-    } else if (!quoted && text[at] == '}' && --depth == 0) {
-      return at;
-    }
-  }
-  return text.size();
-}
-
-/// The server passes on a device claim's parameters as their author typed them, even with half a surrogate pair or a
-/// number such as 0e999, which RapidJSON refuses. Nothing here reads them.
-void blankOutParameters(std::string& text) {
-  constexpr std::string_view kOpening = R"("parameters":{)";
-  // std::string::find would stop at every quote of every reply.
-  std::size_t at = 0;
-  while (const void* found = memmem(text.data() + at, text.size() - at, kOpening.data(), kOpening.size())) {
-    at = static_cast<std::size_t>(static_cast<const char*>(found) - text.data()) + kOpening.size();
-    const std::size_t length = closingBrace(text, at - 1) - at;
-    text.replace(at, length, length, ' ');
-  }
-}
-
 }  // namespace
 
 JsonDocument::JsonDocument(std::string& text) {
-  blankOutParameters(text);
   const std::size_t end = parse(text, 0);
   if (end != text.size()) throw Malformed("invalid JSON: text after the value", end);
 }
@@ -94,7 +94,7 @@ std::size_t JsonDocument::parse(std::string& text, std::size_t offset) {
   rapidjson::InsituStringStream stream(text.data() + offset);
   rapidjson::ParseResult result;
   auto generate = [&](rapidjson::Document& document) {
-    DepthLimit handler(document);
+    Sieve handler(stream, document);
     result = rapidjson::Reader().Parse<kFlags>(stream, handler);
     return !result.IsError();
   };

@@ -3,6 +3,7 @@
 #include "draino/kube/annotations.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/kube/snapshot.hpp"
+#include "draino/kube/supporting.hpp"
 #include "rig.hpp"
 
 namespace draino::kube {
@@ -121,6 +122,8 @@ TEST_CASE("malformed JSON is refused with its cause") {
       {R"({"kind":"List","items":[{"kind":"No)", "cut short"},
       {R"({"kind":"Node",})", "invalid JSON"},
       {std::string(100'000, '['), "nested deeper than 16384"},
+      {R"({"fieldsType":"FieldsV1","fieldsV1":{"f:a":{})", "cut short"},
+      {R"({"fieldsType":"FieldsV1","fieldsV1":{"f:a\)", "cut short"},
       {"[]", "the document is not an object"},
       {"{}", "kind is missing"},
       {R"({"kind":"Node"})", "Node (unnamed): name is missing"},
@@ -131,6 +134,24 @@ TEST_CASE("malformed JSON is refused with its cause") {
     const std::string refusal = refusalOfNodes(text);
     CHECK_MESSAGE(contains(refusal, cause), refusal);
   }
+}
+
+TEST_CASE("managed fields and a claim's parameters are passed over, but not a device's properties of those names") {
+  const auto snapshot = Snapshot::parse(R"({"apiVersion":"resource.k8s.io/v1","kind":"ResourceSlice","metadata":{
+      "managedFields":[{"fieldsType":"FieldsV1","fieldsV1":{"k:{\"a\":\"}\\\\\"}":{".":{}}}},
+                       {"fieldsType":"FieldsV1","fieldsV1":{}}],"name":"s"},
+      "opaque":{"driver":"d","parameters":{"half a pair":"\ud800","number":0e999}},
+      "spec":{"driver":"d","devices":[{"name":"gpu",
+          "attributes":{"driver":{"string":"x"},"fieldsV1":{"int":1},"parameters":{"int":2}},
+          "capacity":{"parameters":{"value":"7G"}}}]}})");
+  REQUIRE_MESSAGE(snapshot, snapshot.error().message);
+  const auto slices = snapshot->all(supportingKind(model::SupportingKind::ResourceSlice));
+  REQUIRE_MESSAGE(slices, slices.error().message);
+  CHECK(slices->at(0).name == "s");
+  const model::Device& device = std::get<model::ResourceSlice>(slices->at(0).content).devices.at(0);
+  CHECK(device.attributes.at(1) == model::DeviceProperty{"d", "fieldsV1", std::int64_t{1}});
+  CHECK(device.attributes.at(2) == model::DeviceProperty{"d", "parameters", std::int64_t{2}});
+  CHECK(device.capacity.at(0).name == "parameters");
 }
 
 TEST_CASE("a record and a handover come back as they were written") {

@@ -56,7 +56,9 @@ kube::HttpHead headOf(const rest::http_response& response) {
   response.headers().match("Retry-After", text);
   std::uint32_t seconds = 0;
   std::from_chars(text.data(), text.data() + text.size(), seconds);
-  return {.status = response.status_code(), .retryAfter = std::chrono::seconds(seconds)};
+  std::string encoding;
+  response.headers().match("Content-Encoding", encoding);
+  return {.status = response.status_code(), .retryAfter = std::chrono::seconds(seconds), .gzipped = encoding == "gzip"};
 }
 
 /// Has a cpprestsdk client to itself, so that whatever the TLS hooks see belongs to the request under way.
@@ -125,6 +127,7 @@ class RestChannel final : public Channel, public std::enable_shared_from_this<Re
     message.headers().add("Host", route_.server.authority());
     message.headers().add("User-Agent", "draino/" DRAINO_VERSION);
     message.headers().add("Accept", "application/json, */*");
+    if (request.acceptsGzip && !route_.disableCompression) message.headers().add("Accept-Encoding", "gzip");
     if (!token.empty()) message.headers().add("Authorization", "Bearer " + token);
     if (!request.body.empty()) {
       // The overloads for strings cast their buffer to a type that it does not have.

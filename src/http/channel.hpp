@@ -17,6 +17,7 @@ struct Route {
   std::optional<kubeconfig::Address> proxy;
   Trust trust;
   std::size_t maxChunkBytes = 0;
+  bool disableCompression = false;
 };
 
 /// One connection, opened on demand, that carries one request at a time. For the I/O thread only.

@@ -72,7 +72,8 @@ model::Result<std::unique_ptr<kube::Transport>> connect(kubeconfig::Connection c
   if (!identity) return refuse(identity.error());
 
   auto credentials = cacheFor(connection, options, std::move(*identity));
-  Route route{std::move(connection.server), std::move(connection.proxy), std::move(*trust), options.maxChunkBytes};
+  Route route{std::move(connection.server), std::move(connection.proxy), std::move(*trust), options.maxChunkBytes,
+              connection.disableCompression};
   return {std::make_unique<RestTransport>(std::make_shared<Endpoint>(std::move(route), std::move(credentials)))};
 }
 

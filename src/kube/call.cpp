@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+
+#include "gunzip.hpp"
 #include "protocol.hpp"
 
 namespace draino::kube {
@@ -15,14 +18,12 @@ class Call::Collector {
   void head(HttpHead head) {
     reply_.status = head.status;
     reply_.retryAfter = head.retryAfter;
+    if (head.gzipped) gunzip_.emplace();
   }
 
   bool data(std::string_view bytes) {
     if (!deliver_) return false;
-    if (bytes.size() <= limit_ - reply_.body.size()) {
-      reply_.body += bytes;
-      return true;
-    }
+    if (append(bytes)) return true;
     handOver({.kind = Reply::Kind::TooLarge, .message = fmt::format("the reply is over {} bytes", limit_)});
     return false;
   }
@@ -34,6 +35,10 @@ class Call::Collector {
       handOver({.kind = sent ? Reply::Kind::Lost : Reply::Kind::NotSent, .message = std::move(end.message)});
       return;
     }
+    if (gunzip_ && gunzip_->state() != Gunzip::State::Whole) {
+      handOver({.kind = Reply::Kind::Lost, .message = "the compressed reply is damaged or cut short"});
+      return;
+    }
     if (!reply_.ok()) {
       reply_.message = describeStatus(reply_.status, reply_.body);
     } else if (digest_) {
@@ -43,6 +48,17 @@ class Call::Collector {
   }
 
  private:
+  /// False if the body would pass its limit.
+  bool append(std::string_view bytes) {
+    if (gunzip_) {
+      gunzip_->feed(bytes, reply_.body, limit_);
+      return gunzip_->state() != Gunzip::State::TooLarge;
+    }
+    if (bytes.size() > limit_ - reply_.body.size()) return false;
+    reply_.body += bytes;
+    return true;
+  }
+
   void handOver(Reply reply) {
     executor_.post([deliver = std::exchange(deliver_, nullptr), reply = std::move(reply)]() mutable {
       deliver(std::move(reply));
@@ -54,6 +70,7 @@ class Call::Collector {
   std::function<void(std::string)> digest_;
   Client::Callback deliver_;
   Reply reply_;
+  std::optional<Gunzip> gunzip_;
 };
 
 Call::Call(Executor& executor, Transport& transport, const Request& request, Client::Callback done)
@@ -65,6 +82,7 @@ Call::Call(Executor& executor, Transport& transport, const Request& request, Cli
   });
 
   HttpRequest http = request.http;
+  http.acceptsGzip = true;
   addParameter(http.target, "timeout", fmt::format("{}ms", request.timeout.count()));
   const auto collector = std::make_shared<Collector>(
       executor, request, lifetime_.guard([this](Reply reply) { finish(std::move(reply)); }));

@@ -122,6 +122,7 @@ void readCluster(const Section& cluster, const std::string& master, Connection& 
   }
   connection.certificateAuthority = cluster.content("certificate-authority");
   connection.tlsServerName = cluster.text("tls-server-name");
+  connection.disableCompression = cluster.flag("disable-compression");
   connection.insecureSkipTlsVerify = cluster.flag("insecure-skip-tls-verify");
   if (connection.insecureSkipTlsVerify && !connection.certificateAuthority.empty()) {
     cluster.refuse("insecure-skip-tls-verify", "a certificate authority is set too; keep one of them");

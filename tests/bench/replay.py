@@ -5,6 +5,7 @@ Lease and its annotations on ConfigMaps. Watches bring only those annotations, o
 """
 
 import functools
+import gzip
 import itertools
 import json
 import queue
@@ -20,6 +21,7 @@ import fleet
 from localcluster import Json, objects, pki
 
 _CHUNK_BYTES = 1 << 16
+_COMPRESS_ABOVE_BYTES = 128 << 10  # As kube-apiserver does.
 _EXPIRED = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old resource version"}}
 
 
@@ -164,13 +166,17 @@ class _Handler(BaseHTTPRequestHandler):
         self._chunk(b"")
 
     def _reply(self, body: bytes, status: int = 200) -> None:
-        self._head(status)
+        compress = len(body) > _COMPRESS_ABOVE_BYTES and self.headers["Accept-Encoding"] == "gzip"
+        self._head(status, compress)
+        body = gzip.compress(body, compresslevel=1) if compress else body
         for start in range(0, len(body), _CHUNK_BYTES):
             self._chunk(body[start : start + _CHUNK_BYTES])
         self._chunk(b"")
 
-    def _head(self, status: int) -> None:
+    def _head(self, status: int, compressed: bool = False) -> None:
         self.send_response(status)
+        if compressed:
+            self.send_header("Content-Encoding", "gzip")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
 

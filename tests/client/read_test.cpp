@@ -67,6 +67,8 @@ TEST_CASE_FIXTURE(Cluster, "only ConfigMaps of the right name are fetched, howev
        fmt::format(R"({{"metadata":{{"name":"{}"}},"data":{{"k":"{}"}}}})", ns, std::string(1'000'000, '<')));
   until([&] { return !maps.names.empty(); });
   CHECK(maps.names == std::set{ns});
+  // A list of this size comes compressed.
+  CHECK(get<model::ConfigMap>({ns, ns}).data.has("k", std::string(1'000'000, '<')));
   call("DELETE", path("configmaps/" + ns));
   until([&] { return maps.names.empty(); });
 }

@@ -16,11 +16,14 @@ struct HttpRequest {
   std::string target;
   std::string contentType;
   std::string body;
+  /// The server may compress the reply, unless the kubeconfig forbids it. The transport does not inflate it.
+  bool acceptsGzip = false;
 };
 
 struct HttpHead {
   int status = 0;
   model::Duration retryAfter{};
+  bool gzipped = false;
 };
 
 /// How an exchange ended.

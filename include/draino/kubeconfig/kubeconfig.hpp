@@ -61,6 +61,7 @@ struct Connection {
   /// The name that the server's certificate must bear, if not the server's host.
   std::string tlsServerName;
   bool insecureSkipTlsVerify = false;
+  bool disableCompression = false;
 
   ClientCertificate clientCertificate;
   std::string token;

@@ -35,6 +35,19 @@ TEST_CASE("a request arrives as it was given, and the reply comes back with its 
   }
 }
 
+TEST_CASE("gzip is offered only for a request that accepts it, and never against the kubeconfig") {
+  const Server server([](Peer& peer) {
+    peer.reply(200, "as sent", peer.header("Accept-Encoding") == "gzip" ? "Content-Encoding: gzip\r\n" : "");
+  });
+  const kube::HttpRequest accepting{.method = "GET", .target = "/", .acceptsGzip = true};
+  auto connection = server.connection();
+  const Reply reply = fetch(*connected(connection), accepting);
+  CHECK((reply.head.gzipped && reply.body == "as sent"));
+  CHECK(!fetch(*connected(connection)).head.gzipped);
+  connection.disableCompression = true;
+  CHECK(!fetch(*connected(connection), accepting).head.gzipped);
+}
+
 TEST_CASE("a redirect is handed back, not followed") {
   const Server elsewhere(echoBody);
   const std::string location = fmt::format("Location: {}/\r\n", elsewhere.connection().server.url());

@@ -1,2 +1,3 @@
-draino_test(kube draino::kube)
+find_package(ZLIB REQUIRED)
+draino_test(kube draino::kube ZLIB::ZLIB)
 set_tests_properties(kube PROPERTIES LABELS threads)

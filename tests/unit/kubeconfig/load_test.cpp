@@ -84,6 +84,13 @@ struct Machine {
   }
 };
 
+TEST_CASE_FIXTURE(Machine, "replies may be compressed unless the cluster says otherwise") {
+  use(kPlain);
+  CHECK(!loaded().disableCompression);
+  use(configWith(fmt::format("{}, disable-compression: true", kServer), "token: s3cret"));
+  CHECK(loaded().disableCompression);
+}
+
 TEST_CASE_FIXTURE(Machine, "a kubeconfig loads however it was saved") {
   const std::string plain(kPlain);
   const std::string json = R"({"current-context":"main","clusters":[{"name":"one","cluster":{
@@ -132,6 +139,7 @@ TEST_CASE_FIXTURE(Machine, "a bad or unsupported kubeconfig is refused by name, 
       {cluster("certificate-authority-data: '!!!!'"), "not base64"},
       {cluster("certificate-authority-data: Q0E=, insecure-skip-tls-verify: true"), "keep one"},
       {cluster("insecure-skip-tls-verify: maybe"), "true or false"},
+      {cluster("disable-compression: maybe"), "true or false"},
       {cluster("proxy-url: 'socks5://me:s3cret@proxy.test'"), "SOCKS"},
       {cluster("proxy-url: 'https://proxy.test'"), "https:// proxies are not supported"},
       {user("<<: {as: admin}"), "as: impersonation"},

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 
 #include "draino/model/text.hpp"
 
@@ -26,11 +25,12 @@ char* closingBrace(char* open) {
   }
 }
 
-/// Objects that nothing reads. `fieldsV1` is about half of a list. The server passes on a device claim's `parameters`
-/// as their author typed them, even with half a surrogate pair or a number such as 0e999, which RapidJSON refuses.
-/// The key before each tells it from a device's attribute of the same name.
-bool isUnread(std::string_view previousKey, std::string_view key) {
-  return (key == "fieldsV1" && previousKey == "fieldsType") || (key == "parameters" && previousKey == "driver");
+/// Objects that nothing reads, by their key and that of their holder. `fieldsV1` is about half of a list. The server
+/// passes on the other two, in device claims, as their author typed them: even with half a surrogate pair or a number
+/// such as 0e999, which RapidJSON refuses.
+bool isUnread(std::string_view holder, std::string_view key) {
+  return (key == "fieldsV1" && holder == "managedFields") || (key == "parameters" && holder == "opaque") ||
+         (key == "data" && holder == "devices");
 }
 
 /// Passes the parser's events on to a document. It jumps over what is unread, and stops past kMaxJsonDepth.
@@ -48,25 +48,36 @@ class Sieve {
   bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) { return String(text, size, copy); }
   bool String(const char* text, rapidjson::SizeType size, bool copy) { return document_.String(text, size, copy); }
   bool Key(const char* text, rapidjson::SizeType size, bool copy) {
-    const std::string_view key(text, size);
-    if (isUnread(std::exchange(previousKey_, key), key)) unreadKeyEnd_ = text + size;
+    key_ = {text, size};
     return document_.Key(text, size, copy);
   }
   bool StartObject() {
-    // The parser stands on the brace, two characters after the key, and is about to take one step.
-    if (unreadKeyEnd_ != nullptr && stream_.src_ - unreadKeyEnd_ == 2) stream_.src_ = closingBrace(stream_.src_) - 1;
-    return ++depth_ <= kMaxJsonDepth && document_.StartObject();
+    // The parser stands on the brace, and is about to take one step.
+    const bool unread = !holders_.empty() && isUnread(holders_.back(), key_);
+    if (unread && *stream_.src_ == '{') stream_.src_ = closingBrace(stream_.src_) - 1;
+    return descend() && document_.StartObject();
   }
-  bool StartArray() { return ++depth_ <= kMaxJsonDepth && document_.StartArray(); }
-  bool EndObject(rapidjson::SizeType size) { return --depth_ >= 0 && document_.EndObject(size); }
-  bool EndArray(rapidjson::SizeType size) { return --depth_ >= 0 && document_.EndArray(size); }
+  bool StartArray() { return descend() && document_.StartArray(); }
+  bool EndObject(rapidjson::SizeType size) { return ascend() && document_.EndObject(size); }
+  bool EndArray(rapidjson::SizeType size) { return ascend() && document_.EndArray(size); }
 
  private:
+  bool descend() {
+    holders_.push_back(key_);
+    return std::ssize(holders_) <= kMaxJsonDepth;
+  }
+  bool ascend() {
+    key_ = holders_.back();
+    holders_.pop_back();
+    return true;
+  }
+
   rapidjson::InsituStringStream& stream_;
   rapidjson::Document& document_;
-  std::string_view previousKey_;
-  const char* unreadKeyEnd_ = nullptr;
-  int depth_ = 0;
+  /// Of the present value. A list's items go by the list's key.
+  std::string_view key_;
+  /// The keys of the objects and lists that are open.
+  std::vector<std::string_view> holders_;
 };
 
 std::string syntaxMessage(rapidjson::ParseErrorCode code, bool atEnd) {

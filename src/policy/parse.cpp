@@ -54,6 +54,17 @@ bool isFileName(std::string_view key) {
   return name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json");
 }
 
+/// A slip in the indentation moves a key out of the text, where a `dryRun` or a protection would be lost.
+Parsed parseFileAmong(const model::Labels& data, std::string_view file, const std::string& ns,
+                      const Settings& settings) {
+  for (const auto& [name, text] : data) {
+    if (findKey(name) == nullptr || foldName(name) == "name") continue;
+    return refusal(name, fmt::format("the key {} stands beside {}, not in it", model::quote(name), model::quote(file)),
+                   "indent it as the policy's other keys are");
+  }
+  return parseFile(file, *data.find(file), ns, settings);
+}
+
 /// Reports a ConfigMap's key that is unknown, or that another spelling has given already.
 void refuseOwnKey(Reader& reader, const std::string& name, bool repeated) {
   if (repeated)
@@ -107,12 +118,12 @@ Parsed parseText(std::string_view text, const std::string& ns, const Settings& s
 }
 
 Parsed parseConfigMap(const model::Labels& data, const std::string& ns, const Settings& settings) {
-  if (const std::string* text = data.find("config.yaml")) return parseFile("config.yaml", *text, ns, settings);
+  if (data.has("config.yaml")) return parseFileAmong(data, "config.yaml", ns, settings);
   std::vector<const model::Labels::Entry*> files;
   for (const auto& entry : data) {
     if (isFileName(entry.first)) files.push_back(&entry);
   }
-  if (files.size() == 1) return parseFile(files[0]->first, files[0]->second, ns, settings);
+  if (files.size() == 1) return parseFileAmong(data, files[0]->first, ns, settings);
   if (files.size() > 1) {
     return refusal({},
                    fmt::format("both {} and {} could hold the policy", model::quote(files[0]->first),

@@ -73,6 +73,7 @@ TEST_CASE("a manifest that Kubernetes would refuse or misread is an error") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {kHead + "data:\n  config.yaml:\n    nodeSelector: a\n", "write \"|\" after the colon"},
       {kHead + "data: {nodeSelector: a, conditions: A, dryRun: true}", "put it in quotes"},
+      {kConfigMap + "  dryRun: 'true'\n", "stands beside"},
       {kConfigMap + kConfigMap, "\"---\" separates two objects"},
       {kHead, "the ConfigMap is empty"},
       {kHead + "data:\n\tconfig.yaml: x\n", ":5:1: error: a tab"},

@@ -95,6 +95,9 @@ TEST_CASE("the text is found under config.yaml, the only file, or the ConfigMap'
                 R"("*","conditions": ["A=True","Ready=False,1m"])");
   checkContains(read({}), "the ConfigMap is empty");
   checkContains(read({{"a.yaml", kMinimal}, {"b.json", kMinimal}}), "both");
+  checkContains(read({{"config.yaml", kMinimal}, {"dry-run", "true"}}), R"("dry-run" stands beside "config.yaml")");
+  checkContains(read({{"a.yml", kMinimal}, {"protectedPodAnnotations", "keep"}}), "stands beside");
+  CHECK(read({{"config.yaml", kMinimal}, {"name", "x"}, {"notes", "y"}}) == read({{"config.yaml", kMinimal}}));
   checkContains(read({{"config", kMinimal}}), "goes under config.yaml");
   checkContains(read({{"dry-run", "true"}, {"dryRun", "false"}}), "repeated");
   checkContains(read({{"conditions", "A\nReady"}}), "conditions:2:1: conditions: Ready alone");

@@ -3,17 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
+#include "draino/model/names.hpp"
 #include "limits.hpp"
+#include "recovery.hpp"
 
 namespace draino::drain {
 namespace {
 
 using model::NodeState;
 
-constexpr int kCordonsUntilDamping = 3;
-constexpr model::Duration kLongestDamping = std::chrono::hours(24);
 constexpr std::size_t kMostRecordedTriggers = 16;
 
 std::string firedText(const Reading& reading) {
@@ -33,7 +32,9 @@ model::Record rewound(const model::Node& node) {
   return record;
 }
 
-model::Record ownedBy(model::Record record, const Reading& reading) {
+model::Record ownedBy(const TrackedNode& tracked, model::Record record, const Reading& reading) {
+  std::erase(record.otherPolicies, reading.rule->id);
+  if (record.policy != reading.rule->id) awaitPolicy(tracked, record.policy, record);
   record.policy = reading.rule->id;
   record.longestTrigger = std::max(record.longestTrigger, reading.longest);
   for (const std::string& trigger : reading.fired) {
@@ -43,15 +44,6 @@ model::Record ownedBy(model::Record record, const Reading& reading) {
   return record;
 }
 
-/// Removes all that the service has put on the node.
-model::NodePatch releasePatch(const TrackedNode& tracked) {
-  const model::Node& node = *tracked.node;
-  model::NodePatch patch = recordPatch(node, std::nullopt);
-  if (node.record->ownCordon && node.unschedulable && !tracked.open->sawUncordon) patch.unschedulable = false;
-  if (!node.legacyConditions.empty()) patch.legacyConditions = "";
-  return patch;
-}
-
 model::NodePatch claimPatch(const World& world, const TrackedNode& tracked, const Reading& reading, bool adopted) {
   const model::Node& node = *tracked.node;
   const model::Record record{.installation = world.settings.installation,
@@ -59,7 +51,7 @@ model::NodePatch claimPatch(const World& world, const TrackedNode& tracked, cons
                              .adopted = adopted,
                              .cordonedAt = world.now.wall,
                              .recentCordons = tracked.cordonsWithinHour(world.now.steady) + 1};
-  model::NodePatch patch = recordPatch(node, ownedBy(record, reading));
+  model::NodePatch patch = recordPatch(node, ownedBy(tracked, record, reading));
   if (!node.unschedulable) {
     patch.unschedulable = true;
     if (reading.legacyConditions != node.legacyConditions) patch.legacyConditions = reading.legacyConditions;
@@ -97,7 +89,7 @@ Decision decideUnowned(const World& world, const TrackedNode& tracked, const Ass
 }
 
 Decision startDrain(const World& world, const TrackedNode& tracked, const Reading& reading, bool retry) {
-  model::Record record = ownedBy(retry ? *tracked.node->record : rewound(*tracked.node), reading);
+  model::Record record = ownedBy(tracked, retry ? *tracked.node->record : rewound(*tracked.node), reading);
   record.state = NodeState::Draining;
   if (!retry) {
     record.drainStartedAt = world.now.wall;
@@ -137,49 +129,10 @@ Decision decideCordoned(const World& world, const TrackedNode& tracked, const As
     decision.rule = &rule;
     decision.reason = hold.value_or(Reason{Why::Writing, "passes to another policy"});
     if (record.policy != rule.id) {
-      decision.patch = recordPatch(*tracked.node, ownedBy(rewound(*tracked.node), reading));
+      decision.patch = recordPatch(*tracked.node, ownedBy(tracked, rewound(*tracked.node), reading));
+      // An empty node needs no second drain, which would use up its new owner's drainBuffer.
+      if (record.state == NodeState::Drained) decision.patch->record->state = NodeState::Drained;
     }
-  }
-  return decision;
-}
-
-Decision decideOrphaned(const World& world, const TrackedNode& tracked) {
-  const model::Moment due = tracked.open->orphanedSince.value_or(world.now) + kLinger;
-  Decision decision{.reason = {Why::Orphaned, "its policy is gone, or no longer acts on it"}};
-  if (decision.alarm.passed(due.steady, world.now.steady)) {
-    decision.patch = releasePatch(tracked);
-  } else {
-    decision.reason.text += "; it is released at " + model::formatTimestamp(due.wall);
-  }
-  return decision;
-}
-
-Decision decideRecovering(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
-  const Rule* rule = assessment.owner->rule;
-  const model::Record& record = *tracked.node->record;
-  const auto waiting = [&](Why why, std::string text) { return Decision{rule, {why, std::move(text)}}; };
-  if (!assessment.firing.empty()) return waiting(Why::Recovering, "another policy's trigger still fires");
-  if (assessment.pending) {
-    const bool own = assessment.ownerPending();
-    return waiting(Why::TriggerPending, own ? assessment.owner->pending : "another policy's trigger has not cleared");
-  }
-  const policy::UncordonAfter& after = rule->policy->uncordonAfter;
-  if (after.never) return waiting(Why::Recovering, "every trigger has cleared, but uncordonAfter is never");
-  if (!tracked.open->healthySince) return waiting(Why::Recovering, "every trigger has cleared, but it is not Ready");
-
-  model::Duration wait = after.wait.value_or(record.longestTrigger);
-  const bool flaps = record.recentCordons >= kCordonsUntilDamping;
-  if (flaps) {
-    const model::Duration least = std::max<model::Duration>(wait, std::chrono::minutes(1));
-    wait = doubled(least, record.recentCordons - kCordonsUntilDamping, std::max(least, kLongestDamping));
-  }
-  const model::Moment due = *tracked.open->healthySince + wait;
-  Decision decision = waiting(Why::Recovering, "every trigger has cleared");
-  if (decision.alarm.passed(due.steady, world.now.steady)) {
-    decision.patch = releasePatch(tracked);
-  } else {
-    decision.reason.text += fmt::format("; it is released at {} ({})", model::formatTimestamp(due.wall),
-                                        flaps ? "later, as it keeps flapping" : "uncordonAfter");
   }
   return decision;
 }
@@ -220,25 +173,12 @@ Decision decideOwned(const World& world, const TrackedNode& tracked, const Asses
   }
   Decision decision = decideCordoned(world, tracked, assessment);
   if (decision.rule != nullptr) return decision;
-  decision = owner ? decideRecovering(world, tracked, assessment) : decideOrphaned(world, tracked);
+  decision = decideRelease(world, tracked, assessment);
   if (!assessment.firing.empty()) decision.line = Line::Drain;
   return decision;
 }
 
-}  // namespace
-
-model::NodePatch recordPatch(const model::Node& node, std::optional<model::Record> record) {
-  return {.node = node.name, .resourceVersion = node.resourceVersion, .record = std::move(record)};
-}
-
-model::Record inState(const model::Node& node, NodeState state) {
-  model::Record record = *node.record;
-  record.state = state;
-  record.blockedAt.reset();
-  return record;
-}
-
-Decision decide(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
+Decision decideStep(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
   const model::Node& node = *tracked.node;
   const model::Record* record = world.ownRecord(node);
   const Hold off = handsOff(world, node);
@@ -256,11 +196,45 @@ Decision decide(const World& world, const TrackedNode& tracked, const Assessment
   if (decision.patch) return decision;
   const bool mayDrain = !off && assessment.owner && assessment.owner->signal != Signal::Clear &&
                         !assessment.owner->rule->policy->skipDrain;
-  if (underway(record->state) && !mayDrain) {
-    decision.patch = recordPatch(node, rewound(node));
-  } else if (!off && assessment.ownerFires() && record->longestTrigger < assessment.owner->longest) {
-    decision.patch = recordPatch(node, ownedBy(*record, *assessment.owner));
-    decision.evictions.clear();
+  if (underway(record->state) && !mayDrain) decision.patch = recordPatch(node, rewound(node));
+  return decision;
+}
+
+/// Brings the record up to date with what has fired since, and puts back a state label that someone has changed.
+std::optional<model::NodePatch> amendment(const World& world, const TrackedNode& tracked,
+                                          const Assessment& assessment) {
+  const model::Node& node = *tracked.node;
+  const model::Record* record = world.ownRecord(node);
+  if (record == nullptr || world.settings.defaults.dryRun || handsOff(world, node)) return std::nullopt;
+  model::Record amended = *record;
+  if (record->state != NodeState::Overridden) {
+    const bool longer = assessment.ownerFires() && record->longestTrigger < assessment.owner->longest;
+    amended = awaitingOthers(tracked, assessment, longer ? ownedBy(tracked, *record, *assessment.owner) : *record);
+  }
+  if (amended == *record && node.labels.has(model::names::kState, model::toString(record->state))) return std::nullopt;
+  return recordPatch(node, std::move(amended));
+}
+
+}  // namespace
+
+model::NodePatch recordPatch(const model::Node& node, std::optional<model::Record> record) {
+  return {.node = node.name, .resourceVersion = node.resourceVersion, .record = std::move(record)};
+}
+
+model::Record inState(const model::Node& node, NodeState state) {
+  model::Record record = *node.record;
+  record.state = state;
+  record.blockedAt.reset();
+  return record;
+}
+
+Decision decide(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
+  Decision decision = decideStep(world, tracked, assessment);
+  if (decision.patch && decision.patch->record) {
+    decision.patch->record = awaitingOthers(tracked, assessment, std::move(*decision.patch->record));
+  } else if (!decision.patch) {
+    decision.patch = amendment(world, tracked, assessment);
+    if (decision.patch) decision.evictions.clear();
   }
   return decision;
 }

@@ -69,7 +69,8 @@ void noticePatchApplied(const World& world, const TrackedNode& tracked, const mo
   }
   if (!before.record || before.record->policy != after.record->policy) {
     const Rule* rule = world.rulebook.find(after.record->policy);
-    if (rule != nullptr && !rule->policy->skipDrain) say(NoticeKind::DrainScheduled);
+    const bool drained = after.record->state == model::NodeState::Drained;
+    if (rule != nullptr && !rule->policy->skipDrain && !drained) say(NoticeKind::DrainScheduled);
   }
   if (!before.record || before.record->state == after.record->state) return;
   const std::optional<NoticeKind> kind = stateNotice(before.record->state, after.record->state);

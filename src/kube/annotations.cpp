@@ -52,6 +52,7 @@ model::Record readRecord(const Json& root) {
   record.cordonedAt = storedTime(root["cordonedAt"]);
   record.triggers = root["triggers"].texts();
   record.longestTrigger = storedDuration(root["longestTrigger"]);
+  record.otherPolicies = root["otherPolicies"].texts();
   record.recentCordons = storedCount(root["recentCordons"], 1);
   if (const Json time = root["drainStartedAt"]) record.drainStartedAt = storedTime(time);
   record.toleratingPods = root["toleratingPods"].texts();
@@ -84,6 +85,7 @@ std::string encodeRecord(const model::Record& record) {
       .field("longestTrigger", model::formatDuration(record.longestTrigger))
       .field("recentCordons", record.recentCordons);
   if (record.adopted) json.field("adopted", true);
+  if (!record.otherPolicies.empty()) json.array("otherPolicies", record.otherPolicies);
   if (record.drainStartedAt) json.field("drainStartedAt", model::formatPreciseTimestamp(*record.drainStartedAt));
   if (!record.toleratingPods.empty()) json.array("toleratingPods", record.toleratingPods);
   if (record.blockedAt) json.field("blockedAt", model::formatPreciseTimestamp(*record.blockedAt));

@@ -78,7 +78,8 @@ void Rehearsal::apply(const model::NodePatch& patch) {
   Deeds& deeds = deeds_[patch.node];
   deeds.cordoned |= patch.unschedulable == true;
   deeds.uncordoned |= patch.unschedulable == false;
-  deeds.startedDrain |= patch.record && patch.record->state == model::NodeState::Draining;
+  const auto drains = [](const auto& record) { return record && record->state == model::NodeState::Draining; };
+  deeds.startedDrain |= drains(patch.record) && !drains(node.record);
   deeds.released = !patch.record;
 
   node.resourceVersion += '+';

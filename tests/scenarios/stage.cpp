@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "draino/model/names.hpp"
 #include "draino/options/service_options.hpp"
 #include "draino/policy/parse.hpp"
 
@@ -152,6 +153,8 @@ model::Outcome Stage::apply(const model::NodePatch& patch) {
   node.legacyConditions = patch.legacyConditions.value_or(node.legacyConditions);
   node.retryRequested &= !patch.clearRetryRequest;
   node.record = patch.record;
+  node.labels.erase(model::names::kState);
+  if (patch.record) node.labels.set(std::string(model::names::kState), std::string(toString(patch.record->state)));
   publish(node);
   return reply.empty() ? model::Outcome{.resourceVersion = node.resourceVersion} : model::Outcome{Kind::Unknown, "cut"};
 }

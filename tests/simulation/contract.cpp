@@ -95,6 +95,18 @@ std::vector<const Policy*> View::firing(const Node& node) const {
   return found;
 }
 
+std::vector<const Policy*> View::othersAwaited(const Node& node) const {
+  std::vector<const Policy*> found = policies();
+  std::erase_if(found, [&](const Policy* each) {
+    return each->dryRun || !covers(*each, node) || std::ranges::count(node.record->otherPolicies, each->id()) == 0;
+  });
+  return found;
+}
+
+bool View::anotherNeverUncordons(const Node& node) const {
+  return std::ranges::any_of(othersAwaited(node), &Policy::neverUncordons);
+}
+
 bool View::paused(const Policy& policy) const {
   const auto isPaused = [&](const std::string& ns) { return namespaces.at(ns)->annotations.contains("draino/paused"); };
   return isPaused(kOwnNamespace) || (!policy.ns.empty() && isPaused(policy.ns));

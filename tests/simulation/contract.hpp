@@ -32,6 +32,9 @@ struct View {
   bool fires(const Policy& policy, const Node& node,
              const std::function<Duration(const Condition&)>& headStart = {}) const;
   std::vector<const Policy*> firing(const Node& node) const;
+  /// The policies beside the owner that the node's record names, and that still act on it.
+  std::vector<const Policy*> othersAwaited(const Node& node) const;
+  bool anotherNeverUncordons(const Node& node) const;
 
   bool paused(const Policy& policy) const;
   bool zoneIsUnwell(const Node& node) const;

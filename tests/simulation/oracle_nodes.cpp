@@ -38,6 +38,9 @@ Verdict checkRoom(const View& view, const Policy& policy, const Node& node, cons
 }
 
 Verdict checkRelease(const View& view, const Stage& stage, const Node& node) {
+  if (stage.leases.all().size() == 1 && view.anotherNeverUncordons(node)) {
+    return Violation{"no early release", node.name + " is uncordoned against a policy that fired on it"};
+  }
   const Policy* owner = view.policy(node.record->policy);
   // With a rival about, a tenant may have passed to it.
   if (owner == nullptr || !view.covers(*owner, node) || stage.leases.all().size() > 1) return {};

@@ -91,9 +91,10 @@ std::string ownedFault(const View& view, const Node& node) {
   for (const Policy* policy : firing) {
     if (!cannotTakeOver(view, *policy, node)) return "it should pass to " + policy->id();
   }
-  if (owner == nullptr) return "its policy is gone";
+  if (owner == nullptr && view.othersAwaited(node).empty()) return "its policy is gone";
   if (node.record->state == State::Draining || node.record->state == State::Blocked) return "its trigger has cleared";
-  return firing.empty() && node.ready() && !owner->neverUncordons ? "it is healthy" : "";
+  const bool kept = (owner != nullptr && owner->neverUncordons) || view.anotherNeverUncordons(node);
+  return firing.empty() && node.ready() && !kept ? "it is healthy" : "";
 }
 
 std::string conditionFault(const Node& node) {

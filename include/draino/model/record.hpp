@@ -34,6 +34,8 @@ struct Record {
   std::vector<std::string> triggers;
   /// The longest duration among the triggers that fired: the default of uncordonAfter.
   Duration longestTrigger{};
+  /// Other policies that have owned the node or fired on it, and whose uncordonAfter therefore counts too.
+  std::vector<std::string> otherPolicies;
   /// This node's cordons in the hour up to cordonedAt, this one included.
   int recentCordons = 1;
   std::optional<WallTime> drainStartedAt;

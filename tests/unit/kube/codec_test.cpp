@@ -122,8 +122,8 @@ TEST_CASE("malformed JSON is refused with its cause") {
       {R"({"kind":"List","items":[{"kind":"No)", "cut short"},
       {R"({"kind":"Node",})", "invalid JSON"},
       {std::string(100'000, '['), "nested deeper than 16384"},
-      {R"({"fieldsType":"FieldsV1","fieldsV1":{"f:a":{})", "cut short"},
-      {R"({"fieldsType":"FieldsV1","fieldsV1":{"f:a\)", "cut short"},
+      {R"({"managedFields":[{"fieldsV1":{"f:a":{})", "cut short"},
+      {R"({"managedFields":[{"fieldsV1":{"f:a\)", "cut short"},
       {"[]", "the document is not an object"},
       {"{}", "kind is missing"},
       {R"({"kind":"Node"})", "Node (unnamed): name is missing"},
@@ -136,11 +136,12 @@ TEST_CASE("malformed JSON is refused with its cause") {
   }
 }
 
-TEST_CASE("managed fields and a claim's parameters are passed over, but not a device's properties of those names") {
+TEST_CASE("managed fields and a claim's raw JSON are passed over, but not a device's properties of those names") {
   const auto snapshot = Snapshot::parse(R"({"apiVersion":"resource.k8s.io/v1","kind":"ResourceSlice","metadata":{
       "managedFields":[{"fieldsType":"FieldsV1","fieldsV1":{"k:{\"a\":\"}\\\\\"}":{".":{}}}},
                        {"fieldsType":"FieldsV1","fieldsV1":{}}],"name":"s"},
       "opaque":{"driver":"d","parameters":{"half a pair":"\ud800","number":0e999}},
+      "status":{"devices":[{"device":"a"}, {"data": {"half a pair":"\ud800"}}]},
       "spec":{"driver":"d","devices":[{"name":"gpu",
           "attributes":{"driver":{"string":"x"},"fieldsV1":{"int":1},"parameters":{"int":2}},
           "capacity":{"parameters":{"value":"7G"}}}]}})");
@@ -156,9 +157,20 @@ TEST_CASE("managed fields and a claim's parameters are passed over, but not a de
 
 TEST_CASE("a record and a handover come back as they were written") {
   const model::WallTime time = test::VirtualExecutor::kStart + 123ms;
-  const model::Record full{
-      "draino", "a/\"b", model::NodeState::Blocked, true, true, time, {"Ready=False,3s"}, 1500ms, 3, time, {"u1"},
-      time,     2};
+  const model::Record full{"draino",
+                           "a/\"b",
+                           model::NodeState::Blocked,
+                           true,
+                           true,
+                           time,
+                           {"Ready=False,3s"},
+                           1500ms,
+                           {"platform"},
+                           3,
+                           time,
+                           {"u1"},
+                           time,
+                           2};
   CHECK(nodeWithRecord(encodeRecord(full)).record == full);
   CHECK(nodeWithRecord(encodeRecord({})).record == model::Record{});
   const model::Handover handover{{{"a/b", time}}, {"", "zone-1"}};

@@ -53,6 +53,14 @@ model::Result<Board> tenantBoard(const Invocation& call, Source& source, const s
   return board;
 }
 
+/// A tenant's status only counts the pods of other namespaces.
+std::string withOthersNamed(const std::string& published, drain::NodeReport report) {
+  if (!published.ends_with(" of other namespaces")) return published;
+  std::erase_if(report.pods, [&](const drain::PodReport& pod) { return pod.ns == drain::tenantOf(report.policy); });
+  report.reason.text = published;
+  return report.describe();
+}
+
 /// Builds the board from the cluster as it is. The forecast supplies only reasons, never a state or a count.
 class ClusterBoard {
  public:
@@ -165,7 +173,7 @@ class ClusterBoard {
     }
     const bool asItIs = report.state == (record != nullptr ? std::optional(record->state) : std::nullopt);
     if (!asItIs) entry.reason = "the service has yet to act: " + entry.reason;
-    if (const std::string* published = publishedReason(entry)) entry.reason = *published;
+    if (const std::string* published = publishedReason(entry)) entry.reason = withOthersNamed(*published, report);
     return entry;
   }
 

@@ -47,7 +47,7 @@ void checkSelection(const policy::Policy& policy, const std::string& file, const
   check.outsideGrant = report->outsideGrant;
   if (!tenant.grant.nodes) {
     check.warnings.push_back(clusterWarning(file, policy, tenant.grant.problem, ""));
-  } else if (check.outsideGrant > 0) {
+  } else if (check.outsideGrant > 0 && !policy.selectsWholeGrant()) {
     check.warnings.push_back(clusterWarning(
         file, policy, fmt::format("selects {} outside its grant", counted(check.outsideGrant, "node", "nodes")),
         "narrow the selector, or ask an admin to widen the grant, which is " +

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <ostream>
 
 #include "command.hpp"
@@ -162,10 +163,8 @@ void printMigrationJson(const Migration& migration, std::ostream& out) {
 model::Result<OldInstance> oldInstanceOf(const Invocation& call) {
   if (call.line.all("filename").empty()) {
     OldInstance instance{.args = call.serviceArgs};
-    instance.args.insert(instance.args.end(), call.line.arguments.begin(), call.line.arguments.end());
+    std::ranges::copy(withoutProgram(call.line.arguments), std::back_inserter(instance.args));
     if (instance.args.empty()) return model::Error{"migrate needs the old draino's arguments after --, or -f FILE"};
-    // A command line that was copied whole starts with the program, which would pass for a condition.
-    std::erase(instance.args, "draino");
     return instance;
   }
   const bool onlyName =

@@ -15,10 +15,6 @@ struct OldContainer {
   const yaml::Node* container = nullptr;
 };
 
-bool isDrainoProgram(std::string_view word) {
-  return word == "draino" || word.ends_with("/draino");
-}
-
 std::vector<OldContainer> drainoContainers(const Manifest& manifest) {
   std::vector<OldContainer> found;
   for (const yaml::Node& object : manifest.objects) {

@@ -86,7 +86,9 @@ void addPolicyNotes(const plan::TenantForecast& tenant, std::vector<std::string>
   for (const drain::PolicyReport& policy : tenant.report.policies) {
     if (!policy.recycling.empty())
       notes.push_back(fmt::format("{}: recyclePods waits: {}", policy.id, policy.recycling));
-    if (policy.outsideGrant == 0 || !tenant.grant.nodes) continue;
+    const auto written = std::ranges::find(tenant.config.policies, policy.id, &policy::Policy::id);
+    const bool wholeGrant = written != tenant.config.policies.end() && written->selectsWholeGrant();
+    if (policy.outsideGrant == 0 || !tenant.grant.nodes || wholeGrant) continue;
     notes.push_back(fmt::format("{} selects {} outside its grant, and leaves {} alone", policy.id,
                                 counted(policy.outsideGrant, "node", "nodes"),
                                 policy.outsideGrant == 1 ? "it" : "them"));

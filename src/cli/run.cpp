@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <ostream>
 
 #include "command.hpp"
@@ -10,6 +11,7 @@
 #include "draino/model/text.hpp"
 #include "draino/options/service_options.hpp"
 #include "draino/policy/spelling.hpp"
+#include "old_deployment.hpp"
 
 namespace draino::cli {
 namespace {
@@ -57,7 +59,7 @@ Exit runCommand(const Command& command, const std::vector<std::string>& args, In
   }
 
   call.serviceArgs = options::formatCommandLine(borrowed, call.line);
-  call.serviceArgs.insert(call.serviceArgs.end(), call.line.rest.begin(), call.line.rest.end());
+  std::ranges::copy(withoutProgram(call.line.rest), std::back_inserter(call.serviceArgs));
   auto service = options::parseServiceOptions(call.serviceArgs, [](const std::string&) { return std::nullopt; });
   if (!service) return call.trouble(service.error().message);
   for (const std::string& warning : service->warnings) call.console.err << "drainoctl: warning: " << warning << '\n';

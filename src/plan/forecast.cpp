@@ -120,7 +120,7 @@ class NodeReader {
     if (!plan) return;
     node.pods = podsOf(*plan);
     node.fits = plan->placement.verdict();
-    if (node.action != Action::None) node.obstacle = obstacleOf(report, *plan);
+    node.obstacle = obstacleOf(report, *plan);
     node.destinations = std::move(plan->placement.destinations);
     // The engine has booked the room of a drain that has started.
     if (report.state == model::NodeState::Draining || why == Why::Capacity) return;
@@ -166,6 +166,10 @@ std::vector<std::string> caveatsOf(const Forecast& forecast) {
         return node.report.reason.why == Why::Recovering || node.report.reason.why == Why::Orphaned;
       })) {
     caveats.emplace_back("waits before an uncordon are counted from now; the running service may have begun earlier");
+  }
+  if (std::ranges::any_of(forecast.nodes,
+                          [](const NodeForecast& node) { return node.report.reason.why == Why::DryRun; })) {
+    caveats.emplace_back("a dry run takes no slot, so a limit may hold some of its nodes once it is turned off");
   }
   return caveats;
 }

@@ -117,6 +117,8 @@ struct Policy {
   bool hasNodeTrigger() const { return !conditions.empty() || !taints.empty() || heartbeatTimeout; }
   bool hasTrigger() const { return hasNodeTrigger() || !recyclePods.empty(); }
   bool selects(const model::Labels& nodeLabels) const;
+  /// `nodeSelector: "*"` alone, which asks for every granted node and for no other.
+  bool selectsWholeGrant() const { return nodeSelector.requirements.empty() && !nodeLabelExpr; }
   /// The rule that protects the pod, such as `annotation example.com/keep=true`, if any does.
   std::optional<std::string> protects(const model::Pod& pod) const;
   /// The least maxAge among the recyclePods rules that match the pod, if any does.

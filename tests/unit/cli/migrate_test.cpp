@@ -54,7 +54,8 @@ TEST_CASE("migrate refuses what it would have to guess") {
   checkRan(migrateContainer("{name: draino, envFrom: [{}]}"), 2, "envFrom");
   checkRan(migrateContainer("{name: draino, args: [--dry-run=false, KernelDeadlock]}"), 2, "is refused");
   checkRan(drainoctl({"migrate", "--", "KernelDeadlock"}), 2, "-n NAMESPACE");
-  checkRan(drainoctl({"migrate", "-n", "team", "--", "--dry-run"}), 2, "no node condition");
+  checkRan(drainoctl({"migrate", "-n", "team", "--", "/draino", "--dry-run"}), 2, "no node condition");
+  checkRan(drainoctl({"migrate", "-n", "team", "draino", "--dry-run"}), 2, "no node condition");
   checkRan(drainoctl({"migrate", "-f", "-", "--", "KernelDeadlock"}), 2, "either");
 }
 

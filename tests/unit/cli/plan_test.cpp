@@ -49,6 +49,14 @@ TEST_CASE("plan says what becomes of each node and pod") {
       {"another tenant's view", {tenant(), config()}, "0", {"-n", "other"}},
       {"cordon only", {tenant(), config("skipDrain: true")}, "0; n1 cordon yes"},
       {"a dry run", {tenant(), config("dryRun: true")}, "0; n1 none yes (web evict n2)"},
+      {"a dry run that would leave a pod",
+       {tenant(), config("dryRun: true, protectedPodAnnotations: keep"), pod({"db", "n1", "1", "keep: x"})},
+       "1; n1 none yes (web evict n2) (db leave null)"},
+      {"a drain that has ended incomplete",
+       {tenant(), config("protectedPodAnnotations: keep"), pod({"db", "n3", "1", "keep: x"}),
+        node({"n3", true, "a", R"("state":"incomplete","drainStartedAt":"2020-01-01T00:00:00Z")"})},
+       "1; n1 drain yes (web evict n2); n3 none yes (db leave null)",
+       {"--node", "n3"}},
       {"a pause",
        {tenant("draino/allowed-nodes: pool=a, draino/paused: 'true'"), config()},
        "1; n1 hold yes (web evict n2)"},
@@ -202,6 +210,8 @@ TEST_CASE("validate --cluster counts nodes, and warns of what would come to noth
         R"({"selectedNodes": 2,"outsideGrant": 4,"unreportedConditions": ["KernelDeadlok"],"wouldCordon": ["n1"]})");
   checkRan(checked("nodeSelector: pool=c\nconditions: KernelDeadlock", "--strict"), 1, "selects no node");
   checkRan(checked("nodeSelector: pool=a\nconditions: KernelDeadlock", "--strict"), 0, "Passed");
+  checkRan(checked("nodeSelector: '*'\nconditions: KernelDeadlock", "--strict"), 0, "Passed");
+  checkRan(checked("nodeSelector: pool\nconditions: KernelDeadlock", "--strict"), 1, "outside its grant");
 }
 
 }  // namespace

@@ -101,8 +101,12 @@ std::string Recycler::advance(const Rule& rule, Course& course, Actions& actions
   course.victim = nullptr;
   const Scan found = scan(rule, alarm);
   if (found.due.empty() || found.oneIsLeaving) return {};
-  if (const Hold hold = windowHold(world_, rule, alarm)) return hold->text;
-  if (const Hold hold = bufferHold(world_, rule, rule.id + kRecycleSuffix, alarm)) return hold->text;
+  // What holds every pod is named before a window, since nothing tells when that closes.
+  const auto isFree = [&](const PodVerdict& verdict) { return objection(rule, course, *verdict.pod, alarm).empty(); };
+  if (std::ranges::any_of(found.due, isFree)) {
+    if (const Hold hold = windowHold(world_, rule, alarm)) return hold->text;
+    if (const Hold hold = bufferHold(world_, rule, rule.id + kRecycleSuffix, alarm)) return hold->text;
+  }
 
   const policy::CapacityCheck check = rule.policy->capacityCheck;
   std::string firstHold;

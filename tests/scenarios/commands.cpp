@@ -177,6 +177,8 @@ bool runCheck(Stage& stage, const Words& words) {
     }
   } else if (words[0] == "tells") {
     expectText(tenantView(stage, words.at(1), words.at(2)), joinFrom(words, 3));
+  } else if (words[0] == "recycling") {
+    expectText(stage.engine->tenantReport(words.at(1)).policies.at(0).recycling, joinFrom(words, 2));
   } else if (words[0] == "noticed") {
     const std::string notices = joinFrom(std::exchange(stage.notices, {}), 0);
     if (notices != joinFrom(words, 1)) throw std::runtime_error("the notices are: " + notices);

@@ -67,7 +67,9 @@ void noticePatchApplied(const World& world, const TrackedNode& tracked, const mo
     say(NoticeKind::CordonSucceeded);
     notices.back().took = world.now.steady - tracked.open->openedAt;
   }
-  if (!before.record || before.record->policy != after.record->policy) {
+  const bool skipsNoMore =
+      after.record->state == model::NodeState::Draining && tracked.open->cordonOnlyFor == after.record->policy;
+  if (!before.record || before.record->policy != after.record->policy || skipsNoMore) {
     const Rule* rule = world.rulebook.find(after.record->policy);
     const bool drained = after.record->state == model::NodeState::Drained;
     if (rule != nullptr && !rule->policy->skipDrain && !drained) say(NoticeKind::DrainScheduled);

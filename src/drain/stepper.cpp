@@ -288,6 +288,8 @@ void Stepper::evict(TrackedNode& tracked, const std::vector<PodVerdict>& due, Al
 void Stepper::setReport(TrackedNode& tracked, NodeReport report) {
   if (report == tracked.open->report) return;
   noticeReport(tracked.open->report, report, outbox_.notices);
+  if (report.reason.why == Why::CordonOnly) tracked.open->cordonOnlyFor = report.policy;
+  if (report.state != model::NodeState::Cordoned) tracked.open->cordonOnlyFor.clear();
   tracked.open->report = std::move(report);
   touchTenants(tracked);
 }

@@ -34,6 +34,8 @@ struct Case {
   NodeReport report;
   /// What to say once the pending patch is seen.
   std::string announcement;
+  /// The policy under whose skipDrain the node stood, and which has therefore announced no drain.
+  std::string cordonOnlyFor;
 };
 
 /// A node as last observed, and what only its history can tell.

@@ -144,6 +144,9 @@ Policy TenantPolicy::finish(std::size_t offset) {
   if (!policy_.hasTrigger() && !hasBadTrigger_) {
     reader_.error(offset, "the policy has no trigger", "add conditions, taints or heartbeatTimeout");
   }
+  if (policy_.skipDrain && !policy_.recyclePods.empty()) {
+    reader_.warning(offset, "recyclePods: has no effect under skipDrain", "remove one of the two");
+  }
   return std::move(policy_);
 }
 

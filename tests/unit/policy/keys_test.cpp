@@ -99,6 +99,7 @@ TEST_CASE("doubtful values pass with a warning") {
                                             {"conditions: NotReady", "no kubelet"},
                                             {"conditions: kerneldeadlock", "did you mean \"KernelDeadlock\""},
                                             {"heartbeatTimeout: 5s", "every 10s"},
+                                            {"recyclePods: {maxAge: 1d}\nskipDrain: true", "no effect under skipDrain"},
                                             {kTrigger + "maxGracePeriod: 3h", "limit of 2h"},
                                             {kTrigger + "forceDeleteAfter: 1m", "--allow-force-delete"}}) {
     const Parsed parsed = parseText(kSelector + text, "team", {});

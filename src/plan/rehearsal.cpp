@@ -83,15 +83,7 @@ void Rehearsal::apply(const model::NodePatch& patch) {
   deeds.released = !patch.record;
 
   node.resourceVersion += '+';
-  node.unschedulable = patch.unschedulable.value_or(node.unschedulable);
-  node.legacyConditions = patch.legacyConditions.value_or(node.legacyConditions);
-  node.retryRequested &= !patch.clearRetryRequest;
-  node.record = patch.record;
-  if (patch.record) {
-    node.labels.set(std::string(model::names::kState), std::string(model::toString(patch.record->state)));
-  } else {
-    node.labels.erase(model::names::kState);
-  }
+  patch.applyTo(node);
   if (deeds.uncordoned) {
     // As the node controller would.
     std::erase_if(node.taints, [](const auto& taint) { return taint.key == model::names::kUnschedulableTaint; });

@@ -4,7 +4,6 @@
 
 #include <stdexcept>
 
-#include "draino/model/names.hpp"
 #include "draino/options/service_options.hpp"
 #include "draino/policy/parse.hpp"
 
@@ -149,12 +148,7 @@ model::Outcome Stage::apply(const model::NodePatch& patch) {
     return {Kind::Conflict};
   }
   note(patch.node + ' ' + describe(node, patch));
-  node.unschedulable = patch.unschedulable.value_or(node.unschedulable);
-  node.legacyConditions = patch.legacyConditions.value_or(node.legacyConditions);
-  node.retryRequested &= !patch.clearRetryRequest;
-  node.record = patch.record;
-  node.labels.erase(model::names::kState);
-  if (patch.record) node.labels.set(std::string(model::names::kState), std::string(toString(patch.record->state)));
+  patch.applyTo(node);
   publish(node);
   return reply.empty() ? model::Outcome{.resourceVersion = node.resourceVersion} : model::Outcome{Kind::Unknown, "cut"};
 }

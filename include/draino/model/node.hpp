@@ -80,6 +80,9 @@ struct NodePatch {
   bool clearRetryRequest = false;
   /// Sets `draino.planet.com/conditions`, or with empty text removes it.
   std::optional<std::string> legacyConditions;
+
+  /// Changes the node as the API server would, its version aside.
+  void applyTo(Node& target) const;
 };
 
 }  // namespace draino::model

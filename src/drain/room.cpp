@@ -108,14 +108,23 @@ void Room::expire(model::Instant now) {
 }
 
 std::optional<std::string> Room::pinnedBy(const PodPtr& pod) const {
+  const auto& pin = pinOf(pod);
+  return pin ? std::optional(shortfallReason(*pin)) : std::nullopt;
+}
+
+bool Room::mayBePinned(const PodPtr& pod) const {
+  const auto& pin = pinOf(pod);
+  return pin && pin->cause == capacity::Shortfall::Cause::MissingKind;
+}
+
+const std::optional<capacity::Shortfall>& Room::pinOf(const PodPtr& pod) const {
   const model::Constraints& constraints = pod->shape->constraints;
-  if (constraints.volumeClaims.empty() && constraints.resourceClaims.empty()) return std::nullopt;
   const auto [known, added] = pins_.try_emplace(pod->uid);
-  if (added) {
+  if (added && !(constraints.volumeClaims.empty() && constraints.resourceClaims.empty())) {
     const capacity::Placement placement = cluster_.place({.source = pod->node, .pods = {pod}});
     const capacity::PodPlacement& placed = placement.pods.front();
-    const bool mayBePinned = placed.shortfall && placed.shortfall->cause == capacity::Shortfall::Cause::MissingKind;
-    if (placed.verdict == capacity::Verdict::Pinned || mayBePinned) known->second = shortfallReason(*placed.shortfall);
+    const bool inDoubt = placed.shortfall && placed.shortfall->cause == capacity::Shortfall::Cause::MissingKind;
+    if (placed.verdict == capacity::Verdict::Pinned || inDoubt) known->second = placed.shortfall;
   }
   return known->second;
 }

@@ -45,6 +45,8 @@ class Room {
 
   /// What ties the pod to its node, or may for all that is known.
   std::optional<std::string> pinnedBy(const PodPtr& pod) const;
+  /// Whether what pinnedBy() gives is only a doubt, because a kind cannot be read.
+  bool mayBePinned(const PodPtr& pod) const;
   /// Returns whether any pod had been found pinned.
   bool forgetPins();
 
@@ -54,6 +56,7 @@ class Room {
     bool leaving = false;
   };
 
+  const std::optional<capacity::Shortfall>& pinOf(const PodPtr& pod) const;
   void redeem(const model::Pod& newcomer);
   void drop(const std::string& uid);
 
@@ -64,7 +67,7 @@ class Room {
   std::map<std::string, Booking> bookings_;
   std::set<std::string> sources_;
   TimedQueue expiries_;
-  mutable std::map<std::string, std::optional<std::string>> pins_;
+  mutable std::map<std::string, std::optional<capacity::Shortfall>> pins_;
 };
 
 /// A shortfall's description, without the pod's name in front.

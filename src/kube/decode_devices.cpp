@@ -110,4 +110,11 @@ model::ResourceSlice decodeResourceSlice(const Json& object) {
           .devices = spec["devices"].map([&](const Json& device) { return decodeDevice(device, spec); })};
 }
 
+// Kubernetes 1.33 and 1.34 can also select by class and by CEL. Leaving those out selects more devices, never fewer.
+model::DeviceTaintRule decodeDeviceTaintRule(const Json& object) {
+  const Json selector = object["spec"]["deviceSelector"];
+  return {.repels = selector && object["spec"]["taint"]["effect"].view() != "None",
+          .devices = {selector["driver"].text(), selector["pool"].text(), selector["device"].text()}};
+}
+
 }  // namespace draino::kube

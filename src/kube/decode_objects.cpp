@@ -1,4 +1,5 @@
 #include "decode.hpp"
+#include "draino/model/text.hpp"
 
 namespace draino::kube {
 namespace {
@@ -54,8 +55,17 @@ model::Budget decodeBudget(const Json& object) {
   budget.name = metadata["name"].nonEmptyText();
   budget.resourceVersion = metadata["resourceVersion"].text();
   if (const Json selector = object["spec"]["selector"]) budget.selector = decodeSelector(selector);
-  const bool current = status["observedGeneration"].integer() >= metadata["generation"].integer();
-  budget.disruptionsAllowed = current ? status["disruptionsAllowed"].int32() : 0;
+  budget.alwaysAllowUnhealthy = object["spec"]["unhealthyPodEvictionPolicy"].view() == "AlwaysAllow";
+  budget.statusLags = status["observedGeneration"].integer() < metadata["generation"].integer();
+  budget.disruptionsAllowed = budget.statusLags ? 0 : status["disruptionsAllowed"].int32();
+  budget.currentHealthy = status["currentHealthy"].int32();
+  budget.desiredHealthy = status["desiredHealthy"].int32();
+  status["conditions"].forEach([&](const Json& condition) {
+    if (condition["type"].view() != "DisruptionAllowed" || condition["status"].view() != "False") return;
+    if (condition["reason"].view() != "SyncFailed") return;
+    const std::string_view message = condition["message"].view();
+    budget.syncError = message.empty() ? "SyncFailed" : model::printable(message);
+  });
   return budget;
 }
 

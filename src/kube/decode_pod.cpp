@@ -44,6 +44,7 @@ model::PodShape decodeShape(const Json& metadata, const Json& spec, const Json& 
   shape.gracePeriod = spec["terminationGracePeriodSeconds"].seconds(30);
   spec["volumes"].forEach([&](const Json& volume) {
     if (volume["emptyDir"]) shape.emptyDirs.push_back(volume["name"].text());
+    if (volume["emptyDir"]["medium"].view() == "Memory") shape.memoryDirs.push_back(volume["name"].text());
   });
   shape.tolerations = spec["tolerations"].map(decodeToleration);
   shape.requests = decodeRequests(spec, status);
@@ -70,6 +71,9 @@ model::Pod decodePod(const Json& object) {
   pod.name = metadata["name"].nonEmptyText();
   pod.uid = metadata["uid"].text();
   pod.node = internText(spec["nodeName"].view());
+  if (const auto nominated = status["nominatedNodeName"].view(); pod.node.empty() && !nominated.empty()) {
+    pod.nominatedNode = internText(nominated);
+  }
   pod.shape = internShape(decodeShape(metadata, spec, status));
   pod.labels = internLabels(metadata["labels"].labels());
   pod.annotations = internLabels(metadata["annotations"].labels(isWorthKeeping));

@@ -27,10 +27,12 @@ model::StorageClass decodeStorageClass(const Json& object);
 model::CsiDriver decodeCsiDriver(const Json& object);
 model::CsiNode decodeCsiNode(const Json& object);
 model::StorageCapacity decodeStorageCapacity(const Json& object);
+model::VolumeAttachment decodeVolumeAttachment(const Json& object);
 
 model::ResourceClaim decodeResourceClaim(const Json& object);
 model::ResourceClaimTemplate decodeResourceClaimTemplate(const Json& object);
 model::DeviceClass decodeDeviceClass(const Json& object);
 model::ResourceSlice decodeResourceSlice(const Json& object);
+model::DeviceTaintRule decodeDeviceTaintRule(const Json& object);
 
 }  // namespace draino::kube

@@ -91,4 +91,9 @@ model::StorageCapacity decodeStorageCapacity(const Json& object) {
           .largestVolume = decodeBytes(object["maximumVolumeSize"])};
 }
 
+model::VolumeAttachment decodeVolumeAttachment(const Json& object) {
+  const Json spec = object["spec"];
+  return {spec["attacher"].text(), spec["nodeName"].text(), spec["source"]["persistentVolumeName"].text()};
+}
+
 }  // namespace draino::kube

@@ -15,20 +15,24 @@ model::Supporting decodeSupporting(const Json& object) {
 
 /// In the order of SupportingKind.
 constexpr std::array kSupportingDecoders{
-    &decodeSupporting<decodeVolumeClaim>,   &decodeSupporting<decodeVolume>,
-    &decodeSupporting<decodeStorageClass>,  &decodeSupporting<decodeCsiDriver>,
-    &decodeSupporting<decodeCsiNode>,       &decodeSupporting<decodeStorageCapacity>,
-    &decodeSupporting<decodeResourceClaim>, &decodeSupporting<decodeResourceClaimTemplate>,
-    &decodeSupporting<decodeDeviceClass>,   &decodeSupporting<decodeResourceSlice>,
+    &decodeSupporting<decodeVolumeClaim>,      &decodeSupporting<decodeVolume>,
+    &decodeSupporting<decodeStorageClass>,     &decodeSupporting<decodeCsiDriver>,
+    &decodeSupporting<decodeCsiNode>,          &decodeSupporting<decodeStorageCapacity>,
+    &decodeSupporting<decodeResourceClaim>,    &decodeSupporting<decodeResourceClaimTemplate>,
+    &decodeSupporting<decodeDeviceClass>,      &decodeSupporting<decodeResourceSlice>,
+    &decodeSupporting<decodeVolumeAttachment>, &decodeSupporting<decodeDeviceTaintRule>,
 };
-static_assert(kSupportingDecoders.size() == model::supportingApis.size());
+static_assert(kSupportingDecoders.size() == std::variant_size_v<model::Supporting::Content>);
 
 }  // namespace
 
 Kind<model::Supporting> supportingKind(model::SupportingKind kind) {
-  const model::SupportingApi& api = model::apiOf(kind);
+  return supportingKind(model::apiOf(kind));
+}
+
+Kind<model::Supporting> supportingKind(const model::SupportingApi& api) {
   return {{.apiVersion = api.apiVersion, .kind = api.name, .plural = api.resource},
-          kSupportingDecoders.at(static_cast<std::size_t>(kind))};
+          kSupportingDecoders.at(static_cast<std::size_t>(api.kind))};
 }
 
 }  // namespace draino::kube

@@ -5,6 +5,9 @@
 namespace draino::model {
 namespace {
 
+/// No valid UTF-8 has this byte.
+constexpr char kDigestMark = '\xff';
+
 template <class Entries>
 auto positionOf(Entries& entries, std::string_view key) {
   return std::lower_bound(entries.begin(), entries.end(), key,
@@ -12,6 +15,10 @@ auto positionOf(Entries& entries, std::string_view key) {
 }
 
 }  // namespace
+
+std::string digestOf(std::string_view text) {
+  return kDigestMark + std::to_string(std::hash<std::string_view>{}(text));
+}
 
 Labels::Labels(std::vector<Entry> entries) : entries_(std::move(entries)) {
   const auto outOfOrder = [](const Entry& a, const Entry& b) { return a.first >= b.first; };
@@ -28,7 +35,7 @@ const std::string* Labels::find(std::string_view key) const {
 
 bool Labels::has(std::string_view key, std::string_view value) const {
   const std::string* found = find(key);
-  return found != nullptr && *found == value;
+  return found != nullptr && (*found == value || (found->starts_with(kDigestMark) && *found == digestOf(value)));
 }
 
 void Labels::set(std::string key, std::string value) {

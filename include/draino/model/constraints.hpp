@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -18,13 +19,13 @@ struct NodeAffinity {
     /// `matchFields`, whose only key is `metadata.name`.
     std::vector<Requirement> names;
 
-    bool operator==(const Term&) const = default;
+    auto operator<=>(const Term&) const = default;
   };
 
   std::vector<Term> terms;
 
   bool matches(const std::string& nodeName, const Labels& nodeLabels) const;
-  bool operator==(const NodeAffinity&) const = default;
+  auto operator<=>(const NodeAffinity&) const = default;
 };
 
 /// A required term of pod affinity or anti-affinity.
@@ -36,7 +37,7 @@ struct PodAffinityTerm {
   std::vector<std::string> namespaces;
   std::optional<Selector> namespaceSelector;
 
-  bool operator==(const PodAffinityTerm&) const = default;
+  auto operator<=>(const PodAffinityTerm&) const = default;
 };
 
 /// A topology spread constraint that says DoNotSchedule.
@@ -50,7 +51,7 @@ struct Spread {
   bool honorsNodeAffinity = true;
   bool honorsTaints = false;
 
-  bool operator==(const Spread&) const = default;
+  auto operator<=>(const Spread&) const = default;
 };
 
 struct HostPort {
@@ -59,7 +60,7 @@ struct HostPort {
   /// Empty for every address.
   std::string address;
 
-  bool operator==(const HostPort&) const = default;
+  auto operator<=>(const HostPort&) const = default;
 };
 
 /// The spec of a PersistentVolumeClaim.
@@ -71,7 +72,7 @@ struct VolumeRequest {
   bool block = false;
   Selector selector;
 
-  bool operator==(const VolumeRequest&) const = default;
+  auto operator<=>(const VolumeRequest&) const = default;
 };
 
 /// A generic ephemeral volume. Its claim is called `POD-NAME`.
@@ -79,7 +80,7 @@ struct EphemeralVolume {
   std::string name;
   VolumeRequest request;
 
-  bool operator==(const EphemeralVolume&) const = default;
+  auto operator<=>(const EphemeralVolume&) const = default;
 };
 
 /// The name of a PersistentVolumeClaim. Those of a StatefulSet end in the pod's name: with that left out, its pods
@@ -89,7 +90,15 @@ struct ClaimName {
   bool endsInPodName = false;
 
   std::string forPod(const std::string& podName) const { return endsInPodName ? text + podName : text; }
-  bool operator==(const ClaimName&) const = default;
+  auto operator<=>(const ClaimName&) const = default;
+};
+
+/// A disk that is named in the pod itself, and counts against a CSI driver's attach limit.
+struct InlineDisk {
+  std::string driver;
+  std::string id;
+
+  auto operator<=>(const InlineDisk&) const = default;
 };
 
 /// What limits the nodes that a pod can go to, besides its requests and tolerations.
@@ -102,12 +111,13 @@ struct Constraints {
   std::vector<Spread> spread;
   std::vector<ClaimName> volumeClaims;
   std::vector<EphemeralVolume> ephemeralVolumes;
+  std::vector<InlineDisk> inlineDisks;
   std::vector<std::string> resourceClaims;
   std::vector<std::string> resourceClaimTemplates;
   /// Describes a constraint that this model cannot hold, such as "the scheduler volcano". Usually empty.
   std::string unsupported;
 
-  bool operator==(const Constraints&) const = default;
+  auto operator<=>(const Constraints&) const = default;
 };
 
 }  // namespace draino::model

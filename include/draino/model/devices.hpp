@@ -63,6 +63,15 @@ struct ResourceSlice {
   bool operator==(const ResourceSlice&) const = default;
 };
 
+struct DeviceTaintRule {
+  /// False if the rule selects nothing, or its effect keeps no pod away.
+  bool repels = true;
+  /// Each part that is empty matches any device.
+  DeviceId devices;
+
+  bool operator==(const DeviceTaintRule&) const = default;
+};
+
 struct DeviceClass {
   /// CEL expressions.
   std::vector<std::string> selectors;

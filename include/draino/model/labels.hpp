@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -21,6 +22,7 @@ class Labels {
   /// Null if the key is absent.
   const std::string* find(std::string_view key) const;
   bool has(std::string_view key) const { return find(key) != nullptr; }
+  /// True as well if the key holds the value's digest.
   bool has(std::string_view key, std::string_view value) const;
   void set(std::string key, std::string value);
   void erase(std::string_view key);
@@ -29,10 +31,13 @@ class Labels {
   auto end() const { return entries_.end(); }
   std::size_t size() const { return entries_.size(); }
   bool empty() const { return entries_.empty(); }
-  bool operator==(const Labels&) const = default;
+  auto operator<=>(const Labels&) const = default;
 
  private:
   std::vector<Entry> entries_;
 };
+
+/// A short stand-in for text that is too long to keep. Equal texts have equal digests, within one process.
+std::string digestOf(std::string_view text);
 
 }  // namespace draino::model

@@ -13,6 +13,8 @@ struct Namespace {
   /// Only those under `draino/`.
   Labels annotations;
   Labels labels;
+  /// The labels were too costly to keep, and `labels` is empty.
+  bool outline = false;
 
   bool operator==(const Namespace&) const = default;
 };
@@ -37,6 +39,17 @@ struct Budget {
   std::optional<Selector> selector;
   /// Zero while the status lags the spec, since the server then refuses evictions.
   int disruptionsAllowed = 0;
+  /// `unhealthyPodEvictionPolicy: AlwaysAllow`.
+  bool alwaysAllowUnhealthy = false;
+  int currentHealthy = 0;
+  int desiredHealthy = 0;
+  /// `observedGeneration` is behind `generation`.
+  bool statusLags = false;
+  /// The controller's message, made printable, if it could not work out the status. Usually empty.
+  std::string syncError;
+  /// The budget could not be read, or its selector was too costly to keep. `selector` is then absent, though the
+  /// budget may cover any pod of its namespace.
+  bool outline = false;
 };
 
 /// A node's Lease in kube-node-lease.

@@ -17,14 +17,29 @@
 namespace draino::model {
 
 struct Toleration {
+  /// How the taint's value must stand to `value`. An operator that is not known tolerates nothing.
+  enum class Comparison : std::uint8_t { Equal, Greater, Less, Unknown };
+
   std::string key;
   /// The operator is Exists, not Equal.
   bool anyValue = false;
   std::string value;
   std::string effect;
+  Comparison comparison = Comparison::Equal;
 
   bool tolerates(const Taint& taint) const;
-  bool operator==(const Toleration&) const = default;
+  auto operator<=>(const Toleration&) const = default;
+};
+
+/// What a pod that is kept in outline has, or may have, that bears on where other pods fit.
+struct Omissions {
+  bool antiAffinity = false;
+  bool hostPorts = false;
+  bool extendedResources = false;
+  /// They could not be read at all.
+  bool requests = false;
+
+  auto operator<=>(const Omissions&) const = default;
 };
 
 /// What the pods of one workload have in common.
@@ -39,12 +54,21 @@ struct PodShape {
   Duration gracePeriod = std::chrono::seconds(30);
   /// Volume names.
   std::vector<std::string> emptyDirs;
+  /// Those of `emptyDirs` whose medium is Memory.
+  std::vector<std::string> memoryDirs;
   std::vector<Toleration> tolerations;
   /// As the scheduler counts them: with init containers, sidecars and overhead. `pods` stays 0.
   Resources requests;
   Constraints constraints;
+  /// The pod was too costly to keep in full, or could not be read in full: its fit is unknown. `constraints` then
+  /// holds only `unsupported`, which says why.
+  bool outline = false;
+  Omissions omitted;
+  /// Why something that bears on whether the pod may be evicted could not be read or kept. Usually empty. Such a pod
+  /// is never evicted, and is always an outline.
+  std::string unreadable;
 
-  bool operator==(const PodShape&) const = default;
+  auto operator<=>(const PodShape&) const = default;
 };
 
 enum class PodPhase : std::uint8_t { Pending, Running, Succeeded, Failed, Unknown };
@@ -55,8 +79,11 @@ struct Pod {
   std::string uid;
   /// Empty until the pod is bound.
   SharedText node;
+  /// Where the scheduler is making room for a pod that is not bound yet.
+  SharedText nominatedNode;
   std::shared_ptr<const PodShape> shape;
   std::shared_ptr<const Labels> labels;
+  /// A long value is kept as its digest, so compare values with `Labels::has`.
   std::shared_ptr<const Labels> annotations;
   WallTime createdAt;
   std::optional<WallTime> startedAt;

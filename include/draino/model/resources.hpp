@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -24,7 +25,7 @@ struct Resources {
   void add(const Resources& other);
   /// Keeps the larger amount of each resource.
   void raiseTo(const Resources& other);
-  bool operator==(const Resources&) const = default;
+  auto operator<=>(const Resources&) const = default;
 };
 
 }  // namespace draino::model

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,7 +20,7 @@ struct Requirement {
   std::vector<std::string> values;
 
   bool matches(const Labels& labels) const;
-  bool operator==(const Requirement&) const = default;
+  auto operator<=>(const Requirement&) const = default;
 };
 
 /// A Kubernetes label selector. With no requirements it matches everything.
@@ -27,7 +28,7 @@ struct Selector {
   std::vector<Requirement> requirements;
 
   bool matches(const Labels& labels) const;
-  bool operator==(const Selector&) const = default;
+  auto operator<=>(const Selector&) const = default;
 };
 
 /// kubectl's selector syntax. Blank text is an error, never "everything".

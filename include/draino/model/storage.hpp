@@ -31,7 +31,7 @@ struct Volume {
   bool block = false;
   Labels labels;
   std::optional<NodeAffinity> nodeAffinity;
-  /// Empty unless it is a CSI volume.
+  /// The CSI driver, or the one that has taken over from its in-tree plugin. Otherwise empty.
   std::string driver;
   /// Any claim may bind it.
   bool available = false;
@@ -41,6 +41,8 @@ struct Volume {
 
 struct StorageClass {
   std::string provisioner;
+  /// The provisioner, or the CSI driver that has taken over from it.
+  std::string driver;
   bool waitsForConsumer = false;
   /// `allowedTopologies`.
   std::optional<NodeAffinity> topologies;
@@ -73,6 +75,16 @@ struct StorageCapacity {
   std::optional<std::int64_t> largestVolume;
 
   bool operator==(const StorageCapacity&) const = default;
+};
+
+/// It counts against the node's attach limit for as long as it exists, whether or not a pod uses the volume.
+struct VolumeAttachment {
+  std::string driver;
+  std::string node;
+  /// The PersistentVolume. Empty for a disk that is named in a pod.
+  std::string volume;
+
+  bool operator==(const VolumeAttachment&) const = default;
 };
 
 }  // namespace draino::model

@@ -23,17 +23,21 @@ enum class SupportingKind : std::uint8_t {
   ResourceClaimTemplate,
   DeviceClass,
   ResourceSlice,
+  VolumeAttachment,
+  DeviceTaintRule,
 };
 
 /// An object that matters only to where pods fit.
 struct Supporting {
   using Content = std::variant<VolumeClaim, Volume, StorageClass, CsiDriver, CsiNode, StorageCapacity, ResourceClaim,
-                               ResourceClaimTemplate, DeviceClass, ResourceSlice>;
+                               ResourceClaimTemplate, DeviceClass, ResourceSlice, VolumeAttachment, DeviceTaintRule>;
 
   /// Empty for a kind that has no namespace.
   std::string ns;
   std::string name;
   Content content;
+  /// The object could not be read, or was too costly to keep. `content` then tells only its kind.
+  bool outline = false;
 
   SupportingKind kind() const { return static_cast<SupportingKind>(content.index()); }
   bool operator==(const Supporting&) const = default;
@@ -47,7 +51,8 @@ struct SupportingApi {
   std::string_view resource;
 };
 
-inline constexpr std::array<SupportingApi, std::variant_size_v<Supporting::Content>> supportingApis{{
+/// The kinds that have one version: all but DeviceTaintRule.
+inline constexpr std::array<SupportingApi, std::variant_size_v<Supporting::Content> - 1> supportingApis{{
     {SupportingKind::VolumeClaim, "v1", "PersistentVolumeClaim", "persistentvolumeclaims"},
     {SupportingKind::Volume, "v1", "PersistentVolume", "persistentvolumes"},
     {SupportingKind::StorageClass, "storage.k8s.io/v1", "StorageClass", "storageclasses"},
@@ -58,9 +63,18 @@ inline constexpr std::array<SupportingApi, std::variant_size_v<Supporting::Conte
     {SupportingKind::ResourceClaimTemplate, "resource.k8s.io/v1", "ResourceClaimTemplate", "resourceclaimtemplates"},
     {SupportingKind::DeviceClass, "resource.k8s.io/v1", "DeviceClass", "deviceclasses"},
     {SupportingKind::ResourceSlice, "resource.k8s.io/v1", "ResourceSlice", "resourceslices"},
+    {SupportingKind::VolumeAttachment, "storage.k8s.io/v1", "VolumeAttachment", "volumeattachments"},
+}};
+
+/// Newest first. Before Kubernetes 1.37, a cluster serves one only if its admin has switched it on.
+inline constexpr std::array<SupportingApi, 3> deviceTaintRuleApis{{
+    {SupportingKind::DeviceTaintRule, "resource.k8s.io/v1", "DeviceTaintRule", "devicetaintrules"},
+    {SupportingKind::DeviceTaintRule, "resource.k8s.io/v1beta2", "DeviceTaintRule", "devicetaintrules"},
+    {SupportingKind::DeviceTaintRule, "resource.k8s.io/v1alpha3", "DeviceTaintRule", "devicetaintrules"},
 }};
 
 constexpr const SupportingApi& apiOf(SupportingKind kind) {
+  if (kind == SupportingKind::DeviceTaintRule) return deviceTaintRuleApis.front();
   return supportingApis.at(static_cast<std::size_t>(kind));
 }
 

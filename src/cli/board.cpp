@@ -96,7 +96,7 @@ class ClusterBoard {
 
  private:
   const model::Record* recordOf(const model::Node& node) const {
-    return node.record && node.record->installation == scene_.settings.installation ? &*node.record : nullptr;
+    return node.record && scene_.settings.wrote(*node.record) ? &*node.record : nullptr;
   }
 
   Board::Cluster cluster() const {

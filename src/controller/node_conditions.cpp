@@ -30,7 +30,7 @@ void NodeConditions::replace(const std::vector<capacity::NodePtr>& nodes) {
 
 void NodeConditions::put(const model::Node& node) {
   const model::DrainConditions& observed = node.drainConditions;
-  const bool own = node.record && node.record->installation == context_.settings.installation;
+  const bool own = node.record && context_.settings.wrote(*node.record);
   // planetlabs/draino sets only DrainScheduled, so with no DrainInProgress the conditions are not this service's.
   const bool leftOver = !node.record && node.recordError.empty() && observed.inProgress &&
                         (*observed.inProgress || observed.scheduled == true || observed.drained == true);

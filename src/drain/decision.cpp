@@ -46,8 +46,7 @@ model::Record ownedBy(const TrackedNode& tracked, model::Record record, const Re
 
 model::NodePatch claimPatch(const World& world, const TrackedNode& tracked, const Reading& reading, bool adopted) {
   const model::Node& node = *tracked.node;
-  const model::Record record{.installation = world.settings.installation,
-                             .ownCordon = adopted || !node.unschedulable,
+  const model::Record record{.ownCordon = adopted || !node.unschedulable,
                              .adopted = adopted,
                              .cordonedAt = world.now.wall,
                              .recentCordons = tracked.cordonsWithinHour(world.now.steady) + 1};
@@ -236,6 +235,7 @@ Decision decide(const World& world, const TrackedNode& tracked, const Assessment
     decision.patch = amendment(world, tracked, assessment);
     if (decision.patch) decision.evictions.clear();
   }
+  if (decision.patch && decision.patch->record) world.settings.sign(*decision.patch->record);
   return decision;
 }
 

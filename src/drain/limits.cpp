@@ -72,8 +72,10 @@ Hold handsOff(const World& world, const model::Node& node) {
                                                   model::printable(node.recordError))};
   }
   if (node.record && world.ownRecord(node) == nullptr) {
-    return Reason{Why::ForeignRecord, fmt::format("another installation ({}) has this node",
-                                                  model::printable(node.record->installation, 64))};
+    const std::string& ns = node.record->installationNamespace;
+    const std::string lease = (ns.empty() ? "" : ns + '/') + node.record->installation;
+    return Reason{Why::ForeignRecord,
+                  fmt::format("another installation ({}) has this node", model::printable(lease, 128))};
   }
   if (node.ignored) return Reason{Why::Ignored, "the node has draino/ignore=true"};
   for (const model::Taint& taint : node.taints) {

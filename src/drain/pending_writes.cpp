@@ -14,7 +14,8 @@ constexpr model::Duration kWatchPatience = 10s;
 
 bool sameOwnerAndState(const std::optional<model::Record>& a, const std::optional<model::Record>& b) {
   if (!a || !b) return !a && !b;
-  return a->installation == b->installation && a->policy == b->policy && a->state == b->state;
+  return a->installation == b->installation && a->installationNamespace == b->installationNamespace &&
+         a->policy == b->policy && a->state == b->state;
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ struct World {
   }
   /// Null unless the node has a record that this installation wrote.
   const model::Record* ownRecord(const model::Node& node) const {
-    return node.record && node.record->installation == settings.installation ? &*node.record : nullptr;
+    return node.record && settings.wrote(*node.record) ? &*node.record : nullptr;
   }
 };
 

@@ -45,6 +45,7 @@ model::Record readRecord(const Json& root) {
   checkFormatVersion(root);
   model::Record record;
   record.installation = root["installation"].required().text();
+  record.installationNamespace = root["installationNamespace"].text();
   record.policy = root["policy"].required().text();
   record.state = storedState(root["state"]);
   record.ownCordon = root["ownCordon"].required().flag();
@@ -84,6 +85,7 @@ std::string encodeRecord(const model::Record& record) {
       .array("triggers", record.triggers)
       .field("longestTrigger", model::formatDuration(record.longestTrigger))
       .field("recentCordons", record.recentCordons);
+  if (!record.installationNamespace.empty()) json.field("installationNamespace", record.installationNamespace);
   if (record.adopted) json.field("adopted", true);
   if (!record.otherPolicies.empty()) json.array("otherPolicies", record.otherPolicies);
   if (record.drainStartedAt) json.field("drainStartedAt", model::formatPreciseTimestamp(*record.drainStartedAt));

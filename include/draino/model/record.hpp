@@ -43,6 +43,8 @@ struct Record {
   std::vector<std::string> toleratingPods;
   std::optional<WallTime> blockedAt;
   int timesBlocked = 0;
+  /// The writer's --namespace. Empty in a record of a release that did not store it.
+  std::string installationNamespace;
 
   bool operator==(const Record&) const = default;
 };

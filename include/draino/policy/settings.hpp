@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "draino/model/record.hpp"
 #include "draino/model/share.hpp"
 #include "draino/model/time.hpp"
 #include "draino/policy/policy.hpp"
@@ -42,6 +43,16 @@ struct Settings {
   std::string ownNamespace = "kube-system";
   /// --leader-election-token-name.
   std::string installation = "draino";
+
+  /// An installation is known by its Lease's namespace and name. A record without a namespace goes by the name alone.
+  bool wrote(const model::Record& record) const {
+    return record.installation == installation &&
+           (record.installationNamespace.empty() || record.installationNamespace == ownNamespace);
+  }
+  void sign(model::Record& record) const {
+    record.installation = installation;
+    record.installationNamespace = ownNamespace;
+  }
 };
 
 }  // namespace draino::policy

@@ -61,8 +61,7 @@ void Engine::setTime(model::Moment now) {
 
 capacity::NodePtr Engine::share(model::Node node) const {
   const TrackedNode* known = world_->find(node.name);
-  const bool same =
-      known != nullptr && known->node->uid == node.uid && known->node->resourceVersion == node.resourceVersion;
+  const bool same = known != nullptr && sameVersion(*known->node, node);
   return same ? known->node : std::make_shared<const model::Node>(std::move(node));
 }
 
@@ -244,8 +243,17 @@ void Engine::remove(const model::Heartbeat& heartbeat) {
   if (world_->find(heartbeat.node) == nullptr) world_->heartbeats.forget(heartbeat.node);
 }
 
+bool Engine::heartbeatRead(const std::string& node, const std::optional<model::Heartbeat>& lease) {
+  const bool renewed = lease && world_->heartbeats.put(*lease, false, world_->now);
+  for (const std::string& name : world_->heartbeats.finishRead(node)) {
+    world_->find(name) == nullptr ? world_->heartbeats.forget(name) : stepper_->touch(name);
+  }
+  return renewed;
+}
+
 void Engine::setHeartbeatsLive(bool live) {
   if (!world_->heartbeats.setLive(live, world_->now)) return;
+  stepper_->outbox().heartbeatsToRead.clear();
   for (const auto& [name, tracked] : world_->nodes) stepper_->touch(name);
 }
 

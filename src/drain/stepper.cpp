@@ -107,6 +107,9 @@ void Stepper::refresh(TrackedNode& tracked) {
   const Assessment assessment = assess(world_, tracked);
   Alarm alarm = assessment.changesAt;
   tracked.awaitsHeartbeat = assessment.awaitsHeartbeat;
+  if (assessment.needsLeaseRead && world_.heartbeats.startRead(name, world_.now.steady)) {
+    outbox_.heartbeatsToRead.push_back(name);
+  }
   const bool wasTriggered = std::exchange(tracked.triggered, !assessment.firing.empty());
   world_.room.setAiling(name, assessment.ailing);
   updateCase(tracked, assessment, alarm);

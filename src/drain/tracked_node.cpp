@@ -63,6 +63,11 @@ void noteRecord(TrackedNode& tracked, const model::Record& record, model::Moment
 
 }  // namespace
 
+bool sameVersion(const model::Node& a, const model::Node& b) {
+  return a.uid == b.uid && a.resourceVersion == b.resourceVersion && sameForDecisions(a, b) &&
+         a.allocatable == b.allocatable && a.drainConditions == b.drainConditions;
+}
+
 std::string TrackedNode::zone() const {
   const std::string* zone = node->labels.find(model::names::kZone);
   return zone == nullptr ? std::string() : *zone;

@@ -15,6 +15,9 @@
 
 namespace draino::drain {
 
+/// Compares the content too: once etcd has been restored, one resourceVersion can name two versions.
+bool sameVersion(const model::Node& a, const model::Node& b);
+
 /// What is kept about a node that is triggered or has a record. Healthy nodes do without.
 struct Case {
   PendingWrites writes;

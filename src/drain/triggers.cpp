@@ -59,26 +59,32 @@ model::Instant endOfStartup(const World& world, const TrackedNode& tracked) {
   return tracked.joinedAt + world.settings.limits.nodeStartupGracePeriod;
 }
 
-bool silentFor(const World& world, const TrackedNode& tracked, model::Duration timeout, Alarm& alarm) {
+bool silentFor(const World& world, const TrackedNode& tracked, model::Duration timeout, Assessment& assessment) {
   const auto silence = world.heartbeats.silence(tracked.name());
   if (!silence) return false;
-  const model::Instant due = silence->since.steady + timeout;
-  return alarm.passed(silence->hasLease ? due : std::max(due, endOfStartup(world, tracked)), world.now.steady);
+  model::Instant due = silence->since.steady + timeout;
+  if (!silence->hasLease) due = std::max(due, endOfStartup(world, tracked));
+  if (!assessment.changesAt.passed(due, world.now.steady)) return false;
+  const bool confirmed = silence->confirmedUntil >= due;
+  assessment.needsLeaseRead |= !confirmed;
+  return confirmed;
 }
 
 void readHeartbeat(const World& world, const TrackedNode& tracked, Reading& reading, Assessment& assessment) {
   const std::optional<model::Duration>& timeout = reading.rule->policy->heartbeatTimeout;
   if (!timeout) return;
   const auto silence = world.heartbeats.silence(tracked.name());
-  const bool confirmed = silence && silence->sawRenewal;
-  if (silentFor(world, tracked, *timeout, assessment.changesAt)) {
+  const bool heard = silence && silence->sawRenewal;
+  if (silentFor(world, tracked, *timeout, assessment)) {
     fire(reading, "heartbeatTimeout " + model::formatDuration(*timeout), *timeout);
-  } else if (!confirmed) {
+  } else if (!heard) {
     pend(reading, "no renewal of the node's Lease has been seen yet");
+  } else if (world.now.steady >= silence->since.steady + *timeout) {
+    pend(reading, "the node's Lease is being read afresh");
   }
-  const bool silent = silentFor(world, tracked, std::min(*timeout, kSilentForBreaker), assessment.changesAt);
+  const bool silent = silentFor(world, tracked, std::min(*timeout, kSilentForBreaker), assessment);
   assessment.unhealthy |= silent;
-  assessment.awaitsHeartbeat |= silent || !confirmed;
+  assessment.awaitsHeartbeat |= silent || !heard || assessment.needsLeaseRead;
 }
 
 bool notReadyForBreaker(const World& world, const TrackedNode& tracked, Alarm& alarm) {

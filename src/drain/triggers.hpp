@@ -43,6 +43,8 @@ struct Assessment {
   /// Not Ready or silent, as the breaker counts it.
   bool unhealthy = false;
   bool awaitsHeartbeat = false;
+  /// It seems silent, and no fresh read has confirmed that.
+  bool needsLeaseRead = false;
   /// When time alone changes any of this.
   Alarm changesAt;
 

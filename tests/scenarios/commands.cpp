@@ -198,7 +198,8 @@ void runOnEach(Stage& stage, const Words& words) {
       stage.engine->remove(stage.nodes.at(name));
       stage.nodes.erase(name);
     } else if (verb == "heartbeat") {
-      stage.engine->put(model::Heartbeat{name, model::formatPreciseTimestamp(stage.now.wall)});
+      stage.leases[name] = {name, model::formatPreciseTimestamp(stage.now.wall)};
+      if (words.back() != "unseen") stage.engine->put(stage.leases[name]);
     } else if (verb == "pod") {
       putPod(stage, name, words);
     } else if (verb == "gone") {

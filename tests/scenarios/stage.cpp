@@ -42,6 +42,7 @@ void Stage::restart() {
   unseenNodes_.clear();
   unsentPatches_.clear();
   unsentEvictions_.clear();
+  unreadLeases_.clear();
   unsavedHandover_.reset();
   held.clear();
   engine = std::make_unique<drain::Engine>(settings_, drain::OwnPod{"kube-system", "draino-0"}, now);
@@ -52,6 +53,7 @@ void Stage::restart() {
   for (const model::Supporting& object : supporting) engine->put(object);
   for (const auto& [ns, text] : policies) loadPolicy(ns);
   engine->replace(valuesOf(namespaces));
+  engine->replace(valuesOf(leases));
   engine->setHeartbeatsLive(true);
 }
 
@@ -111,8 +113,9 @@ void Stage::settle() {
     unsentPatches_.insert(unsentPatches_.end(), actions.patches.begin(), actions.patches.end());
     unsentEvictions_.insert(unsentEvictions_.end(), actions.evictions.begin(), actions.evictions.end());
     if (actions.handover) unsavedHandover_ = actions.handover;
+    unreadLeases_.insert(unreadLeases_.end(), actions.heartbeatsToRead.begin(), actions.heartbeatsToRead.end());
 
-    bool busy = wakeAt_ && *wakeAt_ <= now.steady;
+    bool busy = readLease() || (wakeAt_ && *wakeAt_ <= now.steady);
     if (unsavedHandover_ && !held.contains("handover")) {
       storedHandover_ = *std::exchange(unsavedHandover_, std::nullopt);
       engine->handoverSaved(storedHandover_);
@@ -126,6 +129,15 @@ void Stage::settle() {
     if (!busy) return;
   }
   throw std::runtime_error("the engine never comes to rest");
+}
+
+// One between two steps, as replies would come.
+bool Stage::readLease() {
+  if (unreadLeases_.empty() || held.contains("reads")) return false;
+  const std::string node = unreadLeases_.back();
+  unreadLeases_.pop_back();
+  engine->heartbeatRead(node, leases.contains(node) ? std::optional(leases.at(node)) : std::nullopt);
+  return true;
 }
 
 void Stage::send(const model::NodePatch& patch) {

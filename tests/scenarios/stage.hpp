@@ -41,12 +41,15 @@ class Stage {
   /// By `NS/NAME`.
   std::map<std::string, model::Pod> pods;
   std::set<std::string> slowPods;
+  /// As the API server has them, whatever the watch has delivered.
+  std::map<std::string, model::Heartbeat> leases;
   std::vector<model::Supporting> supporting;
   std::set<std::string> held;
   std::string nextReply;
   std::vector<std::string> notices;
 
  private:
+  bool readLease();
   void send(const model::NodePatch& patch);
   void send(const model::Eviction& eviction);
   model::Outcome apply(const model::NodePatch& patch);
@@ -60,6 +63,7 @@ class Stage {
   std::vector<model::Node> unseenNodes_;
   std::deque<model::NodePatch> unsentPatches_;
   std::deque<model::Eviction> unsentEvictions_;
+  std::vector<std::string> unreadLeases_;
   std::optional<model::Instant> wakeAt_;
   int version_ = 0;
   model::Instant commandStart_;

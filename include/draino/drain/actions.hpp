@@ -58,6 +58,9 @@ std::string_view toString(Notice::Kind kind);
 struct Actions {
   std::vector<model::NodePatch> patches;
   std::vector<model::Eviction> evictions;
+  /// Nodes that seem silent. The driver reads each one's Lease afresh, and answers with Engine::heartbeatRead. After
+  /// setHeartbeatsLive(false) no answer is owed, and none may be given, for what was asked before.
+  std::vector<std::string> heartbeatsToRead;
   /// To be stored where the next leader finds it. Some evictions wait for Engine::handoverSaved.
   std::optional<model::Handover> handover;
   std::vector<Notice> notices;

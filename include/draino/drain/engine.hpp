@@ -72,6 +72,9 @@ class Engine {
   void replace(const std::vector<model::Heartbeat>& heartbeats);
   void put(const model::Heartbeat& heartbeat);
   void remove(const model::Heartbeat& heartbeat);
+  /// Answers Actions::heartbeatsToRead; with no `lease`, the node has none. Returns true if it shows a renewal that the
+  /// watch has not delivered.
+  bool heartbeatRead(const std::string& node, const std::optional<model::Heartbeat>& lease);
   /// Silence is timed only while this is true.
   void setHeartbeatsLive(bool live);
   /// True if any policy has a heartbeatTimeout.

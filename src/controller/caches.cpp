@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "draino/kube/stand_in.hpp"
 #include "draino/kube/supporting.hpp"
 
 namespace draino::controller {
@@ -37,7 +38,7 @@ void Caches::watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> s
   Cache& cache = caches_[resource];
   cache.staleSince = context_.now();
   sink.live = [this, &cache, resource, also = std::move(sink.live)](bool live) {
-    cache.staleSince = live ? std::nullopt : std::optional(context_.now());
+    cache.staleSince = live ? std::nullopt : std::optional(cache.informer->confirmedAt());
     if (live) context_.faults.clear(resource);
     if (also) {
       also(live);
@@ -50,15 +51,18 @@ void Caches::watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> s
     context_.faults.report(resource, message);
     if (also) also(message);
   };
+  sink.unreadable = [this, resource](const std::string& message) {
+    context_.faults.report("unreadable " + resource, "an object cannot be read, and is left alone: " + message);
+  };
   cache.informer = std::make_unique<kube::Informer<T>>(context_.client, kube::InformerOptions{std::move(scope), seed_},
                                                        std::move(sink), kind);
 }
 
 Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, std::uint64_t seed)
     : context_(context), seed_(seed) {
-  watch(kube::kindOf<model::Namespace>(), {}, engineSink<model::Namespace>());
+  watch(kube::withStandIns<model::Namespace>(), {}, engineSink<model::Namespace>());
   if (!context.settings.configName.empty()) {
-    watch<model::ConfigMap>(kube::kindOf<model::ConfigMap>(), {.name = context.settings.configName},
+    watch<model::ConfigMap>(kube::withStandIns<model::ConfigMap>(), {.name = context.settings.configName},
                             {.replace = [&tenants](auto all) { tenants.replace(std::move(all)); },
                              .put = [&tenants](auto configMap) { tenants.put(std::move(configMap)); },
                              .remove = [&tenants](const auto& configMap) { tenants.remove(configMap.ns); }});
@@ -66,7 +70,7 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
   watchNodes(conditions);
   const auto replacePods = [this](const std::vector<capacity::PodPtr>& pods) { context_.tell().replace(pods); };
   watch(kube::kindOf<model::Pod>(), {}, sharingLists(engineSink<model::Pod>(), replacePods));
-  watch(kube::kindOf<model::Budget>(), {}, engineSink<model::Budget>());
+  watch(kube::withStandIns<model::Budget>(), {}, engineSink<model::Budget>());
   for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api.kind);
 }
 
@@ -84,7 +88,7 @@ void Caches::watchNodes(NodeConditions& conditions) {
     conditions.remove(node.name);
     context_.tell().remove(node);
   };
-  watch(kube::kindOf<model::Node>(), {}, sharingLists(std::move(sink), replace));
+  watch(kube::withStandIns<model::Node>(), {}, sharingLists(std::move(sink), replace));
 }
 
 // These kinds bear only on where pods fit. While one cannot be read, the fit of the pods that depend on it is unknown,
@@ -96,8 +100,8 @@ void Caches::watchSupporting(model::SupportingKind kind) {
   };
   kube::Sink<model::Supporting> sink;
   sink.replace = [this, &cache, kind, disregard](std::vector<model::Supporting> all) {
-    if (cache.notServed && all.empty()) return disregard();
-    cache.notServed = cache.disregarded = false;
+    if (!cache.informer->served()) return disregard();
+    cache.disregarded = false;
     context_.tell().replace(kind, std::move(all));
   };
   sink.put = [this](model::Supporting object) { context_.tell().put(std::move(object)); };
@@ -106,15 +110,14 @@ void Caches::watchSupporting(model::SupportingKind kind) {
     cache.holdsUp = !live;
     if (!live || !cache.disregarded) return;
     // The watch went on where it had stopped, but only a list makes the kind count again.
-    if (!cache.notServed) context_.loop.post(lifetime_.guard([&cache] { cache.informer->resync(); }));
+    if (cache.informer->served()) context_.loop.post(lifetime_.guard([&cache] { cache.informer->resync(); }));
   };
   sink.failed = [this, &cache, disregard](const std::string& /*message*/) {
     disregard();
     cache.holdsUp = false;
     context_.tell();
   };
-  sink.notServed = [this, &cache, api = model::apiOf(kind).apiVersion] {
-    cache.notServed = true;
+  sink.notServed = [this, api = model::apiOf(kind).apiVersion] {
     if (!unserved_.insert(api).second) return;
     context_.telemetry.log(Level::Info, "the cluster does not serve this API; going on without it",
                            {{"api", std::string(api)}});
@@ -127,23 +130,53 @@ void Caches::watchHeartbeats(bool wanted) {
   if (wanted == caches_.contains(resource)) return;
   if (!wanted) {
     caches_.erase(resource);
-    context_.tell().setHeartbeatsLive(false);
-    return;
+    return setHeartbeatsLive(false);
   }
   // Without this watch the engine times no silence, so nothing else need wait for it.
-  caches_[resource].holdsUp = false;
-  watch<model::Heartbeat>(kube::kindOf<model::Heartbeat>(), {},
-                          {.replace = [this](const auto& all) { context_.tell().replace(all); },
-                           .put = [this](const auto& heartbeat) { context_.tell().put(heartbeat); },
-                           .remove = [this](const auto& heartbeat) { context_.tell().remove(heartbeat); },
-                           .live = [this](bool live) { context_.tell().setHeartbeatsLive(live); }});
+  Cache& cache = caches_[resource];
+  cache.holdsUp = false;
+  kube::Sink<model::Heartbeat> sink;
+  sink.replace = [this, &cache](const std::vector<model::Heartbeat>& all) {
+    cache.holdsUp = false;
+    cache.staleSince.reset();
+    context_.tell().replace(all);
+  };
+  sink.put = [this](const model::Heartbeat& heartbeat) { context_.tell().put(heartbeat); };
+  sink.remove = [this](const model::Heartbeat& heartbeat) { context_.tell().remove(heartbeat); };
+  sink.live = [this, &cache](bool live) {
+    cache.holdsUp = false;
+    setHeartbeatsLive(live);
+  };
+  watch(kube::withStandIns<model::Heartbeat>(), {}, std::move(sink));
+}
+
+void Caches::setHeartbeatsLive(bool live) {
+  heartbeatsLive_ = live;
+  heartbeatReads_.forget();
+  context_.tell().setHeartbeatsLive(live);
+}
+
+// A Lease that the list shows unchanged has been silent all along, so the timing of silences goes on.
+void Caches::refreshHeartbeats() {
+  Cache& cache = caches_.at(heartbeatResource());
+  if (cache.staleSince) return;
+  cache.staleSince = cache.informer->confirmedAt();
+  cache.informer->refresh();
 }
 
 void Caches::resync() {
-  // Nodes' Leases are not the service's to write, and a new list would restart the timing of every silence.
   for (auto& [resource, cache] : caches_) {
-    if (resource != heartbeatResource()) cache.informer->resync();
+    if (resource == heartbeatResource() && heartbeatsLive_) {
+      cache.holdsUp = true;
+      cache.informer->refresh();
+    } else {
+      cache.informer->resync();
+    }
   }
+}
+
+void Caches::resyncAfterPause() {
+  for (auto& [resource, cache] : caches_) cache.informer->resync();
 }
 
 bool Caches::current() const {

@@ -10,6 +10,7 @@
 
 #include "context.hpp"
 #include "draino/kube/informer.hpp"
+#include "heartbeat_reads.hpp"
 #include "node_conditions.hpp"
 #include "tenants.hpp"
 
@@ -22,8 +23,11 @@ class Caches {
 
   /// Lists everything afresh, so that all that an earlier leader wrote is seen.
   void resync();
+  /// Likewise, and times every silence anew: for a process that was not listening.
+  void resyncAfterPause();
   /// Runs the watch of the nodes' Leases only while some policy needs it.
   void watchHeartbeats(bool wanted);
+  void readHeartbeats(const std::vector<std::string>& nodes) { heartbeatReads_.ask(nodes); }
 
   bool current() const;
   std::map<std::string, model::Duration> staleFor() const;
@@ -34,7 +38,6 @@ class Caches {
     std::optional<model::Instant> staleSince;
     /// Nothing is decided while this is set.
     bool holdsUp = true;
-    bool notServed = false;
     /// The engine has been told to disregard the kind until the next list.
     bool disregarded = false;
   };
@@ -49,12 +52,16 @@ class Caches {
   void watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> sink);
   void watchNodes(NodeConditions& conditions);
   void watchSupporting(model::SupportingKind kind);
+  void setHeartbeatsLive(bool live);
+  void refreshHeartbeats();
 
   const Context& context_;
   std::uint64_t seed_;
   std::map<std::string, Cache> caches_;
   /// The API versions that the log has called not served.
   std::set<std::string_view> unserved_;
+  HeartbeatReads heartbeatReads_{context_, [this] { refreshHeartbeats(); }};
+  bool heartbeatsLive_ = false;
   kube::Lifetime lifetime_;
 };
 

@@ -8,6 +8,7 @@
 #include "caches.hpp"
 #include "draino/kube/elector.hpp"
 #include "draino/kube/json_writer.hpp"
+#include "draino/kube/watchdog.hpp"
 #include "draino/model/names.hpp"
 
 namespace draino::controller {
@@ -49,6 +50,8 @@ class Controller::Impl {
         context_{settings_, loop,    client_, writer_,
                  telemetry, faults_, engine_, [this]() -> drain::Engine& { return tell(); }},
         timer_(loop),
+        watchdog_(
+            leaseLoop, [this](kube::Executor::Task task) { pingLoop(std::move(task)); }, onLoop([this] { tell(); })),
         elector_(leaseLoop, transport,
                  {.ns = settings_.ownNamespace,
                   .name = settings_.installation,
@@ -57,13 +60,15 @@ class Controller::Impl {
                   .renewDeadline = options.renewDeadline,
                   .retryPeriod = options.retryPeriod,
                   .seed = seed_,
-                  .observer = observer(telemetry)},
+                  .observer = observer(telemetry),
+                  .fit = [this] { return !stuck(); }},
                  {.started = onLoop([this](const model::Labels& annotations) { lead(annotations); }),
                   .stopped = onLoop([this] { standDown(); }),
                   .standingBy = onLoop([this](const std::string& holder) { standBy(holder); }),
                   .failed = onLoop([this](const std::string& message) { electionFailed(message); })}) {}
 
   bool synced() const { return synced_; }
+  bool stuck() const { return watchdog_.stuck(); }
 
   Overview overview() const {
     Overview overview{.leading = leading_, .tenants = tenants_.verdicts(), .cluster = engine_.clusterReport()};
@@ -86,7 +91,33 @@ class Controller::Impl {
   drain::Engine& tell() {
     if (!std::exchange(stepPosted_, true)) context_.loop.post(lifetime_.guard([this] { step(); }));
     engine_.setTime(context_.loop.now());
+    // What was on its way during a pause arrives before the step that deals with it.
+    if (wasPaused()) engine_.setHeartbeatsLive(false);
     return engine_;
+  }
+
+  /// On the Lease's thread.
+  void pingLoop(kube::Executor::Task pong) {
+    onLoop([this, pong = std::move(pong)] {
+      if (stuck()) dealWithStall();
+      currentAtLastPing_ = caches_ && caches_->current();
+      pong();
+    })();
+  }
+
+  void dealWithStall() {
+    context_.telemetry.log(Level::Warning, "the loop was stuck", {});
+    // If it was taking in a list, another would only get it stuck again.
+    if (currentAtLastPing_) caches_->resyncAfterPause();
+    tell();
+  }
+
+  bool wasPaused() const { return watchdog_.pauses() > pausesDealtWith_; }
+
+  void dealWithPause() {
+    pausesDealtWith_ = watchdog_.pauses();
+    context_.telemetry.log(Level::Warning, "the process was paused; listing everything afresh", {});
+    if (caches_) caches_->resyncAfterPause();
   }
 
   // The caches start after the first election, so that a process that leads from the start lists only once.
@@ -133,9 +164,11 @@ class Controller::Impl {
     startCaches();
   }
 
-  bool mayAct() const { return leading_ && !stopping_ && elector_.mayWrite() && caches_ && caches_->current(); }
+  bool viewIsCurrent() const { return caches_ && caches_->current() && !wasPaused() && !stuck(); }
+  bool mayAct() const { return leading_ && !stopping_ && elector_.mayWrite() && viewIsCurrent(); }
 
   void step() {
+    if (wasPaused()) dealWithPause();
     // Until the first lists are in, a node would look orphaned only because its policy is still on its way.
     if (!synced_ && caches_ && caches_->current()) {
       synced_ = true;
@@ -175,6 +208,7 @@ class Controller::Impl {
                          if (stored) tell().handoverSaved(handover);
                        }));
     }
+    caches_->readHeartbeats(actions.heartbeatsToRead);
     for (const drain::Notice& notice : actions.notices) announce(context_, notice);
   }
 
@@ -203,7 +237,9 @@ class Controller::Impl {
   bool leading_ = false;
   bool stopping_ = false;
   bool stepPosted_ = false;
+  bool currentAtLastPing_ = false;
   std::size_t writesInFlight_ = 0;
+  std::uint64_t pausesDealtWith_ = 0;
   std::string holder_;
   std::function<void()> released_;
 
@@ -217,6 +253,7 @@ class Controller::Impl {
   NodeConditions conditions_{context_};
   std::optional<Caches> caches_;
   kube::Timer timer_;
+  kube::Watchdog watchdog_;
   kube::Elector elector_;
 };
 
@@ -228,6 +265,10 @@ Controller::~Controller() = default;
 
 bool Controller::synced() const {
   return impl_->synced();
+}
+
+bool Controller::stuck() const {
+  return impl_->stuck();
 }
 
 Overview Controller::overview() const {

@@ -10,6 +10,7 @@
 #include "jitter.hpp"
 #include "lease_requests.hpp"
 #include "protocol.hpp"
+#include "version.hpp"
 
 namespace draino::kube {
 
@@ -63,6 +64,7 @@ class Elector::Impl {
     attempt_.revoke();
     if (leading_ && !releasing_ && now() >= leadUntil_.load()) return stepDown();
     attemptedAt_ = now();
+    if (!releasing_ && options_.fit && !options_.fit()) return retryAt(nextAttempt());
     if (std::exchange(current_, false)) return store();
     send(getLeaseRequest(options_.ns, options_.name), [this](const Reply& reply) { onRead(reply); });
   }
@@ -70,21 +72,36 @@ class Elector::Impl {
   void onRead(const Reply& reply) {
     auto found = foundLeaseFrom(reply);
     if (!found) return onFailure(reply, found.error().message);
+    const bool wentBack = *found && isOlderVersion((*found)->resourceVersion, lease_.resourceVersion);
+    if (wentBack) noteStepBack(**found);
     observe(std::move(*found));
-    if (lease_.holder == options_.identity) return store();
+    if (wentBack && leading_ && !releasing_) return stepDown();
+    const bool mayTake = now() >= othersMayLeadUntil_;
+    if (lease_.holder == options_.identity && (mayTake || releasing_)) return store();
     mayHold_ = false;
     if (releasing_) return finishRelease();
     if (leading_) return stepDown();
-    const model::Instant expiry = changedAt_ + (lease_.duration.count() > 0 ? lease_.duration : options_.leaseDuration);
-    if (lease_.holder.empty() || now() >= expiry) return store();
+    const model::Instant expiry = std::max(changedAt_ + term(), othersMayLeadUntil_);
+    if ((lease_.holder.empty() && mayTake) || now() >= expiry) return store();
     conflicts_ = 0;
     tell(callbacks_.standingBy, model::printable(lease_.holder));
     retryAt(std::min(expiry, nextAttempt()));
   }
 
+  model::Duration term() const { return lease_.duration.count() > 0 ? lease_.duration : options_.leaseDuration; }
+
+  /// Whatever the restored Lease says, the holder that was last seen may not know yet.
+  void noteStepBack(const Lease& found) {
+    tell(callbacks_.failed, "the Lease: " + describeStepBack(lease_.resourceVersion, found.resourceVersion));
+    if (!lease_.holder.empty() && lease_.holder != options_.identity) othersMayLeadUntil_ = now() + term();
+  }
+
   /// A Lease that was deleted keeps its holder, who may not know yet, and its annotations.
   void observe(std::optional<Lease> found) {
-    if (lease_.resourceVersion != (found ? found->resourceVersion : "")) changedAt_ = now();
+    // After a restore, one version can name another renewal.
+    const bool same = found ? found->resourceVersion == lease_.resourceVersion && found->renewTime == lease_.renewTime
+                            : lease_.resourceVersion.empty();
+    if (!same) changedAt_ = now();
     if (found) {
       lease_ = std::move(*found);
     } else {
@@ -208,6 +225,7 @@ class Elector::Impl {
   /// As last seen, and when it was first seen so.
   Lease lease_;
   model::Instant changedAt_;
+  model::Instant othersMayLeadUntil_ = model::Instant::min();
   /// `lease_` is the reply to our last write, so that the next needs no read.
   bool current_ = false;
   /// A write of ours may have made us the holder.

@@ -4,6 +4,7 @@
 
 #include "jitter.hpp"
 #include "protocol.hpp"
+#include "version.hpp"
 #include "watch.hpp"
 
 namespace draino::kube {
@@ -18,10 +19,14 @@ constexpr std::chrono::seconds kSoundWatch{2};
 constexpr model::Duration kFirstBackoff{200};
 constexpr model::Duration kLongestBackoff{4000};
 constexpr std::chrono::minutes kUnservedPause{5};
+/// After so many watches in a row with neither an event nor a bookmark, only a list tells a quiet kind from a dead
+/// watch.
+constexpr int kMostEmptyWatches = 5;
+constexpr std::chrono::seconds kLongestRefresh{5};
 
 }  // namespace
 
-/// Always in one of three states: listing (`lister_`), watching (`watch_`), or pausing before either (`timer_` alone).
+/// Always in one of four states: listing (`lister_`), watching (`watch_`), checking the version, or pausing (`timer_`).
 /// Each state is entered before the output is told, since the output may resync or destroy the informer.
 class Reflector::Impl {
  public:
@@ -31,6 +36,8 @@ class Reflector::Impl {
         scope_(std::move(options.scope)),
         output_(std::make_shared<const Output>(std::move(output))),
         jitter_(options.seed, kind_.resource.plural),
+        confirmedAt_(now()),
+        pageSize_(kind_.resource.pageSize),
         timer_(client.executor()) {
     startListing();
   }
@@ -40,7 +47,17 @@ class Reflector::Impl {
     setLive(false);
   }
 
+  void refresh() {
+    startListing();
+    timer_.after(kLongestRefresh, [this] { setLive(false); });
+  }
+
+  bool served() const { return !unserved_; }
+  model::Instant confirmedAt() const { return confirmedAt_; }
+
  private:
+  model::Instant now() const { return client_.executor().now().steady; }
+
   void leaveState() {
     lister_.reset();
     watch_.reset();
@@ -50,18 +67,49 @@ class Reflector::Impl {
 
   void startListing() {
     leaveState();
+    emptyWatches_ = 0;
+    AnyKind kind = kind_;
+    kind.resource.pageSize = pageSize_;
     lister_ = std::make_unique<Lister>(
-        client_, kind_, scope_, [this](Lister::Result result) { onListed(result); }, ListProgress(), output_->page);
+        client_, std::move(kind), scope_, [this](Lister::Result result) { onListed(result); }, ListProgress(),
+        output_->page);
   }
 
   void startWatching() {
     leaveState();
     openedAt_.reset();
+    ++emptyWatches_;
     const auto length = std::chrono::round<std::chrono::seconds>(jitter_.between(kShortestWatch, kLongestWatch));
     watch_ = std::make_unique<Watch>(
         client_, kind_, scope_, version_, length,
         Watch::Listener{[this] { onOpened(); }, [this](WatchEvents& events) { onEvents(events); },
                         [this](const WatchEnd& end) { onEnded(end); }});
+  }
+
+  void startChecking() {
+    leaveState();
+    readVersion(client_, kind_.resource, scope_, state_, [this](const Reply& reply, const std::string& version) {
+      if (isOlderVersion(version, version_)) return onStepBack(version_, version);
+      if (!version.empty()) return startWatching();
+      // A server that was away may come back with another history, and have passed the old version by then.
+      pause(nextBackoff(), reply.status == 429 ? &Impl::startChecking : &Impl::startListing);
+      reportFailure(reply.ok() ? failureLine("list", kind_.resource.plural, "the reply has no version")
+                               : reply.message);
+    });
+  }
+
+  /// Beside the next watch, so that no event waits for it.
+  void checkEmptyWatch() {
+    const auto compare = [this, reached = version_](const Reply& /*reply*/, const std::string& version) {
+      if (isOlderVersion(version, reached)) onStepBack(reached, version);
+    };
+    readVersion(client_, kind_.resource, scope_, state_, compare);
+  }
+
+  void onStepBack(std::string_view from, std::string_view to) {
+    const std::string message = failureLine("watch", kind_.resource.plural, describeStepBack(from, to));
+    pause(nextBackoff(), &Impl::startListing);
+    reportFailure(message);
   }
 
   void pause(model::Duration wait, void (Impl::*next)()) {
@@ -72,17 +120,21 @@ class Reflector::Impl {
   void onListed(Lister::Result& result) {
     if (result.status == 404 && output_->notServed) return onUnserved();
     if (!result.error.empty()) {
+      if (result.cutShort) pageSize_ = std::max<std::size_t>(pageSize_ / 4, 1);
       pause(nextBackoff(), &Impl::startListing);
       return reportFailure(result.error);
     }
     unserved_ = false;
+    pageSize_ = kind_.resource.pageSize;
     version_ = result.resourceVersion;
+    confirmedAt_ = now();
     startWatching();
-    if (tell(&Output::replace, *result.items)) setLive(true);
+    if (tellUnreadable(*result.items) && tell(&Output::replace, *result.items)) setLive(true);
   }
 
   void onUnserved() {
     pause(kUnservedPause, &Impl::startListing);
+    confirmedAt_ = now();
     const bool known = std::exchange(unserved_, true);
     if (known && live_) return;
     if (!known && !tell(&Output::notServed)) return;
@@ -90,24 +142,29 @@ class Reflector::Impl {
   }
 
   void onOpened() {
-    openedAt_ = client_.executor().now().steady;
+    openedAt_ = now();
     if (!live_) timer_.after(kCatchUpTime, [this] { setLive(true); });
   }
 
   void onEvents(WatchEvents& events) {
+    if (isOlderVersion(events.resourceVersion, version_)) return onStepBack(version_, events.resourceVersion);
+    if (!tellUnreadable(*events.objects)) return;
     for (std::size_t index = 0; index < events.removed.size(); ++index) {
       if (!tell(&Output::change, *events.objects, index, static_cast<bool>(events.removed[index]))) return;
     }
-    if (!events.resourceVersion.empty()) version_ = events.resourceVersion;
+    if (events.resourceVersion.empty()) return;
+    version_ = events.resourceVersion;
+    confirmedAt_ = now();
+    emptyWatches_ = 0;
   }
 
   void onEnded(const WatchEnd& end) {
-    const bool sound = openedAt_ && client_.executor().now().steady - *openedAt_ >= kSoundWatch;
+    const bool sound = openedAt_ && now() - *openedAt_ >= kSoundWatch;
     if (sound) backoff_ = kFirstBackoff;
-    if (sound && end.kind == WatchEnd::Kind::Closed) return startWatching();
+    if (sound && end.kind == WatchEnd::Kind::Closed) return renewWatch();
 
     const model::Duration wait = end.status == 429 ? throttlePause(end.retryAfter) : model::Duration::zero();
-    pause(wait + nextBackoff(), end.kind == WatchEnd::Kind::Unusable ? &Impl::startListing : &Impl::startWatching);
+    pause(wait + nextBackoff(), end.kind == WatchEnd::Kind::Unusable ? &Impl::startListing : &Impl::startChecking);
     const bool routine = end.status == 410 || (end.status == 404 && output_->notServed);
     if (routine) {
       setLive(false);
@@ -115,6 +172,17 @@ class Reflector::Impl {
       const std::string cause = end.kind == WatchEnd::Kind::Closed ? "the server closed the watch at once" : end.cause;
       reportFailure(failureLine("watch", kind_.resource.plural, cause));
     }
+  }
+
+  void renewWatch() {
+    if (emptyWatches_ >= kMostEmptyWatches) return refresh();
+    const bool empty = emptyWatches_ > 0;
+    startWatching();
+    if (empty) checkEmptyWatch();
+  }
+
+  bool tellUnreadable(const Batch& batch) {
+    return batch.unreadable.empty() || !output_->unreadable || tell(&Output::unreadable, batch.unreadable);
   }
 
   model::Duration nextBackoff() {
@@ -144,6 +212,10 @@ class Reflector::Impl {
   Jitter jitter_;
 
   std::string version_;
+  model::Instant confirmedAt_;
+  std::size_t pageSize_;
+  /// Since the last list, event or bookmark, the present watch included.
+  int emptyWatches_ = 0;
   bool live_ = false;
   bool unserved_ = false;
   model::Duration backoff_ = kFirstBackoff;
@@ -162,6 +234,18 @@ Reflector::~Reflector() = default;
 
 void Reflector::resync() {
   impl_->resync();
+}
+
+void Reflector::refresh() {
+  impl_->refresh();
+}
+
+bool Reflector::served() const {
+  return impl_->served();
+}
+
+model::Instant Reflector::confirmedAt() const {
+  return impl_->confirmedAt();
 }
 
 }  // namespace draino::kube

@@ -1,6 +1,8 @@
 #include "draino/kube/json_writer.hpp"
+#include "draino/kube/stand_in.hpp"
 #include "json.hpp"
 #include "lease_requests.hpp"
+#include "list_page.hpp"
 #include "protocol.hpp"
 
 namespace draino::kube {
@@ -34,6 +36,17 @@ std::string encodeLease(const std::string& name, const Lease& lease) {
   if (lease.acquireTime) json.field("acquireTime", model::formatPreciseTimestamp(*lease.acquireTime));
   if (lease.renewTime) json.field("renewTime", model::formatPreciseTimestamp(*lease.renewTime));
   return json.endObject().endObject().take();
+}
+
+FoundHeartbeat foundHeartbeatFrom(const Reply& reply) {
+  if (reply.status == 404) return std::optional<model::Heartbeat>();
+  if (!reply.ok()) return model::Error{reply.message};
+  return decodeText(reply.body, [](const Json& object) {
+    const Kind<model::Heartbeat> kind = withStandIns<model::Heartbeat>();
+    BatchOf<model::Heartbeat> batch(kind);
+    decodeOrStandIn(batch, kind.resource, object);
+    return std::optional(BatchOf<model::Heartbeat>::items(batch).front());
+  });
 }
 
 }  // namespace
@@ -73,6 +86,11 @@ FoundLease foundLeaseFrom(const Reply& reply) {
 
 void readLease(Client& client, const std::string& ns, const std::string& name, std::function<void(FoundLease)> done) {
   client.send(getLeaseRequest(ns, name), [done = std::move(done)](const Reply& reply) { done(foundLeaseFrom(reply)); });
+}
+
+void readHeartbeat(Client& client, const std::string& node, std::function<void(FoundHeartbeat)> done) {
+  client.send(getLeaseRequest(std::string(kindOf<model::Heartbeat>().resource.onlyNamespace), node),
+              [done = std::move(done)](const Reply& reply) { done(foundHeartbeatFrom(reply)); });
 }
 
 }  // namespace draino::kube

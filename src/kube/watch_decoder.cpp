@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "decode.hpp"
 #include "draino/model/text.hpp"
+#include "json.hpp"
+#include "list_page.hpp"
 
 namespace draino::kube {
 namespace {
@@ -22,7 +23,7 @@ void decodeEvent(const Json& event, const Resource& resource, WatchEvents& event
   std::string resourceVersion = object["metadata"]["resourceVersion"].nonEmptyText();
   if (type != "BOOKMARK") {
     event["type"].expect(type == "ADDED" || type == "MODIFIED" || type == "DELETED", "a known type of event");
-    decodeInto(*events.objects, resource, object);
+    decodeOrStandIn(*events.objects, resource, object);
     events.removed.push_back(type == "DELETED");
   }
   events.resourceVersion = std::move(resourceVersion);

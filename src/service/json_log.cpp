@@ -1,11 +1,13 @@
 #include "json_log.hpp"
 
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/base_sink.h>
 
 #include <array>
+#include <mutex>
 
 #include "draino/kube/json_writer.hpp"
+#include "json_log_queue.hpp"
 
 namespace draino::service {
 namespace {
@@ -15,10 +17,29 @@ spdlog::level::level_enum toSpdlog(controller::Level level) {
   return kLevels.at(static_cast<std::size_t>(level));
 }
 
+class QueueSink final : public spdlog::sinks::base_sink<std::mutex> {
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    if (dropped_ > 0) {
+      const std::string note = R"("msg":"log lines were dropped","lines":")" + std::to_string(dropped_) + "\"}";
+      if (push({message.logger_name, spdlog::level::warn, note})) dropped_ = 0;
+    }
+    if (!push(message)) ++dropped_;
+  }
+  void flush_() override {}
+
+  bool push(const spdlog::details::log_msg& message) {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    return queue_.push({line.data(), line.size()});
+  }
+
+  LogQueue queue_;
+  std::size_t dropped_ = 0;
+};
+
 }  // namespace
 
-JsonLog::JsonLog(bool debug)
-    : logger_(std::make_shared<spdlog::logger>("draino", std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
+JsonLog::JsonLog(bool debug) : logger_(std::make_shared<spdlog::logger>("draino", std::make_shared<QueueSink>())) {
   logger_->set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v)", spdlog::pattern_time_type::utc);
   logger_->set_level(debug ? spdlog::level::debug : spdlog::level::info);
 }

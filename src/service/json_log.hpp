@@ -11,7 +11,8 @@ class logger;
 
 namespace draino::service {
 
-/// One JSON object a line, on standard error. Safe from any thread.
+/// One JSON object a line, on standard error. Safe from any thread, and never waits for the reader: lines that
+/// find no room are dropped, and counted in a later one.
 class JsonLog {
  public:
   explicit JsonLog(bool debug);

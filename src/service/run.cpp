@@ -13,7 +13,10 @@
 
 #include "draino/controller/controller.hpp"
 #include "draino/http/connect.hpp"
+#include "draino/http/post.hpp"
 #include "draino/kube/event_loop.hpp"
+#include "draino/kube/list.hpp"
+#include "draino/kube/watchdog.hpp"
 #include "json_log.hpp"
 #include "metrics.hpp"
 #include "probe_server.hpp"
@@ -23,8 +26,9 @@ namespace {
 
 using controller::Level;
 
-// Far above the longest honest task, which is taking in the first list of a very large cluster.
-constexpr model::Duration kStuckAfter = std::chrono::seconds(30);
+// A server that does not compress may send a whole page as one chunk, which the transport gathers before any limit on
+// pages applies.
+constexpr std::size_t kMaxChunkBytes = kube::kMaxObjectBytes + (std::size_t{1} << 20);
 constexpr auto kScrapePatience = std::chrono::seconds(5);
 constexpr auto kExitWithin = std::chrono::milliseconds(1800);
 
@@ -143,17 +147,22 @@ int serve(const options::ServiceOptions& options) {
   std::optional<StopSignal> stopSignal;
   kube::EventLoop loop;
   kube::EventLoop leaseLoop;
-  auto transport = http::connect(*connection);
+  auto transport = http::connect(*connection, {.maxChunkBytes = kMaxChunkBytes});
   if (!transport) return fail(log, transport.error());
   Metrics metrics;
   LogAndCount telemetry(log, metrics);
   controller::Controller controller(loop, leaseLoop, **transport, telemetry, options, identify(*connection));
 
-  const auto health = [&] {
-    return std::max(loop.busyFor(), leaseLoop.busyFor()) < kStuckAfter ? Page{200, "ok\n"}
-                                                                       : Page{500, "the loop is stuck\n"};
+  http::postToIoThread([] { pthread_setname_np(pthread_self(), "draino-io"); });
+  const kube::Watchdog ioWatchdog(leaseLoop, http::postToIoThread);
+
+  const auto health = [&]() -> Page {
+    if (ioWatchdog.stuck()) return {500, "the I/O thread is stuck\n"};
+    if (leaseLoop.busyFor() >= kube::kStuckAfter) return {500, "the Lease's thread is stuck\n"};
+    return controller.stuck() ? Page{500, "the loop is stuck\n"} : Page{200, "ok\n"};
   };
   const auto readiness = [&] {
+    if (const Page page = health(); page.status != 200) return Page{503, page.body};
     return controller.synced() ? Page{200, "ok\n"} : Page{503, "the caches are not synced yet\n"};
   };
   ProbeServer server(

@@ -29,7 +29,9 @@ class FootprintTest(ServiceTest):
                 # A watch that ran to its time limit is reopened, so only those open at the same time count.
                 first_ends = watches[0].time.timestamp() + int(watches[0].parameter("timeoutSeconds"))
                 self.assertEqual(len([each for each in watches if each.time.timestamp() < first_ends - 1]), 1)
-                self.assertEqual(len(self.installation.requests("list", resource)), 1)
+                # A list of one object only asks for the server's version.
+                lists = [each for each in self.installation.requests("list", resource) if each.parameter("limit") != "1"]
+                self.assertEqual(len(lists), 1)
 
     def test_an_api_that_the_cluster_lacks_is_named_once_and_drains_go_on(self):
         self.start()

@@ -39,7 +39,7 @@ void mergeInto(Strings& strings, const rapidjson::Value* patch) {
 
 bool failsPrecondition(const rapidjson::Value& body, const Meta& object) {
   const std::string version = textAt(body, {"metadata", "resourceVersion"});
-  return !version.empty() && version != std::to_string(object.version);
+  return !version.empty() && version != std::to_string(object.servedVersion);
 }
 
 Eviction readEviction(const Target& target, const std::string& text) {
@@ -140,13 +140,15 @@ Response ApiServer::list(const Target& target) {
   const std::vector<std::string> items = feed->listAt(version);
   const std::size_t count = std::min(items.size() - first, stage_.weather.pageSize);
   const std::string next = first + count < items.size() ? fmt::format("{}-{}", version, first + count) : "";
-  return {200, fmt::format(R"({{"metadata":{{"resourceVersion":"{}","continue":"{}"}},"items":[{}]}})", version, next,
-                           fmt::join(std::span(items).subspan(first, count), ","))};
+  return {200, fmt::format(R"({{"metadata":{{"resourceVersion":"{}","continue":"{}"}},"items":[{}]}})",
+                           version - stage_.setback, next, fmt::join(std::span(items).subspan(first, count), ","))};
 }
 
 Response ApiServer::getLease(const Target& target) {
-  const Lease* lease = stage_.leases.find(target.ns + '/' + target.name);
-  return lease == nullptr ? refusal(404, "no such Lease") : Response{200, stage_.leases.jsonOf(*lease)};
+  const bool ofNode = target.resource == "heartbeats";
+  const Store<Lease>& store = ofNode ? stage_.heartbeats : stage_.leases;
+  const Lease* lease = store.find(ofNode ? target.name : target.ns + '/' + target.name);
+  return lease == nullptr ? refusal(404, "no such Lease") : Response{200, store.jsonOf(*lease)};
 }
 
 Response ApiServer::storeLease(const Sender& sender, const Target& target, const std::string& text) {

@@ -23,10 +23,13 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
         &Chaos::toggleTaint,  &Chaos::toggleCordon, &Chaos::recordon,    &Chaos::leaveOldCordon,  &Chaos::markNode,
         &Chaos::movePool,     &Chaos::protectPod,   &Chaos::scaleUp,     &Chaos::editPolicy,      &Chaos::breakPolicy,
         &Chaos::deletePolicy, &Chaos::editGrant,    &Chaos::togglePause, &Chaos::limitTenant,     &Chaos::crash,
-        &Chaos::terminate,    &Chaos::freeze,       &Chaos::usurpLease,  &Chaos::compact,         &Chaos::blockReads}) {
+        &Chaos::terminate,    &Chaos::freeze,       &Chaos::usurpLease,  &Chaos::compact,         &Chaos::blockReads,
+        &Chaos::stall,        &Chaos::snapshotEtcd}) {
     if (dice.chance(35)) deeds_.push_back(deed);
   }
-  stage.weather = {dice.oneOf({0, 10, 35}), dice.oneOf<Duration>({0s, 500ms, 8s}), dice.oneOf<std::size_t>({4, 500})};
+  if (stage.flags.heartbeats) deeds_.push_back(&Chaos::deadenHeartbeatWatch);
+  stage.weather = {dice.oneOf({0, 10, 35}), dice.oneOf<Duration>({0s, 500ms, 8s}), dice.oneOf<std::size_t>({4, 500}),
+                   dice.chance(75)};
   wantedReplicas_[kInstallation] = dice.oneOf({1, 1, 2, 2, 3});
   if (dice.chance(10)) wantedReplicas_[kRivalInstallation] = 1;
   keepReplicasRunning();
@@ -153,6 +156,14 @@ void Chaos::freeze() {
   replica->freeze(length);
 }
 
+void Chaos::stall() {
+  Replica* replica = victim();
+  if (replica == nullptr) return;
+  const Duration length = stage_.dice.wait(1s, stage_.flags.leaseDuration() * 2);
+  stage_.note("stuck loop", fmt::format("{} for {} s", replica->name, length / 1s));
+  replica->stall(length);
+}
+
 void Chaos::usurpLease() {
   const Lease* lease = stage_.leases.find(fmt::format("{}/{}", kOwnNamespace, kInstallation));
   if (lease == nullptr) return;
@@ -170,6 +181,31 @@ void Chaos::blockReads() {
   const Duration length = stage_.dice.wait(10s, 4min);
   stage_.note("unreadable kind", fmt::format("{} for {} s", resource, length / 1s));
   stage_.weather.unreadableUntil[resource] = stage_.now() + length;
+}
+
+void Chaos::deadenHeartbeatWatch() {
+  const Duration length = stage_.dice.wait(1min, 4min);
+  stage_.note("dead watch", fmt::format("heartbeats for {} s", length / 1s));
+  stage_.weather.deadHeartbeatWatchUntil = stage_.now() + length;
+}
+
+void Chaos::snapshotEtcd() {
+  if (std::exchange(snapshotTaken_, true)) return;
+  stage_.trace("a snapshot of etcd is taken");
+  stage_.after(stage_.dice.wait(20s, 4min), [this, snapshot = stage_.latest] { restoreEtcd(snapshot); });
+}
+
+void Chaos::restoreEtcd(Version snapshot) {
+  if (stopped_) return;
+  const Duration outage = stage_.dice.oneOf<Duration>({0s, 5s, 1min});
+  stage_.note("restore of etcd", fmt::format("to v{}, away for {} s", snapshot, outage / 1s));
+  stage_.weather.awayUntil = stage_.now() + outage;
+  for (const auto& drop : stage_.connections) drop();
+  const auto restore = [snapshot](auto&... stores) { (stores.restore(snapshot), ...); };
+  restore(stage_.nodes, stage_.pods, stage_.namespaces, stage_.configMaps, stage_.budgets, stage_.heartbeats,
+          stage_.leases);
+  stage_.restoredIn = stage_.compacted = stage_.latest;
+  stage_.setback = stage_.latest - snapshot;
 }
 
 }  // namespace draino::sim

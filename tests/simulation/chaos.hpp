@@ -56,9 +56,13 @@ class Chaos {
   void crash();
   void terminate();
   void freeze();
+  void stall();
   void usurpLease();
   void compact();
   void blockReads();
+  void deadenHeartbeatWatch();
+  void snapshotEtcd();
+  void restoreEtcd(Version snapshot);
 
   Stage& stage_;
   Replicas& replicas_;
@@ -69,6 +73,7 @@ class Chaos {
   int nodesAdded_ = 0;
   int zones_ = 0;
   bool wrongClocks_ = false;
+  bool snapshotTaken_ = false;
   bool stopped_ = false;
 };
 

@@ -214,6 +214,11 @@ std::vector<View> viewsOf(const Stage& stage, const Sender& sender) {
                            stage.wall() + (sender.sentAt - stage.now()) + sender.clockError,
                            stage.nodes.at(seen("nodes")), stage.pods.at(seen("pods")),
                            stage.namespaces.at(seen("namespaces")), stage.heartbeats.at(seen("heartbeats"))}};
+  // A silence counts only if a read has confirmed it.
+  std::erase_if(views.front().heartbeats, [&](const auto& entry) {
+    const auto read = sender.readSilent.find(entry.first);
+    return read == sender.readSilent.end() || read->second < entry.second->version;
+  });
   std::vector<Objects<ConfigMap>> versions{stage.configMaps.at(seen("configmaps"))};
   if (sender.configMapsRead > 0) versions.push_back(stage.configMaps.at(sender.configMapsRead));
   for (const Feed::Event& event : stage.configMaps.after(sender.configMapsRead)) {

@@ -8,6 +8,7 @@ namespace {
 using End = kube::HttpEnd::Kind;
 
 constexpr Duration kConfigReadGap = 250ms;
+constexpr Duration kShortestHeartbeatTimeout = 60s;
 
 enum class Fault : std::uint8_t { None, NotSent, Mute, LostReply, Repeated, Delayed, Throttled, Failed, FailedLate };
 
@@ -40,7 +41,10 @@ void answer(const kube::HttpReceiver& receiver, const Response& response) {
 class Network::Call final : public kube::Exchange {
  public:
   Call(Network& network, Target target, kube::HttpRequest request, kube::HttpReceiver receiver)
-      : network_(network), receiver_(std::move(receiver)), timer_(network.executor_) {
+      : network_(network),
+        target_(target),
+        receiver_(std::move(receiver)),
+        timer_(target.resource == "leases" ? network.leaseLoop_ : network.executor_) {
     Stage& stage = network.stage_;
     const bool writes = request.method != "GET";
     Sender sender = writes ? network.sender() : Sender{};
@@ -49,7 +53,7 @@ class Network::Call final : public kube::Exchange {
                             ? rollFault(stage, target, writes)
                             : Fault::None;
     if (fault == Fault::Mute) return;
-    if (fault == Fault::NotSent) {
+    if (fault == Fault::NotSent || stage.now() < stage.weather.awayUntil) {
       timer_.after(1ms, [this] { receiver_.end({End::NotSent, "connection refused"}); });
     } else if (fault == Fault::Throttled) {
       reply(refusal(429, "too many requests"));
@@ -70,11 +74,14 @@ class Network::Call final : public kube::Exchange {
     const Duration way = fault == Fault::Delayed ? stage.dice.wait(200ms, 14s) : stage.dice.wait(1ms, 20ms);
     const bool cutEarly = fault == Fault::Delayed && stage.dice.chance(50);
     if (cutEarly) cut();
-    stage.after(way, [this, alive = lifetime_.witness(), fault, cutEarly, handle = std::move(handle)] {
+    stage.after(way, [this, alive = lifetime_.witness(), fault, cutEarly, handle = std::move(handle), &stage,
+                      restoredIn = stage.restoredIn] {
+      if (stage.restoredIn != restoredIn) return alive.expired() || cutEarly ? void() : cut();
       if (fault == Fault::Repeated) handle();
       Response response = handle();
       if (alive.expired() || cutEarly) return;
       if (fault == Fault::LostReply) return cut();
+      network_.served(target_, response);
       reply(fault == Fault::FailedLate ? refusal(500, "etcd timed out") : std::move(response));
     });
   }
@@ -89,6 +96,7 @@ class Network::Call final : public kube::Exchange {
   }
 
   Network& network_;
+  Target target_;
   kube::HttpReceiver receiver_;
   kube::Timer timer_;
   kube::Lifetime lifetime_;
@@ -103,11 +111,17 @@ class Network::Watch final : public kube::Exchange {
         feed_(feed),
         resource_(target.resource),
         receiver_(std::move(receiver)),
-        version_(std::stoull(target.query.at("resourceVersion"))),
+        version_(std::stoull(target.query.at("resourceVersion")) + stage_.setback),
         lag_(stage_.dice.wait(1ms, 20ms + stage_.weather.longestWatchLag)),
         next_(network.executor_),
         closing_(network.executor_),
-        listener_(feed.listeners.insert(feed.listeners.end(), [this] { awaitEvent(); })) {
+        listener_(feed.listeners.insert(feed.listeners.end(), [this] { awaitEvent(); })),
+        connection_(stage_.connections.insert(stage_.connections.end(), [this] { drop(); })) {
+    const bool lost = version_ > stage_.restoredIn && stage_.restoredIn > 0 &&
+                      network.self_.seen[resource_] < stage_.restoredIn &&
+                      !network.listedSinceRestore_.contains(resource_);
+    network.self_.watchesLostHistory.erase(resource_);
+    if (lost) network.self_.watchesLostHistory.insert(resource_);
     if (resource_ == "nodes" && version_ > network.self_.seen[resource_]) {
       if (network.self_.nodesListedIn == 0) network.self_.firstNodesListedAt = stage_.now();
       network.self_.nodesListedIn = version_;
@@ -116,12 +130,21 @@ class Network::Watch final : public kube::Exchange {
     const std::chrono::seconds length(std::stoi(target.query.at("timeoutSeconds")));
     closing_.after(5ms, [this, length] { open(length); });
   }
-  ~Watch() override { feed_.listeners.erase(listener_); }
+  ~Watch() override {
+    feed_.listeners.erase(listener_);
+    stage_.connections.erase(connection_);
+  }
 
   void resume() override {}
 
  private:
+  void drop() {
+    stop();
+    closing_.after(1ms, [this] { receiver_.end({End::Cut, "connection reset"}); });
+  }
+
   void open(Duration length) {
+    if (stage_.now() < stage_.weather.awayUntil) return receiver_.end({End::NotSent, "connection refused"});
     if (unreadable(stage_, resource_)) return answer(receiver_, refusal(503, "unavailable"));
     receiver_.head({200});
     if (version_ < stage_.compacted) {
@@ -129,8 +152,8 @@ class Network::Watch final : public kube::Exchange {
       receiver_.data(fmt::format("{{\"type\":\"ERROR\",\"object\":{}}}\n", refusal(410, "too old").body));
       return receiver_.end({});
     }
-    flowing_ = true;
-    pump();
+    flowing_ = resource_ != "heartbeats" || stage_.now() >= stage_.weather.deadHeartbeatWatchUntil;
+    if (flowing_) pump();
     if (!stage_.dice.chance(stage_.weather.faultPercent / 4)) return closing_.after(length, [this] { close(); });
     closing_.after(stage_.dice.wait(1s, length), [this] {
       const bool mute = stage_.dice.chance(50);
@@ -161,11 +184,13 @@ class Network::Watch final : public kube::Exchange {
   }
 
   void close() {
+    // Some servers send no bookmark for a kind in which nothing happens.
+    const bool bookmark = flowing_ && version_ <= stage_.latest && stage_.weather.bookmarks;
     stop();
-    if (feed_.after(version_).empty()) {
+    if (bookmark && feed_.after(version_).empty()) {
       network_.delivered(resource_, stage_.latest);
       receiver_.data(fmt::format(R"({{"type":"BOOKMARK","object":{{"metadata":{{"resourceVersion":"{}"}}}}}}{})",
-                                 stage_.latest, '\n'));
+                                 stage_.latest - stage_.setback, '\n'));
     }
     receiver_.end({});
   }
@@ -186,6 +211,7 @@ class Network::Watch final : public kube::Exchange {
   kube::Timer next_;
   kube::Timer closing_;
   std::list<std::function<void()>>::iterator listener_;
+  std::list<std::function<void()>>::iterator connection_;
 };
 
 std::unique_ptr<kube::Exchange> Network::send(kube::HttpRequest request, kube::HttpReceiver receiver) {
@@ -198,8 +224,21 @@ std::unique_ptr<kube::Exchange> Network::send(kube::HttpRequest request, kube::H
 }
 
 void Network::delivered(const std::string& resource, Version version) {
+  if (self_.watchesLostHistory.contains(resource) || version < self_.seen[resource]) return;
   self_.seen[resource] = version;
   if (resource == "configmaps") freshConfigMaps_.emplace_back(stage_.now(), version);
+}
+
+void Network::served(const Target& target, const Response& response) {
+  if (response.status != 200 || server_.feedOf(target.resource) == nullptr) return;
+  // A list of one object asks only for the version, unless many lists have failed.
+  const bool whole = target.name.empty() && valueOf(target.query, "limit") != "1";
+  if (whole && stage_.restoredIn > 0) listedSinceRestore_.insert(target.resource);
+  if (target.resource != "heartbeats") return;
+  for (const auto& [node, lease] : stage_.heartbeats.all()) {
+    const bool silent = lease->renewedAt + kShortestHeartbeatTimeout <= stage_.now();
+    if (silent && (whole || target.name == node)) self_.readSilent[node] = lease->version;
+  }
 }
 
 Sender Network::sender() {

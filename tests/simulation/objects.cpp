@@ -13,7 +13,7 @@ JsonWriter beginMetadata(const Meta& meta) {
   JsonWriter json;
   json.beginObject().beginObject("metadata").field("name", meta.name).field("uid", meta.uid);
   if (!meta.ns.empty()) json.field("namespace", meta.ns);
-  json.field("resourceVersion", std::to_string(meta.version));
+  json.field("resourceVersion", std::to_string(meta.servedVersion));
   json.field("creationTimestamp", formatTimestamp(meta.createdAt));
   json.object("labels", meta.labels).object("annotations", meta.annotations);
   return json;

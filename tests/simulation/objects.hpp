@@ -29,6 +29,8 @@ struct Meta {
   WallTime createdAt;
   Strings labels;
   Strings annotations;
+  /// The resourceVersion. Unlike `version`, it goes back when etcd is restored.
+  Version servedVersion = 0;
 
   std::string key() const { return ns.empty() ? name : ns + '/' + name; }
 };

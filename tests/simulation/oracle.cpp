@@ -5,6 +5,8 @@ namespace {
 
 // A watch that goes mute is given up after 42 s, the next one may lag by 8 s, and a list may take some more.
 constexpr Duration kLongestBlindness = 75s;
+// The loop counts as stuck after 11 s, and the read before a renewal may take 17 s.
+constexpr Duration kLongestStuckLeader = 30s;
 
 Verdict checkForce(const View& view, const Policy& owner, const Node& node, const Pod& pod) {
   const bool allowed = view.flags.allowForceDelete && owner.forceDeleteAfter && !node.ready() &&
@@ -94,14 +96,20 @@ Verdict checkMandate(const View& view, const Sender& sender, const Policy* polic
 void Oracle::leaseStored(const Sender& sender, const Lease& lease) {
   slowestClock_ = std::min(slowestClock_, sender.clockError);
   Term& term = terms_[sender.installation];
+  if (sender.stuckSince && sender.sentAt > *sender.stuckSince + kLongestStuckLeader) {
+    stage_.judge(Violation{"stuck leader", sender.replica + " writes the Lease while its loop is stuck"});
+  }
+  if (term.storedIn <= stage_.restoredIn) undoneTerms_[sender.installation] = term;
   if (term.leader != sender.replica) stage_.note("new leader", sender.replica);
-  term = {sender.replica, lease.holder.empty() ? stage_.now() : sender.sentAt + stage_.flags.renewDeadline()};
+  term = {sender.replica, lease.holder.empty() ? stage_.now() : sender.sentAt + stage_.flags.renewDeadline(),
+          stage_.latest + 1};
 }
 
 void Oracle::writeSent(const Sender& sender) {
   lastWriteAt_ = stage_.now();
-  const Term& term = terms_[sender.installation];
-  if (term.leader == sender.replica && stage_.now() < term.deadline) return;
+  for (const Term& term : {terms_[sender.installation], undoneTerms_[sender.installation]}) {
+    if (term.leader == sender.replica && stage_.now() < term.deadline) return;
+  }
   stage_.judge(Violation{"leader", sender.replica + " writes without the Lease"});
 }
 
@@ -118,6 +126,12 @@ Verdict Oracle::checkFreshness(const Sender& sender) const {
   for (const auto& [resource, feed] : feeds) {
     if (!sender.seen.contains(resource)) return Violation{"fresh caches", "acts before it has listed " + resource};
     const auto missed = feed->after(sender.seen.at(resource));
+    if (sender.watchesLostHistory.contains(resource)) {
+      return Violation{"current after a restore", "acts on " + resource + " of a history that was undone"};
+    }
+    if (!missed.empty() && missed.front().at < sender.pausedUntil) {
+      return Violation{"current after a pause", "acts on " + resource + " from before it woke"};
+    }
     if (missed.empty() || stage_.now() - missed.front().at <= kLongestBlindness) continue;
     return Violation{"fresh caches",
                      fmt::format("acts on {} that are {} s old", resource, (stage_.now() - missed.front().at) / 1s)};

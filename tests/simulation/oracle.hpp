@@ -40,6 +40,8 @@ class Oracle {
   struct Term {
     std::string leader;
     Instant deadline;
+    /// The true version of the write that began or renewed it.
+    Version storedIn = 0;
   };
 
   struct Patch {
@@ -75,6 +77,8 @@ class Oracle {
   Stage& stage_;
   /// By installation.
   std::map<std::string, Term> terms_;
+  /// By installation, the term that a restore of etcd took out of the Lease. A new process cannot know of it.
+  std::map<std::string, Term> undoneTerms_;
   /// By node.
   std::map<std::string, Patch> lastPatches_;
   /// By installation and policy.

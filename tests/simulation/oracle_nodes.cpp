@@ -130,7 +130,8 @@ std::vector<const Node*> Oracle::counted(const View& view, const Patch& patch, c
     if (name == node.name || actual == nullptr || !test(*actual)) continue;
     const auto last = lastPatches_.find(name);
     const bool ownDoing = last != lastPatches_.end() && last->second.version > known->version &&
-                          !last->second.straggler && last->second.sender.installation == view.installation &&
+                          last->second.version > stage_.restoredIn && !last->second.straggler &&
+                          last->second.sender.installation == view.installation &&
                           last->second.sender.serial < patch.sender.serial;
     // The node as that patch left it, since the writer cannot know what others have done to it since.
     const Node* counts = ownDoing ? lookUp(stage_.nodes.at(last->second.version), name) : known.get();
@@ -143,6 +144,7 @@ Verdict Oracle::checkBuffer(const View& view, const Sender& sender, const Policy
   const auto found = lastStarts_.find({sender.installation, policy.id()});
   if (found == lastStarts_.end()) return {};
   const DrainStart& last = found->second;
+  if (last.patch.version <= stage_.restoredIn) return {};
   if (last.patch.straggler || (!policy.ns.empty() && last.edit != view.edits.at(policy.ns))) return {};
   Duration gap = stage_.now() - last.patch.sender.sentAt;
   if (sender.nodesListedIn >= last.patch.version) {

@@ -6,6 +6,7 @@ namespace draino::sim {
 namespace {
 
 constexpr std::size_t kMostTasksAtOnce = 5000;
+constexpr Duration kLongestUnnoticedPause = 3s;
 
 options::ServiceOptions parsedOptions(const std::vector<std::string>& args) {
   auto parsed = options::parseServiceOptions(args, [](const std::string&) { return std::optional<std::string>(); });
@@ -20,20 +21,22 @@ Replica::Replica(Stage& stage, ApiServer& server, const options::ServiceOptions&
       installation(self.installation),
       clockError(self.clockError),
       stage_(stage),
-      network_(stage, server, executor_, self) {
-  executor_.skip(stage.now() - executor_.now().steady);
-  executor_.setWallClock(stage.wall() + self.clockError);
+      network_(stage, server, loop_, leaseLoop_, self) {
+  skip(stage.now() - loop_.now().steady);
+  for (test::VirtualExecutor* each : {&loop_, &leaseLoop_}) each->setWallClock(stage.wall() + self.clockError);
   network_.onAction = [this] {
     if (std::exchange(doomed_, false) && !tasksLeft_) tasksLeft_ = stage_.dice.between(1, 12);
   };
   controller::Telemetry& telemetry = *this;
-  controller_.emplace(executor_, executor_, network_, telemetry, options,
+  controller_.emplace(loop_, leaseLoop_, network_, telemetry, options,
                       controller::Identity{name, {}, stage.dice.next()});
 }
 
 std::size_t Replica::run() {
   std::size_t tasks = 0;
-  while (!dead() && stage_.now() >= frozenUntil_ && executor_.step()) {
+  const bool stalled = stage_.now() < stalledUntil_;
+  if (!stalled) network_.self().stuckSince.reset();
+  while (!dead() && stage_.now() >= frozenUntil_ && ((!stalled && loop_.step()) || leaseLoop_.step())) {
     if (tasksLeft_ > 0) --*tasksLeft_;
     if (++tasks < kMostTasksAtOnce) continue;
     stage_.judge(Violation{"no busy loop", name + " never lets time pass"});
@@ -43,12 +46,27 @@ std::size_t Replica::run() {
 }
 
 std::optional<Instant> Replica::nextDue() const {
-  return stage_.now() < frozenUntil_ ? frozenUntil_ : executor_.nextDue();
+  if (stage_.now() < frozenUntil_) return frozenUntil_;
+  const Instant ofLoop = stage_.now() < stalledUntil_ ? stalledUntil_ : loop_.nextDue().value_or(Instant::max());
+  return std::min(ofLoop, leaseLoop_.nextDue().value_or(Instant::max()));
+}
+
+void Replica::freeze(Duration length) {
+  frozenUntil_ = std::max(frozenUntil_, stage_.now() + length);
+  Sender& self = network_.self();
+  if (length > kLongestUnnoticedPause) self.pausedUntil = frozenUntil_;
+  if (self.stuckSince) self.stuckSince = frozenUntil_;
+}
+
+void Replica::stall(Duration length) {
+  if (stage_.now() < stalledUntil_) return;
+  stalledUntil_ = stage_.now() + length;
+  network_.self().stuckSince = std::max(stage_.now(), frozenUntil_);
 }
 
 void Replica::terminate() {
   if (std::exchange(terminating_, true)) return;
-  executor_.post([this] { controller_->shutDown([this] { crash(); }); });
+  loop_.post([this] { controller_->shutDown([this] { crash(); }); });
 }
 
 void Replica::log(controller::Level /*level*/, std::string_view message, const controller::Fields& fields) {

@@ -9,7 +9,7 @@
 
 namespace draino::sim {
 
-/// One process of the real service, with its own executor and its own wall clock.
+/// One process of the real service, with its own two executors and its own wall clock.
 class Replica final : private controller::Telemetry {
  public:
   Replica(Stage& stage, ApiServer& server, const options::ServiceOptions& options, const Sender& self);
@@ -21,14 +21,20 @@ class Replica final : private controller::Telemetry {
   /// Runs the tasks that are due, and returns how many there were.
   std::size_t run();
   std::optional<Instant> nextDue() const;
-  void skip(Duration wait) { executor_.skip(wait); }
+  void skip(Duration wait) {
+    loop_.skip(wait);
+    leaseLoop_.skip(wait);
+  }
 
   void crash() { tasksLeft_ = 0; }
   /// Crashes a few tasks after its next cordon, eviction or other change of a node.
   void crashInMidAction() { doomed_ = true; }
   void spare() { doomed_ = false; }
   void terminate();
-  void freeze(Duration length) { frozenUntil_ = stage_.now() + length; }
+  /// Pauses the whole process.
+  void freeze(Duration length);
+  /// Stops its loop, but not the Lease's.
+  void stall(Duration length);
   bool dead() const { return tasksLeft_ == 0; }
   controller::Overview overview() const { return controller_->overview(); }
 
@@ -39,13 +45,15 @@ class Replica final : private controller::Telemetry {
   void tenantPresent(const std::string& /*ns*/, bool /*present*/) override {}
 
   Stage& stage_;
-  test::VirtualExecutor executor_;
+  test::VirtualExecutor loop_;
+  test::VirtualExecutor leaseLoop_;
   Network network_;
   std::optional<controller::Controller> controller_;
   std::optional<int> tasksLeft_;
   bool doomed_ = false;
   bool terminating_ = false;
   Instant frozenUntil_;
+  Instant stalledUntil_;
 };
 
 /// Every running replica, and the passing of time for them and the stage.

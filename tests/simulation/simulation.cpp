@@ -13,8 +13,8 @@ constexpr Duration kStormLength = 8min;
 constexpr Duration kQuietLength = 3min;
 // A node that flapped, or a drain that was blocked, has to sit out a longer one.
 constexpr Duration kLongestSettling = 3h;
-// Lease renewals, heartbeats and reopened watches take about a third of this.
-constexpr std::size_t kMostIdleTasksPerMinute = 400;
+// The watchdog, Lease renewals, heartbeats and reopened watches take about half of this.
+constexpr std::size_t kMostIdleTasksPerMinute = 600;
 
 /// All that a leader tells of the cluster.
 struct Account {

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,8 +34,13 @@ struct Weather {
   int faultPercent = 0;
   Duration longestWatchLag{};
   std::size_t pageSize = 500;
+  bool bookmarks = true;
   /// By resource, until when it can be neither listed nor watched.
   std::map<std::string, Instant> unreadableUntil;
+  /// Until when the watches of nodes' Leases open and close in good order, and bring nothing.
+  Instant deadHeartbeatWatchUntil;
+  /// Until when the server refuses connections.
+  Instant awayUntil;
 };
 
 /// What every part of a run shares: the true time, the dice, and the API server's state.
@@ -51,13 +57,19 @@ struct Stage {
   Version latest = 1;
   /// Older versions can no longer be watched from.
   Version compacted = 0;
-  Store<Node> nodes{clock, latest};
-  Store<Pod> pods{clock, latest};
-  Store<Namespace> namespaces{clock, latest};
-  Store<ConfigMap> configMaps{clock, latest};
-  Store<Budget> budgets{clock, latest};
-  Store<Lease> heartbeats{clock, latest};
-  Store<Lease> leases{clock, latest};
+  /// The version with which the restore of etcd was complete; zero if there has been none. A run has at most one.
+  Version restoredIn = 0;
+  /// How far the served versions are behind the true ones since then.
+  Version setback = 0;
+  /// Called when the server drops every connection.
+  std::list<std::function<void()>> connections;
+  Store<Node> nodes{clock, latest, setback};
+  Store<Pod> pods{clock, latest, setback};
+  Store<Namespace> namespaces{clock, latest, setback};
+  Store<ConfigMap> configMaps{clock, latest, setback};
+  Store<Budget> budgets{clock, latest, setback};
+  Store<Lease> heartbeats{clock, latest, setback};
+  Store<Lease> leases{clock, latest, setback};
 
   Instant now() const { return clock.now().steady; }
   WallTime wall() const { return clock.now().wall; }
@@ -97,6 +109,14 @@ struct Sender {
   Version nodesListedIn = 0;
   /// It takes the age of an older condition from the node's clock.
   Instant firstNodesListedAt;
+  /// The end of the last pause that it must have noticed.
+  Instant pausedUntil;
+  /// While its loop is stuck, since when.
+  std::optional<Instant> stuckSince;
+  /// The resources that it watches from a version which the restore of etcd undid.
+  std::set<std::string> watchesLostHistory;
+  /// By node, the version of its Lease that a read last found to be silent.
+  std::map<std::string, Version> readSilent;
 };
 
 }  // namespace draino::sim

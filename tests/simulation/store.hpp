@@ -54,23 +54,16 @@ const T* lookUp(const Objects<T>& objects, const std::string& key) {
 template <class T>
 class Store final : public Feed {
  public:
-  /// All stores share the counter of versions.
-  Store(const test::VirtualExecutor& clock, Version& latest) : clock_(clock), latest_(latest) {}
+  /// All stores share the counter of versions, and how far the served versions are behind it.
+  Store(const test::VirtualExecutor& clock, Version& latest, const Version& setback)
+      : clock_(clock), latest_(latest), setback_(setback) {}
 
   const Objects<T>& all() const { return objects_; }
   const T* find(const std::string& key) const { return lookUp(objects_, key); }
 
   const T& put(T object) {
-    object.version = ++latest_;
-    const bool added = object.uid.empty();
-    if (added) {
-      object.uid = "uid-" + std::to_string(latest_);
-      object.createdAt = clock_.now().wall;
-    }
-    const auto fresh = std::make_shared<const T>(std::move(object));
-    undo_.emplace_back(fresh->key(), std::exchange(objects_[fresh->key()], fresh));
-    publish(added ? "ADDED" : "MODIFIED", *fresh);
-    return *fresh;
+    object.servedVersion = latest_ + 1 - setback_;
+    return store(std::move(object));
   }
 
   template <class Change>
@@ -81,8 +74,20 @@ class Store final : public Feed {
 
   void remove(T object) {
     object.version = ++latest_;
+    object.servedVersion = latest_ - setback_;
     undo_.emplace_back(object.key(), std::move(objects_.extract(object.key()).mapped()));
     publish("DELETED", object);
+  }
+
+  /// Brings back every object as it was served then. The history only grows, for the oracle's sake.
+  void restore(Version version) {
+    const Objects<T> then = at(version);
+    for (const auto& [key, object] : Objects<T>(objects_)) {
+      if (!then.contains(key)) remove(*object);
+    }
+    for (const auto& [key, object] : then) {
+      if (find(key) != object.get()) store(*object);
+    }
   }
 
   Objects<T> at(Version version) const {
@@ -102,6 +107,19 @@ class Store final : public Feed {
   }
 
  private:
+  const T& store(T object) {
+    object.version = ++latest_;
+    const bool added = object.uid.empty();
+    if (added) {
+      object.uid = "uid-" + std::to_string(latest_);
+      object.createdAt = clock_.now().wall;
+    }
+    const auto fresh = std::make_shared<const T>(std::move(object));
+    undo_.emplace_back(fresh->key(), std::exchange(objects_[fresh->key()], fresh));
+    publish(added ? "ADDED" : "MODIFIED", *fresh);
+    return *fresh;
+  }
+
   void publish(const char* type, const T& object) {
     events_.push_back({latest_, clock_.now().steady, type, toJson(object)});
     for (const auto& listener : listeners) listener();
@@ -109,6 +127,7 @@ class Store final : public Feed {
 
   const test::VirtualExecutor& clock_;
   Version& latest_;
+  const Version& setback_;
   Objects<T> objects_;
   /// For each event, its key and what that held before.
   std::vector<std::pair<std::string, std::shared_ptr<const T>>> undo_;

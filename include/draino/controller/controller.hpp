@@ -48,6 +48,8 @@ class Controller {
 
   /// Safe from any thread. True once every cache has been filled.
   bool synced() const;
+  /// Safe from any thread. True while `loop` has run no task for 10 s; the Lease is then neither renewed nor taken.
+  bool stuck() const;
   /// Only on `loop`.
   Overview overview() const;
   /// Only on `loop`, once. Stops acting and gives up the Lease; `done` is called on `leaseLoop` within 1.5 s.

@@ -26,6 +26,8 @@ struct ElectorOptions {
   std::uint64_t seed = 0;
   /// Called on the elector's executor.
   Observer observer;
+  /// Asked on the elector's executor. While it says no, the Lease is neither renewed nor taken. Empty means yes.
+  std::function<bool()> fit;
 };
 
 /// Called on the elector's executor. None may be empty.
@@ -39,7 +41,7 @@ struct ElectorCallbacks {
 };
 
 /// Stands for election from construction until release(), outside any request limit. After losing the Lease it stands
-/// by, and may win again. It needs get, create and update on leases.
+/// by, and may win again. A Lease whose version goes back ends the term too. It needs get, create and update on leases.
 class Elector {
  public:
   Elector(Executor& executor, Transport& transport, ElectorOptions options, ElectorCallbacks callbacks);

@@ -13,7 +13,7 @@
 
 namespace draino::kube {
 
-/// Where an informer delivers, on the executor. Only `notServed` and `page` may be left empty.
+/// Where an informer delivers, on the executor. Only the last three may be left empty.
 template <class T>
 struct Sink {
   /// The whole truth: whatever is not in it is gone.
@@ -31,6 +31,8 @@ struct Sink {
   /// Setting it spares holding a whole list. It takes each page as it comes, and `replace`, given nothing, then says
   /// that the pages since the last `first` one are the whole truth. It must not resync or destroy the informer.
   std::function<void(std::vector<T>, bool first)> page;
+  /// Says what was wrong with an object that was delivered as a stand-in.
+  std::function<void(std::string)> unreadable;
 };
 
 struct InformerOptions {
@@ -40,6 +42,10 @@ struct InformerOptions {
 };
 
 /// The state machine behind Informer: list, then watch from the list's version.
+///
+/// A server whose etcd was restored accepts a watch from a version that it has not reached, and sends nothing. So the
+/// server's version is read after each watch that breaks or brings nothing, and a kind is listed afresh if that went
+/// back, if the server was away, or if several watches in a row brought nothing.
 class Reflector {
  public:
   struct Output {
@@ -49,6 +55,7 @@ class Reflector {
     std::function<void(std::string)> failed;
     std::function<void()> notServed;
     PageTaker page;
+    std::function<void(std::string)> unreadable;
   };
 
   Reflector(Client& client, AnyKind kind, InformerOptions options, Output output);
@@ -57,6 +64,13 @@ class Reflector {
   /// Calls live(false) before it returns, if live, and lists afresh. The next replace() is at least as new as this
   /// call.
   void resync();
+  /// Lists afresh too, but stays live if that takes only a few seconds.
+  void refresh();
+
+  /// False while the cluster does not serve an optional kind.
+  bool served() const;
+  /// When the server last showed that what was delivered is current.
+  model::Instant confirmedAt() const;
 
  private:
   class Impl;
@@ -64,7 +78,7 @@ class Reflector {
 };
 
 /// Keeps a sink up to date with one kind, from construction to destruction. It holds no objects itself. An object that
-/// cannot be decoded is a failure, and the informer is not live until a list succeeds.
+/// cannot be decoded and has no stand-in is a failure, and the informer is not live until a list succeeds.
 template <class T>
 class Informer : public Reflector {
  public:
@@ -81,7 +95,8 @@ class Informer : public Reflector {
             std::move(sink.live),
             std::move(sink.failed),
             std::move(sink.notServed),
-            sink.page ? page : PageTaker()};
+            sink.page ? page : PageTaker(),
+            std::move(sink.unreadable)};
   }
 };
 

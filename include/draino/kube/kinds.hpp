@@ -29,6 +29,8 @@ struct Kind {
   Resource resource;
   /// Thread-safe. Throws if the object is malformed.
   T (*decode)(const Json& object);
+  /// If set, gives what stands in for an object that `decode` refuses. It may throw too.
+  T (*standIn)(const Json& object) = nullptr;
 };
 
 /// To add a kind, declare it here and define it beside its decoder. Informer, list and Snapshot then work for it.

@@ -37,4 +37,10 @@ using FoundLease = model::Result<std::optional<Lease>>;
 /// `done` is called as long as the client lives: guard it with a Lifetime if its owner may go first.
 void readLease(Client& client, const std::string& ns, const std::string& name, std::function<void(FoundLease)> done);
 
+/// Empty if the node has no Lease.
+using FoundHeartbeat = model::Result<std::optional<model::Heartbeat>>;
+
+/// Likewise for a node's Lease. The server answers from etcd, not from a cache.
+void readHeartbeat(Client& client, const std::string& node, std::function<void(FoundHeartbeat)> done);
+
 }  // namespace draino::kube

@@ -12,8 +12,13 @@
 
 namespace draino::kube {
 
-/// A larger page is asked for again with fewer objects; only a single object past this is refused.
-inline constexpr std::size_t kMaxPageBytes = std::size_t{32} << 20;
+/// A larger page is asked for again with fewer objects, down to one.
+inline constexpr std::size_t kMaxPageBytes = std::size_t{4} << 20;
+/// etcd stores objects of up to 1.5 MiB, and JSON's escapes can make one six times as long.
+inline constexpr std::size_t kMaxObjectBytes = std::size_t{16} << 20;
+
+struct ListPage;
+class WholeList;
 
 /// Which objects of a kind to read. An empty part narrows nothing, but ConfigMaps are only ever read by name.
 struct Scope {
@@ -31,6 +36,8 @@ struct Listed {
   std::string error;
   /// Of the reply that failed, if any: 404 means that the cluster does not serve the kind.
   int status = 0;
+  /// The reply was cut or came too late, which smaller pages may mend.
+  bool cutShort = false;
 };
 
 /// Told how many objects have come so far, after each page.
@@ -39,7 +46,8 @@ using ListProgress = std::function<void(std::size_t)>;
 /// Takes each page as it comes. The first page voids all earlier ones, since a list may start over.
 using PageTaker = std::function<void(Batch& page, bool first)>;
 
-/// One consistent, paged list. Destroying it abandons the list.
+/// One consistent list, in pages that it sizes to the objects. If its continue token keeps expiring, it asks for the
+/// whole at once. Destroying it abandons the list.
 class Lister {
  public:
   using Result = Listed<std::unique_ptr<Batch>>;
@@ -47,12 +55,12 @@ class Lister {
   /// With `takePage`, which must not destroy the lister, the result has no items.
   Lister(Client& client, AnyKind kind, Scope scope, std::function<void(Result)> done, ListProgress progress = {},
          PageTaker takePage = {});
+  ~Lister();
 
  private:
-  struct Page;
-
   void requestPage();
-  void onPage(const Reply& reply, Page& page);
+  void onPage(const Reply& reply, ListPage& page);
+  void fitPageSize(const ListPage& page);
   void startOver();
   void finish(std::string error, int status);
 
@@ -67,6 +75,7 @@ class Lister {
   std::size_t count_ = 0;
   std::string continueToken_;
   int restarts_ = 0;
+  std::unique_ptr<WholeList> whole_;
   Lifetime lifetime_;
 };
 
@@ -77,7 +86,7 @@ template <class T>
                                            const Kind<T>& kind = kindOf<T>()) {
   auto typed = [done = std::move(done)](Lister::Result result) {
     done({std::move(BatchOf<T>::items(*result.items)), std::move(result.resourceVersion), std::move(result.error),
-          result.status});
+          result.status, result.cutShort});
   };
   return std::make_unique<Lister>(client, kind, std::move(scope), std::move(typed), std::move(progress));
 }

@@ -7,12 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "draino/kube/batch.hpp"
+#include "draino/kube/list.hpp"
 
 namespace draino::kube {
 
-/// etcd stores objects of up to 1.5 MiB, and JSON's escapes can make one six times as long.
-inline constexpr std::size_t kMaxEventBytes = std::size_t{16} << 20;
+inline constexpr std::size_t kMaxEventBytes = kMaxObjectBytes;
 
 /// What a piece of a watch's reply completed.
 struct WatchEvents {

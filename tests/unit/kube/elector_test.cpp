@@ -16,7 +16,8 @@ std::string leaseOf(std::string_view holder, int version) {
 
 struct ElectorRig : Rig {
   ElectorRig() {
-    elector.emplace(executor, transport, ElectorOptions{.ns = "ops", .name = "draino", .identity = "me"},
+    elector.emplace(executor, transport,
+                    ElectorOptions{.ns = "ops", .name = "draino", .identity = "me", .fit = [this] { return fit; }},
                     ElectorCallbacks{[this](const model::Labels& found) {
                                        journal.push_back(fmt::format("started {}", found.size()));
                                      },
@@ -52,10 +53,44 @@ struct ElectorRig : Rig {
     return executor.now().steady - start;
   }
 
+  bool fit = true;
   std::optional<Elector> elector;
 };
 
 }  // namespace
+
+TEST_CASE("a process that is not fit neither renews the Lease nor takes it") {
+  ElectorRig rig;
+  rig.win();
+  rig.fit = false;
+  const std::size_t sent = rig.transport.sent.size();
+  rig.executor.advance(1min);
+  CHECK((rig.transport.sent.size() == sent && rig.told() == "stopped" && !rig.elector->mayWrite()));
+  rig.fit = true;
+  CHECK(rig.untilNextRequest() <= 2s);
+}
+
+TEST_CASE("a leader whose Lease goes back to an older version starts a new term") {
+  ElectorRig rig;
+  rig.win();
+  rig.untilNextRequest();
+  rig.reply(409, "");
+  rig.reply(200, leaseOf("me", 1));
+  CHECK(rig.told() == "the Lease: the version went back from 2 to 1, as after a restore of etcd; stopped");
+  CHECK(!rig.elector->mayWrite());
+  rig.reply(200, leaseOf("me", 1));
+  rig.reply(200, leaseOf("me", 2));
+  CHECK(rig.told() == "started 1");
+}
+
+TEST_CASE("a standby waits out the last holder that it saw, whoever a restored Lease names") {
+  for (const char* restored : {"", "me"}) {
+    ElectorRig rig;
+    rig.reply(200, leaseOf("rival", 100));
+    rig.untilNextRequest();
+    CHECK(rig.untilWrite(200, leaseOf(restored, 99)) == 20s);
+  }
+}
 
 TEST_CASE("a standby takes over once the Lease has not changed for its holder's duration, by the local clock") {
   ElectorRig rig;

@@ -1,67 +1,7 @@
-#include "draino/kube/informer.hpp"
-
-#include <optional>
-
 #include "draino/kube/watch_decoder.hpp"
-#include "rig.hpp"
+#include "informer_rig.hpp"
 
 namespace draino::kube {
-namespace {
-
-std::string named(std::string_view name, int version = 1) {
-  return fmt::format(R"({{"metadata":{{"name":"{}","resourceVersion":"{}"}}}})", name, version);
-}
-
-std::string pageOf(std::string_view items, int version, std::string_view next = "") {
-  return fmt::format(R"({{"metadata":{{"resourceVersion":"{}","continue":"{}"}},"items":[{}]}})", version, next, items);
-}
-
-std::string eventOf(std::string_view type, std::string_view object) {
-  return fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", type, object);
-}
-
-struct InformerRig : Rig {
-  explicit InformerRig(bool optional = false) {
-    Sink<model::ConfigMap> sink{[this](const std::vector<model::ConfigMap>& all) {
-                                  std::string line = "replace";
-                                  for (const auto& object : all) line += " " + object.name;
-                                  note(line);
-                                },
-                                [this](const model::ConfigMap& object) { note("put " + object.name); },
-                                [this](const model::ConfigMap& object) { note("remove " + object.name); },
-                                [this](bool live) { note(live ? "live" : "stale"); },
-                                [this](const std::string& message) { note(message); }};
-    if (optional) sink.notServed = [this] { note("not served"); };
-    informer.emplace(client, InformerOptions{{.name = "a,b"}, 7}, std::move(sink));
-  }
-
-  void note(std::string line) {
-    journal.push_back(std::move(line));
-    if (journal.size() == destroyAfter) informer.reset();
-  }
-  void open() {
-    transport.last().head(200);
-    executor.settle();
-  }
-  void stream(std::string_view bytes) {
-    transport.last().data(bytes);
-    executor.settle();
-  }
-  /// Lists `a` and `b` at version 10, and opens the watch.
-  void sync() {
-    reply(200, pageOf(named("a") + "," + named("b"), 10));
-    open();
-    REQUIRE(told() == "replace a b; live");
-  }
-  bool listing() { return transport.last().targets("limit=") && !transport.last().targets("resourceVersion"); }
-  bool watchingFrom(int version) { return transport.last().targets(fmt::format("&resourceVersion={}&", version)); }
-
-  Client client{executor, transport};
-  std::optional<Informer<model::ConfigMap>> informer;
-  std::size_t destroyAfter = 0;
-};
-
-}  // namespace
 
 TEST_CASE("an informer lists page by page, then watches from the list's version, always by name") {
   InformerRig rig;
@@ -93,6 +33,7 @@ TEST_CASE("a watch whose socket goes mute is noticed and reopened within 45 s") 
   for (int round = 1; round <= 20; ++round) {
     const model::Duration took = rig.untilNextRequest();
     CHECK((took > 30s && took < 45s));
+    rig.serverIsAt(10);
     CHECK((rig.watchingFrom(10) && rig.transport.drops == round));
     rig.open();
     rig.executor.advance(1s);
@@ -111,7 +52,7 @@ TEST_CASE("after a 410 inside the stream, a new list shows what was deleted mean
   InformerRig rig;
   rig.sync();
   rig.transport.last().end(HttpEnd::Kind::Cut, "reset");
-  rig.untilNextRequest();
+  rig.serverIsAt(40);
   rig.open();
   rig.stream(eventOf("ERROR", R"({"code":410,"message":"too old"})"));
   rig.untilNextRequest();
@@ -153,7 +94,7 @@ TEST_CASE("a stream that ends inside an event resumes after the last whole one")
   rig.executor.advance(5s);
   rig.stream(eventOf("MODIFIED", named("a", 11)) + eventOf("DELETED", named("b", 12)).substr(0, 30));
   rig.transport.last().end();
-  rig.untilNextRequest();
+  rig.serverIsAt(12);
   CHECK(rig.told() == "put a; stale; cannot watch configmaps: the reply ended inside an event");
   CHECK(rig.watchingFrom(11));
 }
@@ -189,12 +130,12 @@ TEST_CASE("a list with anything unreadable in it is not delivered") {
 
 TEST_CASE("a page that is too large is asked for again with fewer objects, down to one") {
   InformerRig rig;
-  const std::string huge(kMaxPageBytes + 1, ' ');
+  const std::string huge(kMaxObjectBytes + 1, ' ');
   for (const char* limit : {"limit=250&", "limit=62&", "limit=15&", "limit=3&", "limit=1&"}) {
     CHECK(rig.transport.last().targets(limit));
     rig.reply(200, huge);
   }
-  CHECK(rig.told() == "cannot list configmaps: the reply is over 33554432 bytes");
+  CHECK(rig.told() == "cannot list configmaps: the reply is over 16777216 bytes");
 }
 
 TEST_CASE("while the server is away, attempts back off to a few seconds, and honour Retry-After") {
@@ -204,8 +145,8 @@ TEST_CASE("while the server is away, attempts back off to a few seconds, and hon
   for (int attempt = 0; attempt < 12; ++attempt) {
     attempt % 2 == 0 ? rig.transport.last().end(HttpEnd::Kind::NotSent, "refused") : rig.reply(503, "starting");
     waits.push_back(rig.untilNextRequest());
-    CHECK(rig.watchingFrom(10));
   }
+  CHECK(rig.listing());
   CHECK((waits[0] <= 200ms && waits[11] >= 2s && waits[11] <= 4s && waits[10] != waits[11]));
   rig.reply(429, "", 9s);
   CHECK(rig.untilNextRequest() >= 9s);
@@ -219,6 +160,7 @@ TEST_CASE("a server that closes every watch at once is not hammered") {
   for (int attempt = 0; attempt < 8; ++attempt) {
     rig.reply(200, "");
     total += rig.untilNextRequest();
+    rig.serverIsAt(10);
   }
   CHECK(total > 8s);
 }

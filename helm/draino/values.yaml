@@ -99,6 +99,15 @@ rbac:
   # Empty means the release's full name.
   serviceAccountName: ""
 
+# Admission policies under which the service account can change only what files/fence.yaml lists.
+fence:
+  # auto is true on Kubernetes 1.30 and later, if the chart creates the account.
+  enabled: auto
+  # Labels and annotations that a mutating webhook changes on every write, and so on draino's too.
+  alsoAllow: {}
+  #  nodes: {labels: [example.com/seen]}
+  #  configMaps: {annotations: [example.com/last-writer]}
+
 # Rendered only with more than one replica.
 podDisruptionBudget:
   enabled: true
@@ -141,17 +150,18 @@ nameOverride: ""
 fullnameOverride: ""
 podAnnotations: {}
 podLabels: {}
-priorityClassName: ""
+# auto is system-cluster-critical, so that a full cluster still runs draino. Outside kube-system it comes with the quota
+# that GKE asks for, or, if rbac.create is false, is no class. Empty is no class.
+priorityClassName: auto
 nodeSelector: {}
 tolerations: []
 affinity: {}
 # Empty spreads the replicas over nodes and zones, where that is possible.
 topologySpreadConstraints: []
 
+# No user is named: the image has its own, and OpenShift assigns another.
 securityContext:
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
   seccompProfile:
     type: RuntimeDefault
 

@@ -20,6 +20,7 @@ BAD = "KernelDeadlock"
 ANY_BAD_NODE = f'nodeSelector: "*"\nconditions: [{BAD}]\n'
 
 _serial = itertools.count(1)
+_fenced_ahead = set()
 
 
 def unique(name):
@@ -32,6 +33,20 @@ def shared_cluster():
     atexit.register(stack.close)
     cluster = stack.enter_context(ControlPlane())
     return cluster, stack.enter_context(Kubelet(cluster.api))
+
+
+def _fence_later_installations(first):
+    """Copies the first one's fence for the accounts of all the others.
+
+    An installation waits until it is fenced, and its own policies take up to a second to come into force.
+    """
+    api, accounts = first.cluster.api, "request.userInfo.username.startsWith('system:serviceaccount:draino-')"
+    for policy in first.fence():
+        name = f"every-{policy['metadata']['name']}"
+        spec = {**policy["spec"], "matchConditions": [{"name": "by-any-release", "expression": accounts}]}
+        binding = {"policyName": name, "validationActions": ["Deny"]}
+        api.create(objects.manifest("ValidatingAdmissionPolicy", name, spec=spec))
+        api.create(objects.manifest("ValidatingAdmissionPolicyBinding", name, spec=binding))
 
 
 class ClusterTest(unittest.TestCase):
@@ -47,7 +62,11 @@ class ClusterTest(unittest.TestCase):
 
     def install(self, values, **options):
         name = unique("draino")
-        return self.stack.enter_context(Installation(self.cluster, values, name, name, **options))
+        installation = self.stack.enter_context(Installation(self.cluster, values, name, name, **options))
+        if self.cluster not in _fenced_ahead and "fence" not in values:
+            _fenced_ahead.add(self.cluster)
+            _fence_later_installations(installation)
+        return installation
 
 
 class ServiceTest(ClusterTest):

@@ -2,12 +2,13 @@
 
 import json
 import re
+import tempfile
 import unittest
 
 import yaml
 
 from harness import ANY_BAD_NODE, BAD, UNLIMITED, ClusterTest, ServiceTest
-from localcluster import SetupError, binaries, objects
+from localcluster import ApiError, ControlPlane, Installation, SetupError, binaries, objects, wait_for
 from localcluster.installation import CHART
 from localcluster.process import run
 from localcluster.replica import SOURCE_DIR
@@ -17,8 +18,9 @@ POLICY_SCHEMA = json.loads((SOURCE_DIR / "configs" / "policy.schema.json").read_
 POLICY_KEYS = POLICY_SCHEMA["definitions"]["policy"]["properties"]
 
 
-def render(**values):
-    command = [binaries.helm(), "template", "draino", CHART, "--namespace=ops", "--kube-version=1.34.0", "--values=-"]
+def render(version="1.34.0", namespace="ops", **values):
+    place = [f"--namespace={namespace}", f"--kube-version={version}"]
+    command = [binaries.helm(), "template", "draino", CHART, *place, "--values=-"]
     return {item["kind"]: item for item in yaml.safe_load_all(run(command, stdin=json.dumps(values))) if item}
 
 
@@ -103,6 +105,27 @@ class RenderingTest(unittest.TestCase):
         self.assertIn("PodDisruptionBudget", render())
         self.assertNotIn("PodDisruptionBudget", render(replicaCount=1))
 
+    def test_no_user_is_named_so_that_openshift_can_assign_one_and_the_images_is_not_root(self):
+        self.assertNotRegex(json.dumps(pod_spec()), "runAsUser|runAsGroup|fsGroup")
+        self.assertTrue(pod_spec()["securityContext"]["runAsNonRoot"])
+        # The kubelet can tell that a user is not root only by its number.
+        self.assertRegex((SOURCE_DIR / "Dockerfile").read_text(), r"(?m)^USER [1-9]\d*:")
+
+    def test_the_priority_is_critical_wherever_the_chart_can_have_that_admitted(self):
+        own_roles = {"rbac": {"create": False}}
+        for values, priority, quota in (
+            ({}, "system-cluster-critical", True),
+            ({"namespace": "kube-system"}, "system-cluster-critical", False),
+            ({"namespace": "kube-system", **own_roles}, "system-cluster-critical", False),
+            (own_roles, None, False),
+            ({"priorityClassName": ""}, None, False),
+            ({"priorityClassName": "mine"}, "mine", False),
+        ):
+            with self.subTest(values=values):
+                found = render(**values)
+                self.assertEqual(found["Deployment"]["spec"]["template"]["spec"].get("priorityClassName"), priority)
+                self.assertEqual("ResourceQuota" in found, quota)
+
     def test_an_admins_own_service_account_replaces_the_charts(self):
         rbac = {"create": False, "serviceAccountName": "mine"}
         self.assertEqual(set(render(rbac=rbac)), {"Deployment", "PodDisruptionBudget"})
@@ -172,6 +195,27 @@ class InstallTest(ClusterTest):
                 self.assertFalse(installation.may(*request))
 
 
+class LimitedPriorityTest(unittest.TestCase):
+    def test_its_pods_are_admitted_where_critical_pods_need_a_quota(self):
+        scope = {"scopeName": "PriorityClass", "operator": "In", "values": ["system-cluster-critical"]}
+        limits = {
+            "apiVersion": "apiserver.config.k8s.io/v1",
+            "kind": "ResourceQuotaConfiguration",
+            "limitedResources": [{"resource": "pods", "matchScopes": [scope]}],
+        }
+        plugins = [{"name": "ResourceQuota", "configuration": limits}]
+        with tempfile.NamedTemporaryFile("w") as file:
+            json.dump({"apiVersion": limits["apiVersion"], "kind": "AdmissionConfiguration", "plugins": plugins}, file)
+            file.flush()
+            flags = [f"--admission-control-config-file={file.name}"]
+            plane = ControlPlane(controllers=("deployment", "replicaset", "resourcequota"), api_server_flags=flags)
+            with plane as cluster, Installation(cluster):
+                pod, *_ = wait_for("the pods", lambda: cluster.api.items("Pod", "draino"))
+                self.assertEqual(pod["spec"]["priorityClassName"], "system-cluster-critical")
+                with self.assertRaisesRegex(ApiError, "insufficient quota"):
+                    cluster.api.create(objects.pod("other", "default", priorityClassName="system-cluster-critical"))
+
+
 class OptionalPartsTest(ServiceTest):
     def test_the_service_takes_the_policy_values_that_are_not_plain_text(self):
         examples = {key: description["examples"][0] for key, description in POLICY_KEYS.items()}
@@ -200,3 +244,21 @@ class OptionalPartsTest(ServiceTest):
         self.wait_for_status(as_map, name="second")
         self.assertIsNone(self.api.find("ConfigMap", objects.CONFIG_NAME, as_text))
         self.assertEqual([each for kind, each in optional if self.api.find(kind, each, name)], [])
+
+    def test_helm_4_conflicts_with_a_tenants_edit_alone_and_forcing_it_keeps_the_status(self):
+        team = self.namespace(grant="*")
+        self.installation = self.install({**UNLIMITED, "tenants": {team: ANY_BAD_NODE}}, helm_version="4")
+        self.service = self.installation.start_leader()
+        self.wait_for_status(team, accepted=True)
+        values = {**UNLIMITED, "tenants": {team: f"{ANY_BAD_NODE}name: admins"}}
+        self.installation.upgrade(values)
+        self.wait_for_status(team, name="admins")
+
+        self.write_policy(team, f"{ANY_BAD_NODE}name: tenants")
+        self.wait_for_status(team, name="tenants")
+        with self.assertRaisesRegex(SetupError, r"1 conflict: .*\.data\.config\.yaml"):
+            self.installation.upgrade(values)
+        self.service.terminate()
+        self.installation.upgrade(values, "--force-conflicts")
+        self.assertIn("name: admins", self.api.get("ConfigMap", objects.CONFIG_NAME, team)["data"]["config.yaml"])
+        self.assertIn("name: tenants", self.annotations(team)["draino/last-accepted"])

@@ -16,6 +16,15 @@
 {{ .Values.leaderElection.tokenName | default (include "draino.fullname" .) }}
 {{- end }}
 
+{{/* Outside kube-system the class may need a quota, which an installer who brings the roles may have no right to make. */}}
+{{- define "draino.priorityClassName" -}}
+{{- if ne (toString .Values.priorityClassName) "auto" }}
+{{- .Values.priorityClassName | default "" }}
+{{- else if or .Values.rbac.create (eq .Release.Namespace "kube-system") }}
+{{- "system-cluster-critical" }}
+{{- end }}
+{{- end }}
+
 {{- define "draino.selectorLabels" -}}
 app.kubernetes.io/name: {{ include "draino.name" . | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

@@ -25,6 +25,9 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ include "draino.serviceAccountName" . }}
+      {{- with include "draino.priorityClassName" . }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
       enableServiceLinks: false  # A Service named draino would set DRAINO_* variables, which are read as flags.
       containers:
         - name: draino
@@ -56,7 +59,7 @@ spec:
       {{- with $podSecurity }}
       securityContext: {{- toYaml . | nindent 8 }}
       {{- end }}
-      {{- range $key := list "affinity" "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" "topologySpreadConstraints" }}
+      {{- range $key := list "affinity" "imagePullSecrets" "nodeSelector" "tolerations" "topologySpreadConstraints" }}
       {{- with get $.Values $key }}
       {{- dict $key . | toYaml | nindent 6 }}
       {{- end }}

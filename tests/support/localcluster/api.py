@@ -1,5 +1,6 @@
 """A small Kubernetes client. Objects are plain dictionaries, and are addressed by kind."""
 
+import copy
 import http.client
 import json
 import select
@@ -12,6 +13,11 @@ from urllib.parse import urlencode
 Json = dict[str, Any]
 
 _GROUPS = {
+    "admissionregistration.k8s.io/v1": (
+        "ValidatingAdmissionPolicy",
+        "ValidatingAdmissionPolicyBinding",
+        "ValidatingWebhookConfiguration",
+    ),
     "apps/v1": ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"),
     "batch/v1": ("Job",),
     "coordination.k8s.io/v1": ("Lease",),
@@ -52,6 +58,12 @@ class Api:
         self._headers = {"Authorization": f"Bearer {token}", "User-Agent": "localcluster"}
         self._idle: list[http.client.HTTPSConnection] = []
         self._lock = threading.Lock()
+
+    def as_superuser(self, name: str) -> "Api":
+        """A client with every right, which admission takes for the user `name`. The audit log still names this one."""
+        other = copy.copy(self)  # It shares the connections.
+        other._headers = {**self._headers, "Impersonate-User": name, "Impersonate-Group": "system:masters"}
+        return other
 
     def create(self, body: Json) -> Json:
         return self.request("POST", path_of(body["kind"], namespace=body["metadata"].get("namespace", "")), body)

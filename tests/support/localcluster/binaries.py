@@ -20,7 +20,7 @@ KUBERNETES_RELEASES = {
     "1.33": "1.33.4",
     "1.34": "1.34.3",
 }
-HELM_RELEASES = {"3": "3.19.0", "4": "4.0.0"}
+HELM_RELEASES = {"3": "3.19.0", "4": "4.2.0"}
 
 
 def etcd() -> Path:

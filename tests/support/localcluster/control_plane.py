@@ -110,6 +110,9 @@ class ControlPlane:
     def stop_scheduler(self) -> None:
         self.daemons.pop("kube-scheduler").kill()
 
+    def client(self, token: str) -> Api:
+        return Api(self.port, self.ca_file, token)
+
     def write_kubeconfig(self, name: str, token: str, server: str = "", ca_file: Path | None = None) -> Path:
         authority = base64.b64encode((ca_file or self.ca_file).read_bytes()).decode()
         cluster = {"server": server or self.server, "certificate-authority-data": authority}

@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import binaries
-from .api import Json
+from . import binaries, objects
+from .api import ApiError, Json, path_of
 from .audit import Request
 from .control_plane import ControlPlane
 from .process import run
@@ -44,6 +44,8 @@ class Installation:
         self.token = self.cluster.api.token_for(account, self.namespace)
         self.kubeconfig = self.cluster.write_kubeconfig(f"{self.namespace}-{account}", self.token)
         wait_for("the chart's role to take effect", lambda: self.may("list", "nodes"))
+        if self.fence():
+            wait_for("the fence to come into force", self.is_fenced)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -54,9 +56,9 @@ class Installation:
     def helm(self, *arguments: str, stdin: str = "") -> str:
         return run([self._helm, *arguments, f"--namespace={self.namespace}"], self.cluster.environment(), stdin)
 
-    def upgrade(self, values: Json) -> None:
+    def upgrade(self, values: Json, *flags: str) -> None:
         """Replaces the values. Replicas that are running keep their old arguments."""
-        self._deploy("upgrade", values, "--reset-values")
+        self._deploy("upgrade", values, "--reset-values", *flags)
 
     @property
     def arguments(self) -> list[str]:
@@ -93,6 +95,27 @@ class Installation:
         review = {"spec": {"user": self.user, "resourceAttributes": {**attributes, "group": group}}}
         reply = self.cluster.api.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", review)
         return bool(reply["status"]["allowed"])
+
+    def fence(self) -> list[Json]:
+        """The release's admission policies. There are none before Kubernetes 1.30."""
+        try:
+            return self.cluster.api.items("ValidatingAdmissionPolicy", labels=f"app.kubernetes.io/instance={self.name}")
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return []
+
+    def is_fenced(self) -> bool:
+        """Whether admission now stops the service account at both nodes and ConfigMaps, whatever its role allows."""
+        api = self.cluster.api.as_superuser(self.user)
+        for kind, namespace in (("Node", ""), ("ConfigMap", self.namespace)):
+            try:
+                api.request("POST", f"{path_of(kind, '', namespace)}?dryRun=All", objects.manifest(kind, "fence-probe"))
+                return False
+            except ApiError as error:
+                if "draino may" not in str(error):
+                    raise
+        return True
 
     def _deploy(self, command: str, values: Json, *flags: str) -> None:
         self.helm(command, self.name, str(CHART), "--values=-", *flags, stdin=json.dumps({**_UNSCHEDULABLE, **values}))

@@ -1,0 +1,181 @@
+"""The chart's admission policies, which hold the service's account to what the service writes."""
+
+import re
+import unittest
+
+from harness import ClusterTest
+from localcluster import ApiError, Installation, SetupError, objects
+from localcluster.api import path_of
+from localcluster.installation import CHART
+from test_chart import render
+
+POLICY = "ValidatingAdmissionPolicy"
+OWNER = {"apiVersion": "v1", "kind": "Namespace", "name": "x", "uid": "1"}
+
+
+def labels(**values):
+    return {"metadata": {"labels": values}}
+
+
+def annotations(values):
+    return {"metadata": {"annotations": values}}
+
+
+def conditions(*items):
+    return {"status": {"conditions": list(items)}}
+
+
+ALLOWED = {
+    "nodes": [
+        {"spec": {"unschedulable": True}},
+        labels(**{"draino/state": "drained"}),
+        labels(**{"draino/state": None}),
+        annotations({"draino/record": "{}", "draino.planet.com/conditions": "A=True"}),
+        annotations({"draino/record": None, "draino/drain-retry": None}),
+    ],
+    "nodes/status": [
+        conditions(*map(objects.condition, ("DrainScheduled", "DrainInProgress", "Drained"))),
+    ],
+    "configmaps": [annotations({"draino/status": "{}", "draino/last-accepted": "text"})],
+}
+
+METADATA = [
+    (labels(pool="other"), "metadata.labels"),
+    (labels(pool=None), "metadata.labels"),
+    (labels(new="label"), "metadata.labels"),
+    (labels(**{"draino/ignore": "true"}), "metadata.labels"),
+    ({"metadata": {"labels": None}}, "metadata.labels"),
+    (annotations({"kept": "changed"}), "metadata.annotations.kept"),
+    (annotations({"kept": None}), "metadata.annotations.kept"),
+    (annotations({"draino/ignore": "true"}), "metadata.annotations.draino/ignore"),
+    (annotations({"draino/drain-retry": "changed"}), "metadata.annotations.draino/drain-retry"),
+    ({"metadata": {"finalizers": ["example.com/hold"]}}, "metadata.finalizers"),
+    ({"metadata": {"ownerReferences": [OWNER]}}, "metadata.ownerReferences"),
+    ({"metadata": {"generateName": "other-"}}, "metadata.generateName"),
+]
+REFUSED = {
+    "nodes": [
+        *METADATA,
+        ({"spec": {"unschedulable": True, "taints": [{"key": "a", "effect": "NoExecute"}]}}, "spec.taints"),
+        ({"spec": {"taints": None}}, "spec.taints"),
+        ({"spec": {"providerID": "cloud://other"}}, "spec.providerID"),
+        ({"spec": {"podCIDR": "10.0.0.0/24", "podCIDRs": ["10.0.0.0/24"]}}, "spec.podCIDR"),
+    ],
+    "nodes/status": [
+        *METADATA,
+        (conditions(objects.condition("Ready", "False")), "status.conditions"),
+        (conditions(objects.condition("Drained"), objects.condition("KernelDeadlock")), "status.conditions"),
+        (conditions({"type": "Ready", "$patch": "delete"}), "status.conditions"),
+        ({"status": {"capacity": {"cpu": "1"}}}, "status.capacity"),
+        ({"status": {"allocatable": {"cpu": "1"}}}, "status.allocatable"),
+        ({"status": {"addresses": [{"type": "InternalIP", "address": "192.0.2.1"}]}}, "status.addresses"),
+        ({"status": {"daemonEndpoints": {"kubeletEndpoint": {"Port": 1}}}}, "status.daemonEndpoints"),
+    ],
+    "configmaps": [
+        *METADATA,
+        (annotations({"draino/record": "{}"}), "metadata.annotations.draino/record"),
+        ({"data": {"config.yaml": "nodeSelector: '*'"}}, "data"),
+        ({"data": None}, "data"),
+        ({"binaryData": {"more": "AA=="}}, "binaryData"),
+        ({"immutable": True}, "immutable"),
+    ],
+}
+
+
+class FenceTest(ClusterTest):
+    """Each release here stands behind its own policies alone. Before Kubernetes 1.30 there must be none."""
+
+    def setUp(self):
+        super().setUp()
+        self.served = int(re.match(r"\d+", self.api.request("GET", "/version")["minor"])[0]) >= 30
+        metadata = {"labels": {"pool": "a"}, "annotations": {"kept": "yes", "draino/drain-retry": "true"}}
+        node = objects.node("fenced", taints=[{"key": "theirs", "effect": "NoSchedule"}])
+        self.api.create({**node, "metadata": {"name": "fenced", **metadata}})
+        self.api.patch("Node", "fenced", labels(**{"draino/state": "cordoned"}))
+        self.api.create(objects.manifest("ConfigMap", objects.CONFIG_NAME, "default", metadata, data={"a": "b"}))
+        self.stack.callback(self.api.delete, "ConfigMap", objects.CONFIG_NAME, "default")
+
+    def account(self, name, values=None):
+        """A client with the credentials of a new release."""
+        installation = self.stack.enter_context(Installation(self.cluster, values, name, name))
+        api = self.cluster.client(installation.token)
+        self.stack.callback(api.close)
+        return api
+
+    def refusal(self, api, resource, change):
+        """What the server says against the change, as a dry run; empty if it is allowed."""
+        node = path_of("Node", "fenced", subresource=resource.partition("/")[2])
+        path = path_of("ConfigMap", objects.CONFIG_NAME, "default") if resource == "configmaps" else node
+        try:
+            api.request("PATCH", f"{path}?dryRun=All", change, "strategic-merge-patch+json")
+        except ApiError as error:
+            self.assertEqual(error.status, 403, error)
+            return str(error)
+        return ""
+
+    def assert_refused(self, api, resource, change, text):
+        self.assertRegex(self.refusal(api, resource, change), re.escape(text) if self.served else "^$")
+
+    def test_the_account_changes_only_the_cordon_and_its_own_marks(self):
+        account = self.account("fenced")
+        for resource, changes in ALLOWED.items():
+            for change in changes:
+                with self.subTest(resource=resource, change=change):
+                    self.assertEqual(self.refusal(account, resource, change), "")
+        for resource, changes in REFUSED.items():
+            for change, field in changes:
+                with self.subTest(resource=resource, change=change):
+                    self.assert_refused(account, resource, change, f"draino may not change {field}")
+                    self.assertEqual(self.refusal(self.api, resource, change), "")
+
+    def test_a_large_config_map_takes_a_status_until_it_has_too_many_annotations(self):
+        account, status = self.account("large"), annotations({"draino/status": "{}"})
+        many = {f"key-{number}": "" for number in range(5000)}
+        within = annotations(dict.fromkeys(list(many)[:1997], ""))
+        for change in (within, labels(**many), {"data": many}):
+            self.api.patch("ConfigMap", objects.CONFIG_NAME, change, "default")
+        self.assertEqual(self.refusal(account, "configmaps", status), "")
+        self.api.patch("ConfigMap", objects.CONFIG_NAME, annotations({"one-more": ""}), "default")
+        self.assert_refused(account, "configmaps", status, "metadata.annotations has more than 2000 keys")
+
+    def test_widening_or_lifting_one_releases_fence_leaves_anothers(self):
+        strict, lifted = self.account("strict"), self.account("lifted", {"fence": {"enabled": False}})
+        extra = {"nodes": {"labels": ["pool"]}, "configMaps": {"labels": ["pool"]}}
+        wide = self.account("wide", {"fence": {"alsoAllow": extra}})
+        for resource in ("nodes", "configmaps"):
+            self.assertEqual(self.refusal(wide, resource, labels(pool="b")), "")
+            self.assertEqual(self.refusal(lifted, resource, labels(new="b")), "")
+            self.assert_refused(wide, resource, labels(new="b"), "metadata.labels.new")
+            self.assert_refused(strict, resource, labels(pool="b"), "metadata.labels")
+
+    def test_an_installer_who_may_not_make_policies_installs_without_them(self):
+        groups = ["", "apps", "policy", "rbac.authorization.k8s.io"]
+        rules = [{"apiGroups": groups, "resources": ["*"], "verbs": ["*"]}]
+        reference = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "installer"}
+        subjects = [{"kind": "User", "name": "installer"}]
+        self.api.create(objects.manifest("ClusterRole", "installer", rules=rules))
+        self.api.create(objects.manifest("ClusterRoleBinding", "installer", roleRef=reference, subjects=subjects))
+        release = Installation(self.cluster, name="modest", namespace="default")
+        install = ["install", "modest", CHART, "--kube-as-user=installer", "--set=replicaCount=0"]
+        if self.served:
+            with self.assertRaisesRegex(SetupError, "validatingadmissionpolicies.* is forbidden"):
+                release.helm(*install)
+            self.assertIsNone(self.api.find("Deployment", "modest-draino", "default"))
+        self.assertIn("The fence is off", release.helm(*install, "--set=fence.enabled=false"))
+        release.helm("uninstall", "modest")
+
+
+class FenceRenderingTest(unittest.TestCase):
+    def test_it_is_rendered_by_version_with_no_cluster_to_ask(self):
+        own_account = {"create": False, "serviceAccountName": "mine"}
+        for version, values, expected in (
+            ("1.30.0-eks-1", {}, True),
+            ("1.29.9", {}, False),
+            ("1.34.0", {"fence": None}, True),  # As after --reuse-values from a chart that had no fence.
+            ("1.34.0", {"fence": {"enabled": False}}, False),
+            ("1.34.0", {"rbac": own_account}, False),
+        ):
+            with self.subTest(version=version, values=values):
+                self.assertEqual(POLICY in render(version, **values), expected)
+        policy = render(rbac=own_account, fence={"enabled": True})[POLICY]
+        self.assertIn('"system:serviceaccount:ops:mine"', policy["spec"]["matchConditions"][0]["expression"])

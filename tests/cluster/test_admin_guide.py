@@ -1,0 +1,55 @@
+"""The commands of the admin's guide, run as they are printed."""
+
+import re
+
+from harness import BAD, UNLIMITED, ServiceTest
+from localcluster.process import run
+from localcluster.replica import SOURCE_DIR, program
+
+GUIDE = (SOURCE_DIR / "docs" / "admin.md").read_text()
+
+
+class AdminGuideTest(ServiceTest):
+    def run_block(self, holding):
+        """Runs the guide's block of commands that holds this text, on this test's release."""
+        (block,) = [each for each in re.findall(r"```sh\n(.*?)```", GUIDE, re.S) if holding in each]
+        name = self.installation.name
+        block = re.sub(r"(?<=[ =])(kube-system|draino)(?=\s)", name, block)
+        environment = self.cluster.environment()
+        environment["PATH"] = f"{program('drainoctl').parent}:{environment['PATH']}"
+        return run(["bash", "-euo", "pipefail", "-c", block], environment)
+
+    def test_the_uninstall_steps_leave_no_mark_and_lift_only_its_own_cordons(self):
+        self.installation = self.install(UNLIMITED)
+        self.service = self.installation.start_leader()
+        team = self.tenant()
+        drained, theirs, recovered = self.node(team), self.node(team, unschedulable=True), self.node(team)
+        self.node(team)
+        for node in (drained, theirs, recovered):
+            self.set_condition(node)
+            self.wait(f"{node}'s conditions", lambda: "Drained" in self.conditions(node))
+            self.wait_for_state(node, "drained")
+        self.set_condition(recovered, status="False")
+        self.wait_for_state(recovered, None)
+        self.service.terminate()
+
+        self.run_block("kubectl uncordon")
+        for node in (drained, theirs, recovered):
+            metadata = self.api.get("Node", node)["metadata"]
+            self.assertNotIn("draino", " ".join([*metadata["labels"], *metadata.get("annotations", {})]))
+            self.assertEqual(self.conditions(node), {"Ready", BAD})
+            self.assertEqual(self.is_cordoned(node), node == theirs)
+        self.assertIsNone(self.api.find("Lease", self.installation.name, self.installation.namespace))
+
+    def test_a_trial_of_the_platform_policy_leaves_the_tenants_at_work(self):
+        self.start()
+        team = self.tenant()
+        theirs, other = self.node(team), self.node("nobody")
+        self.set_condition(other)
+        self.assertRegex(self.run_block("drainoctl plan"), rf"{other} +drain")
+        self.fail_node(theirs)
+        self.wait_for_state(theirs, "drained")
+        self.assert_untouched(other)
+
+    def conditions(self, node):
+        return {each["type"] for each in self.api.get("Node", node)["status"]["conditions"]}

@@ -1,5 +1,6 @@
 # For a tenant's repository, as .github/workflows/draino.yml.
-# Set the variable DRAINO_DEB_URL to where your admin keeps the .deb, built on the release that `container` names.
+# Put the name of your admin's draino image below. It holds drainoctl with its libraries, so the runner installs nothing.
+# A private registry needs a `docker login` step first.
 name: draino policies
 on: [pull_request]
 permissions:
@@ -7,16 +8,11 @@ permissions:
 jobs:
   validate:
     runs-on: ubuntu-latest
-    container: debian:12-slim
     env:
-      DRAINO_DEB_URL: ${{ vars.DRAINO_DEB_URL }}
+      IMAGE: registry.example.com/draino:0.1.0
     steps:
-      - name: Install drainoctl
-        run: |
-          apt-get update
-          apt-get install --yes --no-install-recommends ca-certificates curl
-          curl --fail --location --output /tmp/draino.deb "$DRAINO_DEB_URL"
-          apt-get install --yes --no-install-recommends /tmp/draino.deb
       - uses: actions/checkout@v4
       - name: Check the policies
-        run: drainoctl validate --strict .
+        run: >-
+          docker run --rm --network=none --user="$(id -u)" --volume="$PWD:/repository:ro" --workdir=/repository
+          --entrypoint=/usr/bin/drainoctl "$IMAGE" validate --strict .

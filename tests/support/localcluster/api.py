@@ -89,7 +89,8 @@ class Api:
 
     def items(self, kind: str, namespace: str = "", labels: str = "", fields: str = "") -> list[Json]:
         query = urlencode({"labelSelector": labels, "fieldSelector": fields})
-        return list(self.request("GET", f"{path_of(kind, namespace=namespace)}?{query}")["items"])
+        # Kubernetes 1.30 leaves `items` out of an empty list of admission policies.
+        return list(self.request("GET", f"{path_of(kind, namespace=namespace)}?{query}").get("items", []))
 
     def patch(self, kind: str, name: str, change: Json, namespace: str = "", subresource: str = "") -> Json:
         """A strategic merge patch: None removes a key, and conditions merge by type."""

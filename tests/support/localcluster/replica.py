@@ -59,9 +59,9 @@ class Replica(Daemon):
 
         return wait_for(f"a log record with {fields}", find)[0]
 
-    def get(self, path: str) -> tuple[int, str]:
+    def get(self, path: str, timeout: float = 30) -> tuple[int, str]:
         """The status and body from the health and metrics port; status 0 if nothing listens."""
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)) as connection:
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=timeout)) as connection:
             try:
                 connection.request("GET", path)
                 reply = connection.getresponse()

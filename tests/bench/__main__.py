@@ -10,6 +10,8 @@ from pathlib import Path
 import churn
 import drains
 import footprint
+import growth
+import hostile
 import largest
 import latency
 import loaded
@@ -25,7 +27,7 @@ _ON_LOADED_CLUSTER = {
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_USUAL = ["memory", "placement", *_ON_LOADED_CLUSTER, "drain"]
+_USUAL = ["memory", "placement", *_ON_LOADED_CLUSTER, "drain", "hostile", "growth"]
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -54,6 +56,10 @@ def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float)
                 yield from part(cluster, repeats)
     if "drain" in parts:
         yield from drains.draining(repeats)
+    if "hostile" in parts:
+        yield from hostile.under_attack(scale, repeats)
+    if "growth" in parts:
+        yield from growth.growing(scale, repeats)
     if "churn" in parts:
         yield from churn.churning(churn_minutes)
 

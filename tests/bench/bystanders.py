@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import fleet
 from loaded import Loaded, unaudited_api
-from localcluster import Api, objects
+from localcluster import Api, Installation, objects
 from localcluster.api import path_of
 
 BARE_FAULT = "BareFault"
@@ -44,9 +44,9 @@ def node_events(api: Api, query: str = "") -> Iterator[bytes]:
     return api.send(connection, "GET", f"/api/v1/nodes?watch=true&resourceVersion={version}&{query}")
 
 
-def bare_client(loaded: Loaded) -> None:
+def bare_client(installation: Installation) -> None:
     """Watches nodes and patches at once, with the service's credentials. It parses only the events that it acts on."""
-    api = Api(loaded.cluster.port, loaded.cluster.ca_file, loaded.shared.token)
+    api = installation.cluster.client(installation.token)
     cordon = {"spec": {"unschedulable": True}}
     with ThreadPoolExecutor(32) as pool:
         for line in node_events(api):

@@ -24,7 +24,7 @@ class Loaded:
 def unaudited_api(cluster: ControlPlane) -> Api:
     """A client for bulk writes, which the audit log leaves out."""
     (user,) = json.loads((cluster.directory / "control-plane.kubeconfig").read_text())["users"]
-    return Api(cluster.port, cluster.ca_file, user["user"]["token"])
+    return cluster.client(user["user"]["token"])
 
 
 @contextmanager

@@ -16,6 +16,8 @@ from localcluster.process import Daemon
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 900
+# The figure of a run that did not end in its time, or in which the service died. It misses any limit.
+UNFINISHED = math.inf
 
 
 def say(progress: str) -> None:
@@ -48,21 +50,21 @@ def peak_rss_mib(process: Daemon) -> float:
     return _memory_mib(process, "VmHWM")
 
 
-def wait_for_output(process: Daemon, text: str) -> None:
+def wait_for_output(process: Daemon, text: str, patience: float = PATIENCE_SECONDS) -> None:
     def printed() -> bool:
         process.require_running()
         return text.encode() in process.log.read_bytes()
 
-    wait_for(f"{process.name} to print {text!r}", printed, PATIENCE_SECONDS)
+    wait_for(f"{process.name} to print {text!r}", printed, patience)
 
 
-def wait_until_quiet(process: Daemon) -> None:
+def wait_until_quiet(process: Daemon, patience: float = PATIENCE_SECONDS) -> None:
     def quiet() -> bool:
         before = cpu_seconds(process)
         time.sleep(0.5)
         return cpu_seconds(process) - before < 0.005
 
-    wait_for(f"{process.name} to fall quiet", quiet, PATIENCE_SECONDS)
+    wait_for(f"{process.name} to fall quiet", quiet, patience)
 
 
 def percentile(samples: Sequence[float], share: float) -> float:
@@ -89,19 +91,22 @@ class Figure:
         baseline = ratio = goal = verdict = ""
         if self.baseline_runs:
             baseline = f"{self._amount(statistics.median(self.baseline_runs))}, {self.baseline_name}"
-            judged /= statistics.median(self.baseline_runs)
-            ratio = f"{_short(judged)}×"
+            base = statistics.median(self.baseline_runs)
+            judged = UNFINISHED if base == UNFINISHED else judged / base
+            ratio = "" if judged == UNFINISHED else f"{_short(judged)}×"
         if self.limit is not None:
             goal = f"≤ {_short(self.limit)}×" if self.baseline_runs else f"≤ {self._amount(self.limit)}"
             verdict = "met" if judged <= self.limit else "**missed**"
         return "| " + " | ".join((str(self.target), self.name, value, baseline, ratio, goal, verdict)) + " |"
 
     def _amount(self, value: float) -> str:
-        return f"{_short(value)} {self.unit}".strip()
+        return _short(value) if value == UNFINISHED else f"{_short(value)} {self.unit}".strip()
 
 
 HEADING = "| Target | Figure | draino | Baseline | Ratio | Limit | |\n|---|---|---|---|---|---|---|"
 
 
 def _short(value: float) -> str:
+    if value == UNFINISHED:
+        return "unfinished"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

@@ -18,6 +18,7 @@ std::string zoneName(const std::string& zone) {
 
 void Breakers::inherit(const std::string& zone) {
   tripped_.try_emplace(zone);
+  announced_.insert(zone);
   unchecked_.insert(zone);
 }
 
@@ -26,7 +27,7 @@ bool Breakers::overThreshold(const Tally& tally, const std::string& zone) const 
   return tally.count({Count::ZoneUnhealthy, zone}) >= std::max(kFewestUnhealthy, threshold);
 }
 
-bool Breakers::update(const Tally& tally, model::Moment now, std::vector<Notice>& notices) {
+bool Breakers::update(const Tally& tally, model::Moment now) {
   bool changed = false;
   for (const std::string& zone : std::exchange(unchecked_, {})) {
     const auto found = tripped_.find(zone);
@@ -34,20 +35,28 @@ bool Breakers::update(const Tally& tally, model::Moment now, std::vector<Notice>
     if (found == tripped_.end()) {
       if (!over) continue;
       tripped_[zone];
-      notices.push_back({.kind = Notice::Kind::BreakerTripped, .message = hold(zone)->text});
       changed = true;
     } else if (over == found->second.has_value()) {
       found->second = over ? std::nullopt : std::optional(now + limits_.breakerCooldown);
       changed = true;
     }
   }
-  const std::size_t reset = std::erase_if(tripped_, [&](const auto& entry) {
-    if (!entry.second || entry.second->steady > now.steady) return false;
+  const auto cooled = [&](const auto& entry) { return entry.second && entry.second->steady <= now.steady; };
+  return std::erase_if(tripped_, cooled) > 0 || changed;
+}
+
+void Breakers::announce(std::vector<Notice>& notices) {
+  for (const auto& [zone, coolsAt] : tripped_) {
+    if (announced_.insert(zone).second) {
+      notices.push_back({.kind = Notice::Kind::BreakerTripped, .message = hold(zone)->text});
+    }
+  }
+  std::erase_if(announced_, [&](const std::string& zone) {
+    if (tripped_.contains(zone)) return false;
     notices.push_back({.kind = Notice::Kind::BreakerReset,
-                       .message = fmt::format("the breaker for {} has cooled down", zoneName(entry.first))});
+                       .message = fmt::format("the breaker for {} has cooled down", zoneName(zone))});
     return true;
   });
-  return changed || reset > 0;
 }
 
 std::optional<model::Instant> Breakers::nextReset() const {

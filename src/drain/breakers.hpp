@@ -22,7 +22,9 @@ class Breakers {
   /// Takes on a zone that an earlier leader had tripped. Its cool-down starts anew.
   void inherit(const std::string& zone);
   /// Returns whether any zone's hold changed.
-  bool update(const Tally& tally, model::Moment now, std::vector<Notice>& notices);
+  bool update(const Tally& tally, model::Moment now);
+  /// Tells of what has tripped or cooled down since it was last called.
+  void announce(std::vector<Notice>& notices);
   std::optional<model::Instant> nextReset() const;
 
   std::optional<Reason> hold(const std::string& zone) const;
@@ -35,6 +37,7 @@ class Breakers {
   /// For each tripped zone, the end of its cool-down, once that has begun.
   std::map<std::string, std::optional<model::Moment>> tripped_;
   std::set<std::string> unchecked_;
+  std::set<std::string> announced_;
 };
 
 }  // namespace draino::drain

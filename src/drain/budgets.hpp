@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <set>
 #include <string>
@@ -7,23 +8,33 @@
 
 #include "draino/model/objects.hpp"
 #include "draino/model/pod.hpp"
+#include "label_index.hpp"
 
 namespace draino::drain {
 
-/// The PodDisruptionBudgets. The API server enforces them; this copy only tells when a retry is worth sending.
+/// The PodDisruptionBudgets. The API server enforces them; this copy follows its eviction handler, to tell when a retry
+/// is worth sending and what a plan would meet.
 class Budgets {
  public:
-  /// The budgets over one pod.
+  /// What the budgets make of one pod's eviction.
   struct Cover {
+    /// The first two, by name, of those that the server would look at.
     std::vector<std::string> names;
     /// Changes whenever one of them does.
     std::string stamp;
-    /// No budget, or a single one with a disruption that no retry has claimed.
     bool allows = true;
-
-    /// Why the server would refuse the pod's eviction.
-    std::string refusal() const;
+    /// The eviction needs one of the budget's disruptions, of which `openings` are allowed and unclaimed.
+    bool spends = false;
+    int openings = 0;
+    /// Budgets that could not be read, or were too many to try, may cover the pod too.
+    bool uncertain = false;
+    /// Why the server would refuse the eviction, should it do so.
+    std::string refusal;
   };
+
+  Budgets() = default;
+  Budgets(const Budgets&) = delete;
+  Budgets& operator=(const Budgets&) = delete;
 
   void replace(std::vector<model::Budget> budgets);
   void put(model::Budget budget);
@@ -31,20 +42,27 @@ class Budgets {
 
   Cover cover(const model::Pod& pod) const;
   /// Claims a disruption until the budget next changes, so that one opening does not set off every waiting pod.
-  void claim(const model::Pod& pod);
+  void claim(const model::Pod& pod, const Cover& cover);
   /// Gives back what an eviction claimed and did not use. Returns whether it had a claim.
   bool unclaim(const std::string& ns, const std::string& podUid);
+  /// The size of all the selectors that cover() has tried so far.
+  std::size_t work() const { return work_; }
 
  private:
   struct Entry {
     model::Budget budget;
     /// Pods' UIDs.
     std::set<std::string> claims;
-
-    bool hasOpening() const { return std::ssize(claims) < budget.disruptionsAllowed; }
+  };
+  struct OfNamespace {
+    std::map<std::string, Entry> byName;
+    LabelIndex<const Entry> bySelector;
+    std::set<std::string> claimed;
+    std::size_t outlines = 0;
   };
 
-  std::map<std::string, std::map<std::string, Entry>> byNamespace_;
+  std::map<std::string, OfNamespace> byNamespace_;
+  mutable std::size_t work_ = 0;
 };
 
 }  // namespace draino::drain

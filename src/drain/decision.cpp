@@ -58,19 +58,35 @@ model::NodePatch claimPatch(const World& world, const TrackedNode& tracked, cons
   return patch;
 }
 
+Decision decideDryRun(const World& world, const TrackedNode& tracked, const Reading& reading) {
+  const Rule& rule = *reading.rule;
+  const char* deed = rule.policy->skipDrain ? "cordon" : "cordon and drain";
+  Decision decision{&rule, {Why::DryRun, fmt::format("dryRun: would {} for {}", deed, firedText(reading))}};
+  if (const Hold hold = cordonHold(world, tracked, rule, decision.waits)) {
+    decision.reason.text += "; the cordon would be held: " + hold->text;
+    return decision;
+  }
+  decision.wouldCordon = !tracked.node->unschedulable;
+  if (const Hold hold = rule.policy->skipDrain ? Hold() : windowHold(world, rule, decision.alarm)) {
+    decision.reason.text += "; the drain would be held: " + hold->text;
+  }
+  return decision;
+}
+
 Decision decideUnowned(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
   const Rule* adopter = adopterOf(tracked);
   Decision decision;
   for (const Reading& reading : assessment.firing) {
-    const Hold hold = cordonHold(world, tracked, *reading.rule);
+    const Hold hold = cordonHold(world, tracked, *reading.rule, decision.waits);
     if (!hold) {
       return {.rule = reading.rule,
               .reason = {Why::Writing, "triggered by " + firedText(reading)},
               .patch = claimPatch(world, tracked, reading, adopter != nullptr),
-              .line = Line::Cordon,
-              .takesSlot = true};
+              .takesSlot = Line::Cordon};
     }
-    if (decision.rule == nullptr) decision = {.rule = reading.rule, .reason = *hold, .line = Line::Cordon};
+    if (decision.rule != nullptr) continue;
+    decision.rule = reading.rule;
+    decision.reason = *hold;
   }
   if (decision.rule != nullptr) return decision;
   if (adopter != nullptr) {
@@ -79,11 +95,7 @@ Decision decideUnowned(const World& world, const TrackedNode& tracked, const Ass
             .reason = {Why::Writing, "adopts the cordon that the old draino left"},
             .patch = claimPatch(world, tracked, {.rule = adopter}, true)};
   }
-  if (const auto& dryRun = assessment.firingDryRun) {
-    const char* deed = dryRun->rule->policy->skipDrain ? "cordon" : "cordon and drain";
-    return {.rule = dryRun->rule,
-            .reason = {Why::DryRun, fmt::format("dryRun: would {} for {}", deed, firedText(*dryRun))}};
-  }
+  if (assessment.firingDryRun) return decideDryRun(world, tracked, *assessment.firingDryRun);
   return {.reason = {Why::Healthy, "no trigger fires"}};
 }
 
@@ -97,25 +109,25 @@ Decision startDrain(const World& world, const TrackedNode& tracked, const Readin
   return {.rule = reading.rule,
           .reason = {Why::Evicting, "draining for " + firedText(reading)},
           .patch = recordPatch(*tracked.node, std::move(record)),
-          .line = Line::Drain,
-          .takesSlot = true};
+          .takesSlot = Line::Drain};
 }
 
 /// Gives the node to the first triggered policy that can start its drain, or else to the first that may hold its
 /// cordon. The decision has no rule if there is none.
 Decision decideCordoned(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
   const model::Record& record = *tracked.node->record;
-  Decision decision{.line = Line::Drain};
+  Decision decision;
   for (const Reading& reading : assessment.firing) {
     const Rule& rule = *reading.rule;
-    if (transferHold(world, tracked, rule)) continue;
+    if (transferHold(world, tracked, rule, decision.waits)) continue;
     const bool retry = record.policy == rule.id && record.drainStartedAt;
     const Hold hold = rule.policy->skipDrain ? Reason{Why::CordonOnly, "skipDrain: cordoned for " + firedText(reading)}
-                                             : drainHold(world, tracked, rule, retry, decision.alarm);
+                                             : drainHold(world, tracked, rule, retry, decision.waits, decision.alarm);
     if (!hold && record.state == NodeState::Cordoned) {
       Decision start = startDrain(world, tracked, reading, retry);
       // It may yet be held for capacity, until a policy that comes before it is free to start.
       start.alarm = decision.alarm;
+      start.waits = std::move(decision.waits);
       return start;
     }
     if (decision.rule != nullptr) continue;
@@ -161,23 +173,43 @@ Decision decideOverridden(const World& world, const TrackedNode& tracked, const 
   return decision;
 }
 
-Decision decideOwned(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
+Decision decideOwned(const World& world, const TrackedNode& tracked, const Assessment& assessment,
+                     const std::vector<PodPtr>& pods) {
   const model::Record& record = *tracked.node->record;
   const std::optional<Reading>& owner = assessment.owner;
   const bool ownerHolds =
       assessment.ownerFires() || (assessment.ownerPending() && (underway(record.state) || !assessment.firing.empty()));
   const bool drainGoesOn = ownerHolds && record.state != NodeState::Cordoned;
   if (drainGoesOn && !(owner->rule->policy->skipDrain && underway(record.state))) {
-    return decideDrain(world, tracked, *owner);
+    return decideDrain(world, tracked, *owner, pods);
   }
   Decision decision = decideCordoned(world, tracked, assessment);
   if (decision.rule != nullptr) return decision;
-  decision = decideRelease(world, tracked, assessment);
-  if (!assessment.firing.empty()) decision.line = Line::Drain;
+  Decision release = decideRelease(world, tracked, assessment);
+  release.waits = std::move(decision.waits);
+  return release;
+}
+
+/// cluster-autoscaler lifts any cordon when it gives up on a node. If that cannot be undone at once, the node is
+/// released, to wait its turn like any other.
+Decision decideCordonLost(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
+  const model::Node& node = *tracked.node;
+  Decision decision{.rule = assessment.owner ? assessment.owner->rule : nullptr,
+                    .reason = {Why::Writing, "cluster-autoscaler lifted the cordon as it gave up on the node"},
+                    .patch = releasePatch(tracked)};
+  if (decision.rule == nullptr || handsOff(world, node)) return decision;
+  const bool needed =
+      assessment.ownerFires() || (node.record->ownCordon && !decideRelease(world, tracked, assessment).patch);
+  if (SlotWaits unused; !needed || cordonHold(world, tracked, *decision.rule, unused)) return decision;
+  decision.patch = recordPatch(node, underway(node.record->state) ? rewound(node) : *node.record);
+  decision.patch->record->ownCordon = true;
+  decision.patch->unschedulable = true;
+  decision.takesSlot = Line::Cordon;
   return decision;
 }
 
-Decision decideStep(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
+Decision decideStep(const World& world, const TrackedNode& tracked, const Assessment& assessment,
+                    const std::vector<PodPtr>& pods) {
   const model::Node& node = *tracked.node;
   const model::Record* record = world.ownRecord(node);
   const Hold off = handsOff(world, node);
@@ -189,9 +221,10 @@ Decision decideStep(const World& world, const TrackedNode& tracked, const Assess
   const bool overridden = record->state == NodeState::Overridden;
   // Even on a node that is ignored, the record must stop claiming a cordon or a drain that is over.
   if (overridden ? !off : tracked.open->sawUncordon) return decideOverridden(world, tracked, assessment);
+  if (tracked.open->uncordonedByAutoscaler) return decideCordonLost(world, tracked, assessment);
 
   Decision decision = off ? Decision{.rule = assessment.owner ? assessment.owner->rule : nullptr, .reason = *off}
-                          : decideOwned(world, tracked, assessment);
+                          : decideOwned(world, tracked, assessment, pods);
   if (decision.patch) return decision;
   const bool mayDrain = !off && assessment.owner && assessment.owner->signal != Signal::Clear &&
                         !assessment.owner->rule->policy->skipDrain;
@@ -204,7 +237,8 @@ std::optional<model::NodePatch> amendment(const World& world, const TrackedNode&
                                           const Assessment& assessment) {
   const model::Node& node = *tracked.node;
   const model::Record* record = world.ownRecord(node);
-  if (record == nullptr || world.settings.defaults.dryRun || handsOff(world, node)) return std::nullopt;
+  if (world.settings.defaults.dryRun || handsOff(world, node)) return std::nullopt;
+  if (record == nullptr) return hasStrayLabel(tracked) ? std::optional(recordPatch(node, std::nullopt)) : std::nullopt;
   model::Record amended = *record;
   if (record->state != NodeState::Overridden) {
     const bool longer = assessment.ownerFires() && record->longestTrigger < assessment.owner->longest;
@@ -227,8 +261,18 @@ model::Record inState(const model::Node& node, NodeState state) {
   return record;
 }
 
+bool hasStrayLabel(const TrackedNode& tracked) {
+  return !tracked.node->record && tracked.node->labels.has(model::names::kState) &&
+         std::ranges::any_of(tracked.rules, &Rule::acts);
+}
+
 Decision decide(const World& world, const TrackedNode& tracked, const Assessment& assessment) {
-  Decision decision = decideStep(world, tracked, assessment);
+  return decide(world, tracked, assessment, world.pods.on(tracked.name()));
+}
+
+Decision decide(const World& world, const TrackedNode& tracked, const Assessment& assessment,
+                const std::vector<PodPtr>& pods) {
+  Decision decision = decideStep(world, tracked, assessment, pods);
   if (decision.patch && decision.patch->record) {
     decision.patch->record = awaitingOthers(tracked, assessment, std::move(*decision.patch->record));
   } else if (!decision.patch) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "limits.hpp"
 #include "pod_filters.hpp"
 #include "triggers.hpp"
 
@@ -23,19 +24,30 @@ struct Decision {
   std::optional<model::NodePatch> patch;
   /// The pods whose turn it is, sent already or not. A grace period of zero is a force deletion.
   std::vector<PodVerdict> evictions;
-  /// Set if the decision depends on what other nodes hold, and so must be made again when that changes.
-  std::optional<Line> line;
-  /// The patch takes a slot of that line.
-  bool takesSlot = false;
+  /// Set if the patch takes a slot, for which the node must first have its turn.
+  std::optional<Line> takesSlot;
+  /// The slots whose coming free would change the decision.
+  SlotWaits waits;
+  /// A dry run that no limit holds back.
+  bool wouldCordon = false;
+  /// All that may be evicted is gone, but the drain still waits for a pod.
+  bool awaitsPods = false;
   /// When to decide again if nothing happens before.
   Alarm alarm;
 };
 
 /// The node must have a Case.
 Decision decide(const World& world, const TrackedNode& tracked, const Assessment& assessment);
+/// As if the node had only these pods.
+Decision decide(const World& world, const TrackedNode& tracked, const Assessment& assessment,
+                const std::vector<PodPtr>& pods);
 
 /// The part of decide() for a node whose drain has started, and whose owner's trigger has not cleared.
-Decision decideDrain(const World& world, const TrackedNode& tracked, const Reading& owner);
+Decision decideDrain(const World& world, const TrackedNode& tracked, const Reading& owner,
+                     const std::vector<PodPtr>& pods);
+
+/// The node has the label draino/state but no record, and a policy may act on it.
+bool hasStrayLabel(const TrackedNode& tracked);
 
 /// A patch that changes only the record, or with none removes it.
 model::NodePatch recordPatch(const model::Node& node, std::optional<model::Record> record);

@@ -56,6 +56,7 @@ void Engine::setTime(model::Moment now) {
   world_->now = now;
   while (const std::optional<std::string> ns = world_->rulebook.dueForExpiry(now.steady)) {
     changeRules(*world_, *stepper_, *ns, [&] { world_->rulebook.expire(*ns, now.steady); });
+    world_->spacing.prune(world_->rulebook);
   }
 }
 
@@ -77,11 +78,23 @@ void Engine::replace(const std::vector<capacity::NodePtr>& nodes) {
     if (!listed.contains(name)) gone.push_back(tracked.node);
   }
   for (const auto& node : gone) remove(*node);
-  for (const auto& node : nodes) put(node);
+  for (const auto& node : nodes) {
+    TrackedNode* known = world_->find(node->name);
+    if (known != nullptr && known->node == node && known->open) {
+      known->open->writes.listedUnchanged(world_->now.steady);
+      stepper_->touch(node->name);
+    }
+    put(node);
+  }
   world_->nodesListed = true;
 }
 
 void Engine::put(model::Node node) {
+  // Not for a list, in which a person's uncordon and the autoscaler's write would look like one.
+  TrackedNode* known = world_->find(node.name);
+  if (known != nullptr && known->open && !known->open->sawUncordon && autoscalerGaveUp(*known->node, node)) {
+    known->open->uncordonedByAutoscaler = true;
+  }
   put(share(std::move(node)));
 }
 
@@ -94,9 +107,9 @@ void Engine::put(capacity::NodePtr fresh) {
   TrackedNode& tracked = world.nodes[fresh->name];
   Actions& outbox = stepper_->outbox();
   if (!tracked.node || !selectedAlike(tracked.node->labels, fresh->labels)) {
-    if (tracked.node) countNode(world, tracked.node->labels, -1, outbox);
+    if (tracked.node) countNode(world, *stepper_, tracked, tracked.node->labels, -1);
     for (const Rule* rule : tracked.rules) stepper_->recycler().reconsider(*rule);
-    tracked.rules = countNode(world, fresh->labels, 1, outbox);
+    tracked.rules = countNode(world, *stepper_, tracked, fresh->labels, 1);
     stepper_->admission().request();
   }
   const bool wasWriting = tracked.open && !tracked.open->writes.attempts().empty();
@@ -112,7 +125,7 @@ void Engine::put(capacity::NodePtr fresh) {
 void Engine::remove(const model::Node& node) {
   const auto found = world_->nodes.find(node.name);
   if (found == world_->nodes.end()) return;
-  countNode(*world_, found->second.node->labels, -1, stepper_->outbox());
+  countNode(*world_, *stepper_, found->second, found->second.node->labels, -1);
   stepper_->forget(found->second);
   world_->heartbeats.forget(node.name);
   world_->room.note(world_->room.cluster().removeNode(node.name));
@@ -136,6 +149,11 @@ void Engine::replace(const std::vector<PodPtr>& pods) {
       if (pod->deleteBy.has_value() == leaving) put(pod);
     }
   }
+  for (const std::string& name : world_->openNodes) {
+    for (const PodPtr& pod : world_->pods.on(name)) {
+      if (!pod->deleteBy && world_->find(name)->open->terminations.podListedAsStaying(pod->uid)) stepper_->touch(name);
+    }
+  }
 }
 
 void Engine::put(model::Pod pod) {
@@ -150,13 +168,12 @@ void Engine::put(const PodPtr& fresh) {
     world.ownController = fresh->shape->controllerUid;
   }
   world.pods.put(fresh);
+  if (!known || known->node.empty()) stepper_->countPod(*fresh, 1);
   world.room.putPod(fresh, !known);
   podsChangedOn(world, *stepper_, fresh->node, [&](Case& open) {
     if (!known || known->node.empty()) open.terminations.podArrived(*fresh);
     // Counts an eviction whose reply was lost.
-    if (known && !known->deleteBy && fresh->deleteBy && open.terminations.awaits(fresh->uid)) {
-      open.terminations.noteProgress(world.now.steady);
-    }
+    if (known && !known->deleteBy && fresh->deleteBy) open.terminations.podLeaves(fresh->uid, world.now.steady);
   });
   stepper_->recycler().podChanged(*fresh);
 }
@@ -165,6 +182,7 @@ void Engine::remove(const model::Pod& pod) {
   const PodPtr known = world_->pods.find(pod.node, pod.uid);
   if (!known) return;
   world_->pods.remove(*known);
+  stepper_->countPod(*known, -1);
   world_->room.removePod(*known, world_->now.steady);
   podsChangedOn(*world_, *stepper_, known->node,
                 [&](Case& open) { open.terminations.podGone(known->uid, world_->now.steady); });

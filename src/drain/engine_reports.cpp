@@ -35,7 +35,7 @@ std::optional<NodeReport> viewFor(const World& world, const Rule& rule, NodeRepo
                                     .seesNamespace = [&](const std::string& ns) { return ns == rule.policy->ns; }};
   for (PodReport& pod : report.pods) {
     if (pod.shortfall) pod.reason = shortfallReason(*std::exchange(pod.shortfall, std::nullopt), audience);
-    if (pod.quotesNeighbour) pod.reason = "protected by protectedPods of another namespace's policy";
+    if (pod.quotesNeighbour) pod.reason = kProtectedByNeighbour;
   }
   return report;
 }
@@ -61,6 +61,7 @@ ClusterReport Engine::clusterReport() const {
 TenantReport Engine::tenantReport(const std::string& ns) const {
   const World& world = *world_;
   const Terms& terms = world.rulebook.terms(ns);
+  static const std::set<std::string> none;
   TenantReport tenant{.problems = terms.problems};
   if (!terms.grant.problem.empty()) tenant.problems.insert(tenant.problems.begin(), terms.grant.problem);
   for (const auto& rule : world.rulebook.of(ns)) {
@@ -68,11 +69,11 @@ TenantReport Engine::tenantReport(const std::string& ns) const {
     PolicyReport report{.id = rule->id,
                         .name = rule->policy->name,
                         .selectedNodes = rule->selectedNodes,
-                        .outsideGrant = rule->outsideGrant,
+                        .outsideGrant = ns.empty() ? 0 : world.nodes.size() - world.grantSizes.of(ns),
                         .cordonedNodes = world.tally.count({Count::PolicyCordons, rule->id}),
                         .drainingNodes = world.tally.count({Count::PolicyDrains, rule->id}),
                         .recycling = stepper_->recycler().holdOf(rule->id)};
-    for (const std::string& name : world.openNodes) {
+    for (const std::string& name : rule->selectedNodes == 0 ? none : world.openNodes) {
       const TrackedNode& tracked = *world.find(name);
       if (std::ranges::count(tracked.rules, rule.get()) == 0) continue;
       if (auto view = viewFor(world, *rule, tracked.open->report)) report.nodes.push_back(std::move(*view));
@@ -108,21 +109,24 @@ std::optional<DrainPlan> Engine::planDrain(const std::string& node, const std::v
   const bool booked = world.room.booked(node) && tracked->open->booked;
   DrainPlan plan{.placement = booked ? *tracked->open->booked
                                      : world.room.place(node, podsToMove(world, *tracked, *owner), false, taken)};
-  Budgets spent = world.budgets;
+  // By namespace and name, the disruptions that earlier pods of this drain take.
+  std::map<std::pair<std::string, std::string>, int> spent;
   Alarm unused;
-  for (PodVerdict& verdict : judgePods(world, *tracked, *owner, unused)) {
+  for (PodVerdict& verdict : judgePods(world, *tracked, *owner, world.pods.on(node), unused)) {
     const model::Pod& pod = *verdict.pod;
-    if (verdict.action == PodAction::Evict && pod.deleteBy) {
-      verdict.reason = "terminating already";
-    } else if (verdict.action == PodAction::Evict && pod.phase != model::PodPhase::Pending) {
-      if (const Budgets::Cover cover = world.budgets.cover(pod); !cover.allows) {
-        verdict.reason = cover.refusal();
-        plan.refusedByBudget = true;
-      } else if (!spent.cover(pod).allows) {
+    if (verdict.action == PodAction::Evict) {
+      const Budgets::Cover cover = world.budgets.cover(pod);
+      plan.refusedByBudget |= !cover.allows || cover.uncertain;
+      if (pod.deleteBy) {
+        verdict.reason = "terminating already";
+      } else if (!cover.allows) {
+        verdict.reason = cover.refusal;
+      } else if (cover.uncertain) {
+        verdict.reason = "its namespace's PodDisruptionBudgets are too many or too large to try, and may refuse it";
+      } else if (cover.spends && ++spent[{pod.ns(), cover.names[0]}] > cover.openings) {
         verdict.reason =
             fmt::format("PodDisruptionBudget {} delays it until an earlier pod is replaced", cover.names[0]);
       }
-      spent.claim(pod);
     }
     plan.pods.push_back(verdict.report());
   }

@@ -13,38 +13,66 @@ namespace {
 // A window is tied to the wall clock, which can jump while the steady one waits.
 constexpr model::Duration kLongestWindowWait = std::chrono::minutes(10);
 
-bool full(const World& world, const TrackedNode& tracked, const Counter& counter, std::size_t limit) {
-  return world.tally.countOthers(counter, tracked.footprint) >= limit;
-}
-
 Reason atLimit(Why why, std::string_view name, const std::string& value) {
   return {why, fmt::format("{} ({}) is reached", name, value)};
 }
 
-Hold namespaceCordonHold(const World& world, const TrackedNode& tracked, const Rule& rule) {
+/// `supposed` cordons are those that the namespace's dry runs would have made.
+Hold namespaceCordonHold(const World& world, const Rule& rule, const Footprint& own, std::size_t supposed) {
   const std::string& ns = rule.policy->ns;
   const std::optional<model::Share>& limit = world.rulebook.terms(ns).maxCordoned;
   if (!limit) return std::nullopt;
-  const auto granted = [&](const auto& entry) { return rule.grant.allows(entry.second.node->labels); };
-  const auto total = limit->percent ? static_cast<std::size_t>(std::ranges::count_if(world.nodes, granted)) : 0;
-  if (!full(world, tracked, {Count::NamespaceCordons, ns}, limit->of(total))) return std::nullopt;
+  const std::size_t total = world.grantSizes.of(ns);
+  if (world.tally.countOthers({Count::NamespaceCordons, ns}, own) + supposed < limit->of(total)) return std::nullopt;
   return atLimit(Why::NamespaceCordons, "the Namespace's draino/max-cordoned", model::formatShare(*limit));
 }
 
-Hold drainSlotHold(const World& world, const TrackedNode& tracked, const Rule& rule) {
+Hold cordonSlotHold(const World& world, const Rule& rule, Slot slot, const Footprint& own) {
+  const auto used = [&](Count count, const std::string& scope) { return world.tally.countOthers({count, scope}, own); };
+  const bool dryRun = slot == Slot::DryRunCordon;
+  const std::size_t ofPolicy = dryRun ? used(Count::PolicyDryRuns, rule.id) : 0;
+  const std::size_t ofNamespace = dryRun ? used(Count::NamespaceDryRuns, rule.policy->ns) : 0;
+  const model::Share ownLimit = rule.policy->maxCordoned;
+  if (used(Count::PolicyCordons, rule.id) + ofPolicy >= ownLimit.of(rule.selectedNodes)) {
+    return atLimit(Why::PolicyCordons, "maxCordoned", model::formatShare(ownLimit));
+  }
+  const model::Share clusterLimit = world.settings.limits.maxCordoned;
+  if (used(Count::ClusterCordons, {}) + ofNamespace >= clusterLimit.of(world.nodes.size())) {
+    return atLimit(Why::ClusterCordons, "--cluster-max-cordoned", model::formatShare(clusterLimit));
+  }
+  if (slot == Slot::ControlPlaneCordon && used(Count::ControlPlaneCordons, {}) > 0) {
+    return Reason{Why::ControlPlane, "another control-plane node is cordoned"};
+  }
+  return namespaceCordonHold(world, rule, own, ofNamespace);
+}
+
+Hold drainSlotHold(const World& world, const Rule& rule, Slot slot, const Footprint& own, Alarm& alarm) {
+  const auto used = [&](Count count, const std::string& scope) { return world.tally.countOthers({count, scope}, own); };
   const policy::Policy& policy = *rule.policy;
-  if (full(world, tracked, {Count::PolicyDrains, rule.id}, policy.maxConcurrentDrains)) {
+  if (used(Count::PolicyDrains, rule.id) >= policy.maxConcurrentDrains) {
     return atLimit(Why::PolicyDrains, "maxConcurrentDrains", std::to_string(policy.maxConcurrentDrains));
   }
   const std::size_t slots = world.settings.limits.maxConcurrentDrains;
-  if (full(world, tracked, {Count::ClusterDrains, {}}, slots)) {
+  if (used(Count::ClusterDrains, {}) >= slots) {
     return atLimit(Why::ClusterDrains, "--cluster-max-concurrent-drains", std::to_string(slots));
   }
   const std::size_t half = slots - slots / 2;
-  if (!policy.isPlatform() && full(world, tracked, {Count::NamespaceDrains, policy.ns}, half)) {
+  if (!policy.isPlatform() && used(Count::NamespaceDrains, policy.ns) >= half) {
     return atLimit(Why::NamespaceDrains, "the namespace's half of the drain slots", std::to_string(half));
   }
-  return std::nullopt;
+  if (slot == Slot::DrainRetry || policy.drainBuffer == model::Duration::zero()) return std::nullopt;
+  if (used(Count::UnconfirmedStarts, rule.id) > 0) {
+    return Reason{Why::DrainBuffer, "drainBuffer: another drain is starting"};
+  }
+  return bufferHold(world, rule, rule.id, alarm);
+}
+
+Hold awaitSlot(const World& world, const TrackedNode& tracked, const Rule& rule, Slot slot, SlotWaits& waits) {
+  // The slot's queue has one alarm for all its nodes.
+  Alarm unused;
+  Hold hold = slotHold(world, rule, slot, tracked.footprint, unused);
+  if (hold) waits.push_back({slot, rule.id, *hold});
+  return hold;
 }
 
 void addRecord(Footprint& footprint, const model::Record& record) {
@@ -79,7 +107,7 @@ Hold handsOff(const World& world, const model::Node& node) {
   }
   if (node.ignored) return Reason{Why::Ignored, "the node has draino/ignore=true"};
   for (const model::Taint& taint : node.taints) {
-    if (taint.key == "ToBeDeletedByClusterAutoscaler" || taint.key == "karpenter.sh/disrupted") {
+    if (taint.key == kAutoscalerTaint || taint.key == "karpenter.sh/disrupted") {
       return Reason{Why::Autoscaler, fmt::format("an autoscaler is removing the node (taint {})", taint.key)};
     }
   }
@@ -95,29 +123,25 @@ Hold standstill(const World& world, const TrackedNode& tracked, const Rule& rule
   return world.breakers.hold(tracked.zone());
 }
 
-Hold cordonHold(const World& world, const TrackedNode& tracked, const Rule& rule) {
-  if (Hold hold = standstill(world, tracked, rule)) return hold;
-  if (tracked.node->unschedulable) return std::nullopt;
-  const model::Share ownLimit = rule.policy->maxCordoned;
-  if (full(world, tracked, {Count::PolicyCordons, rule.id}, ownLimit.of(rule.selectedNodes))) {
-    return atLimit(Why::PolicyCordons, "maxCordoned", model::formatShare(ownLimit));
-  }
-  const model::Share clusterLimit = world.settings.limits.maxCordoned;
-  if (full(world, tracked, {Count::ClusterCordons, {}}, clusterLimit.of(world.nodes.size()))) {
-    return atLimit(Why::ClusterCordons, "--cluster-max-cordoned", model::formatShare(clusterLimit));
-  }
-  if (tracked.isControlPlane() && full(world, tracked, {Count::ControlPlaneCordons, {}}, 1)) {
-    return Reason{Why::ControlPlane, "another control-plane node is cordoned"};
-  }
-  return namespaceCordonHold(world, tracked, rule);
+Hold slotHold(const World& world, const Rule& rule, Slot slot, const Footprint& own, Alarm& alarm) {
+  if (slot == Slot::Transfer) return namespaceCordonHold(world, rule, own, 0);
+  if (slot == Slot::Drain || slot == Slot::DrainRetry) return drainSlotHold(world, rule, slot, own, alarm);
+  return cordonSlotHold(world, rule, slot, own);
 }
 
-Hold transferHold(const World& world, const TrackedNode& tracked, const Rule& rule) {
+Hold cordonHold(const World& world, const TrackedNode& tracked, const Rule& rule, SlotWaits& waits) {
+  if (Hold hold = standstill(world, tracked, rule)) return hold;
+  if (tracked.node->unschedulable) return std::nullopt;
+  const Slot real = tracked.isControlPlane() ? Slot::ControlPlaneCordon : Slot::Cordon;
+  return awaitSlot(world, tracked, rule, rule.acts() ? real : Slot::DryRunCordon, waits);
+}
+
+Hold transferHold(const World& world, const TrackedNode& tracked, const Rule& rule, SlotWaits& waits) {
   const model::Record& record = *tracked.node->record;
   if (record.policy == rule.id) return std::nullopt;
   if (world.rulebook.terms(rule.policy->ns).paused) return standstill(world, tracked, rule);
   if (!record.ownCordon || tenantOf(record.policy) == rule.policy->ns) return std::nullopt;
-  return namespaceCordonHold(world, tracked, rule);
+  return awaitSlot(world, tracked, rule, Slot::Transfer, waits);
 }
 
 Hold windowHold(const World& world, const Rule& rule, Alarm& alarm) {
@@ -135,24 +159,25 @@ Hold bufferHold(const World& world, const Rule& rule, const std::string& key, Al
                                               model::formatTimestamp(last->wall + buffer))};
 }
 
-Hold drainHold(const World& world, const TrackedNode& tracked, const Rule& rule, bool retry, Alarm& alarm) {
+Hold drainHold(const World& world, const TrackedNode& tracked, const Rule& rule, bool retry, SlotWaits& waits,
+               Alarm& alarm) {
   if (Hold hold = standstill(world, tracked, rule)) return hold;
   if (Hold hold = windowHold(world, rule, alarm)) return hold;
-  if (Hold hold = drainSlotHold(world, tracked, rule)) return hold;
-  if (retry || rule.policy->drainBuffer == model::Duration::zero()) return std::nullopt;
-  if (full(world, tracked, {Count::UnconfirmedStarts, rule.id}, 1)) {
-    return Reason{Why::DrainBuffer, "drainBuffer: another drain is starting"};
-  }
-  return bufferHold(world, rule, rule.id, alarm);
+  return awaitSlot(world, tracked, rule, retry ? Slot::DrainRetry : Slot::Drain, waits);
 }
 
-Footprint footprintOf(const World& world, const TrackedNode& tracked, bool unhealthy) {
-  Footprint footprint{{Count::ZoneNodes, tracked.zone()}};
-  if (unhealthy) footprint.emplace_back(Count::ZoneUnhealthy, tracked.zone());
+Footprint footprintOf(const World& world, const TrackedNode& tracked) {
+  Footprint footprint;
+  if (tracked.health != Health::Starting) footprint.emplace_back(Count::ZoneNodes, tracked.zone());
+  if (tracked.health == Health::Unhealthy) footprint.emplace_back(Count::ZoneUnhealthy, tracked.zone());
   if (tracked.node->unschedulable) addCordon(footprint, tracked);
   const model::Record* record = world.ownRecord(*tracked.node);
   if (record != nullptr) addRecord(footprint, *record);
   if (tracked.open) {
+    if (const std::string& policy = tracked.open->dryRunCordonFor; !policy.empty()) {
+      footprint.emplace_back(Count::PolicyDryRuns, policy);
+      footprint.emplace_back(Count::NamespaceDryRuns, tenantOf(policy));
+    }
     for (const auto& [patch, expiresAt] : tracked.open->writes.attempts()) {
       if (patch.unschedulable.value_or(false)) addCordon(footprint, tracked);
       if (!patch.record) continue;

@@ -7,13 +7,14 @@
 namespace draino::drain {
 namespace {
 
-/// Counts the node in the rule's figures, or with a `step` of -1 out of them. Returns whether the rule covers it.
-bool countInRule(Rule& rule, const model::Labels& labels, int step, Actions& outbox) {
-  if (!rule.policy->selects(labels)) return false;
-  const bool granted = rule.grant.allows(labels);
-  (granted ? rule.selectedNodes : rule.outsideGrant) += static_cast<std::size_t>(step);
-  outbox.changedTenants.insert(rule.policy->ns);
-  return granted;
+/// Counts the node in the rule's figures, or with a `step` of -1 out of them.
+void countInRule(Rule& rule, const TrackedNode& tracked, int step) {
+  rule.selectedNodes += static_cast<std::size_t>(step);
+  if (step < 0) {
+    rule.recyclingNodes.erase(&tracked);
+  } else if (!rule.policy->recyclePods.empty()) {
+    rule.recyclingNodes.insert(&tracked);
+  }
 }
 
 model::Labels withoutState(model::Labels labels) {
@@ -21,12 +22,20 @@ model::Labels withoutState(model::Labels labels) {
   return labels;
 }
 
-/// A change to a namespace's rules may let one of its pods stay, so that the others fit.
-void forgetMisfitsOf(World& world, const std::string& ns) {
-  const auto ofNamespace = [&](const capacity::PodPlacement& placed) { return placed.pod->ns() == ns; };
-  for (const std::string& name : world.openNodes) {
-    std::optional<capacity::Placement>& misfit = world.find(name)->open->misfit;
-    if (misfit && std::ranges::any_of(misfit->pods, ofNamespace)) misfit.reset();
+bool anyGranted(const Rulebook::Rules& rules) {
+  return std::ranges::any_of(rules, [](const auto& rule) { return rule->grant.nodes.has_value(); });
+}
+
+void matchNodes(World& world, Stepper& stepper, Rule& rule) {
+  rule.selectedNodes = 0;
+  rule.recyclingNodes.clear();
+  if (!rule.grant.nodes) return;
+  for (auto& [name, tracked] : world.nodes) {
+    if (!rule.covers(tracked.node->labels)) continue;
+    countInRule(rule, tracked, 1);
+    tracked.rules.insert(std::ranges::upper_bound(tracked.rules, &rule, outranks), &rule);
+    if (tracked.open) tracked.open->misfit.reset();
+    stepper.touch(name);
   }
 }
 
@@ -36,37 +45,41 @@ bool selectedAlike(const model::Labels& a, const model::Labels& b) {
   return a == b || withoutState(a) == withoutState(b);
 }
 
-std::vector<const Rule*> countNode(World& world, const model::Labels& labels, int step, Actions& outbox) {
-  std::vector<const Rule*> covering;
-  for (Rule* rule : world.rulebook.maySelect(labels)) {
-    if (countInRule(*rule, labels, step, outbox)) covering.push_back(rule);
+std::vector<const Rule*> countNode(World& world, Stepper& stepper, const TrackedNode& tracked,
+                                   const model::Labels& labels, int step) {
+  const std::vector<Rule*> covering = world.rulebook.covering(labels);
+  for (Rule* rule : covering) {
+    countInRule(*rule, tracked, step);
+    stepper.outbox().changedTenants.insert(rule->policy->ns);
   }
-  std::ranges::stable_sort(covering, outranks);
-  return covering;
+  world.grantSizes.count(labels, step);
+  stepper.nodeCountsChanged();
+  return {covering.begin(), covering.end()};
 }
 
 void changeRules(World& world, Stepper& stepper, const std::string& ns, const std::function<void()>& change) {
   const bool hadRules = !world.rulebook.of(ns).empty();
-  for (auto node = world.nodes.begin(); hadRules && node != world.nodes.end(); ++node) {
-    if (std::erase_if(node->second.rules, [&](const Rule* rule) { return rule->policy->ns == ns; }) > 0) {
-      stepper.touch(node->first);
+  if (anyGranted(world.rulebook.of(ns))) {
+    for (auto& [name, tracked] : world.nodes) {
+      if (std::erase_if(tracked.rules, [&](const Rule* rule) { return rule->policy->ns == ns; }) > 0)
+        stepper.touch(name);
     }
   }
   change();
-  for (const auto& rule : world.rulebook.of(ns)) {
-    rule->selectedNodes = rule->outsideGrant = 0;
-    for (auto& [name, tracked] : world.nodes) {
-      if (!countInRule(*rule, tracked.node->labels, 1, stepper.outbox())) continue;
-      tracked.rules.insert(std::ranges::upper_bound(tracked.rules, rule.get(), outranks), rule.get());
-      if (tracked.open) tracked.open->misfit.reset();
-      stepper.touch(name);
-    }
+  const Rulebook::Rules& rules = world.rulebook.of(ns);
+  for (const auto& rule : rules) {
+    matchNodes(world, stepper, *rule);
     stepper.recycler().reconsider(*rule);
   }
+  world.grantSizes.assign(
+      ns, rules.empty() ? std::nullopt : world.rulebook.terms(ns).grant.nodes, [&](const auto& grant) {
+        const auto granted = [&](const auto& entry) { return grant.matches(entry.second.node->labels); };
+        return static_cast<std::size_t>(std::ranges::count_if(world.nodes, granted));
+      });
   stepper.outbox().changedTenants.insert(ns);
-  if (!hadRules && world.rulebook.of(ns).empty() && ns != world.settings.ownNamespace) return;
   // A namespace's protections hold on every node, and the service's own can pause everyone.
-  forgetMisfitsOf(world, ns);
+  if (hadRules || !rules.empty()) stepper.protectionsChanged(ns);
+  if (ns != world.settings.ownNamespace) return;
   stepper.touchOpen();
   stepper.recycler().reconsiderAll();
 }

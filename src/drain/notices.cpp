@@ -26,6 +26,11 @@ std::optional<NoticeKind> stateNotice(model::NodeState from, model::NodeState to
   return wasUnderway ? std::optional(NoticeKind::DrainSucceeded) : std::nullopt;
 }
 
+std::optional<model::Duration> timeDraining(const World& world, const model::Record& record) {
+  if (!record.drainStartedAt) return std::nullopt;
+  return world.now.steady - world.now.recall(*record.drainStartedAt).steady;
+}
+
 }  // namespace
 
 std::string_view toString(Notice::Kind kind) {
@@ -63,7 +68,7 @@ void noticePatchApplied(const World& world, const TrackedNode& tracked, const mo
     say(before.unschedulable && !after.unschedulable ? NoticeKind::UncordonSucceeded : NoticeKind::NodeReleased);
     return;
   }
-  if (!before.record && !before.unschedulable) {
+  if (!before.unschedulable && (!before.record || (after.unschedulable && tracked.open->uncordonedByAutoscaler))) {
     say(NoticeKind::CordonSucceeded);
     notices.back().took = world.now.steady - tracked.open->openedAt;
   }
@@ -76,10 +81,15 @@ void noticePatchApplied(const World& world, const TrackedNode& tracked, const mo
   }
   if (!before.record || before.record->state == after.record->state) return;
   const std::optional<NoticeKind> kind = stateNotice(before.record->state, after.record->state);
-  if (kind) say(*kind);
-  if (kind == NoticeKind::DrainSucceeded && after.record->drainStartedAt) {
-    notices.back().took = world.now.steady - world.now.recall(*after.record->drainStartedAt).steady;
-  }
+  if (!kind || (kind == NoticeKind::DrainSucceeded && tracked.open->successWithheld)) return;
+  say(*kind);
+  if (kind == NoticeKind::DrainSucceeded) notices.back().took = timeDraining(world, *after.record);
+}
+
+void noticeSuccess(const World& world, const TrackedNode& tracked, const NodeReport& report,
+                   std::vector<Notice>& notices) {
+  tell(tracked, std::nullopt, NoticeKind::DrainSucceeded, report.describe(), notices);
+  notices.back().took = timeDraining(world, *tracked.node->record);
 }
 
 void noticeReport(const NodeReport& before, const NodeReport& after, std::vector<Notice>& notices) {

@@ -13,6 +13,9 @@ void noticePatchFailed(const TrackedNode& tracked, const model::NodePatch& patch
 void noticePatchApplied(const World& world, const TrackedNode& tracked, const model::Node& after,
                         std::vector<Notice>& notices);
 
+/// For a drain whose success was withheld while it waited for a pod.
+void noticeSuccess(const World& world, const TrackedNode& tracked, const NodeReport& report,
+                   std::vector<Notice>& notices);
 /// Tells of a hold when it begins or its cause changes.
 void noticeReport(const NodeReport& before, const NodeReport& after, std::vector<Notice>& notices);
 Notice::Kind evictionNotice(const model::Eviction& eviction, const model::Outcome& outcome);

@@ -73,6 +73,12 @@ bool PendingWrites::settle(const model::Node& node) {
   return applied;
 }
 
+void PendingWrites::listedUnchanged(model::Instant now) {
+  if (awaitWatchUntil_ != model::Instant::max()) return;
+  attempts_.back().expiresAt = now + kLongestFlight;
+  awaitWatchUntil_ = now + kWatchPatience;
+}
+
 void PendingWrites::expire(model::Instant now, Alarm& alarm) {
   std::erase_if(attempts_,
                 [&](const Attempt& attempt) { return attempt.expiresAt && alarm.passed(*attempt.expiresAt, now); });

@@ -27,6 +27,8 @@ class PendingWrites {
   bool finished(const model::Outcome& outcome, model::Instant now);
   /// Takes a newer version of the node. Returns whether it shows one of the patches.
   bool settle(const model::Node& node);
+  /// A fresh list shows no newer version. If etcd was restored, no watch will ever show an accepted patch.
+  void listedUnchanged(model::Instant now);
   /// Drops the attempts that the server can no longer apply.
   void expire(model::Instant now, Alarm& alarm);
 

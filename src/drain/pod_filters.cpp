@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "draino/model/names.hpp"
@@ -15,9 +16,12 @@ namespace {
 
 constexpr std::string_view kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 constexpr std::string_view kSafeVolumes = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
+constexpr std::string_view kLikeDaemonSet = "cluster-autoscaler.kubernetes.io/daemonset-pod";
+constexpr std::string_view kDaemonSetEviction = "cluster-autoscaler.kubernetes.io/enable-ds-eviction";
 constexpr std::string_view kDoNotDisrupt = "karpenter.sh/do-not-disrupt";
 constexpr std::string_view kClusterApiDrain = "cluster.x-k8s.io/drain";
-constexpr std::int32_t kSystemCriticalPriority = 2'000'000'000;
+constexpr std::int32_t kClusterCriticalPriority = 2'000'000'000;
+constexpr std::int32_t kNodeCriticalPriority = 2'000'001'000;
 // More than a kubelet runs, and few enough that pods which were merely bound cannot make the record too large to write.
 constexpr std::size_t kMostToleratingPods = 1000;
 constexpr model::Duration kLeastGraceForStrangers = std::chrono::seconds(30);
@@ -56,6 +60,7 @@ struct Hearing {
   const Rule& owner;
   const PodPtr& pod;
   const Treatment& treatment;
+  Purpose purpose;
   Alarm& alarm;
 };
 
@@ -63,6 +68,7 @@ struct Objection {
   std::string reason;
   PodAction action = PodAction::Leave;
   bool quotesNeighbour = false;
+  bool mayMove = false;
 };
 
 /// Says why the pod is not to be evicted, if it has a reason.
@@ -73,7 +79,16 @@ std::optional<Objection> objectIf(bool applies, const char* reason, PodAction ac
 }
 
 bool inDaemonSet(const model::Pod& pod) {
-  return pod.shape->controllerKind == "DaemonSet";
+  return pod.shape->controllerKind == "DaemonSet" || pod.annotations->has(kLikeDaemonSet, "true");
+}
+
+/// Cluster API ignores the case of the value, and its first dash.
+bool clusterApiSays(const model::Pod& pod, std::string_view behaviour) {
+  const std::string* label = pod.labels->find(kClusterApiDrain);
+  if (label == nullptr) return false;
+  std::string value = model::lowerCase(*label);
+  if (const std::size_t dash = value.find('-'); dash != std::string::npos) value.erase(dash, 1);
+  return value == behaviour;
 }
 
 bool toleratesCordon(const model::Pod& pod) {
@@ -92,6 +107,12 @@ std::optional<Objection> finishedPod(const Hearing& hearing) {
 
 std::optional<Objection> mirrorPod(const Hearing& hearing) {
   return objectIf(hearing.pod->shape->mirror, "a mirror pod");
+}
+
+std::optional<Objection> unreadablePod(const Hearing& hearing) {
+  const std::string& cause = hearing.pod->shape->unreadable;
+  if (cause.empty()) return std::nullopt;
+  return Objection{"cannot be read in full, so it may be protected: " + model::printable(cause)};
 }
 
 std::optional<Objection> protectedByPolicy(const Hearing& hearing) {
@@ -116,7 +137,7 @@ std::optional<Objection> protectedByConvention(const Hearing& hearing) {
   if (hearing.pod->annotations->has(kSafeToEvict, "false")) {
     return Objection{fmt::format("protected by annotation {}=false", kSafeToEvict)};
   }
-  if (hearing.pod->labels->has(kClusterApiDrain, "skip")) {
+  if (clusterApiSays(*hearing.pod, "skip")) {
     return Objection{fmt::format("protected by label {}=skip", kClusterApiDrain)};
   }
   return std::nullopt;
@@ -139,14 +160,19 @@ std::optional<Objection> runsToCompletion(const Hearing& hearing) {
   if (hearing.pod->annotations->has(kSafeToEvict, "on-completion")) {
     return Objection{fmt::format("waited for: annotation {}=on-completion", kSafeToEvict), PodAction::Wait};
   }
-  if (hearing.pod->labels->has(kClusterApiDrain, "wait-completed")) {
+  if (clusterApiSays(*hearing.pod, "waitcompleted")) {
     return Objection{fmt::format("waited for: label {}=wait-completed", kClusterApiDrain), PodAction::Wait};
   }
   return std::nullopt;
 }
 
 std::optional<Objection> daemonSetPod(const Hearing& hearing) {
-  return objectIf(inDaemonSet(*hearing.pod) && !hearing.treatment.kinds.daemonSet,
+  if (!inDaemonSet(*hearing.pod)) return std::nullopt;
+  const model::Labels& annotations = *hearing.pod->annotations;
+  if (annotations.has(kDaemonSetEviction, "false")) {
+    return Objection{fmt::format("a DaemonSet's pod with the annotation {}=false", kDaemonSetEviction)};
+  }
+  return objectIf(!hearing.treatment.kinds.daemonSet && !annotations.has(kDaemonSetEviction, "true"),
                   "a DaemonSet's pod, and evictDaemonSetPods is off");
 }
 
@@ -159,9 +185,13 @@ std::optional<Objection> emptyDirPod(const Hearing& hearing) {
   const model::Pod& pod = *hearing.pod;
   if (hearing.treatment.kinds.emptyDir || declaredSafe(pod)) return std::nullopt;
   const std::string* listed = pod.annotations->find(kSafeVolumes);
-  std::string safe = listed == nullptr ? "" : ',' + *listed + ',';
-  std::erase(safe, ' ');
-  const auto unsafe = [&](const std::string& volume) { return safe.find(',' + volume + ',') == std::string::npos; };
+  std::set<std::string_view> safe;
+  if (listed != nullptr) {
+    for (const std::string_view volume : model::split(*listed, ',')) safe.insert(model::trim(volume));
+    // To cluster-autoscaler these are no local storage, so nobody lists them.
+    safe.insert(pod.shape->memoryDirs.begin(), pod.shape->memoryDirs.end());
+  }
+  const auto unsafe = [&](const std::string& volume) { return !safe.contains(volume); };
   return objectIf(std::ranges::any_of(pod.shape->emptyDirs, unsafe), "uses emptyDir, and evictEmptyDirPods is off");
 }
 
@@ -175,7 +205,7 @@ std::optional<Objection> cameBack(const Hearing& hearing) {
   const model::Record* record = hearing.world.ownRecord(*hearing.tracked.node);
   if (record == nullptr || !record->drainStartedAt) return std::nullopt;
   const model::Pod& pod = *hearing.pod;
-  if (toleratesCordon(pod) && std::ranges::count(record->toleratingPods, pod.uid) == 0) {
+  if (toleratesCordon(pod) && !std::ranges::binary_search(record->toleratingPods, pod.uid)) {
     return Objection{"tolerates the cordon, and came after the drain began"};
   }
   return objectIf(hearing.tracked.open && hearing.tracked.open->terminations.cameBack(pod.uid),
@@ -183,26 +213,34 @@ std::optional<Objection> cameBack(const Hearing& hearing) {
 }
 
 std::optional<Objection> pinnedPod(const Hearing& hearing) {
+  // With no cordon, the replacement may come back to the same node.
+  if (hearing.purpose == Purpose::Recycling) return std::nullopt;
   if (hearing.owner.policy->capacityCheck != policy::CapacityCheck::Require) return std::nullopt;
   const std::optional<std::string> cause = hearing.world.room.pinnedBy(hearing.pod);
-  return cause ? std::optional(Objection{*cause + ", and capacityCheck is require"}) : std::nullopt;
+  if (!cause) return std::nullopt;
+  const bool inDoubt = hearing.world.room.mayBePinned(hearing.pod);
+  return Objection{.reason = *cause + ", and capacityCheck is require",
+                   .action = inDoubt ? PodAction::Wait : PodAction::Leave,
+                   .mayMove = inDoubt};
 }
 
-constexpr std::array<Filter, 12> kFilters{finishedPod,  mirrorPod,        protectedByPolicy, protectedByConvention,
-                                          doNotDisrupt, runsToCompletion, daemonSetPod,      statefulSetPod,
-                                          emptyDirPod,  unreplicatedPod,  cameBack,          pinnedPod};
+constexpr std::array<Filter, 13> kFilters{
+    finishedPod,     mirrorPod,        unreadablePod, protectedByPolicy, protectedByConvention,
+    doNotDisrupt,    runsToCompletion, daemonSetPod,  statefulSetPod,    emptyDirPod,
+    unreplicatedPod, cameBack,         pinnedPod};
 
 Tier tierOf(const World& world, const model::Pod& pod) {
   const bool self = pod.name == world.ownPod.name && pod.ns() == world.ownPod.ns;
   if (self || (!world.ownController.empty() && pod.shape->controllerUid == world.ownController)) return Tier::Own;
   if (inDaemonSet(pod)) return Tier::DaemonSet;
-  return pod.shape->priority >= kSystemCriticalPriority ? Tier::SystemCritical : Tier::Ordinary;
+  if (pod.shape->priority >= kNodeCriticalPriority) return Tier::NodeCritical;
+  return pod.shape->priority >= kClusterCriticalPriority ? Tier::ClusterCritical : Tier::Ordinary;
 }
 
 }  // namespace
 
 PodVerdict judgePod(const World& world, const TrackedNode& tracked, const Rule& owner, const PodPtr& pod,
-                    Alarm& alarm) {
+                    Purpose purpose, Alarm& alarm) {
   const Treatment treatment = treatmentOf(world, tracked, owner, *pod);
   const auto grace =
       std::chrono::ceil<std::chrono::seconds>(std::min(pod->shape->gracePeriod, treatment.maxGracePeriod));
@@ -211,27 +249,31 @@ PodVerdict judgePod(const World& world, const TrackedNode& tracked, const Rule& 
                      .tier = tierOf(world, *pod),
                      .gracePeriod = std::max(grace, std::chrono::seconds(1))};
   for (const Filter filter : kFilters) {
-    if (std::optional<Objection> objection = filter({world, tracked, owner, pod, treatment, alarm})) {
+    if (std::optional<Objection> objection = filter({world, tracked, owner, pod, treatment, purpose, alarm})) {
       verdict.action = objection->action;
       verdict.reason = std::move(objection->reason);
       verdict.quotesNeighbour = objection->quotesNeighbour;
+      verdict.mayMove = objection->mayMove;
+      verdict.awaited = verdict.occupies && verdict.action == PodAction::Wait;
       break;
     }
   }
   return verdict;
 }
 
-std::vector<PodVerdict> judgePods(const World& world, const TrackedNode& tracked, const Rule& owner, Alarm& alarm) {
+std::vector<PodVerdict> judgePods(const World& world, const TrackedNode& tracked, const Rule& owner,
+                                  const std::vector<PodPtr>& pods, Alarm& alarm) {
   std::vector<PodVerdict> verdicts;
-  for (const PodPtr& pod : world.pods.on(tracked.name()))
-    verdicts.push_back(judgePod(world, tracked, owner, pod, alarm));
+  verdicts.reserve(pods.size());
+  for (const PodPtr& pod : pods) verdicts.push_back(judgePod(world, tracked, owner, pod, Purpose::Drain, alarm));
 
   const bool othersStay = std::ranges::any_of(
       verdicts, [](const PodVerdict& verdict) { return verdict.occupies && verdict.action != PodAction::Evict; });
   for (PodVerdict& verdict : verdicts) {
-    if (othersStay && verdict.tier == Tier::DaemonSet && verdict.action == PodAction::Evict) {
+    if (othersStay && servesTheNode(verdict.tier) && verdict.action == PodAction::Evict) {
       verdict.action = PodAction::Wait;
-      verdict.reason = "a DaemonSet's pod, which the pods that stay may need";
+      verdict.reason = fmt::format("{}, which the pods that stay may need",
+                                   verdict.tier == Tier::DaemonSet ? "a DaemonSet's pod" : "a node-critical pod");
     }
   }
   std::ranges::sort(verdicts, {}, [](const PodVerdict& verdict) {

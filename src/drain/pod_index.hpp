@@ -17,9 +17,9 @@ class PodIndex {
  public:
   /// The version in the index of the pod with this UID. Null if there is none.
   PodPtr find(const std::string& node, const std::string& uid) const {
-    for (const PodPtr& pod : on(node)) {
-      if (pod->uid == uid) return pod;
-    }
+    const std::vector<PodPtr>& pods = on(node);
+    const auto bound = std::ranges::lower_bound(pods, uid, {}, &model::Pod::uid);
+    if (bound != pods.end() && (*bound)->uid == uid) return *bound;
     const auto found = unbound_.find(uid);
     return found == unbound_.end() ? nullptr : found->second;
   }
@@ -31,18 +31,21 @@ class PodIndex {
     }
     unbound_.erase(pod->uid);
     std::vector<PodPtr>& pods = bound_[pod->node];
-    const auto known = std::ranges::find(pods, pod->uid, &model::Pod::uid);
-    (known == pods.end() ? pods.emplace_back() : *known) = std::move(pod);
+    auto place = std::ranges::lower_bound(pods, pod->uid, {}, &model::Pod::uid);
+    if (place == pods.end() || (*place)->uid != pod->uid) place = pods.emplace(place);
+    *place = std::move(pod);
   }
 
   void remove(const model::Pod& pod) {
     unbound_.erase(pod.uid);
     const auto found = bound_.find(pod.node);
     if (found == bound_.end()) return;
-    std::erase_if(found->second, [&](const PodPtr& known) { return known->uid == pod.uid; });
+    const auto known = std::ranges::equal_range(found->second, pod.uid, {}, &model::Pod::uid);
+    found->second.erase(known.begin(), known.end());
     if (found->second.empty()) bound_.erase(found);
   }
 
+  /// By UID.
   const std::vector<PodPtr>& on(const std::string& node) const {
     static const std::vector<PodPtr> none;
     const auto found = bound_.find(node);

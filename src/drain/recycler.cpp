@@ -16,9 +16,11 @@ namespace {
 constexpr model::Duration kLeastScanGap = std::chrono::milliseconds(500);
 constexpr model::Duration kRecycleRetry = std::chrono::seconds(20);
 constexpr std::size_t kPlacementsPerScan = 8;
+// After a scan, all of a namespace's policies rest a millisecond for this many pods that were tried against a rule.
+constexpr std::size_t kScanWorkPerRestMillisecond = 100;
 
 bool recycles(const Rule& rule) {
-  return rule.acts() && !rule.policy->skipDrain && !rule.policy->recyclePods.empty();
+  return rule.standing == Rule::Standing::Own && !rule.policy->skipDrain && !rule.recyclingNodes.empty();
 }
 
 /// When the pod is old enough for the rule, if the rule is about it at all.
@@ -41,7 +43,7 @@ void Recycler::hasten(const Rule& rule, model::Instant due) {
 }
 
 void Recycler::reconsider(const Rule& rule) {
-  if (recycles(rule)) hasten(rule, world_.now.steady);
+  if (recycles(rule) || courses_.contains(rule.id)) hasten(rule, world_.now.steady);
 }
 
 void Recycler::reconsiderAll() {
@@ -68,39 +70,48 @@ void Recycler::podGone(const model::Pod& pod) {
 
 Recycler::Scan Recycler::scan(const Rule& rule, Alarm& alarm) const {
   Scan found;
-  for (const auto& [name, tracked] : world_.nodes) {
-    if (!openToRecycling(world_, tracked, rule)) continue;
-    for (const PodPtr& pod : world_.pods.on(name)) {
+  for (const TrackedNode* tracked : rule.recyclingNodes) {
+    if (!openToRecycling(world_, *tracked, rule)) continue;
+    for (const PodPtr& pod : world_.pods.on(tracked->name())) {
+      found.work += rule.policy->isPlatform() || rule.policy->ns == pod->ns() ? rule.policy->recyclePods.size() : 1;
       const std::optional<model::Instant> due = ripensAt(world_, rule, *pod);
       if (!due || !alarm.passed(*due, world_.now.steady)) continue;
       if (pod->deleteBy) {
         const model::Duration left = *pod->deleteBy + world_.settings.evictionHeadroom - world_.now.wall;
         found.oneIsLeaving |= !alarm.passed(world_.now.steady + left, world_.now.steady);
-      } else if (PodVerdict verdict = judgePod(world_, tracked, rule, pod, alarm); verdict.action == PodAction::Evict) {
-        found.due.push_back(std::move(verdict));
+      } else {
+        PodVerdict verdict = judgePod(world_, *tracked, rule, pod, Purpose::Recycling, alarm);
+        (verdict.action == PodAction::Evict ? found.due : found.kept).push_back(std::move(verdict));
       }
     }
   }
-  std::ranges::sort(found.due, {}, [](const PodVerdict& verdict) {
-    return std::tie(verdict.pod->createdAt, verdict.pod->ns(), verdict.pod->name);
-  });
+  for (std::vector<PodVerdict>* verdicts : {&found.due, &found.kept}) {
+    std::ranges::sort(*verdicts, {}, [](const PodVerdict& verdict) {
+      return std::tie(verdict.pod->createdAt, verdict.pod->ns(), verdict.pod->name);
+    });
+  }
   return found;
 }
 
 std::string Recycler::objection(const Rule& rule, const Course& course, const model::Pod& pod, Alarm& alarm) const {
   if (const Hold hold = standstill(world_, *world_.find(pod.node), rule)) return hold->text;
-  // The server lets a pod go that is not ready, whatever its budget says.
-  if (const Budgets::Cover cover = world_.budgets.cover(pod); !cover.allows && pod.ready) return cover.refusal();
+  if (const Budgets::Cover cover = world_.budgets.cover(pod); !cover.allows) return cover.refusal;
   const auto failed = course.retryAt.find(pod.uid);
-  const bool waits = failed != course.retryAt.end() && !alarm.passed(failed->second, world_.now.steady);
-  return waits ? "its last eviction failed" : "";
+  const bool waits = failed != course.retryAt.end() && !alarm.passed(failed->second.at, world_.now.steady);
+  return waits ? "its last eviction failed: " + failed->second.cause : "";
 }
 
 std::string Recycler::advance(const Rule& rule, Course& course, Actions& actions, Alarm& alarm) {
   if (course.inFlight || (course.victim && !alarm.passed(course.victimDeadline, world_.now.steady))) return {};
   course.victim = nullptr;
   const Scan found = scan(rule, alarm);
-  if (found.due.empty() || found.oneIsLeaving) return {};
+  restsUntil_.schedule(rule.policy->ns, world_.now.steady + model::Duration(found.work / kScanWorkPerRestMillisecond));
+  if (found.oneIsLeaving || (found.due.empty() && found.kept.empty())) return {};
+  if (found.due.empty()) {
+    const PodVerdict& kept = found.kept.front();
+    const bool hidden = kept.quotesNeighbour && !rule.policy->isPlatform();
+    return fmt::format("{}/{}: {}", kept.pod->ns(), kept.pod->name, hidden ? kProtectedByNeighbour : kept.reason);
+  }
   // What holds every pod is named before a window, since nothing tells when that closes.
   const auto isFree = [&](const PodVerdict& verdict) { return objection(rule, course, *verdict.pod, alarm).empty(); };
   if (std::ranges::any_of(found.due, isFree)) {
@@ -127,6 +138,8 @@ std::string Recycler::advance(const Rule& rule, Course& course, Actions& actions
     if (placements == kPlacementsPerScan) break;
   }
   if (!choice) return firstHold;
+  if (!rule.acts())
+    return fmt::format("dryRun: would recycle {}/{}", choice->first->pod->ns(), choice->first->pod->name);
   if (!world_.evictionRate.take(world_.now.steady)) {
     alarm.by(world_.evictionRate.nextAt());
     return {};
@@ -142,11 +155,18 @@ std::string Recycler::advance(const Rule& rule, Course& course, Actions& actions
 }
 
 void Recycler::run(Actions& actions) {
+  while (restsUntil_.popDue(world_.now.steady)) {
+  }
   while (const std::optional<std::string> id = due_.popDue(world_.now.steady)) {
     const Rule* rule = world_.rulebook.find(*id);
     Course& course = courses_[*id];
     if (rule == nullptr || !recycles(*rule)) {
+      if (!course.hold.empty()) actions.changedTenants.emplace(tenantOf(*id));
       if (!course.inFlight) courses_.erase(*id);
+      continue;
+    }
+    if (const auto rests = restsUntil_.dueAt(rule->policy->ns); rests > world_.now.steady) {
+      due_.schedule(*id, rests);
       continue;
     }
     Alarm alarm;
@@ -168,9 +188,10 @@ bool Recycler::stillWanted(const model::Eviction& eviction) const {
     if (rule == nullptr || tracked == nullptr || !pod || !openToRecycling(world_, *tracked, *rule)) return false;
     const std::optional<model::Instant> due = ripensAt(world_, *rule, *pod);
     Alarm unused;
-    const PodVerdict verdict = judgePod(world_, *tracked, *rule, pod, unused);
-    return due && *due <= world_.now.steady && !standstill(world_, *tracked, *rule) &&
-           verdict.action == PodAction::Evict && verdict.gracePeriod == eviction.gracePeriod;
+    const PodVerdict verdict = judgePod(world_, *tracked, *rule, pod, Purpose::Recycling, unused);
+    return rule->acts() && due && *due <= world_.now.steady && !standstill(world_, *tracked, *rule) &&
+           !windowHold(world_, *rule, unused) && verdict.action == PodAction::Evict &&
+           verdict.gracePeriod == eviction.gracePeriod;
   });
 }
 
@@ -190,7 +211,9 @@ bool Recycler::finished(const model::Eviction& eviction, const model::Outcome& o
     world_.spacing.note(id + kRecycleSuffix, world_.now);
   } else {
     const bool exists = world_.pods.find(course.victim->node, eviction.uid) != nullptr;
-    if (exists && outcome.kind != Kind::Withdrawn) course.retryAt[eviction.uid] = world_.now.steady + kRecycleRetry;
+    if (exists && outcome.kind != Kind::Withdrawn) {
+      course.retryAt[eviction.uid] = {world_.now.steady + kRecycleRetry, outcome.message};
+    }
     course.victim = nullptr;
   }
   return true;

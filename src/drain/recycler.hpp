@@ -34,6 +34,11 @@ class Recycler {
   std::map<std::string, capacity::PodPlacement> inFlight() const;
 
  private:
+  struct Retry {
+    model::Instant at;
+    std::string cause;
+  };
+
   struct Course {
     /// The pod whose eviction is in flight, or that has yet to go.
     PodPtr victim;
@@ -42,14 +47,17 @@ class Recycler {
     model::Instant victimDeadline;
     model::Instant earliestScan;
     /// By UID, the pods whose eviction failed.
-    std::map<std::string, model::Instant> retryAt;
+    std::map<std::string, Retry> retryAt;
     std::string hold;
   };
 
   struct Scan {
     /// Oldest first.
     std::vector<PodVerdict> due;
+    /// Old enough, but not to be evicted.
+    std::vector<PodVerdict> kept;
     bool oneIsLeaving = false;
+    std::size_t work = 0;
   };
 
   void hasten(const Rule& rule, model::Instant due);
@@ -60,6 +68,8 @@ class Recycler {
   World& world_;
   std::map<std::string, Course> courses_;
   TimedQueue due_;
+  /// By namespace.
+  TimedQueue restsUntil_;
 };
 
 }  // namespace draino::drain

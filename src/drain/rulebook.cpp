@@ -22,6 +22,11 @@ std::unique_ptr<Rule> makeRule(std::shared_ptr<const policy::Policy> policy, con
   return std::make_unique<Rule>(Rule{std::move(policy), std::move(id), grant, standing});
 }
 
+const model::Requirement* labelDemandedBy(const Rule& rule) {
+  const model::Requirement* demand = demandOf(rule.policy->nodeSelector);
+  return demand != nullptr ? demand : demandOf(*rule.grant.nodes);
+}
+
 }  // namespace
 
 Terms readTerms(const model::Namespace& ns, const policy::Settings& settings) {
@@ -95,7 +100,7 @@ void Rulebook::regrant(const std::string& ns, model::Instant now) {
 }
 
 void Rulebook::install(const std::string& ns, Rules fresh, model::Instant now) {
-  Rules old = std::move(rules_[ns]);
+  Rules old = take(ns);
   // The ones retired first were in force the longest, so they are the last to be crowded out.
   std::stable_partition(old.begin(), old.end(),
                         [](const auto& rule) { return rule->standing == Rule::Standing::Retired; });
@@ -113,19 +118,27 @@ void Rulebook::install(const std::string& ns, Rules fresh, model::Instant now) {
 }
 
 void Rulebook::expire(const std::string& ns, model::Instant now) {
-  Rules rules = std::move(rules_[ns]);
+  Rules rules = take(ns);
   std::erase_if(rules,
                 [&](const auto& rule) { return rule->standing == Rule::Standing::Retired && rule->expiresAt <= now; });
   store(ns, std::move(rules));
 }
 
+Rulebook::Rules Rulebook::take(const std::string& ns) {
+  for (const auto& rule : of(ns)) {
+    if (rule->grant.nodes) index_.remove(labelDemandedBy(*rule), rule.get());
+  }
+  return std::move(rules_[ns]);
+}
+
 void Rulebook::store(const std::string& ns, Rules rules) {
-  index_.reset();
   Alarm expiry;
   timingHeartbeats_.erase(ns);
   for (const auto& rule : rules) {
     if (rule->standing == Rule::Standing::Retired) expiry.by(rule->expiresAt);
-    if (rule->policy->heartbeatTimeout && rule->grant.nodes) timingHeartbeats_.insert(ns);
+    if (!rule->grant.nodes) continue;
+    index_.add(labelDemandedBy(*rule), rule.get());
+    if (rule->policy->heartbeatTimeout) timingHeartbeats_.insert(ns);
   }
   expiries_.schedule(ns, expiry.due);
   if (rules.empty()) {
@@ -141,33 +154,21 @@ const Rulebook::Rules& Rulebook::of(const std::string& ns) const {
   return found == rules_.end() ? none : found->second;
 }
 
-Rulebook::Index Rulebook::buildIndex() const {
-  Index index;
-  for (const auto& [ns, rules] : rules_) {
-    for (const auto& rule : rules) {
-      const auto& requirements = rule->policy->nodeSelector.requirements;
-      const auto demand = std::ranges::find_if(requirements, [](const model::Requirement& requirement) {
-        return requirement.op == model::Requirement::Operator::In && requirement.values.size() == 1;
-      });
-      if (demand == requirements.end()) {
-        index.others.push_back(rule.get());
-      } else {
-        index.byDemandedLabel[demand->key].emplace(demand->values.front(), rule.get());
-      }
-    }
-  }
-  return index;
+std::vector<Rule*> Rulebook::covering(const model::Labels& labels) const {
+  std::vector<Rule*> rules;
+  index_.visitCandidates(labels, [&](Rule* rule) {
+    if (rule->covers(labels)) rules.push_back(rule);
+    return true;
+  });
+  std::ranges::sort(rules, outranks);
+  return rules;
 }
 
-std::vector<Rule*> Rulebook::maySelect(const model::Labels& labels) {
-  if (!index_) index_ = buildIndex();
-  std::vector<Rule*> rules = index_->others;
-  for (const auto& [key, value] : labels) {
-    const auto byValue = index_->byDemandedLabel.find(key);
-    if (byValue == index_->byDemandedLabel.end()) continue;
-    for (auto [entry, end] = byValue->second.equal_range(value); entry != end; ++entry) rules.push_back(entry->second);
-  }
-  return rules;
+std::vector<std::string> Rulebook::tenants() const {
+  std::vector<std::string> names;
+  names.reserve(rules_.size());
+  for (const auto& [name, rules] : rules_) names.push_back(name);
+  return names;
 }
 
 const Rule* Rulebook::find(const std::string& id) const {

@@ -14,11 +14,14 @@
 #include "draino/model/share.hpp"
 #include "draino/policy/grant.hpp"
 #include "draino/policy/settings.hpp"
+#include "label_index.hpp"
 
 namespace draino::drain {
 
 /// How long the protections and cordons of a policy or grant outlast it.
 inline constexpr model::Duration kLinger = std::chrono::minutes(1);
+
+struct TrackedNode;
 
 /// A policy together with its grant.
 struct Rule {
@@ -31,10 +34,13 @@ struct Rule {
   /// For a retired rule.
   model::Instant expiresAt;
   std::size_t selectedNodes = 0;
-  std::size_t outsideGrant = 0;
+  /// The selected nodes, if the policy has recyclePods.
+  std::set<const TrackedNode*> recyclingNodes;
 
   /// A rule that does not act can only make the service more careful.
   bool acts() const { return standing == Standing::Own && !policy->dryRun; }
+  /// The grant comes first, so that a tenant's patterns neither cost nor tell anything outside it.
+  bool covers(const model::Labels& labels) const { return grant.allows(labels) && policy->selects(labels); }
 };
 
 /// The order of ownership: one that drains, then the platform's, then by name.
@@ -71,8 +77,10 @@ class Rulebook {
   std::optional<model::Instant> nextExpiry() const { return expiries_.nextDue(); }
 
   const Rules& of(const std::string& ns) const;
-  /// Every rule that selects a node with these labels, and few others.
-  std::vector<Rule*> maySelect(const model::Labels& labels);
+  /// The rules that cover a node with these labels, in the order of ownership.
+  std::vector<Rule*> covering(const model::Labels& labels) const;
+  std::size_t tenantCount() const { return rules_.size(); }
+  std::vector<std::string> tenants() const;
   /// Retired ones included. Null if there is none.
   const Rule* find(const std::string& id) const;
   const Terms& terms(const std::string& ns) const;
@@ -80,22 +88,15 @@ class Rulebook {
   bool needsHeartbeats() const { return !timingHeartbeats_.empty(); }
 
  private:
-  /// Most rules demand some label to have a certain value, and so need no trying on other nodes.
-  struct Index {
-    /// By key, then by value.
-    std::map<std::string, std::multimap<std::string, Rule*>> byDemandedLabel;
-    std::vector<Rule*> others;
-  };
-
-  Index buildIndex() const;
+  Rules take(const std::string& ns);
   void install(const std::string& ns, Rules fresh, model::Instant now);
   void store(const std::string& ns, Rules rules);
   void regrant(const std::string& ns, model::Instant now);
 
   std::map<std::string, Rules> rules_;
   std::map<std::string, Terms> terms_;
-  /// Built when it is first needed after a change.
-  std::optional<Index> index_;
+  /// Those that have a grant.
+  LabelIndex<Rule> index_;
   TimedQueue expiries_;
   std::set<std::string> timingHeartbeats_;
 };

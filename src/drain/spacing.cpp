@@ -6,7 +6,15 @@ namespace {
 // With ids of at most 135 bytes, this many fit Kubernetes' 256 KiB for an object's annotations.
 constexpr std::size_t kMostStoredStarts = 1200;
 
+const Rule* ruleOfKey(const Rulebook& rules, const std::string& key) {
+  return rules.find(key.substr(0, key.find(kRecycleSuffix)));
+}
+
 }  // namespace
+
+void Spacing::prune(const Rulebook& rules) {
+  std::erase_if(starts_, [&](const auto& entry) { return ruleOfKey(rules, entry.first) == nullptr; });
+}
 
 void Spacing::note(const std::string& policy, model::Moment start) {
   const auto [known, added] = starts_.try_emplace(policy, Start{start});
@@ -40,11 +48,10 @@ bool Spacing::awaitsSaving(const Rule& rule, model::Moment now) const {
 }
 
 Spacing::Starts Spacing::toStore(const Rulebook& rules, model::Moment now) {
-  const auto ruleOf = [&](const std::string& key) { return rules.find(key.substr(0, key.find(kRecycleSuffix))); };
-  std::erase_if(starts_, [&](const auto& entry) { return ruleOf(entry.first) == nullptr; });
+  prune(rules);
   Starts stored;
   for (auto& [policy, start] : starts_) {
-    const bool holdsBack = now.steady < start.at.steady + ruleOf(policy)->policy->drainBuffer;
+    const bool holdsBack = now.steady < start.at.steady + ruleOfKey(rules, policy)->policy->drainBuffer;
     if (holdsBack && stored.size() < kMostStoredStarts) {
       stored.emplace(policy, start.at.wall);
     } else {

@@ -22,6 +22,8 @@ class Spacing {
   /// Takes on the starts that an earlier leader stored.
   void inherit(const Starts& stored, model::Moment now);
   void markSaved(const Starts& stored);
+  /// Forgets the starts of policies that are gone.
+  void prune(const Rulebook& rules);
 
   std::optional<model::Moment> lastStart(const std::string& policy) const;
   /// True while a start that still holds back the policy's next drain is known only to this process.

@@ -10,13 +10,22 @@
 namespace draino::drain {
 namespace {
 
+// A decision takes about a microsecond for each pod, and for each twenty keys and values of the budgets' selectors.
+// Past this much work, the node rests for fifty times as long as it took.
+constexpr std::size_t kFreeWork = 500;
+constexpr std::size_t kWorkPerRestMillisecond = 20;
+constexpr std::size_t kSelectorWorkPerPod = 20;
+// So that a cluster which scales all day makes about three status writes a second, however many tenants it has.
+constexpr model::Duration kNodeCountsGapPerTenant = std::chrono::milliseconds(300);
+
 bool counts(const Footprint& footprint, Count count) {
   return std::ranges::count(footprint, count, &Counter::first) > 0;
 }
 
 NodeReport reportOf(const World& world, const TrackedNode& tracked, const Decision& decision) {
   const model::Record* record = world.ownRecord(*tracked.node);
-  NodeReport report{.name = tracked.name(), .reason = decision.reason, .pods = decision.pods};
+  NodeReport report{
+      .name = tracked.name(), .reason = decision.reason, .pods = decision.pods, .awaitsPods = decision.awaitsPods};
   if (decision.rule != nullptr) report.policy = decision.rule->id;
   if (record != nullptr) {
     report.policy = record->policy;
@@ -51,7 +60,11 @@ void resumeDrain(World& world, TrackedNode& tracked, const Assessment& assessmen
 
 Stepper::Stepper(World& world)
     : world_(world),
-      admission_(world, [this](TrackedNode& tracked, Decision decision) { commit(tracked, std::move(decision)); }),
+      admission_(
+          world, [this](TrackedNode& tracked, Decision decision) { commit(tracked, std::move(decision)); },
+          [this](TrackedNode& tracked, const Reason& reason) {
+            if (std::exchange(tracked.open->report.reason, reason) != reason) touchTenants(tracked);
+          }),
       recycler_(world) {}
 
 void Stepper::touchOpen() {
@@ -70,22 +83,50 @@ void Stepper::touchTenants(const TrackedNode& tracked) {
 }
 
 void Stepper::budgetChanged(const std::string& ns) {
-  for (const std::string& name : world_.openNodes) {
-    if (std::ranges::count(world_.find(name)->open->report.pods, ns, &PodReport::ns) > 0) touch(name);
+  if (const auto found = podCounts_.find(ns); found != podCounts_.end()) {
+    for (const auto& [name, pods] : found->second) {
+      if (!world_.find(name)->open->report.pods.empty()) touch(name);
+    }
   }
   for (const auto& rule : world_.rulebook.of(ns)) recycler_.reconsider(*rule);
   for (const auto& rule : world_.rulebook.of("")) recycler_.reconsider(*rule);
 }
 
+void Stepper::protectionsChanged(const std::string& ns) {
+  if (const auto found = podCounts_.find(ns); found != podCounts_.end()) {
+    for (const auto& [name, pods] : found->second) {
+      // One of its pods may stay now, so that the others fit.
+      world_.find(name)->open->misfit.reset();
+      touch(name);
+    }
+  }
+  for (const auto& rule : world_.rulebook.of("")) recycler_.reconsider(*rule);
+}
+
+void Stepper::countPod(const model::Pod& pod, int step) {
+  if (!world_.openNodes.contains(pod.node)) return;
+  auto& nodes = podCounts_[pod.ns()];
+  if ((nodes[pod.node] += step) == 0) nodes.erase(pod.node);
+  if (nodes.empty()) podCounts_.erase(pod.ns());
+}
+
+void Stepper::closeCase(TrackedNode& tracked) {
+  const std::string& name = tracked.name();
+  for (const PodPtr& pod : world_.pods.on(name)) countPod(*pod, -1);
+  world_.openNodes.erase(name);
+  decisions_.cancel(name);
+  admission_.dequeue(name);
+  tracked.open = nullptr;
+}
+
 void Stepper::forget(TrackedNode& tracked) {
   const std::string& name = tracked.name();
   setFootprint(tracked, {});
-  world_.openNodes.erase(name);
+  if (tracked.open) closeCase(tracked);
   world_.room.setAiling(name, false);
   stale_.erase(name);
   refreshes_.cancel(name);
-  decisions_.cancel(name);
-  admission_.place(name, std::nullopt);
+  admission_.request();
   for (const Rule* rule : tracked.rules) recycler_.reconsider(*rule);
 }
 
@@ -94,7 +135,7 @@ void Stepper::refresh() {
   for (const std::string& name : std::exchange(stale_, {})) {
     if (TrackedNode* tracked = world_.find(name)) refresh(*tracked);
   }
-  if (world_.breakers.update(world_.tally, world_.now, outbox_.notices)) {
+  if (world_.breakers.update(world_.tally, world_.now)) {
     breakersChanged_ = true;
     for (const std::string& name : world_.openNodes) decisions_.hasten(name, world_.now.steady);
     recycler_.reconsiderAll();
@@ -113,9 +154,10 @@ void Stepper::refresh(TrackedNode& tracked) {
   const bool wasTriggered = std::exchange(tracked.triggered, !assessment.firing.empty());
   world_.room.setAiling(name, assessment.ailing);
   updateCase(tracked, assessment, alarm);
-  setFootprint(tracked, footprintOf(world_, tracked, assessment.unhealthy));
+  tracked.health = assessment.health;
+  setFootprint(tracked, footprintOf(world_, tracked));
   refreshes_.schedule(name, alarm.due);
-  if (tracked.open) decisions_.hasten(name, world_.now.steady);
+  if (tracked.open) decisions_.hasten(name, std::max(world_.now.steady, tracked.open->restsUntil));
   if (wasTriggered && tracked.triggered) return;
   for (const Rule* rule : tracked.rules) recycler_.reconsider(*rule);
 }
@@ -124,18 +166,18 @@ void Stepper::updateCase(TrackedNode& tracked, const Assessment& assessment, Ala
   const model::Node& node = *tracked.node;
   if (tracked.open) tracked.open->writes.expire(world_.now.steady, alarm);
   const bool needed = tracked.triggered || assessment.firingDryRun || node.record || !node.recordError.empty() ||
-                      adopterOf(tracked) != nullptr || (tracked.open && !tracked.open->writes.attempts().empty());
+                      adopterOf(tracked) != nullptr || hasStrayLabel(tracked) ||
+                      (tracked.open && !tracked.open->writes.attempts().empty());
   if (!needed) {
-    if (!std::exchange(tracked.open, nullptr)) return;
-    world_.openNodes.erase(node.name);
-    decisions_.cancel(node.name);
-    admission_.place(node.name, std::nullopt);
+    if (!tracked.open) return;
+    closeCase(tracked);
     touchTenants(tracked);
     return;
   }
   if (!tracked.open) {
     tracked.open = std::make_unique<Case>(Case{.openedAt = world_.now.steady, .report = {.name = node.name}});
     world_.openNodes.insert(node.name);
+    for (const PodPtr& pod : world_.pods.on(node.name)) countPod(*pod, 1);
   }
   Case& open = *tracked.open;
   const model::Record* record = world_.ownRecord(node);
@@ -144,16 +186,26 @@ void Stepper::updateCase(TrackedNode& tracked, const Assessment& assessment, Ala
   };
   keepSince(open.healthySince, assessment.allClear() && node.ready());
   keepSince(open.orphanedSince, record != nullptr && !assessment.owner);
-  open.sawUncordon = record != nullptr && (open.sawUncordon || !node.unschedulable);
+  open.uncordonedByAutoscaler &=
+      record != nullptr && record->state != model::NodeState::Overridden && !node.unschedulable;
+  open.sawUncordon = record != nullptr && !open.uncordonedByAutoscaler && (open.sawUncordon || !node.unschedulable);
   const bool overridden = open.sawUncordon || (record != nullptr && record->state == model::NodeState::Overridden);
   const bool cleared = stepped_ && assessment.owner && assessment.allClear();
   open.clearedSinceOverride = overridden && (open.clearedSinceOverride || cleared);
-  if (record == nullptr || !record->drainStartedAt) open.terminations = {};
+  if (record == nullptr || !record->drainStartedAt) {
+    open.terminations = {};
+    open.successWithheld = false;
+  }
   if (record == nullptr || record->state != model::NodeState::Draining) open.terminations.halt();
 }
 
 void Stepper::setFootprint(TrackedNode& tracked, Footprint footprint) {
-  if (!counts(footprint, Count::ClusterDrains)) world_.room.release(tracked.name());
+  if (counts(footprint, Count::ClusterDrains)) {
+    world_.drainingNodes.insert(tracked.name());
+  } else {
+    world_.drainingNodes.erase(tracked.name());
+    world_.room.release(tracked.name());
+  }
   if (footprint == tracked.footprint) return;
   for (const Footprint* each : {&footprint, &tracked.footprint}) {
     for (const auto& [count, scope] : *each) {
@@ -171,15 +223,15 @@ Actions Stepper::step(bool mayAct) {
   refresh();
   Alarm wake;
   if (mayAct) {
+    world_.breakers.announce(outbox_.notices);
     publishHandover();
+    tellNodeCounts(wake);
     while (const auto name = decisions_.popDue(world_.now.steady)) consider(*world_.find(*name));
     admission_.run();
     recycler_.run(outbox_);
     wake.by(decisions_.nextDue());
     wake.by(admission_.nextRun());
     wake.by(recycler_.nextRun());
-  } else {
-    std::erase_if(outbox_.notices, [](const Notice& notice) { return notice.node.empty(); });
   }
   wake.by(refreshes_.nextDue());
   wake.by(world_.breakers.nextReset());
@@ -187,6 +239,13 @@ Actions Stepper::step(bool mayAct) {
   wake.by(world_.room.nextExpiry());
   outbox_.wakeAt = wake.due;
   return std::exchange(outbox_, {});
+}
+
+void Stepper::tellNodeCounts(Alarm& wake) {
+  if (!nodeCountsChanged_ || !wake.passed(nextNodeCounts_, world_.now.steady)) return;
+  nodeCountsChanged_ = false;
+  nextNodeCounts_ = world_.now.steady + kNodeCountsGapPerTenant * static_cast<int>(world_.rulebook.tenantCount());
+  for (std::string& ns : world_.rulebook.tenants()) outbox_.changedTenants.insert(std::move(ns));
 }
 
 void Stepper::publishHandover() {
@@ -213,13 +272,13 @@ void Stepper::takeOver(const model::Handover& handover) {
 void Stepper::handoverSaved(const model::Handover& handover) {
   saved_ = handover;
   world_.spacing.markSaved(handover.lastDrainStarts);
-  touchDrains();
+  stale_.insert(world_.drainingNodes.begin(), world_.drainingNodes.end());
 }
 
 void Stepper::consider(TrackedNode& tracked) {
   const PendingWrites& writes = tracked.open->writes;
   if (Alarm alarm; writes.busy(world_.now.steady, alarm)) {
-    admission_.place(tracked.name(), std::nullopt);
+    admission_.dequeue(tracked.name());
     decisions_.schedule(tracked.name(), alarm.due);
     if (writes.problem().empty()) return;
     NodeReport report = tracked.open->report;
@@ -229,19 +288,30 @@ void Stepper::consider(TrackedNode& tracked) {
   }
   const Assessment assessment = assess(world_, tracked);
   resumeDrain(world_, tracked, assessment);
+  const std::size_t selectorWork = world_.budgets.work();
   Decision decision = decide(world_, tracked, assessment);
+  const std::size_t work =
+      world_.pods.on(tracked.name()).size() + (world_.budgets.work() - selectorWork) / kSelectorWorkPerPod;
+  if (work > kFreeWork) tracked.open->restsUntil = world_.now.steady + model::Duration(work / kWorkPerRestMillisecond);
   if (!decision.takesSlot) return commit(tracked, std::move(decision));
-  admission_.place(tracked.name(), decision.line);
-  admission_.request();
+  admission_.enqueue(tracked, decision);
 }
 
 void Stepper::commit(TrackedNode& tracked, Decision decision) {
   Case& open = *tracked.open;
   NodeReport report = reportOf(world_, tracked, decision);
-  admission_.place(tracked.name(), decision.patch ? std::nullopt : decision.line);
+  decision.patch ? admission_.dequeue(tracked.name()) : admission_.enqueue(tracked, decision);
+  const std::string dryRunCordonFor = decision.wouldCordon ? decision.rule->id : "";
+  if (std::exchange(open.dryRunCordonFor, dryRunCordonFor) != dryRunCordonFor) {
+    setFootprint(tracked, footprintOf(world_, tracked));
+  }
+  open.successWithheld |= decision.awaitsPods;
   if (!decision.patch) {
     evict(tracked, decision.evictions, decision.alarm);
+    if (decision.alarm.due) decision.alarm.due = std::max(*decision.alarm.due, open.restsUntil);
     decisions_.schedule(tracked.name(), decision.alarm.due);
+    const bool over = report.reason.why == Why::Drained || (report.reason.why == Why::Incomplete && !report.awaitsPods);
+    if (over && std::exchange(open.successWithheld, false)) noticeSuccess(world_, tracked, report, outbox_.notices);
     return setReport(tracked, std::move(report));
   }
   open.announcement = report.describe();
@@ -252,7 +322,7 @@ void Stepper::commit(TrackedNode& tracked, Decision decision) {
   setReport(tracked, std::move(report));
   noticePatchSent(tracked, *decision.patch, outbox_.notices);
   open.writes.sent(*decision.patch);
-  setFootprint(tracked, footprintOf(world_, tracked, counts(tracked.footprint, Count::ZoneUnhealthy)));
+  setFootprint(tracked, footprintOf(world_, tracked));
   decisions_.cancel(tracked.name());
   outbox_.patches.push_back(std::move(*decision.patch));
 }
@@ -260,16 +330,14 @@ void Stepper::commit(TrackedNode& tracked, Decision decision) {
 void Stepper::evict(TrackedNode& tracked, const std::vector<PodVerdict>& due, Alarm& alarm) {
   Terminations& terminations = tracked.open->terminations;
   bool sentAny = false;
-  // A pod that is not ready may pass a budget with no opening, and may not use one up.
-  std::set<std::string> claimedByReadyPods;
+  std::set<std::string> claimedBudgets;
   for (const PodVerdict& verdict : due) {
     const model::Pod& pod = *verdict.pod;
     const bool force = verdict.gracePeriod.count() == 0;
     const Budgets::Cover cover = world_.budgets.cover(pod);
     if (terminations.turn(pod, force, cover, world_.now.steady, alarm) < Terminations::Turn::Retry) continue;
     if (evicting_.contains(pod.uid)) continue;
-    const bool needsOpening = !force && pod.ready;
-    const bool outrun = needsOpening && !cover.allows && claimedByReadyPods.contains(cover.stamp);
+    const bool outrun = cover.spends && !cover.allows && claimedBudgets.contains(cover.stamp);
     if (outrun && terminations.deferToBudget(pod, cover, world_.now.steady)) continue;
     if (!world_.evictionRate.take(world_.now.steady)) {
       // A node that has just had tokens lines up behind those that have not.
@@ -277,8 +345,8 @@ void Stepper::evict(TrackedNode& tracked, const std::vector<PodVerdict>& due, Al
       return;
     }
     sentAny = true;
-    if (!force) world_.budgets.claim(pod);
-    if (needsOpening && cover.allows) claimedByReadyPods.insert(cover.stamp);
+    world_.budgets.claim(pod, cover);
+    if (cover.spends && cover.allows) claimedBudgets.insert(cover.stamp);
     terminations.sent(pod, force, cover);
     const model::Record& record = *tracked.node->record;
     evicting_[pod.uid] = {.node = tracked.name(),
@@ -310,10 +378,13 @@ bool Stepper::stillWanted(const model::Eviction& eviction) {
   const auto sent = evicting_.find(eviction.uid);
   if (sent == evicting_.end()) return recycler_.stillWanted(eviction);
   const TrackedNode* tracked = world_.find(sent->second.node);
-  if (tracked == nullptr || !tracked->open) return false;
-  return std::ranges::any_of(decide(world_, *tracked, assess(world_, *tracked)).evictions, [&](const auto& verdict) {
-    return verdict.pod->uid == eviction.uid && verdict.gracePeriod == eviction.gracePeriod;
-  });
+  const PodPtr pod = world_.pods.find(sent->second.node, eviction.uid);
+  if (tracked == nullptr || !tracked->open || !pod) return false;
+  // With this pod alone, or a node's evictions would cost the square of its pods.
+  return std::ranges::any_of(decide(world_, *tracked, assess(world_, *tracked), {pod}).evictions,
+                             [&](const auto& verdict) {
+                               return verdict.pod->uid == eviction.uid && verdict.gracePeriod == eviction.gracePeriod;
+                             });
 }
 
 void Stepper::finished(const model::NodePatch& patch, const model::Outcome& outcome) {

@@ -32,6 +32,12 @@ class Stepper {
   void touchTenants(const TrackedNode& tracked);
 
   void budgetChanged(const std::string& ns);
+  /// The namespace's policies have changed, and with them which of its pods stay.
+  void protectionsChanged(const std::string& ns);
+  /// Counts a pod in, or with a `step` of -1 out, if its node has a Case.
+  void countPod(const model::Pod& pod, int step);
+  /// A node came, went or was relabelled, which may change any tenant's outsideGrant.
+  void nodeCountsChanged() { nodeCountsChanged_ = true; }
 
   void refresh();
   void refresh(TrackedNode& tracked);
@@ -51,6 +57,8 @@ class Stepper {
 
  private:
   void updateCase(TrackedNode& tracked, const Assessment& assessment, Alarm& alarm);
+  void closeCase(TrackedNode& tracked);
+  void tellNodeCounts(Alarm& wake);
   void setFootprint(TrackedNode& tracked, Footprint footprint);
   void publishHandover();
   void consider(TrackedNode& tracked);
@@ -68,6 +76,10 @@ class Stepper {
   TimedQueue decisions_;
   /// By pod UID, the node and the policy of each eviction in flight.
   std::map<std::string, Notice> evicting_;
+  /// By namespace, then by node with a Case, how many pods there are.
+  std::map<std::string, std::map<std::string, int>> podCounts_;
+  bool nodeCountsChanged_ = false;
+  model::Instant nextNodeCounts_;
   model::Handover published_;
   model::Handover saved_;
   bool breakersChanged_ = false;

@@ -23,6 +23,9 @@ enum class Count : std::uint8_t {
   PolicyDrains,
   /// Drain starts that were sent, but that the watch has not confirmed.
   UnconfirmedStarts,
+  /// The cordons that dry runs would have made.
+  PolicyDryRuns,
+  NamespaceDryRuns,
 };
 
 using Counter = std::pair<Count, std::string>;

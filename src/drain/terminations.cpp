@@ -8,6 +8,8 @@ namespace {
 
 // In case the change that opens a budget is missed, or is claimed by a pod that does not use it.
 constexpr model::Duration kBudgetFallback = std::chrono::seconds(20);
+// A stranger can bind new pods to the node for ever.
+constexpr std::size_t kMostEvictedIdentities = 4096;
 
 std::string nameIdentity(const model::Pod& pod) {
   return pod.ns() + '/' + pod.name;
@@ -32,8 +34,11 @@ void Terminations::sent(const model::Pod& pod, bool force, const Budgets::Cover&
   Attempt& attempt = attempts_[pod.uid];
   attempt.inFlight = true;
   attempt.accepted = false;
+  attempt.refused = false;
   attempt.force = force;
   attempt.cover = cover;
+  if (evictedIdentities_.size() >= kMostEvictedIdentities) return;
+  evictedIdentities_.insert(pod.uid);
   evictedIdentities_.insert(nameIdentity(pod));
   if (!pod.shape->controllerUid.empty()) evictedIdentities_.insert(pod.shape->controllerUid);
 }
@@ -49,9 +54,10 @@ bool Terminations::finished(const std::string& uid, const model::Outcome& outcom
     attempt.accepted = true;
     attempt.firstAcceptedAt = attempt.firstAcceptedAt.value_or(now);
     attempt.problem.clear();
-    lastProgress_ = now;
+    podLeaves(uid, now);
     return true;
   }
+  attempt.refused = outcome.kind != Kind::Unknown;
   if (outcome.kind == Kind::Withdrawn) {
     attempt.retryAt = now + std::chrono::milliseconds(50);
     return false;
@@ -61,33 +67,50 @@ bool Terminations::finished(const std::string& uid, const model::Outcome& outcom
       now + (attempt.refusedByBudget ? kBudgetFallback : std::clamp(outcome.retryAfter, backoff, kBudgetFallback));
   // Most likely the pod is gone, and the watch is about to say so.
   if ((outcome.kind == Kind::Gone || outcome.kind == Kind::Conflict) && attempt.failures < 3) return false;
-  const bool budgetKnown =
-      attempt.refusedByBudget && (outcome.kind == Kind::SeveralBudgets) == (attempt.cover.names.size() > 1);
-  std::string problem = budgetKnown ? attempt.cover.refusal() : outcome.message;
+  const std::size_t budgets = outcome.kind == Kind::SeveralBudgets ? 2 : 1;
+  const bool budgetKnown = attempt.refusedByBudget && attempt.cover.names.size() == budgets;
+  std::string problem = budgetKnown ? attempt.cover.refusal : outcome.message;
+  if (problem.empty()) problem = "the API server refuses its eviction";
   return std::exchange(attempt.problem, problem) != problem;
 }
 
 void Terminations::presumeRefused(const model::Pod& pod, const Budgets::Cover& cover) {
   known_ = true;
   if (cover.allows) return;
-  attempts_.try_emplace(pod.uid, Attempt{.refusedByBudget = true, .cover = cover, .problem = cover.refusal()});
+  attempts_.try_emplace(pod.uid,
+                        Attempt{.refused = true, .refusedByBudget = true, .cover = cover, .problem = cover.refusal});
 }
 
 bool Terminations::deferToBudget(const model::Pod& pod, const Budgets::Cover& cover, model::Instant now) {
   // With no cover noted, any opening counts as a new one, even one that is given back.
-  const Attempt deferred{.refusedByBudget = true, .retryAt = now + kBudgetFallback, .problem = cover.refusal()};
+  const Attempt deferred{
+      .refused = true, .refusedByBudget = true, .retryAt = now + kBudgetFallback, .problem = cover.refusal};
   return attempts_.try_emplace(pod.uid, deferred).second;
 }
 
 void Terminations::podArrived(const model::Pod& pod) {
+  // Only a restored etcd brings back the very same pod.
+  if (evictedIdentities_.contains(pod.uid)) return;
   latecomers_.insert(pod.uid);
   if (evictedIdentities_.contains(nameIdentity(pod)) || evictedIdentities_.contains(pod.shape->controllerUid)) {
     cameBack_.insert(pod.uid);
   }
 }
 
+void Terminations::podLeaves(const std::string& uid, model::Instant now) {
+  const auto found = attempts_.find(uid);
+  if (found != attempts_.end() && !found->second.refused && !cameLate(uid)) lastProgress_ = now;
+}
+
+bool Terminations::podListedAsStaying(const std::string& uid) {
+  const auto found = attempts_.find(uid);
+  if (found == attempts_.end() || !found->second.accepted) return false;
+  attempts_.erase(found);
+  return true;
+}
+
 void Terminations::podGone(const std::string& uid, model::Instant now) {
-  if (awaits(uid)) lastProgress_ = now;
+  podLeaves(uid, now);
   attempts_.erase(uid);
   latecomers_.erase(uid);
   cameBack_.erase(uid);

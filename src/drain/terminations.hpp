@@ -37,12 +37,15 @@ class Terminations {
   /// Holds back a pod that has not been tried, as if its budget had refused it. Returns false for any other.
   bool deferToBudget(const model::Pod& pod, const Budgets::Cover& cover, model::Instant now);
   void podArrived(const model::Pod& pod);
+  /// Counts as progress if this drain evicted the pod, and the pod was there when the drain began.
+  void podLeaves(const std::string& uid, model::Instant now);
+  /// Forgets an accepted eviction that a fresh list does not show, as after etcd was restored. Returns whether it did.
+  bool podListedAsStaying(const std::string& uid);
   void podGone(const std::string& uid, model::Instant now);
 
   /// Starts the clock of a drain or of its retry, unless it runs already. Failed evictions are then due at once.
   void run(model::Instant now);
   void halt() { running_ = false; }
-  void noteProgress(model::Instant now) { lastProgress_ = now; }
   model::Instant lastProgress() const { return lastProgress_; }
   /// False until this process has run the drain, or has taken it over as blocked.
   bool known() const { return known_; }
@@ -55,14 +58,17 @@ class Terminations {
   bool budgetHasOpened(const std::string& uid, const Budgets::Cover& cover) const;
   /// It took the name or the controller of a pod that had been evicted.
   bool cameBack(const std::string& uid) const { return cameBack_.contains(uid); }
-  /// Whether the pod's leaving is progress. It is not if the pod came during the drain and leaves by itself.
-  bool awaits(const std::string& uid) const { return !latecomers_.contains(uid) || attempts_.contains(uid); }
+  /// It arrived after the drain began.
+  bool cameLate(const std::string& uid) const { return latecomers_.contains(uid); }
+  bool tried(const std::string& uid) const { return attempts_.contains(uid); }
 
  private:
   struct Attempt {
     bool inFlight = false;
     bool force = false;
     bool accepted = false;
+    /// Certainly not applied.
+    bool refused = false;
     bool refusedByBudget = false;
     int failures = 0;
     Budgets::Cover cover;

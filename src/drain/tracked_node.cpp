@@ -4,6 +4,7 @@
 #include <chrono>
 #include <tuple>
 
+#include "draino/model/control_plane.hpp"
 #include "draino/model/names.hpp"
 
 namespace draino::drain {
@@ -61,7 +62,23 @@ void noteRecord(TrackedNode& tracked, const model::Record& record, model::Moment
   }
 }
 
+/// For a node whose past was not seen. A kubelet registers its node with Ready=False, dated just before.
+bool unreadySinceRegistration(const model::Node& node) {
+  const model::Condition* ready = node.condition("Ready");
+  if (ready == nullptr) return true;
+  const model::WallTime since = ready->lastTransition.value_or(node.createdAt);
+  return ready->status == model::ConditionStatus::False && since <= node.createdAt &&
+         since >= node.createdAt - std::chrono::minutes(1);
+}
+
 }  // namespace
+
+bool autoscalerGaveUp(const model::Node& before, const model::Node& after) {
+  const auto tainted = [](const model::Node& node) {
+    return std::ranges::count(node.taints, kAutoscalerTaint, &model::Taint::key) > 0;
+  };
+  return before.unschedulable && tainted(before) && !after.unschedulable && !tainted(after);
+}
 
 bool sameVersion(const model::Node& a, const model::Node& b) {
   return a.uid == b.uid && a.resourceVersion == b.resourceVersion && sameForDecisions(a, b) &&
@@ -74,11 +91,12 @@ std::string TrackedNode::zone() const {
 }
 
 bool TrackedNode::isControlPlane() const {
-  return node->labels.has(model::names::kControlPlane);
+  return model::isControlPlane(node->labels);
 }
 
 bool TrackedNode::observe(std::shared_ptr<const model::Node> fresh, bool live, model::Moment now) {
   if (!node) joinedAt = live ? now.steady : now.recall(fresh->createdAt).steady;
+  hasBeenReady |= fresh->ready() || (!node && !live && !unreadySinceRegistration(*fresh));
   const bool changed = !node || !sameForDecisions(*node, *fresh);
   if (changed) {
     conditionsSince = conditionStarts(*this, *fresh, live, now);

@@ -15,6 +15,19 @@
 
 namespace draino::drain {
 
+inline constexpr std::string_view kAutoscalerTaint = "ToBeDeletedByClusterAutoscaler";
+
+/// How a node counts for its zone's breaker.
+enum class Health : std::uint8_t {
+  Healthy,
+  /// Not Ready, or silent.
+  Unhealthy,
+  /// New, and never yet Ready. It does not count at all.
+  Starting,
+};
+
+/// Whether one write took away both the cordon and cluster-autoscaler's taint, as the autoscaler does when it gives up.
+bool autoscalerGaveUp(const model::Node& before, const model::Node& after);
 /// Compares the content too: once etcd has been restored, one resourceVersion can name two versions.
 bool sameVersion(const model::Node& a, const model::Node& b);
 
@@ -28,6 +41,8 @@ struct Case {
   std::optional<model::Moment> orphanedSince;
   /// Someone lifted the cordon. If the node is cordoned again before the record says so, that cordon is theirs.
   bool sawUncordon = false;
+  /// The cordon is gone, but no person has overridden it.
+  bool uncordonedByAutoscaler = false;
   /// Every trigger has been clear since the override.
   bool clearedSinceOverride = false;
   /// The last placement, if its pods did not fit and no room has appeared since.
@@ -39,6 +54,12 @@ struct Case {
   std::string announcement;
   /// The policy under whose skipDrain the node stood, and which has therefore announced no drain.
   std::string cordonOnlyFor;
+  /// The policy whose dry run would have cordoned it.
+  std::string dryRunCordonFor;
+  /// The drain's success is yet to be announced, since it waited for a pod.
+  bool successWithheld = false;
+  /// A node that is costly to decide is decided less often.
+  model::Instant restsUntil;
 };
 
 /// A node as last observed, and what only its history can tell.
@@ -55,6 +76,8 @@ struct TrackedNode {
   /// Those that select it within their grant, in the order of ownership.
   std::vector<const Rule*> rules;
   Footprint footprint;
+  Health health = Health::Healthy;
+  bool hasBeenReady = false;
   /// It was seen schedulable with the old draino's annotation, which so says nothing of a later cordon.
   bool legacyCordonLifted = false;
   /// An acting policy's trigger fires.

@@ -32,6 +32,19 @@ std::string goDuration(model::Duration duration) {
   return fmt::format("{}h{}m{}s", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
+/// A condition that is Unknown clears nothing, if it fired on this node or went Unknown during the cordon.
+void readUnknowns(const TrackedNode& tracked, const model::Record& record, Reading& reading) {
+  for (const policy::ConditionTrigger& trigger : reading.rule->policy->conditions) {
+    const model::Condition* condition = tracked.node->condition(trigger.type);
+    if (condition == nullptr || condition->status != model::ConditionStatus::Unknown) continue;
+    const auto index = static_cast<std::size_t>(condition - tracked.node->conditions.data());
+    const auto ofType = [&](const std::string& fired) { return fired.starts_with(trigger.type + '='); };
+    if (tracked.conditionsSince[index].wall > record.cordonedAt || std::ranges::any_of(record.triggers, ofType)) {
+      pend(reading, fmt::format("{} is Unknown, which clears nothing", trigger.type));
+    }
+  }
+}
+
 void readConditions(const World& world, const TrackedNode& tracked, Reading& reading, Alarm& alarm) {
   for (const policy::ConditionTrigger& trigger : reading.rule->policy->conditions) {
     const model::Condition* condition = tracked.node->condition(trigger.type);
@@ -83,13 +96,14 @@ void readHeartbeat(const World& world, const TrackedNode& tracked, Reading& read
     pend(reading, "the node's Lease is being read afresh");
   }
   const bool silent = silentFor(world, tracked, std::min(*timeout, kSilentForBreaker), assessment);
-  assessment.unhealthy |= silent;
+  if (silent && assessment.health == Health::Healthy) assessment.health = Health::Unhealthy;
   assessment.awaitsHeartbeat |= silent || !heard || assessment.needsLeaseRead;
 }
 
-bool notReadyForBreaker(const World& world, const TrackedNode& tracked, Alarm& alarm) {
-  if (tracked.node->condition("Ready") != nullptr) return !tracked.node->ready();
-  return alarm.passed(endOfStartup(world, tracked), world.now.steady);
+Health readinessOf(const World& world, const TrackedNode& tracked, Alarm& alarm) {
+  if (tracked.node->ready()) return Health::Healthy;
+  const bool starting = !tracked.hasBeenReady && !alarm.passed(endOfStartup(world, tracked), world.now.steady);
+  return starting ? Health::Starting : Health::Unhealthy;
 }
 
 std::string_view takeUntil(std::string_view& text, char separator) {
@@ -98,11 +112,13 @@ std::string_view takeUntil(std::string_view& text, char separator) {
   return head;
 }
 
-bool legacyConditionHolds(const model::Node& node) {
+bool legacyConditionHolds(const model::Node& node, bool orUnknown = false) {
   for (std::string_view rest = node.legacyConditions; !rest.empty();) {
     std::string_view entry = takeUntil(rest, ';');
     const model::Condition* condition = node.condition(takeUntil(entry, '='));
-    if (condition != nullptr && model::toString(condition->status) == takeUntil(entry, ',')) return true;
+    if (condition == nullptr) continue;
+    if (model::toString(condition->status) == takeUntil(entry, ',')) return true;
+    if (orUnknown && condition->status == model::ConditionStatus::Unknown) return true;
   }
   return false;
 }
@@ -120,7 +136,7 @@ Assessment assess(const World& world, const TrackedNode& tracked) {
   const model::Node& node = *tracked.node;
   const model::Record* record = world.ownRecord(node);
   Assessment assessment;
-  assessment.unhealthy = notReadyForBreaker(world, tracked, assessment.changesAt);
+  assessment.health = readinessOf(world, tracked, assessment.changesAt);
   for (const Rule* rule : tracked.rules) {
     Reading reading{.rule = rule};
     readConditions(world, tracked, reading, assessment.changesAt);
@@ -135,8 +151,9 @@ Assessment assess(const World& world, const TrackedNode& tracked) {
       continue;
     }
     assessment.ailing |= hasBadCondition || reading.signal == Signal::Firing;
+    if (record != nullptr) readUnknowns(tracked, *record, reading);
     if (record != nullptr && record->policy == rule->id) {
-      if (record->adopted && legacyConditionHolds(node)) pend(reading, "the old draino's condition still holds");
+      if (record->adopted && legacyConditionHolds(node, true)) pend(reading, "the old draino's condition still holds");
       assessment.owner = reading;
     }
     if (reading.signal == Signal::Firing) {

@@ -40,8 +40,7 @@ struct Assessment {
   std::optional<Reading> firingDryRun;
   /// An acting policy's trigger fires, or will once a condition has lasted.
   bool ailing = false;
-  /// Not Ready or silent, as the breaker counts it.
-  bool unhealthy = false;
+  Health health = Health::Healthy;
   bool awaitsHeartbeat = false;
   /// It seems silent, and no fresh read has confirmed that.
   bool needsLeaseRead = false;

@@ -9,6 +9,7 @@
 #include "budgets.hpp"
 #include "draino/drain/engine.hpp"
 #include "draino/drain/timed_queue.hpp"
+#include "grant_sizes.hpp"
 #include "heartbeats.hpp"
 #include "pod_index.hpp"
 #include "room.hpp"
@@ -35,11 +36,14 @@ struct World {
   std::map<std::string, TrackedNode> nodes;
   /// The nodes that have a Case.
   std::set<std::string> openNodes;
+  /// Those that hold a drain slot.
+  std::set<std::string> drainingNodes;
   bool nodesListed = false;
   PodIndex pods;
   Budgets budgets;
   Heartbeats heartbeats;
   Rulebook rulebook{settings};
+  GrantSizes grantSizes;
   /// Owns a node that is supposed triggered, if no policy would.
   Rule standIn{std::make_shared<policy::Policy>(settings.defaults), "defaults", {.nodes = model::Selector{}}};
 

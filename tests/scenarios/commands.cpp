@@ -55,6 +55,11 @@ void mark(model::Node& node, const std::string& what) {
   const auto [name, value] = cutAt(what, '=');
   node.ignored |= name == "ignore";
   node.retryRequested |= name == "retry";
+  if (name == "unrecorded") node.record.reset();
+  if (name == "spared") {
+    node.taints.clear();
+    node.unschedulable = false;
+  }
   if (name == "legacy") node.legacyConditions = value;
   if (name == "foreign") node.record = model::Record{.installation = "other", .policy = "platform", .ownCordon = true};
   if (name != "damaged") return;
@@ -64,15 +69,16 @@ void mark(model::Node& node, const std::string& what) {
 
 void changeNode(Stage& stage, const std::string& name, const Words& words) {
   const std::string& verb = words[0];
-  if (verb == "node" && !stage.nodes.contains(name)) {
+  if ((verb == "node" || verb == "joins") && !stage.nodes.contains(name)) {
+    const auto ready = verb == "node" ? model::ConditionStatus::True : model::ConditionStatus::False;
     stage.nodes[name] = {.name = name,
                          .uid = name,
                          .createdAt = stage.now.wall,
-                         .conditions = {{"Ready", model::ConditionStatus::True}},
+                         .conditions = {{"Ready", ready}},
                          .allocatable = {.cpu = 4000, .pods = 110}};
   }
   model::Node& node = stage.nodes.at(name);
-  for (std::size_t index = 2; verb == "node" && index < words.size(); ++index) {
+  for (std::size_t index = 2; (verb == "node" || verb == "joins") && index < words.size(); ++index) {
     const auto [key, value] = cutAt(words[index], '=');
     node.labels.set(key, value);
   }
@@ -118,6 +124,10 @@ void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
       {"label", [&] { draft.labels.set(entry.first, entry.second); }},
       {"annotation", [&] { draft.annotations.set(entry.first, entry.second); }},
       {"emptyDir", [&] { shape.emptyDirs.push_back(value); }},
+      {"memoryDir", [&] { shape.memoryDirs.push_back(shape.emptyDirs.emplace_back(value)); }},
+      {"unreadable", [&] { shape.unreadable = value; }},
+      {"unready", [&] { pod.ready = false; }},
+      {"nodeCritical", [&] { shape.priority = 2'000'001'000; }},
       {"mirror", [&] { shape.mirror = true; }},
       {"critical", [&] { shape.priority = 2'000'000'000; }},
       {"tolerates", [&] { shape.tolerations.push_back({.anyValue = true}); }},
@@ -155,6 +165,23 @@ void putNamespace(Stage& stage, const Words& words) {
   stage.engine->put(ns);
 }
 
+void putBudgets(Stage& stage, const Words& words) {
+  for (const std::string& key : expand(words.at(1))) {
+    const auto [ns, name] = cutAt(key, '/');
+    model::Budget budget{ns, name, "", *model::parseSelector(words.at(2)), std::stoi(words.at(3))};
+    budget.alwaysAllowUnhealthy = words.back() == "AlwaysAllow";
+    if (words.size() > 4 && words[4] == "failed") budget.syncError = joinFrom(words, 5);
+    stage.putBudget(std::move(budget));
+  }
+}
+
+std::string planOf(const Stage& stage, const std::string& node) {
+  const drain::DrainPlan plan = stage.engine->planDrain(node).value();
+  std::string text = plan.refusedByBudget ? "refused" : "completes";
+  for (const drain::PodReport& pod : plan.pods) text += fmt::format("; {} ({})", pod.name, pod.reason);
+  return text;
+}
+
 void expectText(const std::string& actual, const std::string& expected) {
   const bool absent = expected.starts_with('!');
   if ((actual.find(expected.substr(absent ? 1 : 0)) == std::string::npos) != absent) {
@@ -179,6 +206,11 @@ bool runCheck(Stage& stage, const Words& words) {
     expectText(tenantView(stage, words.at(1), words.at(2)), joinFrom(words, 3));
   } else if (words[0] == "recycling") {
     expectText(stage.engine->tenantReport(words.at(1)).policies.at(0).recycling, joinFrom(words, 2));
+  } else if (words[0] == "plans") {
+    expectText(planOf(stage, words.at(1)), joinFrom(words, 2));
+  } else if (words[0] == "counts") {
+    const drain::PolicyReport policy = stage.engine->tenantReport(words.at(1)).policies.at(0);
+    expectText(fmt::format("{} selected, {} outside", policy.selectedNodes, policy.outsideGrant), joinFrom(words, 2));
   } else if (words[0] == "noticed") {
     const std::string notices = joinFrom(std::exchange(stage.notices, {}), 0);
     if (notices != joinFrom(words, 1)) throw std::runtime_error("the notices are: " + notices);
@@ -190,7 +222,7 @@ bool runCheck(Stage& stage, const Words& words) {
 
 void runOnEach(Stage& stage, const Words& words) {
   const std::string& verb = words[0];
-  static const std::set<std::string> nodeVerbs{"node", "condition", "taint", "mark", "cordon", "uncordon"};
+  static const std::set<std::string> nodeVerbs{"node", "joins", "condition", "taint", "mark", "cordon", "uncordon"};
   for (const std::string& name : expand(words.at(1))) {
     if (nodeVerbs.contains(verb)) {
       changeNode(stage, name, words);
@@ -228,12 +260,21 @@ void runCommand(Stage& stage, const std::string& line) {
     stage.policies[words.at(1)] = joinFrom(words, 2);
     stage.loadPolicy(words[1]);
   } else if (verb == "budget") {
-    const auto [ns, name] = cutAt(words.at(1), '/');
-    stage.putBudget({ns, name, "", *model::parseSelector(words.at(2)), std::stoi(words.at(3))});
+    putBudgets(stage, words);
+  } else if (verb == "refuse") {
+    stage.refusals[words.at(1)] = joinFrom(words, 2);
+  } else if (verb == "claims") {
+    using enum model::SupportingKind;
+    if (words.at(1) == "unreadable") stage.engine->markUnavailable(VolumeClaim);
+    if (words.at(1) == "readable") stage.engine->replace(VolumeClaim, stage.claims());
+  } else if (verb == "restore") {
+    stage.restore();
   } else if (verb == "heartbeats") {
     stage.engine->setHeartbeatsLive(words.at(1) == "live");
   } else if (verb == "reply") {
     stage.nextReply = words.at(1);
+  } else if (verb == "snapshot") {
+    stage.snapshot();
   } else if (verb == "hold") {
     stage.held.insert(words.at(1));
   } else if (verb == "release") {

@@ -94,6 +94,24 @@ void Stage::release(const std::string& what) {
   for (const model::Node& node : std::exchange(unseenNodes_, {})) engine->put(node);
 }
 
+void Stage::snapshot() {
+  snapshot_ = {nodes, pods, version_};
+}
+
+void Stage::restore() {
+  std::tie(nodes, pods, version_) = snapshot_;
+  unseenNodes_.clear();
+  held.erase("watch");
+  engine->replace(valuesOf(nodes));
+  engine->replace(valuesOf(pods));
+}
+
+std::vector<model::Supporting> Stage::claims() const {
+  std::vector<model::Supporting> found = supporting;
+  std::erase_if(found, [](const auto& object) { return object.kind() != model::SupportingKind::VolumeClaim; });
+  return found;
+}
+
 void Stage::wait(model::Duration duration) {
   const model::Moment end = now + duration;
   while (wakeAt_ && *wakeAt_ <= end.steady) {
@@ -107,7 +125,7 @@ void Stage::wait(model::Duration duration) {
 void Stage::settle() {
   engine->setTime(now);
   for (int steps = 0; steps < 10'000; ++steps) {
-    drain::Actions actions = engine->step(true);
+    drain::Actions actions = engine->step(!held.contains("acting"));
     wakeAt_ = actions.wakeAt;
     for (const drain::Notice& notice : actions.notices) notices.emplace_back(drain::toString(notice.kind));
     unsentPatches_.insert(unsentPatches_.end(), actions.patches.begin(), actions.patches.end());
@@ -169,10 +187,15 @@ model::Outcome Stage::apply(const model::Eviction& eviction) {
   const std::string key = eviction.ns + '/' + eviction.name;
   if (!pods.contains(key) || pods.at(key).uid != eviction.uid) return {Kind::Gone};
   model::Pod pod = pods.at(key);
+  if (!refusals[key].empty()) {
+    note("refused " + key);
+    return {Kind::Refused, refusals[key]};
+  }
   std::vector<model::Budget> covering = valuesOf(budgets_);
   std::erase_if(covering, [&](const model::Budget& budget) {
     return pod.deleteBy || budget.ns != pod.ns() || !budget.selector->matches(*pod.labels);
   });
+  if (covering.size() == 1 && !pod.ready && covering[0].alwaysAllowUnhealthy) covering.clear();
   if (covering.size() > 1 || (covering.size() == 1 && covering[0].disruptionsAllowed == 0)) {
     note("refused " + key);
     return {covering.size() > 1 ? Kind::SeveralBudgets : Kind::BudgetRefused};

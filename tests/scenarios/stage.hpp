@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "draino/drain/engine.hpp"
@@ -31,6 +32,10 @@ class Stage {
   void putBudget(model::Budget budget);
   void loadPolicy(const std::string& ns);
   void release(const std::string& what);
+  /// Of etcd. Restoring it takes nodes, pods and versions back, and the engine lists them afresh.
+  void snapshot();
+  void restore();
+  std::vector<model::Supporting> claims() const;
 
   std::unique_ptr<drain::Engine> engine;
   model::Moment now;
@@ -44,6 +49,8 @@ class Stage {
   /// As the API server has them, whatever the watch has delivered.
   std::map<std::string, model::Heartbeat> leases;
   std::vector<model::Supporting> supporting;
+  /// By `NS/NAME`, the words with which the server refuses a pod's eviction.
+  std::map<std::string, std::string> refusals;
   std::set<std::string> held;
   std::string nextReply;
   std::vector<std::string> notices;
@@ -57,6 +64,7 @@ class Stage {
   void note(const std::string& action);
 
   policy::Settings settings_;
+  std::tuple<std::map<std::string, model::Node>, std::map<std::string, model::Pod>, int> snapshot_;
   std::map<std::string, model::Budget> budgets_;
   model::Handover storedHandover_;
   std::optional<model::Handover> unsavedHandover_;

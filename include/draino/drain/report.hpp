@@ -47,6 +47,8 @@ struct NodeReport {
   std::vector<std::string> triggered;
   /// The pods that the reason is about.
   std::vector<PodReport> pods;
+  /// The node is `incomplete`, and its drain is not over: it waits for one of the pods.
+  bool awaitsPods = false;
 
   /// The state, or `held`.
   std::string_view stateName() const;
@@ -59,6 +61,7 @@ struct PolicyReport {
   std::string id;
   std::string name;
   std::size_t selectedNodes = 0;
+  /// The cluster's nodes that the grant leaves out. It does not depend on the policy, so it confirms no guess.
   std::size_t outsideGrant = 0;
   std::size_t cordonedNodes = 0;
   std::size_t drainingNodes = 0;

@@ -41,6 +41,11 @@ class TimedQueue {
     return key;
   }
 
+  std::optional<model::Instant> dueAt(const std::string& key) const {
+    const auto found = positions_.find(key);
+    return found == positions_.end() ? std::nullopt : std::optional(found->second.first);
+  }
+
   std::optional<model::Instant> nextDue() const {
     return order_.empty() ? std::nullopt : std::optional(order_.begin()->first.first);
   }

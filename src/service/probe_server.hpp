@@ -16,9 +16,11 @@ struct Page {
 };
 
 /// The health and metrics port. A request may be 16 KiB long and take 2 s to arrive; each connection carries one.
+/// No caller waits for another, except that those of one path share its pages. Past 256 connections, or 16 MiB of
+/// replies that are not read yet, the oldest are closed.
 class ProbeServer {
  public:
-  /// By path. Called on the server's threads.
+  /// By path. Each is called on a thread of its own, one call at a time.
   using Routes = std::map<std::string, std::function<Page()>>;
 
   explicit ProbeServer(Routes routes);

@@ -37,7 +37,10 @@ void Call::send(const model::Result<CredentialCache::Shared>& credential) {
   if (silenced()) return;
   if (!credential) return onEnd({kube::HttpEnd::Kind::NotSent, credential.error().message});
   credential_ = *credential;
-  loan_ = endpoint_->channels.borrow(credential_->identity);
+  TlsSettings tls = endpoint_->tls.current();
+  if (credential_->identity.key) tls.identity = credential_->identity;
+  presented_ = tls.identity;
+  loan_ = endpoint_->channels.borrow(tls);
   const auto self = shared_from_this();
   loan_.channel->start(request_, credential_->token,
                        {.head = [self](kube::HttpHead head) { self->onHead(head); },
@@ -45,9 +48,14 @@ void Call::send(const model::Result<CredentialCache::Shared>& credential) {
                         .end = [self](kube::HttpEnd end) { self->onEnd(std::move(end)); }});
 }
 
+bool Call::renewCredential() {
+  endpoint_->tls.doubt();
+  return endpoint_->credentials->reject(credential_) || endpoint_->tls.current().identity != presented_;
+}
+
 void Call::onHead(kube::HttpHead head) {
   constexpr int kUnauthorized = 401;
-  if (head.status == kUnauthorized && !repeated_ && endpoint_->credentials->reject(credential_)) {
+  if (head.status == kUnauthorized && !head.authenticated && !repeated_ && renewCredential()) {
     repeated_ = true;
     discarding_ = true;
     return cancel();
@@ -63,7 +71,11 @@ bool Call::onData(std::string_view bytes) {
 
 void Call::onEnd(kube::HttpEnd end) {
   ChannelPool::Loan loan = std::exchange(loan_, {});
-  if (end.kind == kube::HttpEnd::Kind::Complete) endpoint_->channels.giveBack(std::move(loan));
+  if (end.kind == kube::HttpEnd::Kind::Complete) {
+    endpoint_->channels.giveBack(std::move(loan));
+  } else {
+    endpoint_->tls.doubt();
+  }
   if (std::exchange(discarding_, false)) return start();
   const std::lock_guard lock(receiverMutex_);
   if (receiver_) receiver_->end(std::move(end));

@@ -8,6 +8,7 @@
 #include "credential_cache.hpp"
 #include "draino/kube/transport.hpp"
 #include "io_thread.hpp"
+#include "tls_files.hpp"
 
 namespace draino::http {
 
@@ -15,10 +16,11 @@ namespace draino::http {
 struct Endpoint {
   IoThread claim;
   ChannelPool channels;
+  TlsFiles tls;
   std::shared_ptr<CredentialCache> credentials;
 
-  Endpoint(Route route, std::shared_ptr<CredentialCache> cache)
-      : channels(std::move(route)), credentials(std::move(cache)) {}
+  Endpoint(Route route, TlsFiles files, std::shared_ptr<CredentialCache> cache)
+      : channels(std::move(route)), tls(std::move(files)), credentials(std::move(cache)) {}
 };
 
 /// One request, from getting its credential to its end. Except for silence(), for the I/O thread only.
@@ -38,10 +40,13 @@ class Call : public std::enable_shared_from_this<Call> {
   bool onData(std::string_view bytes);
   void onEnd(kube::HttpEnd end);
   bool silenced();
+  /// After a 401. False if there is nothing else to try.
+  bool renewCredential();
 
   std::shared_ptr<Endpoint> endpoint_;
   kube::HttpRequest request_;
   CredentialCache::Shared credential_;
+  Identity presented_;
   ChannelPool::Loan loan_;
   bool repeated_ = false;
   /// The reply under way is a 401 that the receiver will not see.

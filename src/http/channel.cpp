@@ -40,7 +40,7 @@ rest::client::http_client makeClient(const Route& route, const std::shared_ptr<T
   rest::client::http_client_config config;
   config.set_max_redirects(0);
   config.set_timeout(route.proxy ? kIdleLimitWithProxy : kNoIdleLimit);
-  config.set_validate_certificates(route.trust.roots != nullptr);
+  config.set_validate_certificates(hooks->trust.roots != nullptr);
   config.set_tlsext_sni_enabled(false);
   config.set_ssl_context_callback([hooks](auto& context) { hooks->install(context.native_handle()); });
   if (!route.proxy) return {dialUrl(route.server), config};
@@ -58,13 +58,17 @@ kube::HttpHead headOf(const rest::http_response& response) {
   std::from_chars(text.data(), text.data() + text.size(), seconds);
   std::string encoding;
   response.headers().match("Content-Encoding", encoding);
-  return {.status = response.status_code(), .retryAfter = std::chrono::seconds(seconds), .gzipped = encoding == "gzip"};
+  return {.status = response.status_code(),
+          .retryAfter = std::chrono::seconds(seconds),
+          .gzipped = encoding == "gzip",
+          // Priority and fairness, which sets this, comes after authentication.
+          .authenticated = response.headers().has("X-Kubernetes-PF-FlowSchema-UID")};
 }
 
 /// Has a cpprestsdk client to itself, so that whatever the TLS hooks see belongs to the request under way.
 class RestChannel final : public Channel, public std::enable_shared_from_this<RestChannel> {
  public:
-  RestChannel(Route route, Identity identity) : route_(std::move(route)), identity_(std::move(identity)) {}
+  RestChannel(Route route, TlsSettings tls) : route_(std::move(route)), tls_(std::move(tls)) {}
 
   void start(const kube::HttpRequest& request, const std::string& token, kube::HttpReceiver receiver) override {
     current_ = {.receiver = std::move(receiver)};
@@ -114,8 +118,8 @@ class RestChannel final : public Channel, public std::enable_shared_from_this<Re
   std::shared_ptr<TlsHooks> makeHooks() {
     // Hooks fire only during a request, whose continuations keep this object alive.
     return std::make_shared<TlsHooks>(TlsHooks{
-        .trust = route_.trust,
-        .identity = identity_,
+        .trust = tls_.trust,
+        .identity = tls_.identity,
         .refused = [this](std::string cause) { current_.refusal = std::move(cause); },
         .received = [this](std::size_t size) { onRecord(size); },
     });
@@ -212,15 +216,15 @@ class RestChannel final : public Channel, public std::enable_shared_from_this<Re
   void finish(kube::HttpEnd end) { std::exchange(current_.receiver, {}).end(std::move(end)); }
 
   Route route_;
-  Identity identity_;
+  TlsSettings tls_;
   std::optional<rest::client::http_client> client_;
   Current current_;
 };
 
 }  // namespace
 
-std::shared_ptr<Channel> openChannel(const Route& route, const Identity& identity) {
-  return std::make_shared<RestChannel>(route, identity);
+std::shared_ptr<Channel> openChannel(const Route& route, const TlsSettings& tls) {
+  return std::make_shared<RestChannel>(route, tls);
 }
 
 }  // namespace draino::http

@@ -15,7 +15,6 @@ namespace draino::http {
 struct Route {
   kubeconfig::Address server;
   std::optional<kubeconfig::Address> proxy;
-  Trust trust;
   std::size_t maxChunkBytes = 0;
   bool disableCompression = false;
 };
@@ -31,6 +30,6 @@ class Channel {
   virtual void cancel() = 0;
 };
 
-std::shared_ptr<Channel> openChannel(const Route& route, const Identity& identity);
+std::shared_ptr<Channel> openChannel(const Route& route, const TlsSettings& tls);
 
 }  // namespace draino::http

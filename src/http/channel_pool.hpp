@@ -19,10 +19,10 @@ class ChannelPool {
 
   explicit ChannelPool(Route route) : route_(std::move(route)) {}
 
-  Loan borrow(const std::shared_ptr<const Identity>& identity) {
-    // A connection keeps the client certificate that it was opened with.
-    if (std::exchange(identity_, identity) != identity) drop();
-    if (idle_.empty()) return {openChannel(route_, *identity), generation_};
+  Loan borrow(const TlsSettings& tls) {
+    // A connection keeps the roots and the client certificate that it was opened with.
+    if (std::exchange(tls_, tls) != tls) drop();
+    if (idle_.empty()) return {openChannel(route_, tls), generation_};
     Loan loan{std::move(idle_.back()), generation_};
     idle_.pop_back();
     return loan;
@@ -42,7 +42,7 @@ class ChannelPool {
   static constexpr std::size_t kMaxIdle = 64;
 
   Route route_;
-  std::shared_ptr<const Identity> identity_;
+  TlsSettings tls_;
   std::vector<std::shared_ptr<Channel>> idle_;
   std::uint64_t generation_ = 0;
 };

@@ -1,10 +1,12 @@
 #include "draino/http/connect.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <utility>
 
 #include "call.hpp"
+#include "draino/model/text.hpp"
 
 namespace draino::http {
 namespace {
@@ -48,16 +50,24 @@ class RestTransport final : public kube::Transport {
   std::shared_ptr<Endpoint> endpoint_;
 };
 
-std::shared_ptr<CredentialCache> cacheFor(const kubeconfig::Connection& connection, const Options& options,
-                                          Identity identity) {
-  const Credential fixed{.token = connection.token, .identity = std::make_shared<const Identity>(std::move(identity))};
+CredentialCache::Patience patienceWith(std::string_view source, model::Duration length) {
+  return {length, {fmt::format("{} has given no credential within {}", source, model::formatDuration(length))}};
+}
+
+std::shared_ptr<CredentialCache> cacheFor(const kubeconfig::Connection& connection, const Options& options) {
+  constexpr model::Duration kPatience = std::chrono::seconds(10);
+  constexpr model::Duration kPatienceWithPerson = std::chrono::seconds(30);
   if (!connection.tokenFile.empty()) {
-    return std::make_shared<CredentialCache>(tokenFileSource(connection.tokenFile, options.tokenFilePeriod, fixed));
+    return std::make_shared<CredentialCache>(
+        tokenFileSource(connection.tokenFile, options.filePeriod, connection.token),
+        patienceWith("token file " + model::printable(connection.tokenFile), kPatience));
   }
-  if (connection.exec) {
-    return std::make_shared<CredentialCache>(pluginSource(*connection.exec, options.pluginTimeLimit, fixed));
-  }
-  return std::make_shared<CredentialCache>(fixed);
+  if (!connection.exec) return std::make_shared<CredentialCache>(Credential{.token = connection.token});
+  model::Duration patience = options.pluginPatience;
+  if (patience == model::Duration::zero()) patience = isatty(STDERR_FILENO) != 0 ? kPatienceWithPerson : kPatience;
+  return std::make_shared<CredentialCache>(
+      pluginSource(*connection.exec, options.pluginTimeLimit),
+      patienceWith("the credential plugin " + model::printable(connection.exec->command), patience));
 }
 
 }  // namespace
@@ -71,10 +81,12 @@ model::Result<std::unique_ptr<kube::Transport>> connect(kubeconfig::Connection c
   auto identity = loadIdentity(connection.clientCertificate);
   if (!identity) return refuse(identity.error());
 
-  auto credentials = cacheFor(connection, options, std::move(*identity));
-  Route route{std::move(connection.server), std::move(connection.proxy), std::move(*trust), options.maxChunkBytes,
+  TlsFiles tls(connection, {std::move(*trust), std::move(*identity)}, options.filePeriod);
+  auto credentials = cacheFor(connection, options);
+  Route route{std::move(connection.server), std::move(connection.proxy), options.maxChunkBytes,
               connection.disableCompression};
-  return {std::make_unique<RestTransport>(std::make_shared<Endpoint>(std::move(route), std::move(credentials)))};
+  return {std::make_unique<RestTransport>(
+      std::make_shared<Endpoint>(std::move(route), std::move(tls), std::move(credentials)))};
 }
 
 }  // namespace draino::http

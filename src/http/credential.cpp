@@ -62,8 +62,8 @@ std::chrono::steady_clock::time_point onSteadyClock(model::WallTime time) {
 
 class PluginRunner {
  public:
-  PluginRunner(kubeconfig::ExecPlugin plugin, model::Duration timeLimit, Credential fixed)
-      : plugin_(std::move(plugin)), timeLimit_(timeLimit), fixed_(std::move(fixed)) {}
+  PluginRunner(kubeconfig::ExecPlugin plugin, model::Duration timeLimit)
+      : plugin_(std::move(plugin)), timeLimit_(timeLimit) {}
 
   model::Result<Credential> operator()(const std::stop_token& stop) {
     const auto output = captureOutput(plugin_, timeLimit_, stop);
@@ -75,9 +75,9 @@ class PluginRunner {
       auto identity = loadIdentity(reply->certificate);
       if (!identity) return failure("printed a bad credential: " + identity.error().message);
       certificate_ = reply->certificate;
-      identity_ = identity->key ? std::make_shared<const Identity>(std::move(*identity)) : nullptr;
+      identity_ = std::move(*identity);
     }
-    Credential credential{.token = reply->token, .identity = identity_ ? identity_ : fixed_.identity};
+    Credential credential{.token = reply->token, .identity = identity_};
     if (reply->expiry) credential.staleAt = onSteadyClock(*reply->expiry);
     return credential;
   }
@@ -89,16 +89,15 @@ class PluginRunner {
 
   kubeconfig::ExecPlugin plugin_;
   model::Duration timeLimit_;
-  Credential fixed_;
   kubeconfig::ClientCertificate certificate_;
-  std::shared_ptr<const Identity> identity_;
+  Identity identity_;
 };
 
 }  // namespace
 
-CredentialSource tokenFileSource(std::string path, model::Duration period, Credential fixed) {
-  return [path = std::move(path), period,
-          last = std::move(fixed)](const std::stop_token&) mutable -> model::Result<Credential> {
+CredentialSource tokenFileSource(std::string path, model::Duration period, std::string lastToken) {
+  return [path = std::move(path), period, last = Credential{.token = std::move(lastToken)}](
+             const std::stop_token&) mutable -> model::Result<Credential> {
     auto token = kubeconfig::readTokenFile(path);
     if (!token && last.token.empty()) return token.error();
     if (token) last.token = std::move(*token);
@@ -107,8 +106,8 @@ CredentialSource tokenFileSource(std::string path, model::Duration period, Crede
   };
 }
 
-CredentialSource pluginSource(kubeconfig::ExecPlugin plugin, model::Duration timeLimit, Credential fixed) {
-  return PluginRunner(std::move(plugin), timeLimit, std::move(fixed));
+CredentialSource pluginSource(kubeconfig::ExecPlugin plugin, model::Duration timeLimit) {
+  return PluginRunner(std::move(plugin), timeLimit);
 }
 
 }  // namespace draino::http

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <list>
 #include <memory>
@@ -16,8 +17,15 @@ class CredentialCache : public std::enable_shared_from_this<CredentialCache> {
   using Shared = std::shared_ptr<const Credential>;
   using Waiter = std::function<void(const model::Result<Shared>&)>;
 
+  /// How long after the source has started anyone waits for it, and what they are told from then until it ends.
+  struct Patience {
+    model::Duration length;
+    model::Error error;
+  };
+
   explicit CredentialCache(Credential fixed) : current_(std::make_shared<const Credential>(std::move(fixed))) {}
-  explicit CredentialCache(CredentialSource source) : source_(std::move(source)) {}
+  CredentialCache(CredentialSource source, Patience patience)
+      : source_(std::move(source)), patience_(std::move(patience)) {}
 
   /// Calls the waiter once, perhaps before it returns.
   void get(Waiter waiter);
@@ -25,10 +33,15 @@ class CredentialCache : public std::enable_shared_from_this<CredentialCache> {
   bool reject(const Shared& credential);
 
  private:
+  void fetch();
   void settle(const model::Result<Credential>& fetched);
+  void tellWaiters(const model::Result<Shared>& outcome);
 
   CredentialSource source_;
+  Patience patience_;
   Shared current_;
+  std::uint64_t fetchesEnded_ = 0;
+  bool overdue_ = false;
   std::list<Waiter> waiters_;
   /// Last, so that it is stopped before what it uses goes.
   std::jthread fetcher_;

@@ -20,6 +20,7 @@ namespace {
 std::mutex claimsMutex;
 std::condition_variable claimReleased;
 int claims = 0;
+thread_local bool onIoThread = false;
 
 // cpprestsdk's static destructors would wait for a slow name lookup, or tear down tasks that are still in use.
 void awaitClaims(int status, void* /*unused*/) {
@@ -43,6 +44,7 @@ void startIoThread() {
   pthread_sigmask(SIG_BLOCK, &stopSignals, &previous);
   crossplat::threadpool::initialize_with_threads(1);
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  IoThread::post([] { onIoThread = true; });
 
   on_exit(awaitClaims, nullptr);
 }
@@ -64,6 +66,16 @@ IoThread::~IoThread() {
 
 void IoThread::post(std::function<void()> work) {
   boost::asio::post(crossplat::threadpool::shared_instance().service(), std::move(work));
+}
+
+void IoThread::postAfter(std::chrono::milliseconds wait, std::function<void()> work) {
+  const auto timer =
+      std::make_shared<boost::asio::steady_timer>(crossplat::threadpool::shared_instance().service(), wait);
+  timer->async_wait([timer, work = std::move(work)](const boost::system::error_code&) { work(); });
+}
+
+bool IoThread::isCurrent() {
+  return onIoThread;
 }
 
 }  // namespace draino::http

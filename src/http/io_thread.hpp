@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 
 namespace draino::http {
@@ -15,6 +16,8 @@ class IoThread {
 
   /// Safe from any thread. Never runs the work before it returns on the calling thread.
   static void post(std::function<void()> work);
+  static void postAfter(std::chrono::milliseconds wait, std::function<void()> work);
+  static bool isCurrent();
 };
 
 }  // namespace draino::http

@@ -9,11 +9,14 @@
 #include <stdexcept>
 
 #include "draino/model/text.hpp"
+#include "io_thread.hpp"
 
-// cpprestsdk calls this for every new connection, and OpenSSL's own would spend 35 ms on parsing the system's roots.
-// This definition takes its place, only to save that time: TlsHooks::install replaces the store in any case.
-extern "C" int SSL_CTX_set_default_verify_paths(SSL_CTX* /*context*/) {
-  return 1;
+// cpprestsdk calls this for every new connection, with no way to turn it off, and OpenSSL's own spends tens of
+// milliseconds on parsing the system's bundle of roots. On cpprestsdk's thread this one takes only the directory of
+// roots, which is read on demand. On every other thread it does what OpenSSL's does.
+extern "C" int SSL_CTX_set_default_verify_paths(SSL_CTX* context) {
+  if (draino::http::IoThread::isCurrent()) return SSL_CTX_set_default_verify_dir(context);
+  return X509_STORE_set_default_paths(SSL_CTX_get_cert_store(context));
 }
 
 namespace draino::http {
@@ -111,19 +114,26 @@ bool presentIdentity(SSL_CTX* context, const Identity& identity) {
 
 }  // namespace
 
+model::Result<std::shared_ptr<X509_STORE>> loadRoots(const std::string& pem) {
+  std::shared_ptr<X509_STORE> roots(X509_STORE_new(), X509_STORE_free);
+  // As in kubectl, the authority may be an intermediate one.
+  X509_STORE_set_flags(roots.get(), X509_V_FLAG_PARTIAL_CHAIN);
+  if (pem.empty()) {
+    X509_STORE_set_default_paths(roots.get());
+    return roots;
+  }
+  const Certificates authorities = parseCertificates(pem);
+  if (authorities.empty()) return model::Error{"the certificate authority is not a valid PEM certificate"};
+  for (const auto& authority : authorities) X509_STORE_add_cert(roots.get(), authority.get());
+  return roots;
+}
+
 model::Result<Trust> loadTrust(const kubeconfig::Connection& connection) {
   Trust trust{.serverName = connection.tlsServerName.empty() ? connection.server.host : connection.tlsServerName};
   if (!connection.server.tls || connection.insecureSkipTlsVerify) return trust;
-  trust.roots = {X509_STORE_new(), X509_STORE_free};
-  // As in kubectl, the authority may be an intermediate one.
-  X509_STORE_set_flags(trust.roots.get(), X509_V_FLAG_PARTIAL_CHAIN);
-  if (connection.certificateAuthority.empty()) {
-    X509_STORE_set_default_paths(trust.roots.get());
-    return trust;
-  }
-  const Certificates authorities = parseCertificates(connection.certificateAuthority);
-  if (authorities.empty()) return model::Error{"the certificate authority is not a valid PEM certificate"};
-  for (const auto& authority : authorities) X509_STORE_add_cert(trust.roots.get(), authority.get());
+  auto roots = loadRoots(connection.certificateAuthority);
+  if (!roots) return roots.error();
+  trust.roots = std::move(*roots);
   return trust;
 }
 

@@ -8,6 +8,12 @@
 #include "protocol.hpp"
 
 namespace draino::kube {
+namespace {
+
+// A webhook's denial can be megabytes long, and only its start is shown.
+constexpr std::size_t kMostFailureBytes = std::size_t{128} << 10;
+
+}  // namespace
 
 /// Gathers the reply on the transport's threads, and hands it to the executor once.
 class Call::Collector {
@@ -18,13 +24,18 @@ class Call::Collector {
   void head(HttpHead head) {
     reply_.status = head.status;
     reply_.retryAfter = head.retryAfter;
+    if (!reply_.ok()) limit_ = kMostFailureBytes;
     if (head.gzipped) gunzip_.emplace();
   }
 
   bool data(std::string_view bytes) {
     if (!deliver_) return false;
     if (append(bytes)) return true;
-    handOver({.kind = Reply::Kind::TooLarge, .message = fmt::format("the reply is over {} bytes", limit_)});
+    if (reply_.ok()) {
+      handOver({.kind = Reply::Kind::TooLarge, .message = fmt::format("the reply is over {} bytes", limit_)});
+    } else {
+      handOverFailure();
+    }
     return false;
   }
 
@@ -39,11 +50,8 @@ class Call::Collector {
       handOver({.kind = Reply::Kind::Lost, .message = "the compressed reply is damaged or cut short"});
       return;
     }
-    if (!reply_.ok()) {
-      reply_.message = describeStatus(reply_.status, reply_.body);
-    } else if (digest_) {
-      digest_(std::exchange(reply_.body, {}));
-    }
+    if (!reply_.ok()) return handOverFailure();
+    if (digest_) digest_(std::exchange(reply_.body, {}));
     handOver(std::move(reply_));
   }
 
@@ -54,9 +62,15 @@ class Call::Collector {
       gunzip_->feed(bytes, reply_.body, limit_);
       return gunzip_->state() != Gunzip::State::TooLarge;
     }
-    if (bytes.size() > limit_ - reply_.body.size()) return false;
-    reply_.body += bytes;
-    return true;
+    const std::size_t room = limit_ - reply_.body.size();
+    reply_.body += bytes.substr(0, room);
+    return bytes.size() <= room;
+  }
+
+  void handOverFailure() {
+    reply_.message = describeStatus(reply_.status, reply_.body);
+    reply_.denied = isWebhookDenial(reply_.body);
+    handOver(std::move(reply_));
   }
 
   void handOver(Reply reply) {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <list>
 
 #include "call.hpp"
+#include "fair_queue.hpp"
 #include "protocol.hpp"
 #include "token_bucket.hpp"
 
@@ -13,6 +13,10 @@ namespace draino::kube {
 namespace {
 
 constexpr int kAttemptsWhenThrottled = 3;
+
+std::string ownerOf(const Request& request) {
+  return request.ns.empty() ? request.verb + ' ' + request.resource : request.ns;
+}
 
 }  // namespace
 
@@ -31,38 +35,45 @@ class Client::Impl {
 
   /// The requests of one priority.
   struct Lane {
-    std::size_t maxInFlight = 0;
-    std::size_t maxQueued = SIZE_MAX;
+    FairQueue<Job> queue;
+    /// The part of the rate that is this lane's, however busy the others are.
+    TokenBucket ownShare;
+    /// How much of the burst it leaves unspent when it goes past that share.
     int reserve = 0;
     model::Instant pausedUntil = model::Instant::min();
-    std::deque<Job> queue;
     std::list<Flight> flights;
   };
+
+  enum class Share : bool { Own, Spare };
+
+  /// In the order of Priority.
+  static std::array<Lane, 5> makeLanes(const ClientOptions& options, model::Instant now) {
+    const int burst = std::max(options.burst, 0);
+    const TokenBucket share(options.qps / 10, burst / 40, now);
+    const std::size_t queued = options.maxQueued;
+    const auto lane = [&](FairLimits limits, int reserve) { return Lane{FairQueue<Job>(limits), share, reserve}; };
+    return {lane({.slots = options.maxInFlight, .sharedSlots = SIZE_MAX, .waiting = 4 * queued}, 0),
+            lane({.slots = 16, .sharedSlots = 16, .waiting = 4 * queued}, burst / 4),
+            lane({.slots = 128, .sharedSlots = 64, .waiting = queued}, burst / 4),
+            lane({.slots = 16, .sharedSlots = 8, .waiting = queued}, burst / 2),
+            lane({.slots = 16, .sharedSlots = 8, .waiting = queued}, burst / 2)};
+  }
 
  public:
   Impl(Executor& executor, Transport& transport, ClientOptions options)
       : executor(executor),
         transport(transport),
-        observer_(std::move(options.observer)),
         bucket_(options.qps, options.burst, executor.now().steady),
-        wake_(executor) {
-    laneOf(Priority::Urgent).maxInFlight = options.maxInFlight;
-    laneOf(Priority::Read).maxInFlight = 8;
-    for (const Priority low : {Priority::Status, Priority::Event}) {
-      Lane& lane = laneOf(low);
-      lane.maxInFlight = 4;
-      lane.maxQueued = options.maxQueued;
-      lane.reserve = std::max(options.burst, 0) / 2;
-    }
-  }
+        lanes_(makeLanes(options, executor.now().steady)),
+        observer_(std::move(options.observer)),
+        wake_(executor) {}
 
   void enqueue(Job job) {
     Lane& lane = laneOf(job.request.priority);
-    if (lane.queue.size() >= lane.maxQueued) {
-      decline(std::move(job), Reply::Kind::NotSent, "too many requests are waiting");
-      return;
+    const std::string owner = ownerOf(job.request);
+    if (auto dropped = lane.queue.push(owner, std::move(job))) {
+      decline(std::move(*dropped), Reply::Kind::NotSent, "too many requests are waiting");
     }
-    lane.queue.push_back(std::move(job));
     dispatch();
   }
 
@@ -79,23 +90,28 @@ class Client::Impl {
   void dispatch() {
     const model::Instant now = executor.now().steady;
     model::Instant next = model::Instant::max();
-    for (Lane& lane : lanes_) next = std::min(next, dispatchLane(lane, now));
+    for (const Share share : {Share::Own, Share::Spare}) {
+      for (Lane& lane : lanes_) next = std::min(next, dispatchLane(lane, share, now));
+    }
     wake_.cancel();
     if (next != model::Instant::max()) wake_.at(next, [this] { dispatch(); });
   }
 
   /// Sends what the lane may, and returns when time alone will let it send more.
-  model::Instant dispatchLane(Lane& lane, model::Instant now) {
-    while (!lane.queue.empty() && lane.flights.size() < lane.maxInFlight) {
-      const model::Instant ready = std::max(lane.pausedUntil, now + bucket_.wait(now, lane.reserve));
+  model::Instant dispatchLane(Lane& lane, Share share, model::Instant now) {
+    while (lane.queue.ready()) {
+      const model::Duration wait = share == Share::Own ? std::max(lane.ownShare.wait(now, 0), bucket_.wait(now, 0))
+                                                       : bucket_.wait(now, lane.reserve);
+      const model::Instant ready = std::max(lane.pausedUntil, now + wait);
       if (ready > now) return ready;
-      Job job = std::move(lane.queue.front());
-      lane.queue.pop_front();
+      Job job = lane.queue.take();
       if (job.request.stillWanted && !job.request.stillWanted()) {
+        lane.queue.release(ownerOf(job.request));
         decline(std::move(job), Reply::Kind::Withdrawn, "withdrawn before it was sent");
-      } else {
-        launch(lane, std::move(job), now);
+        continue;
       }
+      if (share == Share::Own) lane.ownShare.take();
+      launch(lane, std::move(job), now);
     }
     return model::Instant::max();
   }
@@ -113,11 +129,14 @@ class Client::Impl {
     Job job = std::move(flight->job);
     observe({job.request.verb, job.request.resource, reply.status, now - flight->sentAt});
     lane.flights.erase(flight);
+    const std::string owner = ownerOf(job.request);
+    lane.queue.release(owner);
 
-    const bool throttled = reply.status == 429 && job.request.priority != Priority::Urgent;
+    const bool senderDecides = job.request.priority == Priority::Urgent || job.request.priority == Priority::Eviction;
+    const bool throttled = reply.status == 429 && !reply.denied && !senderDecides;
     if (throttled) lane.pausedUntil = std::max(lane.pausedUntil, now + throttlePause(reply.retryAfter));
     if (throttled && job.attempts < kAttemptsWhenThrottled) {
-      lane.queue.push_front(std::move(job));
+      lane.queue.putBack(owner, std::move(job));
       dispatch();
       return;
     }
@@ -137,9 +156,9 @@ class Client::Impl {
     job.done(std::move(reply));
   }
 
-  Observer observer_;
   TokenBucket bucket_;
-  std::array<Lane, 4> lanes_;
+  std::array<Lane, 5> lanes_;
+  Observer observer_;
   Timer wake_;
   Lifetime lifetime_;
 };

@@ -24,6 +24,15 @@ std::string escapeFieldValue(std::string_view value) {
   return escaped;
 }
 
+/// The message of a Status, even of one that is cut short; of anything else, the whole body.
+std::string statusMessage(std::string_view body) {
+  const auto message = decodeText(std::string(body), [](const Json& root) { return root["message"].nonEmptyText(); });
+  if (message) return *message;
+  constexpr std::string_view kKey = R"("message":")";
+  const std::size_t key = body.find(kKey);
+  return std::string(key == std::string_view::npos ? body : body.substr(key + kKey.size()));
+}
+
 }  // namespace
 
 std::string percentEncode(std::string_view text) {
@@ -70,9 +79,13 @@ std::string failureLine(std::string_view verb, std::string_view resource, std::s
 }
 
 std::string describeStatus(int status, std::string_view body) {
-  const auto message = decodeText(std::string(body), [](const Json& root) { return root["message"].nonEmptyText(); });
-  const std::string detail = model::printable(model::trim(message ? std::string_view(*message) : body), 512);
+  const std::string detail = model::printable(model::trim(statusMessage(body)), 512);
   return detail.empty() ? fmt::format("HTTP {}", status) : fmt::format("{} (HTTP {})", detail, status);
+}
+
+bool isWebhookDenial(std::string_view body) {
+  // The server puts this before the webhook's words. Every other field is the webhook's to choose.
+  return statusMessage(body).starts_with("admission webhook ");
 }
 
 bool hasCause(std::string_view body, std::string_view typeOrField) {

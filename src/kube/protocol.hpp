@@ -20,6 +20,8 @@ void addParameter(std::string& target, std::string_view name, std::string_view v
 std::string failureLine(std::string_view verb, std::string_view resource, std::string_view cause);
 /// The status code and what the body says about it, on one line.
 std::string describeStatus(int status, std::string_view body);
+/// Whether a failure is an admission webhook's denial.
+bool isWebhookDenial(std::string_view body);
 /// Whether a Status lists a cause of this type, or about this field.
 bool hasCause(std::string_view body, std::string_view typeOrField);
 

@@ -19,7 +19,7 @@ constexpr const char* kMergePatchType = "application/merge-patch+json";
 
 Outcome::Kind outcomeKind(const Reply& reply) {
   if (reply.kind == Reply::Kind::Withdrawn) return Outcome::Kind::Withdrawn;
-  if (reply.kind == Reply::Kind::NotSent) return Outcome::Kind::Refused;
+  if (reply.kind == Reply::Kind::NotSent || reply.denied) return Outcome::Kind::Refused;
   if (reply.ok()) return Outcome::Kind::Done;
   if (reply.status == 404) return Outcome::Kind::Gone;
   if (reply.status == 409) return Outcome::Kind::Conflict;
@@ -34,6 +34,7 @@ Outcome plainOutcome(const Reply& reply) {
 
 Outcome patchOutcome(const Reply& reply) {
   Outcome outcome = plainOutcome(reply);
+  if (reply.denied) return outcome;
   // The server takes a UID that differs for an attempt to change it.
   if (reply.status == 422 && hasCause(reply.body, "metadata.uid")) outcome.kind = Outcome::Kind::Conflict;
   if (!reply.ok()) return outcome;
@@ -46,6 +47,7 @@ Outcome patchOutcome(const Reply& reply) {
 
 Outcome evictionOutcome(const Reply& reply) {
   Outcome outcome = plainOutcome(reply);
+  if (reply.denied) return outcome;
   if (reply.status == 429 && hasCause(reply.body, "DisruptionBudget")) {
     outcome.kind = Outcome::Kind::BudgetRefused;
     if (reply.retryAfter == model::Duration::zero()) outcome.retryAfter = {};
@@ -59,7 +61,7 @@ Outcome evictionOutcome(const Reply& reply) {
 
 Outcome eventOutcome(const Reply& reply) {
   // The name is ours alone, so it exists only if the request was sent twice.
-  return reply.status == 409 ? Outcome{} : plainOutcome(reply);
+  return reply.status == 409 && !reply.denied ? Outcome{} : plainOutcome(reply);
 }
 
 std::string nodePatchBody(const model::NodePatch& patch) {
@@ -173,8 +175,9 @@ void Writer::evict(const model::Eviction& eviction, Done done, StillWanted still
   write({.verb = "create",
          .resource = "pods/eviction",
          .http = {"POST", path, kJsonType, evictionBody(eviction)},
-         .priority = Priority::Urgent,
-         .stillWanted = std::move(stillWanted)},
+         .priority = Priority::Eviction,
+         .stillWanted = std::move(stillWanted),
+         .ns = eviction.ns},
         evictionOutcome, std::move(done));
 }
 
@@ -186,7 +189,8 @@ void Writer::annotateConfigMap(const std::string& ns, const std::string& name, c
          .resource = "configmaps",
          .http = {"PATCH", objectPath("v1", ns, "configmaps", name), kMergePatchType, json.endObject().take()},
          .priority = Priority::Status,
-         .stillWanted = std::move(stillWanted)},
+         .stillWanted = std::move(stillWanted),
+         .ns = ns},
         patchOutcome, std::move(done));
 }
 
@@ -195,11 +199,13 @@ void Writer::recordEvent(const Event& event, Done done) {
   // Names sort by time and then by order, which is how kubectl lists the events of one second.
   const std::string name = fmt::format("{}.{:011x}{:06x}{:016x}", eventNameStem(event.subject.name),
                                        now.time_since_epoch().count(), events_++, options_.seed);
-  const std::string ns = event.subject.kind == Subject::Kind::Node ? "default" : event.subject.ns;
+  const bool aboutNode = event.subject.kind == Subject::Kind::Node;
+  const std::string ns = aboutNode ? "default" : event.subject.ns;
   write({.verb = "create",
          .resource = "events",
          .http = {"POST", collectionPath("v1", ns, "events"), kJsonType, eventBody(event, name, now)},
-         .priority = Priority::Event},
+         .priority = Priority::Event,
+         .ns = aboutNode ? event.tenant : ns},
         eventOutcome, std::move(done));
 }
 

@@ -121,6 +121,7 @@ void readCluster(const Section& cluster, const std::string& master, Connection& 
     connection.proxy = *proxy;
   }
   connection.certificateAuthority = cluster.content("certificate-authority");
+  connection.pemFiles.certificateAuthority = cluster.path("certificate-authority");
   connection.tlsServerName = cluster.text("tls-server-name");
   connection.disableCompression = cluster.flag("disable-compression");
   connection.insecureSkipTlsVerify = cluster.flag("insecure-skip-tls-verify");
@@ -137,6 +138,8 @@ void readUser(const Section& user, const Section& cluster, Connection& connectio
     user.refuse(certificate.key.empty() ? "client-key" : "client-certificate",
                 "missing; a client certificate and its key go together");
   }
+  connection.pemFiles.clientCertificate = user.path("client-certificate");
+  connection.pemFiles.clientKey = user.path("client-key");
   readToken(user, connection);
   // As in kubectl, a token makes the plugin unnecessary.
   if (user.has("exec") && connection.token.empty()) {

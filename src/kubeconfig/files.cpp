@@ -9,6 +9,7 @@
 #include <memory>
 #include <system_error>
 
+#include "draino/kubeconfig/kubeconfig.hpp"
 #include "draino/kubeconfig/token.hpp"
 #include "draino/model/text.hpp"
 #include "draino/yaml/source.hpp"
@@ -43,6 +44,18 @@ model::Result<std::string> readText(const std::filesystem::path& path) {
 bool isAbsent(const std::filesystem::path& path) {
   std::error_code error;
   return !std::filesystem::exists(path, error) && !error;
+}
+
+bool isRegularFile(const std::filesystem::path& path) {
+  std::error_code error;
+  return std::filesystem::is_regular_file(path, error);
+}
+
+std::optional<std::string> rereadPem(const std::string& path) {
+  if (!isRegularFile(path)) return std::nullopt;
+  auto text = readText(path);
+  if (!text || text->empty()) return std::nullopt;
+  return std::move(*text);
 }
 
 model::Result<std::string> parseToken(std::string_view text) {

@@ -13,4 +13,7 @@ model::Result<std::string> readText(const std::filesystem::path& path);
 /// Whether the path is known not to exist, as opposed to being out of reach.
 bool isAbsent(const std::filesystem::path& path);
 
+/// False too if it is out of reach.
+bool isRegularFile(const std::filesystem::path& path);
+
 }  // namespace draino::kubeconfig

@@ -104,6 +104,7 @@ Connection fromServiceAccount(const Options& options) {
                              authority ? "the file is empty" : authority.error().message));
   }
   connection.certificateAuthority = *authority;
+  connection.pemFiles.certificateAuthority = directory / "ca.crt";
   return connection;
 }
 
@@ -117,15 +118,21 @@ Paths listedFiles(const std::string& list) {
   return paths;
 }
 
+/// As in kubectl, a kubeconfig that chooses no context leaves a pod with its service account.
+bool choosesContext(const std::string& path) {
+  return isRegularFile(path) && Section::open(path).has("current-context");
+}
+
 Connection discover(const Options& options) {
   if (!options.path.empty()) return fromFiles({options.path}, options);
   if (const auto list = options.environment("KUBECONFIG"); !list.empty()) return fromFiles(listedFiles(list), options);
 
   const bool inPod = !options.environment("KUBERNETES_SERVICE_HOST").empty();
   const bool hasToken = inPod && !isAbsent(options.serviceAccountDirectory + "/token");
-  if (hasToken && options.context.empty()) return fromServiceAccount(options);
   const std::string home = options.environment("HOME");
-  if (!home.empty() && !isAbsent(home + "/.kube/config")) return fromFiles({home + "/.kube/config"}, options);
+  const std::string homeConfig = home.empty() ? "" : home + "/.kube/config";
+  if (hasToken && options.context.empty() && !choosesContext(homeConfig)) return fromServiceAccount(options);
+  if (!home.empty() && !isAbsent(homeConfig)) return fromFiles({homeConfig}, options);
   if (!hasToken && !options.master.empty() && options.context.empty()) {
     return {.source = "--master", .server = serverAddress(options.master, true, "--master")};
   }

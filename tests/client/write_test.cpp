@@ -55,6 +55,16 @@ TEST_CASE_FIXTURE(Writes, "an eviction takes only the pod with its UID, and grac
   CHECK(evict("web", uid).kind == Outcome::Kind::Gone);
 }
 
+TEST_CASE_FIXTURE(Writes, "an eviction in a terminating namespace is refused in the server's words") {
+  const std::string uid = runPod("web").uid;
+  call("DELETE", "/api/v1/namespaces/" + ns);
+  // The server's admission learns of the deletion through a cache.
+  Outcome outcome = evict("web", uid);
+  for (int tries = 0; outcome.kind == Outcome::Kind::Done && tries < 10'000; ++tries) outcome = evict("web", uid);
+  CHECK(outcome.kind == Outcome::Kind::Refused);
+  CHECK_MESSAGE(outcome.message.ends_with("because it is being terminated (HTTP 403)"), outcome.message);
+}
+
 TEST_CASE_FIXTURE(Writes, "a budget's refusals are told apart") {
   const std::string uid = runPod("web").uid;
   addBudget("one");

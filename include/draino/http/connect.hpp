@@ -12,10 +12,13 @@
 namespace draino::http {
 
 struct Options {
-  /// How long a token read from a file is used before the file is read again.
-  model::Duration tokenFilePeriod = std::chrono::minutes(1);
+  /// How long a token, certificate or key read from a file is used before the file is read again.
+  model::Duration filePeriod = std::chrono::minutes(1);
   /// How long an exec plugin may run.
   model::Duration pluginTimeLimit = std::chrono::minutes(1);
+  /// How long after its start requests still wait for it. Then they fail, and name it, while it runs on. Zero means
+  /// 10 s, or 30 s at a terminal, where a person may be logging in.
+  model::Duration pluginPatience{};
   /// cpprestsdk gathers a reply's head, and each of its chunks, whole. A larger one ends the exchange.
   std::size_t maxChunkBytes = std::size_t{128} << 20;
 };

@@ -13,8 +13,8 @@
 
 namespace draino::kube {
 
-/// Earlier ones go first. Status and Event leave half of the burst unspent, and their queues are bounded.
-enum class Priority : std::uint8_t { Urgent, Read, Status, Event };
+/// Each has its own slots and queue, and a tenth of the rate. The rest of the rate goes to the earlier ones first.
+enum class Priority : std::uint8_t { Urgent, Read, Eviction, Status, Event };
 
 /// Asked on the executor just before a request is sent. It must not call the client.
 using StillWanted = std::function<bool()>;
@@ -31,6 +31,8 @@ struct Request {
   StillWanted stillWanted;
   /// If set, takes the body of a 2xx reply on the transport's thread, in place of Reply::body.
   std::function<void(std::string)> digest;
+  /// Whose request this is. Namespaces take turns within a priority; requests without one do so by verb and resource.
+  std::string ns;
 };
 
 struct Reply {
@@ -50,10 +52,13 @@ struct Reply {
   Kind kind = Kind::Answered;
   /// Zero unless Answered.
   int status = 0;
+  /// Of a failure, only the first 128 KiB.
   std::string body;
   model::Duration retryAfter{};
   /// Unless ok(): one line that names the verb, the resource and the cause.
   std::string message;
+  /// An admission webhook said no. It chooses the status and the body, so they do not mean what they usually do.
+  bool denied = false;
 
   bool ok() const { return status >= 200 && status < 300; }
 };
@@ -72,9 +77,9 @@ struct ClientOptions {
   /// Requests a second; zero or less is no limit. Watches don't count.
   double qps = 200;
   int burst = 400;
-  /// Of Urgent requests. Each other priority has a few slots of its own.
+  /// Of Urgent requests. Each other priority has a fixed number of slots.
   std::size_t maxInFlight = 32;
-  /// Of Status requests, and of Event requests.
+  /// Of each of Eviction, Status and Event. Urgent and Read may have four times as many, for their one for each node.
   std::size_t maxQueued = 4096;
   /// Called on the executor.
   Observer observer;
@@ -90,8 +95,9 @@ class Client {
   Client(Executor& executor, Transport& transport, ClientOptions options = {});
   ~Client();
 
-  /// Calls `done` once, on the executor, never from inside send(). A 429 pauses the request's priority for Retry-After,
-  /// and the request is tried three times; but an Urgent one is answered at once, since its sender decides anew.
+  /// Calls `done` once, on the executor, never from inside send(). The server's own 429 pauses the request's priority
+  /// for Retry-After, and the request is tried three times; but Urgent ones and evictions are answered at once, since
+  /// their sender decides anew.
   void send(Request request, Callback done);
 
   Executor& executor() const;

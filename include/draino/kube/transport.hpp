@@ -24,6 +24,8 @@ struct HttpHead {
   int status = 0;
   model::Duration retryAfter{};
   bool gzipped = false;
+  /// The server is known to have accepted the credential, so a 401 is an admission webhook's.
+  bool authenticated = false;
 };
 
 /// How an exchange ended.

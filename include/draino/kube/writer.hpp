@@ -31,6 +31,8 @@ struct Event {
   /// Made printable, and cut to about 1 KiB.
   std::string message;
   bool warning = false;
+  /// For a node's event: the tenant that caused it, whose turn and room in the queue it uses.
+  std::string tenant;
 };
 
 struct WriterOptions {
@@ -38,13 +40,13 @@ struct WriterOptions {
   StillWanted mayWrite;
   /// For the names of events. Give each process its own.
   std::uint64_t seed = 0;
-  /// Above the 10 s that an admission webhook may take by default.
-  model::Duration timeout = std::chrono::seconds(15);
+  /// An admission webhook may take 30 s. The API server ends a write 34 s after it has left the server's own queue.
+  model::Duration timeout = std::chrono::seconds(40);
 };
 
 /// The service's writes. Each is safe to repeat, and calls `done` (which may be empty) once, later, on the executor.
-/// One that could not be sent, or that the server throttled, is Refused. Destroying the writer withdraws what is
-/// queued.
+/// One that could not be sent, that the server throttled, or that a webhook denied with any status, is Refused.
+/// Destroying the writer withdraws what is queued.
 class Writer {
  public:
   using Done = std::function<void(model::Outcome)>;

@@ -50,6 +50,16 @@ struct ClientCertificate {
   bool operator==(const ClientCertificate&) const = default;
 };
 
+/// The files that a connection's PEM texts came from, to be read again as they rotate. Each is empty if there is none.
+struct PemFiles {
+  std::string certificateAuthority;
+  std::string clientCertificate;
+  std::string clientKey;
+};
+
+/// The file's text; nothing if it is empty, unreadable, or not a regular file, such as a pipe that was read before.
+std::optional<std::string> rereadPem(const std::string& path);
+
 /// How to reach one API server, and as whom. For a plain http server it holds no credential.
 struct Connection {
   /// Where this came from, for messages: `kubeconfig FILE` or `in-cluster configuration`.
@@ -71,6 +81,7 @@ struct Connection {
 
   /// The context's or the service account's namespace; `default` if there is none.
   std::string defaultNamespace = "default";
+  PemFiles pemFiles;
 };
 
 /// A variable of this process's environment; empty if unset.
@@ -88,7 +99,7 @@ struct Options {
   std::function<std::string(const char*)> environment = processEnvironment;
 };
 
-/// Reads the first of: `options.path`, the files of KUBECONFIG, the pod's service account, ~/.kube/config. Runs no
+/// Reads the first of: `options.path`, the files of KUBECONFIG, ~/.kube/config, the pod's service account. Runs no
 /// program and opens no connection. An error is one line that names the file and the cause, and holds no credential.
 model::Result<Connection> load(const Options& options);
 

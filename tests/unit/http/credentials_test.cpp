@@ -24,13 +24,20 @@ struct Gate {
                        .env = {{"WORK", files.path("")}}};
   }
 
+  void useCertificateFiles(const std::string& name) {
+    connection.token.clear();
+    connection.clientCertificate = clusterAuthority().issue(name).pem();
+    connection.pemFiles = {.clientCertificate = files.write("me.crt", connection.clientCertificate.chain),
+                           .clientKey = files.write("me.key", connection.clientCertificate.key)};
+  }
+
   void issue(const std::string& status) const { files.write("reply", execCredential(status)); }
   std::size_t runs() const { return files.read("runs").size(); }
 };
 
 TEST_CASE_FIXTURE(Gate, "a token file that rotates is read again in time, and a gap in it is bridged") {
   connection.tokenFile = files.write("token", "first\n");
-  const auto transport = connected(connection, {.tokenFilePeriod = std::chrono::milliseconds(0)});
+  const auto transport = connected(connection, {.filePeriod = std::chrono::milliseconds(0)});
   CHECK(fetch(*transport).body == "Bearer first");
   files.write("token", "second\n");
   CHECK(fetch(*transport).body == "Bearer second");
@@ -41,7 +48,7 @@ TEST_CASE_FIXTURE(Gate, "a token file that rotates is read again in time, and a 
 
 TEST_CASE_FIXTURE(Gate, "after a 401 the token file is read again and the request is repeated, once") {
   connection.tokenFile = files.write("token", "revoked");
-  const auto transport = connected(connection, {.tokenFilePeriod = std::chrono::hours(1)});
+  const auto transport = connected(connection, {.filePeriod = std::chrono::hours(1)});
   CHECK(fetch(*transport).head.status == 401);
   CHECK(server.requests() == 2);
   files.write("token", "fresh");
@@ -93,6 +100,46 @@ TEST_CASE_FIXTURE(Gate, "requests share one run of a slow plugin, which blocks n
   for (const Recording& request : waiting) CHECK(request.whole().body == "Bearer shared");
   CHECK(runs() == 1);
   CHECK(server.requests() == 5);
+}
+
+TEST_CASE_FIXTURE(Gate, "requests stop waiting for a slow plugin and name it, and its late token is still used") {
+  usePlugin("until [ -e reply ]; do sleep 0.01; done; cat reply");
+  const auto transport = connected(connection, {.pluginPatience = std::chrono::milliseconds(50)});
+  for (int i = 0; i < 2; ++i) checkFails(*transport, EndKind::NotSent, "plugin sh has given no credential within 50ms");
+  issue(R"("token":"late")");
+  waitUntil([&] { return Recording(*transport, {"GET", "/"}).whole().body == "Bearer late"; });
+  CHECK(runs() == 1);
+}
+
+TEST_CASE_FIXTURE(Gate, "a 401 from an admission webhook runs no plugin and repeats no request") {
+  const Server denying([](Peer& peer) { peer.reply(401, "", "X-Kubernetes-Pf-Flowschema-Uid: 1\r\n"); });
+  connection = denying.connection();
+  usePlugin("cat reply");
+  issue(R"("token":"good")");
+  CHECK(fetch(*connected(connection)).head.status == 401);
+  CHECK((runs() == 1 && denying.requests() == 1));
+}
+
+TEST_CASE_FIXTURE(Gate,
+                  "client certificate files are read again in time, and a pair that is half replaced is not used") {
+  const auto bob = clusterAuthority().issue("bob").pem();
+  useCertificateFiles("alice");
+  const auto transport = connected(connection, {.filePeriod = std::chrono::milliseconds(0)});
+  CHECK(fetch(*transport).body == "alice");
+  files.write("me.crt", bob.chain);
+  CHECK(fetch(*transport).body == "alice");
+  files.write("me.key", bob.key);
+  CHECK(fetch(*transport).body == "bob");
+  CHECK(server.listener().opened == 2);
+}
+
+TEST_CASE_FIXTURE(Gate, "after a 401 the request is repeated if the client certificate's files have changed") {
+  useCertificateFiles("revoked");
+  const auto transport = connected(connection, {.filePeriod = std::chrono::hours(1)});
+  CHECK(fetch(*transport).head.status == 401);
+  CHECK(server.requests() == 1);
+  useCertificateFiles("fresh");
+  CHECK(fetch(*transport).body == "fresh");
 }
 
 TEST_CASE_FIXTURE(Gate, "a plugin that fails is named with the cause, and its output is not repeated") {

@@ -21,6 +21,44 @@ TEST_CASE("the system's roots count only when the cluster names no authority") {
   unsetenv("SSL_CERT_FILE");
 }
 
+TEST_CASE("another TLS client in the process gets the system's roots") {
+  const Scratch files;
+  setenv("SSL_CERT_FILE", files.write("roots.pem", KeyPair::authority("public").pem().chain).c_str(), 1);
+  const std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  CHECK(SSL_CTX_set_default_verify_paths(context.get()) == 1);
+  unsetenv("SSL_CERT_FILE");
+  CHECK(sk_X509_OBJECT_num(X509_STORE_get0_objects(SSL_CTX_get_cert_store(context.get()))) == 1);
+}
+
+TEST_CASE("the authority's file is read again after a failure, and one that is empty or damaged changes nothing") {
+  const KeyPair next = KeyPair::authority("next");
+  const Scratch files;
+  const Server server(tellNames, {.identity = next.issue("server", "IP:127.0.0.1")});
+  auto connection = server.connection();
+  connection.pemFiles.certificateAuthority = files.write("ca.crt", connection.certificateAuthority);
+  const auto transport = connected(connection, {.filePeriod = std::chrono::hours(1)});
+  checkFails(*transport, EndKind::NotSent, "unknown authority");
+  setenv("SSL_CERT_FILE", files.write("roots.pem", next.pem().chain).c_str(), 1);
+  for (const std::string& broken : {std::string(), next.pem().chain.substr(0, 200)}) {
+    files.write("ca.crt", broken);
+    checkFails(*transport, EndKind::NotSent, "unknown authority");
+  }
+  unsetenv("SSL_CERT_FILE");
+  files.write("ca.crt", next.pem().chain);
+  CHECK(fetch(*transport).head.status == 200);
+}
+
+TEST_CASE("an authority that has left its file is no longer trusted") {
+  const Scratch files;
+  const Server server(tellNames);
+  auto connection = server.connection();
+  connection.pemFiles.certificateAuthority = files.write("ca.crt", connection.certificateAuthority);
+  const auto transport = connected(connection, {.filePeriod = std::chrono::milliseconds(0)});
+  CHECK(fetch(*transport).head.status == 200);
+  files.write("ca.crt", KeyPair::authority("next").pem().chain);
+  checkFails(*transport, EndKind::NotSent, "unknown authority");
+}
+
 TEST_CASE("a certificate that does not fit is refused with its real cause, unless verification is off") {
   const KeyPair& authority = clusterAuthority();
   struct Case {

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <map>
 #include <optional>
 
 #include "rig.hpp"
@@ -13,6 +15,27 @@ struct ClientRig : Rig {
                  [this](Reply reply) { replies.push_back(std::move(reply)); });
   }
 
+  /// Each request's target is its namespace.
+  void flood(Priority priority, const std::string& ns, int count) {
+    for (; count > 0; --count) {
+      client->send({.http = {"POST", '/' + ns}, .priority = priority, .timeout = 1h, .ns = ns},
+                   [this, ns](Reply reply) {
+                     if (reply.kind == Reply::Kind::NotSent) ++dropped[ns];
+                   });
+    }
+  }
+  std::ptrdiff_t sentBy(const std::string& ns) const {
+    return std::ranges::count_if(transport.sent, [&](const Sent& sent) { return sent.targets('/' + ns + '?'); });
+  }
+  /// Lets time pass, with a server that answers at once.
+  void serveFor(model::Duration time) {
+    for (std::size_t next = 0; time > 0ms; time -= 10ms) {
+      for (; next < transport.sent.size(); ++next) transport.sent[next].reply(200, "");
+      executor.advance(10ms);
+    }
+  }
+
+  std::map<std::string, int> dropped;
   std::optional<Client> client;
   std::vector<Reply> replies;
 };
@@ -56,19 +79,59 @@ TEST_CASE("a refusal is one line that names the verb and the resource, and is ob
   CHECK(seen == "get things 403");
 }
 
-TEST_CASE("a flood of events and status never delays an urgent request") {
-  ClientRig rig({.qps = 1, .burst = 6, .maxQueued = 20});
-  for (int count = 0; count < 30; ++count) rig.send(Priority::Event, "/event");
-  rig.send(Priority::Status, "/status");
-  CHECK(rig.transport.sent.size() == 3);
-  for (int count = 0; count < 4; ++count) rig.send(Priority::Urgent, "/urgent");
-  CHECK(rig.transport.sent.size() == 6);
-  CHECK(rig.untilNextRequest() == 1s);
-  CHECK(rig.transport.last().targets("/urgent"));
-  CHECK(rig.untilNextRequest() == 4s);
-  CHECK(rig.transport.last().targets("/status"));
-  CHECK(rig.replies.size() == 7);
-  CHECK(rig.replies.at(0).message == "cannot get things: too many requests are waiting");
+TEST_CASE("floods of every other priority leave slots and tokens for urgent requests") {
+  ClientRig rig({.qps = 1, .burst = 160});
+  for (const Priority priority : {Priority::Event, Priority::Status, Priority::Eviction, Priority::Read}) {
+    for (int ns = 0; ns < 200; ++ns) rig.flood(priority, std::to_string(ns), 2);
+  }
+  rig.flood(Priority::Urgent, "cordon", 32);
+  CHECK(rig.sentBy("cordon") == 32);
+}
+
+TEST_CASE("when tokens are short each priority keeps a tenth of the rate, and together they keep to the limit") {
+  ClientRig rig({.qps = 20, .burst = 10});
+  const std::map<std::string, Priority> others{{"read", Priority::Read},
+                                               {"eviction", Priority::Eviction},
+                                               {"status", Priority::Status},
+                                               {"event", Priority::Event}};
+  rig.flood(Priority::Urgent, "urgent", 500);
+  for (const auto& [name, priority] : others) rig.flood(priority, name, 500);
+  rig.serveFor(10s);
+  for (const auto& [name, priority] : others) CHECK_MESSAGE(rig.sentBy(name) >= 18, name);
+  CHECK(rig.sentBy("urgent") >= 120);
+  CHECK(rig.transport.sent.size() <= 210);
+}
+
+TEST_CASE("namespaces whose requests hang leave slots for another") {
+  for (const auto& [priority, hanging, mostForOne] :
+       {std::tuple{Priority::Eviction, 60, 32}, {Priority::Status, 8, 4}, {Priority::Event, 8, 4}}) {
+    ClientRig rig({.qps = 0});
+    for (int ns = 0; ns < hanging; ++ns) rig.flood(priority, std::to_string(ns), 50);
+    CHECK(rig.sentBy("0") == mostForOne);
+    rig.flood(priority, "honest", 10);
+    for (int count = 1; count <= 10; ++count) {
+      REQUIRE(rig.sentBy("honest") == count);
+      rig.reply(201, "");
+    }
+  }
+}
+
+TEST_CASE("namespaces take turns, and a full queue drops the requests of the one that has the most") {
+  ClientRig rig({.qps = 10, .burst = 1, .maxQueued = 20});
+  rig.flood(Priority::Event, "noisy", 100);
+  rig.flood(Priority::Event, "quiet", 3);
+  rig.serveFor(650ms);
+  CHECK(rig.sentBy("quiet") == 3);
+  CHECK(rig.dropped == std::map<std::string, int>{{"noisy", 82}});
+}
+
+TEST_CASE("a webhook's 429 pauses nothing") {
+  ClientRig rig;
+  rig.send(Priority::Status);
+  rig.reply(429, R"({"message":"admission webhook \"a\" denied the request: later"})", 1min);
+  CHECK(rig.replies.at(0).denied);
+  rig.flood(Priority::Status, "other", 1);
+  CHECK(rig.sentBy("other") == 1);
 }
 
 TEST_CASE("a request waits for a slot, and is not sent if it is no longer wanted by then") {

@@ -42,10 +42,38 @@ TEST_CASE("an eviction's outcome says whether it may have been applied") {
   }
 }
 
+TEST_CASE("a refusal of an eviction carries the server's words, and a webhook's poses as no other") {
+  struct Case {
+    int status;
+    std::string message;
+    std::string rest;
+    Result expected;
+  };
+  const std::string denial = "admission webhook a denied the request: ";
+  for (const Case& each : std::vector<Case>{
+           {403, "namespace shop is being terminated", "", Result::Refused},
+           {429, "too many requests", "", Result::Refused},
+           {500, "failed calling webhook", "", Result::Unknown},
+           {403, denial + "no", "", Result::Refused},
+           {404, denial + "no", "", Result::Refused},
+           {409, denial + "no", "", Result::Refused},
+           {429, denial + "no", R"(,"details":{"causes":[{"reason":"DisruptionBudget"}]})", Result::Refused},
+           {500, denial + "more than one PodDisruptionBudget", "", Result::Refused},
+           {404, denial + std::string(17 << 20, 'x'), "", Result::Refused},
+       }) {
+    WriterRig rig;
+    rig.evict();
+    rig.reply(each.status, fmt::format(R"({{"kind":"Status","message":"{}"{}}})", each.message, each.rest));
+    const model::Outcome& outcome = rig.outcomes.at(0);
+    CHECK_MESSAGE(outcome.kind == each.expected, outcome.message);
+    CHECK(outcome.message.starts_with("cannot create pods/eviction: " + each.message.substr(0, 100)));
+    CHECK(outcome.message.size() < 600);
+  }
+}
+
 TEST_CASE("a queued write is not sent once leadership is lost, or the writer is gone") {
   WriterRig rig;
-  rig.evict();
-  rig.evict();
+  for (const char* node : {"n1", "n2"}) rig.writer->patchNode({.node = node, .resourceVersion = "1"}, rig.keep());
   SUBCASE("leadership") {
     rig.leading = false;
   }

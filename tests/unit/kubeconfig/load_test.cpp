@@ -179,6 +179,7 @@ TEST_CASE_FIXTURE(Machine, "KUBECONFIG merges files, the first wins, and paths s
   const Connection connection = loaded();
   CHECK(connection.server.url() == "https://first.test:443");
   CHECK(connection.certificateAuthority == "CA");
+  CHECK(connection.pemFiles.certificateAuthority == files.path("a/ca.crt"));
   CHECK(connection.tlsServerName == "api.test");
   CHECK(connection.tokenFile == files.path("b/token"));
   CHECK(connection.token == "s3cret");
@@ -187,11 +188,23 @@ TEST_CASE_FIXTURE(Machine, "KUBECONFIG merges files, the first wins, and paths s
   checkRefused("no context named \"other\"");
 }
 
-TEST_CASE_FIXTURE(Machine, "the flag beats KUBECONFIG, which beats the pod, which beats the home directory") {
+TEST_CASE_FIXTURE(Machine, "the files of a client certificate are noted, to be read again") {
+  use(configWith(kServer, "client-certificate: me.crt, client-key: me.key"));
+  files.write("me.crt", "CERTIFICATE");
+  files.write("me.key", "KEY");
+  const PemFiles noted = loaded().pemFiles;
+  CHECK(rereadPem(noted.clientCertificate) == "CERTIFICATE");
+  CHECK(rereadPem(noted.clientKey) == "KEY");
+  CHECK(!rereadPem(noted.certificateAuthority));
+}
+
+TEST_CASE_FIXTURE(Machine, "the flag beats KUBECONFIG, which beats the home directory, which beats the pod") {
   checkRefused("no cluster is configured");
   files.write("home/.kube/config", configWith("server: home.test", ""));
   CHECK(loaded().server.host == "home.test");
   enterPod("pod.test");
+  CHECK(loaded().server.host == "home.test");
+  files.write("home/.kube/config", "kind: Config\ncurrent-context: ''");
   CHECK(loaded().server.host == "pod.test");
   environment["KUBECONFIG"] = files.path("listed");
   checkRefused("KUBECONFIG names no file that exists");
@@ -221,6 +234,7 @@ TEST_CASE_FIXTURE(Machine, "in a pod, KUBERNETES_SERVICE_HOST may be ::1, and a 
   CHECK(connection.server.url() == "https://[::1]:443");
   CHECK(connection.tokenFile == files.path("account/token"));
   CHECK(connection.certificateAuthority == "CA");
+  CHECK(connection.pemFiles.certificateAuthority == files.path("account/ca.crt"));
   CHECK(connection.defaultNamespace == "draino");
   std::filesystem::remove(files.path("account/ca.crt"));
   checkRefused("ca.crt: No such file");

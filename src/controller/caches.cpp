@@ -33,7 +33,7 @@ kube::Sink<T> Caches::sharingLists(kube::Sink<T> sink, Replace replace) {
 }
 
 template <class T>
-void Caches::watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> sink) {
+void Caches::watch(const kube::Kind<T>& kind, kube::InformerOptions options, kube::Sink<T> sink) {
   const std::string resource(kind.resource.plural);
   Cache& cache = caches_[resource];
   cache.staleSince = context_.now();
@@ -54,15 +54,15 @@ void Caches::watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> s
   sink.unreadable = [this, resource](const std::string& message) {
     context_.faults.report("unreadable " + resource, "an object cannot be read, and is left alone: " + message);
   };
-  cache.informer = std::make_unique<kube::Informer<T>>(context_.client, kube::InformerOptions{std::move(scope), seed_},
-                                                       std::move(sink), kind);
+  options.seed = seed_;
+  cache.informer = std::make_unique<kube::Informer<T>>(context_.client, std::move(options), std::move(sink), kind);
 }
 
 Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, std::uint64_t seed)
     : context_(context), seed_(seed) {
   watch(kube::withStandIns<model::Namespace>(), {}, engineSink<model::Namespace>());
   if (!context.settings.configName.empty()) {
-    watch<model::ConfigMap>(kube::withStandIns<model::ConfigMap>(), {.name = context.settings.configName},
+    watch<model::ConfigMap>(kube::withStandIns<model::ConfigMap>(), {.scope = {.name = context.settings.configName}},
                             {.replace = [&tenants](auto all) { tenants.replace(std::move(all)); },
                              .put = [&tenants](auto configMap) { tenants.put(std::move(configMap)); },
                              .remove = [&tenants](const auto& configMap) { tenants.remove(configMap.ns); }});
@@ -139,7 +139,10 @@ void Caches::watchHeartbeats(bool wanted) {
   sink.replace = [this, &cache](const std::vector<model::Heartbeat>& all) {
     cache.holdsUp = false;
     cache.staleSince.reset();
-    context_.tell().replace(all);
+    if (!heartbeatsLive_) return context_.tell().replace(all);
+    // Silence is being timed, so a Lease that the watch has not brought must count as written just now.
+    drain::Engine& engine = context_.tell();
+    for (const model::Heartbeat& heartbeat : all) engine.put(heartbeat);
   };
   sink.put = [this](const model::Heartbeat& heartbeat) { context_.tell().put(heartbeat); };
   sink.remove = [this](const model::Heartbeat& heartbeat) { context_.tell().remove(heartbeat); };
@@ -147,7 +150,8 @@ void Caches::watchHeartbeats(bool wanted) {
     cache.holdsUp = false;
     setHeartbeatsLive(live);
   };
-  watch(kube::withStandIns<model::Heartbeat>(), {}, std::move(sink));
+  // Kubelets renew every 10 s, so one watch that brings nothing is cause for a list.
+  watch(kube::withStandIns<model::Heartbeat>(), {.mostEmptyWatches = 1}, std::move(sink));
 }
 
 void Caches::setHeartbeatsLive(bool live) {

@@ -49,7 +49,7 @@ class Caches {
   kube::Sink<T> sharingLists(kube::Sink<T> sink, Replace replace);
   /// Completes the sink with the bookkeeping of liveness, and starts the informer.
   template <class T>
-  void watch(const kube::Kind<T>& kind, kube::Scope scope, kube::Sink<T> sink);
+  void watch(const kube::Kind<T>& kind, kube::InformerOptions options, kube::Sink<T> sink);
   void watchNodes(NodeConditions& conditions);
   void watchSupporting(model::SupportingKind kind);
   void setHeartbeatsLive(bool live);

@@ -19,9 +19,6 @@ constexpr std::chrono::seconds kSoundWatch{2};
 constexpr model::Duration kFirstBackoff{200};
 constexpr model::Duration kLongestBackoff{4000};
 constexpr std::chrono::minutes kUnservedPause{5};
-/// After so many watches in a row with neither an event nor a bookmark, only a list tells a quiet kind from a dead
-/// watch.
-constexpr int kMostEmptyWatches = 5;
 constexpr std::chrono::seconds kLongestRefresh{5};
 
 }  // namespace
@@ -34,6 +31,7 @@ class Reflector::Impl {
       : client_(client),
         kind_(std::move(kind)),
         scope_(std::move(options.scope)),
+        mostEmptyWatches_(options.mostEmptyWatches),
         output_(std::make_shared<const Output>(std::move(output))),
         jitter_(options.seed, kind_.resource.plural),
         confirmedAt_(now()),
@@ -175,7 +173,7 @@ class Reflector::Impl {
   }
 
   void renewWatch() {
-    if (emptyWatches_ >= kMostEmptyWatches) return refresh();
+    if (emptyWatches_ >= mostEmptyWatches_) return refresh();
     const bool empty = emptyWatches_ > 0;
     startWatching();
     if (empty) checkEmptyWatch();
@@ -208,6 +206,7 @@ class Reflector::Impl {
   Client& client_;
   AnyKind kind_;
   Scope scope_;
+  int mostEmptyWatches_;
   std::shared_ptr<const Output> output_;
   Jitter jitter_;
 

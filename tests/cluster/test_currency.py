@@ -141,7 +141,8 @@ class SilenceTest(HeartbeatTest):
         self.write_policy(team, f"{ANY_BAD_NODE}heartbeatTimeout: 1s")
         self.wait("the breaker to open", self.breaker_opened)
         reads = [each for each in self.installation.requests(resource="leases") if each.namespace == NODE_LEASES]
-        self.assertEqual([each.verb for each in reads if each.verb != "watch"], ["list", "list"])
+        self.assertEqual({each.verb for each in reads}, {"list", "watch"})
+        self.assertGreater(len([each for each in reads if each.verb == "list"]), 1)
 
 
 class StuckTest(ServiceTest):

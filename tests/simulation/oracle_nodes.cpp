@@ -76,7 +76,9 @@ Verdict Oracle::checkCordonOwner(const Sender& sender, const Node& before, const
   if (before.record && before.record->installation != sender.installation) {
     return Violation{"foreign record", before.name + " is " + before.record->installation + "'s"};
   }
-  if (after.cordonedBy == sender.installation && !(after.record && after.record->ownCordon)) {
+  // A process that saw the uncordon takes the cordon that a restore brings back for someone else's.
+  const bool disowned = stage_.undoneUncordons.contains(after.name);
+  if (after.cordonedBy == sender.installation && !(after.record && after.record->ownCordon) && !disowned) {
     return Violation{"no orphaned cordon", after.name + " is left cordoned, with no record of it"};
   }
   const bool lifts = before.unschedulable && !after.unschedulable;

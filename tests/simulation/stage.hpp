@@ -61,6 +61,8 @@ struct Stage {
   Version restoredIn = 0;
   /// How far the served versions are behind the true ones since then.
   Version setback = 0;
+  /// The nodes that an admin uncordoned between the snapshot and the restore.
+  std::set<std::string> undoneUncordons;
   /// Called when the server drops every connection.
   std::list<std::function<void()>> connections;
   Store<Node> nodes{clock, latest, setback};

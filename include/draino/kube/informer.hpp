@@ -39,6 +39,8 @@ struct InformerOptions {
   Scope scope;
   /// For jitter. Informers of different kinds may share one.
   std::uint64_t seed = 0;
+  /// After so many watches in a row with neither an event nor a bookmark, a list tells a quiet kind from a dead watch.
+  int mostEmptyWatches = 5;
 };
 
 /// The state machine behind Informer: list, then watch from the list's version.

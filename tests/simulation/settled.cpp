@@ -21,7 +21,10 @@ bool lacksRoom(const View& view, const Policy& policy, const Node& node) {
   if (policy.capacityCheck != "require" || !node.ready()) return false;
   View rest = view;
   std::erase_if(rest.nodes, [&](const auto& entry) { return !view.firing(*entry.second).empty(); });
-  return rest.roomBeside(node) <
+  // A StatefulSet replaces a pod only once it is gone, and until then its room stays promised.
+  const auto promised = std::ranges::count_if(
+      view.pods, [](const auto& entry) { return entry.second->ownerKind == "StatefulSet" && entry.second->deleteBy; });
+  return std::max<std::ptrdiff_t>(rest.roomBeside(node) - promised, 0) <
          std::ranges::count_if(
              view.podsOn(node),
              [&](const Pod* pod) { return pod->occupies() && view.protection(policy, node, *pod).empty(); });

@@ -27,6 +27,12 @@ struct Account {
 bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
   using drain::Why;
   const auto isCordonLimit = [](Why why) { return why >= Why::ControlPlane && why <= Why::PolicyCordons; };
+  // Which nodes take a dry run's slots depends on the order in which they failed.
+  const auto wouldBeHeld = [](const drain::Reason& reason) {
+    return reason.text.find("would be held") != std::string::npos;
+  };
+  const bool dryRuns = old.reason.why == Why::DryRun && fresh.reason.why == Why::DryRun;
+  if (dryRuns && (wouldBeHeld(old.reason) || wouldBeHeld(fresh.reason))) return true;
   if (old.reason != fresh.reason) return isCordonLimit(old.reason.why) && isCordonLimit(fresh.reason.why);
   const auto requestFailed = [](const drain::PodReport& pod) { return pod.reason.starts_with("cannot "); };
   return old.reason.why == Why::Capacity || std::ranges::any_of(old.pods, requestFailed);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -15,7 +16,11 @@ struct Shelf {
   bool available = true;
   /// By `catalogKey`.
   std::map<std::string, T> objects;
+  /// The keys of the objects that exist, but could not be read or kept.
+  std::set<std::string> outlines;
 
+  /// Whether `objects` is all that there is.
+  bool complete() const { return available && outlines.empty(); }
   const T* find(const std::string& key) const {
     const auto found = objects.find(key);
     return found == objects.end() ? nullptr : &found->second;

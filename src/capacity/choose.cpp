@@ -12,6 +12,7 @@ namespace {
 std::optional<Offer> chooseByCpuAndMemory(const Applicant& applicant) {
   std::optional<Offer> best;
   double toBeat = -std::numeric_limits<double>::infinity();
+  double bestInDoubt = toBeat;
   const Paper& paper = applicant.paper;
   for (std::size_t block = 0; block < paper.topScores().size(); ++block) {
     if (paper.topScores()[block] <= toBeat) continue;
@@ -19,8 +20,9 @@ std::optional<Offer> chooseByCpuAndMemory(const Applicant& applicant) {
       if (candidate.score <= toBeat) continue;
       Offer offer{.host = candidate.host};
       if (firstRefusal(applicant, offer)) continue;
+      if (offer.doubt && best && (!best->doubt || candidate.score <= bestInDoubt)) continue;
+      (offer.doubt ? bestInDoubt : toBeat) = candidate.score;
       best = std::move(offer);
-      toBeat = candidate.score;
     }
   }
   return best;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "findings.hpp"
 #include "inventory.hpp"
+#include "pins.hpp"
 #include "place.hpp"
 
 namespace draino::capacity {
@@ -20,33 +22,37 @@ Relief reliefOfUpdate(const model::Pod& before, const model::Pod& after) {
 }
 
 Relief putPendingPod(Inventory& inventory, PodPtr pod) {
-  PodPtr& slot = inventory.pending[pod->uid];
-  const Relief relief = slot ? reliefOfUpdate(*slot, *pod) : Relief::Neighbours;
-  slot = std::move(pod);
-  return relief;
+  const model::Pod* known = inventory.pending.find(pod->uid);
+  Relief relief = known != nullptr ? reliefOfUpdate(*known, *pod) : Relief::Neighbours;
+  if (known != nullptr && known->nominatedNode != pod->nominatedNode) relief = Relief::Room;
+  return inventory.pending.put(std::move(pod)) ? relief : Relief::None;
 }
 
 Relief putBoundPod(Inventory& inventory, PodPtr pod) {
+  inventory.pending.noteAnswer(pod->uid);
   // The room that it held on paper may have been on another node.
-  Relief relief = inventory.pending.erase(pod->uid) != 0 ? Relief::Room : Relief::Neighbours;
+  Relief relief = inventory.pending.remove(pod->uid) ? Relief::Room : Relief::Neighbours;
   const HostId id = inventory.findOrAddHost(pod->node);
-  for (PodPtr& known : inventory.hosts[id].pods) {
-    if (known->uid != pod->uid) continue;
+  if (const model::Pod* known = inventory.hosts[id].find(pod->uid)) {
     if (known->shape == pod->shape && Resident::of(*known, id) == Resident::of(*pod, id)) {
-      known = std::move(pod);
+      inventory.hosts[id].put(std::move(pod));
       return Relief::None;
     }
     relief = reliefOfUpdate(*known, *pod);
     inventory.unbind(id, pod->uid);
-    break;
   }
   inventory.bind(id, std::move(pod));
   return relief;
 }
 
 template <class T>
-Relief shelve(Shelf<T>& shelf, const std::string& key, T object) {
+Relief shelve(Shelf<T>& shelf, const std::string& key, T object, bool outline) {
+  if (outline) {
+    shelf.objects.erase(key);
+    return shelf.outlines.insert(key).second ? Relief::Room : Relief::None;
+  }
   if (const T* known = shelf.find(key); known != nullptr && *known == object) return Relief::None;
+  shelf.outlines.erase(key);
   shelf.objects.insert_or_assign(key, std::move(object));
   return Relief::Room;
 }
@@ -79,7 +85,8 @@ Relief Cluster::removeNode(const std::string& name) {
 Relief Cluster::put(PodPtr pod) {
   if (pod->finished()) return remove(*pod);
   if (!pod->node.empty()) return putBoundPod(*inventory_, std::move(pod));
-  if (pod->parked || pod->deleteBy) return remove(*pod);
+  if (pod->parked) inventory_->pending.noteAnswer(pod->uid);
+  if (pod->deleteBy || (pod->parked && pod->nominatedNode.empty())) return remove(*pod);
   return putPendingPod(*inventory_, std::move(pod));
 }
 
@@ -87,14 +94,27 @@ Relief Cluster::remove(const model::Pod& pod) {
   // Copies, since the cluster may hold the last reference to the pod.
   const std::string uid = pod.uid;
   const std::string node = pod.node;
-  if (inventory_->pending.erase(uid) != 0) return Relief::Room;
+  if (inventory_->pending.remove(uid)) return Relief::Room;
   const auto id = inventory_->findHost(node);
   if (!id || !inventory_->unbind(*id, uid)) return Relief::None;
   inventory_->dropHostIfEmpty(node);
   return Relief::Room;
 }
 
+void Cluster::expect(const model::Pod& replacement) {
+  inventory_->pending.expect(replacement.uid);
+}
+
+Relief Cluster::setTime(const model::Moment& now) {
+  return inventory_->pending.setTime(now) ? Relief::Room : Relief::None;
+}
+
+std::optional<model::Instant> Cluster::nextExpiry() const {
+  return inventory_->pending.nextExpiry();
+}
+
 Relief Cluster::put(const model::Namespace& ns) {
+  if (ns.outline) return removeNamespace(ns.name);
   const auto [entry, added] = inventory_->namespaceLabels.try_emplace(ns.name, ns.labels);
   if (!added && entry->second == ns.labels) return Relief::None;
   entry->second = ns.labels;
@@ -107,13 +127,16 @@ Relief Cluster::removeNamespace(const std::string& name) {
 
 Relief Cluster::put(model::Supporting object) {
   const std::string key = catalogKey(object.ns, object.name);
-  return std::visit([&]<class T>(T& content) { return shelve(inventory_->catalog.of<T>(), key, std::move(content)); },
-                    object.content);
+  return std::visit(
+      [&]<class T>(T& content) { return shelve(inventory_->catalog.of<T>(), key, std::move(content), object.outline); },
+      object.content);
 }
 
 Relief Cluster::remove(model::SupportingKind kind, const std::string& ns, const std::string& name) {
   bool removed = false;
-  inventory_->catalog.visit(kind, [&](auto& shelf) { removed = shelf.objects.erase(catalogKey(ns, name)) != 0; });
+  const std::string key = catalogKey(ns, name);
+  inventory_->catalog.visit(kind,
+                            [&](auto& shelf) { removed = shelf.objects.erase(key) + shelf.outlines.erase(key) != 0; });
   return removed ? Relief::Room : Relief::None;
 }
 
@@ -129,6 +152,21 @@ void Cluster::markUnavailable(model::SupportingKind kind) {
 
 Placement Cluster::place(const Request& request) const {
   return placeOnPaper(*inventory_, request);
+}
+
+std::optional<Shortfall> Cluster::pinOf(const model::Pod& pod) const {
+  if (!needsRoom(pod)) return std::nullopt;
+  std::optional<Shortfall> pin;
+  if (auto subject = findPin(*inventory_, pod)) {
+    pin = Shortfall{.cause = Shortfall::Cause::Pinned, .subject = std::move(*subject)};
+  } else if (const auto kind = kindThatMayHidePin(inventory_->catalog, pod)) {
+    pin = dependsOn(*kind);
+  } else {
+    return std::nullopt;
+  }
+  pin->ns = pod.ns();
+  pin->pod = pod.name;
+  return pin;
 }
 
 }  // namespace draino::capacity

@@ -17,7 +17,7 @@ const model::DeviceValue* matchedAttribute(const StockedDevice& stocked, const m
 
 class DeviceSearch {
  public:
-  explicit DeviceSearch(const std::vector<DeviceDemand>& demands) : demands_(demands) {}
+  DeviceSearch(const std::vector<DeviceDemand>& demands, Effort& effort) : demands_(demands), effort_(effort) {}
 
   DeviceSearchResult run() {
     using enum DeviceSearchResult::Outcome;
@@ -52,6 +52,7 @@ class DeviceSearch {
   }
 
   bool compatible(const StockedDevice& device, const DeviceOption& option) const {
+    effort_.spend(1 + picks_.size() / 8 + option.matches.size() * (4 + picks_.size()));
     if (std::ranges::count(picks_, &device, &Pick::device) != 0) return false;
     return std::ranges::all_of(option.matches, [&](const model::DeviceMatch* match) {
       const model::DeviceValue* value = matchedAttribute(device, *match);
@@ -63,14 +64,15 @@ class DeviceSearch {
   }
 
   const std::vector<DeviceDemand>& demands_;
+  Effort& effort_;
   std::vector<Pick> picks_;
   int steps_ = 0;
 };
 
 }  // namespace
 
-DeviceSearchResult searchDevices(const std::vector<DeviceDemand>& demands) {
-  return DeviceSearch(demands).run();
+DeviceSearchResult searchDevices(const std::vector<DeviceDemand>& demands, Effort& effort) {
+  return DeviceSearch(demands, effort).run();
 }
 
 }  // namespace draino::capacity

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device_stock.hpp"
+#include "effort.hpp"
 
 namespace draino::capacity {
 
@@ -29,6 +30,6 @@ struct DeviceSearchResult {
 };
 
 /// Finds distinct devices for every demand, by backtracking for a bounded number of steps.
-DeviceSearchResult searchDevices(const std::vector<DeviceDemand>& demands);
+DeviceSearchResult searchDevices(const std::vector<DeviceDemand>& demands, Effort& effort);
 
 }  // namespace draino::capacity

@@ -1,5 +1,6 @@
 #include "device_stock.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace draino::capacity {
@@ -23,6 +24,18 @@ std::map<PoolName, NewestGeneration> newestGenerations(const Shelf<model::Resour
   return pools;
 }
 
+bool isTaintedByRule(const Shelf<model::DeviceTaintRule>& rules, const model::ResourceSlice& slice,
+                     const model::Device& device) {
+  const auto allows = [](const std::string& wanted, const std::string& name) {
+    return wanted.empty() || wanted == name;
+  };
+  return !rules.outlines.empty() || std::ranges::any_of(rules.objects, [&](const auto& named) {
+    const model::DeviceId& wanted = named.second.devices;
+    return named.second.repels && allows(wanted.pool, slice.pool) && allows(wanted.driver, slice.driver) &&
+           allows(wanted.name, device.name);
+  });
+}
+
 }  // namespace
 
 void DeviceStock::index() {
@@ -34,7 +47,10 @@ void DeviceStock::index() {
     if (slice.generation != newest.generation) continue;
     for (const model::Device& device : slice.devices) {
       const StockedDevice stocked{
-          .slice = &slice, .device = &device, .poolInFlux = newest.slices != slice.slicesInPool};
+          .slice = &slice,
+          .device = &device,
+          .poolInFlux = newest.slices != slice.slicesInPool,
+          .taintedByRule = isTaintedByRule(catalog_.of<model::DeviceTaintRule>(), slice, device)};
       const auto [entry, added] = devices_.emplace(stocked.id(), stocked);
       if (added) {
         byNode_[slice.node].push_back(&entry->second);

@@ -21,6 +21,8 @@ struct StockedDevice {
   bool promised = false;
   /// Some of its pool's slices are missing or too many.
   bool poolInFlux = false;
+  /// A DeviceTaintRule selects it, or may.
+  bool taintedByRule = false;
 
   model::DeviceId id() const { return {slice->driver, slice->pool, device->name}; }
 };

@@ -8,6 +8,8 @@ namespace {
 constexpr std::string_view implicitResourcePrefix = "deviceclass.resource.kubernetes.io/";
 /// Kubernetes allocates no more to one claim.
 constexpr std::size_t maxDevicesPerClaim = 32;
+constexpr std::size_t kStepsPerLookUp = 32;
+constexpr std::size_t kCelBytesPerStep = 16;
 
 bool constrains(const model::DeviceMatch& match, const model::DeviceChoice& choice) {
   const std::string request = choice.name.substr(0, choice.name.find('/'));
@@ -32,6 +34,7 @@ bool anyNodeOffers(const Inventory& inventory, const std::string& resource) {
 }
 
 std::string doubtAbout(const StockedDevice& stocked) {
+  if (stocked.taintedByRule) return "device taints";
   return stocked.poolInFlux ? "a pool of devices that is being updated" : stocked.device->unsupported;
 }
 
@@ -45,10 +48,10 @@ std::vector<DeviceDemand> withoutDoubtful(std::vector<DeviceDemand> demands) {
 }
 
 /// Takes devices that are in doubt only where nothing else will do.
-bool chooseDevices(const std::vector<DeviceDemand>& demands, Offer& offer) {
+bool chooseDevices(const std::vector<DeviceDemand>& demands, Offer& offer, Effort& effort) {
   using enum DeviceSearchResult::Outcome;
-  DeviceSearchResult result = searchDevices(withoutDoubtful(demands));
-  if (result.outcome == Impossible) result = searchDevices(demands);
+  DeviceSearchResult result = searchDevices(withoutDoubtful(demands), effort);
+  if (result.outcome == Impossible) result = searchDevices(demands, effort);
   if (result.outcome == GaveUp) offer.doubt = cannotEvaluate("device requests with too many combinations");
   for (const StockedDevice* stocked : result.devices) {
     offer.devices.push_back(stocked->id());
@@ -67,8 +70,12 @@ bool outlives(const model::ResourceClaim& claim, const model::Pod& pod) {
 
 Devices::Devices(const Paper& paper, DeviceStock& stock, const model::Pod& pod, Findings& findings)
     : paper_(paper), stock_(stock), pod_(pod), findings_(findings) {
-  for (const std::string& name : pod.shape->constraints.resourceClaims) addClaim(name);
-  for (const std::string& name : pod.shape->constraints.resourceClaimTemplates) addTemplate(name);
+  const model::Constraints& constraints = pod.shape->constraints;
+  paper.effort().spend(kStepsPerLookUp *
+                       (constraints.resourceClaims.size() + constraints.resourceClaimTemplates.size() +
+                        pod.shape->requests.extended.size()));
+  for (const std::string& name : constraints.resourceClaims) addClaim(name);
+  for (const std::string& name : constraints.resourceClaimTemplates) addTemplate(name);
   for (const auto& [name, count] : pod.shape->requests.extended) extended_.push_back(choiceForExtended(name, count));
 }
 
@@ -77,7 +84,7 @@ void Devices::addClaim(const std::string& name) {
   const auto* claim = claims.find(catalogKey(pod_.ns(), name));
   const std::string owner = "the ResourceClaim " + name;
   if (claim == nullptr || claim->deleting) {
-    findings_.notFound(claims.available, model::SupportingKind::ResourceClaim, owner);
+    findings_.notFound(claims, catalogKey(pod_.ns(), name), owner);
   } else if (outlives(*claim, pod_)) {
     shared_.push_back(claim);
   } else {
@@ -91,7 +98,7 @@ void Devices::addTemplate(const std::string& name) {
   if (const auto* found = templates.find(catalogKey(pod_.ns(), name))) {
     addNeeds(found->needs, owner);
   } else {
-    findings_.notFound(templates.available, model::SupportingKind::ResourceClaimTemplate, owner);
+    findings_.notFound(templates, catalogKey(pod_.ns(), name), owner);
   }
 }
 
@@ -105,15 +112,17 @@ void Devices::addNeeds(const model::DeviceNeeds& needs, const std::string& owner
   for (const auto& request : needs.requests) {
     std::vector<Choice>& choices = requests_.emplace_back();
     for (const model::DeviceChoice& wanted : request) {
+      paper_.effort().spend(kStepsPerLookUp);
       Choice& choice = choices.emplace_back(Choice{.count = wanted.count, .claim = claims_, .owner = owner});
       const std::string className = "the DeviceClass " + wanted.deviceClass;
       if (const auto* found = classes.find(wanted.deviceClass)) {
         addSelectors(found->selectors, className, choice);
       } else {
-        findings_.notFound(classes.available, model::SupportingKind::DeviceClass, className);
+        findings_.notFound(classes, wanted.deviceClass, className);
       }
       addSelectors(wanted.selectors, owner, choice);
       for (const model::DeviceMatch& match : needs.matches) {
+        paper_.effort().spend(2 + match.requests.size());
         if (constrains(match, wanted)) choice.matches.push_back(&match);
       }
       // One node whose devices differ would make kube-scheduler give up on the pod.
@@ -126,7 +135,9 @@ void Devices::addNeeds(const model::DeviceNeeds& needs, const std::string& owner
 
 void Devices::addSelectors(const std::vector<std::string>& expressions, const std::string& owner, Choice& choice) {
   for (const std::string& expression : expressions) {
+    paper_.effort().spend(1 + expression.size());
     if (const DeviceSelector* selector = stock_.compile(expression)) {
+      choice.steps += 1 + expression.size() / kCelBytesPerStep;
       choice.selectors.push_back(selector);
     } else {
       findings_.doubts(cannotEvaluate("a CEL selector of " + owner));
@@ -141,6 +152,7 @@ std::optional<Devices::Choice> Devices::choiceForExtended(const std::string& res
     addSelectors(found->selectors, choice.owner, choice);
     return choice;
   }
+  if (!classes.available) paper_.effort().spend(paper_.inventory().hosts.size());
   if (classes.available || resource.starts_with("hugepages-") || anyNodeOffers(paper_.inventory(), resource)) {
     return std::nullopt;
   }
@@ -150,6 +162,7 @@ std::optional<Devices::Choice> Devices::choiceForExtended(const std::string& res
 
 bool Devices::reachesShared(HostId host) const {
   return std::ranges::all_of(shared_, [&](const model::ResourceClaim* claim) {
+    paper_.effort().spend(1 + stepsOf(claim->nodes));
     return !claim->nodes || claim->nodes->matches(paper_.node(host).name, paper_.node(host).labels);
   });
 }
@@ -170,6 +183,7 @@ bool Devices::selects(const Choice& choice, const StockedDevice& stocked) const 
 
 DeviceOption Devices::optionFor(const Choice& choice, const std::vector<const StockedDevice*>& reachable) const {
   DeviceOption option{.matches = choice.matches, .claim = choice.claim};
+  paper_.effort().spend(8 + choice.matches.size() + reachable.size() * choice.steps);
   std::size_t matching = 0;
   for (const StockedDevice* stocked : reachable) {
     const bool free = !stocked->promised && (stocked->holder == nullptr || !outlives(*stocked->holder, pod_));
@@ -203,7 +217,7 @@ bool Devices::allocate(Offer& offer) const {
     offer.doubt = dependsOn(model::SupportingKind::ResourceSlice);
     return true;
   }
-  if (!paper_.catalog().of<model::ResourceClaim>().available)
+  if (!paper_.catalog().of<model::ResourceClaim>().complete())
     offer.doubt = dependsOn(model::SupportingKind::ResourceClaim);
 
   const auto reachable = stock_.reachableFrom(node);
@@ -217,7 +231,7 @@ bool Devices::allocate(Offer& offer) const {
     demands.push_back({optionFor(*extended_[i], reachable)});
     offer.freeDevices[i] = std::ssize(demands.back().front().candidates);
   }
-  return chooseDevices(demands, offer);
+  return chooseDevices(demands, offer, paper_.effort());
 }
 
 }  // namespace draino::capacity

@@ -29,6 +29,8 @@ class Devices {
     std::optional<std::int64_t> count;
     std::vector<const model::DeviceMatch*> matches;
     std::size_t claim = 0;
+    /// What it takes to try one device.
+    std::size_t steps = 1;
     /// For messages.
     std::string owner;
   };

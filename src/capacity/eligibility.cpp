@@ -9,12 +9,24 @@ bool tolerates(const model::PodShape& shape, const model::Taint& taint) {
          std::ranges::any_of(shape.tolerations, [&](const auto& toleration) { return toleration.tolerates(taint); });
 }
 
+Eligibility::Eligibility(const Inventory& inventory, const model::PodShape& shape, Effort& effort)
+    : inventory_(inventory),
+      shape_(shape),
+      effort_(effort),
+      steps_(shape.constraints.nodeSelector.size() + stepsOf(shape.constraints.nodeAffinity)),
+      answers_(inventory.hosts.size()) {}
+
 bool Eligibility::appliesTo(const model::PodShape& shape) const {
+  if (&shape == &shape_) return true;
+  const std::size_t entries =
+      shape.constraints.nodeSelector.size() + stepsOf(shape.constraints.nodeAffinity) + shape.tolerations.size();
+  effort_.spend(1 + entries / 8);
   return shape.constraints.nodeSelector == shape_.constraints.nodeSelector &&
          shape.constraints.nodeAffinity == shape_.constraints.nodeAffinity && shape.tolerations == shape_.tolerations;
 }
 
 Eligibility::Answer Eligibility::evaluate(const model::Node& node) const {
+  effort_.spend(steps_ + node.taints.size() * shape_.tolerations.size());
   const model::Constraints& wanted = shape_.constraints;
   const auto hasLabel = [&](const model::Labels::Entry& label) { return node.labels.has(label.first, label.second); };
   return {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "effort.hpp"
 #include "inventory.hpp"
 
 namespace draino::capacity {
@@ -17,8 +18,7 @@ class Eligibility {
     bool taints = false;
   };
 
-  Eligibility(const Inventory& inventory, const model::PodShape& shape)
-      : inventory_(inventory), shape_(shape), answers_(inventory.hosts.size()) {}
+  Eligibility(const Inventory& inventory, const model::PodShape& shape, Effort& effort);
 
   bool appliesTo(const model::PodShape& shape) const;
   Answer of(HostId host) {
@@ -31,6 +31,9 @@ class Eligibility {
 
   const Inventory& inventory_;
   const model::PodShape& shape_;
+  Effort& effort_;
+  /// For the node selector and the node affinity.
+  std::size_t steps_;
   std::vector<Answer> answers_;
 };
 

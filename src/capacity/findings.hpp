@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "catalog.hpp"
 #include "draino/capacity/placement.hpp"
 #include "pod_index.hpp"
 
@@ -31,12 +32,15 @@ struct Findings {
   void doubts(Shortfall reason) {
     if (!doubt) doubt = std::move(reason);
   }
-  /// An object was not found: either it does not exist, or its whole kind is out of sight.
-  void notFound(bool kindAvailable, model::SupportingKind kind, std::string subject) {
-    if (kindAvailable) {
-      lacks(std::move(subject));
+  /// An object was not found: it does not exist, it could not be read, or its whole kind is out of sight.
+  template <class T>
+  void notFound(const Shelf<T>& shelf, const std::string& key, std::string subject) {
+    if (!shelf.available) {
+      doubts(dependsOn(model::Supporting{.content = T{}}.kind()));
+    } else if (shelf.outlines.contains(key)) {
+      doubts(cannotEvaluate(subject + ", which is unreadable or too large"));
     } else {
-      doubts(dependsOn(kind));
+      lacks(std::move(subject));
     }
   }
 };

@@ -11,11 +11,24 @@ const std::string* labelOf(const NodePtr& node, const std::string& key) {
   return node ? node->labels.find(key) : nullptr;
 }
 
+template <class Pods>
+auto placeOfUid(Pods& pods, const std::string& uid) {
+  return std::ranges::lower_bound(pods, uid, {}, &model::Pod::uid);
+}
+
 }  // namespace
 
-void charge(model::Resources& used, const model::Pod& pod) {
-  used.add(pod.shape->requests);
+void Load::add(const model::Pod& pod, const model::Node& node) {
+  const model::PodShape& shape = *pod.shape;
+  used.add(shape.requests);
   ++used.pods;
+  if (!shape.requests.extended.empty()) {
+    std::erase_if(used.extended, [&](const auto& entry) { return node.allocatable.get(entry.first) == 0; });
+  }
+  hasOutlines |= shape.outline;
+  omitted.hostPorts |= shape.omitted.hostPorts;
+  omitted.extendedResources |= shape.omitted.extendedResources;
+  omitted.requests |= shape.omitted.requests;
 }
 
 void Domains::assign(HostId host, const std::string* value) {
@@ -24,8 +37,31 @@ void Domains::assign(HostId host, const std::string* value) {
 }
 
 const model::Pod* Host::find(const std::string& uid) const {
-  const auto found = std::find_if(pods.begin(), pods.end(), [&](const PodPtr& pod) { return pod->uid == uid; });
-  return found == pods.end() ? nullptr : found->get();
+  const auto found = placeOfUid(pods_, uid);
+  return found != pods_.end() && (*found)->uid == uid ? found->get() : nullptr;
+}
+
+void Host::put(PodPtr pod) {
+  const auto found = placeOfUid(pods_, pod->uid);
+  if (found != pods_.end() && (*found)->uid == pod->uid) {
+    *found = std::move(pod);
+  } else {
+    pods_.insert(found, std::move(pod));
+    forgetLoad();
+  }
+}
+
+void Host::remove(const std::string& uid) {
+  pods_.erase(placeOfUid(pods_, uid));
+  forgetLoad();
+}
+
+const Load& Host::load() const {
+  if (load_) return *load_;
+  Load& load = load_.emplace();
+  if (!node) return load;
+  for (const PodPtr& pod : pods_) load.add(*pod, *node);
+  return load;
 }
 
 std::optional<HostId> Inventory::findHost(const std::string& name) const {
@@ -49,7 +85,7 @@ HostId Inventory::findOrAddHost(const std::string& name) {
 
 void Inventory::dropHostIfEmpty(const std::string& name) {
   const HostId id = hostIds.at(name);
-  if (hosts[id].node || !hosts[id].pods.empty()) return;
+  if (hosts[id].node || !hosts[id].pods().empty()) return;
   hostsByName_.clear();
   hosts[id] = {};
   spareIds.push_back(id);
@@ -60,14 +96,25 @@ void Inventory::setNode(HostId id, NodePtr node) {
   Host& host = hosts[id];
   std::erase_if(domains_, [&](const auto& entry) { return entry.second.count() > 2 * hosts.size(); });
   for (auto& [label, domains] : domains_) domains.assign(id, labelOf(node, label));
+  if (!host.node || !node || host.node->labels != node->labels) {
+    countLabelKeys(node, 1);
+    countLabelKeys(host.node, -1);
+  }
+  if (!host.node || !node || host.node->allocatable != node->allocatable) host.forgetLoad();
   host.ready = node && node->ready();
   host.node = std::move(node);
 }
 
+void Inventory::countLabelKeys(const NodePtr& node, int change) {
+  if (!node) return;
+  for (const auto& [key, value] : node->labels) {
+    if ((labelKeys_[key] += change) == 0) labelKeys_.erase(key);
+  }
+}
+
 void Inventory::bind(HostId id, PodPtr pod) {
   index.add(*pod, id);
-  charge(hosts[id].used, *pod);
-  hosts[id].pods.push_back(std::move(pod));
+  hosts[id].put(std::move(pod));
 }
 
 bool Inventory::unbind(HostId id, const std::string& uid) {
@@ -75,10 +122,7 @@ bool Inventory::unbind(HostId id, const std::string& uid) {
   const model::Pod* leaving = host.find(uid);
   if (leaving == nullptr) return false;
   index.remove(*leaving, id);
-  std::erase_if(host.pods, [&](const PodPtr& pod) { return pod.get() == leaving; });
-  // Sums stop at a ceiling, so subtracting could not undo them.
-  host.used = {};
-  for (const PodPtr& pod : host.pods) charge(host.used, *pod);
+  host.remove(uid);
   return true;
 }
 
@@ -90,8 +134,9 @@ const std::vector<HostId>& Inventory::hostsByName() const {
 }
 
 const Domains& Inventory::domains(const std::string& label) const {
-  const auto [entry, added] = domains_.try_emplace(label);
-  for (HostId id = 0; added && id < hosts.size(); ++id) entry->second.assign(id, labelOf(hosts[id].node, label));
+  // Pods can name any number of labels that no node has. They all share one memo.
+  const auto [entry, added] = domains_.try_emplace(labelKeys_.contains(label) ? label : "");
+  for (HostId id = 0; added && id < hosts.size(); ++id) entry->second.assign(id, labelOf(hosts[id].node, entry->first));
   return entry->second;
 }
 

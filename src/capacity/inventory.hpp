@@ -8,20 +8,41 @@
 
 #include "catalog.hpp"
 #include "draino/capacity/placement.hpp"
+#include "pending.hpp"
 #include "pod_index.hpp"
 
 namespace draino::capacity {
 
+/// What a node's pods add up to.
+struct Load {
+  /// Of the extended resources, only those that the node offers: pods can name any number of others.
+  model::Resources used;
+  bool hasOutlines = false;
+  model::Omissions omitted;
+
+  void add(const model::Pod& pod, const model::Node& node);
+};
+
 /// A node's name and what is bound to it.
-struct Host {
-  /// Null while only its pods are known.
+class Host {
+ public:
+  /// Null while only its pods are known. Set it with Inventory::setNode.
   NodePtr node;
   bool ready = false;
-  model::Resources used;
-  /// Without finished ones.
-  std::vector<PodPtr> pods;
 
+  /// By UID, and without finished ones.
+  const std::vector<PodPtr>& pods() const { return pods_; }
   const model::Pod* find(const std::string& uid) const;
+  /// Adds the pod, or takes a new version of it that has the same shape.
+  void put(PodPtr pod);
+  void remove(const std::string& uid);
+  /// Worked out when first asked for. Empty without a node.
+  const Load& load() const;
+  void forgetLoad() { load_.reset(); }
+
+ private:
+  std::vector<PodPtr> pods_;
+  mutable std::optional<Load> load_;
 };
 
 /// The nodes, grouped by the value of one label.
@@ -45,8 +66,7 @@ struct Inventory {
   std::vector<HostId> spareIds;
   std::map<std::string, HostId> hostIds;
   PodIndex index;
-  /// By UID: the unbound pods that the scheduler is about to place.
-  std::map<std::string, PodPtr> pending;
+  PendingPods pending;
   std::unordered_map<std::string, model::Labels> namespaceLabels;
   Catalog catalog;
 
@@ -66,11 +86,12 @@ struct Inventory {
   void trimMemos() const;
 
  private:
+  void countLabelKeys(const NodePtr& node, int change);
+
+  /// How many nodes have each.
+  std::map<std::string, int> labelKeys_;
   mutable std::vector<HostId> hostsByName_;
   mutable std::map<std::string, Domains> domains_;
 };
-
-/// Adds a pod's requests, and the pod itself.
-void charge(model::Resources& used, const model::Pod& pod);
 
 }  // namespace draino::capacity

@@ -10,12 +10,20 @@ double lot(std::string_view name, std::uint32_t rehearsal) {
   return static_cast<double>(mixed >> 32) / UINT32_MAX;
 }
 
+std::size_t stepsAllowed(const Inventory& inventory) {
+  constexpr std::size_t kLeast = 4'000'000;
+  constexpr std::size_t kPerNodeOrPod = 1000;
+  constexpr std::size_t kMost = 50'000'000;
+  return std::min(kLeast + kPerNodeOrPod * (inventory.hostIds.size() + inventory.index.pods), kMost);
+}
+
 Paper::Paper(const Inventory& inventory, const Request& request, std::uint32_t rehearsal)
     : inventory_(inventory), rehearsal_(rehearsal) {
   inventory.trimMemos();
   if (!request.sourceStaysOpen) closedSource_ = inventory.findHost(request.source);
-  used_.reserve(inventory.hosts.size());
-  for (const Host& host : inventory.hosts) used_.push_back(&host.used);
+  loads_.reserve(inventory.hosts.size());
+  for (const Host& host : inventory.hosts) loads_.push_back(&host.load());
+  chooseUnheeded();
   candidates_.reserve(inventory.hosts.size());
   for (const HostId id : inventory.hostsByName()) {
     const Host& host = inventory.hosts[id];
@@ -26,6 +34,24 @@ Paper::Paper(const Inventory& inventory, const Request& request, std::uint32_t r
   }
   for (Candidate& candidate : candidates_) candidate.score = score(candidate.host);
   for (std::size_t block = 0; block * kBlockSize < candidates_.size(); ++block) topScores_.push_back(topScoreOf(block));
+}
+
+void Paper::chooseUnheeded() {
+  const auto& repelling = inventory_.index.repellingAcross;
+  std::vector<std::pair<std::size_t, const std::string*>> lightestFirst;
+  lightestFirst.reserve(repelling.size());
+  for (const auto& [ns, repellers] : repelling) lightestFirst.emplace_back(repellers.steps, &ns);
+  std::ranges::stable_sort(lightestFirst, {}, [](const auto& entry) { return entry.first; });
+  hasUnheeded_.resize(inventory_.hosts.size());
+  std::size_t total = 0;
+  for (const auto& [steps, ns] : lightestFirst) {
+    total += steps;
+    if (total <= stepsAllowed(inventory_) / kAcrossNamespacesFactor) continue;
+    unheeded_.insert(*ns);
+    for (const auto* workload : repelling.at(*ns).workloads) {
+      for (const Resident& resident : workload->second) hasUnheeded_[resident.host] = true;
+    }
+  }
 }
 
 std::span<const Paper::Candidate> Paper::block(std::size_t number) const {
@@ -44,9 +70,11 @@ double Paper::score(HostId host) const {
   };
   const std::int64_t cpu = total.cpu - used(host).cpu;
   const std::int64_t memory = total.memory - used(host).memory;
-  if (rehearsal_ == 0) return share(cpu, largestCpu_) + share(memory, largestMemory_);
+  constexpr double kLastChoice = -1000;
+  const double base = load(host).hasOutlines || hasUnheeded_[host] ? kLastChoice : 0;
+  if (rehearsal_ == 0) return base + share(cpu, largestCpu_) + share(memory, largestMemory_);
   // The lot stands for the scheduler's other scores, which weigh about as much.
-  return share(cpu, total.cpu) + share(memory, total.memory) + lot(node(host).name, rehearsal_);
+  return base + share(cpu, total.cpu) + share(memory, total.memory) + lot(node(host).name, rehearsal_);
 }
 
 void Paper::rescore(HostId host) {
@@ -59,18 +87,23 @@ void Paper::rescore(HostId host) {
   topScores_[number] = topScoreOf(number);
 }
 
-std::vector<const model::Pod*> Paper::podsOn(HostId host) const {
-  if (const auto found = altered_.find(host); found != altered_.end()) return found->second.pods;
-  std::vector<const model::Pod*> pods;
-  pods.reserve(inventory_.hosts[host].pods.size());
-  for (const PodPtr& pod : inventory_.hosts[host].pods) pods.push_back(pod.get());
-  return pods;
+const std::multimap<std::int32_t, const model::HostPort*>& Paper::portsOn(HostId host) const {
+  Altered& altered = alter(host);
+  while (altered.podsWithPorts < altered.pods.size()) {
+    for (const auto& port : altered.pods[altered.podsWithPorts++]->shape->constraints.hostPorts) {
+      altered.ports.emplace(port.port, &port);
+    }
+  }
+  return altered.ports;
 }
 
-Paper::Altered& Paper::alter(HostId host) {
-  if (!altered_.contains(host)) altered_.emplace(host, Altered{podsOn(host), used(host)});
-  Altered& altered = altered_.at(host);
-  used_[host] = &altered.used;
+Paper::Altered& Paper::alter(HostId host) const {
+  const auto [entry, added] = altered_.try_emplace(host);
+  Altered& altered = entry->second;
+  if (!added) return altered;
+  for (const PodPtr& pod : inventory_.hosts[host].pods()) altered.pods.push_back(pod.get());
+  altered.load = load(host);
+  loads_[host] = &altered.load;
   return altered;
 }
 
@@ -82,18 +115,21 @@ void Paper::lift(const model::Pod& pod) {
   const auto found = std::ranges::find(altered.pods, bound);
   if (found == altered.pods.end()) return;
   altered.pods.erase(found);
-  moves_.push_back({bound->shape.get(), Resident::of(*bound, *host), -1});
+  moves_.push_back(
+      {bound->shape.get(), Resident::of(*bound, *host), -1, repelsAcrossNamespaces(*bound->shape) && heeds(pod.ns())});
   if (cordoned(*host)) return;
-  altered.used = {};
-  for (const model::Pod* other : altered.pods) charge(altered.used, *other);
+  // Sums stop at a ceiling, so subtracting could not undo them.
+  altered.load = {};
+  for (const model::Pod* other : altered.pods) altered.load.add(*other, node(*host));
   rescore(*host);
 }
 
 void Paper::arrive(const model::Pod& pod, HostId host) {
   Altered& altered = alter(host);
   altered.pods.push_back(&pod);
-  charge(altered.used, pod);
-  moves_.push_back({pod.shape.get(), {.labels = pod.labels.get(), .host = host}, 1});
+  altered.load.add(pod, node(host));
+  moves_.push_back(
+      {pod.shape.get(), {.labels = pod.labels.get(), .host = host}, 1, repelsAcrossNamespaces(*pod.shape)});
   rescore(host);
 }
 
@@ -101,7 +137,7 @@ Eligibility& Paper::eligibility(const model::PodShape& shape) {
   for (Eligibility& known : eligibilities_) {
     if (known.appliesTo(shape)) return known;
   }
-  return eligibilities_.emplace_back(inventory_, shape);
+  return eligibilities_.emplace_back(inventory_, shape, effort_);
 }
 
 }  // namespace draino::capacity

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "devices.hpp"
+#include "effort.hpp"
 
 namespace draino::capacity {
 namespace {
@@ -25,7 +26,10 @@ bool namesOneNode(const model::NodeAffinity::Term& term) {
 
 bool allowsOnly(const Inventory& inventory, const std::optional<model::NodeAffinity>& affinity,
                 const model::Node& own) {
-  if (!affinity || !std::ranges::all_of(affinity->terms, namesOneNode)) return false;
+  // A longer one is left to the placement, which counts its work.
+  constexpr std::size_t kMostPinSteps = 64;
+  if (!affinity || stepsOf(affinity) > kMostPinSteps) return false;
+  if (!std::ranges::all_of(affinity->terms, namesOneNode) || !affinity->matches(own.name, own.labels)) return false;
   return std::ranges::all_of(inventory.hosts, [&](const Host& host) {
     return !host.node || affinity->matches(host.node->name, host.node->labels) == (host.node.get() == &own);
   });
@@ -60,6 +64,21 @@ std::optional<std::string> findPin(const Inventory& inventory, const model::Pod&
   }
   if (!constraints.nodeSelector.empty() && pins(asAffinity(constraints.nodeSelector))) return "its node selector";
   if (pins(constraints.nodeAffinity)) return "its node affinity";
+  return std::nullopt;
+}
+
+std::optional<model::SupportingKind> kindThatMayHidePin(const Catalog& catalog, const model::Pod& pod) {
+  using Kind = model::SupportingKind;
+  const model::Constraints& constraints = pod.shape->constraints;
+  if (!constraints.volumeClaims.empty()) {
+    if (!catalog.of<model::VolumeClaim>().available) return Kind::VolumeClaim;
+    if (!catalog.of<model::Volume>().available) return Kind::Volume;
+  }
+  if (!constraints.resourceClaims.empty()) {
+    if (!catalog.of<model::ResourceClaim>().available) return Kind::ResourceClaim;
+    if (!catalog.of<model::DeviceClass>().available) return Kind::DeviceClass;
+    if (!catalog.of<model::ResourceSlice>().available) return Kind::ResourceSlice;
+  }
   return std::nullopt;
 }
 

@@ -68,7 +68,7 @@ class Placer {
         request_(request),
         rehearsal_(rehearsal),
         paper_(inventory, request, rehearsal),
-        storage_(inventory),
+        storage_(paper_),
         devices_(inventory.catalog),
         largestFirst_(paper_) {}
 
@@ -79,6 +79,7 @@ class Placer {
     if (moving.empty()) return result;
     keepPromises();
     placePending();
+    paper_.effort().allow(stepsAllowed(inventory_));
     std::ranges::sort(moving, largestFirst_, [](const PodPlacement* placement) { return placement->pod.get(); });
     if (rehearsal_ > 0) {
       std::ranges::stable_sort(moving, {}, [&](const PodPlacement* each) { return lot(each->pod->name, rehearsal_); });
@@ -92,12 +93,14 @@ class Placer {
     return result;
   }
 
+  std::size_t stepsSpent() const { return paper_.effort().spent(); }
+
  private:
   std::vector<PodPlacement*> liftMoving(std::vector<PodPlacement>& placements) {
     std::vector<PodPlacement*> moving;
     for (PodPlacement& placement : placements) {
       const model::Pod& pod = *placement.pod;
-      if (pod.finished() || pod.shape->controllerKind == "DaemonSet") continue;
+      if (!needsRoom(pod)) continue;
       if (auto pin = request_.sourceStaysOpen ? std::nullopt : findPin(inventory_, pod)) {
         settle(placement, Verdict::Pinned, {.cause = Shortfall::Cause::Pinned, .subject = std::move(*pin)});
       } else {
@@ -120,25 +123,48 @@ class Placer {
   }
 
   void placePending() {
-    std::vector<const model::Pod*> pending;
-    pending.reserve(inventory_.pending.size());
-    for (const auto& [uid, pod] : inventory_.pending) pending.push_back(pod.get());
+    std::vector<const model::Pod*> pending = inventory_.pending.reserving();
     std::ranges::sort(pending, largestFirst_);
+    // The nominated go first: their room is spoken for.
+    std::ranges::stable_partition(pending, [](const model::Pod* pod) { return !pod->nominatedNode.empty(); });
     for (const model::Pod* pod : pending) {
-      const Applicant applicant(paper_, storage_, devices_, *pod);
-      if (const auto offer = chooseOffer(applicant)) take(*pod, *offer);
+      paper_.effort().allow(stepsAllowed(inventory_) / pending.size());
+      if (const auto offer = offerForPending(*pod)) take(*pod, *offer);
+    }
+  }
+
+  std::optional<Offer> offerForPending(const model::Pod& pod) {
+    // It need not fit there yet: its victims keep their room until they have ended.
+    if (const auto host = inventory_.findHost(pod.nominatedNode); host && inventory_.hosts[*host].node) {
+      return Offer{.host = *host};
+    }
+    if (pod.parked) return std::nullopt;
+    try {
+      return chooseOffer(Applicant(paper_, storage_, devices_, pod));
+    } catch (const TooMuchWork&) {
+      return std::nullopt;
     }
   }
 
   void placeOne(PodPlacement& placement) {
     placement = {.pod = placement.pod};
+    try {
+      tryNodes(placement);
+    } catch (const TooMuchWork&) {
+      settle(placement, Verdict::Unknown, cannotEvaluate("this many constraints in one placement"));
+    }
+  }
+
+  void tryNodes(PodPlacement& placement) {
+    paper_.effort().spend(1);
     const Applicant applicant(paper_, storage_, devices_, *placement.pod);
     const Findings& findings = applicant.findings;
     if (findings.obstacle) return settle(placement, Verdict::No, *findings.obstacle);
     const auto offer = chooseOffer(applicant);
     if (!offer) {
       Shortfall refused = explainRefusals(applicant);
-      if (findings.doubt && !holdsDespiteDoubt(refused)) return settle(placement, Verdict::Unknown, *findings.doubt);
+      const bool certain = holdsDespiteDoubt(refused) && !placement.pod->shape->outline;
+      if (findings.doubt && !certain) return settle(placement, Verdict::Unknown, *findings.doubt);
       return settle(placement, Verdict::No, std::move(refused));
     }
     if (const auto& doubt = findings.doubt ? findings.doubt : offer->doubt) {
@@ -192,8 +218,11 @@ void rehearse(const Inventory& inventory, const Request& request, Placement& pla
   constexpr std::size_t kMostRehearsals = 16;
   constexpr std::size_t kNodeVisits = 4000;
   const std::size_t rehearsals = std::clamp<std::size_t>(kNodeVisits / inventory.hosts.size(), 1, kMostRehearsals);
-  for (std::uint32_t rehearsal = 1; rehearsal <= rehearsals; ++rehearsal) {
-    const Placement other = Placer(inventory, request, rehearsal).run();
+  std::size_t steps = 0;
+  for (std::uint32_t rehearsal = 1; rehearsal <= rehearsals && steps < stepsAllowed(inventory); ++rehearsal) {
+    Placer placer(inventory, request, rehearsal);
+    const Placement other = placer.run();
+    steps += placer.stepsSpent();
     const auto stranded = std::ranges::find_if(other.pods, strandedByNeighbours);
     if (stranded == other.pods.end()) continue;
     PodPlacement& doubted = placement.pods[static_cast<std::size_t>(stranded - other.pods.begin())];

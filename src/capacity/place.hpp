@@ -5,6 +5,11 @@
 
 namespace draino::capacity {
 
+/// A DaemonSet's pod is not replaced elsewhere.
+inline bool needsRoom(const model::Pod& pod) {
+  return !pod.finished() && pod.shape->controllerKind != "DaemonSet";
+}
+
 Placement placeOnPaper(const Inventory& inventory, const Request& request);
 
 }  // namespace draino::capacity

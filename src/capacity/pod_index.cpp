@@ -2,37 +2,47 @@
 
 #include <algorithm>
 
-namespace draino::capacity {
-namespace {
+#include "effort.hpp"
 
-std::string reachOf(const model::PodShape& shape) {
-  const bool local = std::ranges::all_of(shape.constraints.antiAffinity, [&](const model::PodAffinityTerm& term) {
-    return !term.namespaceSelector && term.namespaces == std::vector{shape.ns};
+namespace draino::capacity {
+
+bool repelsAcrossNamespaces(const model::PodShape& shape) {
+  return std::ranges::any_of(shape.constraints.antiAffinity, [&](const model::PodAffinityTerm& term) {
+    return term.namespaceSelector || term.namespaces.size() != 1 || term.namespaces.front() != shape.ns;
   });
-  return local ? shape.ns : "";
 }
 
-}  // namespace
-
 void PodIndex::add(const model::Pod& pod, HostId host) {
-  auto& workload = *byNamespace[pod.ns()].try_emplace(pod.shape.get()).first;
-  workload.second.push_back(Resident::of(pod, host));
-  if (!pod.shape->constraints.antiAffinity.empty()) repelling[reachOf(*pod.shape)].insert(&workload);
+  const model::PodShape& shape = *pod.shape;
+  const auto [workload, added] = byNamespace[shape.ns].try_emplace(&shape);
+  workload->second.push_back(Resident::of(pod, host));
+  ++pods;
+  if (shape.omitted.antiAffinity) ++omittedRepellers[shape.ns];
+  if (!added || shape.constraints.antiAffinity.empty()) return;
+  Repellers& repellers = (repelsAcrossNamespaces(shape) ? repellingAcross : repellingWithin)[shape.ns];
+  repellers.workloads.insert(&*workload);
+  repellers.steps += stepsOf(shape.constraints.antiAffinity);
 }
 
 void PodIndex::remove(const model::Pod& pod, HostId host) {
-  Workloads& workloads = byNamespace.at(pod.ns());
-  const auto workload = workloads.find(pod.shape.get());
+  const model::PodShape& shape = *pod.shape;
+  Workloads& workloads = byNamespace.at(shape.ns);
+  const auto workload = workloads.find(&shape);
   std::vector<Resident>& residents = workload->second;
   *std::find(residents.begin(), residents.end(), Resident::of(pod, host)) = residents.back();
   residents.pop_back();
+  --pods;
+  if (shape.omitted.antiAffinity && --omittedRepellers.at(shape.ns) == 0) omittedRepellers.erase(shape.ns);
   if (!residents.empty()) return;
-  if (const auto found = repelling.find(reachOf(*pod.shape)); found != repelling.end()) {
-    found->second.erase(&*workload);
-    if (found->second.empty()) repelling.erase(found);
+  if (!shape.constraints.antiAffinity.empty()) {
+    auto& repelling = repelsAcrossNamespaces(shape) ? repellingAcross : repellingWithin;
+    Repellers& repellers = repelling.at(shape.ns);
+    repellers.workloads.erase(&*workload);
+    repellers.steps -= stepsOf(shape.constraints.antiAffinity);
+    if (repellers.workloads.empty()) repelling.erase(shape.ns);
   }
   workloads.erase(workload);
-  if (workloads.empty()) byNamespace.erase(pod.ns());
+  if (workloads.empty()) byNamespace.erase(shape.ns);
 }
 
 }  // namespace draino::capacity

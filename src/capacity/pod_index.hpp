@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -26,12 +27,26 @@ struct Resident {
 struct PodIndex {
   using Workloads = std::unordered_map<const model::PodShape*, std::vector<Resident>>;
 
+  /// The workloads of one namespace that have required anti-affinity.
+  struct Repellers {
+    std::unordered_set<const Workloads::value_type*> workloads;
+    /// What it takes to try all their terms on one pod.
+    std::size_t steps = 0;
+  };
+
   std::unordered_map<std::string, Workloads> byNamespace;
-  /// The workloads that have required anti-affinity: by their namespace if it reaches no further, or else under "".
-  std::unordered_map<std::string, std::unordered_set<const Workloads::value_type*>> repelling;
+  /// By namespace: those whose terms stay within it, and those whose terms reach further.
+  std::map<std::string, Repellers> repellingWithin;
+  std::map<std::string, Repellers> repellingAcross;
+  /// By namespace: how many pods have anti-affinity that was not kept.
+  std::map<std::string, int> omittedRepellers;
+  std::size_t pods = 0;
 
   void add(const model::Pod& pod, HostId host);
   void remove(const model::Pod& pod, HostId host);
 };
+
+/// Whether the pod's required anti-affinity can bear on pods of other namespaces.
+bool repelsAcrossNamespaces(const model::PodShape& shape);
 
 }  // namespace draino::capacity

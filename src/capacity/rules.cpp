@@ -14,9 +14,20 @@ bool clash(const model::HostPort& a, const model::HostPort& b) {
 bool hasFreePorts(const Applicant& applicant, Offer& offer) {
   const auto& wanted = applicant.pod.shape->constraints.hostPorts;
   if (wanted.empty()) return true;
-  return std::ranges::none_of(applicant.paper.podsOn(offer.host), [&](const model::Pod* other) {
-    return std::ranges::find_first_of(wanted, other->shape->constraints.hostPorts, clash) != wanted.end();
+  const auto& taken = applicant.paper.portsOn(offer.host);
+  return std::ranges::none_of(wanted, [&](const model::HostPort& port) {
+    const auto [first, end] = taken.equal_range(port.port);
+    applicant.paper.effort().spend(1 + static_cast<std::size_t>(std::distance(first, end)));
+    return std::any_of(first, end, [&](const auto& other) { return clash(port, *other.second); });
   });
+}
+
+/// A tenant can put an outline on every node, so each omission bears only on the pods that it could hinder.
+bool mayMeetOmissions(const Applicant& applicant, HostId host) {
+  const model::Omissions& omitted = applicant.paper.load(host).omitted;
+  const model::PodShape& shape = *applicant.pod.shape;
+  return omitted.requests || (omitted.hostPorts && !shape.constraints.hostPorts.empty()) ||
+         (omitted.extendedResources && !shape.requests.extended.empty());
 }
 
 struct FitRule {
@@ -36,7 +47,7 @@ constexpr std::array<FitRule, 14> fitRules{{
     {Rule::PodAntiAffinity, [](const Applicant& a, Offer& o) { return a.topology.meetsAntiAffinity(o.host); }},
     {Rule::OthersAntiAffinity, [](const Applicant& a, Offer& o) { return a.topology.meetsOthersAntiAffinity(o.host); }},
     {Rule::Spread, [](const Applicant& a, Offer& o) { return a.topology.meetsSpread(o.host); }},
-    {Rule::VolumeLimits, [](const Applicant& a, Offer& o) { return a.volumes.withinAttachLimits(o.host); }},
+    {Rule::VolumeLimits, [](const Applicant& a, Offer& o) { return a.volumes.withinAttachLimits(o); }},
     {Rule::NewVolumes, [](const Applicant& a, Offer& o) { return a.volumes.supplyNew(o); }},
     {Rule::Devices, [](const Applicant& a, Offer& o) { return a.devices.allocate(o); }},
 }};
@@ -56,8 +67,12 @@ Applicant::Applicant(Paper& onPaper, StorageStock& storage, DeviceStock& deviceS
 }
 
 std::optional<Rule> firstRefusal(const Applicant& applicant, Offer& offer) {
+  applicant.paper.effort().spend(2 + applicant.topology.steps() + applicant.pod.shape->requests.extended.size());
   for (const auto& [rule, passes] : fitRules) {
     if (!passes(applicant, offer)) return rule;
+  }
+  if (mayMeetOmissions(applicant, offer.host)) {
+    offer.doubt = cannotEvaluate("a pod on its destination that is unreadable or too large");
   }
   return std::nullopt;
 }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "attachments.hpp"
 #include "paper.hpp"
 
 namespace draino::capacity {
@@ -20,7 +21,9 @@ class StorageStock {
     std::vector<const std::pair<const std::string, model::StorageCapacity>*> capacities;
   };
 
-  explicit StorageStock(const Inventory& inventory) : inventory_(inventory) {}
+  explicit StorageStock(const Paper& paper) : inventory_(paper.inventory()), attachments_(paper) {}
+
+  const VolumesByDriver& attachedTo(HostId host) { return attachments_.on(host); }
 
   /// By HostId.
   const std::vector<Supply>& supply(const std::string& storageClass);
@@ -33,6 +36,7 @@ class StorageStock {
   std::vector<HostId> shortlist(const model::Selector& selector);
 
   const Inventory& inventory_;
+  Attachments attachments_;
   std::map<std::string, std::vector<Supply>> supplies_;
   std::map<std::string, std::unordered_multimap<std::string_view, HostId>> hostsByLabel_;
   std::vector<StorageUse> taken_;

@@ -7,12 +7,14 @@ namespace draino::capacity {
 namespace {
 
 /// Calls `count(resident, weight)` for each pod of the namespace whose labels match, paper moves included.
+/// One call of `matches` takes `steps`.
 template <class Matches, class Count>
-void forEachMatch(const Paper& paper, const std::string& ns, Matches matches, Count count) {
+void forEachMatch(const Paper& paper, const std::string& ns, std::size_t steps, Matches matches, Count count) {
   // Neighbours in a workload nearly always share their labels.
   const model::Labels* tried = nullptr;
   bool matched = false;
   const auto consider = [&](const Resident& resident, int weight) {
+    paper.effort().spend(resident.labels != tried ? 1 + steps : 1);
     if (resident.labels != tried) matched = matches(*resident.labels);
     tried = resident.labels;
     if (matched) count(resident, weight);
@@ -23,6 +25,7 @@ void forEachMatch(const Paper& paper, const std::string& ns, Matches matches, Co
       for (const Resident& resident : residents) consider(resident, 1);
     }
   }
+  paper.effort().spend(1 + paper.moves().size() / 4);
   for (const Move& move : paper.moves()) {
     if (move.shape->ns == ns) consider(move.resident, move.weight);
   }
@@ -63,6 +66,11 @@ bool Tally::empty() const {
 Topology::Topology(Paper& paper, const model::Pod& pod, Findings& findings)
     : paper_(paper), pod_(pod), findings_(findings) {
   const model::Constraints& constraints = pod.shape->constraints;
+  if (repelsAcrossNamespaces(*pod.shape))
+    paper.effort().spend(kAcrossNamespacesFactor * stepsOf(constraints.antiAffinity));
+  if (paper.inventory().index.omittedRepellers.contains(pod.ns())) {
+    findings.doubts(cannotEvaluate("the anti-affinity of a pod in its namespace that is unreadable or too large"));
+  }
   if (!constraints.affinity.empty()) countAffinity();
   for (const auto& term : constraints.antiAffinity) countAntiAffinity(term);
   countRepellers();
@@ -87,20 +95,27 @@ bool Topology::selects(const model::PodAffinityTerm& term, const std::string& ns
 std::vector<const std::string*> Topology::namespacesOf(const model::PodAffinityTerm& term) const {
   std::vector<const std::string*> names;
   const auto& byNamespace = paper_.inventory().index.byNamespace;
-  const auto addOnce = [&](const std::string& ns) {
-    if (std::ranges::none_of(names, [&](const std::string* name) { return *name == ns; })) names.push_back(&ns);
-  };
-  if (!term.namespaceSelector) {
-    for (const std::string& ns : term.namespaces) addOnce(ns);
-    return names;
+  if (term.namespaceSelector) {
+    paper_.effort().spend((byNamespace.size() + paper_.moves().size()) * stepsOf(term));
+    for (const auto& [ns, workloads] : byNamespace) {
+      if (covers(term, ns)) names.push_back(&ns);
+    }
+    for (const Move& move : paper_.moves()) {
+      if (!byNamespace.contains(move.shape->ns) && covers(term, move.shape->ns)) names.push_back(&move.shape->ns);
+    }
+  } else {
+    for (const std::string& ns : term.namespaces) names.push_back(&ns);
   }
-  for (const auto& [ns, workloads] : byNamespace) {
-    if (covers(term, ns)) names.push_back(&ns);
-  }
-  for (const Move& move : paper_.moves()) {
-    if (!byNamespace.contains(move.shape->ns) && covers(term, move.shape->ns)) addOnce(move.shape->ns);
-  }
+  const auto text = [](const std::string* name) -> const std::string& { return *name; };
+  std::ranges::sort(names, {}, text);
+  names.erase(std::ranges::unique(names, {}, text).begin(), names.end());
   return names;
+}
+
+Tally Topology::newTally(const std::string& topologyKey) const {
+  const Domains& domains = paper_.domains(topologyKey);
+  paper_.effort().spend(1 + domains.count() / 16);
+  return Tally(domains);
 }
 
 // As in kube-scheduler, only a pod that matches every term counts for any of them.
@@ -109,11 +124,12 @@ void Topology::countAffinity() {
   const auto matchesAll = [&](const std::string& ns, const model::Labels& labels) {
     return std::ranges::all_of(terms, [&](const auto& term) { return selects(term, ns, labels); });
   };
-  for (const auto& term : terms) companions_.emplace_back(paper_.domains(term.topologyKey));
+  for (const auto& term : terms) companions_.push_back(newTally(term.topologyKey));
   for (const std::string* ns : namespacesOf(terms.front())) {
     forEachMatch(
-        paper_, *ns, [&](const model::Labels& labels) { return matchesAll(*ns, labels); },
+        paper_, *ns, stepsOf(terms), [&](const model::Labels& labels) { return matchesAll(*ns, labels); },
         [&](const Resident& resident, int weight) {
+          paper_.effort().spend(companions_.size() - 1);
           for (Tally& tally : companions_) tally.add(resident.host, weight);
         });
   }
@@ -122,10 +138,10 @@ void Topology::countAffinity() {
 
 void Topology::countAntiAffinity(const model::PodAffinityTerm& term) {
   if (!term.pods) return;
-  Tally& tally = avoided_.emplace_back(paper_.domains(term.topologyKey));
+  Tally& tally = avoided_.emplace_back(newTally(term.topologyKey));
   for (const std::string* ns : namespacesOf(term)) {
     forEachMatch(
-        paper_, *ns, [&](const model::Labels& labels) { return term.pods->matches(labels); },
+        paper_, *ns, stepsOf(term.pods), [&](const model::Labels& labels) { return term.pods->matches(labels); },
         [&](const Resident& resident, int weight) { tally.add(resident.host, weight); });
   }
 }
@@ -136,24 +152,33 @@ Tally& Topology::repellersBy(const std::string& topologyKey) {
   return found != repellers_.end() ? *found : repellers_.emplace_back(domains);
 }
 
-void Topology::countBoundRepellers(const std::string& reach) {
-  const auto& repelling = paper_.inventory().index.repelling;
-  const auto found = repelling.find(reach);
-  if (found == repelling.end()) return;
-  for (const auto* workload : found->second) {
+void Topology::countBoundRepellers(const PodIndex::Repellers& repellers) {
+  paper_.effort().spend(repellers.steps);
+  for (const auto* workload : repellers.workloads) {
     for (const auto& term : workload->first->constraints.antiAffinity) {
       if (!selects(term, pod_.ns(), *pod_.labels)) continue;
       Tally& tally = repellersBy(term.topologyKey);
+      if (tally.domains().count() == 0) continue;
+      paper_.effort().spend(workload->second.size());
       for (const Resident& resident : workload->second) tally.add(resident.host, 1);
     }
   }
 }
 
 void Topology::countRepellers() {
-  countBoundRepellers("");
-  if (!pod_.ns().empty()) countBoundRepellers(pod_.ns());
+  const PodIndex& index = paper_.inventory().index;
+  for (const auto& [ns, repellers] : index.repellingAcross) {
+    if (ns == pod_.ns() || paper_.heeds(ns)) countBoundRepellers(repellers);
+  }
+  if (const auto own = index.repellingWithin.find(pod_.ns()); own != index.repellingWithin.end()) {
+    countBoundRepellers(own->second);
+  }
+  paper_.effort().spend(1 + paper_.moves().size() / 4);
   for (const Move& move : paper_.moves()) {
-    for (const auto& term : move.shape->constraints.antiAffinity) {
+    const auto& terms = move.shape->constraints.antiAffinity;
+    if (terms.empty() || (!move.repelsAcross && move.shape->ns != pod_.ns())) continue;
+    paper_.effort().spend(stepsOf(terms));
+    for (const auto& term : terms) {
       if (selects(term, pod_.ns(), *pod_.labels)) repellersBy(term.topologyKey).add(move.resident.host, move.weight);
     }
   }
@@ -163,6 +188,7 @@ void Topology::countRepellers() {
 std::vector<bool> Topology::hostsCountedFor(const model::Spread& spread) const {
   const model::PodShape& shape = *pod_.shape;
   std::vector<bool> counted(paper_.inventory().hosts.size(), true);
+  paper_.effort().spend(counted.size() * shape.constraints.spread.size());
   for (const model::Spread& any : shape.constraints.spread) {
     const Domains& domains = paper_.domains(any.topologyKey);
     for (HostId host = 0; host < counted.size(); ++host) {
@@ -184,14 +210,15 @@ std::vector<bool> Topology::hostsCountedFor(const model::Spread& spread) const {
 }
 
 void Topology::countSpread(const model::Spread& spread) {
-  Skew& skew = skews_.emplace_back(Skew{Tally(paper_.domains(spread.topologyKey)), spread.maxSkew});
+  Skew& skew = skews_.emplace_back(Skew{newTally(spread.topologyKey), spread.maxSkew});
   if (!spread.pods) return;
+  paper_.effort().spend(stepsOf(spread.pods) + spread.matchLabelKeys.size());
   const model::Selector selector = spreadSelector(spread, *pod_.labels);
   // kube-scheduler counts no pods for an empty selector.
   if (selector.requirements.empty()) return;
   const std::vector<bool> counted = hostsCountedFor(spread);
   forEachMatch(
-      paper_, pod_.ns(), [&](const model::Labels& labels) { return selector.matches(labels); },
+      paper_, pod_.ns(), stepsOf(selector), [&](const model::Labels& labels) { return selector.matches(labels); },
       [&](const Resident& resident, int weight) {
         if (counted[resident.host] && !resident.terminating) skew.tally.add(resident.host, weight);
       });

@@ -35,6 +35,8 @@ class Topology {
   bool meetsAntiAffinity(HostId host) const;
   bool meetsOthersAntiAffinity(HostId host) const;
   bool meetsSpread(HostId host) const;
+  /// The steps that all four take for one node.
+  std::size_t steps() const { return (companions_.size() + avoided_.size() + repellers_.size() + skews_.size()) / 4; }
 
  private:
   struct Skew {
@@ -46,9 +48,10 @@ class Topology {
   bool covers(const model::PodAffinityTerm& term, const std::string& ns) const;
   bool selects(const model::PodAffinityTerm& term, const std::string& ns, const model::Labels& labels) const;
   std::vector<const std::string*> namespacesOf(const model::PodAffinityTerm& term) const;
+  Tally newTally(const std::string& topologyKey) const;
   void countAffinity();
   void countAntiAffinity(const model::PodAffinityTerm& term);
-  void countBoundRepellers(const std::string& reach);
+  void countBoundRepellers(const PodIndex::Repellers& repellers);
   void countRepellers();
   Tally& repellersBy(const std::string& topologyKey);
   void countSpread(const model::Spread& spread);

@@ -34,46 +34,17 @@ bool satisfies(const model::Volume& volume, const model::VolumeRequest& request)
          std::ranges::all_of(request.accessModes, offered);
 }
 
-/// Volumes' identities, by driver.
-using Attachments = std::map<std::string, std::set<std::string>>;
-
-void addAttachments(const Catalog& catalog, const model::Pod& pod, const std::string& owner, Attachments& into) {
-  const auto addByClass = [&](const model::VolumeRequest& request, const std::string& identity) {
-    if (const auto* found = storageClassOf(catalog, request).second) into[found->provisioner].insert(identity);
-  };
-  for (const model::ClaimName& name : pod.shape->constraints.volumeClaims) {
-    const std::string key = catalogKey(pod.ns(), name.forPod(pod.name));
-    const auto* claim = catalog.of<model::VolumeClaim>().find(key);
-    if (claim == nullptr) continue;
-    if (const auto* volume = catalog.of<model::Volume>().find(claim->volume)) {
-      into[volume->driver].insert(key);
-    } else {
-      addByClass(claim->request, key);
-    }
-  }
-  for (const auto& volume : pod.shape->constraints.ephemeralVolumes)
-    addByClass(volume.request, owner + ":" + volume.name);
-}
-
 }  // namespace
-
-std::pair<std::string, const model::StorageClass*> storageClassOf(const Catalog& catalog,
-                                                                  const model::VolumeRequest& request) {
-  const auto& classes = catalog.of<model::StorageClass>();
-  if (request.storageClass) return {*request.storageClass, classes.find(*request.storageClass)};
-  std::pair<std::string, const model::StorageClass*> newest;
-  for (const auto& [name, candidate] : classes.objects) {
-    if (candidate.isDefault && (newest.second == nullptr || candidate.createdAt > newest.second->createdAt)) {
-      newest = {name, &candidate};
-    }
-  }
-  return newest;
-}
 
 Volumes::Volumes(const Paper& paper, StorageStock& stock, const model::Pod& pod, Findings& findings)
     : paper_(paper), stock_(stock), pod_(pod), findings_(findings) {
-  for (const model::ClaimName& name : pod.shape->constraints.volumeClaims) addClaim(name.forPod(pod.name));
-  for (const auto& volume : pod.shape->constraints.ephemeralVolumes) addUnbound(volume.request, "");
+  constexpr std::size_t kStepsPerVolume = 32;
+  const model::Constraints& constraints = pod.shape->constraints;
+  paper.effort().spend(kStepsPerVolume * (constraints.volumeClaims.size() + constraints.ephemeralVolumes.size() +
+                                          constraints.inlineDisks.size()));
+  addVolumesOf(paper.catalog(), pod, "new", attached_);
+  for (const model::ClaimName& name : constraints.volumeClaims) addClaim(name.forPod(pod.name));
+  for (const auto& volume : constraints.ephemeralVolumes) addUnbound(volume.request, "");
   // kube-scheduler binds the smallest claim first.
   std::ranges::stable_sort(unbound_, {}, [](const Unbound& volume) { return volume.request->bytes; });
 }
@@ -83,13 +54,13 @@ void Volumes::addClaim(const std::string& name) {
   const auto& volumes = paper_.catalog().of<model::Volume>();
   const auto* claim = claims.find(catalogKey(pod_.ns(), name));
   if (claim == nullptr || claim->deleting) {
-    findings_.notFound(claims.available, SupportingKind::VolumeClaim, "the PersistentVolumeClaim " + name);
+    findings_.notFound(claims, catalogKey(pod_.ns(), name), "the PersistentVolumeClaim " + name);
   } else if (claim->volume.empty()) {
     addUnbound(claim->request, claim->selectedNode);
   } else if (const auto* volume = volumes.find(claim->volume)) {
     bound_.push_back(volume);
   } else {
-    findings_.notFound(volumes.available, SupportingKind::Volume, "the PersistentVolume of its claim " + name);
+    findings_.notFound(volumes, claim->volume, "the PersistentVolume of its claim " + name);
   }
 }
 
@@ -106,35 +77,48 @@ void Volumes::addUnbound(const model::VolumeRequest& request, std::string select
 
 bool Volumes::reachesBound(HostId host) const {
   return std::ranges::all_of(bound_, [&](const model::Volume* volume) {
+    paper_.effort().spend(2 + stepsOf(volume->nodeAffinity));
     const model::Node& node = paper_.node(host);
     return (!volume->nodeAffinity || volume->nodeAffinity->matches(node.name, node.labels)) &&
            inVolumeZone(*volume, node);
   });
 }
 
-bool Volumes::withinAttachLimits(HostId host) const {
-  if (bound_.empty() && unbound_.empty()) return true;
-  const auto* csiNode = paper_.catalog().of<model::CsiNode>().find(paper_.node(host).name);
-  if (csiNode == nullptr || csiNode->volumeLimits.empty()) return true;
-  Attachments before;
-  for (const model::Pod* other : paper_.podsOn(host)) addAttachments(paper_.catalog(), *other, other->uid, before);
-  Attachments after = before;
-  addAttachments(paper_.catalog(), pod_, "new", after);
-  return std::ranges::all_of(csiNode->volumeLimits, [&](const auto& limit) {
-    const std::size_t count = after[limit.first].size();
-    return count == before[limit.first].size() || static_cast<std::int64_t>(count) <= limit.second;
+bool Volumes::withinAttachLimits(Offer& offer) const {
+  if (attached_.empty()) return true;
+  const auto& csiNodes = paper_.catalog().of<model::CsiNode>();
+  const std::string& nodeName = paper_.node(offer.host).name;
+  const auto* csiNode = csiNodes.find(nodeName);
+  if (csiNodes.outlines.contains(nodeName)) offer.doubt = cannotEvaluate("a CSINode that cannot be read");
+  if (csiNode == nullptr) return true;
+  return std::ranges::all_of(attached_, [&](const auto& entry) {
+    const auto limit = csiNode->volumeLimits.find(entry.first);
+    if (limit == csiNode->volumeLimits.end()) return true;
+    if (!paper_.catalog().of<model::VolumeAttachment>().outlines.empty()) {
+      offer.doubt = cannotEvaluate("a VolumeAttachment that cannot be read");
+    }
+    paper_.effort().spend(4 * entry.second.size());
+    const VolumesByDriver& onNode = stock_.attachedTo(offer.host);
+    const auto there = onNode.find(entry.first);
+    if (there == onNode.end()) return std::ssize(entry.second) <= limit->second;
+    const auto added = std::ranges::count_if(entry.second, [&](const auto& id) { return !there->second.contains(id); });
+    return added == 0 || std::ssize(there->second) + added <= limit->second;
   });
 }
 
 bool Volumes::supplyNew(Offer& offer) const {
   return std::ranges::all_of(unbound_, [&](const Unbound& wanted) {
+    paper_.effort().spend(4);
     if (!wanted.selectedNode.empty()) return wanted.selectedNode == paper_.node(offer.host).name;
     return bindExisting(wanted, offer) || provision(wanted, offer);
   });
 }
 
 bool Volumes::bindExisting(const Unbound& wanted, Offer& offer) const {
+  const std::size_t steps = 1 + stepsOf(wanted.request->selector) + wanted.request->accessModes.size() / 4;
+  paper_.effort().spend((*wanted.supply)[offer.host].volumes.size() * steps);
   const auto inUse = [&](const std::string& name) {
+    paper_.effort().spend((stock_.taken().size() + offer.storage.size()) / 4);
     return std::ranges::count(stock_.taken(), name, &StorageUse::volume) != 0 ||
            std::ranges::count(offer.storage, name, &StorageUse::volume) != 0;
   };
@@ -156,15 +140,17 @@ bool Volumes::provision(const Unbound& wanted, Offer& offer) const {
     if (!available) offer.doubt = dependsOn(kind);
     return !available;
   };
-  const auto refuse = [&] { return unlessMissing(catalog.of<model::Volume>().available, SupportingKind::Volume); };
+  const auto refuse = [&] { return unlessMissing(catalog.of<model::Volume>().complete(), SupportingKind::Volume); };
 
   if (storageClass.provisioner == "kubernetes.io/no-provisioner") return refuse();
   if (storageClass.topologies && !storageClass.topologies->matches(node.name, node.labels)) return refuse();
   if (drawOnCapacity(wanted, offer)) return true;
-  if (unlessMissing(catalog.of<model::CsiDriver>().available, SupportingKind::CsiDriver)) return true;
-  const auto* driver = catalog.of<model::CsiDriver>().find(storageClass.provisioner);
+  const auto& drivers = catalog.of<model::CsiDriver>();
+  const bool driverKnown = drivers.available && !drivers.outlines.contains(storageClass.provisioner);
+  if (unlessMissing(driverKnown, SupportingKind::CsiDriver)) return true;
+  const auto* driver = drivers.find(storageClass.provisioner);
   if (driver == nullptr || !driver->reportsCapacity) return true;
-  return unlessMissing(catalog.of<model::StorageCapacity>().available, SupportingKind::StorageCapacity) || refuse();
+  return unlessMissing(catalog.of<model::StorageCapacity>().complete(), SupportingKind::StorageCapacity) || refuse();
 }
 
 bool Volumes::drawOnCapacity(const Unbound& wanted, Offer& offer) const {
@@ -173,6 +159,7 @@ bool Volumes::drawOnCapacity(const Unbound& wanted, Offer& offer) const {
   std::int64_t mostFree = -1;
   for (const auto* named : (*wanted.supply)[offer.host].capacities) {
     const auto& [key, capacity] = *named;
+    paper_.effort().spend(1 + (stock_.taken().size() + offer.storage.size()) / 16);
     std::int64_t free = capacity.freeBytes.value_or(capacity.largestVolume.value_or(-1));
     for (const auto* uses : {&stock_.taken(), &std::as_const(offer.storage)}) {
       for (const StorageUse& use : *uses) {

@@ -16,7 +16,7 @@ class Volumes {
   Volumes(const Paper& paper, StorageStock& stock, const model::Pod& pod, Findings& findings);
 
   bool reachesBound(HostId host) const;
-  bool withinAttachLimits(HostId host) const;
+  bool withinAttachLimits(Offer& offer) const;
   /// Chooses the storage for each new volume.
   bool supplyNew(Offer& offer) const;
   bool needsNew() const { return !unbound_.empty(); }
@@ -41,10 +41,7 @@ class Volumes {
   Findings& findings_;
   std::vector<const model::Volume*> bound_;
   std::vector<Unbound> unbound_;
+  VolumesByDriver attached_;
 };
-
-/// The name and object of the class that a request gets. The object is null if there is none.
-std::pair<std::string, const model::StorageClass*> storageClassOf(const Catalog& catalog,
-                                                                  const model::VolumeRequest& request);
 
 }  // namespace draino::capacity

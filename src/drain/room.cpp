@@ -40,7 +40,9 @@ void Room::redeem(const model::Pod& newcomer) {
   const auto found = std::ranges::find_if(bookings_, [&](const auto& entry) {
     return entry.second.leaving && replaces(newcomer, *entry.second.promise.pod);
   });
-  if (found != bookings_.end()) drop(std::string(found->first));
+  if (found == bookings_.end()) return;
+  if (newcomer.shape->requests == found->second.promise.pod->shape->requests) cluster_.expect(newcomer);
+  drop(std::string(found->first));
 }
 
 void Room::drop(const std::string& uid) {
@@ -103,8 +105,16 @@ void Room::release(const std::string& source) {
   if (std::erase_if(bookings_, staying) > 0) note(capacity::Relief::Room);
 }
 
-void Room::expire(model::Instant now) {
-  while (const auto uid = expiries_.popDue(now)) drop(*uid);
+void Room::expire(const model::Moment& now) {
+  while (const auto uid = expiries_.popDue(now.steady)) drop(*uid);
+  note(cluster_.setTime(now));
+}
+
+std::optional<model::Instant> Room::nextExpiry() const {
+  const auto booking = expiries_.nextDue();
+  const auto pending = cluster_.nextExpiry();
+  if (!booking || !pending) return booking ? booking : pending;
+  return std::min(*booking, *pending);
 }
 
 std::optional<std::string> Room::pinnedBy(const PodPtr& pod) const {
@@ -118,14 +128,8 @@ bool Room::mayBePinned(const PodPtr& pod) const {
 }
 
 const std::optional<capacity::Shortfall>& Room::pinOf(const PodPtr& pod) const {
-  const model::Constraints& constraints = pod->shape->constraints;
   const auto [known, added] = pins_.try_emplace(pod->uid);
-  if (added && !(constraints.volumeClaims.empty() && constraints.resourceClaims.empty())) {
-    const capacity::Placement placement = cluster_.place({.source = pod->node, .pods = {pod}});
-    const capacity::PodPlacement& placed = placement.pods.front();
-    const bool inDoubt = placed.shortfall && placed.shortfall->cause == capacity::Shortfall::Cause::MissingKind;
-    if (placed.verdict == capacity::Verdict::Pinned || inDoubt) known->second = placed.shortfall;
-  }
+  if (added) known->second = cluster_.pinOf(*pod);
   return known->second;
 }
 

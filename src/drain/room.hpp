@@ -40,8 +40,9 @@ class Room {
   bool booked(const std::string& source) const { return sources_.contains(source); }
   /// Gives back the room of the drain's pods that have not begun to leave.
   void release(const std::string& source);
-  void expire(model::Instant now);
-  std::optional<model::Instant> nextExpiry() const { return expiries_.nextDue(); }
+  /// Ends the promises, and the reservations of pending pods, whose time is up.
+  void expire(const model::Moment& now);
+  std::optional<model::Instant> nextExpiry() const;
 
   /// What ties the pod to its node, or may for all that is known.
   std::optional<std::string> pinnedBy(const PodPtr& pod) const;

@@ -140,7 +140,7 @@ void Stepper::refresh() {
     for (const std::string& name : world_.openNodes) decisions_.hasten(name, world_.now.steady);
     recycler_.reconsiderAll();
   }
-  world_.room.expire(world_.now.steady);
+  world_.room.expire(world_.now);
 }
 
 void Stepper::refresh(TrackedNode& tracked) {

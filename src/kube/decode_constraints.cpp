@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "decode.hpp"
 #include "decode_scheduling.hpp"
+#include "draino/model/text.hpp"
 
 namespace draino::kube {
 namespace {
@@ -47,6 +49,7 @@ void readHostPorts(const Json& container, std::vector<model::HostPort>& into) {
 }
 
 void readPodVolume(const Json& volume, std::string_view podName, model::Constraints& into) {
+  const std::string_view volumeName = volume["name"].view();
   volume.forEachMember([&](std::string_view type, const Json& source) {
     if (!source) return;
     if (type == "persistentVolumeClaim") {
@@ -55,11 +58,19 @@ void readPodVolume(const Json& volume, std::string_view podName, model::Constrai
       if (own) name.remove_suffix(podName.size());
       into.volumeClaims.push_back({std::string(name), own});
     } else if (type == "ephemeral") {
-      into.ephemeralVolumes.push_back({volume["name"].text(), decodeVolumeRequest(source["volumeClaimTemplate"])});
+      into.ephemeralVolumes.push_back({std::string(volumeName), decodeVolumeRequest(source["volumeClaimTemplate"])});
     } else if (std::ranges::count(kInlineDisks, type) != 0) {
       into.unsupported = "an inline volume of the type " + std::string(type);
     }
   });
+  if (auto disk = decodeMigratedDisk(volume)) into.inlineDisks.push_back(std::move(*disk));
+}
+
+/// Kubernetes 1.35 has the first field, and later ones the second. The labels are the coscheduling plugin's.
+bool isInGang(const Json& metadata, const Json& spec) {
+  const Json labels = metadata["labels"];
+  return spec["workloadRef"] || spec["schedulingGroup"] || labels.has("scheduling.x-k8s.io/pod-group") ||
+         labels.has("pod-group.scheduling.sigs.k8s.io");
 }
 
 bool isBoundDaemon(const Json& metadata, const Json& spec) {
@@ -100,17 +111,20 @@ model::Constraints decodeConstraints(const Json& metadata, const Json& spec) {
     if (container["restartPolicy"].view() == "Always") readHostPorts(container, constraints.hostPorts);
   });
   spec["containers"].forEach([&](const Json& container) { readHostPorts(container, constraints.hostPorts); });
-  spec["volumes"].forEach([&](const Json& volume) { readPodVolume(volume, metadata["name"].view(), constraints); });
+  const std::string_view podName = metadata["name"].view();
+  spec["volumes"].forEach([&](const Json& volume) { readPodVolume(volume, podName, constraints); });
+  std::set<std::string_view> claimNames;
   spec["resourceClaims"].forEach([&](const Json& claim) {
     const Json name = claim["resourceClaimName"];
     const Json templateName = claim["resourceClaimTemplateName"];
-    if (name && std::ranges::count(constraints.resourceClaims, name.view()) == 0)
-      constraints.resourceClaims.push_back(name.text());
+    if (name && claimNames.insert(name.view()).second) constraints.resourceClaims.push_back(name.text());
     if (templateName) constraints.resourceClaimTemplates.push_back(templateName.text());
     if (!name && !templateName) constraints.unsupported = "a resource claim in an older form";
   });
+  if (isInGang(metadata, spec)) constraints.unsupported = "a pod that is scheduled as part of a gang";
   if (const Json scheduler = spec["schedulerName"]; std::ranges::count(kStockSchedulers, scheduler.view()) == 0) {
-    constraints.unsupported = "the rules of the scheduler " + scheduler.text();
+    constraints.unsupported =
+        "the rules of the scheduler " + model::printable(scheduler.view(), 100) + ", so any fit is a guess";
   }
   return constraints;
 }
@@ -118,7 +132,10 @@ model::Constraints decodeConstraints(const Json& metadata, const Json& spec) {
 bool isParked(const Json& spec, const Json& status) {
   bool parked = spec["schedulingGates"].size() != 0;
   status["conditions"].forEach([&](const Json& condition) {
-    if (condition["type"].view() == "PodScheduled" && condition["reason"].view() == "Unschedulable") parked = true;
+    if (condition["type"].view() != "PodScheduled") return;
+    // A tenant can write a pod on which the scheduler fails for ever.
+    const std::string_view reason = condition["reason"].view();
+    if (reason == "Unschedulable" || reason == "SchedulerError") parked = true;
   });
   return parked;
 }

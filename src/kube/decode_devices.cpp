@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "bounds.hpp"
 #include "decode_scheduling.hpp"
+#include "footprint.hpp"
 
 namespace draino::kube {
 namespace {
@@ -35,6 +37,14 @@ model::DeviceNeeds decodeDeviceNeeds(const Json& spec) {
     needs.matches.push_back({constraint["matchAttribute"].text(), constraint["requests"].texts()});
   });
   return needs;
+}
+
+/// A tenant writes a claim's requests, and the scheduler its devices. Those still count when the requests are not kept.
+model::DeviceNeeds decodeBoundedNeeds(const Json& spec) {
+  auto needs = tryDecode([&] { return decodeDeviceNeeds(spec); });
+  if (!needs) return {.unsupported = "requests that cannot be read"};
+  if (footprint::of(*needs) > bounds::kLargestObject) return {.unsupported = "requests that are too large to keep"};
+  return std::move(*needs);
 }
 
 std::optional<model::DeviceValue> decodeAttributeValue(const Json& attribute) {
@@ -77,7 +87,7 @@ model::Device decodeDevice(const Json& device, const Json& slice) {
 model::ResourceClaim decodeResourceClaim(const Json& object) {
   const Json allocation = object["status"]["allocation"];
   model::ResourceClaim claim{
-      .needs = decodeDeviceNeeds(object["spec"]),
+      .needs = decodeBoundedNeeds(object["spec"]),
       .allocated = static_cast<bool>(allocation),
       .nodes = decodeNodeAffinity(allocation["nodeSelector"]),
       .reservedFor = object["status"]["reservedFor"].map([](const Json& consumer) { return consumer["uid"].text(); }),
@@ -90,7 +100,7 @@ model::ResourceClaim decodeResourceClaim(const Json& object) {
 }
 
 model::ResourceClaimTemplate decodeResourceClaimTemplate(const Json& object) {
-  return {decodeDeviceNeeds(object["spec"]["spec"])};
+  return {decodeBoundedNeeds(object["spec"]["spec"])};
 }
 
 model::DeviceClass decodeDeviceClass(const Json& object) {

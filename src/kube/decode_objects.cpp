@@ -1,5 +1,7 @@
+#include "bounds.hpp"
 #include "decode.hpp"
 #include "draino/model/text.hpp"
+#include "footprint.hpp"
 
 namespace draino::kube {
 namespace {
@@ -29,8 +31,10 @@ std::string decodeBase64(const Json& encoded) {
 
 model::Namespace decodeNamespace(const Json& object) {
   const Json metadata = object["metadata"];
+  model::Labels labels = metadata["labels"].labels();
+  const bool outline = footprint::of(labels) > bounds::kLargestNamespaceLabels;
   return {metadata["name"].nonEmptyText(), metadata["annotations"].labels(isOurAnnotation),
-          metadata["labels"].labels()};
+          outline ? model::Labels() : std::move(labels), outline};
 }
 
 model::ConfigMap decodeConfigMap(const Json& object) {
@@ -47,13 +51,10 @@ model::ConfigMap decodeConfigMap(const Json& object) {
           .data = model::Labels(std::move(data))};
 }
 
-model::Budget decodeBudget(const Json& object) {
+model::Budget decodeBudgetTerms(const Json& object) {
   const Json metadata = object["metadata"];
   const Json status = object["status"];
   model::Budget budget;
-  budget.ns = metadata["namespace"].text();
-  budget.name = metadata["name"].nonEmptyText();
-  budget.resourceVersion = metadata["resourceVersion"].text();
   if (const Json selector = object["spec"]["selector"]) budget.selector = decodeSelector(selector);
   budget.alwaysAllowUnhealthy = object["spec"]["unhealthyPodEvictionPolicy"].view() == "AlwaysAllow";
   budget.statusLags = status["observedGeneration"].integer() < metadata["generation"].integer();
@@ -66,6 +67,20 @@ model::Budget decodeBudget(const Json& object) {
     const std::string_view message = condition["message"].view();
     budget.syncError = message.empty() ? "SyncFailed" : model::printable(message);
   });
+  return budget;
+}
+
+model::Budget decodeBudget(const Json& object) {
+  auto terms = tryDecode([&] { return decodeBudgetTerms(object); });
+  model::Budget budget = terms ? std::move(*terms) : model::Budget{.outline = true};
+  if (footprint::of(budget.selector) > bounds::kLargestObject) {
+    budget.selector.reset();
+    budget.outline = true;
+  }
+  const Json metadata = object["metadata"];
+  budget.ns = metadata["namespace"].text();
+  budget.name = metadata["name"].nonEmptyText();
+  budget.resourceVersion = metadata["resourceVersion"].text();
   return budget;
 }
 

@@ -1,55 +1,22 @@
+#include "bounds.hpp"
 #include "decode.hpp"
 #include "decode_scheduling.hpp"
-#include "intern.hpp"
+#include "intern_pod.hpp"
 
 namespace draino::kube {
 namespace {
 
-model::SharedText internText(std::string_view text) {
-  return model::SharedText(intern(std::string(text), std::hash<std::string_view>{}(text)));
-}
-
-std::shared_ptr<const model::Labels> internLabels(model::Labels labels) {
-  std::size_t hash = 0;
-  for (const auto& [key, value] : labels) hashInto(hash, key, value);
-  return intern(std::move(labels), hash);
-}
-
-std::shared_ptr<const model::PodShape> internShape(model::PodShape shape) {
-  std::size_t hash = 0;
-  hashInto(hash, shape.ns, shape.controllerUid, shape.priority, shape.gracePeriod.count());
-  for (const std::string& volume : shape.emptyDirs) hashInto(hash, volume);
-  for (const model::Toleration& toleration : shape.tolerations) hashInto(hash, toleration.key, toleration.value);
-  hashInto(hash, shape.requests.cpu, shape.requests.memory);
-  for (const model::ClaimName& claim : shape.constraints.volumeClaims) hashInto(hash, claim.text);
-  for (const auto& [key, value] : shape.constraints.nodeSelector) hashInto(hash, value);
-  return intern(std::move(shape), hash);
-}
-
 model::Toleration decodeToleration(const Json& toleration) {
-  return {toleration["key"].text(), toleration["operator"].view() == "Exists", toleration["value"].text(),
-          toleration["effect"].text()};
-}
-
-model::PodShape decodeShape(const Json& metadata, const Json& spec, const Json& status) {
-  model::PodShape shape;
-  shape.ns = metadata["namespace"].text();
-  metadata["ownerReferences"].forEach([&](const Json& owner) {
-    if (!owner["controller"].flag()) return;
-    shape.controllerKind = owner["kind"].text();
-    shape.controllerUid = owner["uid"].text();
-  });
-  shape.mirror = metadata["annotations"].has("kubernetes.io/config.mirror");
-  shape.priority = spec["priority"].int32();
-  shape.gracePeriod = spec["terminationGracePeriodSeconds"].seconds(30);
-  spec["volumes"].forEach([&](const Json& volume) {
-    if (volume["emptyDir"]) shape.emptyDirs.push_back(volume["name"].text());
-    if (volume["emptyDir"]["medium"].view() == "Memory") shape.memoryDirs.push_back(volume["name"].text());
-  });
-  shape.tolerations = spec["tolerations"].map(decodeToleration);
-  shape.requests = decodeRequests(spec, status);
-  shape.constraints = decodeConstraints(metadata, spec);
-  return shape;
+  using enum model::Toleration::Comparison;
+  const std::string_view op = toleration["operator"].view();
+  model::Toleration decoded{toleration["key"].text(), op == "Exists", toleration["value"].text(),
+                            toleration["effect"].text()};
+  if (op == "Gt" || op == "Lt") {
+    decoded.comparison = op == "Gt" ? Greater : Less;
+  } else if (!op.empty() && op != "Equal" && op != "Exists") {
+    decoded.comparison = Unknown;
+  }
+  return decoded;
 }
 
 model::PodPhase decodePhase(std::string_view phase) {
@@ -59,34 +26,117 @@ model::PodPhase decodePhase(std::string_view phase) {
   return phase == "Failed" ? model::PodPhase::Failed : model::PodPhase::Unknown;
 }
 
-bool isWorthKeeping(std::string_view annotation) {
-  return annotation != "kubectl.kubernetes.io/last-applied-configuration";
-}
+/// Reads a pod piece by piece, so that a field of the wrong type costs only its own piece.
+class PodReader {
+ public:
+  explicit PodReader(const Json& object) : object_(object), metadata_(object["metadata"]) {}
+
+  model::Pod read() {
+    // Without these, the pod could not be told from others.
+    pod_.name = metadata_["name"].nonEmptyText();
+    pod_.uid = metadata_["uid"].text();
+    shape().ns = metadata_["namespace"].text();
+    if (!attempt(&PodReader::readNode)) pod_.parked = true;
+    for (const auto piece : {&PodReader::readOwner, &PodReader::readLabels, &PodReader::readAnnotations,
+                             &PodReader::readTimes, &PodReader::readState, &PodReader::readEvictionTerms}) {
+      attempt(piece);
+    }
+    if (!attempt(&PodReader::readRequests)) shape().omitted.requests = true;
+    if (!attempt(&PodReader::readConstraints)) {
+      shape().omitted.hostPorts = true;
+      shape().omitted.antiAffinity = mayRepel();
+    }
+    internParts(std::move(parts_), pod_);
+    return std::move(pod_);
+  }
+
+ private:
+  model::PodShape& shape() { return parts_.shape; }
+  Json spec() const { return object_["spec"]; }
+  Json status() const { return object_["status"]; }
+
+  bool attempt(void (PodReader::*piece)()) {
+    try {
+      (this->*piece)();
+      return true;
+    } catch (const Malformed& malformed) {
+      if (shape().unreadable.empty()) shape().unreadable = malformed.what();
+      return false;
+    }
+  }
+
+  bool mayRepel() const {
+    const auto has = tryDecode([&] { return static_cast<bool>(spec()["affinity"]["podAntiAffinity"]); });
+    return !has || *has;
+  }
+
+  void readNode() {
+    pod_.node = internText(spec()["nodeName"].view());
+    if (!pod_.node.empty()) return;
+    pod_.parked = isParked(spec(), status());
+    if (const auto nominated = status()["nominatedNodeName"].view(); !nominated.empty()) {
+      pod_.nominatedNode = internText(nominated);
+    }
+  }
+
+  void readOwner() {
+    metadata_["ownerReferences"].forEach([&](const Json& owner) {
+      if (!owner["controller"].flag()) return;
+      shape().controllerKind = textOrDigest(owner["kind"].view(), bounds::kLongestText);
+      shape().controllerUid = textOrDigest(owner["uid"].view(), bounds::kLongestText);
+    });
+  }
+
+  void readLabels() { parts_.labels = metadata_["labels"].labels(); }
+
+  void readAnnotations() {
+    metadata_["annotations"].forEachMember([&](std::string_view key, const Json& value) {
+      if (key == "kubernetes.io/config.mirror") shape().mirror = true;
+      if (key != "kubectl.kubernetes.io/last-applied-configuration") parts_.annotations.emplace_back(key, value.view());
+    });
+  }
+
+  void readTimes() {
+    pod_.createdAt = metadata_["creationTimestamp"].time().value_or(model::WallTime{});
+    pod_.deleteBy = metadata_["deletionTimestamp"].time();
+    pod_.deletionGrace = metadata_["deletionGracePeriodSeconds"].seconds();
+    pod_.startedAt = status()["startTime"].time();
+  }
+
+  void readState() {
+    pod_.phase = decodePhase(status()["phase"].view());
+    status()["conditions"].forEach([&](const Json& condition) {
+      if (condition["type"].view() == "Ready") pod_.ready = condition["status"].view() == "True";
+    });
+  }
+
+  void readEvictionTerms() {
+    shape().priority = spec()["priority"].int32();
+    shape().gracePeriod = spec()["terminationGracePeriodSeconds"].seconds(30);
+    spec()["volumes"].forEach([&](const Json& volume) {
+      const Json dir = volume["emptyDir"];
+      if (dir) shape().emptyDirs.push_back(volume["name"].text());
+      if (dir["medium"].view() == "Memory") shape().memoryDirs.push_back(volume["name"].text());
+    });
+    shape().tolerations = spec()["tolerations"].map(decodeToleration);
+  }
+
+  void readRequests() {
+    Requests requests = decodeRequests(spec(), status());
+    shape().requests = std::move(requests.amounts);
+    shape().outline = shape().omitted.extendedResources = requests.cutShort;
+  }
+
+  void readConstraints() { shape().constraints = decodeConstraints(metadata_, spec()); }
+
+  Json object_;
+  Json metadata_;
+  model::Pod pod_;
+  PodParts parts_;
+};
 
 model::Pod decodePod(const Json& object) {
-  const Json metadata = object["metadata"];
-  const Json spec = object["spec"];
-  const Json status = object["status"];
-  model::Pod pod;
-  pod.name = metadata["name"].nonEmptyText();
-  pod.uid = metadata["uid"].text();
-  pod.node = internText(spec["nodeName"].view());
-  if (const auto nominated = status["nominatedNodeName"].view(); pod.node.empty() && !nominated.empty()) {
-    pod.nominatedNode = internText(nominated);
-  }
-  pod.shape = internShape(decodeShape(metadata, spec, status));
-  pod.labels = internLabels(metadata["labels"].labels());
-  pod.annotations = internLabels(metadata["annotations"].labels(isWorthKeeping));
-  pod.createdAt = metadata["creationTimestamp"].time().value_or(model::WallTime{});
-  pod.startedAt = status["startTime"].time();
-  pod.deleteBy = metadata["deletionTimestamp"].time();
-  pod.deletionGrace = metadata["deletionGracePeriodSeconds"].seconds();
-  pod.phase = decodePhase(status["phase"].view());
-  status["conditions"].forEach([&](const Json& condition) {
-    if (condition["type"].view() == "Ready") pod.ready = condition["status"].view() == "True";
-  });
-  pod.parked = pod.node.empty() && isParked(spec, status);
-  return pod;
+  return PodReader(object).read();
 }
 
 }  // namespace

@@ -12,7 +12,14 @@ namespace draino::kube {
 
 model::Quantity decodeQuantity(const Json& quantity);
 model::Resources decodeResources(const Json& amounts);
-model::Resources decodeRequests(const Json& spec, const Json& status);
+
+struct Requests {
+  model::Resources amounts;
+  /// The pod names more extended resources than are kept.
+  bool cutShort = false;
+};
+
+Requests decodeRequests(const Json& spec, const Json& status);
 
 std::optional<model::Selector> decodeOptionalSelector(const Json& selector);
 /// `{nodeSelectorTerms}`.
@@ -20,6 +27,8 @@ std::optional<model::NodeAffinity> decodeNodeAffinity(const Json& selector);
 model::Constraints decodeConstraints(const Json& metadata, const Json& spec);
 bool isParked(const Json& spec, const Json& status);
 
+/// The disk of a pod's volume or of a PersistentVolume's spec, if a CSI driver has taken over from its plugin.
+std::optional<model::InlineDisk> decodeMigratedDisk(const Json& volume);
 model::VolumeRequest decodeVolumeRequest(const Json& claim);
 model::VolumeClaim decodeVolumeClaim(const Json& object);
 model::Volume decodeVolume(const Json& object);

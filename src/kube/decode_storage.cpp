@@ -1,9 +1,34 @@
 #include <algorithm>
+#include <array>
 
 #include "decode_scheduling.hpp"
 
 namespace draino::kube {
 namespace {
+
+/// An in-tree volume plugin, and the CSI driver that has taken over from it.
+struct Migration {
+  /// The volume's field, and within it the one that names the disk.
+  std::string_view source;
+  std::string_view id;
+  std::string_view provisioner;
+  std::string_view driver;
+};
+
+constexpr std::array<Migration, 7> kMigrations{{
+    {"awsElasticBlockStore", "volumeID", "kubernetes.io/aws-ebs", "ebs.csi.aws.com"},
+    {"azureDisk", "diskURI", "kubernetes.io/azure-disk", "disk.csi.azure.com"},
+    {"azureFile", "shareName", "kubernetes.io/azure-file", "file.csi.azure.com"},
+    {"cinder", "volumeID", "kubernetes.io/cinder", "cinder.csi.openstack.org"},
+    {"gcePersistentDisk", "pdName", "kubernetes.io/gce-pd", "pd.csi.storage.gke.io"},
+    {"portworxVolume", "volumeID", "kubernetes.io/portworx-volume", "pxd.portworx.com"},
+    {"vsphereVolume", "volumePath", "kubernetes.io/vsphere-volume", "csi.vsphere.vmware.com"},
+}};
+
+std::string driverOfProvisioner(std::string_view provisioner) {
+  const auto* migration = std::ranges::find(kMigrations, provisioner, &Migration::provisioner);
+  return std::string(migration == kMigrations.end() ? provisioner : migration->driver);
+}
 
 std::optional<std::int64_t> decodeBytes(const Json& quantity) {
   if (!quantity) return std::nullopt;
@@ -26,6 +51,15 @@ model::NodeAffinity::Term decodeTopologyTerm(const Json& term) {
 
 }  // namespace
 
+std::optional<model::InlineDisk> decodeMigratedDisk(const Json& volume) {
+  for (const Migration& migration : kMigrations) {
+    if (const Json source = volume[migration.source]) {
+      return model::InlineDisk{std::string(migration.driver), source[migration.id].text()};
+    }
+  }
+  return std::nullopt;
+}
+
 model::VolumeRequest decodeVolumeRequest(const Json& claim) {
   const Json spec = claim["spec"];
   return {.storageClass = decodeClassName(claim),
@@ -46,13 +80,14 @@ model::VolumeClaim decodeVolumeClaim(const Json& object) {
 model::Volume decodeVolume(const Json& object) {
   const Json metadata = object["metadata"];
   const Json spec = object["spec"];
+  const auto migrated = decodeMigratedDisk(spec);
   return {.storageClass = decodeClassName(object).value_or(""),
           .bytes = decodeBytes(spec["capacity"]["storage"]).value_or(0),
           .accessModes = spec["accessModes"].texts(),
           .block = spec["volumeMode"].view() == "Block",
           .labels = metadata["labels"].labels(),
           .nodeAffinity = decodeNodeAffinity(spec["nodeAffinity"]["required"]),
-          .driver = spec["csi"]["driver"].text(),
+          .driver = migrated ? migrated->driver : spec["csi"]["driver"].text(),
           .available =
               object["status"]["phase"].view() == "Available" && !spec["claimRef"] && !metadata["deletionTimestamp"]};
 }
@@ -62,6 +97,7 @@ model::StorageClass decodeStorageClass(const Json& object) {
   const Json annotations = metadata["annotations"];
   model::StorageClass decoded{
       .provisioner = object["provisioner"].text(),
+      .driver = driverOfProvisioner(object["provisioner"].view()),
       .waitsForConsumer = object["volumeBindingMode"].view() == "WaitForFirstConsumer",
       .isDefault = annotations["storageclass.kubernetes.io/is-default-class"].view() == "true" ||
                    annotations["storageclass.beta.kubernetes.io/is-default-class"].view() == "true",

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <unordered_map>
+#include <string>
+
+#include "allowance.hpp"
 
 namespace draino::kube {
 
@@ -14,46 +16,62 @@ void hashInto(std::size_t& hash, const Parts&... parts) {
   ((hash = hash * 1099511628211U ^ std::hash<Parts>{}(parts)), ...);
 }
 
+/// Who pays for a value that is not in the pool yet, and how much.
+struct Bill {
+  std::string ns;
+  std::size_t bytes = 0;
+};
+
 /// Shares equal values, and forgets each when its last user lets go. Thread-safe.
 template <class T>
 class InternPool : public std::enable_shared_from_this<InternPool<T>> {
  public:
-  std::shared_ptr<const T> share(T value, std::size_t hash) {
+  /// Moves from `value` only if it keeps it. Null if the bill cannot be paid.
+  std::shared_ptr<const T> share(T& value, std::size_t hash, const Bill& bill) {
     const std::lock_guard lock(mutex_);
-    for (auto [entry, end] = entries_.equal_range(hash); entry != end; ++entry) {
-      if (*entry->second.address != value) continue;
-      if (auto shared = entry->second.weak.lock()) return shared;
+    if (const auto known = entries_.find({hash, &value}); known != entries_.end()) {
+      if (auto shared = known->second.lock()) return shared;
+      entries_.erase(known);
     }
-    std::shared_ptr<const T> shared(new T(std::move(value)), [pool = this->shared_from_this(), hash](const T* unused) {
-      pool->forget(unused, hash);
-      delete unused;
-    });
-    entries_.emplace(hash, Entry{shared.get(), shared});
+    auto charge = bill.bytes == 0 ? nullptr : drawOnAllowance(bill.ns, bill.bytes);
+    if (bill.bytes != 0 && !charge) return nullptr;
+    std::shared_ptr<const T> shared(new T(std::move(value)),
+                                    [pool = this->shared_from_this(), hash, charge](const T* unused) {
+                                      pool->forget({hash, unused});
+                                      delete unused;
+                                    });
+    entries_.emplace(Key{hash, shared.get()}, shared);
     return shared;
   }
 
  private:
-  struct Entry {
-    /// Valid while the entry exists, even after `weak` has expired.
-    const T* address;
-    std::weak_ptr<const T> weak;
+  /// Ordered, so that values which were made to share a hash cost no more than a few comparisons.
+  struct Key {
+    std::size_t hash;
+    /// Valid while the entry exists, even after its last user has let go.
+    const T* value;
+
+    bool operator<(const Key& other) const {
+      return hash != other.hash ? hash < other.hash : value != other.value && *value < *other.value;
+    }
   };
 
-  void forget(const T* address, std::size_t hash) {
+  void forget(const Key& key) {
     const std::lock_guard lock(mutex_);
-    const auto [first, end] = entries_.equal_range(hash);
-    entries_.erase(std::find_if(first, end, [&](const auto& entry) { return entry.second.address == address; }));
+    // An equal value may have taken its place.
+    const auto found = entries_.find(key);
+    if (found != entries_.end() && found->first.value == key.value) entries_.erase(found);
   }
 
   std::mutex mutex_;
-  std::unordered_multimap<std::size_t, Entry> entries_;
+  std::map<Key, std::weak_ptr<const T>> entries_;
 };
 
 /// From the process's one pool of T. Equal values must have equal hashes.
 template <class T>
-std::shared_ptr<const T> intern(T value, std::size_t hash) {
+std::shared_ptr<const T> intern(T& value, std::size_t hash, const Bill& bill = {}) {
   static const auto pool = std::make_shared<InternPool<T>>();
-  return pool->share(std::move(value), hash);
+  return pool->share(value, hash, bill);
 }
 
 }  // namespace draino::kube

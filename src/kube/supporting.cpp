@@ -2,15 +2,30 @@
 
 #include <array>
 
+#include "bounds.hpp"
 #include "decode_scheduling.hpp"
+#include "footprint.hpp"
 
 namespace draino::kube {
 namespace {
 
+/// The kinds that have no namespace are an admin's or a driver's to write, and have no limit.
+template <class Content>
+bool isTooLarge(const Content& content) {
+  if constexpr (std::is_same_v<Content, model::VolumeClaim> || std::is_same_v<Content, model::StorageCapacity>) {
+    return footprint::of(content) > bounds::kLargestObject;
+  }
+  return false;
+}
+
 template <auto decodeContent>
 model::Supporting decodeSupporting(const Json& object) {
+  using Content = decltype(decodeContent(object));
   const Json metadata = object["metadata"];
-  return {metadata["namespace"].text(), metadata["name"].nonEmptyText(), decodeContent(object)};
+  auto content = tryDecode([&] { return decodeContent(object); });
+  const bool outline = !content || isTooLarge(*content);
+  return {metadata["namespace"].text(), metadata["name"].nonEmptyText(), outline ? Content{} : std::move(*content),
+          outline};
 }
 
 /// In the order of SupportingKind.

@@ -24,9 +24,8 @@ void combineResources(Resources& into, const Resources& other, Combine combine) 
 }  // namespace
 
 std::int64_t Resources::get(std::string_view name) const {
-  for (const auto& [key, amount] : extended) {
-    if (key == name) return amount;
-  }
+  const auto at = std::ranges::partition_point(extended, [&](const auto& entry) { return entry.first < name; });
+  if (at != extended.end() && at->first == name) return at->second;
   for (const auto& [key, field] : standardResources) {
     if (key == name) return this->*field;
   }

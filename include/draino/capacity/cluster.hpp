@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,12 @@ class Cluster {
   /// Takes the version that was put last, or a later one.
   Relief remove(const model::Pod& pod);
 
+  /// The pending pod replaces one that was evicted: its room stays reserved until the scheduler has answered.
+  void expect(const model::Pod& replacement);
+  /// Other pending pods reserve room for a bounded time, which starts at the next call of this.
+  Relief setTime(const model::Moment& now);
+  std::optional<model::Instant> nextExpiry() const;
+
   Relief put(const model::Namespace& ns);
   Relief removeNamespace(const std::string& name);
 
@@ -42,8 +49,11 @@ class Cluster {
   void markUnavailable(model::SupportingKind kind);
 
   /// Places the pods' replacements on paper, largest first, after promises and pending pods have taken their room.
-  /// The answer does not depend on the order in which objects were put.
+  /// The answer does not depend on the order in which objects were put. The work is bounded: pods past the bound are
+  /// Unknown.
   Placement place(const Request& request) const;
+  /// What ties a bound pod to its node: the cause is Pinned, or MissingKind if that cannot be told.
+  std::optional<Shortfall> pinOf(const model::Pod& pod) const;
 
  private:
   std::unique_ptr<Inventory> inventory_;

@@ -173,4 +173,36 @@ TEST_CASE("device selectors follow CEL") {
   }
 }
 
+TEST_CASE_FIXTURE(WithDevices, "a device that a DeviceTaintRule selects is no certain fit") {
+  devicesOn("n1", "0");
+  devicesOn("n2", "0");
+  pod("a", "bad", fromTemplate);
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"'taint':{'effect':'NoSchedule'},'deviceSelector':{'pool':'n1'}", "n2"},
+      {"'taint':{'effect':'NoExecute'},'deviceSelector':{}", "unknown"},
+      {"'taint':{'effect':'NoSchedule'},'deviceSelector':{'driver':'b.io'}", "n1"},
+      {"'taint':{'effect':'None'},'deviceSelector':{}", "n1"},
+      {"'taint':{'effect':'NoSchedule'}", "n1"},
+      {"'deviceSelector':7", "unknown"},
+  };
+  for (const auto& [spec, expected] : cases) {
+    add(SupportingKind::DeviceTaintRule, "rule", "'spec':{" + spec + "}");
+    CHECK_MESSAGE(outcome() == expected, spec);
+  }
+}
+
+TEST_CASE_FIXTURE(WithDevices, "a claim that is too large to keep still holds its devices, and hinders no other") {
+  devicesOn("n1", "0");
+  devicesOn("n2", "0");
+  const std::string huge = "{'devices':{'requests':[" + many(32, asks("r#", where(std::string(9000, ' ')))) + "]}}";
+  add(SupportingKind::ResourceClaim, "noisy/big",
+      "'spec':" + huge +
+          ",'status':{'allocation':{'devices':{'results':[{'driver':'a.io','pool':'n1','device':'d0'}]}}}");
+  pod("a", "bad", fromTemplate);
+  CHECK(outcome() == "n2");
+  add(SupportingKind::ResourceClaimTemplate, "shop/gpus", "'spec':{'spec':" + huge + "}");
+  CHECK(reason() ==
+        "shop/a may not fit: cannot evaluate requests that are too large to keep in the ResourceClaimTemplate gpus");
+}
+
 }  // namespace draino::capacity::test

@@ -72,7 +72,9 @@ TEST_CASE("each rule gives its own reason") {
       {{.cpu = "500m"}, {.cpu = "0"}, ""},
       {{}, {.container = "'ports':[{'hostPort':80}]"}, "fits nowhere; 1 node has its host port in use"},
       {{}, {.container = "'ports':[{'hostPort':80,'hostIP':'10.0.0.2'},{'hostPort':80,'protocol':'UDP'}]"}, ""},
-      {{}, {.spec = "'schedulerName':'volcano'"}, "may not fit: cannot evaluate the rules of the scheduler volcano"},
+      {{},
+       {.spec = "'schedulerName':'volcano'"},
+       "may not fit: cannot evaluate the rules of the scheduler volcano, so any fit is a guess"},
       {{},
        {.cpu = "9", .spec = "'schedulerName':'volcano'"},
        "needs 9 CPU; the most free on a matching node is 3 (n1)"},
@@ -203,6 +205,45 @@ TEST_CASE_FIXTURE(Scene, "among hundreds of nodes, each pod goes to the one with
   node("n299", {.cpu = "6"});
   for (const char* name : {"a", "b", "c", "d", "e", "f"}) pod(name, "bad");
   CHECK(outcome() == "n170 n299 n170 n299 n170 n100");
+}
+
+TEST_CASE("Gt and Lt compare the taint's value with the toleration's") {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"'Gt','value':'5'", "no"}, {"'Gt','value':'4'", "n1"},  {"'Lt','value':'5'", "no"},
+      {"'Lt','value':'6'", "n1"}, {"'Gt','value':'04'", "no"}, {"'Near','value':'5'", "no"},
+  };
+  for (const auto& [toleration, expected] : cases) {
+    Scene scene;
+    scene.node("n1", {.spec = "'taints':[{'key':'grade','value':'5','effect':'NoSchedule'}]"});
+    scene.pod("a", "bad", {.spec = "'tolerations':[{'key':'grade','operator':" + toleration + "}]"});
+    CHECK_MESSAGE(scene.outcome() == expected, toleration);
+  }
+}
+
+TEST_CASE("the fit of a pod in a gang, or of another scheduler's, is unknown") {
+  const std::vector<std::pair<PodSketch, std::string>> cases{
+      {{.spec = "'workloadRef':{'name':'train','podGroup':'workers'}"}, "gang"},
+      {{.spec = "'schedulingGroup':{'podGroupName':'workers'}"}, "gang"},
+      {{.labels = "'scheduling.x-k8s.io/pod-group':'workers'"}, "gang"},
+      {{.spec = "'schedulerName':'volcano'"}, "the scheduler volcano, so any fit is a guess"},
+  };
+  for (const auto& [sketch, cause] : cases) {
+    Scene scene;
+    scene.node("n1");
+    scene.pod("a", "bad", sketch);
+    CHECK(scene.outcome() == "unknown");
+    CHECK_MESSAGE(scene.reason().find(cause) != std::string::npos, scene.reason());
+  }
+}
+
+TEST_CASE_FIXTURE(Scene, "a pending pod takes the room on the node that it is nominated to") {
+  node("n1");
+  pod("victim", "n1", {.cpu = "2", .metadata = "'deletionTimestamp':'2030-01-01T00:00:00Z'"});
+  pod("urgent", "",
+      {.cpu = "4",
+       .status = "'nominatedNodeName':'n1','conditions':[{'type':'PodScheduled','reason':'Unschedulable'}]"});
+  pod("a", "bad");
+  CHECK(outcome() == "no");
 }
 
 }  // namespace draino::capacity::test

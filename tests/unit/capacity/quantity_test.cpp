@@ -41,8 +41,8 @@ TEST_CASE("quantities are read exactly, rounded away from zero, and stop at a ce
         "1.5Gi 100 4Ei");
 }
 
-TEST_CASE("a quantity that cannot be read is refused by name") {
-  CHECK_THROWS_WITH(makePod("a", "n1", {.cpu = "lots"}), "Pod shop/a: cpu is not a quantity");
+TEST_CASE("a quantity that cannot be read is named") {
+  CHECK(makePod("a", "n1", {.cpu = "lots"})->shape->unreadable == "cpu is not a quantity");
 }
 
 TEST_CASE("a pod's requests are counted as the scheduler counts them") {

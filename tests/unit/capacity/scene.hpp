@@ -19,7 +19,10 @@ namespace draino::capacity::test {
 template <class T>
 T decoded(const std::string& sketch, const kube::Kind<T>& kind = kube::kindOf<T>()) {
   std::string json = fmt::format(R"({{"kind":"{}",)", kind.resource.kind);
-  for (const char c : sketch) json += c == '\'' ? "\"" : c == '`' ? "\\\"" : std::string(1, c);
+  for (const char c : sketch) {
+    if (c == '`') json += '\\';
+    json += c == '\'' || c == '`' ? '"' : c;
+  }
   const auto snapshot = kube::Snapshot::parse(json + "}");
   if (!snapshot) throw std::invalid_argument(snapshot.error().message + " in " + json);
   auto objects = snapshot->all(kind);
@@ -29,6 +32,23 @@ T decoded(const std::string& sketch, const kube::Kind<T>& kind = kube::kindOf<T>
 
 inline std::string andThen(const std::string& more) {
   return more.empty() ? "" : "," + more;
+}
+
+/// `count` copies with commas between. In each, # stands for its number.
+inline std::string many(int count, const std::string& sketch) {
+  std::string text;
+  for (int number = 0; number < count; ++number) {
+    if (number != 0) text += ',';
+    for (const char c : sketch) text += c == '#' ? std::to_string(number) : std::string(1, c);
+  }
+  return text;
+}
+
+/// Terms that keep away from pods with the label `app=web`.
+inline std::string avoidingWeb(int terms = 1, const std::string& more = "") {
+  const std::string term = "{'topologyKey':'kubernetes.io/hostname','labelSelector':{'matchLabels':{'app':'web'}}";
+  return "'affinity':{'podAntiAffinity':{'requiredDuringSchedulingIgnoredDuringExecution':[" +
+         many(terms, term + andThen(more) + "}") + "]}}";
 }
 
 struct NodeSketch {

@@ -100,6 +100,58 @@ TEST_CASE_FIXTURE(WithStorage, "a node takes no more volumes than it can attach"
   CHECK(outcome() == "n1 n2");
 }
 
+TEST_CASE_FIXTURE(WithStorage, "in-tree volumes count against the driver that has taken over from their plugin") {
+  add(SupportingKind::CsiNode, "n1", "'spec':{'drivers':[{'name':'ebs.csi.aws.com','allocatable':{'count':1}}]}");
+  classOf("kubernetes.io/aws-ebs", "WaitForFirstConsumer");
+  pod("a", "bad", withScratch);
+  CHECK(outcome() == "n1");
+  SUBCASE("through a claim") {
+    add(SupportingKind::VolumeClaim, "shop/old", "'spec':{'volumeName':'pv'}");
+    add(SupportingKind::Volume, "pv", "'spec':{'awsElasticBlockStore':{'volumeID':'v1'}}");
+    pod("other", "n1", {.spec = "'volumes':[{'persistentVolumeClaim':{'claimName':'old'}}]"});
+  }
+  SUBCASE("named in the pod") {
+    pod("other", "n1", {.spec = "'volumes':[{'awsElasticBlockStore':{'volumeID':'v1'}}]"});
+  }
+  CHECK(outcome() == "n2");
+}
+
+TEST_CASE_FIXTURE(WithStorage, "a volume that is still attached counts once, with or without its pod") {
+  add(SupportingKind::CsiNode, "n1", "'spec':{'drivers':[{'name':'disk.io','allocatable':{'count':2}}]}");
+  add(SupportingKind::VolumeClaim, "shop/old", "'spec':{'volumeName':'pv'}");
+  add(SupportingKind::Volume, "pv", "'spec':{'csi':{'driver':'disk.io'}}");
+  pod("other", "n1", {.spec = "'volumes':[{'persistentVolumeClaim':{'claimName':'old'}}]"});
+  const std::string attached = "'spec':{'attacher':'disk.io','nodeName':'n1','source':{'persistentVolumeName':";
+  add(SupportingKind::VolumeAttachment, "used", attached + "'pv'}}");
+  pod("a", "bad", withScratch);
+  CHECK(outcome() == "n1");
+  add(SupportingKind::VolumeAttachment, "left", attached + "'orphan'}}");
+  CHECK(outcome() == "n2");
+  cluster.markUnavailable(SupportingKind::VolumeAttachment);
+  CHECK(outcome() == "n1");
+}
+
+TEST_CASE_FIXTURE(WithStorage, "a storage object that cannot be read leaves only what depends on it unknown") {
+  add(SupportingKind::VolumeClaim, "shop/old", "'spec':{'volumeName':'pv'}");
+  add(SupportingKind::Volume, "pv", "'spec':{'csi':{'driver':'disk.io'}}");
+  pod("a", "bad", {.spec = "'volumes':[{'persistentVolumeClaim':{'claimName':'old'}}]"});
+  pod("b", "bad");
+  SUBCASE("a claim") {
+    add(SupportingKind::VolumeClaim, "shop/old", "'spec':{'volumeName':7}");
+  }
+  SUBCASE("a claim that is too large") {
+    add(SupportingKind::VolumeClaim, "shop/old",
+        "'spec':{'volumeName':'pv','selector':{'matchLabels':{" + many(5000, "'k#':'v'") + "}}}");
+  }
+  SUBCASE("a volume") {
+    add(SupportingKind::Volume, "pv", "'spec':{'csi':[]}");
+  }
+  SUBCASE("the nodes' limits") {
+    for (const char* name : {"n1", "n2"}) add(SupportingKind::CsiNode, name, "'spec':{'drivers':7}");
+  }
+  CHECK(outcome() == "unknown n1");
+}
+
 TEST_CASE_FIXTURE(WithStorage, "a volume that is made before the pod is scheduled may land anywhere") {
   classOf("disk.io", "Immediate");
   pod("a", "bad", withScratch);

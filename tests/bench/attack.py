@@ -41,7 +41,8 @@ class Attack:
 
         measure.say("Finding the costliest policies that are accepted")
         self._selectors = [(500, 400)]  # Accepted or not.
-        for width in (500, 100, 20, 4):
+        widest = costly.largest_accepted(lambda width: costly.slow_selectors(width, 1), 500)
+        for width in (widest, widest // 5, widest // 25, 1):
             if tests := costly.largest_accepted(lambda n: [_DRAINING, *costly.slow_selectors(width, n)], 400):
                 self._selectors.append((width, tests))
         self._pattern_width = costly.largest_accepted(lambda width: costly.many_patterns(0, width), 800)
@@ -77,6 +78,10 @@ class Attack:
         self._create([costly.budget(number, _BUDGETS) for number in range(self._scaled(4000))])
         self._create([costly.brief_pod(f"pod-{n}-{node}", _SLOW, node) for node in self._slow_nodes for n in pods])
         self._create([costly.brief_pod("x" * 250, namespace, self._crowded) for namespace in self._others])
+        # Wherever the service stops matching a namespace's budgets, one of these has just fewer.
+        for namespace, count in zip(self._others, (25, 50, 100, 180, 360)):
+            self._create([costly.near_miss_budget(number, namespace) for number in range(count)])
+            self._create([costly.budgeted_pod(f"pod-{n}", namespace, self._budgeted) for n in pods[::5]])
         self._create(list(self._heavy_pods()), threads=2)
 
         protections = costly.slow_protections(self._protection_width, 64)
@@ -120,7 +125,9 @@ class Attack:
         # Wherever the service stops keeping a pod in full, some of these are just short of it.
         for size in (round(2 ** (step / 2)) for step in range(6, 23)):
             yield costly.pod_with_sidecars(f"sidecars-{size}", _HEAVY, size)
-            yield from (costly.pod_with_terms(f"terms-{size}-{n}", _HEAVY, size) for n in range(self._scaled(20)))
+            # Enough of the middling ones to use up what the namespaces may keep together.
+            for number, namespace in enumerate(self._others if 100 < size < 400 else self._others[::10]):
+                yield costly.pod_with_terms(f"terms-{size}-{number}", namespace, size)
 
     def _granted_policies(self, turn: int) -> list[Json]:
         width, tests = self._selectors[turn % len(self._selectors)]

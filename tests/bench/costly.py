@@ -87,3 +87,8 @@ def budgeted_pod(name: str, namespace: str, node: str) -> Json:
 def budget(number: int, namespace: str) -> Json:
     """It selects every `budgeted_pod` of the namespace, through ten labels."""
     return objects.disruption_budget(f"budget-{number}", namespace, _SHARED_LABELS)
+
+
+def near_miss_budget(number: int, namespace: str) -> Json:
+    """Only its last label tells that it selects no `budgeted_pod`."""
+    return objects.disruption_budget(f"budget-{number}", namespace, {**_SHARED_LABELS, "label-9": f"not-{number}"})

@@ -54,10 +54,10 @@ model::Result<Board> tenantBoard(const Invocation& call, Source& source, const s
 }
 
 /// A tenant's status only counts the pods of other namespaces.
-std::string withOthersNamed(const std::string& published, drain::NodeReport report) {
-  if (!published.ends_with(" of other namespaces")) return published;
+std::string withOthersNamed(const TenantStatus::Node& published, drain::NodeReport report) {
+  if (!published.hidesPods) return published.reason;
   std::erase_if(report.pods, [&](const drain::PodReport& pod) { return pod.ns == drain::tenantOf(report.policy); });
-  report.reason.text = published;
+  report.reason.text = published.reason;
   return report.describe();
 }
 
@@ -142,13 +142,13 @@ class ClusterBoard {
   }
 
   /// The service knows more than one moment shows: its timers, and why an eviction failed.
-  const std::string* publishedReason(const Board::Node& node) const {
+  const TenantStatus::Node* publishedEntry(const Board::Node& node) const {
     const auto status = statuses_.find(std::string(drain::tenantOf(node.policy)));
     if (status == statuses_.end()) return nullptr;
     for (const TenantStatus::Config& config : status->second.configs) {
       if (status->first + '/' + config.name != node.policy) continue;
       const auto found = std::ranges::find(config.nodes, node.name, &TenantStatus::Node::name);
-      if (found != config.nodes.end() && found->state == node.state) return &found->reason;
+      if (found != config.nodes.end() && found->state == node.state) return &*found;
     }
     return nullptr;
   }
@@ -173,7 +173,7 @@ class ClusterBoard {
     }
     const bool asItIs = report.state == (record != nullptr ? std::optional(record->state) : std::nullopt);
     if (!asItIs) entry.reason = "the service has yet to act: " + entry.reason;
-    if (const std::string* published = publishedReason(entry)) entry.reason = withOthersNamed(*published, report);
+    if (const auto* published = publishedEntry(entry)) entry.reason = withOthersNamed(*published, report);
     return entry;
   }
 

@@ -41,17 +41,17 @@ void checkConditions(const policy::Policy& policy, const std::string& file, cons
 }
 
 void checkSelection(const policy::Policy& policy, const std::string& file, const plan::TenantForecast& tenant,
-                    ClusterCheck& check) {
+                    const plan::Scene& scene, ClusterCheck& check) {
   const auto report = std::ranges::find(tenant.report.policies, policy.id(), &drain::PolicyReport::id);
   check.selectedNodes = report->selectedNodes;
   check.outsideGrant = report->outsideGrant;
   if (!tenant.grant.nodes) {
     check.warnings.push_back(clusterWarning(file, policy, tenant.grant.problem, ""));
-  } else if (check.outsideGrant > 0 && !policy.selectsWholeGrant()) {
-    check.warnings.push_back(clusterWarning(
-        file, policy, fmt::format("selects {} outside its grant", counted(check.outsideGrant, "node", "nodes")),
-        "narrow the selector, or ask an admin to widen the grant, which is " +
-            shown(model::formatSelector(*tenant.grant.nodes))));
+  } else if (const std::size_t outside = tenant.selectedOutsideGrant(policy, scene.nodes); outside > 0) {
+    check.warnings.push_back(
+        clusterWarning(file, policy, fmt::format("selects {} outside its grant", counted(outside, "node", "nodes")),
+                       "narrow the selector, or ask an admin to widen the grant, which is " +
+                           shown(model::formatSelector(*tenant.grant.nodes))));
   } else if (check.selectedNodes == 0) {
     check.warnings.push_back(
         clusterWarning(file, policy, "selects no node", "compare the selector with kubectl get nodes --show-labels"));
@@ -78,7 +78,7 @@ std::vector<ClusterCheck> checkInCluster(const FoundConfig& config, const std::s
   std::vector<ClusterCheck> checks;
   for (const policy::Policy& policy : config.policies) {
     ClusterCheck& check = checks.emplace_back();
-    checkSelection(policy, file, forecast.tenants.at(policy.ns), check);
+    checkSelection(policy, file, forecast.tenants.at(policy.ns), survey.scene, check);
     checkConditions(policy, file, survey.scene, check);
     for (const plan::NodeForecast& node : forecast.nodes) {
       if (node.cordons && std::ranges::count(node.report.triggered, policy.id()) > 0) {

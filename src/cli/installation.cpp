@@ -154,7 +154,8 @@ std::set<std::string> findForeignTenants(Source& source, const ConfigMaps& confi
     if (added) {
       const kube::FoundLease found = source.lease(named->first, named->second);
       // Like the service, take a Lease that cannot be read to be alive. A snapshot's Leases are all old.
-      rival->second = !found || (*found && (isHeld(**found, now) || !source.snapshotName().empty()));
+      rival->second = !found || (*found && kube::isOfInstallation(**found) &&
+                                 (isHeld(**found, now) || !source.snapshotName().empty()));
     }
     if (rival->second) foreign.insert(ns);
   }

@@ -82,16 +82,16 @@ void addTenantNotes(const std::string& ns, const plan::TenantForecast& tenant, s
   for (const std::string& problem : tenant.report.problems) notes.push_back(fmt::format("{}: {}", ns, problem));
 }
 
-void addPolicyNotes(const plan::TenantForecast& tenant, std::vector<std::string>& notes) {
+void addPolicyNotes(const plan::TenantForecast& tenant, const plan::Scene& scene, std::vector<std::string>& notes) {
   for (const drain::PolicyReport& policy : tenant.report.policies) {
     if (!policy.recycling.empty())
       notes.push_back(fmt::format("{}: recyclePods waits: {}", policy.id, policy.recycling));
     const auto written = std::ranges::find(tenant.config.policies, policy.id, &policy::Policy::id);
-    const bool wholeGrant = written != tenant.config.policies.end() && written->selectsWholeGrant();
-    if (policy.outsideGrant == 0 || !tenant.grant.nodes || wholeGrant) continue;
+    if (written == tenant.config.policies.end()) continue;
+    const std::size_t outside = tenant.selectedOutsideGrant(*written, scene.nodes);
+    if (outside == 0) continue;
     notes.push_back(fmt::format("{} selects {} outside its grant, and leaves {} alone", policy.id,
-                                counted(policy.outsideGrant, "node", "nodes"),
-                                policy.outsideGrant == 1 ? "it" : "them"));
+                                counted(outside, "node", "nodes"), outside == 1 ? "it" : "them"));
   }
 }
 
@@ -109,7 +109,7 @@ void answerPlan(const Invocation& call, const Survey& survey, const plan::Suppos
   for (const auto& [ns, tenant] : forecast.tenants) {
     if (!only.empty() && ns != only) continue;
     addTenantNotes(ns, tenant, answer.notes);
-    addPolicyNotes(tenant, answer.notes);
+    addPolicyNotes(tenant, survey.scene, answer.notes);
   }
   answer.nodes = std::move(forecast.nodes);
   std::erase_if(answer.nodes, [&](const plan::NodeForecast& node) {

@@ -10,6 +10,7 @@
 #include "draino/policy/keys.hpp"
 #include "draino/policy/spelling.hpp"
 #include "manifest.hpp"
+#include "policy_signs.hpp"
 
 namespace draino::cli {
 namespace {
@@ -67,6 +68,10 @@ class PolicyFileReader {
       for (const Node& other : manifest.others) checkStrayDocument(other);
     } else if (bare != manifest.others.end() || !maybeUnrelated) {
       readBarePolicy();
+    }
+    if (maybeUnrelated && result_.configs.empty() && !result_.findings.empty() && bare == manifest.others.end() &&
+        !showsSignsOfPolicy(file_, settings_.configName)) {
+      result_.findings.clear();
     }
     return std::move(result_);
   }

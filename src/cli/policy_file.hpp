@@ -27,7 +27,8 @@ struct PolicyFile {
 };
 
 /// Reads a bare policy, or the policy ConfigMaps of a manifest. `ns` is for those that name no namespace.
-/// With `maybeUnrelated`, as for a file found in a directory, YAML that does not look like a policy is passed over.
+/// With `maybeUnrelated`, as for a file found in a directory, text that does not look like a policy is passed over,
+/// valid YAML or not.
 PolicyFile readPolicyFile(const InputFile& file, const std::string& ns, const policy::Settings& settings,
                           bool maybeUnrelated = false);
 

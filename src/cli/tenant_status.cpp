@@ -28,7 +28,10 @@ TenantStatus::Config configIn(const yaml::Node& json) {
                               .moreNodes = countIn(json["moreNodes"]),
                               .recycling = json["recycling"].text};
   for (const yaml::Node& node : json["nodes"].children) {
-    config.nodes.push_back({node["name"].text, node["state"].text, node["reason"].text});
+    const std::string& reason = node["reason"].text;
+    // A service from before `otherPods` says so only in these words.
+    const bool hidesPods = countIn(node["otherPods"]) > 0 || reason.ends_with(" of other namespaces");
+    config.nodes.push_back({node["name"].text, node["state"].text, reason, hidesPods});
   }
   return config;
 }

@@ -15,6 +15,8 @@ struct TenantStatus {
     std::string name;
     std::string state;
     std::string reason;
+    /// The reason counts pods of other namespaces, and does not name them.
+    bool hidesPods = false;
   };
 
   struct Config {

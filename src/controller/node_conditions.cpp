@@ -8,6 +8,7 @@ namespace {
 
 // A status write makes a new version of the node, and so would fail a record patch that is about to follow.
 constexpr model::Duration kSettleTime = std::chrono::milliseconds(100);
+constexpr model::Duration kLeastReviewGap = std::chrono::seconds(1);
 constexpr int kMostConditionDoublings = 9;
 
 constexpr std::string_view kCompletedMark = " | Completed: ";
@@ -72,7 +73,27 @@ model::DrainConditions NodeConditions::changes(const Entry& entry, drain::Why wh
   return changed;
 }
 
+std::optional<model::Instant> NodeConditions::nextWrite() const {
+  const std::optional<model::Instant> write = writes_.nextDue();
+  return reviewOwed_ ? std::min(write.value_or(nextReview_), nextReview_) : write;
+}
+
+void NodeConditions::reviewCordoned() {
+  reviewOwed_ = !nodes_.empty() && context_.now() < nextReview_;
+  if (nodes_.empty() || reviewOwed_) return;
+  nextReview_ = context_.now() + kLeastReviewGap;
+  for (const auto& [node, entry] : nodes_) {
+    // One that has failures has a write scheduled.
+    if (entry.state != model::NodeState::Cordoned || entry.writing || entry.failures > 0) continue;
+    const std::optional<drain::NodeReport> report = context_.engine.nodeReport(node);
+    if (report && changes(entry, report->reason.why) != model::DrainConditions{}) {
+      writes_.hasten(node, context_.now() + kSettleTime);
+    }
+  }
+}
+
 void NodeConditions::writeDue() {
+  reviewCordoned();
   while (const auto node = writes_.popDue(context_.now())) write(*node, nodes_.at(*node));
 }
 

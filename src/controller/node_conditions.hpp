@@ -21,7 +21,7 @@ class NodeConditions {
   void remove(const std::string& node);
 
   void writeDue();
-  std::optional<model::Instant> nextWrite() const { return writes_.nextDue(); }
+  std::optional<model::Instant> nextWrite() const;
 
  private:
   struct Entry {
@@ -35,11 +35,16 @@ class NodeConditions {
 
   /// The conditions that differ from what they should be.
   model::DrainConditions changes(const Entry& entry, drain::Why why) const;
+  /// What a cordoned node waits for can change while the node does not.
+  void reviewCordoned();
   void write(const std::string& node, Entry& entry);
 
   const Context& context_;
   std::map<std::string, Entry> nodes_;
   drain::TimedQueue writes_;
+  model::Instant nextReview_;
+  /// The engine has taken a step since the last review.
+  bool reviewOwed_ = false;
   kube::Lifetime lifetime_;
 };
 

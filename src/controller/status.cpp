@@ -19,13 +19,15 @@ constexpr std::size_t kMostReasonBytes = 2000;
 constexpr std::size_t kMostStatusBytes = std::size_t{96} * 1024;
 
 void writeFindings(kube::JsonWriter& json, std::string_view name, std::vector<std::string> texts,
-                   const std::vector<policy::Diagnostic>& findings) {
-  for (const policy::Diagnostic& finding : findings) texts.push_back(finding.text());
+                   const Findings& findings) {
+  const std::size_t count = texts.size() + findings.count;
+  for (std::string& text : texts) text = model::printable(text, kMostFindingBytes);
+  texts.insert(texts.end(), findings.first.begin(), findings.first.end());
   json.beginArray(name);
   for (std::size_t index = 0; index < std::min(texts.size(), kMostFindings); ++index) {
-    json.value(model::printable(texts[index], kMostFindingBytes));
+    json.value(texts[index]);
   }
-  if (texts.size() > kMostFindings) json.value(fmt::format("and {} more", texts.size() - kMostFindings));
+  if (count > kMostFindings) json.value(fmt::format("and {} more", count - kMostFindings));
   json.endArray();
 }
 
@@ -48,7 +50,10 @@ void writePolicy(kube::JsonWriter& json, const std::string& ns, const drain::Pol
   for (; listed < std::min(nodes.size(), kMostNodesPerPolicy) && json.text().size() < kMostStatusBytes; ++listed) {
     const drain::NodeReport& node = *nodes[listed];
     json.beginObject().field("name", node.name).field("state", node.stateName());
-    json.field("reason", model::printable(node.describe(ns), kMostReasonBytes)).endObject();
+    json.field("reason", model::printable(node.describe(ns), kMostReasonBytes));
+    const auto others = std::ranges::count_if(node.pods, [&](const drain::PodReport& pod) { return pod.ns != ns; });
+    if (others > 0) json.field("otherPods", others);
+    json.endObject();
   }
   json.endArray();
   if (listed < nodes.size()) json.field("moreNodes", nodes.size() - listed);
@@ -58,12 +63,20 @@ void writePolicy(kube::JsonWriter& json, const std::string& ns, const drain::Pol
 
 }  // namespace
 
-std::string renderStatus(const std::string& ns, const drain::TenantConfig& config, const drain::TenantReport& report,
+Findings Findings::of(const std::vector<policy::Diagnostic>& diagnostics) {
+  Findings findings{.count = diagnostics.size()};
+  for (std::size_t index = 0; index < std::min(diagnostics.size(), kMostFindings); ++index) {
+    findings.first.push_back(model::printable(diagnostics[index].text(), kMostFindingBytes));
+  }
+  return findings;
+}
+
+std::string renderStatus(const std::string& ns, const Verdict& verdict, const drain::TenantReport& report,
                          const policy::Settings& settings) {
   kube::JsonWriter json;
-  json.beginObject().field("version", kStatusVersion).field("accepted", config.errors.empty());
-  writeFindings(json, "errors", {}, config.errors);
-  writeFindings(json, "warnings", report.problems, config.warnings);
+  json.beginObject().field("version", kStatusVersion).field("accepted", verdict.accepted());
+  writeFindings(json, "errors", {}, verdict.errors);
+  writeFindings(json, "warnings", report.problems, verdict.warnings);
   json.beginArray("configs");
   for (const drain::PolicyReport& policy : report.policies) writePolicy(json, ns, policy);
   json.endArray();

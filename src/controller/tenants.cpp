@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <span>
 
+#include "draino/drain/tenant.hpp"
 #include "draino/model/names.hpp"
-#include "status.hpp"
 
 namespace draino::controller {
 namespace {
@@ -16,6 +17,12 @@ constexpr model::Duration kLeastReadGap = std::chrono::milliseconds(250);
 constexpr int kReadCostFactor = 50;
 constexpr model::Duration kLeastWriteGap = std::chrono::milliseconds(250);
 constexpr int kMostWriteDoublings = 7;
+// A tenant is restless past five edits in a row, or one every half minute.
+constexpr model::Duration kCalmPerEdit = std::chrono::seconds(30);
+constexpr model::Duration kRestlessFrom = 5 * kCalmPerEdit;
+constexpr model::Duration kRestlessWriteRetry = std::chrono::seconds(1);
+// To compare a text's size with the time that its tenant's last one took.
+constexpr std::size_t kBytesReadPerMillisecond = 2048;
 
 std::string_view annotation(const model::ConfigMap& configMap, std::string_view key) {
   const std::string* found = configMap.annotations.find(key);
@@ -23,20 +30,35 @@ std::string_view annotation(const model::ConfigMap& configMap, std::string_view 
 }
 
 /// More than one, since the first is often only the effect of a misspelt key further down.
-std::string firstErrors(const std::vector<policy::Diagnostic>& errors) {
-  constexpr std::size_t kMostErrors = 3;
-  std::string text = errors.front().text();
-  for (std::size_t index = 1; index < std::min(errors.size(), kMostErrors); ++index)
-    text += " | " + errors[index].text();
-  return errors.size() > kMostErrors ? fmt::format("{} | and {} more", text, errors.size() - kMostErrors) : text;
+std::string firstErrors(const Findings& errors) {
+  const std::size_t shown = std::min<std::size_t>(errors.first.size(), 3);
+  const std::string text = fmt::format("{}", fmt::join(std::span(errors.first).first(shown), " | "));
+  return errors.count > shown ? fmt::format("{} | and {} more", text, errors.count - shown) : text;
 }
 
-kube::Event verdictEvent(const model::ConfigMap& configMap, const drain::TenantConfig& config) {
-  const kube::Subject subject{kube::Subject::Kind::ConfigMap, configMap.ns, configMap.name, configMap.uid};
-  if (config.errors.empty())
-    return {subject, "ConfigAccepted", "the policy is accepted; draino/status has the details"};
-  const char* inForce = config.acceptedText ? "the last accepted policy stays in force" : "no policy is in force";
-  return {subject, "ConfigRejected", fmt::format("{}: {}", inForce, firstErrors(config.errors)), true};
+kube::Event verdictEvent(const kube::Subject& subject, const Verdict& verdict, bool hasPolicy) {
+  if (verdict.accepted()) return {subject, "ConfigAccepted", "the policy is accepted; draino/status has the details"};
+  const char* inForce = hasPolicy ? "the last accepted policy stays in force" : "no policy is in force";
+  return {subject, "ConfigRejected", fmt::format("{}: {}", inForce, firstErrors(verdict.errors)), true};
+}
+
+std::string digestOfText(const policy::ConfigText& text) {
+  std::string parts = text.refusal ? text.refusal->text() : "";
+  for (const auto& [key, value] : text.data) parts += model::digestOf(key) + model::digestOf(value);
+  return model::digestOf(parts);
+}
+
+std::size_t bytesOf(const policy::ConfigText& text) {
+  std::size_t bytes = 0;
+  for (const auto& [key, value] : text.data) bytes += key.size() + value.size();
+  return bytes;
+}
+
+std::optional<kube::Installation> claimantIn(std::string_view status, const policy::Settings& settings) {
+  auto named = status.empty() ? std::nullopt : kube::installationOf(status);
+  const kube::Installation self{settings.ownNamespace, settings.installation};
+  const bool other = named && *named != self && model::isDnsLabel(named->ns) && model::isDnsSubdomain(named->name);
+  return other ? named : std::nullopt;
 }
 
 std::set<std::string> nodesOf(const drain::TenantReport& report) {
@@ -54,40 +76,95 @@ void Tenants::replace(std::vector<model::ConfigMap> configMaps) {
   for (const auto& [ns, tenant] : tenants_) gone.insert(ns);
   for (const model::ConfigMap& configMap : configMaps) gone.erase(configMap.ns);
   for (const std::string& ns : gone) remove(ns);
-  for (model::ConfigMap& configMap : configMaps) put(std::move(configMap));
+  for (model::ConfigMap& configMap : configMaps) {
+    take(configMap);
+    Tenant& tenant = tenants_.at(configMap.ns);
+    // A restore of etcd can bring back the very version that was written over.
+    tenant.writtenOver.clear();
+    if (!listed_) read(tenant);
+    configMap = {};
+  }
+  listed_ = true;
+  readDue();
 }
 
 void Tenants::put(model::ConfigMap configMap) {
-  const std::string ns = configMap.ns;
-  if (const auto known = tenants_.find(ns); known != tenants_.end() && known->second.configMap.uid != configMap.uid) {
-    remove(ns);
-  }
-  const auto [entry, added] = tenants_.try_emplace(ns);
+  take(std::exchange(configMap, {}));
+  readDue();
+}
+
+void Tenants::take(const model::ConfigMap& configMap) {
+  const std::string& ns = configMap.ns;
+  if (const auto known = tenants_.find(ns); known != tenants_.end() && known->second.uid != configMap.uid) remove(ns);
+  const auto [entry, added] = tenants_.try_emplace(ns, Tenant{.ns = ns, .uid = configMap.uid});
   Tenant& tenant = entry->second;
   if (added) context_.telemetry.tenantPresent(ns, true);
-  if (const auto earlier = resting_.extract(ns)) tenant.nextRead = earlier.mapped();
-  const bool fallbackChanged =
-      !tenant.config.errors.empty() && !tenant.acceptedAsLeader &&
-      annotation(configMap, model::names::kLastAccepted) != tenant.config.acceptedText.value_or("");
-  const bool changed =
-      added || fallbackChanged || configMap.data != tenant.configMap.data ||
-      rivalOf(configMap) != (tenant.rival ? std::optional(tenant.rival->installation()) : std::nullopt);
-  tenant.configMap = std::move(configMap);
-  if (changed) scheduleRead(tenant);
+  if (const auto earlier = resting_.extract(ns)) tenant.pace = earlier.mapped();
+  tenant.resourceVersion = configMap.resourceVersion;
+
+  const bool meddledBefore = std::exchange(tenant.meddled, false);
+  const bool newText = takeText(tenant, configMap);
+  const bool newFallback = takeLastAccepted(tenant, configMap);
+  const bool newClaimant = takeStatus(tenant, configMap);
+  // A standby sees the leader's writes as a stranger's.
+  if (newText || newClaimant || (tenant.meddled && leading_)) {
+    const model::Instant now = context_.now();
+    tenant.pace.calmAt = std::min(std::max(tenant.pace.calmAt, now), now + kRestlessFrom) + kCalmPerEdit;
+  }
+  tenant.meddled |= meddledBefore;
+  if (newText || newFallback || newClaimant) scheduleRead(tenant);
   writes_.hasten(ns, tenant.nextWrite);
   context_.tell();
+}
+
+bool Tenants::takeText(Tenant& tenant, const model::ConfigMap& configMap) {
+  policy::ConfigText text = policy::findConfigText(configMap.data);
+  const std::string digest = digestOfText(text);
+  if (std::exchange(tenant.seen.text, digest) == digest) return false;
+  tenant.edit = std::move(text);
+  tenant.meddled = true;
+  return true;
+}
+
+bool Tenants::takeLastAccepted(Tenant& tenant, const model::ConfigMap& configMap) {
+  const std::string* text = configMap.annotations.find(model::names::kLastAccepted);
+  const std::string digest = text == nullptr ? "" : model::digestOf(*text);
+  const bool inForce = text != nullptr && *text == tenant.acceptedText;
+  if (std::exchange(tenant.seen.lastAccepted, digest) != digest && !inForce) tenant.meddled = true;
+  tenant.fallback.reset();
+  // Once the leader has a text in force, a tenant's edit of the annotation does not replace it.
+  if (text == nullptr || inForce || tenant.acceptedAsLeader) return false;
+  if (!tenant.edit && tenant.verdict.accepted()) return false;
+  // No longer one was ever accepted, and the empty text is refused alike.
+  tenant.fallback = text->size() <= policy::kMaxTextBytes ? *text : "";
+  return true;
+}
+
+bool Tenants::takeStatus(Tenant& tenant, const model::ConfigMap& configMap) const {
+  const std::string_view status = annotation(configMap, model::names::kStatus);
+  const std::string digest = model::digestOf(status);
+  if (std::exchange(tenant.seen.status, digest) == digest) return false;
+  tenant.seen.verdict = model::digestOf(verdictOf(status));
+  const bool own = digest == tenant.sentStatus;
+  tenant.meddled |= !own;
+  const auto claimant = own ? std::nullopt : claimantIn(status, context_.settings);
+  return std::exchange(tenant.claimant, claimant) != claimant;
 }
 
 void Tenants::remove(const std::string& ns) {
   const auto removed = tenants_.extract(ns);
   if (!removed) return;
-  std::erase_if(resting_, [&](const auto& entry) { return entry.second <= context_.now(); });
-  resting_[ns] = removed.mapped().nextRead;
+  const Tenant& tenant = removed.mapped();
+  std::erase_if(resting_, [now = context_.now()](const auto& entry) {
+    return std::max(entry.second.nextRead, entry.second.calmAt) <= now;
+  });
+  resting_[ns] = tenant.pace;
   reads_.cancel(ns);
+  turns_.cancel(ns);
   writes_.cancel(ns);
-  if (removed.mapped().everRead) context_.tell().setPolicies(ns, {});
+  if (tenant.everRead) context_.tell().setPolicies(ns, {});
   context_.telemetry.tenantPresent(ns, false);
-  context_.telemetry.log(Level::Info, "config removed", {{"tenant", ns}});
+  if (mayLog(tenant.pace)) context_.telemetry.log(Level::Info, "config removed", {{"tenant", ns}});
 }
 
 void Tenants::setLeading(bool leading) {
@@ -100,64 +177,90 @@ void Tenants::setLeading(bool leading) {
 
 void Tenants::scheduleRead(Tenant& tenant) {
   tenant.unread = true;
-  if (tenant.nextRead <= context_.now()) return read(tenant);
-  reads_.hasten(tenant.configMap.ns, tenant.nextRead);
+  reads_.hasten(tenant.ns, tenant.pace.nextRead);
+}
+
+std::optional<model::Instant> Tenants::nextRead() const {
+  const auto ready = reads_.nextDue();
+  const auto turn = turns_.nextDue();
+  return ready && (!turn || *ready < *turn) ? ready : turn;
 }
 
 void Tenants::readDue() {
-  while (const auto ns = reads_.popDue(context_.now())) read(tenants_.at(*ns));
+  const model::Instant started = context_.now();
+  while (const auto ns = reads_.popDue(started)) {
+    const Tenant& tenant = tenants_.at(*ns);
+    const auto byTime = static_cast<std::size_t>(tenant.pace.lastRead.count() + 1) * kBytesReadPerMillisecond;
+    turns_.push(*ns, std::max(byTime, tenant.edit ? bytesOf(*tenant.edit) : 0));
+  }
+  while (const auto ns = turns_.popDue(context_.now())) {
+    Tenant& tenant = tenants_.at(*ns);
+    read(tenant);
+    turns_.restAfter(tenant.pace.lastRead, context_.now());
+  }
 }
 
 void Tenants::read(Tenant& tenant) {
-  const std::string& ns = tenant.configMap.ns;
   const model::Instant started = context_.now();
-  const bool trustMemory = tenant.acceptedAsLeader || !tenant.configMap.annotations.has(model::names::kLastAccepted);
-  tenant.config =
-      drain::readTenant(tenant.configMap, trustMemory ? tenant.config.acceptedText : std::nullopt, context_.settings);
-  // Once the leader has a text in force, a tenant's edit of the annotation does not replace it.
-  tenant.acceptedAsLeader |= leading_ && tenant.config.errors.empty();
-  const std::optional<kube::Installation> rival = rivalOf(tenant.configMap);
-  tenant.rival = rival ? track(*rival) : nullptr;
-
-  if (tenant.foreign()) {
-    context_.telemetry.log(Level::Warning, "config is left to another installation while its Lease is live",
-                           {{"tenant", ns}, {"installation", rival->ns + '/' + rival->name}});
-  } else if (tenant.config.errors.empty()) {
-    context_.telemetry.log(Level::Info, "config accepted",
-                           {{"tenant", ns}, {"policies", std::to_string(tenant.config.policies.size())}});
-  } else {
-    context_.telemetry.log(Level::Warning, "config rejected",
-                           {{"tenant", ns}, {"error", firstErrors(tenant.config.errors)}});
-  }
-  context_.tell().setPolicies(ns, std::exchange(tenant.config.policies, {}), tenant.foreign());
+  std::vector<policy::Policy> policies = parse(tenant);
+  tenant.acceptedAsLeader |= leading_ && tenant.verdict.accepted();
+  tenant.rival = tenant.claimant ? track(*tenant.claimant, !isRestless(tenant.pace)) : nullptr;
+  if (mayLog(tenant.pace)) logVerdict(tenant, policies.size());
+  context_.tell().setPolicies(tenant.ns, std::move(policies), tenant.foreign());
   tenant.unread = false;
   tenant.everRead = true;
-  reads_.cancel(ns);
-  tenant.nextRead = context_.now() + std::max(kLeastReadGap, kReadCostFactor * (context_.now() - started));
+  reads_.cancel(tenant.ns);
+  tenant.pace.lastRead = context_.now() - started;
+  tenant.pace.nextRead = context_.now() + std::max(kLeastReadGap, kReadCostFactor * tenant.pace.lastRead);
 }
 
-std::optional<kube::Installation> Tenants::rivalOf(const model::ConfigMap& configMap) const {
-  const std::string_view status = annotation(configMap, model::names::kStatus);
-  auto named = status.empty() ? std::nullopt : kube::installationOf(status);
-  const kube::Installation self{context_.settings.ownNamespace, context_.settings.installation};
-  const auto isName = [](const std::string& text) {
-    return text.size() <= 253 && !text.starts_with('.') &&
-           text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string::npos;
-  };
-  return named && *named != self && isName(named->ns) && isName(named->name) ? named : std::nullopt;
+std::vector<policy::Policy> Tenants::parse(Tenant& tenant) const {
+  std::optional<policy::ConfigText> edit = std::exchange(tenant.edit, std::nullopt);
+  const std::optional<std::string> fallback = std::exchange(tenant.fallback, std::nullopt);
+  // Without data, the policies are those of the last accepted text.
+  model::ConfigMap configMap{.ns = tenant.ns};
+  if (edit) configMap.data = std::move(edit->data);
+  drain::TenantConfig config =
+      drain::readTenant(configMap, fallback ? fallback : tenant.acceptedText, context_.settings);
+  if (edit && edit->refusal) config.errors = {*edit->refusal};
+  if (edit) tenant.verdict = {Findings::of(config.errors), Findings::of(config.warnings)};
+  tenant.acceptedText = std::move(config.acceptedText);
+  return std::move(config.policies);
 }
 
-std::shared_ptr<Rival> Tenants::track(const kube::Installation& installation) {
+void Tenants::logVerdict(const Tenant& tenant, std::size_t policies) {
+  Telemetry& telemetry = context_.telemetry;
+  if (tenant.foreign()) {
+    telemetry.log(Level::Warning, "config is left to another installation while its Lease is live",
+                  {{"tenant", tenant.ns}, {"installation", tenant.claimant->ns + '/' + tenant.claimant->name}});
+  } else if (tenant.verdict.accepted()) {
+    telemetry.log(Level::Info, "config accepted", {{"tenant", tenant.ns}, {"policies", std::to_string(policies)}});
+  } else {
+    telemetry.log(Level::Warning, "config rejected",
+                  {{"tenant", tenant.ns}, {"error", firstErrors(tenant.verdict.errors)}});
+  }
+}
+
+std::shared_ptr<Rival> Tenants::track(const kube::Installation& installation, bool prompt) {
   for (const auto& [ns, tenant] : tenants_) {
     // One that has died may have come back, unless this is the very claim that it left behind.
     const bool applies = tenant.rival && (tenant.rival->live() || tenant.unread);
     if (applies && tenant.rival->installation() == installation) return tenant.rival;
   }
-  return std::make_shared<Rival>(context_, installation, [this, installation] {
+  return std::make_shared<Rival>(context_, installation, rivalReads_, prompt, [this, installation] {
     for (auto& [ns, tenant] : tenants_) {
       if (tenant.rival && tenant.rival->installation() == installation) scheduleRead(tenant);
     }
+    context_.tell();
   });
+}
+
+bool Tenants::isRestless(const Pace& pace) const {
+  return pace.calmAt > context_.now() + kRestlessFrom;
+}
+
+bool Tenants::mayLog(const Pace& pace) {
+  return !isRestless(pace) || restlessLogs_.take(context_.now());
 }
 
 void Tenants::reportsChanged(const std::set<std::string>& namespaces) {
@@ -171,32 +274,41 @@ void Tenants::writeDue() {
 }
 
 void Tenants::write(Tenant& tenant) {
-  const model::ConfigMap& configMap = tenant.configMap;
   // The end of each of these schedules another try.
-  if (tenant.unread || tenant.writing || tenant.foreign() || tenant.writtenOver == configMap.resourceVersion) return;
-  const drain::TenantReport report = context_.engine.tenantReport(configMap.ns);
-  const std::string status = renderStatus(configMap.ns, tenant.config, report, context_.settings);
-  const std::string_view storedStatus = annotation(configMap, model::names::kStatus);
-  model::Labels annotations;
-  if (status != storedStatus) annotations.set(std::string(model::names::kStatus), status);
-  const std::optional<std::string>& accepted = tenant.config.acceptedText;
-  const bool newText = accepted && *accepted != annotation(configMap, model::names::kLastAccepted);
-  if (newText) annotations.set(std::string(model::names::kLastAccepted), *accepted);
-  if (annotations.empty()) return;
+  if (tenant.unread || tenant.writing || tenant.foreign() || tenant.writtenOver == tenant.resourceVersion) return;
+  const drain::TenantReport report = context_.engine.tenantReport(tenant.ns);
+  const std::string status = renderStatus(tenant.ns, tenant.verdict, report, context_.settings);
+  const std::string digest = model::digestOf(status);
+  const std::optional<std::string>& accepted = tenant.acceptedText;
+  const bool newText = accepted && model::digestOf(*accepted) != tenant.seen.lastAccepted;
+  const bool needed = newText || digest != tenant.seen.status;
+  if (needed && tenant.meddled && isRestless(tenant.pace) && !restlessWrites_.take(context_.now())) {
+    tenant.nextWrite = context_.now() + kRestlessWriteRetry;
+    return writes_.schedule(tenant.ns, tenant.nextWrite);
+  }
+  tenant.meddled = false;
+  if (!needed) return;
 
+  model::Labels annotations;
+  if (digest != tenant.seen.status) annotations.set(std::string(model::names::kStatus), status);
+  if (newText) annotations.set(std::string(model::names::kLastAccepted), *accepted);
+  const kube::Subject subject{kube::Subject::Kind::ConfigMap, tenant.ns, context_.settings.configName, tenant.uid};
   std::optional<kube::Event> event;
-  if (newText || verdictOf(status) != verdictOf(storedStatus)) event = verdictEvent(configMap, tenant.config);
+  if (newText || model::digestOf(verdictOf(status)) != tenant.seen.verdict) {
+    event = verdictEvent(subject, tenant.verdict, accepted.has_value());
+  }
   tenant.writing = true;
-  const auto done = [this, ns = configMap.ns, uid = configMap.uid, basis = configMap.resourceVersion,
+  tenant.sentStatus = digest;
+  const auto done = [this, ns = tenant.ns, uid = tenant.uid, basis = tenant.resourceVersion,
                      event = std::move(event)](const model::Outcome& outcome) {
     if (event && outcome.kind == model::Outcome::Kind::Done) context_.writer.recordEvent(*event);
     written(ns, uid, basis, outcome);
   };
   // While the write waits its turn, a node may leave the tenant's grant.
-  const auto stillTheirs = [&engine = context_.engine, ns = configMap.ns, named = nodesOf(report)] {
+  const auto stillTheirs = [&engine = context_.engine, ns = tenant.ns, named = nodesOf(report)] {
     return std::ranges::includes(nodesOf(engine.tenantReport(ns)), named);
   };
-  context_.writer.annotateConfigMap(configMap.ns, configMap.name, configMap.uid, annotations, lifetime_.guard(done),
+  context_.writer.annotateConfigMap(subject.ns, subject.name, subject.uid, annotations, lifetime_.guard(done),
                                     stillTheirs);
 }
 
@@ -204,7 +316,7 @@ void Tenants::written(const std::string& ns, const std::string& uid, const std::
                       const model::Outcome& outcome) {
   using Kind = model::Outcome::Kind;
   const auto found = tenants_.find(ns);
-  if (found == tenants_.end() || found->second.configMap.uid != uid) return;
+  if (found == tenants_.end() || found->second.uid != uid) return;
   Tenant& tenant = found->second;
   tenant.writing = false;
   const bool changed = outcome.kind == Kind::Done && outcome.resourceVersion != basis;
@@ -220,7 +332,7 @@ void Tenants::written(const std::string& ns, const std::string& uid, const std::
 
 std::map<std::string, bool> Tenants::verdicts() const {
   std::map<std::string, bool> verdicts;
-  for (const auto& [ns, tenant] : tenants_) verdicts[ns] = tenant.config.errors.empty();
+  for (const auto& [ns, tenant] : tenants_) verdicts[ns] = tenant.verdict.accepted();
   return verdicts;
 }
 

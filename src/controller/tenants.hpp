@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <memory>
 #include <optional>
@@ -8,66 +9,116 @@
 #include <vector>
 
 #include "context.hpp"
-#include "draino/drain/tenant.hpp"
 #include "draino/drain/timed_queue.hpp"
+#include "draino/policy/parse.hpp"
+#include "read_queue.hpp"
 #include "rival.hpp"
+#include "status.hpp"
 
 namespace draino::controller {
 
-/// Turns ConfigMaps into the engine's policies, and keeps each one's status up to date.
+/// Turns ConfigMaps into the engine's policies, and keeps each one's status up to date. Of a ConfigMap that has been
+/// read it keeps only the text in force; of the rest, digests.
 class Tenants {
  public:
   explicit Tenants(const Context& context) : context_(context) {}
 
+  /// The first list is read in full before this returns, since no protection may be missing when the engine starts.
   void replace(std::vector<model::ConfigMap> configMaps);
   void put(model::ConfigMap configMap);
   void remove(const std::string& ns);
 
   /// Only the leader knows of an accepted text before the annotation shows it.
   void setLeading(bool leading);
-  /// Reads the edits that had to wait.
+  /// Reads the edits whose turn has come.
   void readDue();
   void reportsChanged(const std::set<std::string>& namespaces);
   void writeDue();
-  std::optional<model::Instant> nextRead() const { return reads_.nextDue(); }
+  std::optional<model::Instant> nextRead() const;
   std::optional<model::Instant> nextWrite() const { return writes_.nextDue(); }
 
   /// By namespace, whether the present text is accepted.
   std::map<std::string, bool> verdicts() const;
 
  private:
+  /// What a namespace's edits have cost. It outlasts the ConfigMap, so that making one anew is no way round it.
+  struct Pace {
+    model::Instant nextRead;
+    model::Duration lastRead{};
+    /// Each edit pushes this further ahead.
+    model::Instant calmAt;
+  };
+
+  /// Digests of the parts of the ConfigMap as last seen.
+  struct Seen {
+    std::string text;
+    std::string status;
+    std::string verdict;
+    /// Empty without the annotation.
+    std::string lastAccepted;
+  };
+
   struct Tenant {
-    model::ConfigMap configMap;
-    /// Its policies have moved to the engine.
-    drain::TenantConfig config;
+    std::string ns;
+    std::string uid;
+    std::string resourceVersion;
+    Seen seen;
+    /// The other installation that its status names, if any.
+    std::optional<kube::Installation> claimant;
+    std::shared_ptr<Rival> rival;
+
     bool unread = false;
     bool everRead = false;
-    /// This process accepted `config.acceptedText` in its present term as leader.
+    /// These two are held only until the next read: a new text, and a `draino/last-accepted` that may be needed.
+    std::optional<policy::ConfigText> edit;
+    std::optional<std::string> fallback;
+    Verdict verdict;
+    std::optional<std::string> acceptedText;
+    /// This process accepted `acceptedText` in its present term as leader.
     bool acceptedAsLeader = false;
-    model::Instant nextRead;
-    std::shared_ptr<Rival> rival;
+    Pace pace;
+
+    /// The tenant itself is a cause of the next write.
+    bool meddled = false;
     bool writing = false;
     int failedWrites = 0;
     model::Instant nextWrite;
+    /// The digest of the status last sent.
+    std::string sentStatus;
     /// The version that the last successful write was based on. While the cache still has it, the write is not in it.
     std::string writtenOver;
 
     bool foreign() const { return rival && rival->live(); }
   };
 
+  void take(const model::ConfigMap& configMap);
+  // Each of these three says whether the tenant must be read again.
+  static bool takeText(Tenant& tenant, const model::ConfigMap& configMap);
+  static bool takeLastAccepted(Tenant& tenant, const model::ConfigMap& configMap);
+  bool takeStatus(Tenant& tenant, const model::ConfigMap& configMap) const;
   void scheduleRead(Tenant& tenant);
   void read(Tenant& tenant);
-  std::optional<kube::Installation> rivalOf(const model::ConfigMap& configMap) const;
-  std::shared_ptr<Rival> track(const kube::Installation& installation);
+  std::vector<policy::Policy> parse(Tenant& tenant) const;
+  void logVerdict(const Tenant& tenant, std::size_t policies);
+  std::shared_ptr<Rival> track(const kube::Installation& installation, bool prompt);
+  /// It has edited so much of late that it shares its log lines, writes and events with all others that have.
+  bool isRestless(const Pace& pace) const;
+  bool mayLog(const Pace& pace);
   void write(Tenant& tenant);
   void written(const std::string& ns, const std::string& uid, const std::string& basis, const model::Outcome& outcome);
 
   const Context& context_;
+  drain::RateLimit restlessLogs_{5};
+  drain::RateLimit restlessWrites_{10};
+  drain::RateLimit rivalReads_{5};
   std::map<std::string, Tenant> tenants_;
-  /// The `nextRead` of ConfigMaps that were just deleted, so that making one anew is no quicker than editing it.
-  std::map<std::string, model::Instant> resting_;
+  /// Of ConfigMaps that were just deleted.
+  std::map<std::string, Pace> resting_;
+  /// An edit waits first for its tenant's own `nextRead`, and then for its turn.
   drain::TimedQueue reads_;
+  ReadQueue turns_;
   drain::TimedQueue writes_;
+  bool listed_ = false;
   bool leading_ = false;
   kube::Lifetime lifetime_;
 };

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "draino/kube/json_writer.hpp"
+#include "draino/kube/lease.hpp"
+#include "draino/model/names.hpp"
 #include "json.hpp"
 
 namespace draino::kube {
@@ -108,6 +110,10 @@ std::string encodeHandover(const model::Handover& handover) {
 
 model::Result<model::Handover> decodeHandover(std::string_view text) {
   return decodeText(std::string(text), readHandover);
+}
+
+bool isOfInstallation(const Lease& lease) {
+  return lease.annotations.has(model::names::kFlags);
 }
 
 std::optional<Installation> installationOf(std::string_view status) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "draino/model/text.hpp"
+#include "draino/policy/spelling.hpp"
 #include "flag_table.hpp"
 #include "sources.hpp"
 
@@ -49,6 +50,35 @@ std::optional<model::Error> settleSwitches(std::span<const Flag> flags, CommandL
           fmt::format("--{0}=false turns this off, though planetlabs/draino took it to mean --{0}", flag.name));
     }
     line.values[flag.name] = {on ? "true" : "false"};
+  }
+  return std::nullopt;
+}
+
+/// The flag that this condition was most likely meant to be. `Debug` is spelt as conditions are, and may be one.
+const Flag* flagMeantBy(std::span<const Flag> flags, std::string_view condition) {
+  const auto isLetter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  // Whatever a word processor has made of the dashes.
+  while (!condition.empty() && !isLetter(condition.front())) condition.remove_prefix(1);
+  const std::string_view word = condition.substr(0, condition.find_first_of("=: "));
+  std::string folded = policy::foldName(word);
+  std::erase_if(folded, [](unsigned char byte) { return byte > 0x7f; });
+  const auto meant = std::ranges::find_if(flags, [&](const Flag& flag) {
+    const std::string name = policy::foldName(flag.name);
+    if (folded == name) return flag.name.find('-') != std::string::npos || word == flag.name;
+    return folded == "draino" + name || (flag.shape == Flag::Shape::Switch && folded == "no" + name);
+  });
+  return meant == flags.end() ? nullptr : &*meant;
+}
+
+/// Read as a condition, a `dry-run` that lacks its dashes would have nodes really drained.
+std::optional<model::Error> refuseFlagsAsConditions(std::span<const Flag> flags, const CommandLine& line) {
+  for (const std::string& value : line.all("condition")) {
+    for (const std::string_view condition : model::split(value, ',')) {
+      const Flag* flag = flagMeantBy(flags, condition);
+      if (flag == nullptr) continue;
+      return model::Error{fmt::format("{} is not a condition; the flag is written --{}, with two plain hyphens",
+                                      model::quote(condition), flag->name)};
+    }
   }
   return std::nullopt;
 }
@@ -141,6 +171,7 @@ model::Result<ServiceOptions> parseServiceOptions(const std::vector<std::string>
   ServiceOptions options;
   if (auto fault = takeConditions(*line)) return *fault;
   if (auto fault = fillFromEnvironment(flags, env, *line)) return *fault;
+  if (auto fault = refuseFlagsAsConditions(withHelp, *line)) return *fault;
   if (auto fault = settleSwitches(flags, *line, options.warnings)) return *fault;
   if (auto fault = applyKeyFlags(*line, options)) return *fault;
   if (auto fault = applyOwnFlags(*line, options)) return *fault;

@@ -186,6 +186,13 @@ bool NodeForecast::concerns(std::string_view ns) const {
   return ofTenant(report.policy) || std::ranges::any_of(report.triggered, ofTenant);
 }
 
+std::size_t TenantForecast::selectedOutsideGrant(const policy::Policy& policy,
+                                                 const std::vector<model::Node>& nodes) const {
+  if (!grant.nodes || policy.selectsWholeGrant()) return 0;
+  return static_cast<std::size_t>(std::ranges::count_if(
+      nodes, [&](const model::Node& node) { return !grant.allows(node.labels) && policy.selects(node.labels); }));
+}
+
 const NodeForecast* Forecast::find(std::string_view node) const {
   const auto nameOf = [](const NodeForecast& each) { return std::string_view(each.report.name); };
   const auto found = std::ranges::lower_bound(nodes, node, {}, nameOf);

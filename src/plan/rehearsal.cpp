@@ -14,10 +14,16 @@ model::Moment momentOf(const Scene& scene) {
   return {model::Instant(scene.time.time_since_epoch()), scene.time};
 }
 
+/// No time passes on paper, so at the real rate the evictions of a large drain would leave none for recyclePods.
+policy::Settings withoutEvictionRate(policy::Settings settings) {
+  settings.limits.evictionRate = 1e9;
+  return settings;
+}
+
 }  // namespace
 
 Rehearsal::Rehearsal(const Scene& scene, const Suppositions& suppositions)
-    : engine_(scene.settings, {}, momentOf(scene)) {
+    : engine_(withoutEvictionRate(scene.settings), {}, momentOf(scene)) {
   feedObjects(scene);
   feedTenants(scene, suppositions);
   for (const std::string& node : suppositions.triggeredNodes) engine_.supposeTriggered(node);

@@ -147,6 +147,7 @@ Policy TenantPolicy::finish(std::size_t offset) {
   if (policy_.skipDrain && !policy_.recyclePods.empty()) {
     reader_.warning(offset, "recyclePods: has no effect under skipDrain", "remove one of the two");
   }
+  reader_.count(policy_, settings_.defaults, offset);
   return std::move(policy_);
 }
 

@@ -15,6 +15,7 @@ using model::Labels;
 using LabelTest = std::function<bool(const Labels&)>;
 
 constexpr int kDeepestExpression = 32;
+constexpr std::size_t kLongestLabelValue = 63;
 
 bool isWordCharacter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
@@ -31,27 +32,29 @@ struct Operand {
   }
 };
 
-LabelTest negation(LabelTest test) {
-  return [test = std::move(test)](const Labels& labels) { return !test(labels); };
-}
-
 /// Recursive descent. Throws model::Error.
 class ExpressionParser {
  public:
   ExpressionParser(std::string_view text, PatternPool& patterns) : text_(text), patterns_(patterns) {}
 
-  LabelTest parse() {
+  Expression parse() {
     LabelTest test = anyOf(0);
     if (next() != text_.size()) expected("&&, || or the end");
-    return test;
+    return {std::string(model::trim(text_)), std::move(test), tests_, values_};
   }
 
  private:
+  LabelTest negation(LabelTest test) {
+    ++tests_;
+    return [test = std::move(test)](const Labels& labels) { return !test(labels); };
+  }
+
   LabelTest anyOf(int depth) {
     std::vector<LabelTest> tests;
     do {
       tests.push_back(allOf(depth));
     } while (take("||") || take("or"));
+    if (tests.size() == 1) return std::move(tests.front());
     return [tests = std::move(tests)](const Labels& labels) {
       return std::ranges::any_of(tests, [&](const LabelTest& test) { return test(labels); });
     };
@@ -62,6 +65,7 @@ class ExpressionParser {
     do {
       tests.push_back(unary(depth));
     } while (take("&&") || take("and"));
+    if (tests.size() == 1) return std::move(tests.front());
     return [tests = std::move(tests)](const Labels& labels) {
       return std::ranges::all_of(tests, [&](const LabelTest& test) { return test(labels); });
     };
@@ -81,17 +85,24 @@ class ExpressionParser {
   LabelTest comparison() {
     const std::size_t start = next();
     const Operand left = operand();
+    ++tests_;
     using Text = std::string_view;
     if (take("==")) return compare(left, [](Text a, Text b) { return a == b; });
     if (take("!=")) return compare(left, [](Text a, Text b) { return a != b; });
-    if (take("contains")) return compare(left, [](Text a, Text b) { return a.find(b) != Text::npos; });
+    if (take("contains")) return compare(searched(left), [](Text a, Text b) { return a.find(b) != Text::npos; });
     if (take("startsWith")) return compare(left, [](Text a, Text b) { return a.starts_with(b); });
     if (take("endsWith")) return compare(left, [](Text a, Text b) { return a.ends_with(b); });
-    if (take("matches")) return match(left);
+    if (take("matches")) return match(searched(left));
     if (take("in")) return membership(left, start);
     if (!take("not")) expected("==, !=, in, not in, matches, contains, startsWith or endsWith");
     require("in");
     return negation(membership(left, start));
+  }
+
+  /// A label's value is short, but text in quotes can be as long as the policy.
+  Operand searched(const Operand& operand) {
+    if (!operand.isLabel) values_ += operand.text.size();
+    return operand;
   }
 
   LabelTest compare(const Operand& left, bool (*holds)(std::string_view, std::string_view)) {
@@ -100,7 +111,7 @@ class ExpressionParser {
 
   LabelTest match(const Operand& left) {
     const std::size_t start = next();
-    const auto pattern = patterns_.get(literal());
+    const auto pattern = patterns_.get(literal(), left.isLabel ? 1 : 1 + left.text.size() / kLongestLabelValue);
     if (!pattern) throw model::Error{pattern.error().message, start};
     return [left, pattern = *pattern](const Labels& labels) { return pattern.foundIn(left.in(labels)); };
   }
@@ -114,6 +125,7 @@ class ExpressionParser {
     std::vector<Operand> items;
     while (!take("]")) {
       items.push_back(operand());
+      ++values_;
       if (take(",")) continue;
       require("]");
       break;
@@ -210,6 +222,8 @@ class ExpressionParser {
   std::string_view text_;
   PatternPool& patterns_;
   std::size_t at_ = 0;
+  std::size_t tests_ = 0;
+  std::size_t values_ = 0;
 };
 
 }  // namespace
@@ -217,7 +231,7 @@ class ExpressionParser {
 model::Result<Expression> parseExpression(std::string_view text, PatternPool& patterns) {
   if (model::trim(text).empty()) return model::Error{"the expression is empty"};
   try {
-    return Expression{std::string(model::trim(text)), ExpressionParser(text, patterns).parse()};
+    return ExpressionParser(text, patterns).parse();
   } catch (const model::Error& error) {
     return error;
   }

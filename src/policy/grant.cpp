@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "draino/model/control_plane.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
 #include "own_names.hpp"
@@ -11,11 +12,29 @@
 namespace draino::policy {
 namespace {
 
+using GrantOperator = model::Requirement::Operator;
+
 /// `control-plane!=true` is meant to keep those nodes out, yet matches them: their label's value is empty.
-bool asksForControlPlane(const model::Requirement& requirement) {
-  using Operator = model::Requirement::Operator;
-  return requirement.key == model::names::kControlPlane &&
-         (requirement.op == Operator::Exists || requirement.op == Operator::In);
+bool asksFor(const model::Selector& grant, const model::ControlPlaneLabel& label) {
+  return std::ranges::any_of(grant.requirements, [&](const model::Requirement& test) {
+    if (test.key != label.key) return false;
+    if (label.value.empty()) return test.op == GrantOperator::Exists || test.op == GrantOperator::In;
+    return test.op == GrantOperator::In && std::ranges::count(test.values, label.value) > 0;
+  });
+}
+
+/// Such a node often has several of the labels, so asking for one lets in the others. Kubernetes' own is the
+/// exception: it must be asked for by name.
+void leaveOutControlPlane(model::Selector& grant) {
+  const bool asksForAny =
+      std::ranges::any_of(model::kControlPlaneLabels, [&](const auto& label) { return asksFor(grant, label); });
+  for (const model::ControlPlaneLabel& label : model::kControlPlaneLabels) {
+    if (label.key == model::names::kControlPlane ? asksFor(grant, label) : asksForAny) continue;
+    model::Requirement& test = grant.requirements.emplace_back();
+    test.key = label.key;
+    test.op = label.value.empty() ? GrantOperator::DoesNotExist : GrantOperator::NotIn;
+    if (!label.value.empty()) test.values.emplace_back(label.value);
+  }
 }
 
 Grant nothingGranted(const std::string& why, const std::string& ns) {
@@ -48,10 +67,8 @@ Grant resolveGrant(const model::Namespace& ns, const Settings& settings) {
     const std::string_view source = annotation != nullptr ? model::names::kAllowedNodes : "--default-allowed-nodes";
     return nothingGranted(fmt::format("{} grants nothing: {}", source, nodes.error().message), ns.name);
   }
+  leaveOutControlPlane(*nodes);
   std::vector<model::Requirement>& requirements = nodes->requirements;
-  if (std::ranges::none_of(requirements, asksForControlPlane)) {
-    requirements.push_back({std::string(model::names::kControlPlane), model::Requirement::Operator::DoesNotExist, {}});
-  }
   if (!settings.maxAllowedNodes.empty()) {
     const auto bound = parseAllowedNodes(settings.maxAllowedNodes, ns.name);
     if (!bound) return {std::nullopt, "an admin must correct --max-allowed-nodes: " + bound.error().message};

@@ -190,8 +190,13 @@ std::span<const Key> keys() {
 }
 
 const Key* findKey(std::string_view name) {
-  const auto* found = std::ranges::find(kKeys, foldName(name), [](const Key& key) { return foldName(key.name); });
-  return found != kKeys.end() ? found : nullptr;
+  static const auto kByName = [] {
+    std::map<std::string, const Key*> byName;
+    for (const Key& key : kKeys) byName[foldName(key.name)] = &key;
+    return byName;
+  }();
+  const auto found = kByName.find(foldName(name));
+  return found != kByName.end() ? found->second : nullptr;
 }
 
 yaml::Node normalForm(const Policy& policy) {

@@ -14,11 +14,13 @@ namespace {
 /// UTF-16 with CRLF takes up to four bytes for one of the text's.
 constexpr std::size_t kMaxEncodedBytes = 4 * kMaxTextBytes + 2;
 
-Parsed refusal(std::string_view key, std::string message, std::string fix) {
-  return {.errors = {{.key = model::printable(key), .message = std::move(message), .fix = std::move(fix)}}};
+constexpr std::size_t kMostOwnKeys = 128;
+
+ConfigText refusal(std::string_view key, std::string message, std::string fix) {
+  return {.refusal = Diagnostic{.key = model::printable(key), .message = std::move(message), .fix = std::move(fix)}};
 }
 
-Parsed tooLarge(std::string_view key) {
+ConfigText tooLarge(std::string_view key) {
   return refusal(key, fmt::format("the text is larger than {} KiB", kMaxTextBytes / 1024), "shorten it");
 }
 
@@ -32,10 +34,10 @@ Parsed conclude(Reader& reader, std::vector<Policy> policies, std::string text) 
 }
 
 Parsed parseFile(std::string_view key, std::string_view bytes, const std::string& ns, const Settings& settings) {
-  if (bytes.size() > kMaxEncodedBytes) return tooLarge(key);
+  if (bytes.size() > kMaxEncodedBytes) return {.errors = {*tooLarge(key).refusal}};
   Reader reader;
   reader.enter(key, yaml::decode(bytes));
-  if (reader.source().size() > kMaxTextBytes) return tooLarge(key);
+  if (reader.source().size() > kMaxTextBytes) return {.errors = {*tooLarge(key).refusal}};
   const auto root = loadDocument(reader);
   return conclude(reader, root ? readPolicies(reader, *root, ns, settings) : std::vector<Policy>(), reader.source());
 }
@@ -55,14 +57,33 @@ bool isFileName(std::string_view key) {
 }
 
 /// A slip in the indentation moves a key out of the text, where a `dryRun` or a protection would be lost.
-Parsed parseFileAmong(const model::Labels& data, std::string_view file, const std::string& ns,
-                      const Settings& settings) {
+ConfigText fileAmong(const model::Labels& data, const std::string& file) {
   for (const auto& [name, text] : data) {
     if (findKey(name) == nullptr || foldName(name) == "name") continue;
     return refusal(name, fmt::format("the key {} stands beside {}, not in it", model::quote(name), model::quote(file)),
                    "indent it as the policy's other keys are");
   }
-  return parseFile(file, *data.find(file), ns, settings);
+  const std::string& bytes = *data.find(file);
+  if (bytes.size() > kMaxEncodedBytes) return tooLarge(file);
+  std::string text = bytes.size() > kMaxTextBytes ? yaml::decode(bytes) : bytes;
+  if (text.size() > kMaxTextBytes) return tooLarge(file);
+  return {.data = {{file, std::move(text)}}};
+}
+
+bool isOwnList(const model::Labels& data) {
+  return data.size() == 1 && foldName(data.begin()->first) == "configs";
+}
+
+ConfigText ownKeysOf(const model::Labels& data) {
+  if (data.empty()) return refusal({}, "the ConfigMap is empty", "put a policy under the key config.yaml");
+  if (isOwnList(data)) {
+    return data.begin()->second.size() > kMaxTextBytes ? tooLarge(data.begin()->first) : ConfigText{.data = data};
+  }
+  std::size_t bytes = 0;
+  for (const auto& [name, text] : data) bytes += name.size() + text.size();
+  if (bytes > kMaxTextBytes) return tooLarge({});
+  if (data.size() <= kMostOwnKeys) return {.data = data};
+  return refusal({}, "the ConfigMap has too many keys", "put a policy under config.yaml");
 }
 
 /// Reports a ConfigMap's key that is unknown, or that another spelling has given already.
@@ -75,12 +96,6 @@ void refuseOwnKey(Reader& reader, const std::string& name, bool repeated) {
 }
 
 Parsed parseOwnKeys(const model::Labels& data, const std::string& ns, const Settings& settings) {
-  constexpr std::size_t kMostKeys = 128;
-  std::size_t bytes = 0;
-  for (const auto& [name, text] : data) bytes += name.size() + text.size();
-  if (bytes > kMaxTextBytes) return tooLarge({});
-  if (data.size() > kMostKeys) return refusal({}, "the ConfigMap has too many keys", "put a policy under config.yaml");
-
   Reader reader;
   TenantPolicy policy(reader, ns, settings);
   yaml::Node document = yaml::Node::map();
@@ -101,7 +116,6 @@ Parsed parseOwnKeys(const model::Labels& data, const std::string& ns, const Sett
 
 /// A ConfigMap whose only key is `configs` holds the list itself.
 Parsed parseOwnList(const model::Labels::Entry& entry, const std::string& ns, const Settings& settings) {
-  if (entry.second.size() > kMaxTextBytes) return tooLarge(entry.first);
   Reader reader;
   reader.enter(entry.first, yaml::decode(entry.second));
   yaml::Node document = yaml::Node::map();
@@ -117,22 +131,28 @@ Parsed parseText(std::string_view text, const std::string& ns, const Settings& s
   return parseFile({}, text, ns, settings);
 }
 
-Parsed parseConfigMap(const model::Labels& data, const std::string& ns, const Settings& settings) {
-  if (data.has("config.yaml")) return parseFileAmong(data, "config.yaml", ns, settings);
+ConfigText findConfigText(const model::Labels& data) {
+  if (data.has("config.yaml")) return fileAmong(data, "config.yaml");
   std::vector<const model::Labels::Entry*> files;
   for (const auto& entry : data) {
     if (isFileName(entry.first)) files.push_back(&entry);
   }
-  if (files.size() == 1) return parseFileAmong(data, files[0]->first, ns, settings);
+  if (files.size() == 1) return fileAmong(data, files[0]->first);
   if (files.size() > 1) {
     return refusal({},
                    fmt::format("both {} and {} could hold the policy", model::quote(files[0]->first),
                                model::quote(files[1]->first)),
                    "keep one, or name one config.yaml");
   }
-  if (data.empty()) return refusal({}, "the ConfigMap is empty", "put a policy under the key config.yaml");
-  if (data.size() == 1 && foldName(data.begin()->first) == "configs") return parseOwnList(*data.begin(), ns, settings);
-  return parseOwnKeys(data, ns, settings);
+  return ownKeysOf(data);
+}
+
+Parsed parseConfigMap(const model::Labels& data, const std::string& ns, const Settings& settings) {
+  const ConfigText text = findConfigText(data);
+  if (text.refusal) return {.errors = {*text.refusal}};
+  const model::Labels::Entry& first = *text.data.begin();
+  if (isFileName(first.first)) return parseFile(first.first, first.second, ns, settings);
+  return isOwnList(text.data) ? parseOwnList(first, ns, settings) : parseOwnKeys(text.data, ns, settings);
 }
 
 }  // namespace draino::policy

@@ -29,10 +29,13 @@ std::string AnnotationRule::text() const {
   return value ? key + "=" + *value : key;
 }
 
+bool PodRule::coversNamespace(std::string_view ns) const {
+  const auto lists = [&](const auto& names) { return std::ranges::find(names, ns) != names.end(); };
+  return (includeNamespaces.empty() || lists(includeNamespaces)) && !lists(excludeNamespaces);
+}
+
 bool PodRule::matches(const model::Pod& pod) const {
-  const auto lists = [&](const auto& names) { return std::ranges::find(names, pod.ns()) != names.end(); };
-  return (includeNamespaces.empty() || lists(includeNamespaces)) && !lists(excludeNamespaces) &&
-         selector.matches(*pod.labels) && (!nameRegex || nameRegex->foundIn(pod.name));
+  return coversNamespace(pod.ns()) && selector.matches(*pod.labels) && (!nameRegex || nameRegex->foundInName(pod.name));
 }
 
 std::string PodRule::text() const {

@@ -23,7 +23,7 @@ void readNamespaceNames(Reader& reader, const yaml::Node* node, std::vector<std:
 }
 
 PodRule readPodRuleParts(Reader& reader, const yaml::Node* namespaces, const yaml::Node* selector,
-                         const yaml::Node* nameRegex) {
+                         const yaml::Node* nameRegex, std::size_t scans) {
   PodRule rule;
   if (namespaces != nullptr && namespaces->isMap()) {
     const auto [include, exclude] = reader.fieldsNamed(*namespaces, "include", "exclude");
@@ -36,7 +36,7 @@ PodRule readPodRuleParts(Reader& reader, const yaml::Node* namespaces, const yam
   if (nameRegex != nullptr) {
     // The line end of a YAML block would make the pattern match no name.
     reader.into(rule.nameRegex, *nameRegex,
-                [&](std::string_view text) { return reader.patterns().get(model::trim(text)); });
+                [&](std::string_view text) { return reader.patterns().get(model::trim(text), scans); });
   }
   return rule;
 }
@@ -44,7 +44,7 @@ PodRule readPodRuleParts(Reader& reader, const yaml::Node* namespaces, const yam
 PodRule readPodRule(Reader& reader, const yaml::Node& node) {
   const std::size_t errors = reader.errorCount();
   const auto [namespaces, selector, nameRegex] = reader.fieldsNamed(node, "namespaces", "selector", "nameRegex");
-  PodRule rule = readPodRuleParts(reader, namespaces, selector, nameRegex);
+  PodRule rule = readPodRuleParts(reader, namespaces, selector, nameRegex, /*scans=*/0);
   if (reader.errorCount() == errors && selector == nullptr && nameRegex == nullptr && rule.includeNamespaces.empty() &&
       rule.excludeNamespaces.empty()) {
     reader.error(node.offset, "the rule is empty", "give namespaces, a selector or a nameRegex");
@@ -86,8 +86,15 @@ void readRecyclePods(Reader& reader, const yaml::Node& node, Policy& policy) {
     const std::size_t errors = reader.errorCount();
     const auto [namespaces, selector, nameRegex, maxAge] =
         reader.fieldsNamed(item, "namespaces", "selector", "nameRegex", "maxAge");
-    RecycleRule& rule =
-        policy.recyclePods.emplace_back(RecycleRule{readPodRuleParts(reader, namespaces, selector, nameRegex)});
+    RecycleRule& rule = policy.recyclePods.emplace_back(
+        RecycleRule{readPodRuleParts(reader, namespaces, selector, nameRegex, /*scans=*/1)});
+    if (namespaces != nullptr && reader.errorCount() == errors && !policy.isPlatform() &&
+        !rule.pods.coversNamespace(policy.ns)) {
+      reader.warning(
+          namespaces->offset,
+          "this rule leaves out the policy's own namespace, " + model::quote(policy.ns) + ", so it recycles nothing",
+          "remove namespaces: a tenant recycles only its own pods");
+    }
     if (maxAge == nullptr) {
       if (reader.errorCount() == errors)
         reader.error(item.offset, "the rule has no maxAge", "add one, such as maxAge: 7d");

@@ -37,6 +37,12 @@ void Reader::read(const Key& key, const yaml::Node& value, Policy& policy) {
   key_ = nullptr;
 }
 
+void Reader::count(const Policy& policy, const Policy& defaults, std::size_t offset) {
+  if (size_.excess()) return;
+  size_.add(policy, defaults);
+  lastCounted_ = offset;
+}
+
 Diagnostic Reader::describe(std::size_t offset, const std::string& message, std::string fix) const {
   Diagnostic finding{configMapKey_, 0, 0, message, std::move(fix)};
   if (offset != kNowhere && !flags_) {
@@ -74,6 +80,8 @@ void Reader::warning(std::size_t offset, const std::string& message, std::string
 }
 
 std::vector<Diagnostic> Reader::takeErrors() {
+  if (const auto excess = size_.excess(); excess && errorCount() == 0)
+    error(lastCounted_, *excess, "merge or remove some");
   const auto place = [](const Diagnostic& d) { return std::tuple(d.line == 0, std::string_view(d.key), d.line); };
   std::stable_sort(errors_.begin(), errors_.end(), [&](const auto& a, const auto& b) { return place(a) < place(b); });
   // An anchored value is read once for each alias.

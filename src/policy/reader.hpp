@@ -13,6 +13,7 @@
 #include "draino/policy/pattern.hpp"
 #include "draino/yaml/node.hpp"
 #include "draino/yaml/source.hpp"
+#include "policy_size.hpp"
 
 namespace draino::policy {
 
@@ -23,7 +24,7 @@ class Reader {
   static constexpr std::size_t kNowhere = std::string_view::npos;
 
   /// Findings name flags rather than keys if `flags` is set.
-  explicit Reader(bool flags = false) : flags_(flags) {}
+  explicit Reader(bool flags = false) : flags_(flags), patterns_(!flags) {}
 
   /// The text that offsets now refer to, and the ConfigMap key that holds it.
   void enter(std::string_view configMapKey, std::string source);
@@ -69,6 +70,8 @@ class Reader {
   }
 
   PatternPool& patterns() { return patterns_; }
+  /// Counts a policy towards what the whole ConfigMap may hold. An excess is reported if nothing else is wrong.
+  void count(const Policy& policy, const Policy& defaults, std::size_t offset);
 
  private:
   Diagnostic describe(std::size_t offset, const std::string& message, std::string fix) const;
@@ -80,6 +83,9 @@ class Reader {
   const Key* key_ = nullptr;
   PatternPool patterns_;
   std::size_t valueBytes_ = 0;
+  PolicySize size_;
+  /// The offset of the policy that took the size past its limit, if one did.
+  std::size_t lastCounted_ = kNowhere;
   std::size_t errorCount_ = 0;
   /// Values left unread once the bound on them was reported.
   std::size_t silencedCount_ = 0;

@@ -110,6 +110,10 @@ void warnOfUnlikelyType(Reader& reader, const WrittenCondition& written) {
     return reader.warning(written.node->offset, "no kubelet sets the condition NotReady",
                           "write Ready=False, and Ready=Unknown for a node that has gone silent");
   }
+  if (const Key* key = findKey(written.type); key != nullptr && key->shape == Key::Shape::Switch) {
+    return reader.warning(written.node->offset, model::quote(written.type) + " is read as a condition here",
+                          fmt::format("write \"{}: true\" beside conditions, not in the list", key->name));
+  }
   if (std::ranges::find(kKnownConditions, written.type) != kKnownConditions.end()) return;
   const std::size_t length = foldName(written.type).size();
   std::vector<std::string_view> candidates;

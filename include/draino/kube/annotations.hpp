@@ -25,6 +25,12 @@ struct Installation {
   bool operator==(const Installation&) const = default;
 };
 
+struct Lease;
+
+/// Every leader publishes its flags on its Lease. Any other Lease must count as a missing one: a tenant can name any in
+/// its status, and would else learn whether it is renewed.
+bool isOfInstallation(const Lease& lease);
+
 /// `installation: {namespace, name}` of a `draino/status` text. Empty if that is missing or damaged.
 std::optional<Installation> installationOf(std::string_view status);
 

@@ -75,6 +75,10 @@ struct TenantForecast {
   drain::TenantConfig config;
   policy::Grant grant;
   drain::TenantReport report;
+
+  /// How many of the nodes the policy asks for by its selector, and is not granted. The service never tells a tenant
+  /// this: it is for those who may list the nodes themselves.
+  std::size_t selectedOutsideGrant(const policy::Policy& policy, const std::vector<model::Node>& nodes) const;
 };
 
 struct Forecast {

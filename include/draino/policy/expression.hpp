@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,10 @@ namespace draino::policy {
 struct Expression {
   std::string text;
   std::function<bool(const model::Labels&)> matches;
+  /// Its comparisons and negations.
+  std::size_t tests = 0;
+  /// The items of its lists, and the bytes of quoted text that it searches.
+  std::size_t values = 0;
 };
 
 model::Result<Expression> parseExpression(std::string_view text, PatternPool& patterns);

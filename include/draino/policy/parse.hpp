@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,16 @@ struct Parsed {
   /// If there is no error: UTF-8 from which parseText gives the same policies. `draino/last-accepted` holds it.
   std::string acceptedText;
 };
+
+/// The part of a ConfigMap's data that holds its policies: at most kMaxTextBytes, whatever the ConfigMap's size.
+struct ConfigText {
+  /// parseConfigMap makes the same of this as of the whole. Empty if there is a refusal.
+  model::Labels data;
+  /// The error that shows without parsing, if there is one.
+  std::optional<Diagnostic> refusal;
+};
+
+ConfigText findConfigText(const model::Labels& data);
 
 /// Reads a namespace's policies, with the defaults and bindings of `settings` applied. Never throws, and takes
 /// bounded time and memory on any input.

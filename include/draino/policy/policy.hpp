@@ -54,6 +54,7 @@ struct PodRule {
   model::Selector selector;
   std::optional<Pattern> nameRegex;
 
+  bool coversNamespace(std::string_view ns) const;
   bool matches(const model::Pod& pod) const;
   std::string text() const;
 };

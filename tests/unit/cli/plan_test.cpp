@@ -214,5 +214,31 @@ TEST_CASE("validate --cluster counts nodes, and warns of what would come to noth
   checkRan(checked("nodeSelector: pool\nconditions: KernelDeadlock", "--strict"), 1, "outside its grant");
 }
 
+TEST_CASE("plan shows recycling beside a drain that uses up the eviction rate") {
+  const Objects draining{
+      tenant(),           config("recyclePods: {nameRegex: old, maxAge: 1d}"),
+      pod({"old", "n2"}), node({"n2"}),
+      pod({"web", "n1"}), node({"n1", true, "a", R"("state":"draining","drainStartedAt":"2020-01-01T00:00:00Z")"})};
+  CHECK(planInBrief(draining, {"--eviction-rate=1"}) == "0; n1 drain yes (web evict n2); n2 none yes (old evict n2)");
+}
+
+TEST_CASE("plan leaves a tenant to another installation, but not to a Lease that is no installation's") {
+  const std::string status = R"(draino/status: '{"version":1,"installation":{"namespace":"ops","name":"draino"}}')";
+  const auto beside = [&](const std::string& annotations) {
+    return planInBrief(cluster({tenant(), config("", status), lease(annotations, "ops")}), {"--", "--namespace=own"});
+  };
+  CHECK(beside(R"(draino/flags: '{"version":1,"args":[]}')") == "0");
+  CHECK(beside("") == "0; n1 drain yes (web evict n2)");
+}
+
+TEST_CASE("plan tells of the nodes that a selector asks for outside its grant, and of no others") {
+  const auto notes = [](const std::string& selector) {
+    const PolicyOnDisk file("conditions: KernelDeadlock\nnodeSelector: " + selector);
+    return onSnapshot(cluster({tenant(), node({"y1", false, "c"})}), {"plan", "-n", "team", "-f", file.path}).out;
+  };
+  CHECK(notes("pool in (a,c)").find("team/default selects 1 node outside its grant") != std::string::npos);
+  CHECK(notes("pool=a").find("outside its grant") == std::string::npos);
+}
+
 }  // namespace
 }  // namespace draino::cli::testing

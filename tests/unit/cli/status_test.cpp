@@ -51,14 +51,21 @@ TEST_CASE("status prefers the service's own reason while that is about the same 
 }
 
 TEST_CASE("status names the pods that the tenant's reason only counts") {
-  const std::string status = R"(draino/status: '{"version":1,"configs":[{"name":"default","nodes":[)"
-                             R"({"name":"n3","state":"incomplete","reason":"left: 1 pod of other namespaces"}]}]}')";
-  std::string guest = pod({"guest", "n3", "1", "keep: x"});
-  guest.replace(guest.find("team"), 4, "shop");
-  const Objects objects =
-      cluster({tenant(), config("protectedPodAnnotations: keep", status), guest,
-               node({"n3", true, "a", R"("state":"incomplete","drainStartedAt":"2020-01-01T00:00:00Z")"})});
-  checkRan(onSnapshot(objects, {"status"}), 0, "left: 1 pod of other namespaces: shop/guest");
+  const auto published = [](const std::string& members) {
+    const std::string status = R"(draino/status: '{"version":1,"configs":[{"name":"default","nodes":[)"
+                               R"({"name":"n3","state":"incomplete",)" +
+                               members + "}]}]}'";
+    std::string guest = pod({"guest", "n3", "1", "keep: x"});
+    guest.replace(guest.find("team"), 4, "shop");
+    return onSnapshot(
+        cluster({tenant(), config("protectedPodAnnotations: keep", status), guest,
+                 node({"n3", true, "a", R"("state":"incomplete","drainStartedAt":"2020-01-01T00:00:00Z")"})}),
+        {"status"});
+  };
+  checkRan(published(R"("reason":"cut short...","otherPods":1)"), 0, "cut short...: shop/guest");
+  checkRan(published(R"("reason":"left: 1 pod of other namespaces")"), 0,
+           "left: 1 pod of other namespaces: shop/guest");
+  checkRan(published(R"("reason":"all is said")"), 0, "all is said\n");
 }
 
 }  // namespace

@@ -195,4 +195,20 @@ TEST_CASE("--help and the manual list every flag") {
   CHECK(accepted({"--version"}).printAndExit == "draino " + version() + "\n");
 }
 
+TEST_CASE("a condition that is named like a flag is refused") {
+  for (const char* word : {"dry-run", "dry-run=true", "dryRun", "dry_run", "DRAINO_DRY_RUN=true", " --dry-run",
+                           "no-dry-run", "\u2013dry-run", "\u2014dry\u2011run", "A,dry-run", "--condition=dry-run"}) {
+    const auto options = parse({"KernelDeadlock", word});
+    REQUIRE_MESSAGE(!options, std::string(word));
+    CHECK(options.error().message.find("is not a condition; the flag is written --dry-run") != std::string::npos);
+  }
+  CHECK(parse({"max-grace-period=8m"}).error().message.find("written --max-grace-period") != std::string::npos);
+  CHECK_FALSE(parse({"debug"}));
+  CHECK(accepted({"Debug", "example.com/dry-run", "DryRunFailed"}).settings.platform->conditions.size() == 3);
+}
+
+TEST_CASE("the admin's patterns have no budget in common") {
+  CHECK(accepted({"A", "--node-label-expr=metadata.labels.a matches '(.?){500}b.{900}'"}).settings.platform);
+}
+
 }  // namespace draino::options

@@ -1,5 +1,6 @@
 #include "draino/policy/grant.hpp"
 
+#include "draino/model/control_plane.hpp"
 #include "helpers.hpp"
 
 namespace draino::policy::testing {
@@ -45,6 +46,21 @@ TEST_CASE("control-plane nodes are granted only when asked for") {
   CHECK(grantOf(role).allows(node));
   CHECK(grantOf(role + "=").allows(node));
   CHECK_FALSE(grantOf(role, {.maxAllowedNodes = "!" + role}).allows(node));
+}
+
+TEST_CASE("a grant of everything leaves out the control plane of every common distribution") {
+  const std::string master = "node-role.kubernetes.io/master";
+  CHECK_FALSE(grantOf("*").allows({{master, ""}}));
+  for (const auto& [key, value] : model::kControlPlaneLabels) {
+    const model::Labels node{{std::string(key), std::string(value)}};
+    CHECK_FALSE(grantOf("*").allows(node));
+    CHECK(grantOf(std::string(key) + "=" + std::string(value)).allows(node));
+  }
+  CHECK(grantOf("*").allows({{"kubernetes.io/role", "node"}}));
+  CHECK_FALSE(grantOf("kubernetes.io/role").allows({{"kubernetes.io/role", "master"}}));
+  const model::Labels both{{master, ""}, {"node-role.kubernetes.io/control-plane", ""}};
+  CHECK(grantOf("node-role.kubernetes.io/control-plane").allows(both));
+  CHECK_FALSE(grantOf(master).allows(both));
 }
 
 }  // namespace draino::policy::testing

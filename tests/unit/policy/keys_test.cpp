@@ -207,4 +207,20 @@ TEST_CASE("pod rules are checked and bounded") {
                                               {"[" + many + "]", "more than 64 different"}});
 }
 
+TEST_CASE("a recycle rule that leaves out the policy's own namespace gets a warning") {
+  const auto warnings = [](const std::string& namespaces) {
+    return lines(
+        parseText(kSelector + "recyclePods: {maxAge: 1d, namespaces: " + namespaces + "}", "team", {}).warnings);
+  };
+  checkContains(warnings("[shop]"), "2:39: recyclePods: this rule leaves out the policy's own namespace");
+  checkContains(warnings("{exclude: team}"), "recycles nothing");
+  CHECK(warnings("[shop, team]").empty());
+  CHECK(warnings("{exclude: shop}").empty());
+}
+
+TEST_CASE("a switch that has slipped into the list of conditions gets a warning") {
+  checkContains(lines(parseText(kSelector + "conditions: [A, dry-run]", "team", {}).warnings),
+                "write \"dryRun: true\"");
+}
+
 }  // namespace draino::policy::testing

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "input.hpp"
+
+namespace draino::cli {
+
+/// Whether the file is meant to hold a policy, judged by its words alone, so that it need not be valid YAML.
+bool showsSignsOfPolicy(const InputFile& file, std::string_view configName);
+
+}  // namespace draino::cli

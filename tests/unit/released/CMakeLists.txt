@@ -1,0 +1,1 @@
+draino_test(released draino::cli draino::kube draino::drain draino::options draino::yaml)

@@ -70,13 +70,14 @@ class Webhook:
         return {**review, "response": {"uid": request["uid"], "allowed": denial is None, "status": denial}}
 
     def _configuration(self):
+        rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods/eviction"]}
         webhook = {
             "name": self._name,
             "clientConfig": {
                 "url": f"https://127.0.0.1:{self._server.server_port}/",
                 "caBundle": base64.b64encode(self._cluster.ca_file.read_bytes()).decode(),
             },
-            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods/eviction"]}],
+            "rules": [rule],
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self._namespace}},
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
@@ -86,8 +87,9 @@ class Webhook:
 
     def _denies_a_dry_run(self):
         eviction = {**objects.manifest("Eviction", "nobody", self._namespace), "apiVersion": "policy/v1"}
+        path = f"/api/v1/namespaces/{self._namespace}/pods/nobody/eviction?dryRun=All"
         try:
-            self._cluster.api.request("POST", f"/api/v1/namespaces/{self._namespace}/pods/nobody/eviction?dryRun=All", eviction)
+            self._cluster.api.request("POST", path, eviction)
         except ApiError as error:
             return self._name in str(error)
         return False

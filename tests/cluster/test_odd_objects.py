@@ -76,7 +76,7 @@ class RequireTest(ServiceTest):
         node, _spare = self.node(team), self.node(team)
         pod = self.pod(team, node, cpu="4")
         self.settle()
-        self.api.create(objects.pod("filler", stranger, cpu="8", schedulerName="nobody"))
+        self.api.create(objects.pod("filler", stranger, cpu="6", schedulerName="nobody"))
         self.fail_node(node)
         self.wait_for_reason(team, node, "capacityCheck is require")
         wait_for("the eviction", lambda: self.evictions(pod), timeout=120)

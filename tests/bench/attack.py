@@ -42,7 +42,7 @@ class Attack:
         measure.say("Finding the costliest policies that are accepted")
         self._selectors = [(500, 400)]  # Accepted or not.
         widest = costly.largest_accepted(lambda width: costly.slow_selectors(width, 1), 500)
-        for width in (widest, widest // 5, widest // 25, 1):
+        for width in (widest, widest // 5, widest // 15, 1):
             if tests := costly.largest_accepted(lambda n: [_DRAINING, *costly.slow_selectors(width, n)], 400):
                 self._selectors.append((width, tests))
         self._pattern_width = costly.largest_accepted(lambda width: costly.many_patterns(0, width), 800)

@@ -44,6 +44,17 @@ def _settle_in(api: Api, probes: list[str]) -> None:
     wait_for("the honest pods to run", lambda: all(map(objects.is_ready, api.items("Pod", _HONEST))))
 
 
+def _wait_for_bare_client(api: Api) -> None:
+    """It knows nothing of what happened before its watch opened."""
+
+    def cordons() -> bool:
+        api.set_condition("warm-up", objects.condition(BARE_FAULT))
+        return bool(api.get("Node", "warm-up")["spec"].get("unschedulable"))
+
+    api.create(objects.node("warm-up"))
+    wait_for("the bare client to cordon a node", cordons)
+
+
 def _run_kubelets(cluster: ControlPlane) -> None:
     with Kubelet(unaudited_api(cluster)):
         threading.Event().wait()
@@ -88,12 +99,17 @@ def under_attack(scale: float, repeats: int) -> Iterator[Figure]:
     probes = [f"probe-{number}" for number in range(2 * count * repeats)]
     with ControlPlane() as cluster, Installation(cluster, NO_LIMITS) as installation:
         api, attack = unaudited_api(cluster), Attack(cluster, scale, repeats, _STUCK)
-        with forked(lambda: _run_kubelets(cluster)), running(installation, "--eviction-headroom=5s") as service:
+        with (
+            forked(lambda: _run_kubelets(cluster)),
+            forked(lambda: bare_client(installation)),
+            running(installation, "--eviction-headroom=5s") as service,
+        ):
             _settle_in(api, probes)
+            _wait_for_bare_client(api)
             attack.prepare()
             measure.say("Loading the hostile objects")
             attack.load()
-            with forked(lambda: bare_client(installation)), forked(lambda: attack.keep_up(service.port)):
+            with forked(lambda: attack.keep_up(service.port)):
                 measure.say("Timing the honest tenant")
                 prober, drain = Prober(cluster, probes, _CORDON_PATIENCE), _Drain(api)
                 runs, health = [], []

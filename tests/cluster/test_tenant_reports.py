@@ -14,10 +14,8 @@ class TenantReportsTest(ServiceTest):
         self.node(team)
         secret, _ = self.node("other"), self.node("other")
         tests = [f"== '{secret}'", "== 'no-such-node'", "startsWith 'node-'"]
-        configs = [
-            {"name": f"p{index}", "conditions": BAD, "nodeLabelExpr": f"metadata.labels['kubernetes.io/hostname'] {test}"}
-            for index, test in enumerate(tests)
-        ]
+        label = "metadata.labels['kubernetes.io/hostname']"
+        configs = [{"name": f"p{i}", "conditions": BAD, "nodeLabelExpr": f"{label} {t}"} for i, t in enumerate(tests)]
         self.write_policy(team, json.dumps({"configs": configs}))
         self.settle()
         self.wait("equal counts", lambda: [each["outsideGrant"] for each in self.status(team)["configs"]] == [2, 2, 2])

@@ -49,7 +49,8 @@ class Heartbeats:
         spec = {"renewTime": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
         for node in list(self.nodes):
             metadata = {"name": node, "namespace": NODE_LEASES}
-            self._api.apply({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata, "spec": spec})
+            lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata, "spec": spec}
+            self._api.apply(lease)
         self.rounds += 1
 
 

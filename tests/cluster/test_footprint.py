@@ -30,8 +30,8 @@ class FootprintTest(ServiceTest):
                 first_ends = watches[0].time.timestamp() + int(watches[0].parameter("timeoutSeconds"))
                 self.assertEqual(len([each for each in watches if each.time.timestamp() < first_ends - 1]), 1)
                 # A list of one object only asks for the server's version.
-                lists = [each for each in self.installation.requests("list", resource) if each.parameter("limit") != "1"]
-                self.assertEqual(len(lists), 1)
+                lists = self.installation.requests("list", resource)
+                self.assertEqual(len([each for each in lists if each.parameter("limit") != "1"]), 1)
 
     def test_an_api_that_the_cluster_lacks_is_named_once_and_drains_go_on(self):
         self.start()

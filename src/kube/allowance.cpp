@@ -7,8 +7,8 @@
 #include "bounds.hpp"
 
 namespace draino::kube {
-namespace {
 
+/// What each namespace has drawn.
 class Accounts {
  public:
   bool draw(const std::string& ns, std::size_t bytes) {
@@ -37,8 +37,6 @@ class Accounts {
   std::map<std::string, std::size_t> drawn_;
   std::size_t common_ = 0;
 };
-
-}  // namespace
 
 class Charge {
  public:

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "objects.hpp"
@@ -86,7 +87,15 @@ class Store final : public Feed {
       if (!then.contains(key)) remove(*object);
     }
     for (const auto& [key, object] : then) {
-      if (find(key) != object.get()) store(*object);
+      const T* undone = find(key);
+      if (undone == object.get()) continue;
+      T restored = *object;
+      if constexpr (std::is_same_v<T, ConfigMap>) {
+        // A process may have accepted an edit that is now undone, and keeps it in force through a bad one.
+        if (undone != nullptr)
+          restored.edits.insert(restored.edits.end() - 1, undone->edits.begin(), undone->edits.end());
+      }
+      store(std::move(restored));
     }
   }
 

@@ -108,7 +108,9 @@ void Inventory::setNode(HostId id, NodePtr node) {
 void Inventory::countLabelKeys(const NodePtr& node, int change) {
   if (!node) return;
   for (const auto& [key, value] : node->labels) {
-    if ((labelKeys_[key] += change) == 0) labelKeys_.erase(key);
+    int& nodes = labelKeys_[key];
+    nodes += change;
+    if (nodes == 0) labelKeys_.erase(key);
   }
 }
 

@@ -185,7 +185,7 @@ TEST_CASE("a snapshot that lacks what the answer depends on is refused by name")
   checkRan(onSnapshot({tenant(), config(), node({"n1", true})}, {"plan"}), 2, "has no Pods");
   checkRan(onSnapshot(cluster({config()}), {"plan"}), 2, "has no Namespaces");
   checkRan(onSnapshot(cluster({tenant()}), {"plan"}), 2, "has no ConfigMaps");
-  checkRan(onSnapshot(cluster({pod({"odd", "n1", "lots"})}), {"plan"}), 2, "Pod team/odd");
+  checkRan(onSnapshot(cluster({pod({"", "n1"})}), {"plan"}), 2, "Pod (unnamed)");
   checkRan(onSnapshot(cluster({}), {"plan", "--node=n9"}), 2, "there is no node \"n9\"");
   checkRan(onSnapshot(cluster({}), {"plan", "n1"}), 2, "use --node");
 }

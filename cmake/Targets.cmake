@@ -17,7 +17,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # draino_module(NAME [PUBLIC lib...] [PRIVATE lib...]): the library draino::NAME, from this directory's sources.
 function(draino_module name)
   cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(draino_${name} STATIC ${sources})
   add_library(draino::${name} ALIAS draino_${name})

@@ -55,7 +55,7 @@ std::string describeNoRoom(const Shortfall& shortfall, const Audience& audience)
   return text;
 }
 
-std::string describeCause(const Shortfall& shortfall, const Audience& audience) {
+std::string describeInFull(const Shortfall& shortfall, const Audience& audience) {
   using enum Shortfall::Cause;
   const std::string subject = model::printable(shortfall.subject);
   switch (shortfall.cause) {
@@ -79,12 +79,9 @@ std::string_view describeCauseToOutsider(Shortfall::Cause cause) {
 
 }  // namespace
 
-std::string describe(const Shortfall& shortfall, const Audience& audience) {
-  if (audience.seesNamespace && !audience.seesNamespace(shortfall.ns)) {
-    return fmt::format("a pod of another namespace {}", describeCauseToOutsider(shortfall.cause));
-  }
-  return fmt::format("{}/{} {}", model::printable(shortfall.ns), model::printable(shortfall.pod),
-                     describeCause(shortfall, audience));
+std::string describeCause(const Shortfall& shortfall, const Audience& audience) {
+  if (!audience.seesNamespace || audience.seesNamespace(shortfall.ns)) return describeInFull(shortfall, audience);
+  return fmt::format("a pod of another namespace {}", describeCauseToOutsider(shortfall.cause));
 }
 
 }  // namespace draino::capacity

@@ -4,19 +4,9 @@ namespace draino::controller {
 namespace {
 
 Level levelOf(drain::Notice::Kind kind) {
-  using enum drain::Notice::Kind;
-  switch (kind) {
-    case CordonFailed:
-    case UncordonFailed:
-    case DrainSchedulingFailed:
-    case RecordWriteFailed:
-    case RecordDamaged: return Level::Error;
-    case DrainFailed:
-    case EvictionFailed:
-    case PodForceDeleted:
-    case BreakerTripped: return Level::Warning;
-    default: return Level::Info;
-  }
+  const drain::Severity severity = drain::infoOf(kind).severity;
+  if (severity == drain::Severity::Error) return Level::Error;
+  return severity == drain::Severity::Warning ? Level::Warning : Level::Info;
 }
 
 }  // namespace

@@ -77,6 +77,8 @@ class Controller::Impl {
     return overview;
   }
 
+  void wakeAll() { tell().wakeAll(); }
+
   void shutDown(std::function<void()> done) {
     stopping_ = true;
     released_ = std::move(done);
@@ -273,6 +275,10 @@ bool Controller::stuck() const {
 
 Overview Controller::overview() const {
   return impl_->overview();
+}
+
+void Controller::wakeAll() {
+  impl_->wakeAll();
 }
 
 void Controller::shutDown(std::function<void()> done) {

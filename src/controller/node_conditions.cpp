@@ -14,10 +14,6 @@ constexpr int kMostConditionDoublings = 9;
 constexpr std::string_view kCompletedMark = " | Completed: ";
 constexpr std::string_view kFailedMark = " | Failed: ";
 
-bool awaitsDrain(drain::Why why) {
-  return why >= drain::Why::Paused && why <= drain::Why::Capacity;
-}
-
 }  // namespace
 
 void NodeConditions::replace(const std::vector<capacity::NodePtr>& nodes) {
@@ -53,7 +49,7 @@ void NodeConditions::remove(const std::string& node) {
 model::DrainConditions NodeConditions::changes(const Entry& entry, drain::Why why) const {
   using State = model::NodeState;
   const model::DrainConditions& observed = entry.observed;
-  const bool scheduled = entry.state == State::Draining || (entry.state == State::Cordoned && awaitsDrain(why));
+  const bool scheduled = entry.state == State::Draining || (entry.state == State::Cordoned && drain::isWaiting(why));
   const bool completed = entry.state == State::Drained || entry.state == State::Incomplete;
   const bool inProgress = entry.state == State::Draining || entry.state == State::Blocked;
   const bool drained = entry.state == State::Drained;

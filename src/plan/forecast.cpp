@@ -10,24 +10,21 @@
 namespace draino::plan {
 namespace {
 
+using drain::isWaiting;
 using drain::PodAction;
+using drain::ReasonKind;
 using drain::Why;
 
-/// One of the limits, as opposed to a node that the service keeps its hands off.
-bool isLimit(Why why) {
-  return why >= Why::Paused && why <= Why::Capacity;
-}
-
-/// A limit that neither time nor the end of another drain lifts.
+/// A hold that neither time nor the end of another drain lifts.
 bool isLasting(Why why) {
-  return (why >= Why::Paused && why <= Why::PolicyCordons) || why == Why::Capacity;
+  return drain::isOfKind(why, {ReasonKind::Gate, ReasonKind::CordonLimit});
 }
 
 Action actionOf(Why why, const Deeds& deeds) {
   if (why == Why::Capacity || why == Why::Blocked) return Action::Hold;
   if (why == Why::Evicting || deeds.startedDrain) return Action::Drain;
   if (deeds.cordoned) return Action::Cordon;
-  if (isLimit(why)) return Action::Hold;
+  if (isWaiting(why)) return Action::Hold;
   return deeds.uncordoned ? Action::Uncordon : Action::None;
 }
 
@@ -35,7 +32,7 @@ std::string reasonOf(const NodeForecast& node, const Deeds& deeds) {
   const drain::NodeReport& report = node.report;
   const std::string cause = fmt::format("triggered by {}", fmt::join(report.triggers, "; "));
   if (deeds.released && report.triggered.empty()) return "no trigger fires, so it is released";
-  if (report.triggers.empty() || (!isLimit(report.reason.why) && node.action != Action::Drain))
+  if (report.triggers.empty() || (!isWaiting(report.reason.why) && node.action != Action::Drain))
     return report.describe();
   if (node.action == Action::Drain) return deeds.startedDrain ? cause : cause + "; the drain is under way";
   const char* waits = report.state ? "cordoned, and the drain waits" : "the cordon waits";
@@ -53,9 +50,7 @@ const policy::Policy& policyOf(const Scene& scene, const Rehearsal& rehearsal, c
 PodForecast placedPod(drain::PodReport report, const capacity::PodPlacement& placed) {
   if (placed.shortfall) {
     report.shortfall = placed.shortfall;
-    const std::string text = capacity::describe(*placed.shortfall);
-    // The text starts with the pod's name.
-    report.reason += (report.reason.empty() ? "" : "; ") + text.substr(text.find(' ') + 1);
+    report.reason += (report.reason.empty() ? "" : "; ") + capacity::describeCause(*placed.shortfall);
   }
   return {std::move(report), placed.destination};
 }
@@ -114,7 +109,7 @@ class NodeReader {
   void addDrain(NodeForecast& node) {
     const drain::NodeReport& report = node.report;
     const Why why = report.reason.why;
-    const bool aboutToDrain = isLimit(why) || why == Why::DryRun || (why >= Why::Evicting && why <= Why::Incomplete);
+    const bool aboutToDrain = isWaiting(why) || why == Why::DryRun || drain::isOfKind(why, {ReasonKind::Drain});
     if (!aboutToDrain || policyOf(scene_, rehearsal_, report.policy).skipDrain) return;
     std::optional<drain::DrainPlan> plan = rehearsal_.engine().planDrain(report.name, taken_);
     if (!plan) return;

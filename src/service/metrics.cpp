@@ -66,8 +66,8 @@ void addNodeGauges(Families& families, const controller::Overview& overview) {
   for (const char* state : {"held", "cordoned", "draining", "blocked", "drained", "incomplete", "overridden"}) {
     states[{"", state}] = 0;
   }
-  for (auto why = drain::Why::WriteFailed; drain::isHold(why); why = drain::Why(static_cast<int>(why) + 1)) {
-    holds[{"", std::string(drain::toString(why))}] = 0;
+  for (const drain::ReasonInfo& reason : drain::kReasons) {
+    if (drain::isHold(reason.why)) holds[{"", std::string(reason.word)}] = 0;
   }
   for (const drain::NodeReport& node : overview.nodes) {
     std::string tenant(drain::tenantOf(node.policy));

@@ -48,7 +48,7 @@ int main(int argc, char** argv) try {
   input << std::cin.rdbuf();
   for (const auto& placed : placeAll(valueOf(kube::Snapshot::parse(input.str())), argv[1]).pods) {
     fmt::print("{}/{}\t{}\t{}\t{}\n", placed.pod->ns(), placed.pod->name, toString(placed.verdict), placed.destination,
-               placed.shortfall ? describe(*placed.shortfall) : "");
+               placed.shortfall ? describeCause(*placed.shortfall) : "");
   }
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';

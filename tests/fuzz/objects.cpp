@@ -124,7 +124,7 @@ Scene ingest(std::string json) {
 void place(const Scene& scene) {
   for (const auto& placed : scene.cluster.place(scene.request).pods) {
     require(!placed.pod->shape->outline || placed.destination.empty(), "a pod in outline is said to fit");
-    if (placed.shortfall) require(!capacity::describe(*placed.shortfall).empty(), "a shortfall has no reason");
+    if (placed.shortfall) require(!capacity::describeCause(*placed.shortfall).empty(), "a shortfall has no reason");
   }
 }
 

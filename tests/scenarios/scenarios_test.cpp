@@ -55,7 +55,7 @@ std::string play(const Scenario& scenario) {
     return fmt::format("line {}: {}\nexpected: {}\nactual:   {}", command.line, command.text,
                        fmt::join(command.expected, " | "), fmt::join(actual, " | "));
   }
-  return {};
+  return stage.missedWakeups();
 }
 
 TEST_CASE("the core does what each scenario says") {

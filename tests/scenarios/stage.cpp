@@ -149,6 +149,17 @@ void Stage::settle() {
   throw std::runtime_error("the engine never comes to rest");
 }
 
+std::string Stage::missedWakeups() {
+  wait(std::chrono::seconds(1));
+  takeTranscript();
+  const std::vector<drain::NodeReport> before = engine->nodeReports();
+  engine->wakeAll();
+  settle();
+  const std::vector<std::string> actions = takeTranscript();
+  if (!actions.empty()) return fmt::format("a wake-up was missed: {}", fmt::join(actions, " | "));
+  return engine->nodeReports() == before ? "" : "a wake-up was missed: a report changed";
+}
+
 // One between two steps, as replies would come.
 bool Stage::readLease() {
   if (unreadLeases_.empty() || held.contains("reads")) return false;

@@ -37,6 +37,7 @@ class Replica final : private controller::Telemetry {
   void stall(Duration length);
   bool dead() const { return tasksLeft_ == 0; }
   controller::Overview overview() const { return controller_->overview(); }
+  void wakeAll() { controller_->wakeAll(); }
 
  private:
   void log(controller::Level level, std::string_view message, const controller::Fields& fields) override;

@@ -26,7 +26,7 @@ struct Account {
 /// first, and a failed request or a placement tells what was found at the time.
 bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
   using drain::Why;
-  const auto isCordonLimit = [](Why why) { return why >= Why::ControlPlane && why <= Why::PolicyCordons; };
+  const auto isCordonLimit = [](Why why) { return drain::isOfKind(why, {drain::ReasonKind::CordonLimit}); };
   // Which nodes take a dry run's slots depends on the order in which they failed.
   const auto wouldBeHeld = [](const drain::Reason& reason) {
     return reason.text.find("would be held") != std::string::npos;
@@ -54,7 +54,7 @@ std::string describe(const Account& account, const std::set<std::string>& excuse
   return text;
 }
 
-Verdict checkSame(const Account& old, const Account& fresh) {
+Verdict checkSame(const char* invariant, const Account& old, const Account& fresh) {
   std::set<std::string> excused;
   for (const drain::NodeReport& before : old.overview.nodes) {
     for (const drain::NodeReport& after : fresh.overview.nodes) {
@@ -64,7 +64,7 @@ Verdict checkSame(const Account& old, const Account& fresh) {
   const std::string before = describe(old, excused);
   const std::string after = describe(fresh, excused);
   if (before == after) return {};
-  return Violation{"same after a restart", fmt::format("before:\n{}after:\n{}", before, after)};
+  return Violation{invariant, fmt::format("before:\n{}after:\n{}", before, after)};
 }
 
 /// An admin's cordon under the old draino's annotation. Only a process that saw the uncordon before it can tell.
@@ -80,6 +80,7 @@ class Run {
   Result play() {
     replicas_.runFor(kStormLength);
     if (!stage_.result.violation) settle();
+    if (!stage_.result.violation) wakeAll();
     if (!stage_.result.violation && !std::ranges::any_of(stage_.nodes.all(), looksAdoptable)) restart();
     return std::move(stage_.result);
   }
@@ -105,6 +106,16 @@ class Run {
     }
   }
 
+  /// Deciding every node anew changes something only if a wake-up was missed.
+  void wakeAll() {
+    const Account before = account();
+    const Instant start = stage_.now();
+    replicas_.leader()->wakeAll();
+    replicas_.runFor(5s);
+    if (oracle_.lastActionAt() >= start) stage_.judge(Violation{"no missed wake-up", "the leader acts once it is woken"});
+    stage_.judge(checkSame("no missed wake-up", before, account()));
+  }
+
   /// What the leader has worked out step by step must be what a new process works out from nothing.
   void restart() {
     const Account before = account();
@@ -117,7 +128,7 @@ class Run {
     replicas_.start(kInstallation, clockError);
     replicas_.runFor(stage_.flags.leaseDuration() + kQuietLength);
     if (oracle_.lastActionAt() >= start) stage_.judge(Violation{"same after a restart", "the new process acts"});
-    stage_.judge(checkSame(before, account()));
+    stage_.judge(checkSame("same after a restart", before, account()));
   }
 
   Account account() {

@@ -82,8 +82,8 @@ struct Audience {
   std::function<bool(const std::string& ns)> seesNamespace;
 };
 
-/// One printable line, such as "payments/api-0 needs 4 CPU; the most free on a matching node is 1.5 (n9); 12 nodes
-/// fail its node selector".
-std::string describe(const Shortfall& shortfall, const Audience& audience = {});
+/// One printable line to follow the pod's name, such as "needs 4 CPU; the most free on a matching node is 1.5 (n9);
+/// 12 nodes fail its node selector". One who may not see the pod reads "a pod of another namespace fits nowhere".
+std::string describeCause(const Shortfall& shortfall, const Audience& audience = {});
 
 }  // namespace draino::capacity

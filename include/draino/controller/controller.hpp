@@ -52,6 +52,8 @@ class Controller {
   bool stuck() const;
   /// Only on `loop`.
   Overview overview() const;
+  /// Only on `loop`. See drain::Engine::wakeAll.
+  void wakeAll();
   /// Only on `loop`, once. Stops acting and gives up the Lease; `done` is called on `leaseLoop` within 1.5 s.
   void shutDown(std::function<void()> done);
 

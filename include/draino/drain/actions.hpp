@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -51,8 +53,48 @@ struct Notice {
   std::optional<model::Duration> took;
 };
 
-/// The enumerator's name, which is the event's reason.
-std::string_view toString(Notice::Kind kind);
+enum class Severity : std::uint8_t { Info, Warning, Error };
+
+struct NoticeInfo {
+  Notice::Kind kind;
+  /// The reason of its event. It is public.
+  std::string_view reason;
+  Severity severity = Severity::Info;
+};
+
+inline constexpr auto kNotices = std::to_array<NoticeInfo>({
+    {Notice::Kind::CordonStarting, "CordonStarting"},
+    {Notice::Kind::CordonSucceeded, "CordonSucceeded"},
+    {Notice::Kind::CordonFailed, "CordonFailed", Severity::Error},
+    {Notice::Kind::UncordonStarting, "UncordonStarting"},
+    {Notice::Kind::UncordonSucceeded, "UncordonSucceeded"},
+    {Notice::Kind::UncordonFailed, "UncordonFailed", Severity::Error},
+    {Notice::Kind::DrainScheduled, "DrainScheduled"},
+    {Notice::Kind::DrainSchedulingFailed, "DrainSchedulingFailed", Severity::Error},
+    {Notice::Kind::DrainStarting, "DrainStarting"},
+    {Notice::Kind::DrainSucceeded, "DrainSucceeded"},
+    {Notice::Kind::DrainFailed, "DrainFailed", Severity::Warning},
+    {Notice::Kind::DrainStopped, "DrainStopped"},
+    {Notice::Kind::DrainHeld, "DrainHeld"},
+    {Notice::Kind::DrainOverridden, "DrainOverridden"},
+    {Notice::Kind::NodeReleased, "NodeReleased"},
+    {Notice::Kind::RecordDamaged, "RecordDamaged", Severity::Error},
+    {Notice::Kind::RecordWriteFailed, "RecordWriteFailed", Severity::Error},
+    {Notice::Kind::PodEvicted, "PodEvicted"},
+    {Notice::Kind::PodForceDeleted, "PodForceDeleted", Severity::Warning},
+    {Notice::Kind::EvictionRefused, "EvictionRefused"},
+    {Notice::Kind::EvictionFailed, "EvictionFailed", Severity::Warning},
+    {Notice::Kind::BreakerTripped, "BreakerTripped", Severity::Warning},
+    {Notice::Kind::BreakerReset, "BreakerReset"},
+});
+
+constexpr const NoticeInfo& infoOf(Notice::Kind kind) {
+  return kNotices.at(static_cast<std::size_t>(std::ranges::find(kNotices, kind, &NoticeInfo::kind) - kNotices.begin()));
+}
+
+constexpr std::string_view toString(Notice::Kind kind) {
+  return infoOf(kind).reason;
+}
 
 /// One step's work. The driver reports back the outcome of every patch and eviction, exactly once.
 struct Actions {

@@ -18,9 +18,6 @@
 
 namespace draino::drain {
 
-struct World;
-class Stepper;
-
 /// The pod that the service runs in, if any. Its workload is evicted last.
 struct OwnPod {
   std::string ns;
@@ -56,7 +53,7 @@ class Engine {
   void replace(const std::vector<capacity::PodPtr>& pods);
 
   void replace(std::vector<model::Namespace> namespaces);
-  void put(model::Namespace ns);
+  void put(const model::Namespace& ns);
   void remove(const model::Namespace& ns);
 
   void replace(std::vector<model::Budget> budgets);
@@ -91,6 +88,8 @@ class Engine {
   void takeOver(const model::Handover& handover);
   void handoverSaved(const model::Handover& handover);
 
+  /// Has the next step decide everything anew. Once the engine is at rest that changes nothing, as tests check.
+  void wakeAll();
   /// Keeps clocks and counts current. Decides and acts only if `mayAct`: as leader, with every cache current.
   Actions step(bool mayAct);
   /// Ask just before sending: the world may have changed while the action was queued.
@@ -113,11 +112,11 @@ class Engine {
   std::map<std::string, capacity::PodPlacement> recycledPods() const;
 
  private:
-  void put(capacity::NodePtr fresh);
+  void put(const capacity::NodePtr& fresh, bool listed);
   void put(const capacity::PodPtr& fresh);
 
-  std::unique_ptr<World> world_;
-  std::unique_ptr<Stepper> stepper_;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace draino::drain

@@ -1,26 +1,30 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "draino/drain/enum_set.hpp"
+
 namespace draino::drain {
 
-/// Why a node is as it is.
+/// Why a node is as it is. Each has a row in kReasons.
 enum class Why : std::uint8_t {
   Healthy,
   TriggerPending,
   Writing,
   WriteFailed,
-
   DryRun,
   Ignored,
   Autoscaler,
   ForeignRecord,
   DamagedRecord,
-
   Paused,
   Breaker,
+  Window,
+  Capacity,
   ControlPlane,
   ClusterCordons,
   NamespaceCordons,
@@ -29,9 +33,6 @@ enum class Why : std::uint8_t {
   NamespaceDrains,
   PolicyDrains,
   DrainBuffer,
-  Window,
-  Capacity,
-
   CordonOnly,
   Evicting,
   Blocked,
@@ -42,15 +43,113 @@ enum class Why : std::uint8_t {
   Orphaned,
 };
 
-/// In kebab case, as logs, metrics and JSON show it.
-std::string_view toString(Why why);
-/// True if a triggered node is being held back.
-bool isHold(Why why);
+/// All that code may ask about a reason, besides which one it is.
+enum class ReasonKind : std::uint8_t {
+  /// Nothing is to be done now.
+  Idle,
+  /// The service would act, but does not write.
+  Unable,
+  /// No policy may touch the node.
+  HandsOff,
+  /// Holds the node until something is mended.
+  Gate,
+  /// Holds the node until a time.
+  TimedGate,
+  CordonLimit,
+  /// Holds the node until another drain has ended, or has been under way for long enough.
+  DrainLimit,
+  /// The node's drain has begun.
+  Drain,
+};
+
+struct ReasonInfo {
+  Why why;
+  /// As logs, JSON and the metric label `reason` show it. It is public.
+  std::string_view word;
+  ReasonKind kind;
+  std::string_view meaning;
+  std::string_view advice;
+};
+
+/// A test compares this with the table in docs/safety.md.
+inline constexpr auto kReasons = std::to_array<ReasonInfo>({
+    {Why::Healthy, "healthy", ReasonKind::Idle, "No trigger fires", "Nothing"},
+    {Why::TriggerPending, "trigger-pending", ReasonKind::Idle, "A trigger has neither fired nor cleared",
+     "Wait, or mend whatever leaves the condition Unknown"},
+    {Why::Writing, "writing", ReasonKind::Idle, "A patch of the node is on its way", "Nothing"},
+    {Why::WriteFailed, "write-failed", ReasonKind::Unable, "The API server did not take the patch",
+     "Mend the cause that it names. The patch is tried again"},
+    {Why::DryRun, "dry-run", ReasonKind::Unable, "The policy is a dry run", "Turn dryRun off to let it act"},
+    {Why::Ignored, "ignored", ReasonKind::HandsOff, "The node has draino/ignore=true",
+     "Remove that to hand the node back"},
+    {Why::Autoscaler, "autoscaler", ReasonKind::HandsOff, "An autoscaler is removing the node", "Nothing"},
+    {Why::ForeignRecord, "foreign-record", ReasonKind::HandsOff, "Another installation has the node",
+     "Ask that installation"},
+    {Why::DamagedRecord, "damaged-record", ReasonKind::HandsOff, "draino/record cannot be read",
+     "Remove that annotation. Any cordon then counts as yours"},
+    {Why::Paused, "paused", ReasonKind::Gate, "A Namespace has draino/paused", "Remove that annotation"},
+    {Why::Breaker, "breaker", ReasonKind::Gate, "Too many nodes of the zone are unwell",
+     "Mend the zone. Draining would only move pods between failing nodes"},
+    {Why::Window, "window", ReasonKind::TimedGate, "No window of the policy is open", "Wait, or add a window"},
+    {Why::Capacity, "capacity", ReasonKind::Gate, "Not every pod is known to fit elsewhere",
+     "Add a node, or use capacityCheck: prefer"},
+    {Why::ControlPlane, "control-plane", ReasonKind::CordonLimit, "Another control-plane node is cordoned",
+     "Mend that node first"},
+    {Why::ClusterCordons, "cluster-cordons", ReasonKind::CordonLimit, "The cluster is at its limit of cordons",
+     "Look for a common cause before you raise --cluster-max-cordoned"},
+    {Why::NamespaceCordons, "namespace-cordons", ReasonKind::CordonLimit, "The namespace is at its limit of cordons",
+     "Look for a common cause before you raise draino/max-cordoned"},
+    {Why::PolicyCordons, "policy-cordons", ReasonKind::CordonLimit, "The policy is at its limit of cordons",
+     "Look for a common cause before you raise maxCordoned"},
+    {Why::ClusterDrains, "cluster-drains", ReasonKind::DrainLimit, "Every drain slot is taken",
+     "Wait, or raise --cluster-max-concurrent-drains"},
+    {Why::NamespaceDrains, "namespace-drains", ReasonKind::DrainLimit, "The namespace holds half of the drain slots",
+     "Wait"},
+    {Why::PolicyDrains, "policy-drains", ReasonKind::DrainLimit, "The policy is at its limit of drains",
+     "Wait, or raise maxConcurrentDrains"},
+    {Why::DrainBuffer, "drain-buffer", ReasonKind::DrainLimit, "The policy's last drain began too lately",
+     "Wait, or shorten drainBuffer"},
+    {Why::CordonOnly, "cordon-only", ReasonKind::Idle, "The policy has skipDrain", "Nothing"},
+    {Why::Evicting, "evicting", ReasonKind::Drain, "Pods are being evicted", "Nothing. kubectl uncordon stops it"},
+    {Why::Blocked, "blocked", ReasonKind::Drain, "The drain makes no progress", "Mend what each named pod waits for"},
+    {Why::Drained, "drained", ReasonKind::Drain, "The node is empty",
+     "Repair or replace the machine. If the trigger clears, the cordon is lifted"},
+    {Why::Incomplete, "incomplete", ReasonKind::Drain, "Pods are left that may not be evicted",
+     "Move the named pods yourself, or lift the named protection"},
+    {Why::Overridden, "overridden", ReasonKind::Idle, "Someone uncordoned the node",
+     "Nothing. To hand it back, annotate it draino/drain-retry=true"},
+    {Why::Recovering, "recovering", ReasonKind::Idle, "The trigger has cleared, and the uncordon waits",
+     "Wait, or uncordon it yourself"},
+    {Why::Orphaned, "orphaned", ReasonKind::Idle, "Its policy is gone", "Nothing. It is released after a minute"},
+});
+
+constexpr const ReasonInfo& infoOf(Why why) {
+  return kReasons.at(static_cast<std::size_t>(std::ranges::find(kReasons, why, &ReasonInfo::why) - kReasons.begin()));
+}
+
+constexpr std::string_view toString(Why why) {
+  return infoOf(why).word;
+}
+
+constexpr bool isOfKind(Why why, EnumSet<ReasonKind> kinds) {
+  return kinds.has(infoOf(why).kind);
+}
+
+/// A cordon or a drain is due, and waits at a gate or a limit.
+constexpr bool isWaiting(Why why) {
+  using enum ReasonKind;
+  return isOfKind(why, {Gate, TimedGate, CordonLimit, DrainLimit});
+}
+
+/// A triggered node is being held back, by anything.
+constexpr bool isHold(Why why) {
+  return isWaiting(why) || isOfKind(why, {ReasonKind::Unable, ReasonKind::HandsOff});
+}
 
 struct Reason {
   Why why = Why::Healthy;
-  /// Names no pod and no other node, so any tenant that is granted the node may read it. It stays the same while the
-  /// cause does: it gives limits and points in time, never a live count or a time left.
+  /// For people only. It names no pod and no other node, so any tenant that is granted the node may read it. It stays
+  /// the same while the cause does: it gives limits and points in time, never a live count or a time left.
   std::string text;
 
   bool operator==(const Reason&) const = default;

@@ -128,7 +128,9 @@ struct Scene {
 
   std::string reason(std::size_t pod = 0, const Audience& audience = {}) const {
     const auto shortfall = place().pods.at(pod).shortfall;
-    return shortfall ? describe(*shortfall, audience) : "";
+    if (!shortfall) return "";
+    const bool named = !audience.seesNamespace || audience.seesNamespace(shortfall->ns);
+    return (named ? shortfall->ns + '/' + shortfall->pod + ' ' : "") + describeCause(*shortfall, audience);
   }
 
   /// Keeps the promises of this drain, and turns to another node.

@@ -1,0 +1,86 @@
+#include "gates/gates.hpp"
+
+#include <array>
+#include <cassert>
+#include <span>
+
+#include "gates/breaker.hpp"
+#include "gates/cordon_limits.hpp"
+#include "gates/drain_buffer.hpp"
+#include "gates/drain_limits.hpp"
+#include "gates/pause.hpp"
+#include "gates/window.hpp"
+
+namespace draino::drain {
+namespace {
+
+struct GateRow {
+  Gate gate;
+  EnumSet<Step> guards;
+};
+
+/// The first that refuses gives the reason.
+constexpr auto kGates = [] {
+  using enum Step;
+  return std::to_array<GateRow>({
+      {gates::clusterPause, {Claim, Cordon, StartDrain, RetryDrain, Evict, Recycle}},
+      {gates::tenantPause, {Claim, Cordon, Transfer, TransferCordon, StartDrain, RetryDrain, Evict, Recycle}},
+      {gates::breaker, {Claim, Cordon, StartDrain, RetryDrain, Evict, Recycle}},
+      {gates::window, {StartDrain, RetryDrain, Recycle}},
+      {gates::recycleBuffer, {Recycle}},
+  });
+}();
+
+/// The gates that nodes queue for. Only the first node of a queue is asked, so a limit may read nothing of the node but
+/// whether it belongs to the control plane.
+constexpr auto kLimits = [] {
+  using enum Step;
+  return std::to_array<GateRow>({
+      {gates::policyCordons, {Cordon}},
+      {gates::clusterCordons, {Cordon}},
+      {gates::controlPlaneCordons, {Cordon}},
+      {gates::namespaceCordons, {Cordon, TransferCordon}},
+      {gates::policyDrains, {StartDrain, RetryDrain}},
+      {gates::clusterDrains, {StartDrain, RetryDrain}},
+      {gates::namespaceDrains, {StartDrain, RetryDrain}},
+      {gates::drainBuffer, {StartDrain}},
+  });
+}();
+
+std::optional<Hold> firstHold(std::span<const GateRow> rows, const NodeView& view, const BoundPolicy& policy,
+                              Step step) {
+  for (const GateRow& row : rows) {
+    if (!row.guards.has(step)) continue;
+    Wakeups read;
+    std::optional<Reason> reason = row.gate(view.noting(read), policy);
+    assert(!reason || isWaiting(reason->why));
+    if (reason) return Hold{std::move(*reason), std::move(read)};
+    view.wakeOn(std::move(read));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Hold> checkGates(const NodeView& view, const BoundPolicy& policy, Step step) {
+  return firstHold(kGates, view, policy, step);
+}
+
+std::optional<Hold> checkLimits(const NodeView& view, const BoundPolicy& policy, Step step) {
+  return firstHold(kLimits, view, policy, step);
+}
+
+std::optional<Reason> heldBy(const NodeView& view, const BoundPolicy& policy, Step step) {
+  std::optional<Hold> hold = checkGates(view, policy, step);
+  if (!hold) {
+    // If every waiting node watched the counts, each freed slot would wake them all. Their queue watches for them.
+    Wakeups ofQueue;
+    hold = checkLimits(view.noting(ofQueue), policy, step);
+    if (!hold) return std::nullopt;
+    hold->endsOn = {.slots = {{step, policy.id, hold->reason}}};
+  }
+  view.wakeOn(std::move(hold->endsOn));
+  return std::move(hold->reason);
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,133 @@
+#include "node_view.hpp"
+
+#include <cassert>
+
+#include "service_state.hpp"
+
+namespace draino::drain {
+
+NodeView::NodeView(const ServiceState& service, const std::string& node, Wakeups& wakeups)
+    : service_(&service),
+      tracked_(service.cluster.node(node)),
+      reconciled_(&service.nodes.at(node)),
+      wakeups_(&wakeups) {
+  assert(tracked_ != nullptr);
+}
+
+NodeView NodeView::noting(Wakeups& wakeups) const {
+  NodeView view = *this;
+  view.wakeups_ = &wakeups;
+  return view;
+}
+
+NodeView NodeView::withOnly(const std::vector<PodPtr>& pods) const {
+  NodeView view = *this;
+  view.onlyPods_ = &pods;
+  return view;
+}
+
+NodeView NodeView::withoutOwnUsage() const {
+  NodeView view = *this;
+  view.countsItself_ = true;
+  return view;
+}
+
+const model::Record* NodeView::record() const {
+  return service_->cluster.ownRecord(node());
+}
+
+std::optional<model::NodeState> NodeView::state() const {
+  return record() == nullptr ? std::nullopt : std::optional(record()->state);
+}
+
+bool NodeView::hasProgress() const {
+  return reconciled_->progress != nullptr;
+}
+
+const NodeProgress& NodeView::progress() const {
+  assert(hasProgress());
+  return *reconciled_->progress;
+}
+
+bool NodeView::triggered() const {
+  return reconciled_->triggered;
+}
+
+const policy::Settings& NodeView::settings() const {
+  return service_->cluster.settings();
+}
+
+model::Moment NodeView::now() const {
+  return service_->cluster.now();
+}
+
+const std::vector<PodPtr>& NodeView::pods() const {
+  read(Topic::Kind::Pods, node().name);
+  return onlyPods_ != nullptr ? *onlyPods_ : service_->cluster.pods().on(node().name);
+}
+
+bool NodeView::isOwnPod(const model::Pod& pod) const {
+  return service_->cluster.isOwnPod(pod);
+}
+
+PdbCheck NodeView::pdbCheck(const model::Pod& pod) const {
+  read(Topic::Kind::Pdbs, pod.ns());
+  return service_->cluster.pdbs().check(pod);
+}
+
+const std::optional<capacity::Shortfall>& NodeView::pinOf(const model::Pod& pod) const {
+  const std::optional<capacity::Shortfall>& pin = service_->cluster.pinOf(pod);
+  // A pod that comes to be pinned is caught by the last check before its eviction.
+  if (pin) read(Topic::Kind::Pins);
+  return pin;
+}
+
+const NamespaceSettings& NodeView::namespaceSettings(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  return service_->cluster.policies().settingsOf(ns);
+}
+
+const PolicySet::Policies& NodeView::policiesOf(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  return service_->cluster.policies().of(ns);
+}
+
+std::optional<Heartbeats::Silence> NodeView::silence() const {
+  return service_->cluster.heartbeats().silence(node().name);
+}
+
+std::optional<Reason> NodeView::breaker() const {
+  const std::string zone = tracked_->zone();
+  read(Topic::Kind::Breaker, zone);
+  return service_->breakers.hold(zone);
+}
+
+std::size_t NodeView::used(Count count, const std::string& scope) const {
+  read(Topic::Kind::Limits);
+  const Counter counter{count, scope};
+  return countsItself_ ? service_->counters.count(counter)
+                       : service_->counters.countOthers(counter, reconciled_->usage);
+}
+
+std::size_t NodeView::clusterNodes() const {
+  read(Topic::Kind::NodeCounts);
+  return service_->cluster.nodes().size();
+}
+
+std::size_t NodeView::grantedNodes(const std::string& ns) const {
+  read(Topic::Kind::NodeCounts);
+  return service_->cluster.grantedNodes(ns);
+}
+
+std::optional<model::Moment> NodeView::lastStart(const std::string& key) const {
+  return service_->drainStarts.lastStart(key);
+}
+
+bool NodeView::startAwaitsSaving(const BoundPolicy& policy) const {
+  const std::optional<model::Moment> start = service_->drainStarts.unsavedStart(policy.id);
+  if (!start) return false;
+  read(Topic::Kind::Handover);
+  return !passed(start->steady + policy.spec->drainBuffer);
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "phases/node_progress.hpp"
+#include "slots/limit_counters.hpp"
+#include "state/heartbeats.hpp"
+#include "state/pdbs.hpp"
+#include "state/pod_index.hpp"
+#include "state/tracked_node.hpp"
+#include "wakeups.hpp"
+
+namespace draino::drain {
+
+struct ReconciledNode;
+struct ServiceState;
+
+/// One node and all that bears on it, read-only. Whatever is read through it that can change is noted in its Wakeups,
+/// so an answer is worked out again exactly when it may differ. It must not outlive any change of state.
+class NodeView {
+ public:
+  /// The node must exist.
+  NodeView(const ServiceState& service, const std::string& node, Wakeups& wakeups);
+
+  /// The same view, with its reads noted elsewhere.
+  NodeView noting(Wakeups& wakeups) const;
+  /// As if the node had only these pods.
+  NodeView withOnly(const std::vector<PodPtr>& pods) const;
+  /// As if the node counted for no limit, like any other that waits.
+  NodeView withoutOwnUsage() const;
+
+  // The node. Any change of these wakes it.
+  const model::Node& node() const { return *tracked_->node; }
+  const TrackedNode& tracked() const { return *tracked_; }
+  /// Null unless this installation wrote it.
+  const model::Record* record() const;
+  std::optional<model::NodeState> state() const;
+  /// Those that select it within their grant, in the order of ownership.
+  const std::vector<const BoundPolicy*>& policies() const { return tracked_->policies; }
+  /// Every node that is decided has one. A node whose pods are recycled may not.
+  bool hasProgress() const;
+  const NodeProgress& progress() const;
+  bool triggered() const;
+
+  const policy::Settings& settings() const;
+  model::Moment now() const;
+  /// Until it is true, the node is woken at the deadline.
+  bool passed(model::Instant deadline) const { return wakeups_->alarm.passed(deadline, now().steady); }
+  Alarm& alarm() const { return wakeups_->alarm; }
+  void wakeOn(Wakeups more) const { wakeups_->add(std::move(more)); }
+
+  const std::vector<PodPtr>& pods() const;
+  bool isOwnPod(const model::Pod& pod) const;
+  PdbCheck pdbCheck(const model::Pod& pod) const;
+  /// What ties the pod to its node, or may for all that is known.
+  const std::optional<capacity::Shortfall>& pinOf(const model::Pod& pod) const;
+
+  const NamespaceSettings& namespaceSettings(const std::string& ns) const;
+  const PolicySet::Policies& policiesOf(const std::string& ns) const;
+
+  /// Empty while the Leases are not watched. A renewal mostly just puts a deadline off, so it wakes the node only
+  /// after wakeOnRenewal().
+  std::optional<Heartbeats::Silence> silence() const;
+  void wakeOnRenewal() const { read(Topic::Kind::Heartbeat, node().name); }
+
+  /// Why the breaker of the node's zone holds, if it does.
+  std::optional<Reason> breaker() const;
+  /// How many other nodes count for this.
+  std::size_t used(Count count, const std::string& scope = {}) const;
+  std::size_t clusterNodes() const;
+  std::size_t grantedNodes(const std::string& ns) const;
+  /// `key` is a policy's id, perhaps with kRecycleSuffix.
+  std::optional<model::Moment> lastStart(const std::string& key) const;
+  /// True while a drain start that still holds back the policy's next one is known only to this process.
+  bool startAwaitsSaving(const BoundPolicy& policy) const;
+
+ private:
+  void read(Topic::Kind kind, const std::string& name = {}) const { wakeups_->topics.insert({kind, name}); }
+
+  const ServiceState* service_;
+  const TrackedNode* tracked_;
+  const ReconciledNode* reconciled_;
+  Wakeups* wakeups_;
+  const std::vector<PodPtr>* onlyPods_ = nullptr;
+  bool countsItself_ = false;
+};
+
+}  // namespace draino::drain

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include "gates/gates.hpp"
+#include "phases/record.hpp"
+#include "pods/remaining_pods.hpp"
+
+namespace draino::drain::phases {
+
+// The phases of a node whose drain has begun, for as long as its owner's trigger has not cleared.
+
+inline constexpr model::Duration kFirstBlockedWait = std::chrono::minutes(1);
+inline constexpr model::Duration kLongestBlockedWait = std::chrono::minutes(30);
+
+inline bool ownerGoesOn(const NodeView& view, const Triggers& triggers) {
+  if (!isUnderway(view.state())) return triggers.ownerFires() || (triggers.ownerPending() && !triggers.firing.empty());
+  return (triggers.ownerFires() || triggers.ownerPending()) && !triggers.owner->policy->spec->skipDrain;
+}
+
+inline std::optional<Reason> evictionHold(const NodeView& view, const Triggers& triggers) {
+  if (triggers.ownerPending()) return Reason{Why::TriggerPending, triggers.owner->pending};
+  return heldBy(view, *triggers.owner->policy, Step::Evict);
+}
+
+/// All that may be evicted is gone.
+inline Decision endOfDrain(const NodeView& view, const BoundPolicy& owner, RemainingPods pods) {
+  const bool empty = pods.staying.empty();
+  Decision decision{.policy = &owner,
+                    .reason = empty ? Reason{Why::Drained, "only DaemonSet, mirror and finished pods are left"}
+                                    : Reason{Why::Incomplete, "all that may be evicted is gone, but pods remain"},
+                    .pods = std::move(pods.staying),
+                    .awaitsPods = pods.awaitsPods};
+  if (view.state() != (empty ? model::NodeState::Drained : model::NodeState::Incomplete)) {
+    decision.patch = patchFor(view, empty ? Event::Emptied : Event::PodsStay);
+  }
+  return decision;
+}
+
+inline std::optional<Decision> draining(const NodeView& view, const Triggers& triggers) {
+  if (!ownerGoesOn(view, triggers)) return std::nullopt;
+  const BoundPolicy& owner = *triggers.owner->policy;
+  Decision decision{&owner, {Why::Evicting, "evicting pods"}};
+  // Once it is empty the node may be deleted, and its record with it.
+  if (view.startAwaitsSaving(owner)) return decision;
+  RemainingPods pods = remainingPods(view, owner);
+  if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
+  const std::optional<Reason> hold = evictionHold(view, triggers);
+  const bool overdue = view.passed(pods.deadline);
+  if (overdue && !view.progress().evictions.anyInFlight() && (hold || !pods.anyReady)) {
+    decision.reason = hold.value_or(Reason{Why::Blocked, "the drain makes no progress"});
+    decision.pods = std::move(pods.lingering);
+    decision.patch = patchFor(view, Event::Stalled);
+    decision.patch->record->blockedAt = view.now().wall;
+    decision.patch->record->timesBlocked = std::min(view.record()->timesBlocked, 1000) + 1;
+    return decision;
+  }
+  if (hold) decision.reason = *hold;
+  decision.pods = std::move(pods.failing);
+  // While a patch may yet apply, it is not known that the node still has its drain slot.
+  if (hold || !view.progress().writes.attempts().empty()) return decision;
+  decision.evictions = std::move(pods.due);
+  // Or slow refusals could keep one in flight for ever.
+  if (!overdue) decision.evictions.insert(decision.evictions.end(), pods.retries.begin(), pods.retries.end());
+  return decision;
+}
+
+inline std::optional<Decision> blocked(const NodeView& view, const Triggers& triggers) {
+  if (!ownerGoesOn(view, triggers)) return std::nullopt;
+  const BoundPolicy& owner = *triggers.owner->policy;
+  RemainingPods pods = remainingPods(view, owner);
+  if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
+  std::optional<Reason> hold =
+      pods.anyToTry ? evictionHold(view, triggers) : Reason{Why::Blocked, "evicted pods have not gone"};
+  const int doublings = view.node().retryRequested ? 0 : view.record()->timesBlocked - 1;
+  const model::Moment due = view.tracked().stateSince + doubled(kFirstBlockedWait, doublings, kLongestBlockedWait);
+  if (!hold && !pods.anyReady && !view.passed(due.steady)) {
+    hold =
+        Reason{Why::Blocked, "the drain makes no progress; it is tried again at " + model::formatTimestamp(due.wall)};
+  }
+  if (!hold) hold = heldBy(view, owner, Step::RetryDrain);
+  Decision decision{.policy = &owner,
+                    .reason = hold.value_or(Reason{Why::Evicting, "trying again"}),
+                    .pods = std::move(pods.lingering)};
+  if (hold) return decision;
+  decision.patch = patchFor(view, Event::DrainResumes);
+  decision.takesSlot = SlotKind::Drain;
+  return decision;
+}
+
+inline std::optional<Decision> drained(const NodeView& view, const Triggers& triggers) {
+  if (!ownerGoesOn(view, triggers)) return std::nullopt;
+  const BoundPolicy& owner = *triggers.owner->policy;
+  RemainingPods pods = remainingPods(view, owner);
+  if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
+  return Decision{&owner, {Why::Writing, "there are pods to evict again"}, patchFor(view, Event::PodsToEvict)};
+}
+
+}  // namespace draino::drain::phases

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "gates/gates.hpp"
+#include "phases/decision.hpp"
+
+namespace draino::drain::phases {
+
+inline std::optional<Decision> underDryRun(const NodeView& view, const Triggers& /*triggers*/) {
+  if (!view.settings().defaults.dryRun) return std::nullopt;
+  return Decision{.reason = {Why::DryRun, "--dry-run: the node is left as it is"}};
+}
+
+inline std::optional<Decision> leftAlone(const NodeView& view, const Triggers& triggers) {
+  std::optional<Reason> reason = handsOff(view);
+  return reason ? std::optional(Decision{triggers.ownerPolicy(), std::move(*reason)}) : std::nullopt;
+}
+
+}  // namespace draino::drain::phases

@@ -1,0 +1,27 @@
+#include "phases/node_progress.hpp"
+
+#include "triggers/triggers.hpp"
+
+namespace draino::drain {
+
+void NodeProgress::observe(const NodeView& view, const Triggers& triggers, bool policiesKnown) {
+  const model::Node& node = view.node();
+  const model::Record* record = view.record();
+  const auto keepSince = [&](std::optional<model::Moment>& since, bool holds) {
+    since = holds ? since.value_or(view.now()) : std::optional<model::Moment>();
+  };
+  keepSince(healthySince, triggers.allClear() && node.ready());
+  keepSince(orphanedSince, record != nullptr && !triggers.owner);
+  const bool overridden = view.state() == model::NodeState::Overridden;
+  uncordonedByAutoscaler &= record != nullptr && !overridden && !node.unschedulable;
+  sawUncordon = record != nullptr && !uncordonedByAutoscaler && (sawUncordon || !node.unschedulable);
+  const bool cleared = policiesKnown && triggers.owner && triggers.allClear();
+  clearedSinceOverride = (sawUncordon || overridden) && (clearedSinceOverride || cleared);
+  if (record == nullptr || !record->drainStartedAt) {
+    evictions = {};
+    successWithheld = false;
+  }
+  if (view.state() != model::NodeState::Draining) evictions.halt();
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "draino/capacity/placement.hpp"
+#include "draino/drain/report.hpp"
+#include "phases/pending_writes.hpp"
+#include "pods/eviction_tracker.hpp"
+
+namespace draino::drain {
+
+class NodeView;
+struct Triggers;
+
+/// What is kept in memory about a node that is triggered or has a record. Healthy nodes do without. It is lost with
+/// the process, so whatever a new leader must know belongs in the record.
+struct NodeProgress {
+  PendingWrites writes;
+  EvictionTracker evictions;
+  /// Its place in line.
+  model::Instant openedAt;
+  std::optional<model::Moment> healthySince;
+  std::optional<model::Moment> orphanedSince;
+  /// Someone lifted the cordon. If the node is cordoned again before the record says so, that cordon is theirs.
+  bool sawUncordon = false;
+  /// The cordon is gone, but no person has overridden it.
+  bool uncordonedByAutoscaler = false;
+  /// Every trigger has been clear since the override.
+  bool clearedSinceOverride = false;
+  /// The last placement, if its pods did not fit and no room has appeared since.
+  std::optional<capacity::Placement> misfit;
+  /// The placement with which its drain started.
+  std::optional<capacity::Placement> placement;
+  NodeReport report;
+  /// What to say once the pending patch is seen.
+  std::string announcement;
+  /// The policy under whose skipDrain the node stood, and which has therefore announced no drain.
+  std::string cordonOnlyFor;
+  /// The policy whose dry run would have cordoned it.
+  std::string dryRunCordonFor;
+  /// The drain's success is yet to be announced, since it waited for a pod.
+  bool successWithheld = false;
+  /// A node that is costly to decide is decided less often.
+  model::Instant restsUntil;
+
+  /// Takes in the node's latest version and triggers. `policiesKnown` is false while some may still be on their way.
+  void observe(const NodeView& view, const Triggers& triggers, bool policiesKnown);
+};
+
+}  // namespace draino::drain

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "phases/recovering.hpp"
+
+namespace draino::drain::phases {
+
+inline Decision overriddenDecision(const NodeView& view, const Triggers& triggers) {
+  Decision decision{triggers.ownerPolicy(),
+                    {Why::Overridden,
+                     "someone uncordoned it; it is left alone until the trigger has cleared once, or "
+                     "draino/drain-retry=true is set"}};
+  if (view.progress().clearedSinceOverride && triggers.owner) decision.patch = releasePatch(view);
+  return decision;
+}
+
+/// Someone has lifted the cordon, and the record does not say so yet.
+inline std::optional<Decision> uncordoned(const NodeView& view, const Triggers& triggers) {
+  if (!view.progress().sawUncordon) return std::nullopt;
+  Decision decision = overriddenDecision(view, triggers);
+  if (decision.patch) return decision;
+  decision.patch = patchFor(view, Event::Uncordoned);
+  decision.patch->record->ownCordon = false;
+  // Only a request made after the override may end it.
+  decision.patch->clearRetryRequest = view.node().retryRequested;
+  if (!view.node().legacyConditions.empty()) decision.patch->legacyConditions = "";
+  return decision;
+}
+
+inline std::optional<Decision> overridden(const NodeView& view, const Triggers& triggers) {
+  Decision decision = overriddenDecision(view, triggers);
+  if (decision.patch) return decision;
+  if (view.node().retryRequested) {
+    decision.patch = releasePatch(view);
+    decision.patch->clearRetryRequest = true;
+  } else if (!triggers.owner && triggers.allClear()) {
+    return orphaned(view);
+  }
+  return decision;
+}
+
+}  // namespace draino::drain::phases

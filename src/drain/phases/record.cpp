@@ -1,0 +1,80 @@
+#include "phases/record.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <stdexcept>
+
+namespace draino::drain {
+namespace {
+
+constexpr std::size_t kMostRecordedTriggers = 16;
+constexpr std::size_t kMostOtherPolicies = 64;
+
+/// Makes the policy's uncordonAfter count for the node, whoever owns it from now on.
+void awaitPolicy(const NodeView& view, const std::string& id, model::Record& record) {
+  std::vector<std::string>& others = record.otherPolicies;
+  if (std::ranges::count(others, id) > 0) return;
+  const auto covers = [&](const std::string& other) {
+    return std::ranges::count(view.policies(), other, &BoundPolicy::id) > 0;
+  };
+  if (others.size() >= kMostOtherPolicies) std::erase_if(others, std::not_fn(covers));
+  // No tenant can crowd the platform out.
+  if (covers(id) && (others.size() < kMostOtherPolicies || tenantOf(id).empty())) others.push_back(id);
+}
+
+}  // namespace
+
+model::NodePatch patchInPlace(const NodeView& view) {
+  return {.node = view.node().name, .resourceVersion = view.node().resourceVersion, .record = view.node().record};
+}
+
+model::NodePatch patchFor(const NodeView& view, Event event) {
+  const auto row = std::ranges::find_if(
+      kTransitions, [&](const Transition& each) { return each.event == event && each.leaves(view.state()); });
+  if (row == kTransitions.end()) throw std::logic_error("kTransitions has no row for this event in this state");
+  model::NodePatch patch = patchInPlace(view);
+  if (!row->to) {
+    patch.record.reset();
+    return patch;
+  }
+  model::Record& record = patch.record ? *patch.record : patch.record.emplace();
+  record.state = *row->to;
+  record.blockedAt.reset();
+  if (row->forgetsDrain) {
+    record.drainStartedAt.reset();
+    record.toleratingPods.clear();
+    record.timesBlocked = 0;
+  }
+  return patch;
+}
+
+model::NodePatch releasePatch(const NodeView& view) {
+  model::NodePatch patch = patchFor(view, Event::Released);
+  if (view.record()->ownCordon && view.node().unschedulable && !view.progress().sawUncordon)
+    patch.unschedulable = false;
+  if (!view.node().legacyConditions.empty()) patch.legacyConditions = "";
+  return patch;
+}
+
+void giveTo(const NodeView& view, const TriggerResult& fired, model::Record& record) {
+  std::erase(record.otherPolicies, fired.policy->id);
+  if (record.policy != fired.policy->id) awaitPolicy(view, record.policy, record);
+  record.policy = fired.policy->id;
+  record.longestTrigger = std::max(record.longestTrigger, fired.longest);
+  for (const std::string& trigger : fired.fired) {
+    const bool fits = record.triggers.size() < kMostRecordedTriggers;
+    if (fits && std::ranges::count(record.triggers, trigger) == 0) record.triggers.push_back(trigger);
+  }
+}
+
+void awaitOthers(const NodeView& view, const Triggers& triggers, model::Record& record) {
+  for (const TriggerResult& other : triggers.firing) {
+    const policy::UncordonAfter& after = other.policy->spec->uncordonAfter;
+    const bool waits = after.never || after.wait.value_or(other.longest) > model::Duration::zero();
+    if (!waits || other.policy->id == record.policy) continue;
+    awaitPolicy(view, other.policy->id, record);
+    if (!after.never && !after.wait) record.longestTrigger = std::max(record.longestTrigger, other.longest);
+  }
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,97 @@
+#include "pods/evictor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cassert>
+#include <set>
+
+#include "gates/gates.hpp"
+#include "pods/filters.hpp"
+
+namespace draino::drain {
+namespace {
+
+model::Eviction evictionOf(const PodVerdict& verdict) {
+  return {verdict.pod->ns(), verdict.pod->name, verdict.pod->uid, verdict.gracePeriod};
+}
+
+bool isForced(const PodVerdict& verdict) {
+  return verdict.gracePeriod.count() == 0;
+}
+
+}  // namespace
+
+const Evictor::Request* Evictor::inFlight(const std::string& uid) const {
+  const auto found = inFlight_.find(uid);
+  return found == inFlight_.end() ? nullptr : &found->second;
+}
+
+bool Evictor::send(Request request, const PdbCheck& check) {
+  const PodPtr pod = request.verdict.pod;
+  assert(request.verdict.action == PodAction::Evict && inFlight(pod->uid) == nullptr);
+  if (!rate_.take(cluster_.now().steady)) return false;
+  cluster_.claimDisruption(*pod, check);
+  outbox_.evictions.push_back(evictionOf(request.verdict));
+  inFlight_.emplace(pod->uid, std::move(request));
+  return true;
+}
+
+void Evictor::sendDue(const NodeView& view, const std::vector<PodVerdict>& pods, EvictionTracker& tracker) {
+  const model::Instant now = view.now().steady;
+  bool sentAny = false;
+  std::set<std::string> claimedBudgets;
+  for (const PodVerdict& verdict : pods) {
+    const model::Pod& pod = *verdict.pod;
+    const PdbCheck check = view.pdbCheck(pod);
+    if (!EvictionTracker::isDue(tracker.turn(pod, isForced(verdict), check, now, view.alarm()))) continue;
+    if (inFlight(pod.uid) != nullptr) continue;
+    const bool outrun = check.spends && !check.allows && claimedBudgets.contains(check.stamp);
+    if (outrun && tracker.deferToBudget(pod, check, now)) continue;
+    const model::Record& record = *view.record();
+    std::string cause = fmt::format("its node is drained for {}", fmt::join(record.triggers, "; "));
+    if (!send({verdict, record.policy, Purpose::Drain, std::move(cause)}, check)) {
+      // A node that has just had its share lines up behind those that have not.
+      return view.alarm().by(nextSendAt() + model::Duration(sentAny ? 1 : 0));
+    }
+    sentAny = true;
+    if (check.spends && check.allows) claimedBudgets.insert(check.stamp);
+    tracker.sent(pod, isForced(verdict), check);
+  }
+}
+
+bool Evictor::stillAllowed(const Request& request) const {
+  const std::string& node = request.verdict.pod->node;
+  const PodPtr pod = cluster_.pods().find(node, request.verdict.pod->uid);
+  if (!pod || cluster_.node(node) == nullptr) return false;
+  Wakeups unused;
+  const NodeView view(service_, node, unused);
+  const auto policy = std::ranges::find_if(
+      view.policies(), [&](const BoundPolicy* each) { return each->id == request.policy && each->acts(); });
+  if (policy == view.policies().end() || handsOff(view)) return false;
+  if (heldBy(view, **policy, request.purpose == Purpose::Drain ? Step::Evict : Step::Recycle)) return false;
+  const PodVerdict verdict = judgePod(view, **policy, pod, request.purpose);
+  return verdict.action == PodAction::Evict &&
+         (isForced(request.verdict) || verdict.gracePeriod == request.verdict.gracePeriod);
+}
+
+std::optional<Evictor::Request> Evictor::finished(const std::string& uid, const model::Outcome& outcome) {
+  auto sent = inFlight_.extract(uid);
+  if (!sent) return std::nullopt;
+  // After any other outcome the disruption may still be there, and no change of the budget would say so.
+  const bool spent = outcome.kind == model::Outcome::Kind::Done || outcome.kind == model::Outcome::Kind::BudgetRefused;
+  if (!spent) cluster_.returnDisruption(*sent.mapped().verdict.pod);
+  return std::move(sent.mapped());
+}
+
+void Evictor::announce(const Request& request, const model::Outcome& outcome, const std::string& problem) {
+  using Kind = Notice::Kind;
+  const bool accepted = outcome.kind == model::Outcome::Kind::Done;
+  const Kind success = isForced(request.verdict) ? Kind::PodForceDeleted : Kind::PodEvicted;
+  const Kind failure =
+      outcome.kind == model::Outcome::Kind::BudgetRefused ? Kind::EvictionRefused : Kind::EvictionFailed;
+  outbox_.notices.push_back({accepted ? success : failure, request.verdict.pod->node, request.policy,
+                             accepted ? request.cause : problem, evictionOf(request.verdict)});
+}
+
+}  // namespace draino::drain

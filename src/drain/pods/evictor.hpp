@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "draino/drain/actions.hpp"
+#include "draino/drain/timed_queue.hpp"
+#include "pods/verdict.hpp"
+#include "service_state.hpp"
+
+namespace draino::drain {
+
+/// The one way in which a pod is evicted, for a drain or for recyclePods. It keeps to the cluster's eviction rate, has
+/// at most one request in flight for a pod, and checks gates and filters again just before that is sent.
+class Evictor {
+ public:
+  struct Request {
+    PodVerdict verdict;
+    std::string policy;
+    Purpose purpose = Purpose::Drain;
+    /// For the pod's event.
+    std::string cause;
+  };
+
+  Evictor(ClusterState& cluster, const ServiceState& service, Actions& outbox)
+      : cluster_(cluster), service_(service), outbox_(outbox), rate_(cluster.settings().limits.evictionRate) {}
+
+  /// Null if no eviction of the pod is in flight.
+  const Request* inFlight(const std::string& uid) const;
+  /// Returns false, and sends nothing, until nextSendAt().
+  bool send(Request request, const PdbCheck& check);
+  model::Instant nextSendAt() const { return rate_.nextAt(); }
+  /// Sends those of a drain's pods whose time has come.
+  void sendDue(const NodeView& view, const std::vector<PodVerdict>& pods, EvictionTracker& tracker);
+
+  /// Whether the gates and the filters still let the pod go, with the same grace period.
+  bool stillAllowed(const Request& request) const;
+  /// Takes the request out of flight.
+  std::optional<Request> finished(const std::string& uid, const model::Outcome& outcome);
+  /// `problem` is what to say if it failed.
+  void announce(const Request& request, const model::Outcome& outcome, const std::string& problem);
+
+ private:
+  ClusterState& cluster_;
+  const ServiceState& service_;
+  Actions& outbox_;
+  RateLimit rate_;
+  /// By pod UID.
+  std::map<std::string, Request> inFlight_;
+};
+
+}  // namespace draino::drain

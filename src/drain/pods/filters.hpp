@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "node_view.hpp"
+#include "pods/verdict.hpp"
+
+namespace draino::drain {
+
+/// One pod that a policy wants to evict.
+struct PodView {
+  const NodeView& view;
+  const BoundPolicy& evicting;
+  Purpose purpose;
+  const model::Pod& pod;
+  /// The evict* keys that count for this pod.
+  policy::EvictKinds kinds;
+};
+
+/// Why a pod is not to be evicted. The fields mean what they do in PodVerdict.
+struct Stay {
+  std::string reason;
+  PodAction action = PodAction::Leave;
+  bool quotesNeighbour = false;
+  bool mayMove = false;
+};
+
+/// A filter says why the pod stays, or says nothing.
+using Filter = std::optional<Stay> (*)(const PodView& subject);
+
+inline std::optional<Stay> stayIf(bool applies, const char* reason) {
+  return applies ? std::optional(Stay{reason}) : std::nullopt;
+}
+
+/// Runs one pod through the filters.
+PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const PodPtr& pod, Purpose purpose);
+/// Every pod of the node, for a drain: those to evict first, by tier and name, then those that wait, then the rest.
+std::vector<PodVerdict> judgePods(const NodeView& view, const BoundPolicy& evicting);
+/// The pods of such a drain that need room elsewhere.
+std::vector<PodPtr> podsToMove(const NodeView& view, const BoundPolicy& evicting);
+
+}  // namespace draino::drain

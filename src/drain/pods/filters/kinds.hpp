@@ -1,0 +1,62 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "draino/model/text.hpp"
+#include "pods/filters.hpp"
+#include "pods/pod_kinds.hpp"
+
+namespace draino::drain::filters {
+
+inline constexpr std::string_view kSafeVolumes = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
+inline constexpr std::string_view kDaemonSetEviction = "cluster-autoscaler.kubernetes.io/enable-ds-eviction";
+
+inline bool declaredSafe(const model::Pod& pod) {
+  return pod.annotations->has(kSafeToEvict, "true");
+}
+
+inline std::optional<Stay> finished(const PodView& subject) {
+  return stayIf(subject.pod.finished(), "finished");
+}
+
+inline std::optional<Stay> mirror(const PodView& subject) {
+  return stayIf(subject.pod.shape->mirror, "a mirror pod");
+}
+
+inline std::optional<Stay> daemonSet(const PodView& subject) {
+  if (!inDaemonSet(subject.pod)) return std::nullopt;
+  const model::Labels& annotations = *subject.pod.annotations;
+  if (annotations.has(kDaemonSetEviction, "false")) {
+    return Stay{fmt::format("a DaemonSet's pod with the annotation {}=false", kDaemonSetEviction)};
+  }
+  return stayIf(!subject.kinds.daemonSet && !annotations.has(kDaemonSetEviction, "true"),
+                "a DaemonSet's pod, and evictDaemonSetPods is off");
+}
+
+inline std::optional<Stay> statefulSet(const PodView& subject) {
+  return stayIf(inStatefulSet(subject.pod) && !subject.kinds.statefulSet,
+                "a StatefulSet's pod, and evictStatefulSetPods is off");
+}
+
+inline std::optional<Stay> emptyDir(const PodView& subject) {
+  const model::Pod& pod = subject.pod;
+  if (subject.kinds.emptyDir || declaredSafe(pod)) return std::nullopt;
+  std::set<std::string_view> safe;
+  if (const std::string* listed = pod.annotations->find(kSafeVolumes)) {
+    for (const std::string_view volume : model::split(*listed, ',')) safe.insert(model::trim(volume));
+    // To cluster-autoscaler these are no local storage, so nobody lists them.
+    safe.insert(pod.shape->memoryDirs.begin(), pod.shape->memoryDirs.end());
+  }
+  const auto unsafe = [&](const std::string& volume) { return !safe.contains(volume); };
+  return stayIf(std::ranges::any_of(pod.shape->emptyDirs, unsafe), "uses emptyDir, and evictEmptyDirPods is off");
+}
+
+inline std::optional<Stay> unreplicated(const PodView& subject) {
+  return stayIf(subject.pod.shape->controllerKind.empty() && !subject.kinds.unreplicated && !declaredSafe(subject.pod),
+                "has no controller, and evictUnreplicatedPods is off");
+}
+
+}  // namespace draino::drain::filters

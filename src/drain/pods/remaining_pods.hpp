@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "pods/filters.hpp"
+
+namespace draino::drain {
+
+/// Where a drain stands.
+struct RemainingPods {
+  /// The pods whose turn it is, sent already or not, other than `retries`.
+  std::vector<PodVerdict> due;
+  /// Those whose eviction is due again, or that came late. They do not keep a drain from becoming blocked.
+  std::vector<PodVerdict> retries;
+  /// The pods of the tiers that have begun, each with what keeps it on the node.
+  std::vector<PodReport> lingering;
+  /// Those of them whose eviction has failed.
+  std::vector<PodReport> failing;
+  /// The pods that are not to be evicted, and that a drained node would not hold.
+  std::vector<PodReport> staying;
+  bool awaitsPods = false;
+  /// An eviction has never been tried, or its budget has opened.
+  bool anyReady = false;
+  /// Not every eviction has been sent or accepted.
+  bool anyToTry = false;
+  /// With no more progress, the drain is blocked from this time on.
+  model::Instant deadline;
+};
+
+RemainingPods remainingPods(const NodeView& view, const BoundPolicy& owner);
+
+}  // namespace draino::drain

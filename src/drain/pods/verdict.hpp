@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "draino/drain/report.hpp"
+#include "state/pod_index.hpp"
+
+namespace draino::drain {
+
+enum class Purpose : std::uint8_t { Drain, Recycling };
+
+/// What a tenant reads in place of a reason that quotes another tenant's rule.
+inline constexpr const char* kProtectedByNeighbour = "protected by protectedPods of another namespace's policy";
+
+/// Whether and how one pod goes.
+struct PodVerdict {
+  PodPtr pod;
+  PodAction action = PodAction::Evict;
+  std::string reason;
+  /// False for a pod that a drained node may still hold.
+  bool occupies = true;
+  /// Its row in kTiers.
+  std::size_t tier = 0;
+  /// Zero is a force deletion.
+  std::chrono::seconds gracePeriod{};
+  bool quotesNeighbour = false;
+  /// It stays only until it is known whether it can go elsewhere.
+  bool mayMove = false;
+  /// The drain is not over while it stays.
+  bool awaited = false;
+
+  PodReport report() const {
+    return {pod->ns(), pod->name, action, reason, gracePeriod, occupies, {}, quotesNeighbour};
+  }
+};
+
+}  // namespace draino::drain

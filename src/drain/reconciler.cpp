@@ -1,0 +1,199 @@
+#include "reconciler.hpp"
+
+#include <algorithm>
+#include <cassert>
+
+namespace draino::drain {
+namespace {
+
+// A decision takes about a microsecond for each pod, and for each twenty keys and values of the budgets' selectors.
+// Past this much work, the node rests for fifty times as long as it took.
+constexpr std::size_t kFreeWork = 500;
+constexpr std::size_t kWorkPerRestMillisecond = 20;
+constexpr std::size_t kSelectorWorkPerPod = 20;
+
+Health healthOf(const NodeView& view, const Triggers& triggers) {
+  if (view.node().ready()) return triggers.silent ? Health::Unhealthy : Health::Healthy;
+  return view.tracked().hasBeenReady || view.passed(endOfStartup(view)) ? Health::Unhealthy : Health::Starting;
+}
+
+}  // namespace
+
+Reconciler::Reconciler(ClusterState& cluster, ChangeLog& changes)
+    : cluster_(cluster),
+      service_(cluster, changes),
+      allocator_(
+          service_, capacity_,
+          [this](const std::string& node, Decision decision) { commit(node, std::move(decision)); },
+          [this](const std::string& node, const Reason& reason) { announcer_.setReason(node, reason); }) {}
+
+Actions Reconciler::step(bool mayAct) {
+  stepped_ = true;
+  refreshWoken();
+  Alarm next;
+  if (mayAct) {
+    service_.breakers.announce(outbox_.notices);
+    announcer_.tellNodeCounts(next);
+    outbox_.handover = handover_.takeUpdate();
+    while (const auto node = decisions_.popDue(now())) reconcile(*node);
+    wake();
+    allocator_.run();
+    recycler_.run();
+    wake();
+    if (!woken_.empty()) next.by(now());
+    next.by(decisions_.nextDue());
+    next.by(allocator_.nextRun());
+    next.by(recycler_.nextRun());
+  }
+  next.by(refreshes_.nextDue());
+  next.by(cluster_.nextExpiry());
+  next.by(service_.breakers.nextReset());
+  next.by(service_.reservations.nextExpiry());
+  outbox_.wakeAt = next.due;
+  return std::exchange(outbox_, {});
+}
+
+// The one place where a change wakes anything.
+void Reconciler::wake() {
+  for (const auto& [topic, from] : service_.changes.take()) {
+    switch (topic.kind) {
+      case Topic::Kind::Node: woken_.insert(topic.name); break;
+      case Topic::Kind::Recyclable: recycler_.wake(topic.name, from); break;
+      case Topic::Kind::Namespace:
+      case Topic::Kind::Selection: outbox_.changedTenants.insert(topic.name); break;
+      case Topic::Kind::NodeCounts: announcer_.nodeCountsChanged(); [[fallthrough]];
+      case Topic::Kind::Limits: allocator_.request(); break;
+      case Topic::Kind::Room: capacity_.roomChanged(capacity::Relief::Room); break;
+      case Topic::Kind::Neighbours: capacity_.roomChanged(capacity::Relief::Neighbours); break;
+      default: break;
+    }
+    for (const Subscriber& subscriber : service_.subscriptions.to(topic)) wake(subscriber);
+  }
+}
+
+void Reconciler::wake(const Subscriber& subscriber) {
+  if (subscriber.kind == Subscriber::Kind::Recycling) return recycler_.wake(subscriber.name);
+  if (subscriber.kind == Subscriber::Kind::Placement) service_.progressOf(subscriber.name)->misfit.reset();
+  woken_.insert(subscriber.name);
+}
+
+void Reconciler::refreshWoken() {
+  while (const auto node = refreshes_.popDue(now())) woken_.insert(*node);
+  do {
+    wake();
+    for (const std::string& node : std::exchange(woken_, {})) {
+      if (service_.nodes.contains(node)) refresh(node);
+    }
+    service_.breakers.update(service_.counters, cluster_.now());
+    service_.reservations.expire();
+    cluster_.timePendingPods();
+  } while (!service_.changes.empty());
+}
+
+void Reconciler::refresh(const std::string& node) {
+  ReconciledNode& reconciled = service_.nodes.at(node);
+  std::unique_ptr<NodeProgress>& progress = reconciled.progress;
+  Wakeups wakeups;
+  const NodeView view(service_, node, wakeups);
+  const Triggers triggers = readTriggers(view);
+  if (triggers.needsLeaseRead && cluster_.startLeaseRead(node)) outbox_.heartbeatsToRead.push_back(node);
+  const bool wasTriggered = std::exchange(reconciled.triggered, !triggers.firing.empty());
+  reconciled.health = healthOf(view, triggers);
+  service_.reservations.setAiling(node, triggers.ailing);
+
+  if (progress) progress->writes.expire(now(), wakeups.alarm);
+  if (needsDecision(view, triggers) || (progress && !progress->writes.attempts().empty())) {
+    if (!progress) progress = std::make_unique<NodeProgress>(NodeProgress{.openedAt = now(), .report = {.name = node}});
+    service_.inProgress.insert(node);
+    progress->observe(view, triggers, stepped_);
+    decisions_.hasten(node, std::max(now(), progress->restsUntil));
+  } else if (progress) {
+    closeProgress(node);
+  }
+  setUsage(node, usageOf(view, reconciled.health));
+  refreshes_.schedule(node, wakeups.alarm.due);
+  service_.subscriptions.set({Subscriber::Kind::Triggers, node}, std::move(wakeups.topics));
+  if (wasTriggered && reconciled.triggered) return;
+  for (const BoundPolicy* policy : view.policies()) {
+    if (policy->recycles()) service_.changes.note(Topic::Kind::Recyclable, policy->id);
+  }
+}
+
+void Reconciler::closeProgress(const std::string& node) {
+  announcer_.touchTenants(node);
+  service_.subscriptions.set({Subscriber::Kind::Decision, node}, {});
+  service_.subscriptions.set({Subscriber::Kind::Placement, node}, {});
+  decisions_.cancel(node);
+  allocator_.dequeue(node);
+  service_.inProgress.erase(node);
+  service_.nodes.at(node).progress = nullptr;
+}
+
+void Reconciler::setUsage(const std::string& node, LimitUsage usage) {
+  if (!countsFor(usage, Count::ClusterDrains)) service_.reservations.release(node);
+  LimitUsage& before = service_.nodes.at(node).usage;
+  if (usage == before) return;
+  for (const LimitUsage* each : {&usage, &before}) {
+    for (const auto& [count, scope] : *each) {
+      if (count == Count::ZoneNodes) service_.breakers.countsChanged(scope);
+    }
+  }
+  service_.counters.exchange(before, usage);
+  before = std::move(usage);
+}
+
+void Reconciler::reconcile(const std::string& node) {
+  NodeProgress& progress = *service_.progressOf(node);
+  if (Alarm alarm; progress.writes.busy(now(), alarm)) {
+    allocator_.dequeue(node);
+    decisions_.schedule(node, alarm.due);
+    if (!progress.writes.problem().empty()) announcer_.setReason(node, {Why::WriteFailed, progress.writes.problem()});
+    return;
+  }
+  resumeDrain(node, progress);
+  const std::size_t selectorWork = cluster_.pdbs().work();
+  Decision decision = decide(service_, node);
+  const std::size_t work =
+      cluster_.pods().on(node).size() + (cluster_.pdbs().work() - selectorWork) / kSelectorWorkPerPod;
+  if (work > kFreeWork) progress.restsUntil = now() + model::Duration(work / kWorkPerRestMillisecond);
+  decision.takesSlot ? allocator_.enqueue(node, decision) : commit(node, std::move(decision));
+}
+
+// Brings what is only kept in memory about a drain in line with its record, which another leader may have written.
+void Reconciler::resumeDrain(const std::string& node, NodeProgress& progress) {
+  Wakeups unused;
+  const NodeView view(service_, node, unused);
+  const BoundPolicy* owner = isUnderway(view.state()) ? readTriggers(view).ownerPolicy() : nullptr;
+  if (owner == nullptr) return;
+  if (view.state() == model::NodeState::Draining) {
+    progress.evictions.run(now());
+    capacity_.reserveIfNeeded(node, *owner);
+  } else if (!progress.evictions.known()) {
+    for (const PodPtr& pod : view.pods()) progress.evictions.presumeRefused(*pod, view.pdbCheck(*pod));
+  }
+}
+
+void Reconciler::commit(const std::string& node, Decision decision) {
+  ReconciledNode& reconciled = service_.nodes.at(node);
+  NodeProgress& progress = *reconciled.progress;
+  const NodeView view(service_, node, decision.wakeups);
+  announcer_.decided(node, decision);
+  progress.dryRunCordonFor = decision.wouldCordon ? decision.policy->id : "";
+  if (decision.patch) {
+    assert(!progress.writes.inFlight() && decision.patch->resourceVersion == view.node().resourceVersion);
+    allocator_.dequeue(node);
+    progress.writes.sent(*decision.patch);
+    outbox_.patches.push_back(std::move(*decision.patch));
+    // Its outcome wakes the node.
+    decision.wakeups = {};
+  } else {
+    allocator_.enqueue(node, decision);
+    evictor_.sendDue(view, decision.evictions, progress.evictions);
+  }
+  setUsage(node, usageOf(view, reconciled.health));
+  const std::optional<model::Instant> due = decision.wakeups.alarm.due;
+  decisions_.schedule(node, due ? std::optional(std::max(*due, progress.restsUntil)) : std::nullopt);
+  service_.subscriptions.set({Subscriber::Kind::Decision, node}, std::move(decision.wakeups.topics));
+}
+
+}  // namespace draino::drain

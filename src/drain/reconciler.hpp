@@ -1,0 +1,75 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "pods/recycler.hpp"
+#include "reports/announcer.hpp"
+#include "slots/handover_sync.hpp"
+#include "slots/slot_allocator.hpp"
+
+namespace draino::drain {
+
+/// The loop: it wakes the nodes that a change concerns, refreshes them, decides them, and carries the decisions out.
+///
+/// To refresh a node is to read its triggers and count it for the limits, which standbys do too. Only a node that has a
+/// NodeProgress is decided, and only by the leader.
+class Reconciler {
+ public:
+  Reconciler(ClusterState& cluster, ChangeLog& changes);
+
+  // What only a pair of versions can tell. Each follows the change of the ClusterState; `before` may be null.
+  void nodeSeen(const capacity::NodePtr& before, const model::Node& after, bool changed, bool listed);
+  void podSeen(const model::Pod* before, const model::Pod& after);
+  void podGone(const model::Pod& pod);
+  void podsListed();
+  /// Before the node is removed from the ClusterState.
+  void nodeGone(const std::string& node);
+
+  Actions step(bool mayAct);
+  void takeOver(const model::Handover& handover);
+  void handoverSaved(const model::Handover& handover) { handover_.saved(handover); }
+  bool stillWanted(const model::NodePatch& patch);
+  bool stillWanted(const model::Eviction& eviction);
+  void finished(const model::NodePatch& patch, const model::Outcome& outcome);
+  void finished(const model::Eviction& eviction, const model::Outcome& outcome);
+
+  void policiesExpired() { service_.drainStarts.prune(cluster_.policies()); }
+  void forgetTenant(const std::string& ns) { allocator_.forgetTenant(ns); }
+  void forgetLeaseReads() { outbox_.heartbeatsToRead.clear(); }
+  const ServiceState& service() const { return service_; }
+  const Recycler& recycler() const { return recycler_; }
+
+ private:
+  void wake();
+  void wake(const Subscriber& subscriber);
+  void refreshWoken();
+  void refresh(const std::string& node);
+  void closeProgress(const std::string& node);
+  void setUsage(const std::string& node, LimitUsage usage);
+  void reconcile(const std::string& node);
+  void resumeDrain(const std::string& node, NodeProgress& progress);
+  void commit(const std::string& node, Decision decision);
+  /// Null unless the node is still at the version that the patch was made for.
+  NodeProgress* progressFor(const model::NodePatch& patch) const;
+  model::Instant now() const { return cluster_.now().steady; }
+
+  ClusterState& cluster_;
+  ServiceState service_;
+  /// What the next step returns.
+  Actions outbox_;
+  Announcer announcer_{service_, outbox_};
+  Evictor evictor_{cluster_, service_, outbox_};
+  Recycler recycler_{service_, evictor_, outbox_};
+  CapacityCheck capacity_{service_};
+  SlotAllocator allocator_;
+  HandoverSync handover_{service_};
+  std::set<std::string> woken_;
+  TimedQueue refreshes_;
+  /// In the order in which they fall due, so that nodes take turns when the eviction rate is short.
+  TimedQueue decisions_;
+  /// Before the first step, some policies may still be on their way.
+  bool stepped_ = false;
+};
+
+}  // namespace draino::drain

@@ -1,0 +1,120 @@
+// The part of the Reconciler that takes news: versions of nodes and pods, a new term, and what came of its writes.
+
+#include <algorithm>
+
+#include "reconciler.hpp"
+
+namespace draino::drain {
+
+void Reconciler::nodeSeen(const capacity::NodePtr& before, const model::Node& after, bool changed, bool listed) {
+  NodeProgress* progress = service_.nodes[after.name].progress.get();
+  if (before.get() == &after) {
+    if (!listed || progress == nullptr) return;
+    progress->writes.listedUnchanged(now());
+    return service_.changes.note(Topic::Kind::Node, after.name);
+  }
+  // Not for a list, in which a person's uncordon and the autoscaler's write would look like one.
+  if (progress != nullptr && !listed && !progress->sawUncordon && autoscalerGaveUp(*before, after)) {
+    progress->uncordonedByAutoscaler = true;
+  }
+  const bool wasWriting = progress != nullptr && !progress->writes.attempts().empty();
+  if (wasWriting && progress->writes.settle(after)) announcer_.patchApplied(*before, after);
+  if (const model::Record* record = cluster_.ownRecord(after); record != nullptr && record->drainStartedAt) {
+    if (!before) {
+      service_.drainStarts.note(record->policy, cluster_.now().recall(*record->drainStartedAt));
+    } else if (!before->record || before->record->drainStartedAt != record->drainStartedAt) {
+      service_.drainStarts.note(record->policy, cluster_.now());
+    }
+  }
+  if (wasWriting) service_.changes.note(Topic::Kind::Node, after.name);
+  // A brief uncordon or recovery must be seen before the next version hides it, even before the first step.
+  if ((changed || wasWriting) && (progress != nullptr || (after.record && !after.unschedulable))) refresh(after.name);
+}
+
+void Reconciler::nodeGone(const std::string& node) {
+  setUsage(node, {});
+  if (service_.progressOf(node) != nullptr) closeProgress(node);
+  service_.reservations.setAiling(node, false);
+  service_.subscriptions.set({Subscriber::Kind::Triggers, node}, {});
+  refreshes_.cancel(node);
+  service_.nodes.erase(node);
+}
+
+void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
+  if (before == nullptr && service_.reservations.podCreated(after)) cluster_.expectReplacement(after);
+  if (before != nullptr && after.deleteBy) service_.reservations.podTerminates(after);
+  NodeProgress* progress = service_.progressOf(after.node);
+  if (progress == nullptr || !cluster_.node(after.node)->node->record) return;
+  if (before == nullptr || before->node.empty()) progress->evictions.podArrived(after);
+  // Counts an eviction whose reply was lost.
+  if (before != nullptr && !before->deleteBy && after.deleteBy) progress->evictions.podLeaves(after.uid, now());
+}
+
+void Reconciler::podGone(const model::Pod& pod) {
+  service_.reservations.podGone(pod);
+  if (NodeProgress* progress = service_.progressOf(pod.node)) progress->evictions.podGone(pod.uid, now());
+}
+
+void Reconciler::podsListed() {
+  for (const std::string& node : service_.inProgress) {
+    for (const PodPtr& pod : cluster_.pods().on(node)) {
+      if (pod->deleteBy || !service_.progressOf(node)->evictions.podListedAsStaying(pod->uid)) continue;
+      service_.changes.note(Topic::Kind::Node, node);
+    }
+  }
+}
+
+void Reconciler::takeOver(const model::Handover& handover) {
+  handover_.takeOver(handover);
+  for (const std::string& node : service_.inProgress) service_.progressOf(node)->evictions.halt();
+  cluster_.touchAll();
+}
+
+NodeProgress* Reconciler::progressFor(const model::NodePatch& patch) const {
+  NodeProgress* progress = service_.progressOf(patch.node);
+  const bool current = progress != nullptr && cluster_.node(patch.node)->node->resourceVersion == patch.resourceVersion;
+  return current ? progress : nullptr;
+}
+
+bool Reconciler::stillWanted(const model::NodePatch& patch) {
+  refreshWoken();
+  if (progressFor(patch) == nullptr) return false;
+  const Decision decision = decide(service_, patch.node);
+  return decision.patch && sameStep(*decision.patch, patch);
+}
+
+bool Reconciler::stillWanted(const model::Eviction& eviction) {
+  refreshWoken();
+  const Evictor::Request* request = evictor_.inFlight(eviction.uid);
+  if (request == nullptr || !evictor_.stillAllowed(*request)) return false;
+  if (request->purpose == Purpose::Recycling) return recycler_.stillDue(*request);
+  const std::string& node = request->verdict.pod->node;
+  if (service_.progressOf(node) == nullptr) return false;
+  // With this pod alone, or a node's evictions would cost the square of its pods.
+  const std::vector<PodPtr> only{cluster_.pods().find(node, eviction.uid)};
+  return std::ranges::count(decide(service_, node, &only).evictions, eviction.gracePeriod, &PodVerdict::gracePeriod) >
+         0;
+}
+
+void Reconciler::finished(const model::NodePatch& patch, const model::Outcome& outcome) {
+  NodeProgress* progress = progressFor(patch);
+  if (progress == nullptr) return;
+  if (progress->writes.finished(outcome, now())) announcer_.patchFailed(patch);
+  service_.changes.note(Topic::Kind::Node, patch.node);
+}
+
+void Reconciler::finished(const model::Eviction& eviction, const model::Outcome& outcome) {
+  const std::optional<Evictor::Request> request = evictor_.finished(eviction.uid, outcome);
+  if (!request) return;
+  const std::string& node = request->verdict.pod->node;
+  NodeProgress* progress = service_.progressOf(node);
+  // A drain may have begun, and be waiting to evict the same pod.
+  if (progress != nullptr) service_.changes.note(Topic::Kind::Node, node);
+  if (request->purpose == Purpose::Recycling) return recycler_.finished(*request, outcome);
+  const bool news = progress != nullptr && progress->evictions.finished(eviction.uid, outcome, now());
+  if (news || outcome.kind == model::Outcome::Kind::Done) {
+    evictor_.announce(*request, outcome, news ? progress->evictions.problem(eviction.uid) : "");
+  }
+}
+
+}  // namespace draino::drain

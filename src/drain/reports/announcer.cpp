@@ -1,0 +1,140 @@
+#include "reports/announcer.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace draino::drain {
+namespace {
+
+using Says = Notice::Kind;
+
+// So that a cluster which scales all day makes about three status writes a second, however many tenants it has.
+constexpr model::Duration kNodeCountsGapPerTenant = std::chrono::milliseconds(300);
+
+NodeReport reportOf(const model::Node& node, const model::Record* record, const Decision& decision) {
+  NodeReport report{
+      .name = node.name, .reason = decision.reason, .pods = decision.pods, .awaitsPods = decision.awaitsPods};
+  if (decision.policy != nullptr) report.policy = decision.policy->id;
+  if (record != nullptr) {
+    report.policy = record->policy;
+    report.state = record->state;
+  }
+  const auto add = [&](const TriggerResult& fired) {
+    report.triggered.push_back(fired.policy->id);
+    if (fired.policy->id == report.policy) report.triggers = fired.fired;
+  };
+  std::ranges::for_each(decision.triggers.firing, add);
+  if (decision.triggers.firingDryRun) add(*decision.triggers.firingDryRun);
+  return report;
+}
+
+std::optional<Says> noticeOfTransition(model::NodeState from, model::NodeState to) {
+  const auto row =
+      std::ranges::find_if(kTransitions, [&](const Transition& each) { return each.leaves(from) && each.to == to; });
+  return row == kTransitions.end() ? std::nullopt : row->notice;
+}
+
+}  // namespace
+
+Notice& Announcer::tell(Says kind, const model::Node& node, const std::optional<model::Record>& next,
+                        std::string message) {
+  const std::optional<model::Record>& record = next ? next : node.record;
+  return outbox_.notices.emplace_back(Notice{kind, node.name, record ? record->policy : "", std::move(message)});
+}
+
+void Announcer::tellSuccess(const model::Node& node, std::string message) {
+  Notice& notice = tell(Says::DrainSucceeded, node, std::nullopt, std::move(message));
+  const model::Moment now = service_.cluster.now();
+  if (node.record->drainStartedAt) notice.took = now.steady - now.recall(*node.record->drainStartedAt).steady;
+}
+
+void Announcer::decided(const std::string& name, const Decision& decision) {
+  const model::Node& node = *service_.cluster.node(name)->node;
+  NodeProgress& progress = *service_.progressOf(name);
+  NodeReport report = reportOf(node, service_.cluster.ownRecord(node), decision);
+  progress.successWithheld |= decision.awaitsPods;
+  if (!decision.patch) {
+    const bool over = report.reason.why == Why::Drained || (report.reason.why == Why::Incomplete && !report.awaitsPods);
+    if (over && std::exchange(progress.successWithheld, false)) tellSuccess(node, report.describe());
+    return setReport(progress, std::move(report));
+  }
+  progress.announcement = report.describe();
+  // The decision's reason is that of a state which the node is not in yet.
+  const bool failing = progress.report.reason.why == Why::WriteFailed;
+  report.reason = failing ? progress.report.reason : Reason{Why::Writing, "its state is being written"};
+  report.pods.clear();
+  setReport(progress, std::move(report));
+  if (const std::optional<bool> cordons = decision.patch->unschedulable; cordons && progress.writes.problem().empty()) {
+    tell(*cordons ? Says::CordonStarting : Says::UncordonStarting, node, decision.patch->record, progress.announcement);
+  }
+}
+
+void Announcer::setReport(NodeProgress& progress, NodeReport report) {
+  if (report == progress.report) return;
+  const Why why = report.reason.why;
+  const Why before = progress.report.reason.why;
+  // A node in a long line goes back and forth between limits with every drain ahead of it.
+  const auto isLimit = [](Why each) { return isOfKind(each, {ReasonKind::CordonLimit, ReasonKind::DrainLimit}); };
+  const bool newHold = why != before && isHold(why) && why != Why::WriteFailed && !(isLimit(why) && isLimit(before));
+  if (newHold && (why == Why::DamagedRecord || !report.triggered.empty())) {
+    const Says kind = why == Why::DamagedRecord ? Says::RecordDamaged : Says::DrainHeld;
+    outbox_.notices.push_back({kind, report.name, report.policy, report.describe()});
+  }
+  if (why == Why::CordonOnly) progress.cordonOnlyFor = report.policy;
+  if (report.state != model::NodeState::Cordoned) progress.cordonOnlyFor.clear();
+  progress.report = std::move(report);
+  touchTenants(progress.report.name);
+}
+
+void Announcer::setReason(const std::string& node, const Reason& reason) {
+  if (std::exchange(service_.progressOf(node)->report.reason, reason) != reason) touchTenants(node);
+}
+
+void Announcer::patchFailed(const model::NodePatch& patch) {
+  Says kind = Says::RecordWriteFailed;
+  if (patch.unschedulable) {
+    kind = *patch.unschedulable ? Says::CordonFailed : Says::UncordonFailed;
+  } else if (patch.record && patch.record->state == model::NodeState::Draining) {
+    kind = Says::DrainSchedulingFailed;
+  }
+  tell(kind, *service_.cluster.node(patch.node)->node, patch.record, service_.progressOf(patch.node)->writes.problem());
+}
+
+void Announcer::patchApplied(const model::Node& before, const model::Node& after) {
+  const NodeProgress& progress = *service_.progressOf(after.name);
+  const auto say = [&](Says kind) -> Notice& { return tell(kind, before, after.record, progress.announcement); };
+  if (!after.record) {
+    say(before.unschedulable && !after.unschedulable ? Says::UncordonSucceeded : Says::NodeReleased);
+    return;
+  }
+  if (!before.unschedulable && (!before.record || (after.unschedulable && progress.uncordonedByAutoscaler))) {
+    say(Says::CordonSucceeded).took = service_.cluster.now().steady - progress.openedAt;
+  }
+  const model::Record& record = *after.record;
+  const bool skipsNoMore = record.state == model::NodeState::Draining && progress.cordonOnlyFor == record.policy;
+  if (!before.record || before.record->policy != record.policy || skipsNoMore) {
+    const BoundPolicy* owner = service_.cluster.policies().find(record.policy);
+    if (owner != nullptr && !owner->spec->skipDrain && record.state != model::NodeState::Drained)
+      say(Says::DrainScheduled);
+  }
+  const std::optional<Says> kind =
+      before.record ? noticeOfTransition(before.record->state, record.state) : std::nullopt;
+  if (kind && kind != Says::DrainSucceeded) say(*kind);
+  if (kind == Says::DrainSucceeded && !progress.successWithheld) tellSuccess(after, progress.announcement);
+}
+
+void Announcer::touchTenants(const std::string& node) {
+  for (const BoundPolicy* policy : service_.cluster.node(node)->policies)
+    outbox_.changedTenants.insert(policy->spec->ns);
+}
+
+void Announcer::tellNodeCounts(Alarm& wake) {
+  const model::Instant now = service_.cluster.now().steady;
+  if (!nodeCountsChanged_ || !wake.passed(nextNodeCounts_, now)) return;
+  nodeCountsChanged_ = false;
+  const std::vector<std::string> tenants = service_.cluster.policies().tenants();
+  nextNodeCounts_ = now + kNodeCountsGapPerTenant * static_cast<int>(tenants.size());
+  outbox_.changedTenants.insert(tenants.begin(), tenants.end());
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "draino/drain/actions.hpp"
+#include "phases/decision.hpp"
+#include "service_state.hpp"
+
+namespace draino::drain {
+
+/// Keeps each node's report, and turns what happens to a node into notices and changed tenants.
+class Announcer {
+ public:
+  Announcer(const ServiceState& service, Actions& outbox) : service_(service), outbox_(outbox) {}
+
+  /// Before the decision's patch, if it has one, is counted as sent.
+  void decided(const std::string& node, const Decision& decision);
+  /// Gives the node's report another reason, of which nobody need be told.
+  void setReason(const std::string& node, const Reason& reason);
+  void patchFailed(const model::NodePatch& patch);
+  void patchApplied(const model::Node& before, const model::Node& after);
+  /// The reports of the tenants whose policies select the node may have changed.
+  void touchTenants(const std::string& node);
+
+  /// A node came, went or was relabelled, which may change any tenant's outsideGrant.
+  void nodeCountsChanged() { nodeCountsChanged_ = true; }
+  /// Passes that on, at a bounded rate.
+  void tellNodeCounts(Alarm& wake);
+
+ private:
+  void setReport(NodeProgress& progress, NodeReport report);
+  Notice& tell(Notice::Kind kind, const model::Node& node, const std::optional<model::Record>& next,
+               std::string message);
+  void tellSuccess(const model::Node& node, std::string message);
+
+  const ServiceState& service_;
+  Actions& outbox_;
+  bool nodeCountsChanged_ = false;
+  model::Instant nextNodeCounts_;
+};
+
+}  // namespace draino::drain

@@ -1,0 +1,138 @@
+#include "slots/capacity_check.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "pods/filters.hpp"
+
+namespace draino::drain {
+namespace {
+
+// These bounds keep many held drains from delaying a cordon.
+constexpr int kPlacementsPerRun = 2;
+constexpr std::size_t kRetriesPerInterval = 16;
+constexpr model::Duration kRetryInterval = std::chrono::milliseconds(250);
+
+/// The pods of a placement that are not known to fit.
+std::vector<PodReport> misfitPods(const capacity::Placement& placement) {
+  std::vector<PodReport> pods;
+  for (const capacity::PodPlacement& placed : placement.pods) {
+    if (!placed.shortfall) continue;
+    pods.push_back({.ns = placed.pod->ns(),
+                    .name = placed.pod->name,
+                    .action = PodAction::Evict,
+                    .reason = capacity::describeCause(*placed.shortfall),
+                    .shortfall = placed.shortfall});
+  }
+  return pods;
+}
+
+bool checksCapacity(const BoundPolicy& policy) {
+  return policy.spec->capacityCheck != policy::CapacityCheck::Off;
+}
+
+}  // namespace
+
+void CapacityCheck::roomChanged(capacity::Relief relief) {
+  if (relief_ != capacity::Relief::Room) relief_ = relief;
+}
+
+std::optional<model::Instant> CapacityCheck::nextRetry() const {
+  const bool due = !toRetry_.empty() || (anyMisfit_ && relief_ != capacity::Relief::None);
+  return due ? std::optional(nextRetryAt_) : std::nullopt;
+}
+
+std::vector<std::string> CapacityCheck::takeRetries() {
+  const model::Instant now = service_.cluster.now().steady;
+  if (anyMisfit_ && now < nextRetryAt_) return {};
+  if (toRetry_.empty()) listRetries();
+  std::vector<std::string> nodes;
+  for (; nodes.size() < kRetriesPerInterval && !toRetry_.empty(); toRetry_.pop_front()) {
+    NodeProgress* progress = service_.progressOf(toRetry_.front());
+    if (progress == nullptr) continue;
+    progress->misfit.reset();
+    nodes.push_back(toRetry_.front());
+    nextRetryAt_ = now + kRetryInterval;
+  }
+  return nodes;
+}
+
+void CapacityCheck::listRetries() {
+  const capacity::Relief relief = std::exchange(relief_, capacity::Relief::None);
+  if (relief == capacity::Relief::None || !std::exchange(anyMisfit_, false)) return;
+  nextRetryAt_ = service_.cluster.now().steady + kRetryInterval;
+  for (const std::string& name : service_.inProgress) {
+    const std::optional<capacity::Placement>& misfit = service_.progressOf(name)->misfit;
+    if (misfit && misfit->mayGainFrom(relief)) toRetry_.push_back(name);
+    anyMisfit_ |= misfit.has_value();
+  }
+  std::ranges::stable_sort(toRetry_, {}, [&](const std::string& name) { return service_.progressOf(name)->openedAt; });
+}
+
+void CapacityCheck::startRun() {
+  placementsLeft_ = kPlacementsPerRun;
+}
+
+CapacityCheck::Answer CapacityCheck::check(const std::string& node, const Decision& decision,
+                                           std::optional<capacity::Placement>& placement) {
+  if (!checksCapacity(*decision.policy) || !service_.cluster.node(node)->node->ready()) return Answer::MayStart;
+  std::optional<capacity::Placement>& misfit = service_.progressOf(node)->misfit;
+  if (misfit) return Answer::DoesNotFit;
+  if (placementsLeft_-- <= 0) return Answer::OutOfTime;
+  Wakeups read;
+  placement = placeDrain(node, *decision.policy, read);
+  if (placement->verdict() == capacity::Verdict::Yes) return Answer::MayStart;
+  misfit = std::exchange(placement, std::nullopt);
+  service_.subscriptions.set({Subscriber::Kind::Placement, node}, std::move(read.topics));
+  anyMisfit_ = true;
+  return Answer::DoesNotFit;
+}
+
+capacity::Placement CapacityCheck::placeDrain(const std::string& node, const BoundPolicy& owner, Wakeups& wakeups) {
+  const std::vector<PodPtr> pods = podsToMove({service_, node, wakeups}, owner);
+  capacity::Placement placement = service_.reservations.place(node, pods);
+  // Renewing takes a placement for each drain, so it is kept for a start that depends on the answer.
+  const bool mustBeSure = owner.spec->capacityCheck == policy::CapacityCheck::Require && !pods.empty() &&
+                          placement.verdict() == capacity::Verdict::Yes;
+  return mustBeSure && renewReservations() ? service_.reservations.place(node, pods) : placement;
+}
+
+// The scheduler does not follow a placement, and nodes fail: a reservation may stand where there is no room any more,
+// while the room that its pod will really take looks free. Returns whether any drain is under way.
+bool CapacityCheck::renewReservations() {
+  for (const std::string& name : service_.reservations.sources()) {
+    Wakeups unused;
+    const NodeView view(service_, name, unused);
+    const BoundPolicy* owner = readTriggers(view).ownerPolicy();
+    service_.reservations.renew(name, owner != nullptr ? podsToMove(view, *owner) : std::vector<PodPtr>());
+  }
+  return !service_.reservations.sources().empty();
+}
+
+Decision CapacityCheck::held(const std::string& node, Decision decision) const {
+  decision.patch.reset();
+  decision.takesSlot.reset();
+  decision.reason = {Why::Capacity, "capacityCheck is require, and not every pod is known to fit elsewhere"};
+  decision.pods = misfitPods(*service_.progressOf(node)->misfit);
+  return decision;
+}
+
+void CapacityCheck::reserve(const std::string& node, Decision& decision, std::optional<capacity::Placement> placement) {
+  Wakeups unused;
+  // Even a drain that does not check takes room that others must not count on.
+  if (!placement) placement = service_.reservations.place(node, podsToMove({service_, node, unused}, *decision.policy));
+  decision.pods = checksCapacity(*decision.policy) ? misfitPods(*placement) : std::vector<PodReport>();
+  if (!decision.pods.empty()) decision.reason.text += ", although not every pod is known to fit elsewhere";
+  service_.reservations.reserve(node, *placement);
+  NodeProgress& progress = *service_.progressOf(node);
+  progress.placement = std::move(placement);
+  progress.misfit.reset();
+}
+
+void CapacityCheck::reserveIfNeeded(const std::string& node, const BoundPolicy& owner) {
+  if (service_.reservations.sources().contains(node)) return;
+  Decision unused{.policy = &owner};
+  reserve(node, unused, std::nullopt);
+}
+
+}  // namespace draino::drain

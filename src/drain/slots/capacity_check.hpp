@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "phases/decision.hpp"
+#include "service_state.hpp"
+
+namespace draino::drain {
+
+/// The last gate before a drain: whether its pods fit elsewhere. Placing is costly, so it is done only for the node
+/// whose turn it is, a few at a time, and a misfit is remembered until there may be more room.
+class CapacityCheck {
+ public:
+  enum class Answer : std::uint8_t { MayStart, DoesNotFit, OutOfTime };
+
+  explicit CapacityCheck(ServiceState& service) : service_(service) {}
+
+  void roomChanged(capacity::Relief relief);
+  /// Forgets a few misfits that may fit by now, longest waiting first, and returns their nodes.
+  std::vector<std::string> takeRetries();
+  std::optional<model::Instant> nextRetry() const;
+
+  /// Allows a few more placements.
+  void startRun();
+  /// For a decision that takes a drain slot. `placement` is set if the pods were placed just now, and fit.
+  Answer check(const std::string& node, const Decision& decision, std::optional<capacity::Placement>& placement);
+  /// What the decision becomes under `require`, for a node whose pods do not fit.
+  Decision held(const std::string& node, Decision decision) const;
+  /// Reserves room for a drain that is starting, and has its decision name the pods that may not fit.
+  void reserve(const std::string& node, Decision& decision, std::optional<capacity::Placement> placement);
+  /// The same for a drain that was found under way.
+  void reserveIfNeeded(const std::string& node, const BoundPolicy& owner);
+
+ private:
+  capacity::Placement placeDrain(const std::string& node, const BoundPolicy& owner, Wakeups& wakeups);
+  bool renewReservations();
+  void listRetries();
+
+  ServiceState& service_;
+  capacity::Relief relief_ = capacity::Relief::None;
+  std::deque<std::string> toRetry_;
+  bool anyMisfit_ = false;
+  int placementsLeft_ = 0;
+  model::Instant nextRetryAt_;
+};
+
+}  // namespace draino::drain

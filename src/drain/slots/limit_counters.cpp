@@ -1,0 +1,67 @@
+#include "slots/limit_counters.hpp"
+
+#include <cassert>
+
+#include "node_view.hpp"
+
+namespace draino::drain {
+namespace {
+
+void addRecord(LimitUsage& usage, const model::Record& record) {
+  const std::string tenant(tenantOf(record.policy));
+  if (record.ownCordon && !tenant.empty()) usage.emplace_back(Count::NamespaceCordons, tenant);
+  if (record.state != model::NodeState::Draining) return;
+  usage.emplace_back(Count::ClusterDrains, "");
+  usage.emplace_back(Count::PolicyDrains, record.policy);
+  if (!tenant.empty()) usage.emplace_back(Count::NamespaceDrains, tenant);
+}
+
+void addCordon(LimitUsage& usage, const NodeView& view) {
+  usage.emplace_back(Count::ClusterCordons, "");
+  if (view.tracked().isControlPlane()) usage.emplace_back(Count::ControlPlaneCordons, "");
+  for (const BoundPolicy* policy : view.policies()) {
+    if (policy->standing == BoundPolicy::Standing::Own) usage.emplace_back(Count::PolicyCordons, policy->id);
+  }
+}
+
+void addIntentions(LimitUsage& usage, const NodeView& view) {
+  if (const std::string& policy = view.progress().dryRunCordonFor; !policy.empty()) {
+    usage.emplace_back(Count::PolicyDryRuns, policy);
+    usage.emplace_back(Count::NamespaceDryRuns, tenantOf(policy));
+  }
+  const model::Record* record = view.record();
+  for (const auto& [patch, expiresAt] : view.progress().writes.attempts()) {
+    if (patch.unschedulable.value_or(false)) addCordon(usage, view);
+    if (!patch.record) continue;
+    addRecord(usage, *patch.record);
+    if (patch.record->drainStartedAt && (record == nullptr || record->drainStartedAt != patch.record->drainStartedAt)) {
+      usage.emplace_back(Count::UnconfirmedStarts, patch.record->policy);
+    }
+  }
+}
+
+}  // namespace
+
+LimitUsage usageOf(const NodeView& view, Health health) {
+  LimitUsage usage;
+  if (health != Health::Starting) usage.emplace_back(Count::ZoneNodes, view.tracked().zone());
+  if (health == Health::Unhealthy) usage.emplace_back(Count::ZoneUnhealthy, view.tracked().zone());
+  if (view.node().unschedulable) addCordon(usage, view);
+  if (view.record() != nullptr) addRecord(usage, *view.record());
+  if (view.hasProgress()) addIntentions(usage, view);
+  std::ranges::sort(usage);
+  usage.erase(std::unique(usage.begin(), usage.end()), usage.end());
+  return usage;
+}
+
+void LimitCounters::exchange(const LimitUsage& before, const LimitUsage& after) {
+  for (const Counter& counter : after) ++counts_[counter];
+  for (const Counter& counter : before) {
+    assert(count(counter) > 0);
+    if (--counts_[counter] == 0) counts_.erase(counter);
+  }
+  // Taking more frees nothing for others.
+  if (!std::ranges::includes(after, before)) changes_.note(Topic::Kind::Limits);
+}
+
+}  // namespace draino::drain

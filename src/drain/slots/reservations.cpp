@@ -1,0 +1,109 @@
+#include "slots/reservations.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "pods/pod_kinds.hpp"
+
+namespace draino::drain {
+namespace {
+
+constexpr model::Duration kReplacementPatience = std::chrono::minutes(1);
+
+bool replaces(const model::Pod& newcomer, const model::Pod& old) {
+  if (newcomer.ns() != old.ns()) return false;
+  if (newcomer.name == old.name) return true;
+  return !inStatefulSet(old) && !old.shape->controllerUid.empty() &&
+         old.shape->controllerUid == newcomer.shape->controllerUid;
+}
+
+}  // namespace
+
+bool Reservations::podCreated(const model::Pod& pod) {
+  const auto found = std::ranges::find_if(
+      entries_, [&](const auto& entry) { return entry.second.leaving && replaces(pod, *entry.second.room.pod); });
+  if (found == entries_.end()) return false;
+  const bool sameSize = pod.shape->requests == found->second.room.pod->shape->requests;
+  drop(std::string(found->first));
+  return sameSize;
+}
+
+void Reservations::podTerminates(const model::Pod& pod) {
+  const auto found = entries_.find(pod.uid);
+  if (found == entries_.end()) return;
+  found->second.leaving = true;
+  expiries_.cancel(pod.uid);
+}
+
+void Reservations::podGone(const model::Pod& pod) {
+  const auto found = entries_.find(pod.uid);
+  if (found == entries_.end()) return;
+  found->second.leaving = true;
+  expiries_.schedule(pod.uid, cluster_.now().steady + kReplacementPatience);
+}
+
+void Reservations::drop(const std::string& uid) {
+  expiries_.cancel(uid);
+  if (entries_.erase(uid) > 0) changes_.note(Topic::Kind::Room);
+}
+
+void Reservations::setAiling(const std::string& node, bool ailing) {
+  if (ailing) {
+    ailing_.insert(node);
+  } else if (ailing_.erase(node) > 0) {
+    changes_.note(Topic::Kind::Room);
+  }
+}
+
+capacity::Placement Reservations::place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen,
+                                        const std::vector<capacity::Promise>& taken) const {
+  if (pods.empty()) return {};
+  capacity::Request request{.source = source,
+                            .pods = std::move(pods),
+                            .excluded = [this](const model::Node& node) { return ailing_.contains(node.name); },
+                            .promises = taken,
+                            .sourceStaysOpen = sourceStaysOpen};
+  for (const auto& [uid, entry] : entries_) request.promises.push_back(entry.room);
+  return cluster_.capacity().place(request);
+}
+
+void Reservations::reserve(const std::string& source, const capacity::Placement& placement) {
+  sources_.insert(source);
+  for (const capacity::PodPlacement& placed : placement.pods) {
+    if (placed.promise) entries_[placed.pod->uid] = {*placed.promise, placed.pod->deleteBy.has_value()};
+  }
+}
+
+void Reservations::renew(const std::string& source, std::vector<PodPtr> pods) {
+  std::erase_if(pods, [&](const PodPtr& pod) { return entries_.contains(pod->uid); });
+  for (const auto& [uid, entry] : entries_) {
+    if (entry.room.pod->node == source) pods.push_back(entry.room.pod);
+  }
+  for (const capacity::PodPlacement& placed : place(source, std::move(pods)).pods) {
+    if (!placed.promise) continue;
+    Entry& entry = entries_[placed.pod->uid];
+    entry = {*placed.promise, entry.leaving || placed.pod->deleteBy};
+  }
+}
+
+void Reservations::reserveBriefly(const capacity::Placement& placement) {
+  for (const capacity::PodPlacement& placed : placement.pods) {
+    if (!placed.promise) continue;
+    entries_[placed.pod->uid] = {*placed.promise};
+    expiries_.schedule(placed.pod->uid, cluster_.now().steady + kReplacementPatience);
+  }
+}
+
+void Reservations::release(const std::string& source) {
+  if (sources_.erase(source) == 0) return;
+  const auto staying = [&](const auto& entry) {
+    return !entry.second.leaving && entry.second.room.pod->node == source;
+  };
+  if (std::erase_if(entries_, staying) > 0) changes_.note(Topic::Kind::Room);
+}
+
+void Reservations::expire() {
+  while (const auto uid = expiries_.popDue(cluster_.now().steady)) drop(*uid);
+}
+
+}  // namespace draino::drain

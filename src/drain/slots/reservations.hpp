@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "draino/drain/timed_queue.hpp"
+#include "state/cluster_state.hpp"
+
+namespace draino::drain {
+
+/// The room that is set aside for the replacements of evicted pods, so that no two drains count on the same.
+/// A reservation lasts until the replacement is seen, or for a minute after the old pod is gone.
+class Reservations {
+ public:
+  Reservations(const ClusterState& cluster, ChangeLog& changes) : cluster_(cluster), changes_(changes) {}
+
+  /// Returns whether the new pod is a replacement for which room was reserved.
+  bool podCreated(const model::Pod& pod);
+  void podTerminates(const model::Pod& pod);
+  void podGone(const model::Pod& pod);
+  /// A node that is triggered, or about to be, takes no pods.
+  void setAiling(const std::string& node, bool ailing);
+
+  /// Finds room for the pods outside what is reserved, here or in `taken`. It reserves nothing.
+  capacity::Placement place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen = false,
+                            const std::vector<capacity::Promise>& taken = {}) const;
+  void reserve(const std::string& source, const capacity::Placement& placement);
+  /// Places a drain's pods anew, together with any of `pods` that have no reservation.
+  void renew(const std::string& source, std::vector<PodPtr> pods);
+  /// For pods that are evicted with no drain. The reservation lapses unless its pod starts to leave.
+  void reserveBriefly(const capacity::Placement& placement);
+  /// The nodes whose drains have reserved room.
+  const std::set<std::string>& sources() const { return sources_; }
+  /// Gives back the room of the drain's pods that have not begun to leave.
+  void release(const std::string& source);
+  void expire();
+  std::optional<model::Instant> nextExpiry() const { return expiries_.nextDue(); }
+
+ private:
+  struct Entry {
+    capacity::Promise room;
+    bool leaving = false;
+  };
+
+  void drop(const std::string& uid);
+
+  const ClusterState& cluster_;
+  ChangeLog& changes_;
+  std::unordered_set<std::string> ailing_;
+  /// By the UID of the pod that leaves.
+  std::map<std::string, Entry> entries_;
+  std::set<std::string> sources_;
+  TimedQueue expiries_;
+};
+
+}  // namespace draino::drain

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "slots/capacity_check.hpp"
+#include "slots/slot_queues.hpp"
+
+namespace draino::drain {
+
+/// Hands out cordon and drain slots: to the platform first, then round the waiting tenants in turn, one node at a time.
+/// Each node is decided afresh in its turn, so it sees what those before it have taken.
+class SlotAllocator {
+ public:
+  using Commit = std::function<void(const std::string& node, Decision)>;
+  /// Another limit holds the node now.
+  using Retell = std::function<void(const std::string& node, const Reason&)>;
+
+  SlotAllocator(ServiceState& service, CapacityCheck& capacity, Commit commit, Retell retell)
+      : service_(service), capacity_(capacity), commit_(std::move(commit)), retell_(std::move(retell)) {}
+
+  /// Has the node wait for the slots that the decision needs, and for no other.
+  void enqueue(const std::string& node, const Decision& decision);
+  void dequeue(const std::string& node);
+  /// A slot may have come free.
+  void request() { requested_ = true; }
+  void forgetTenant(const std::string& ns);
+
+  void run();
+  std::optional<model::Instant> nextRun() const;
+
+ private:
+  struct Turn {
+    std::string tenant;
+    /// No node up to here takes a slot in this run.
+    SlotQueues::Position passed{model::Instant::min(), ""};
+  };
+  enum class Served : std::uint8_t { One, Nobody, OutOfTime };
+
+  /// Returns false if it must go on in the next run.
+  bool goRound(SlotKind kind);
+  std::vector<Turn> turnsOf(SlotKind kind);
+  Served serve(SlotKind kind, Turn& turn);
+  Served start(const std::string& node, Decision decision, std::optional<capacity::Placement> placement);
+
+  ServiceState& service_;
+  CapacityCheck& capacity_;
+  Commit commit_;
+  Retell retell_;
+  SlotQueues queues_{service_};
+  /// Held for capacity, with their tenants. They stay out of line until there may be room, or until they change.
+  std::map<std::string, std::string> setAside_;
+  std::map<std::pair<std::string, SlotKind>, std::uint64_t> lastTurns_;
+  std::uint64_t turns_ = 0;
+  bool requested_ = false;
+  bool unfinished_ = false;
+};
+
+}  // namespace draino::drain

@@ -1,0 +1,94 @@
+#include "slots/slot_queues.hpp"
+
+#include <algorithm>
+
+#include "gates/gates.hpp"
+
+namespace draino::drain {
+
+SlotQueues::Queue& SlotQueues::join(const std::string& node, const Name& name, bool givesReason) {
+  const Position position{service_.progressOf(node)->openedAt, node};
+  Queue& queue = queues_[name];
+  if (queue.nodes.emplace(position, givesReason).second) memberships_[node].emplace_back(name, position);
+  return queue;
+}
+
+void SlotQueues::offer(const std::string& node, SlotKind kind, const std::string& tenant) {
+  join(node, {kind, tenant}, false);
+}
+
+void SlotQueues::enqueue(const std::string& node, const Decision& decision) {
+  dequeue(node);
+  if (decision.takesSlot) return offer(node, *decision.takesSlot, decision.policy->spec->ns);
+  for (const SlotWait& wait : decision.wakeups.slots) {
+    const SlotKind kind = wait.step == Step::Cordon ? SlotKind::Cordon : SlotKind::Drain;
+    const std::string tenant(tenantOf(wait.policy));
+    const bool controlPlane = kind == SlotKind::Cordon && service_.cluster.node(node)->isControlPlane();
+    const bool givesReason =
+        wait.reason == decision.reason && decision.policy != nullptr && decision.policy->id == wait.policy;
+    Queue& queue = join(node, {kind, tenant, wait.step, wait.policy, controlPlane}, givesReason);
+    if (queue.reason != wait.reason) {
+      queue.reason.reset();
+      reasonsAreStale_ = true;
+    }
+    // What an unsettled patch has taken may let this node pass a limit that holds the rest of the queue.
+    if (!service_.progressOf(node)->writes.attempts().empty()) offer(node, kind, tenant);
+  }
+}
+
+void SlotQueues::dequeue(const std::string& node) {
+  const auto memberships = memberships_.extract(node);
+  if (!memberships) return;
+  for (const auto& [name, position] : memberships.mapped()) {
+    const auto queue = queues_.find(name);
+    queue->second.nodes.erase(position);
+    if (queue->second.nodes.empty()) queues_.erase(queue);
+  }
+}
+
+std::optional<Reason> SlotQueues::holdOf(const Name& name, const Queue& queue, Alarm& alarm) const {
+  if (!name.step) return std::nullopt;
+  Wakeups unused;
+  const NodeView view = NodeView(service_, queue.nodes.begin()->first.second, unused).withoutOwnUsage();
+  const auto policy = std::ranges::find(view.policies(), name.policy, &BoundPolicy::id);
+  std::optional<Hold> hold = policy == view.policies().end() ? std::nullopt : checkLimits(view, **policy, *name.step);
+  if (!hold) return std::nullopt;
+  alarm.by(hold->endsOn.alarm.due);
+  return std::move(hold->reason);
+}
+
+std::vector<std::string> SlotQueues::tenants(SlotKind kind) const {
+  std::vector<std::string> names;
+  for (const auto& [name, queue] : queues_) {
+    if (name.kind == kind && (names.empty() || names.back() != name.tenant)) names.push_back(name.tenant);
+  }
+  return names;
+}
+
+std::optional<SlotQueues::Position> SlotQueues::next(SlotKind kind, const std::string& tenant,
+                                                     const Position& after) const {
+  std::optional<Position> first;
+  for (auto each = queues_.lower_bound({kind, tenant}); each != queues_.end(); ++each) {
+    const auto& [name, queue] = *each;
+    if (name.kind != kind || name.tenant != tenant) break;
+    const auto following = queue.nodes.upper_bound(after);
+    if (following == queue.nodes.end() || (first && *first < following->first)) continue;
+    if (Alarm unused; !holdOf(name, queue, unused)) first = following->first;
+  }
+  return first;
+}
+
+void SlotQueues::updateReasons(const std::function<void(const std::string&, const Reason&)>& tell) {
+  Alarm opening;
+  for (auto& [name, queue] : queues_) {
+    const std::optional<Reason> hold = holdOf(name, queue, opening);
+    if (!hold || std::exchange(queue.reason, hold) == hold) continue;
+    for (const auto& [position, givesReason] : queue.nodes) {
+      if (givesReason) tell(position.second, *hold);
+    }
+  }
+  nextOpening_ = opening.due;
+  reasonsAreStale_ = false;
+}
+
+}  // namespace draino::drain

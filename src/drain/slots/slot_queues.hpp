@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "phases/decision.hpp"
+#include "service_state.hpp"
+
+namespace draino::drain {
+
+/// The nodes that wait for a slot. Those that a limit holds stand in one queue for each policy and step, and only the
+/// first is asked, so a slot that comes free costs a decision or two however many wait. No queue is empty.
+class SlotQueues {
+ public:
+  /// The longest waiting node comes first.
+  using Position = std::pair<model::Instant, std::string>;
+
+  explicit SlotQueues(const ServiceState& service) : service_(service) {}
+
+  /// Puts the node in the queues that the decision waits in, and in no other.
+  void enqueue(const std::string& node, const Decision& decision);
+  /// Has the node decided at the tenant's next turn, whatever the limits say.
+  void offer(const std::string& node, SlotKind kind, const std::string& tenant);
+  void dequeue(const std::string& node);
+
+  /// The tenants that have a node in line.
+  std::vector<std::string> tenants(SlotKind kind) const;
+  /// The first of the tenant's nodes, after that position, that no limit is known to hold.
+  std::optional<Position> next(SlotKind kind, const std::string& tenant, const Position& after) const;
+
+  /// Where another limit has come to hold a queue, tells each node whose report gave the old one.
+  void updateReasons(const std::function<void(const std::string& node, const Reason&)>& tell);
+  bool reasonsAreStale() const { return reasonsAreStale_; }
+  /// When time alone lifts a queue's limit, as of the last updateReasons().
+  std::optional<model::Instant> nextOpening() const { return nextOpening_; }
+
+ private:
+  struct Name {
+    SlotKind kind = SlotKind::Cordon;
+    std::string tenant;
+    /// If empty, the queue of offered nodes.
+    std::optional<Step> step;
+    std::string policy;
+    bool controlPlane = false;
+
+    auto operator<=>(const Name&) const = default;
+  };
+  struct Queue {
+    /// For each node, whether its report gives this queue's reason.
+    std::map<Position, bool> nodes;
+    /// Empty if the nodes' reports may differ.
+    std::optional<Reason> reason;
+  };
+
+  Queue& join(const std::string& node, const Name& name, bool givesReason);
+  std::optional<Reason> holdOf(const Name& name, const Queue& queue, Alarm& alarm) const;
+
+  const ServiceState& service_;
+  std::map<Name, Queue> queues_;
+  std::map<std::string, std::vector<std::pair<Name, Position>>> memberships_;
+  std::optional<model::Instant> nextOpening_;
+  bool reasonsAreStale_ = false;
+};
+
+}  // namespace draino::drain

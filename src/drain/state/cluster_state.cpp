@@ -1,0 +1,139 @@
+#include "state/cluster_state.hpp"
+
+#include <algorithm>
+#include <cassert>
+
+namespace draino::drain {
+
+ClusterState::ClusterState(policy::Settings settings, OwnPod ownPod, model::Moment now, ChangeLog& changes)
+    : settings_(std::move(settings)),
+      ownPod_(std::move(ownPod)),
+      changes_(changes),
+      now_(now),
+      standIn_{std::make_shared<policy::Policy>(settings_.defaults), kStandInId, {.nodes = model::Selector{}}} {}
+
+bool ClusterState::setTime(model::Moment now) {
+  assert(now.steady >= now_.steady);
+  now_ = now;
+  bool expired = false;
+  while (const std::optional<std::string> ns = policies_.dueForExpiry(now.steady)) {
+    changePolicies(*ns, [&] { policies_.expire(*ns, now.steady); });
+    expired = true;
+  }
+  return expired;
+}
+
+std::optional<model::Instant> ClusterState::nextExpiry() const {
+  Alarm alarm{policies_.nextExpiry()};
+  alarm.by(capacity_.nextExpiry());
+  return alarm.due;
+}
+
+void ClusterState::note(capacity::Relief relief) {
+  if (relief == capacity::Relief::Room) changes_.note(Topic::Kind::Room);
+  if (relief == capacity::Relief::Neighbours) changes_.note(Topic::Kind::Neighbours);
+}
+
+const TrackedNode* ClusterState::node(const std::string& name) const {
+  const auto found = nodes_.find(name);
+  return found == nodes_.end() ? nullptr : &found->second;
+}
+
+void ClusterState::put(const PodPtr& pod) {
+  if (pod->name == ownPod_.name && pod->ns() == ownPod_.ns) ownController_ = pod->shape->controllerUid;
+  pods_.put(pod);
+  note(capacity_.put(pod));
+  notePod(*pod);
+}
+
+void ClusterState::remove(const model::Pod& pod) {
+  pods_.remove(pod);
+  pins_.erase(pod.uid);
+  note(capacity_.remove(pod));
+  notePod(pod);
+}
+
+void ClusterState::notePod(const model::Pod& pod) {
+  const TrackedNode* tracked = node(pod.node);
+  if (tracked == nullptr) return;
+  changes_.note(Topic::Kind::Pods, pod.node);
+  for (const BoundPolicy* policy : tracked->policies) {
+    if (const auto due = policy->recyclesAt(pod, now_)) changes_.note(Topic::Kind::Recyclable, policy->id, *due);
+  }
+}
+
+bool ClusterState::isOwnPod(const model::Pod& pod) const {
+  return (pod.name == ownPod_.name && pod.ns() == ownPod_.ns) ||
+         (!ownController_.empty() && pod.shape->controllerUid == ownController_);
+}
+
+void ClusterState::replace(std::vector<model::Budget> pdbs) {
+  for (std::string& ns : pdbs_.clear()) changes_.note(Topic::Kind::Pdbs, std::move(ns));
+  for (model::Budget& pdb : pdbs) put(std::move(pdb));
+}
+
+void ClusterState::put(model::Budget pdb) {
+  changes_.note(Topic::Kind::Pdbs, pdb.ns);
+  pdbs_.put(std::move(pdb));
+}
+
+void ClusterState::remove(const model::Budget& pdb) {
+  changes_.note(Topic::Kind::Pdbs, pdb.ns);
+  pdbs_.remove(pdb);
+}
+
+void ClusterState::claimDisruption(const model::Pod& pod, const PdbCheck& check) {
+  // Nobody is woken: the server's own count is about to follow.
+  pdbs_.claim(pod, check);
+}
+
+void ClusterState::returnDisruption(const model::Pod& pod) {
+  if (pdbs_.unclaim(pod.ns(), pod.uid)) changes_.note(Topic::Kind::Pdbs, pod.ns());
+}
+
+void ClusterState::changeSupporting(const std::function<capacity::Relief(capacity::Cluster&)>& change) {
+  note(change(capacity_));
+  pins_.clear();
+  changes_.note(Topic::Kind::Pins);
+}
+
+const std::optional<capacity::Shortfall>& ClusterState::pinOf(const model::Pod& pod) const {
+  const auto [known, added] = pins_.try_emplace(pod.uid);
+  if (added) known->second = capacity_.pinOf(pod);
+  return known->second;
+}
+
+bool ClusterState::put(const model::Heartbeat& heartbeat, bool fromList) {
+  // A list may also be the first news that the node has a Lease at all.
+  changes_.note(fromList ? Topic::Kind::Node : Topic::Kind::Heartbeat, heartbeat.node);
+  return heartbeats_.put(heartbeat, fromList, now_);
+}
+
+void ClusterState::remove(const model::Heartbeat& heartbeat) {
+  // A node that is still there keeps the time of its last renewal.
+  if (!nodes_.contains(heartbeat.node)) heartbeats_.forget(heartbeat.node);
+}
+
+bool ClusterState::setHeartbeatsLive(bool live) {
+  if (!heartbeats_.setLive(live, now_)) return false;
+  for (const auto& [name, tracked] : nodes_) changes_.note(Topic::Kind::Node, name);
+  return true;
+}
+
+void ClusterState::finishLeaseRead(const std::string& node) {
+  for (const std::string& name : heartbeats_.finishRead(node)) {
+    nodes_.contains(name) ? changes_.note(Topic::Kind::Node, name) : heartbeats_.forget(name);
+  }
+}
+
+void ClusterState::touchAll() {
+  for (const auto& [name, tracked] : nodes_) {
+    notePolicies(name);
+    for (const BoundPolicy* policy : tracked.policies) {
+      if (policy->recycles()) changes_.note(Topic::Kind::Recyclable, policy->id);
+    }
+  }
+  changes_.note(Topic::Kind::Limits);
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "draino/capacity/cluster.hpp"
+#include "draino/drain/engine.hpp"
+#include "state/grant_sizes.hpp"
+#include "state/heartbeats.hpp"
+#include "state/pdbs.hpp"
+#include "state/pod_index.hpp"
+#include "state/tracked_node.hpp"
+#include "wakeups.hpp"
+
+namespace draino::drain {
+
+/// What the watches have said about the cluster, with its indexes. Every change notes its topics in the ChangeLog.
+/// It keeps each node's policies, and each policy's count of nodes, in step with labels, policies and grants.
+class ClusterState {
+ public:
+  ClusterState(policy::Settings settings, OwnPod ownPod, model::Moment now, ChangeLog& changes);
+  ClusterState(const ClusterState&) = delete;
+  ClusterState& operator=(const ClusterState&) = delete;
+
+  /// Returns whether a deleted policy's time ran out.
+  bool setTime(model::Moment now);
+  /// Starts and ends the time for which pending pods reserve room.
+  void timePendingPods() { note(capacity_.setTime(now_)); }
+  std::optional<model::Instant> nextExpiry() const;
+
+  /// Returns false if nothing changed that a decision reads.
+  bool put(const capacity::NodePtr& fresh);
+  void removeNode(const std::string& name);
+  /// From now on, a new node or condition is one that was seen to come.
+  void markNodesListed() { nodesListed_ = true; }
+  void supposeTriggered(const std::string& node);
+
+  void put(const PodPtr& pod);
+  void remove(const model::Pod& pod);
+  void expectReplacement(const model::Pod& pod) { capacity_.expect(pod); }
+
+  void put(const model::Namespace& ns);
+  void removeNamespace(const std::string& name);
+  void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign);
+
+  void replace(std::vector<model::Budget> pdbs);
+  void put(model::Budget pdb);
+  void remove(const model::Budget& pdb);
+  void claimDisruption(const model::Pod& pod, const PdbCheck& check);
+  void returnDisruption(const model::Pod& pod);
+
+  /// For volumes, devices and the like, which only placement reads.
+  void changeSupporting(const std::function<capacity::Relief(capacity::Cluster&)>& change);
+
+  /// Returns whether the Lease was renewed.
+  bool put(const model::Heartbeat& heartbeat, bool fromList);
+  void remove(const model::Heartbeat& heartbeat);
+  /// Returns whether that is a change.
+  bool setHeartbeatsLive(bool live);
+  bool startLeaseRead(const std::string& node) { return heartbeats_.startRead(node, now_.steady); }
+  void finishLeaseRead(const std::string& node);
+
+  /// Notes every node and every recyclePods as changed.
+  void touchAll();
+
+  const policy::Settings& settings() const { return settings_; }
+  model::Moment now() const { return now_; }
+  const std::map<std::string, TrackedNode>& nodes() const { return nodes_; }
+  /// Null if there is none.
+  const TrackedNode* node(const std::string& name) const;
+  /// Null unless the node has a record that this installation wrote.
+  const model::Record* ownRecord(const model::Node& node) const {
+    return node.record && settings_.wrote(*node.record) ? &*node.record : nullptr;
+  }
+  const PodIndex& pods() const { return pods_; }
+  /// The pod that the service runs in, or another of its workload.
+  bool isOwnPod(const model::Pod& pod) const;
+  const PolicySet& policies() const { return policies_; }
+  std::size_t grantedNodes(const std::string& ns) const { return grantSizes_.of(ns); }
+  const Pdbs& pdbs() const { return pdbs_; }
+  const Heartbeats& heartbeats() const { return heartbeats_; }
+  const capacity::Cluster& capacity() const { return capacity_; }
+  /// What ties the pod to its node, or may for all that is known.
+  const std::optional<capacity::Shortfall>& pinOf(const model::Pod& pod) const;
+
+ private:
+  void note(capacity::Relief relief);
+  void notePod(const model::Pod& pod);
+  /// Counts a node in, or with a `step` of -1 out, and returns the policies that cover it.
+  std::vector<const BoundPolicy*> countNode(const TrackedNode& tracked, const model::Labels& labels, int step);
+  /// Makes a change to a namespace's policies, and matches them against the nodes anew.
+  void changePolicies(const std::string& ns, const std::function<void()>& change);
+  void matchNodes(BoundPolicy& policy);
+  void notePolicies(const std::string& node);
+
+  const policy::Settings settings_;
+  const OwnPod ownPod_;
+  ChangeLog& changes_;
+  /// The UID of the own pod's controller, once that pod has been seen.
+  std::string ownController_;
+  model::Moment now_;
+  std::map<std::string, TrackedNode> nodes_;
+  bool nodesListed_ = false;
+  PodIndex pods_;
+  Pdbs pdbs_;
+  Heartbeats heartbeats_;
+  PolicySet policies_{settings_};
+  GrantSizes grantSizes_;
+  /// Owns a node that is supposed triggered, if no policy would.
+  BoundPolicy standIn_;
+  capacity::Cluster capacity_;
+  /// By pod UID.
+  mutable std::map<std::string, std::optional<capacity::Shortfall>> pins_;
+};
+
+}  // namespace draino::drain

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "state/label_index.hpp"
+
+namespace draino::drain {
+
+/// How many nodes each tenant is granted. Tenants with the same grant share one count.
+class GrantSizes {
+ public:
+  using CountNodes = std::function<std::size_t(const model::Selector&)>;
+
+  /// With no grant, forgets the tenant. `countNodes` is called only for a grant that no other tenant has.
+  void assign(const std::string& ns, const std::optional<model::Selector>& grant, const CountNodes& countNodes) {
+    const auto before = byTenant_.extract(ns);
+    if (grant) {
+      const auto [entry, added] = sizes_.try_emplace(*grant);
+      if (added) {
+        entry->second.nodes = countNodes(*grant);
+        index_.add(demandOf(*grant), &*entry);
+      }
+      ++entry->second.tenants;
+      byTenant_.emplace(ns, entry);
+    }
+    if (!before || --before.mapped()->second.tenants > 0) return;
+    index_.remove(demandOf(before.mapped()->first), &*before.mapped());
+    sizes_.erase(before.mapped());
+  }
+
+  /// Counts a node in, or with a `step` of -1 out.
+  void count(const model::Labels& labels, int step) {
+    index_.visitCandidates(labels, [&](Sizes::value_type* entry) {
+      if (entry->first.matches(labels)) entry->second.nodes += static_cast<std::size_t>(step);
+      return true;
+    });
+  }
+
+  std::size_t of(const std::string& ns) const {
+    const auto found = byTenant_.find(ns);
+    return found == byTenant_.end() ? 0 : found->second->second.nodes;
+  }
+
+ private:
+  struct Size {
+    std::size_t nodes = 0;
+    std::size_t tenants = 0;
+  };
+  using Sizes = std::map<model::Selector, Size>;
+
+  Sizes sizes_;
+  std::map<std::string, Sizes::iterator> byTenant_;
+  LabelIndex<Sizes::value_type> index_;
+};
+
+}  // namespace draino::drain

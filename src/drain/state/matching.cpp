@@ -1,0 +1,130 @@
+// The part of ClusterState that matches nodes and policies.
+
+#include <algorithm>
+#include <cassert>
+
+#include "draino/model/names.hpp"
+#include "state/cluster_state.hpp"
+
+namespace draino::drain {
+namespace {
+
+model::Labels withoutState(model::Labels labels) {
+  labels.erase(model::names::kState);
+  return labels;
+}
+
+/// Whether no policy can tell the two apart.
+bool selectedAlike(const model::Labels& a, const model::Labels& b) {
+  return a == b || withoutState(a) == withoutState(b);
+}
+
+void countInPolicy(BoundPolicy& policy, const TrackedNode& tracked, int step) {
+  assert(step > 0 || policy.selectedNodes > 0);
+  policy.selectedNodes += static_cast<std::size_t>(step);
+  if (step < 0) {
+    policy.recyclingNodes.erase(&tracked);
+  } else if (!policy.spec->recyclePods.empty()) {
+    policy.recyclingNodes.insert(&tracked);
+  }
+}
+
+}  // namespace
+
+bool ClusterState::put(const capacity::NodePtr& fresh) {
+  TrackedNode& tracked = nodes_[fresh->name];
+  if (!tracked.node || !selectedAlike(tracked.node->labels, fresh->labels)) {
+    if (tracked.node) countNode(tracked, tracked.node->labels, -1);
+    tracked.policies = countNode(tracked, fresh->labels, 1);
+    notePolicies(fresh->name);
+  }
+  note(capacity_.put(fresh));
+  const bool changed = tracked.observe(fresh, nodesListed_, now_);
+  if (changed) changes_.note(Topic::Kind::Node, fresh->name);
+  return changed;
+}
+
+void ClusterState::removeNode(const std::string& name) {
+  const auto found = nodes_.find(name);
+  countNode(found->second, found->second.node->labels, -1);
+  heartbeats_.forget(name);
+  note(capacity_.removeNode(name));
+  nodes_.erase(found);
+}
+
+void ClusterState::supposeTriggered(const std::string& node) {
+  const auto found = nodes_.find(node);
+  if (found == nodes_.end()) return;
+  TrackedNode& tracked = found->second;
+  tracked.supposed = true;
+  notePolicies(node);
+  if (std::ranges::any_of(tracked.policies, [](const auto* policy) { return policy->spec->hasNodeTrigger(); })) return;
+  standIn_.selectedNodes = nodes_.size();
+  tracked.policies.push_back(&standIn_);
+}
+
+void ClusterState::put(const model::Namespace& ns) {
+  note(capacity_.put(ns));
+  NamespaceSettings settings = readNamespaceSettings(ns, settings_);
+  if (policies_.hasSettings(ns.name, settings)) return;
+  changePolicies(ns.name, [&] { policies_.setSettings(ns.name, std::move(settings), now_.steady); });
+}
+
+void ClusterState::removeNamespace(const std::string& name) {
+  note(capacity_.removeNamespace(name));
+  changePolicies(name, [&] { policies_.setSettings(name, {}, now_.steady); });
+}
+
+void ClusterState::setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign) {
+  changePolicies(ns, [&] { policies_.setPolicies(ns, std::move(policies), foreign, now_.steady); });
+}
+
+void ClusterState::notePolicies(const std::string& node) {
+  changes_.note(Topic::Kind::Node, node);
+  changes_.note(Topic::Kind::Pods, node);
+}
+
+std::vector<const BoundPolicy*> ClusterState::countNode(const TrackedNode& tracked, const model::Labels& labels,
+                                                        int step) {
+  const std::vector<BoundPolicy*> covering = policies_.covering(labels);
+  for (BoundPolicy* policy : covering) {
+    countInPolicy(*policy, tracked, step);
+    changes_.note(Topic::Kind::Selection, policy->spec->ns);
+    if (!policy->spec->recyclePods.empty()) changes_.note(Topic::Kind::Recyclable, policy->id);
+  }
+  grantSizes_.count(labels, step);
+  changes_.note(Topic::Kind::NodeCounts);
+  return {covering.begin(), covering.end()};
+}
+
+void ClusterState::changePolicies(const std::string& ns, const std::function<void()>& change) {
+  if (std::ranges::any_of(policies_.of(ns), [](const auto& policy) { return policy->selectedNodes > 0; })) {
+    const auto ofNamespace = [&](const BoundPolicy* policy) { return policy->spec->ns == ns; };
+    for (auto& [name, tracked] : nodes_) {
+      if (std::erase_if(tracked.policies, ofNamespace) > 0) notePolicies(name);
+    }
+  }
+  change();
+  for (const auto& policy : policies_.of(ns)) matchNodes(*policy);
+  const auto countGranted = [&](const model::Selector& grant) {
+    const auto granted = [&](const auto& entry) { return grant.matches(entry.second.node->labels); };
+    return static_cast<std::size_t>(std::ranges::count_if(nodes_, granted));
+  };
+  grantSizes_.assign(ns, policies_.of(ns).empty() ? std::nullopt : policies_.settingsOf(ns).grant.nodes, countGranted);
+  changes_.note(Topic::Kind::Namespace, ns);
+}
+
+void ClusterState::matchNodes(BoundPolicy& policy) {
+  policy.selectedNodes = 0;
+  policy.recyclingNodes.clear();
+  if (!policy.grant.nodes) return;
+  for (auto& [name, tracked] : nodes_) {
+    if (!policy.covers(tracked.node->labels)) continue;
+    countInPolicy(policy, tracked, 1);
+    tracked.policies.insert(std::ranges::upper_bound(tracked.policies, &policy, outranks), &policy);
+    notePolicies(name);
+  }
+  if (policy.recycles()) changes_.note(Topic::Kind::Recyclable, policy.id);
+}
+
+}  // namespace draino::drain

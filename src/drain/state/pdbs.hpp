@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "draino/model/objects.hpp"
+#include "draino/model/pod.hpp"
+#include "state/label_index.hpp"
+
+namespace draino::drain {
+
+/// What the budgets make of one pod's eviction.
+struct PdbCheck {
+  /// The first two, by name, of those that the server would look at.
+  std::vector<std::string> names;
+  /// Changes whenever one of them does.
+  std::string stamp;
+  bool allows = true;
+  /// The eviction needs one of the budget's disruptions, of which `openings` are allowed and unclaimed.
+  bool spends = false;
+  int openings = 0;
+  /// Budgets that could not be read, or were too many to try, may cover the pod too.
+  bool uncertain = false;
+  /// Why the server would refuse the eviction, should it do so.
+  std::string refusal;
+};
+
+/// The PodDisruptionBudgets. The API server enforces them; this copy follows its eviction handler, to tell when a retry
+/// is worth sending and what a plan would meet.
+class Pdbs {
+ public:
+  Pdbs() = default;
+  Pdbs(const Pdbs&) = delete;
+  Pdbs& operator=(const Pdbs&) = delete;
+
+  /// Returns the namespaces that had any.
+  std::vector<std::string> clear();
+  void put(model::Budget budget);
+  void remove(const model::Budget& budget);
+
+  PdbCheck check(const model::Pod& pod) const;
+  /// Claims a disruption until the budget next changes, so that one opening does not set off every waiting pod.
+  void claim(const model::Pod& pod, const PdbCheck& check);
+  /// Gives back what an eviction claimed and did not use. Returns whether it had a claim.
+  bool unclaim(const std::string& ns, const std::string& podUid);
+  /// The size of all the selectors that check() has tried so far.
+  std::size_t work() const { return work_; }
+
+ private:
+  struct Entry {
+    model::Budget budget;
+    /// Pods' UIDs.
+    std::set<std::string> claims;
+  };
+  struct OfNamespace {
+    std::map<std::string, Entry> byName;
+    LabelIndex<const Entry> bySelector;
+    std::set<std::string> claimed;
+    std::size_t outlines = 0;
+  };
+
+  std::map<std::string, OfNamespace> byNamespace_;
+  mutable std::size_t work_ = 0;
+};
+
+}  // namespace draino::drain

@@ -1,0 +1,1 @@
+draino_test(drain draino::drain)

@@ -29,11 +29,16 @@ void announce(const Context& context, const drain::Notice& notice) {
   const bool namesPolicy = !notice.policy.empty() && (!notice.pod || drain::tenantOf(notice.policy).empty() ||
                                                       drain::tenantOf(notice.policy) == notice.pod->ns);
   const std::string message = namesPolicy ? "policy " + notice.policy + ": " + notice.message : notice.message;
-  context.writer.recordEvent({subject, reason, message, level != Level::Info},
-                             [&faults = context.faults](const model::Outcome& outcome) {
-                               if (outcome.kind == model::Outcome::Kind::Refused)
-                                 faults.report("events", outcome.message);
-                             });
+  const kube::Event event{subject, reason, message, level != Level::Info, std::string(drain::tenantOf(notice.policy))};
+  context.writer.recordEvent(event, [&context, event, node = notice.node](const model::Outcome& outcome) {
+    if (outcome.kind != model::Outcome::Kind::Refused) return;
+    if (event.subject.kind == Kind::Node || !event.warning) return context.faults.report("events", outcome.message);
+    // A namespace that is terminating takes no events, so the warning goes on the node.
+    kube::Event onNode = event;
+    onNode.subject = {.kind = Kind::Node, .name = node};
+    onNode.message = "pod " + event.subject.ns + '/' + event.subject.name + ": " + event.message;
+    context.writer.recordEvent(onNode);
+  });
 }
 
 }  // namespace draino::controller

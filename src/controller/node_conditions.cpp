@@ -46,10 +46,12 @@ void NodeConditions::remove(const std::string& node) {
   writes_.cancel(node);
 }
 
-model::DrainConditions NodeConditions::changes(const Entry& entry, drain::Why why) const {
+model::DrainConditions NodeConditions::changes(const Entry& entry, const drain::NodeReport& report) const {
   using State = model::NodeState;
   const model::DrainConditions& observed = entry.observed;
-  const bool scheduled = entry.state == State::Draining || (entry.state == State::Cordoned && drain::isWaiting(why));
+  const bool awaitsPods = entry.state == State::Incomplete && report.awaitsPods;
+  const bool scheduled = entry.state == State::Draining || awaitsPods ||
+                         (entry.state == State::Cordoned && drain::isWaiting(report.reason.why));
   const bool completed = entry.state == State::Drained || entry.state == State::Incomplete;
   const bool inProgress = entry.state == State::Draining || entry.state == State::Blocked;
   const bool drained = entry.state == State::Drained;
@@ -74,22 +76,23 @@ std::optional<model::Instant> NodeConditions::nextWrite() const {
   return reviewOwed_ ? std::min(write.value_or(nextReview_), nextReview_) : write;
 }
 
-void NodeConditions::reviewCordoned() {
+void NodeConditions::reviewWaiting() {
   reviewOwed_ = !nodes_.empty() && context_.now() < nextReview_;
   if (nodes_.empty() || reviewOwed_) return;
   nextReview_ = context_.now() + kLeastReviewGap;
   for (const auto& [node, entry] : nodes_) {
     // One that has failures has a write scheduled.
-    if (entry.state != model::NodeState::Cordoned || entry.writing || entry.failures > 0) continue;
+    const bool mayChange = entry.state == model::NodeState::Cordoned || entry.state == model::NodeState::Incomplete;
+    if (!mayChange || entry.writing || entry.failures > 0) continue;
     const std::optional<drain::NodeReport> report = context_.engine.nodeReport(node);
-    if (report && changes(entry, report->reason.why) != model::DrainConditions{}) {
+    if (report && changes(entry, *report) != model::DrainConditions{}) {
       writes_.hasten(node, context_.now() + kSettleTime);
     }
   }
 }
 
 void NodeConditions::writeDue() {
-  reviewCordoned();
+  reviewWaiting();
   while (const auto node = writes_.popDue(context_.now())) write(*node, nodes_.at(*node));
 }
 
@@ -101,7 +104,7 @@ void NodeConditions::write(const std::string& node, Entry& entry) {
     entry.failures = std::min(entry.failures + 1, kMostConditionDoublings);
     return writes_.schedule(node, context_.now() + backoff(entry));
   }
-  const model::DrainConditions changed = changes(entry, report->reason.why);
+  const model::DrainConditions changed = changes(entry, *report);
   if (changed == model::DrainConditions{}) {
     entry.failures = 0;
     return;

@@ -34,9 +34,9 @@ class NodeConditions {
   };
 
   /// The conditions that differ from what they should be.
-  model::DrainConditions changes(const Entry& entry, drain::Why why) const;
+  model::DrainConditions changes(const Entry& entry, const drain::NodeReport& report) const;
   /// What a cordoned node waits for can change while the node does not.
-  void reviewCordoned();
+  void reviewWaiting();
   void write(const std::string& node, Entry& entry);
 
   const Context& context_;

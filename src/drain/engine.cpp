@@ -193,7 +193,7 @@ bool Engine::needsHeartbeats() const {
 }
 
 void Engine::setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign) {
-  parts_->cluster.setPolicies(ns, std::move(policies), foreign);
+  parts_->cluster.setPolicies(ns, std::move(policies), foreign, !parts_->reconciler.hasStepped());
 }
 
 void Engine::supposeTriggered(const std::string& node) {

@@ -29,8 +29,9 @@ Reconciler::Reconciler(ClusterState& cluster, ChangeLog& changes)
 
 Actions Reconciler::step(bool mayAct) {
   stepped_ = true;
-  refreshWoken();
   Alarm next;
+  if (cluster_.matchMore()) next.by(now());
+  refreshWoken();
   if (mayAct) {
     service_.breakers.announce(outbox_.notices);
     announcer_.tellNodeCounts(next);

@@ -37,6 +37,7 @@ class Reconciler {
   void policiesExpired() { service_.drainStarts.prune(cluster_.policies()); }
   void forgetTenant(const std::string& ns) { allocator_.forgetTenant(ns); }
   void forgetLeaseReads() { outbox_.heartbeatsToRead.clear(); }
+  bool hasStepped() const { return stepped_; }
   const ServiceState& service() const { return service_; }
   const Recycler& recycler() const { return recycler_; }
 

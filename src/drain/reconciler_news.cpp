@@ -42,7 +42,7 @@ void Reconciler::nodeGone(const std::string& node) {
 
 void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
   if (before == nullptr && service_.reservations.podCreated(after)) cluster_.expectReplacement(after);
-  if (before != nullptr && after.deleteBy) service_.reservations.podTerminates(after);
+  if (before != nullptr) service_.reservations.podTerminates(after);
   NodeProgress* progress = service_.progressOf(after.node);
   if (progress == nullptr || !cluster_.node(after.node)->node->record) return;
   if (before == nullptr || before->node.empty()) progress->evictions.podArrived(after);

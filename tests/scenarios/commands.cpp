@@ -273,6 +273,8 @@ void runCommand(Stage& stage, const std::string& line) {
     stage.engine->setHeartbeatsLive(words.at(1) == "live");
   } else if (verb == "reply") {
     stage.nextReply = words.at(1);
+  } else if (verb == "step") {
+    stage.step();
   } else if (verb == "snapshot") {
     stage.snapshot();
   } else if (verb == "hold") {

@@ -125,28 +125,32 @@ void Stage::wait(model::Duration duration) {
 void Stage::settle() {
   engine->setTime(now);
   for (int steps = 0; steps < 10'000; ++steps) {
-    drain::Actions actions = engine->step(!held.contains("acting"));
-    wakeAt_ = actions.wakeAt;
-    for (const drain::Notice& notice : actions.notices) notices.emplace_back(drain::toString(notice.kind));
-    unsentPatches_.insert(unsentPatches_.end(), actions.patches.begin(), actions.patches.end());
-    unsentEvictions_.insert(unsentEvictions_.end(), actions.evictions.begin(), actions.evictions.end());
-    if (actions.handover) unsavedHandover_ = actions.handover;
-    unreadLeases_.insert(unreadLeases_.end(), actions.heartbeatsToRead.begin(), actions.heartbeatsToRead.end());
-
-    bool busy = readLease() || (wakeAt_ && *wakeAt_ <= now.steady);
-    if (unsavedHandover_ && !held.contains("handover")) {
-      storedHandover_ = *std::exchange(unsavedHandover_, std::nullopt);
-      engine->handoverSaved(storedHandover_);
-      busy = true;
-    }
-    if (!held.contains("writes")) {
-      busy |= !unsentPatches_.empty() || !unsentEvictions_.empty();
-      for (const model::NodePatch& patch : std::exchange(unsentPatches_, {})) send(patch);
-      for (const model::Eviction& eviction : std::exchange(unsentEvictions_, {})) send(eviction);
-    }
-    if (!busy) return;
+    if (held.contains("steps") || !step()) return;
   }
   throw std::runtime_error("the engine never comes to rest");
+}
+
+bool Stage::step() {
+  drain::Actions actions = engine->step(!held.contains("acting"));
+  wakeAt_ = actions.wakeAt;
+  for (const drain::Notice& notice : actions.notices) notices.emplace_back(drain::toString(notice.kind));
+  unsentPatches_.insert(unsentPatches_.end(), actions.patches.begin(), actions.patches.end());
+  unsentEvictions_.insert(unsentEvictions_.end(), actions.evictions.begin(), actions.evictions.end());
+  if (actions.handover) unsavedHandover_ = actions.handover;
+  unreadLeases_.insert(unreadLeases_.end(), actions.heartbeatsToRead.begin(), actions.heartbeatsToRead.end());
+
+  bool busy = readLease() || (wakeAt_ && *wakeAt_ <= now.steady);
+  if (unsavedHandover_ && !held.contains("handover")) {
+    storedHandover_ = *std::exchange(unsavedHandover_, std::nullopt);
+    engine->handoverSaved(storedHandover_);
+    busy = true;
+  }
+  if (!held.contains("writes")) {
+    busy |= !unsentPatches_.empty() || !unsentEvictions_.empty();
+    for (const model::NodePatch& patch : std::exchange(unsentPatches_, {})) send(patch);
+    for (const model::Eviction& eviction : std::exchange(unsentEvictions_, {})) send(eviction);
+  }
+  return busy;
 }
 
 std::string Stage::missedWakeups() {

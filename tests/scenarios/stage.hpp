@@ -22,6 +22,8 @@ class Stage {
   void wait(model::Duration duration);
   /// Steps until the engine has nothing more to do at this moment.
   void settle();
+  /// Returns whether there may be more to do.
+  bool step();
   /// Has the engine decide everything anew, and says what that changed. Nothing should.
   std::string missedWakeups();
   /// One line for each moment at which something was done.

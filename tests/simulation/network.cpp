@@ -70,8 +70,8 @@ class Network::Call final : public kube::Exchange {
  private:
   void travel(Fault fault, std::function<Response()> handle) {
     Stage& stage = network_.stage_;
-    // The server drops a write once its timeout of 15 s has passed.
-    const Duration way = fault == Fault::Delayed ? stage.dice.wait(200ms, 14s) : stage.dice.wait(1ms, 20ms);
+    // The server drops a write once its timeout of 40 s has passed.
+    const Duration way = fault == Fault::Delayed ? stage.dice.wait(200ms, 39s) : stage.dice.wait(1ms, 20ms);
     const bool cutEarly = fault == Fault::Delayed && stage.dice.chance(50);
     if (cutEarly) cut();
     stage.after(way, [this, alive = lifetime_.witness(), fault, cutEarly, handle = std::move(handle), &stage,

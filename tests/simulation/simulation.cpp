@@ -112,7 +112,8 @@ class Run {
     const Instant start = stage_.now();
     replicas_.leader()->wakeAll();
     replicas_.runFor(5s);
-    if (oracle_.lastActionAt() >= start) stage_.judge(Violation{"no missed wake-up", "the leader acts once it is woken"});
+    if (oracle_.lastActionAt() >= start)
+      stage_.judge(Violation{"no missed wake-up", "the leader acts once it is woken"});
     stage_.judge(checkSame("no missed wake-up", before, account()));
   }
 

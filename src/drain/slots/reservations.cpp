@@ -9,6 +9,8 @@ namespace draino::drain {
 namespace {
 
 constexpr model::Duration kReplacementPatience = std::chrono::minutes(1);
+// A finalizer can keep a pod for ever. While its drain goes on, renew() reserves for it again.
+constexpr model::Duration kLongestTermination = std::chrono::minutes(10);
 
 bool replaces(const model::Pod& newcomer, const model::Pod& old) {
   if (newcomer.ns() != old.ns()) return false;
@@ -30,9 +32,10 @@ bool Reservations::podCreated(const model::Pod& pod) {
 
 void Reservations::podTerminates(const model::Pod& pod) {
   const auto found = entries_.find(pod.uid);
-  if (found == entries_.end()) return;
-  found->second.leaving = true;
-  expiries_.cancel(pod.uid);
+  if (found == entries_.end() || !pod.deleteBy || std::exchange(found->second.leaving, true)) return;
+  const model::Duration left =
+      std::clamp<model::Duration>(*pod.deleteBy - cluster_.now().wall, {}, kLongestTermination);
+  expiries_.schedule(pod.uid, cluster_.now().steady + left + kReplacementPatience);
 }
 
 void Reservations::podGone(const model::Pod& pod) {
@@ -70,7 +73,10 @@ capacity::Placement Reservations::place(const std::string& source, std::vector<P
 void Reservations::reserve(const std::string& source, const capacity::Placement& placement) {
   sources_.insert(source);
   for (const capacity::PodPlacement& placed : placement.pods) {
-    if (placed.promise) entries_[placed.pod->uid] = {*placed.promise, placed.pod->deleteBy.has_value()};
+    if (!placed.promise) continue;
+    entries_[placed.pod->uid] = {*placed.promise};
+    expiries_.cancel(placed.pod->uid);
+    podTerminates(*placed.pod);
   }
 }
 
@@ -81,8 +87,8 @@ void Reservations::renew(const std::string& source, std::vector<PodPtr> pods) {
   }
   for (const capacity::PodPlacement& placed : place(source, std::move(pods)).pods) {
     if (!placed.promise) continue;
-    Entry& entry = entries_[placed.pod->uid];
-    entry = {*placed.promise, entry.leaving || placed.pod->deleteBy};
+    entries_[placed.pod->uid].room = *placed.promise;
+    podTerminates(*placed.pod);
   }
 }
 

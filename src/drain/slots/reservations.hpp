@@ -13,7 +13,7 @@
 namespace draino::drain {
 
 /// The room that is set aside for the replacements of evicted pods, so that no two drains count on the same.
-/// A reservation lasts until the replacement is seen, or for a minute after the old pod is gone.
+/// A reservation lasts until the replacement is seen, or for a minute after the old pod is gone or should be.
 class Reservations {
  public:
   Reservations(const ClusterState& cluster, ChangeLog& changes) : cluster_(cluster), changes_(changes) {}

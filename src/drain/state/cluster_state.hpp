@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
@@ -12,7 +13,7 @@
 #include "state/heartbeats.hpp"
 #include "state/pdbs.hpp"
 #include "state/pod_index.hpp"
-#include "state/tracked_node.hpp"
+#include "state/policy_matcher.hpp"
 #include "wakeups.hpp"
 
 namespace draino::drain {
@@ -44,7 +45,10 @@ class ClusterState {
 
   void put(const model::Namespace& ns);
   void removeNamespace(const std::string& name);
-  void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign);
+  /// Unless `atOnce`, costly policies come into force only after enough calls of matchMore().
+  void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign, bool atOnce);
+  /// Returns whether there is still more.
+  bool matchMore();
 
   void replace(std::vector<model::Budget> pdbs);
   void put(model::Budget pdb);
@@ -92,8 +96,11 @@ class ClusterState {
   /// Counts a node in, or with a `step` of -1 out, and returns the policies that cover it.
   std::vector<const BoundPolicy*> countNode(const TrackedNode& tracked, const model::Labels& labels, int step);
   /// Makes a change to a namespace's policies, and matches them against the nodes anew.
-  void changePolicies(const std::string& ns, const std::function<void()>& change);
-  void matchNodes(BoundPolicy& policy);
+  void changePolicies(const std::string& ns, const std::function<void()>& change,
+                      const PolicyMatcher* matcher = nullptr);
+  void enforce(const std::string& ns, PolicyMatcher matcher);
+  void matchNodes(BoundPolicy& policy, const PolicyMatcher* matcher, std::size_t index);
+  void attach(TrackedNode& tracked, const BoundPolicy* policy);
   void notePolicies(const std::string& node);
 
   const policy::Settings settings_;
@@ -108,6 +115,8 @@ class ClusterState {
   Pdbs pdbs_;
   Heartbeats heartbeats_;
   PolicySet policies_{settings_};
+  /// By namespace, in the order of their turns.
+  std::list<std::pair<std::string, PolicyMatcher>> matchers_;
   GrantSizes grantSizes_;
   /// Owns a node that is supposed triggered, if no policy would.
   BoundPolicy standIn_;

@@ -75,8 +75,27 @@ void ClusterState::removeNamespace(const std::string& name) {
   changePolicies(name, [&] { policies_.setSettings(name, {}, now_.steady); });
 }
 
-void ClusterState::setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign) {
-  changePolicies(ns, [&] { policies_.setPolicies(ns, std::move(policies), foreign, now_.steady); });
+void ClusterState::setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign, bool atOnce) {
+  std::erase_if(matchers_, [&](const auto& entry) { return entry.first == ns; });
+  PolicyMatcher matcher(std::move(policies), foreign);
+  if (atOnce || matcher.advance(nodes_, policies_.settingsOf(ns).grant)) return enforce(ns, std::move(matcher));
+  matchers_.emplace_back(ns, std::move(matcher));
+}
+
+bool ClusterState::matchMore() {
+  if (matchers_.empty()) return false;
+  matchers_.splice(matchers_.end(), matchers_, matchers_.begin());
+  auto& [ns, matcher] = matchers_.back();
+  if (matcher.advance(nodes_, policies_.settingsOf(ns).grant)) {
+    enforce(ns, std::move(matcher));
+    matchers_.pop_back();
+  }
+  return !matchers_.empty();
+}
+
+void ClusterState::enforce(const std::string& ns, PolicyMatcher matcher) {
+  const auto change = [&] { policies_.setPolicies(ns, std::move(matcher.policies), matcher.foreign, now_.steady); };
+  changePolicies(ns, change, &matcher);
 }
 
 void ClusterState::notePolicies(const std::string& node) {
@@ -97,15 +116,28 @@ std::vector<const BoundPolicy*> ClusterState::countNode(const TrackedNode& track
   return {covering.begin(), covering.end()};
 }
 
-void ClusterState::changePolicies(const std::string& ns, const std::function<void()>& change) {
+void ClusterState::changePolicies(const std::string& ns, const std::function<void()>& change,
+                                  const PolicyMatcher* matcher) {
+  // The change may free some of these policies, and put the others in another order.
+  std::map<const BoundPolicy*, std::vector<TrackedNode*>> detached;
   if (std::ranges::any_of(policies_.of(ns), [](const auto& policy) { return policy->selectedNodes > 0; })) {
-    const auto ofNamespace = [&](const BoundPolicy* policy) { return policy->spec->ns == ns; };
     for (auto& [name, tracked] : nodes_) {
-      if (std::erase_if(tracked.policies, ofNamespace) > 0) notePolicies(name);
+      const auto detach = [&, node = &tracked](const BoundPolicy* policy) {
+        if (policy->spec->ns == ns) detached[policy].push_back(node);
+        return policy->spec->ns == ns;
+      };
+      if (std::erase_if(tracked.policies, detach) > 0) notePolicies(name);
     }
   }
   change();
-  for (const auto& policy : policies_.of(ns)) matchNodes(*policy);
+  std::size_t index = 0;
+  for (const auto& policy : policies_.of(ns)) {
+    if (policy->matched) {
+      for (TrackedNode* tracked : detached[policy.get()]) attach(*tracked, policy.get());
+    } else {
+      matchNodes(*policy, matcher, index++);
+    }
+  }
   const auto countGranted = [&](const model::Selector& grant) {
     const auto granted = [&](const auto& entry) { return grant.matches(entry.second.node->labels); };
     return static_cast<std::size_t>(std::ranges::count_if(nodes_, granted));
@@ -114,14 +146,19 @@ void ClusterState::changePolicies(const std::string& ns, const std::function<voi
   changes_.note(Topic::Kind::Namespace, ns);
 }
 
-void ClusterState::matchNodes(BoundPolicy& policy) {
-  policy.selectedNodes = 0;
-  policy.recyclingNodes.clear();
+void ClusterState::attach(TrackedNode& tracked, const BoundPolicy* policy) {
+  tracked.policies.insert(std::ranges::upper_bound(tracked.policies, policy, outranks), policy);
+}
+
+void ClusterState::matchNodes(BoundPolicy& policy, const PolicyMatcher* matcher, std::size_t index) {
+  policy.matched = true;
   if (!policy.grant.nodes) return;
   for (auto& [name, tracked] : nodes_) {
-    if (!policy.covers(tracked.node->labels)) continue;
+    const std::optional<bool> selects = matcher == nullptr ? std::nullopt : matcher->selects(index, tracked.node);
+    const model::Labels& labels = tracked.node->labels;
+    if (!(selects ? *selects && policy.grant.allows(labels) : policy.covers(labels))) continue;
     countInPolicy(policy, tracked, 1);
-    tracked.policies.insert(std::ranges::upper_bound(tracked.policies, &policy, outranks), &policy);
+    attach(tracked, &policy);
     notePolicies(name);
   }
   if (policy.recycles()) changes_.note(Topic::Kind::Recyclable, policy.id);

@@ -13,7 +13,8 @@
 namespace draino::drain {
 namespace {
 
-// Three full ConfigMaps, so that a tenant who keeps renaming policies cannot pile up retired ones.
+// So that a tenant who keeps renaming policies cannot pile up retired ones.
+constexpr std::size_t kMostLingeringVersions = 2;
 constexpr std::size_t kMostPoliciesPerNamespace = 192;
 
 std::unique_ptr<BoundPolicy> boundTo(std::shared_ptr<const policy::Policy> spec, const policy::Grant& grant,
@@ -111,12 +112,15 @@ void PolicySet::install(const std::string& ns, Policies fresh, model::Instant no
   std::stable_partition(old.begin(), old.end(),
                         [](const auto& policy) { return policy->standing == BoundPolicy::Standing::Retired; });
   const auto inForce = static_cast<std::ptrdiff_t>(fresh.size());
+  std::set<model::Instant> versions;
   for (auto& policy : old) {
     const bool succeeded = std::any_of(fresh.begin(), fresh.begin() + inForce, [&](const auto& heir) {
       return heir->id == policy->id && (heir->grant == policy->grant || !policy->grant.nodes);
     });
     if (succeeded || fresh.size() >= kMostPoliciesPerNamespace) continue;
     if (policy->standing != BoundPolicy::Standing::Retired) policy->expiresAt = now + kLinger;
+    if (versions.size() == kMostLingeringVersions && !versions.contains(policy->expiresAt)) continue;
+    versions.insert(policy->expiresAt);
     policy->standing = BoundPolicy::Standing::Retired;
     fresh.push_back(std::move(policy));
   }

@@ -42,6 +42,8 @@ struct BoundPolicy {
   Standing standing = Standing::Own;
   /// For a retired policy.
   model::Instant expiresAt;
+  /// Its nodes have been found, and are kept up to date from now on.
+  bool matched = false;
   std::size_t selectedNodes = 0;
   /// The selected nodes, if the policy has recyclePods.
   std::set<const TrackedNode*> recyclingNodes;

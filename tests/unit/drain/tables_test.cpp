@@ -31,7 +31,8 @@ std::string drawTransitions() {
     const auto draw = [&](std::string_view from) {
       if (from != nameOf(row.to)) labels[fmt::format("{} --> {}", from, nameOf(row.to))].insert(row.label);
     };
-    const bool leavesAll = std::ranges::all_of(kStates, [&](auto state) { return state == Overridden || row.leaves(state); });
+    const bool leavesAll =
+        std::ranges::all_of(kStates, [&](auto state) { return state == Overridden || row.leaves(state); });
     if (row.from.empty() || leavesAll) draw(leavesAll ? "taken" : "[*]");
     for (const model::NodeState state : kStates) {
       if (row.leaves(state) && (!leavesAll || state == Overridden)) draw(toString(state));
@@ -49,7 +50,8 @@ TEST_CASE("the architecture page draws the state machine") {
 TEST_CASE("an event leads from a state to one other, and a change of state has one notice") {
   for (const Transition& a : kTransitions) {
     for (const Transition& b : kTransitions) {
-      if (&a == &b || std::ranges::none_of(kStates, [&](auto state) { return a.leaves(state) && b.leaves(state); })) continue;
+      if (&a == &b || std::ranges::none_of(kStates, [&](auto state) { return a.leaves(state) && b.leaves(state); }))
+        continue;
       CHECK(a.event != b.event);
       if (a.to == b.to) CHECK(a.notice == b.notice);
     }

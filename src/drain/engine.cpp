@@ -68,7 +68,7 @@ void Engine::put(const capacity::NodePtr& fresh, bool listed) {
   const TrackedNode* known = parts_->cluster.node(fresh->name);
   capacity::NodePtr before = known == nullptr ? nullptr : known->node;
   if (before && before->uid != fresh->uid) remove(*std::exchange(before, nullptr));
-  const bool changed = before != fresh && parts_->cluster.put(fresh);
+  const bool changed = before != fresh && parts_->cluster.put(fresh, listed);
   parts_->reconciler.nodeSeen(before, *fresh, changed, listed);
 }
 

@@ -33,7 +33,7 @@ class ClusterState {
   std::optional<model::Instant> nextExpiry() const;
 
   /// Returns false if nothing changed that a decision reads.
-  bool put(const capacity::NodePtr& fresh);
+  bool put(const capacity::NodePtr& fresh, bool listed);
   void removeNode(const std::string& name);
   /// From now on, a new node or condition is one that was seen to come.
   void markNodesListed() { nodesListed_ = true; }

@@ -31,7 +31,7 @@ void countInPolicy(BoundPolicy& policy, const TrackedNode& tracked, int step) {
 
 }  // namespace
 
-bool ClusterState::put(const capacity::NodePtr& fresh) {
+bool ClusterState::put(const capacity::NodePtr& fresh, bool listed) {
   TrackedNode& tracked = nodes_[fresh->name];
   if (!tracked.node || !selectedAlike(tracked.node->labels, fresh->labels)) {
     if (tracked.node) countNode(tracked, tracked.node->labels, -1);
@@ -39,7 +39,7 @@ bool ClusterState::put(const capacity::NodePtr& fresh) {
     notePolicies(fresh->name);
   }
   note(capacity_.put(fresh));
-  const bool changed = tracked.observe(fresh, nodesListed_, now_);
+  const bool changed = tracked.observe(fresh, nodesListed_, listed, now_);
   if (changed) changes_.note(Topic::Kind::Node, fresh->name);
   return changed;
 }

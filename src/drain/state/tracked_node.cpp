@@ -94,9 +94,9 @@ bool TrackedNode::isControlPlane() const {
   return model::isControlPlane(node->labels);
 }
 
-bool TrackedNode::observe(std::shared_ptr<const model::Node> fresh, bool live, model::Moment now) {
+bool TrackedNode::observe(std::shared_ptr<const model::Node> fresh, bool live, bool listed, model::Moment now) {
   if (!node) joinedAt = live ? now.steady : now.recall(fresh->createdAt).steady;
-  hasBeenReady |= fresh->ready() || (!node && !live && !unreadySinceRegistration(*fresh));
+  hasBeenReady |= fresh->ready() || (!node && listed && !unreadySinceRegistration(*fresh));
   const bool changed = !node || !sameForDecisions(*node, *fresh);
   if (changed) {
     conditionsSince = conditionStarts(*this, *fresh, live, now);

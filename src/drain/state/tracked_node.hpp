@@ -44,8 +44,9 @@ struct TrackedNode {
   }
   int cordonsWithinHour(model::Instant now) const;
 
-  /// Takes a new version. Returns false if nothing but heartbeats and bookkeeping changed.
-  bool observe(std::shared_ptr<const model::Node> fresh, bool live, model::Moment now);
+  /// Takes a new version: `live` after the first list, `listed` if from any list. Returns false if nothing but
+  /// heartbeats and bookkeeping changed.
+  bool observe(std::shared_ptr<const model::Node> fresh, bool live, bool listed, model::Moment now);
 };
 
 }  // namespace draino::drain

@@ -44,10 +44,10 @@ void addVolumesOf(const Catalog& catalog, const model::Pod& pod, const std::stri
 }
 
 void Attachments::indexObjects() {
-  for (const auto& [name, attachment] : paper_.catalog().of<model::VolumeAttachment>().objects) {
+  for (const auto& [name, attachment] : trial_.catalog().of<model::VolumeAttachment>().objects) {
     // As kube-scheduler does, count a disk that is named in a pod only by that pod.
     if (attachment.volume.empty()) continue;
-    if (const auto host = paper_.inventory().findHost(attachment.node)) {
+    if (const auto host = trial_.inventory().findHost(attachment.node)) {
       byHost_[*host].volumes[attachment.driver].insert(attachment.volume);
     }
   }
@@ -56,10 +56,10 @@ void Attachments::indexObjects() {
 const VolumesByDriver& Attachments::on(HostId host) {
   if (!std::exchange(indexed_, true)) indexObjects();
   OnNode& node = byHost_[host];
-  for (const auto& pods = paper_.podsOn(host); node.podsCounted < pods.size(); ++node.podsCounted) {
+  for (const auto& pods = trial_.podsOn(host); node.podsCounted < pods.size(); ++node.podsCounted) {
     const model::Pod& pod = *pods[node.podsCounted];
-    const bool replacement = pod.node != paper_.node(host).name;
-    addVolumesOf(paper_.catalog(), pod, replacement ? "after " + pod.uid : pod.uid, node.volumes);
+    const bool replacement = pod.node != trial_.node(host).name;
+    addVolumesOf(trial_.catalog(), pod, replacement ? "after " + pod.uid : pod.uid, node.volumes);
   }
   return node.volumes;
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "paper.hpp"
+#include "trial.hpp"
 
 namespace draino::capacity {
 
@@ -15,10 +15,10 @@ using VolumesByDriver = std::map<std::string, std::set<std::string>>;
 /// `owner` tells the pod's ephemeral volumes from those of other pods.
 void addVolumesOf(const Catalog& catalog, const model::Pod& pod, const std::string& owner, VolumesByDriver& into);
 
-/// What counts against each node's attach limits: its pods' volumes on paper, and its VolumeAttachments.
+/// What counts against each node's attach limits: its pods' volumes in a trial, and its VolumeAttachments.
 class Attachments {
  public:
-  explicit Attachments(const Paper& paper) : paper_(paper) {}
+  explicit Attachments(const Trial& trial) : trial_(trial) {}
 
   const VolumesByDriver& on(HostId host);
 
@@ -30,7 +30,7 @@ class Attachments {
 
   void indexObjects();
 
-  const Paper& paper_;
+  const Trial& trial_;
   bool indexed_ = false;
   std::unordered_map<HostId, OnNode> byHost_;
 };

@@ -13,10 +13,10 @@ std::optional<Offer> chooseByCpuAndMemory(const Applicant& applicant) {
   std::optional<Offer> best;
   double toBeat = -std::numeric_limits<double>::infinity();
   double bestInDoubt = toBeat;
-  const Paper& paper = applicant.paper;
-  for (std::size_t block = 0; block < paper.topScores().size(); ++block) {
-    if (paper.topScores()[block] <= toBeat) continue;
-    for (const Paper::Candidate& candidate : paper.block(block)) {
+  const Trial& trial = applicant.trial;
+  for (std::size_t block = 0; block < trial.topScores().size(); ++block) {
+    if (trial.topScores()[block] <= toBeat) continue;
+    for (const Trial::Candidate& candidate : trial.block(block)) {
       if (candidate.score <= toBeat) continue;
       Offer offer{.host = candidate.host};
       if (firstRefusal(applicant, offer)) continue;
@@ -44,9 +44,9 @@ void addToScores(std::vector<ScoredOffer>& offers, Measure measure) {
 }
 
 std::optional<Offer> chooseByAllMeasures(const Applicant& applicant) {
-  const Paper& paper = applicant.paper;
+  const Trial& trial = applicant.trial;
   std::vector<ScoredOffer> offers;
-  for (const Paper::Candidate& candidate : paper.candidates()) {
+  for (const Trial::Candidate& candidate : trial.candidates()) {
     Offer offer{.host = candidate.host};
     if (!firstRefusal(applicant, offer)) offers.push_back({std::move(offer), candidate.score});
   }
@@ -54,11 +54,11 @@ std::optional<Offer> chooseByAllMeasures(const Applicant& applicant) {
   const auto& extended = applicant.pod.shape->requests.extended;
   for (std::size_t i = 0; i < extended.size(); ++i) {
     addToScores(offers, [&](const Offer& offer) {
-      const model::Node& node = paper.node(offer.host);
+      const model::Node& node = trial.node(offer.host);
       const std::string& name = extended[i].first;
       const bool asDevices = applicant.devices.standInFor(i, node) && !offer.freeDevices.empty();
       return static_cast<double>(asDevices ? offer.freeDevices[i]
-                                           : node.allocatable.get(name) - paper.used(offer.host).get(name));
+                                           : node.allocatable.get(name) - trial.used(offer.host).get(name));
     });
   }
   addToScores(offers, [](const Offer& offer) { return offer.freeStorage.value_or(0); });
@@ -94,11 +94,11 @@ std::optional<Offer> chooseOffer(const Applicant& applicant) {
 Shortfall explainRefusals(const Applicant& applicant) {
   std::map<Rule, int> counts;
   LackCounter lacks;
-  for (const Paper::Candidate& candidate : applicant.paper.candidates()) {
+  for (const Trial::Candidate& candidate : applicant.trial.candidates()) {
     Offer offer{.host = candidate.host};
     const Rule rule = firstRefusal(applicant, offer).value();
     ++counts[rule];
-    if (rule == Rule::Resources) lacks.add(*firstDeficit(applicant, offer.host), applicant.paper.node(offer.host));
+    if (rule == Rule::Resources) lacks.add(*firstDeficit(applicant, offer.host), applicant.trial.node(offer.host));
   }
   Shortfall shortfall;
   if (auto commonest = lacks.commonest()) {

@@ -15,46 +15,46 @@ bool offersTheSame(const model::Node& a, const model::Node& b) {
          a.taints == b.taints && a.labels == b.labels;
 }
 
-Relief reliefOfUpdate(const model::Pod& before, const model::Pod& after) {
-  if (*before.shape != *after.shape) return Relief::Room;
+RoomChange reliefOfUpdate(const model::Pod& before, const model::Pod& after) {
+  if (*before.shape != *after.shape) return RoomChange::MoreRoom;
   const bool same = *before.labels == *after.labels && before.deleteBy.has_value() == after.deleteBy.has_value();
-  return same ? Relief::None : Relief::Neighbours;
+  return same ? RoomChange::None : RoomChange::Neighbours;
 }
 
-Relief putPendingPod(Inventory& inventory, PodPtr pod) {
+RoomChange putPendingPod(Inventory& inventory, PodPtr pod) {
   const model::Pod* known = inventory.pending.find(pod->uid);
-  Relief relief = known != nullptr ? reliefOfUpdate(*known, *pod) : Relief::Neighbours;
-  if (known != nullptr && known->nominatedNode != pod->nominatedNode) relief = Relief::Room;
-  return inventory.pending.put(std::move(pod)) ? relief : Relief::None;
+  RoomChange change = known != nullptr ? reliefOfUpdate(*known, *pod) : RoomChange::Neighbours;
+  if (known != nullptr && known->nominatedNode != pod->nominatedNode) change = RoomChange::MoreRoom;
+  return inventory.pending.put(std::move(pod)) ? change : RoomChange::None;
 }
 
-Relief putBoundPod(Inventory& inventory, PodPtr pod) {
+RoomChange putBoundPod(Inventory& inventory, PodPtr pod) {
   inventory.pending.noteAnswer(pod->uid);
-  // The room that it held on paper may have been on another node.
-  Relief relief = inventory.pending.remove(pod->uid) ? Relief::Room : Relief::Neighbours;
+  // The room that it held in a trial may have been on another node.
+  RoomChange change = inventory.pending.remove(pod->uid) ? RoomChange::MoreRoom : RoomChange::Neighbours;
   const HostId id = inventory.findOrAddHost(pod->node);
   if (const model::Pod* known = inventory.hosts[id].find(pod->uid)) {
     if (known->shape == pod->shape && Resident::of(*known, id) == Resident::of(*pod, id)) {
       inventory.hosts[id].put(std::move(pod));
-      return Relief::None;
+      return RoomChange::None;
     }
-    relief = reliefOfUpdate(*known, *pod);
+    change = reliefOfUpdate(*known, *pod);
     inventory.unbind(id, pod->uid);
   }
   inventory.bind(id, std::move(pod));
-  return relief;
+  return change;
 }
 
 template <class T>
-Relief shelve(Shelf<T>& shelf, const std::string& key, T object, bool outline) {
+RoomChange shelve(Shelf<T>& shelf, const std::string& key, T object, bool outline) {
   if (outline) {
     shelf.objects.erase(key);
-    return shelf.outlines.insert(key).second ? Relief::Room : Relief::None;
+    return shelf.outlines.insert(key).second ? RoomChange::MoreRoom : RoomChange::None;
   }
-  if (const T* known = shelf.find(key); known != nullptr && *known == object) return Relief::None;
+  if (const T* known = shelf.find(key); known != nullptr && *known == object) return RoomChange::None;
   shelf.outlines.erase(key);
   shelf.objects.insert_or_assign(key, std::move(object));
-  return Relief::Room;
+  return RoomChange::MoreRoom;
 }
 
 }  // namespace
@@ -64,25 +64,25 @@ Cluster::Cluster(Cluster&&) noexcept = default;
 Cluster& Cluster::operator=(Cluster&&) noexcept = default;
 Cluster::~Cluster() = default;
 
-Relief Cluster::put(NodePtr node) {
+RoomChange Cluster::put(NodePtr node) {
   const HostId id = inventory_->findOrAddHost(node->name);
   const Host& host = inventory_->hosts[id];
   const bool same = host.node && offersTheSame(*host.node, *node);
   inventory_->setNode(id, std::move(node));
-  return same ? Relief::None : Relief::Room;
+  return same ? RoomChange::None : RoomChange::MoreRoom;
 }
 
-Relief Cluster::removeNode(const std::string& name) {
+RoomChange Cluster::removeNode(const std::string& name) {
   const auto id = inventory_->findHost(name);
-  if (!id || !inventory_->hosts[*id].node) return Relief::None;
+  if (!id || !inventory_->hosts[*id].node) return RoomChange::None;
   // `name` may belong to the node.
   const NodePtr node = inventory_->hosts[*id].node;
   inventory_->setNode(*id, nullptr);
   inventory_->dropHostIfEmpty(name);
-  return Relief::Neighbours;
+  return RoomChange::Neighbours;
 }
 
-Relief Cluster::put(PodPtr pod) {
+RoomChange Cluster::put(PodPtr pod) {
   if (pod->finished()) return remove(*pod);
   if (!pod->node.empty()) return putBoundPod(*inventory_, std::move(pod));
   if (pod->parked) inventory_->pending.noteAnswer(pod->uid);
@@ -90,60 +90,60 @@ Relief Cluster::put(PodPtr pod) {
   return putPendingPod(*inventory_, std::move(pod));
 }
 
-Relief Cluster::remove(const model::Pod& pod) {
+RoomChange Cluster::remove(const model::Pod& pod) {
   // Copies, since the cluster may hold the last reference to the pod.
   const std::string uid = pod.uid;
   const std::string node = pod.node;
-  if (inventory_->pending.remove(uid)) return Relief::Room;
+  if (inventory_->pending.remove(uid)) return RoomChange::MoreRoom;
   const auto id = inventory_->findHost(node);
-  if (!id || !inventory_->unbind(*id, uid)) return Relief::None;
+  if (!id || !inventory_->unbind(*id, uid)) return RoomChange::None;
   inventory_->dropHostIfEmpty(node);
-  return Relief::Room;
+  return RoomChange::MoreRoom;
 }
 
 void Cluster::expect(const model::Pod& replacement) {
   inventory_->pending.expect(replacement.uid);
 }
 
-Relief Cluster::setTime(const model::Moment& now) {
-  return inventory_->pending.setTime(now) ? Relief::Room : Relief::None;
+RoomChange Cluster::setTime(const model::Moment& now) {
+  return inventory_->pending.setTime(now) ? RoomChange::MoreRoom : RoomChange::None;
 }
 
 std::optional<model::Instant> Cluster::nextExpiry() const {
   return inventory_->pending.nextExpiry();
 }
 
-Relief Cluster::put(const model::Namespace& ns) {
+RoomChange Cluster::put(const model::Namespace& ns) {
   if (ns.outline) return removeNamespace(ns.name);
   const auto [entry, added] = inventory_->namespaceLabels.try_emplace(ns.name, ns.labels);
-  if (!added && entry->second == ns.labels) return Relief::None;
+  if (!added && entry->second == ns.labels) return RoomChange::None;
   entry->second = ns.labels;
-  return Relief::Neighbours;
+  return RoomChange::Neighbours;
 }
 
-Relief Cluster::removeNamespace(const std::string& name) {
-  return inventory_->namespaceLabels.erase(name) != 0 ? Relief::Neighbours : Relief::None;
+RoomChange Cluster::removeNamespace(const std::string& name) {
+  return inventory_->namespaceLabels.erase(name) != 0 ? RoomChange::Neighbours : RoomChange::None;
 }
 
-Relief Cluster::put(model::Supporting object) {
+RoomChange Cluster::put(model::Supporting object) {
   const std::string key = catalogKey(object.ns, object.name);
   return std::visit(
       [&]<class T>(T& content) { return shelve(inventory_->catalog.of<T>(), key, std::move(content), object.outline); },
       object.content);
 }
 
-Relief Cluster::remove(model::SupportingKind kind, const std::string& ns, const std::string& name) {
+RoomChange Cluster::remove(model::SupportingKind kind, const std::string& ns, const std::string& name) {
   bool removed = false;
   const std::string key = catalogKey(ns, name);
   inventory_->catalog.visit(kind,
                             [&](auto& shelf) { removed = shelf.objects.erase(key) + shelf.outlines.erase(key) != 0; });
-  return removed ? Relief::Room : Relief::None;
+  return removed ? RoomChange::MoreRoom : RoomChange::None;
 }
 
-Relief Cluster::replace(model::SupportingKind kind, std::vector<model::Supporting> objects) {
+RoomChange Cluster::replace(model::SupportingKind kind, std::vector<model::Supporting> objects) {
   inventory_->catalog.visit(kind, [](auto& shelf) { shelf = {}; });
   for (model::Supporting& object : objects) put(std::move(object));
-  return Relief::Room;
+  return RoomChange::MoreRoom;
 }
 
 void Cluster::markUnavailable(model::SupportingKind kind) {

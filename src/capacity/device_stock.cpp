@@ -79,7 +79,7 @@ std::vector<const StockedDevice*> DeviceStock::reachableFrom(const model::Node& 
 void DeviceStock::take(const std::vector<model::DeviceId>& devices) {
   for (const model::DeviceId& id : devices) {
     index();
-    if (const auto found = devices_.find(id); found != devices_.end()) found->second.promised = true;
+    if (const auto found = devices_.find(id); found != devices_.end()) found->second.reserved = true;
   }
 }
 

@@ -17,8 +17,8 @@ struct StockedDevice {
   const model::Device* device = nullptr;
   /// The claim that has it, if any.
   const model::ResourceClaim* holder = nullptr;
-  /// Taken on paper.
-  bool promised = false;
+  /// Taken in a trial.
+  bool reserved = false;
   /// Some of its pool's slices are missing or too many.
   bool poolInFlux = false;
   /// A DeviceTaintRule selects it, or may.

@@ -68,10 +68,10 @@ bool outlives(const model::ResourceClaim& claim, const model::Pod& pod) {
   return claim.allocated && (claim.reservedFor.empty() || !std::ranges::all_of(claim.reservedFor, isOwn));
 }
 
-Devices::Devices(const Paper& paper, DeviceStock& stock, const model::Pod& pod, Findings& findings)
-    : paper_(paper), stock_(stock), pod_(pod), findings_(findings) {
+Devices::Devices(const Trial& trial, DeviceStock& stock, const model::Pod& pod, Findings& findings)
+    : trial_(trial), stock_(stock), pod_(pod), findings_(findings) {
   const model::Constraints& constraints = pod.shape->constraints;
-  paper.effort().spend(kStepsPerLookUp *
+  trial.effort().spend(kStepsPerLookUp *
                        (constraints.resourceClaims.size() + constraints.resourceClaimTemplates.size() +
                         pod.shape->requests.extended.size()));
   for (const std::string& name : constraints.resourceClaims) addClaim(name);
@@ -80,7 +80,7 @@ Devices::Devices(const Paper& paper, DeviceStock& stock, const model::Pod& pod, 
 }
 
 void Devices::addClaim(const std::string& name) {
-  const auto& claims = paper_.catalog().of<model::ResourceClaim>();
+  const auto& claims = trial_.catalog().of<model::ResourceClaim>();
   const auto* claim = claims.find(catalogKey(pod_.ns(), name));
   const std::string owner = "the ResourceClaim " + name;
   if (claim == nullptr || claim->deleting) {
@@ -93,7 +93,7 @@ void Devices::addClaim(const std::string& name) {
 }
 
 void Devices::addTemplate(const std::string& name) {
-  const auto& templates = paper_.catalog().of<model::ResourceClaimTemplate>();
+  const auto& templates = trial_.catalog().of<model::ResourceClaimTemplate>();
   const std::string owner = "the ResourceClaimTemplate " + name;
   if (const auto* found = templates.find(catalogKey(pod_.ns(), name))) {
     addNeeds(found->needs, owner);
@@ -107,12 +107,12 @@ void Devices::addNeeds(const model::DeviceNeeds& needs, const std::string& owner
     findings_.doubts(cannotEvaluate(needs.unsupported + " in " + owner));
     return;
   }
-  const auto& classes = paper_.catalog().of<model::DeviceClass>();
+  const auto& classes = trial_.catalog().of<model::DeviceClass>();
   ++claims_;
   for (const auto& request : needs.requests) {
     std::vector<Choice>& choices = requests_.emplace_back();
     for (const model::DeviceChoice& wanted : request) {
-      paper_.effort().spend(kStepsPerLookUp);
+      trial_.effort().spend(kStepsPerLookUp);
       Choice& choice = choices.emplace_back(Choice{.count = wanted.count, .claim = claims_, .owner = owner});
       const std::string className = "the DeviceClass " + wanted.deviceClass;
       if (const auto* found = classes.find(wanted.deviceClass)) {
@@ -122,7 +122,7 @@ void Devices::addNeeds(const model::DeviceNeeds& needs, const std::string& owner
       }
       addSelectors(wanted.selectors, owner, choice);
       for (const model::DeviceMatch& match : needs.matches) {
-        paper_.effort().spend(2 + match.requests.size());
+        trial_.effort().spend(2 + match.requests.size());
         if (constrains(match, wanted)) choice.matches.push_back(&match);
       }
       // One node whose devices differ would make kube-scheduler give up on the pod.
@@ -135,7 +135,7 @@ void Devices::addNeeds(const model::DeviceNeeds& needs, const std::string& owner
 
 void Devices::addSelectors(const std::vector<std::string>& expressions, const std::string& owner, Choice& choice) {
   for (const std::string& expression : expressions) {
-    paper_.effort().spend(1 + expression.size());
+    trial_.effort().spend(1 + expression.size());
     if (const DeviceSelector* selector = stock_.compile(expression)) {
       choice.steps += 1 + expression.size() / kCelBytesPerStep;
       choice.selectors.push_back(selector);
@@ -146,14 +146,14 @@ void Devices::addSelectors(const std::vector<std::string>& expressions, const st
 }
 
 std::optional<Devices::Choice> Devices::choiceForExtended(const std::string& resource, std::int64_t count) {
-  const auto& classes = paper_.catalog().of<model::DeviceClass>();
+  const auto& classes = trial_.catalog().of<model::DeviceClass>();
   Choice choice{.count = count, .owner = "the DeviceClass for " + resource};
   if (const auto* found = classServing(classes, resource)) {
     addSelectors(found->selectors, choice.owner, choice);
     return choice;
   }
-  if (!classes.available) paper_.effort().spend(paper_.inventory().hosts.size());
-  if (classes.available || resource.starts_with("hugepages-") || anyNodeOffers(paper_.inventory(), resource)) {
+  if (!classes.available) trial_.effort().spend(trial_.inventory().hosts.size());
+  if (classes.available || resource.starts_with("hugepages-") || anyNodeOffers(trial_.inventory(), resource)) {
     return std::nullopt;
   }
   findings_.doubts(dependsOn(model::SupportingKind::DeviceClass));
@@ -162,8 +162,8 @@ std::optional<Devices::Choice> Devices::choiceForExtended(const std::string& res
 
 bool Devices::reachesShared(HostId host) const {
   return std::ranges::all_of(shared_, [&](const model::ResourceClaim* claim) {
-    paper_.effort().spend(1 + stepsOf(claim->nodes));
-    return !claim->nodes || claim->nodes->matches(paper_.node(host).name, paper_.node(host).labels);
+    trial_.effort().spend(1 + stepsOf(claim->nodes));
+    return !claim->nodes || claim->nodes->matches(trial_.node(host).name, trial_.node(host).labels);
   });
 }
 
@@ -183,10 +183,10 @@ bool Devices::selects(const Choice& choice, const StockedDevice& stocked) const 
 
 DeviceOption Devices::optionFor(const Choice& choice, const std::vector<const StockedDevice*>& reachable) const {
   DeviceOption option{.matches = choice.matches, .claim = choice.claim};
-  paper_.effort().spend(8 + choice.matches.size() + reachable.size() * choice.steps);
+  trial_.effort().spend(8 + choice.matches.size() + reachable.size() * choice.steps);
   std::size_t matching = 0;
   for (const StockedDevice* stocked : reachable) {
-    const bool free = !stocked->promised && (stocked->holder == nullptr || !outlives(*stocked->holder, pod_));
+    const bool free = !stocked->reserved && (stocked->holder == nullptr || !outlives(*stocked->holder, pod_));
     // One that has an unsupported feature may be open to several claims.
     const bool usable = free || !stocked->device->unsupported.empty();
     if ((!usable && choice.count) || !selects(choice, *stocked)) continue;
@@ -202,7 +202,7 @@ DeviceOption Devices::optionFor(const Choice& choice, const std::vector<const St
 }
 
 bool Devices::allocate(Offer& offer) const {
-  const model::Node& node = paper_.node(offer.host);
+  const model::Node& node = trial_.node(offer.host);
   std::vector<std::size_t> standIns;
   for (std::size_t i = 0; i < extended_.size(); ++i) {
     if (standInFor(i, node)) {
@@ -213,11 +213,11 @@ bool Devices::allocate(Offer& offer) const {
     }
   }
   if (requests_.empty() && standIns.empty()) return true;
-  if (!paper_.catalog().of<model::ResourceSlice>().available) {
+  if (!trial_.catalog().of<model::ResourceSlice>().available) {
     offer.doubt = dependsOn(model::SupportingKind::ResourceSlice);
     return true;
   }
-  if (!paper_.catalog().of<model::ResourceClaim>().complete())
+  if (!trial_.catalog().of<model::ResourceClaim>().complete())
     offer.doubt = dependsOn(model::SupportingKind::ResourceClaim);
 
   const auto reachable = stock_.reachableFrom(node);
@@ -231,7 +231,7 @@ bool Devices::allocate(Offer& offer) const {
     demands.push_back({optionFor(*extended_[i], reachable)});
     offer.freeDevices[i] = std::ssize(demands.back().front().candidates);
   }
-  return chooseDevices(demands, offer, paper_.effort());
+  return chooseDevices(demands, offer, trial_.effort());
 }
 
 }  // namespace draino::capacity

@@ -7,14 +7,14 @@
 #include "device_search.hpp"
 #include "device_stock.hpp"
 #include "findings.hpp"
-#include "paper.hpp"
+#include "trial.hpp"
 
 namespace draino::capacity {
 
 /// The devices of a pod's replacement: from the claims that it names, its templates and its extended resources.
 class Devices {
  public:
-  Devices(const Paper& paper, DeviceStock& stock, const model::Pod& pod, Findings& findings);
+  Devices(const Trial& trial, DeviceStock& stock, const model::Pod& pod, Findings& findings);
 
   bool reachesShared(HostId host) const;
   /// Whether the node gives that extended resource of the pod's as devices, and not from its allocatable.
@@ -43,7 +43,7 @@ class Devices {
   bool selects(const Choice& choice, const StockedDevice& stocked) const;
   DeviceOption optionFor(const Choice& choice, const std::vector<const StockedDevice*>& reachable) const;
 
-  const Paper& paper_;
+  const Trial& trial_;
   DeviceStock& stock_;
   const model::Pod& pod_;
   Findings& findings_;

@@ -14,9 +14,9 @@ namespace {
 /// Sorts pods largest first, and then by name.
 class LargestFirst {
  public:
-  explicit LargestFirst(const Paper& paper) {
-    for (const Paper::Candidate& candidate : paper.candidates()) {
-      const model::Resources& offered = paper.node(candidate.host).allocatable;
+  explicit LargestFirst(const Trial& trial) {
+    for (const Trial::Candidate& candidate : trial.candidates()) {
+      const model::Resources& offered = trial.node(candidate.host).allocatable;
       cpu_ = std::max(cpu_, static_cast<double>(offered.cpu));
       memory_ = std::max(memory_, static_cast<double>(offered.memory));
     }
@@ -63,14 +63,14 @@ bool holdsDespiteDoubt(const Shortfall& refused) {
 
 class Placer {
  public:
-  Placer(const Inventory& inventory, const Request& request, std::uint32_t rehearsal)
+  Placer(const Inventory& inventory, const Request& request, std::uint32_t attempt)
       : inventory_(inventory),
         request_(request),
-        rehearsal_(rehearsal),
-        paper_(inventory, request, rehearsal),
-        storage_(paper_),
+        attempt_(attempt),
+        trial_(inventory, request, attempt),
+        storage_(trial_),
         devices_(inventory.catalog),
-        largestFirst_(paper_) {}
+        largestFirst_(trial_) {}
 
   Placement run() {
     Placement result;
@@ -79,10 +79,10 @@ class Placer {
     if (moving.empty()) return result;
     keepPromises();
     placePending();
-    paper_.effort().allow(stepsAllowed(inventory_));
+    trial_.effort().allow(stepsAllowed(inventory_));
     std::ranges::sort(moving, largestFirst_, [](const PodPlacement* placement) { return placement->pod.get(); });
-    if (rehearsal_ > 0) {
-      std::ranges::stable_sort(moving, {}, [&](const PodPlacement* each) { return lot(each->pod->name, rehearsal_); });
+    if (attempt_ > 0) {
+      std::ranges::stable_sort(moving, {}, [&](const PodPlacement* each) { return lot(each->pod->name, attempt_); });
     }
     for (std::size_t before = 0; before != moving.size();) {
       before = moving.size();
@@ -93,7 +93,7 @@ class Placer {
     return result;
   }
 
-  std::size_t stepsSpent() const { return paper_.effort().spent(); }
+  std::size_t stepsSpent() const { return trial_.effort().spent(); }
 
  private:
   std::vector<PodPlacement*> liftMoving(std::vector<PodPlacement>& placements) {
@@ -104,7 +104,7 @@ class Placer {
       if (auto pin = request_.sourceStaysOpen ? std::nullopt : findPin(inventory_, pod)) {
         settle(placement, Verdict::Pinned, {.cause = Shortfall::Cause::Pinned, .subject = std::move(*pin)});
       } else {
-        paper_.lift(pod);
+        trial_.lift(pod);
         moving.push_back(&placement);
       }
     }
@@ -114,11 +114,11 @@ class Placer {
   void keepPromises() {
     std::unordered_set<std::string_view> own;
     for (const PodPtr& pod : request_.pods) own.insert(pod->uid);
-    for (const Promise& promise : request_.promises) {
-      const auto host = inventory_.findHost(promise.node);
-      if (own.contains(promise.pod->uid) || !host || !inventory_.hosts[*host].node) continue;
-      paper_.lift(*promise.pod);
-      take(*promise.pod, {.host = *host, .devices = promise.devices, .storage = promise.storage});
+    for (const Reservation& reservation : request_.reservations) {
+      const auto host = inventory_.findHost(reservation.node);
+      if (own.contains(reservation.pod->uid) || !host || !inventory_.hosts[*host].node) continue;
+      trial_.lift(*reservation.pod);
+      take(*reservation.pod, {.host = *host, .devices = reservation.devices, .storage = reservation.storage});
     }
   }
 
@@ -128,7 +128,7 @@ class Placer {
     // The nominated go first: their room is spoken for.
     std::ranges::stable_partition(pending, [](const model::Pod* pod) { return !pod->nominatedNode.empty(); });
     for (const model::Pod* pod : pending) {
-      paper_.effort().allow(stepsAllowed(inventory_) / pending.size());
+      trial_.effort().allow(stepsAllowed(inventory_) / pending.size());
       if (const auto offer = offerForPending(*pod)) take(*pod, *offer);
     }
   }
@@ -140,7 +140,7 @@ class Placer {
     }
     if (pod.parked) return std::nullopt;
     try {
-      return chooseOffer(Applicant(paper_, storage_, devices_, pod));
+      return chooseOffer(Applicant(trial_, storage_, devices_, pod));
     } catch (const TooMuchWork&) {
       return std::nullopt;
     }
@@ -156,8 +156,8 @@ class Placer {
   }
 
   void tryNodes(PodPlacement& placement) {
-    paper_.effort().spend(1);
-    const Applicant applicant(paper_, storage_, devices_, *placement.pod);
+    trial_.effort().spend(1);
+    const Applicant applicant(trial_, storage_, devices_, *placement.pod);
     const Findings& findings = applicant.findings;
     if (findings.obstacle) return settle(placement, Verdict::No, *findings.obstacle);
     const auto offer = chooseOffer(applicant);
@@ -170,30 +170,30 @@ class Placer {
     if (const auto& doubt = findings.doubt ? findings.doubt : offer->doubt) {
       settle(placement, Verdict::Unknown, *doubt);
     } else {
-      placement.destination = paper_.node(offer->host).name;
+      placement.destination = trial_.node(offer->host).name;
     }
-    placement.promise = promise(placement.pod, *offer);
+    placement.reservation = reservation(placement.pod, *offer);
   }
 
-  Promise promise(const PodPtr& pod, const Offer& offer) {
-    const model::Node& node = paper_.node(offer.host);
-    NodeUse& use = destinations_.try_emplace(node.name, NodeUse{node.name, node.allocatable, paper_.used(offer.host)})
+  Reservation reservation(const PodPtr& pod, const Offer& offer) {
+    const model::Node& node = trial_.node(offer.host);
+    NodeUse& use = destinations_.try_emplace(node.name, NodeUse{node.name, node.allocatable, trial_.used(offer.host)})
                        .first->second;
     take(*pod, offer);
-    use.after = paper_.used(offer.host);
+    use.after = trial_.used(offer.host);
     return {pod, node.name, offer.devices, offer.storage};
   }
 
   void take(const model::Pod& pod, const Offer& offer) {
-    paper_.arrive(pod, offer.host);
+    trial_.arrive(pod, offer.host);
     storage_.take(offer.storage);
     devices_.take(offer.devices);
   }
 
   const Inventory& inventory_;
   const Request& request_;
-  std::uint32_t rehearsal_;
-  Paper paper_;
+  std::uint32_t attempt_;
+  Trial trial_;
   StorageStock storage_;
   DeviceStock devices_;
   LargestFirst largestFirst_;
@@ -214,13 +214,13 @@ bool strandedByNeighbours(const PodPlacement& placement) {
 
 /// The scheduler places pods one at a time, in an order of its own, and never moves one to make way for the next. So a
 /// pod that depends on its neighbours fits only if it does so whichever way the others fall.
-void rehearse(const Inventory& inventory, const Request& request, Placement& placement) {
-  constexpr std::size_t kMostRehearsals = 16;
+void tryOtherOrders(const Inventory& inventory, const Request& request, Placement& placement) {
+  constexpr std::size_t kMostAttempts = 16;
   constexpr std::size_t kNodeVisits = 4000;
-  const std::size_t rehearsals = std::clamp<std::size_t>(kNodeVisits / inventory.hosts.size(), 1, kMostRehearsals);
+  const std::size_t attempts = std::clamp<std::size_t>(kNodeVisits / inventory.hosts.size(), 1, kMostAttempts);
   std::size_t steps = 0;
-  for (std::uint32_t rehearsal = 1; rehearsal <= rehearsals && steps < stepsAllowed(inventory); ++rehearsal) {
-    Placer placer(inventory, request, rehearsal);
+  for (std::uint32_t attempt = 1; attempt <= attempts && steps < stepsAllowed(inventory); ++attempt) {
+    Placer placer(inventory, request, attempt);
     const Placement other = placer.run();
     steps += placer.stepsSpent();
     const auto stranded = std::ranges::find_if(other.pods, strandedByNeighbours);
@@ -238,7 +238,7 @@ Placement placeOnPaper(const Inventory& inventory, const Request& request) {
   Placement placement = Placer(inventory, request, 0).run();
   const bool interdependent = request.pods.size() > 1 && std::ranges::any_of(request.pods, mindsNeighbours);
   if (interdependent && !inventory.hosts.empty() && placement.verdict() == Verdict::Yes) {
-    rehearse(inventory, request, placement);
+    tryOtherOrders(inventory, request, placement);
   }
   return placement;
 }

@@ -31,9 +31,9 @@ Verdict Placement::verdict() const {
   return Verdict::Yes;
 }
 
-bool Placement::mayGainFrom(Relief relief) const {
-  return relief != Relief::None && std::ranges::any_of(pods, [&](const PodPlacement& pod) {
-           return pod.shortfall && (relief == Relief::Room || dependsOnNeighbours(*pod.shortfall));
+bool Placement::mayGainFrom(RoomChange change) const {
+  return change != RoomChange::None && std::ranges::any_of(pods, [&](const PodPlacement& pod) {
+           return pod.shortfall && (change == RoomChange::MoreRoom || dependsOnNeighbours(*pod.shortfall));
          });
 }
 

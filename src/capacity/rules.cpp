@@ -14,17 +14,17 @@ bool clash(const model::HostPort& a, const model::HostPort& b) {
 bool hasFreePorts(const Applicant& applicant, Offer& offer) {
   const auto& wanted = applicant.pod.shape->constraints.hostPorts;
   if (wanted.empty()) return true;
-  const auto& taken = applicant.paper.portsOn(offer.host);
+  const auto& taken = applicant.trial.portsOn(offer.host);
   return std::ranges::none_of(wanted, [&](const model::HostPort& port) {
     const auto [first, end] = taken.equal_range(port.port);
-    applicant.paper.effort().spend(1 + static_cast<std::size_t>(std::distance(first, end)));
+    applicant.trial.effort().spend(1 + static_cast<std::size_t>(std::distance(first, end)));
     return std::any_of(first, end, [&](const auto& other) { return clash(port, *other.second); });
   });
 }
 
 /// A tenant can put an outline on every node, so each omission bears only on the pods that it could hinder.
 bool mayMeetOmissions(const Applicant& applicant, HostId host) {
-  const model::Omissions& omitted = applicant.paper.load(host).omitted;
+  const model::Omissions& omitted = applicant.trial.load(host).omitted;
   const model::PodShape& shape = *applicant.pod.shape;
   return omitted.requests || (omitted.hostPorts && !shape.constraints.hostPorts.empty()) ||
          (omitted.extendedResources && !shape.requests.extended.empty());
@@ -54,20 +54,20 @@ constexpr std::array<FitRule, 14> fitRules{{
 
 }  // namespace
 
-Applicant::Applicant(Paper& onPaper, StorageStock& storage, DeviceStock& deviceStock, const model::Pod& applying)
-    : paper(onPaper),
+Applicant::Applicant(Trial& onPaper, StorageStock& storage, DeviceStock& deviceStock, const model::Pod& applying)
+    : trial(onPaper),
       pod(applying),
       eligibility(onPaper.eligibility(*pod.shape)),
       topology(onPaper, pod, findings),
-      volumes(paper, storage, pod, findings),
-      devices(paper, deviceStock, pod, findings) {
+      volumes(trial, storage, pod, findings),
+      devices(trial, deviceStock, pod, findings) {
   if (const std::string& unsupported = pod.shape->constraints.unsupported; !unsupported.empty()) {
     findings.doubt = cannotEvaluate(unsupported);
   }
 }
 
 std::optional<Rule> firstRefusal(const Applicant& applicant, Offer& offer) {
-  applicant.paper.effort().spend(2 + applicant.topology.steps() + applicant.pod.shape->requests.extended.size());
+  applicant.trial.effort().spend(2 + applicant.topology.steps() + applicant.pod.shape->requests.extended.size());
   for (const auto& [rule, passes] : fitRules) {
     if (!passes(applicant, offer)) return rule;
   }
@@ -78,9 +78,9 @@ std::optional<Rule> firstRefusal(const Applicant& applicant, Offer& offer) {
 }
 
 std::optional<Deficit> firstDeficit(const Applicant& applicant, HostId host) {
-  const model::Node& node = applicant.paper.node(host);
+  const model::Node& node = applicant.trial.node(host);
   const model::Resources& total = node.allocatable;
-  const model::Resources& used = applicant.paper.used(host);
+  const model::Resources& used = applicant.trial.used(host);
   const model::Resources& wanted = applicant.pod.shape->requests;
   for (const Deficit& standard : {
            Deficit{"cpu", wanted.cpu, total.cpu - used.cpu},

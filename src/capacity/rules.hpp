@@ -5,19 +5,19 @@
 
 #include "devices.hpp"
 #include "findings.hpp"
-#include "paper.hpp"
 #include "topology.hpp"
+#include "trial.hpp"
 #include "volumes.hpp"
 
 namespace draino::capacity {
 
-/// A pod, with all that the rules need to know of it worked out once. It is valid until the paper changes.
+/// A pod, with all that the rules need to know of it worked out once. It is valid until the trial changes.
 struct Applicant {
-  Applicant(Paper& onPaper, StorageStock& storage, DeviceStock& deviceStock, const model::Pod& applying);
+  Applicant(Trial& onPaper, StorageStock& storage, DeviceStock& deviceStock, const model::Pod& applying);
   Applicant(const Applicant&) = delete;
   Applicant& operator=(const Applicant&) = delete;
 
-  const Paper& paper;
+  const Trial& trial;
   const model::Pod& pod;
   Findings findings;
   Eligibility& eligibility;

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "attachments.hpp"
-#include "paper.hpp"
+#include "trial.hpp"
 
 namespace draino::capacity {
 
-/// The storage that new volumes can come from, less what is taken on paper. Indexed by node on first use.
+/// The storage that new volumes can come from, less what is taken in a trial. Indexed by node on first use.
 class StorageStock {
  public:
   /// What one node can reach of one storage class, in order of name.
@@ -21,7 +21,7 @@ class StorageStock {
     std::vector<const std::pair<const std::string, model::StorageCapacity>*> capacities;
   };
 
-  explicit StorageStock(const Paper& paper) : inventory_(paper.inventory()), attachments_(paper) {}
+  explicit StorageStock(const Trial& trial) : inventory_(trial.inventory()), attachments_(trial) {}
 
   const VolumesByDriver& attachedTo(HostId host) { return attachments_.on(host); }
 

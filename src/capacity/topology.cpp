@@ -6,27 +6,27 @@
 namespace draino::capacity {
 namespace {
 
-/// Calls `count(resident, weight)` for each pod of the namespace whose labels match, paper moves included.
+/// Calls `count(resident, weight)` for each pod of the namespace whose labels match, trial moves included.
 /// One call of `matches` takes `steps`.
 template <class Matches, class Count>
-void forEachMatch(const Paper& paper, const std::string& ns, std::size_t steps, Matches matches, Count count) {
+void forEachMatch(const Trial& trial, const std::string& ns, std::size_t steps, Matches matches, Count count) {
   // Neighbours in a workload nearly always share their labels.
   const model::Labels* tried = nullptr;
   bool matched = false;
   const auto consider = [&](const Resident& resident, int weight) {
-    paper.effort().spend(resident.labels != tried ? 1 + steps : 1);
+    trial.effort().spend(resident.labels != tried ? 1 + steps : 1);
     if (resident.labels != tried) matched = matches(*resident.labels);
     tried = resident.labels;
     if (matched) count(resident, weight);
   };
-  const auto& byNamespace = paper.inventory().index.byNamespace;
+  const auto& byNamespace = trial.inventory().index.byNamespace;
   if (const auto workloads = byNamespace.find(ns); workloads != byNamespace.end()) {
     for (const auto& [shape, residents] : workloads->second) {
       for (const Resident& resident : residents) consider(resident, 1);
     }
   }
-  paper.effort().spend(1 + paper.moves().size() / 4);
-  for (const Move& move : paper.moves()) {
+  trial.effort().spend(1 + trial.moves().size() / 4);
+  for (const Move& move : trial.moves()) {
     if (move.shape->ns == ns) consider(move.resident, move.weight);
   }
 }
@@ -63,12 +63,12 @@ bool Tally::empty() const {
   return std::ranges::all_of(counts_, [](int count) { return count == 0; });
 }
 
-Topology::Topology(Paper& paper, const model::Pod& pod, Findings& findings)
-    : paper_(paper), pod_(pod), findings_(findings) {
+Topology::Topology(Trial& trial, const model::Pod& pod, Findings& findings)
+    : trial_(trial), pod_(pod), findings_(findings) {
   const model::Constraints& constraints = pod.shape->constraints;
   if (repelsAcrossNamespaces(*pod.shape))
-    paper.effort().spend(kAcrossNamespacesFactor * stepsOf(constraints.antiAffinity));
-  if (paper.inventory().index.omittedRepellers.contains(pod.ns())) {
+    trial.effort().spend(kAcrossNamespacesFactor * stepsOf(constraints.antiAffinity));
+  if (trial.inventory().index.omittedRepellers.contains(pod.ns())) {
     findings.doubts(cannotEvaluate("the anti-affinity of a pod in its namespace that is unreadable or too large"));
   }
   if (!constraints.affinity.empty()) countAffinity();
@@ -81,7 +81,7 @@ bool Topology::covers(const model::PodAffinityTerm& term, const std::string& ns)
   if (std::ranges::find(term.namespaces, ns) != term.namespaces.end()) return true;
   if (!term.namespaceSelector) return false;
   if (term.namespaceSelector->requirements.empty()) return true;
-  const auto& known = paper_.inventory().namespaceLabels;
+  const auto& known = trial_.inventory().namespaceLabels;
   if (const auto labels = known.find(ns); labels != known.end()) return term.namespaceSelector->matches(labels->second);
   findings_.doubts(cannotEvaluate("a namespace selector, for want of Namespace objects"));
   return false;
@@ -94,13 +94,13 @@ bool Topology::selects(const model::PodAffinityTerm& term, const std::string& ns
 
 std::vector<const std::string*> Topology::namespacesOf(const model::PodAffinityTerm& term) const {
   std::vector<const std::string*> names;
-  const auto& byNamespace = paper_.inventory().index.byNamespace;
+  const auto& byNamespace = trial_.inventory().index.byNamespace;
   if (term.namespaceSelector) {
-    paper_.effort().spend((byNamespace.size() + paper_.moves().size()) * stepsOf(term));
+    trial_.effort().spend((byNamespace.size() + trial_.moves().size()) * stepsOf(term));
     for (const auto& [ns, workloads] : byNamespace) {
       if (covers(term, ns)) names.push_back(&ns);
     }
-    for (const Move& move : paper_.moves()) {
+    for (const Move& move : trial_.moves()) {
       if (!byNamespace.contains(move.shape->ns) && covers(term, move.shape->ns)) names.push_back(&move.shape->ns);
     }
   } else {
@@ -113,8 +113,8 @@ std::vector<const std::string*> Topology::namespacesOf(const model::PodAffinityT
 }
 
 Tally Topology::newTally(const std::string& topologyKey) const {
-  const Domains& domains = paper_.domains(topologyKey);
-  paper_.effort().spend(1 + domains.count() / 16);
+  const Domains& domains = trial_.domains(topologyKey);
+  trial_.effort().spend(1 + domains.count() / 16);
   return Tally(domains);
 }
 
@@ -127,9 +127,9 @@ void Topology::countAffinity() {
   for (const auto& term : terms) companions_.push_back(newTally(term.topologyKey));
   for (const std::string* ns : namespacesOf(terms.front())) {
     forEachMatch(
-        paper_, *ns, stepsOf(terms), [&](const model::Labels& labels) { return matchesAll(*ns, labels); },
+        trial_, *ns, stepsOf(terms), [&](const model::Labels& labels) { return matchesAll(*ns, labels); },
         [&](const Resident& resident, int weight) {
-          paper_.effort().spend(companions_.size() - 1);
+          trial_.effort().spend(companions_.size() - 1);
           for (Tally& tally : companions_) tally.add(resident.host, weight);
         });
   }
@@ -141,43 +141,43 @@ void Topology::countAntiAffinity(const model::PodAffinityTerm& term) {
   Tally& tally = avoided_.emplace_back(newTally(term.topologyKey));
   for (const std::string* ns : namespacesOf(term)) {
     forEachMatch(
-        paper_, *ns, stepsOf(term.pods), [&](const model::Labels& labels) { return term.pods->matches(labels); },
+        trial_, *ns, stepsOf(term.pods), [&](const model::Labels& labels) { return term.pods->matches(labels); },
         [&](const Resident& resident, int weight) { tally.add(resident.host, weight); });
   }
 }
 
 Tally& Topology::repellersBy(const std::string& topologyKey) {
-  const Domains& domains = paper_.domains(topologyKey);
+  const Domains& domains = trial_.domains(topologyKey);
   const auto found = std::ranges::find_if(repellers_, [&](const Tally& tally) { return &tally.domains() == &domains; });
   return found != repellers_.end() ? *found : repellers_.emplace_back(domains);
 }
 
 void Topology::countBoundRepellers(const PodIndex::Repellers& repellers) {
-  paper_.effort().spend(repellers.steps);
+  trial_.effort().spend(repellers.steps);
   for (const auto* workload : repellers.workloads) {
     for (const auto& term : workload->first->constraints.antiAffinity) {
       if (!selects(term, pod_.ns(), *pod_.labels)) continue;
       Tally& tally = repellersBy(term.topologyKey);
       if (tally.domains().count() == 0) continue;
-      paper_.effort().spend(workload->second.size());
+      trial_.effort().spend(workload->second.size());
       for (const Resident& resident : workload->second) tally.add(resident.host, 1);
     }
   }
 }
 
 void Topology::countRepellers() {
-  const PodIndex& index = paper_.inventory().index;
+  const PodIndex& index = trial_.inventory().index;
   for (const auto& [ns, repellers] : index.repellingAcross) {
-    if (ns == pod_.ns() || paper_.heeds(ns)) countBoundRepellers(repellers);
+    if (ns == pod_.ns() || trial_.heeds(ns)) countBoundRepellers(repellers);
   }
   if (const auto own = index.repellingWithin.find(pod_.ns()); own != index.repellingWithin.end()) {
     countBoundRepellers(own->second);
   }
-  paper_.effort().spend(1 + paper_.moves().size() / 4);
-  for (const Move& move : paper_.moves()) {
+  trial_.effort().spend(1 + trial_.moves().size() / 4);
+  for (const Move& move : trial_.moves()) {
     const auto& terms = move.shape->constraints.antiAffinity;
     if (terms.empty() || (!move.repelsAcross && move.shape->ns != pod_.ns())) continue;
-    paper_.effort().spend(stepsOf(terms));
+    trial_.effort().spend(stepsOf(terms));
     for (const auto& term : terms) {
       if (selects(term, pod_.ns(), *pod_.labels)) repellersBy(term.topologyKey).add(move.resident.host, move.weight);
     }
@@ -187,10 +187,10 @@ void Topology::countRepellers() {
 // A node that takes no pods still counts as a domain, as it does for kube-scheduler.
 std::vector<bool> Topology::hostsCountedFor(const model::Spread& spread) const {
   const model::PodShape& shape = *pod_.shape;
-  std::vector<bool> counted(paper_.inventory().hosts.size(), true);
-  paper_.effort().spend(counted.size() * shape.constraints.spread.size());
+  std::vector<bool> counted(trial_.inventory().hosts.size(), true);
+  trial_.effort().spend(counted.size() * shape.constraints.spread.size());
   for (const model::Spread& any : shape.constraints.spread) {
-    const Domains& domains = paper_.domains(any.topologyKey);
+    const Domains& domains = trial_.domains(any.topologyKey);
     for (HostId host = 0; host < counted.size(); ++host) {
       if (domains.of[host] == Domains::none) counted[host] = false;
     }
@@ -198,13 +198,13 @@ std::vector<bool> Topology::hostsCountedFor(const model::Spread& spread) const {
   const bool selective = !shape.constraints.nodeSelector.empty() || shape.constraints.nodeAffinity;
   if (!spread.honorsTaints && !(spread.honorsNodeAffinity && selective)) return counted;
 
-  Eligibility& eligibility = paper_.eligibility(shape);
+  Eligibility& eligibility = trial_.eligibility(shape);
   const bool toleratesCordon = tolerates(shape, {.key = "node.kubernetes.io/unschedulable", .effect = "NoSchedule"});
   for (HostId host = 0; host < counted.size(); ++host) {
     if (!counted[host]) continue;
     const Eligibility::Answer answer = eligibility.of(host);
     if (spread.honorsNodeAffinity && !(answer.selector && answer.affinity)) counted[host] = false;
-    if (spread.honorsTaints && (!answer.taints || (paper_.cordoned(host) && !toleratesCordon))) counted[host] = false;
+    if (spread.honorsTaints && (!answer.taints || (trial_.cordoned(host) && !toleratesCordon))) counted[host] = false;
   }
   return counted;
 }
@@ -212,13 +212,13 @@ std::vector<bool> Topology::hostsCountedFor(const model::Spread& spread) const {
 void Topology::countSpread(const model::Spread& spread) {
   Skew& skew = skews_.emplace_back(Skew{newTally(spread.topologyKey), spread.maxSkew});
   if (!spread.pods) return;
-  paper_.effort().spend(stepsOf(spread.pods) + spread.matchLabelKeys.size());
+  trial_.effort().spend(stepsOf(spread.pods) + spread.matchLabelKeys.size());
   const model::Selector selector = spreadSelector(spread, *pod_.labels);
   // kube-scheduler counts no pods for an empty selector.
   if (selector.requirements.empty()) return;
   const std::vector<bool> counted = hostsCountedFor(spread);
   forEachMatch(
-      paper_, pod_.ns(), stepsOf(selector), [&](const model::Labels& labels) { return selector.matches(labels); },
+      trial_, pod_.ns(), stepsOf(selector), [&](const model::Labels& labels) { return selector.matches(labels); },
       [&](const Resident& resident, int weight) {
         if (counted[resident.host] && !resident.terminating) skew.tally.add(resident.host, weight);
       });

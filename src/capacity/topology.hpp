@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "findings.hpp"
-#include "paper.hpp"
+#include "trial.hpp"
 
 namespace draino::capacity {
 
@@ -29,7 +29,7 @@ class Tally {
 /// Where the other pods let one pod go. It counts them once; each answer is then a look-up.
 class Topology {
  public:
-  Topology(Paper& paper, const model::Pod& pod, Findings& findings);
+  Topology(Trial& trial, const model::Pod& pod, Findings& findings);
 
   bool meetsAffinity(HostId host) const;
   bool meetsAntiAffinity(HostId host) const;
@@ -57,7 +57,7 @@ class Topology {
   void countSpread(const model::Spread& spread);
   std::vector<bool> hostsCountedFor(const model::Spread& spread) const;
 
-  Paper& paper_;
+  Trial& trial_;
   const model::Pod& pod_;
   Findings& findings_;
   std::vector<Tally> companions_;

@@ -36,13 +36,13 @@ bool satisfies(const model::Volume& volume, const model::VolumeRequest& request)
 
 }  // namespace
 
-Volumes::Volumes(const Paper& paper, StorageStock& stock, const model::Pod& pod, Findings& findings)
-    : paper_(paper), stock_(stock), pod_(pod), findings_(findings) {
+Volumes::Volumes(const Trial& trial, StorageStock& stock, const model::Pod& pod, Findings& findings)
+    : trial_(trial), stock_(stock), pod_(pod), findings_(findings) {
   constexpr std::size_t kStepsPerVolume = 32;
   const model::Constraints& constraints = pod.shape->constraints;
-  paper.effort().spend(kStepsPerVolume * (constraints.volumeClaims.size() + constraints.ephemeralVolumes.size() +
+  trial.effort().spend(kStepsPerVolume * (constraints.volumeClaims.size() + constraints.ephemeralVolumes.size() +
                                           constraints.inlineDisks.size()));
-  addVolumesOf(paper.catalog(), pod, "new", attached_);
+  addVolumesOf(trial.catalog(), pod, "new", attached_);
   for (const model::ClaimName& name : constraints.volumeClaims) addClaim(name.forPod(pod.name));
   for (const auto& volume : constraints.ephemeralVolumes) addUnbound(volume.request, "");
   // kube-scheduler binds the smallest claim first.
@@ -50,8 +50,8 @@ Volumes::Volumes(const Paper& paper, StorageStock& stock, const model::Pod& pod,
 }
 
 void Volumes::addClaim(const std::string& name) {
-  const auto& claims = paper_.catalog().of<model::VolumeClaim>();
-  const auto& volumes = paper_.catalog().of<model::Volume>();
+  const auto& claims = trial_.catalog().of<model::VolumeClaim>();
+  const auto& volumes = trial_.catalog().of<model::Volume>();
   const auto* claim = claims.find(catalogKey(pod_.ns(), name));
   if (claim == nullptr || claim->deleting) {
     findings_.notFound(claims, catalogKey(pod_.ns(), name), "the PersistentVolumeClaim " + name);
@@ -65,8 +65,8 @@ void Volumes::addClaim(const std::string& name) {
 }
 
 void Volumes::addUnbound(const model::VolumeRequest& request, std::string selectedNode) {
-  const auto [name, storageClass] = storageClassOf(paper_.catalog(), request);
-  if (!paper_.catalog().of<model::StorageClass>().available) {
+  const auto [name, storageClass] = storageClassOf(trial_.catalog(), request);
+  if (!trial_.catalog().of<model::StorageClass>().available) {
     findings_.doubts(dependsOn(SupportingKind::StorageClass));
   } else if (storageClass == nullptr || !storageClass->waitsForConsumer) {
     findings_.doubts(cannotEvaluate("a new volume that is bound before the pod is scheduled"));
@@ -77,8 +77,8 @@ void Volumes::addUnbound(const model::VolumeRequest& request, std::string select
 
 bool Volumes::reachesBound(HostId host) const {
   return std::ranges::all_of(bound_, [&](const model::Volume* volume) {
-    paper_.effort().spend(2 + stepsOf(volume->nodeAffinity));
-    const model::Node& node = paper_.node(host);
+    trial_.effort().spend(2 + stepsOf(volume->nodeAffinity));
+    const model::Node& node = trial_.node(host);
     return (!volume->nodeAffinity || volume->nodeAffinity->matches(node.name, node.labels)) &&
            inVolumeZone(*volume, node);
   });
@@ -86,18 +86,18 @@ bool Volumes::reachesBound(HostId host) const {
 
 bool Volumes::withinAttachLimits(Offer& offer) const {
   if (attached_.empty()) return true;
-  const auto& csiNodes = paper_.catalog().of<model::CsiNode>();
-  const std::string& nodeName = paper_.node(offer.host).name;
+  const auto& csiNodes = trial_.catalog().of<model::CsiNode>();
+  const std::string& nodeName = trial_.node(offer.host).name;
   const auto* csiNode = csiNodes.find(nodeName);
   if (csiNodes.outlines.contains(nodeName)) offer.doubt = cannotEvaluate("a CSINode that cannot be read");
   if (csiNode == nullptr) return true;
   return std::ranges::all_of(attached_, [&](const auto& entry) {
     const auto limit = csiNode->volumeLimits.find(entry.first);
     if (limit == csiNode->volumeLimits.end()) return true;
-    if (!paper_.catalog().of<model::VolumeAttachment>().outlines.empty()) {
+    if (!trial_.catalog().of<model::VolumeAttachment>().outlines.empty()) {
       offer.doubt = cannotEvaluate("a VolumeAttachment that cannot be read");
     }
-    paper_.effort().spend(4 * entry.second.size());
+    trial_.effort().spend(4 * entry.second.size());
     const VolumesByDriver& onNode = stock_.attachedTo(offer.host);
     const auto there = onNode.find(entry.first);
     if (there == onNode.end()) return std::ssize(entry.second) <= limit->second;
@@ -108,17 +108,17 @@ bool Volumes::withinAttachLimits(Offer& offer) const {
 
 bool Volumes::supplyNew(Offer& offer) const {
   return std::ranges::all_of(unbound_, [&](const Unbound& wanted) {
-    paper_.effort().spend(4);
-    if (!wanted.selectedNode.empty()) return wanted.selectedNode == paper_.node(offer.host).name;
+    trial_.effort().spend(4);
+    if (!wanted.selectedNode.empty()) return wanted.selectedNode == trial_.node(offer.host).name;
     return bindExisting(wanted, offer) || provision(wanted, offer);
   });
 }
 
 bool Volumes::bindExisting(const Unbound& wanted, Offer& offer) const {
   const std::size_t steps = 1 + stepsOf(wanted.request->selector) + wanted.request->accessModes.size() / 4;
-  paper_.effort().spend((*wanted.supply)[offer.host].volumes.size() * steps);
+  trial_.effort().spend((*wanted.supply)[offer.host].volumes.size() * steps);
   const auto inUse = [&](const std::string& name) {
-    paper_.effort().spend((stock_.taken().size() + offer.storage.size()) / 4);
+    trial_.effort().spend((stock_.taken().size() + offer.storage.size()) / 4);
     return std::ranges::count(stock_.taken(), name, &StorageUse::volume) != 0 ||
            std::ranges::count(offer.storage, name, &StorageUse::volume) != 0;
   };
@@ -133,8 +133,8 @@ bool Volumes::bindExisting(const Unbound& wanted, Offer& offer) const {
 }
 
 bool Volumes::provision(const Unbound& wanted, Offer& offer) const {
-  const Catalog& catalog = paper_.catalog();
-  const model::Node& node = paper_.node(offer.host);
+  const Catalog& catalog = trial_.catalog();
+  const model::Node& node = trial_.node(offer.host);
   const model::StorageClass& storageClass = *wanted.storageClass;
   const auto unlessMissing = [&](bool available, SupportingKind kind) {
     if (!available) offer.doubt = dependsOn(kind);
@@ -159,7 +159,7 @@ bool Volumes::drawOnCapacity(const Unbound& wanted, Offer& offer) const {
   std::int64_t mostFree = -1;
   for (const auto* named : (*wanted.supply)[offer.host].capacities) {
     const auto& [key, capacity] = *named;
-    paper_.effort().spend(1 + (stock_.taken().size() + offer.storage.size()) / 16);
+    trial_.effort().spend(1 + (stock_.taken().size() + offer.storage.size()) / 16);
     std::int64_t free = capacity.freeBytes.value_or(capacity.largestVolume.value_or(-1));
     for (const auto* uses : {&stock_.taken(), &std::as_const(offer.storage)}) {
       for (const StorageUse& use : *uses) {

@@ -5,15 +5,15 @@
 #include <vector>
 
 #include "findings.hpp"
-#include "paper.hpp"
 #include "storage_stock.hpp"
+#include "trial.hpp"
 
 namespace draino::capacity {
 
 /// The volumes of a pod's replacement: those that are bound already, and those still to be bound or made.
 class Volumes {
  public:
-  Volumes(const Paper& paper, StorageStock& stock, const model::Pod& pod, Findings& findings);
+  Volumes(const Trial& trial, StorageStock& stock, const model::Pod& pod, Findings& findings);
 
   bool reachesBound(HostId host) const;
   bool withinAttachLimits(Offer& offer) const;
@@ -35,7 +35,7 @@ class Volumes {
   bool provision(const Unbound& wanted, Offer& offer) const;
   bool drawOnCapacity(const Unbound& wanted, Offer& offer) const;
 
-  const Paper& paper_;
+  const Trial& trial_;
   StorageStock& stock_;
   const model::Pod& pod_;
   Findings& findings_;

@@ -134,15 +134,15 @@ void Engine::remove(const model::Namespace& ns) {
   parts_->reconciler.forgetTenant(ns.name);
 }
 
-void Engine::replace(std::vector<model::Budget> budgets) {
+void Engine::replace(std::vector<model::Pdb> budgets) {
   parts_->cluster.replace(std::move(budgets));
 }
 
-void Engine::put(model::Budget budget) {
+void Engine::put(model::Pdb budget) {
   parts_->cluster.put(std::move(budget));
 }
 
-void Engine::remove(const model::Budget& budget) {
+void Engine::remove(const model::Pdb& budget) {
   parts_->cluster.remove(budget);
 }
 
@@ -162,7 +162,7 @@ void Engine::remove(const model::Supporting& object) {
 void Engine::markUnavailable(model::SupportingKind kind) {
   parts_->cluster.changeSupporting([&](capacity::Cluster& all) {
     all.markUnavailable(kind);
-    return capacity::Relief::None;
+    return capacity::RoomChange::None;
   });
 }
 
@@ -252,7 +252,8 @@ std::optional<NodeReport> Engine::nodeReport(const std::string& node) const {
   return drain::nodeReport(parts_->reconciler.service(), node);
 }
 
-std::optional<DrainPlan> Engine::planDrain(const std::string& node, const std::vector<capacity::Promise>& taken) const {
+std::optional<DrainPlan> Engine::planDrain(const std::string& node,
+                                           const std::vector<capacity::Reservation>& taken) const {
   return drain::planDrain(parts_->reconciler.service(), node, taken);
 }
 

@@ -64,8 +64,8 @@ void Reconciler::wake() {
       case Topic::Kind::Selection: outbox_.changedTenants.insert(topic.name); break;
       case Topic::Kind::NodeCounts: announcer_.nodeCountsChanged(); [[fallthrough]];
       case Topic::Kind::Limits: allocator_.request(); break;
-      case Topic::Kind::Room: capacity_.roomChanged(capacity::Relief::Room); break;
-      case Topic::Kind::Neighbours: capacity_.roomChanged(capacity::Relief::Neighbours); break;
+      case Topic::Kind::Room: capacity_.roomChanged(capacity::RoomChange::MoreRoom); break;
+      case Topic::Kind::Neighbours: capacity_.roomChanged(capacity::RoomChange::Neighbours); break;
       default: break;
     }
     for (const Subscriber& subscriber : service_.subscriptions.to(topic)) wake(subscriber);

@@ -51,10 +51,10 @@ model::ConfigMap decodeConfigMap(const Json& object) {
           .data = model::Labels(std::move(data))};
 }
 
-model::Budget decodeBudgetTerms(const Json& object) {
+model::Pdb decodeBudgetTerms(const Json& object) {
   const Json metadata = object["metadata"];
   const Json status = object["status"];
-  model::Budget budget;
+  model::Pdb budget;
   if (const Json selector = object["spec"]["selector"]) budget.selector = decodeSelector(selector);
   budget.alwaysAllowUnhealthy = object["spec"]["unhealthyPodEvictionPolicy"].view() == "AlwaysAllow";
   budget.statusLags = status["observedGeneration"].integer() < metadata["generation"].integer();
@@ -70,9 +70,9 @@ model::Budget decodeBudgetTerms(const Json& object) {
   return budget;
 }
 
-model::Budget decodeBudget(const Json& object) {
+model::Pdb decodeBudget(const Json& object) {
   auto terms = tryDecode([&] { return decodeBudgetTerms(object); });
-  model::Budget budget = terms ? std::move(*terms) : model::Budget{.outline = true};
+  model::Pdb budget = terms ? std::move(*terms) : model::Pdb{.outline = true};
   if (footprint::of(budget.selector) > bounds::kLargestObject) {
     budget.selector.reset();
     budget.outline = true;
@@ -102,7 +102,7 @@ Kind<model::ConfigMap> kindOf() {
 }
 
 template <>
-Kind<model::Budget> kindOf() {
+Kind<model::Pdb> kindOf() {
   return {{.apiVersion = "policy/v1", .kind = "PodDisruptionBudget", .plural = "poddisruptionbudgets"}, decodeBudget};
 }
 

@@ -43,7 +43,7 @@ model::ConfigMap configMapStandIn(const Json& object) {
           .annotations = ownAnnotationsIfReadable(metadata)};
 }
 
-model::Budget budgetStandIn(const Json& object) {
+model::Pdb budgetStandIn(const Json& object) {
   const Json metadata = object["metadata"];
   return {.ns = metadata["namespace"].text(),
           .name = metadata["name"].nonEmptyText(),
@@ -81,7 +81,7 @@ Kind<model::ConfigMap> withStandIns() {
 }
 
 template <>
-Kind<model::Budget> withStandIns() {
+Kind<model::Pdb> withStandIns() {
   return kindWith(budgetStandIn);
 }
 

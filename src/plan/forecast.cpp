@@ -120,7 +120,7 @@ class NodeReader {
     // The engine has booked the room of a drain that has started.
     if (report.state == model::NodeState::Draining || why == Why::Capacity) return;
     for (const capacity::PodPlacement& placed : plan->placement.pods) {
-      if (placed.promise) taken_.push_back(*placed.promise);
+      if (placed.reservation) taken_.push_back(*placed.reservation);
     }
   }
 
@@ -140,7 +140,7 @@ class NodeReader {
 
   const Scene& scene_;
   const Rehearsal& rehearsal_;
-  std::vector<capacity::Promise> taken_;
+  std::vector<capacity::Reservation> taken_;
 };
 
 std::vector<std::string> caveatsOf(const Forecast& forecast) {

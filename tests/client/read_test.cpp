@@ -74,9 +74,9 @@ TEST_CASE_FIXTURE(Cluster, "only ConfigMaps of the right name are fetched, howev
 }
 
 TEST_CASE_FIXTURE(Cluster, "an optional kind that the server lacks is empty and live") {
-  Kind<model::Budget> kind = kindOf<model::Budget>();
+  Kind<model::Pdb> kind = kindOf<model::Pdb>();
   kind.resource.apiVersion = "policy/v1beta1";
-  Mirror<model::Budget> budgets(client, {}, kind);
+  Mirror<model::Pdb> budgets(client, {}, kind);
   until([&] { return budgets.live; });
   CHECK(!budgets.served);
 }

@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(Writes, "a budget's refusals are told apart") {
   call("PATCH", path("poddisruptionbudgets/one/status", "/apis/policy/v1"),
        R"({"status":{"observedGeneration":1,"currentHealthy":1,"desiredHealthy":1,"expectedPods":1}})");
   CHECK(evict("web", uid).kind == Outcome::Kind::BudgetRefused);
-  CHECK(get<model::Budget>({ns}).selector->matches({{"app", "web"}}));
+  CHECK(get<model::Pdb>({ns}).selector->matches({{"app", "web"}}));
   addBudget("two");
   CHECK(evict("web", uid).kind == Outcome::Kind::SeveralBudgets);
 }

@@ -72,8 +72,8 @@ class RefusalsTest(ServiceTest):
         self.api.delete("Namespace", team)
         self.fail_node(node, "Ready", "Unknown")
         self.wait_for_reason(team, node, "is being terminated")
-        # The namespace takes no new event, so the log is where an admin finds it.
-        self.wait("a log line", lambda: any("is being terminated" in line for line in self.service.lines()))
+        # The namespace takes no new event, so it goes on the node.
+        self.wait_for_words("default", "is being terminated")
 
     def test_a_dry_run_names_the_limit_that_would_hold_a_node(self):
         self.start()

@@ -103,7 +103,7 @@ Scene ingest(std::string json) {
   for (auto& node : allOf<model::Node>(*snapshot))
     scene.cluster.put(std::make_shared<const model::Node>(std::move(node)));
   for (const auto& ns : allOf<model::Namespace>(*snapshot)) scene.cluster.put(ns);
-  for (const auto& budget : allOf<model::Budget>(*snapshot)) {
+  for (const auto& budget : allOf<model::Pdb>(*snapshot)) {
     require(!budget.outline || !budget.selector, "a budget in outline has a selector");
   }
   for (const auto& api : model::supportingApis)

@@ -35,6 +35,6 @@ bool framingIsIrrelevant(std::string_view bytes) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
-  if (!framingIsIrrelevant<model::Node, model::Pod, model::ConfigMap, model::Budget>(bytes)) std::abort();
+  if (!framingIsIrrelevant<model::Node, model::Pod, model::ConfigMap, model::Pdb>(bytes)) std::abort();
   return 0;
 }

@@ -168,7 +168,7 @@ void putNamespace(Stage& stage, const Words& words) {
 void putBudgets(Stage& stage, const Words& words) {
   for (const std::string& key : expand(words.at(1))) {
     const auto [ns, name] = cutAt(key, '/');
-    model::Budget budget{ns, name, "", *model::parseSelector(words.at(2)), std::stoi(words.at(3))};
+    model::Pdb budget{ns, name, "", *model::parseSelector(words.at(2)), std::stoi(words.at(3))};
     budget.alwaysAllowUnhealthy = words.back() == "AlwaysAllow";
     if (words.size() > 4 && words[4] == "failed") budget.syncError = joinFrom(words, 5);
     stage.putBudget(std::move(budget));

@@ -82,7 +82,7 @@ void Stage::removePod(const std::string& key) {
   pods.erase(key);
 }
 
-void Stage::putBudget(model::Budget budget) {
+void Stage::putBudget(model::Pdb budget) {
   budget.resourceVersion = std::to_string(++version_);
   budgets_[budget.ns + '/' + budget.name] = budget;
   engine->put(std::move(budget));
@@ -206,8 +206,8 @@ model::Outcome Stage::apply(const model::Eviction& eviction) {
     note("refused " + key);
     return {Kind::Refused, refusals[key]};
   }
-  std::vector<model::Budget> covering = valuesOf(budgets_);
-  std::erase_if(covering, [&](const model::Budget& budget) {
+  std::vector<model::Pdb> covering = valuesOf(budgets_);
+  std::erase_if(covering, [&](const model::Pdb& budget) {
     return pod.deleteBy || budget.ns != pod.ns() || !budget.selector->matches(*pod.labels);
   });
   if (covering.size() == 1 && !pod.ready && covering[0].alwaysAllowUnhealthy) covering.clear();
@@ -215,7 +215,7 @@ model::Outcome Stage::apply(const model::Eviction& eviction) {
     note("refused " + key);
     return {covering.size() > 1 ? Kind::SeveralBudgets : Kind::BudgetRefused};
   }
-  for (model::Budget& budget : covering) {
+  for (model::Pdb& budget : covering) {
     --budget.disruptionsAllowed;
     putBudget(budget);
   }

@@ -33,7 +33,7 @@ class Stage {
   void publish(model::Node& node);
   void putPod(const model::Pod& pod);
   void removePod(const std::string& key);
-  void putBudget(model::Budget budget);
+  void putBudget(model::Pdb budget);
   void loadPolicy(const std::string& ns);
   void release(const std::string& what);
   /// Of etcd. Restoring it takes nodes, pods and versions back, and the engine lists them afresh.
@@ -69,7 +69,7 @@ class Stage {
 
   policy::Settings settings_;
   std::tuple<std::map<std::string, model::Node>, std::map<std::string, model::Pod>, int> snapshot_;
-  std::map<std::string, model::Budget> budgets_;
+  std::map<std::string, model::Pdb> budgets_;
   model::Handover storedHandover_;
   std::optional<model::Handover> unsavedHandover_;
   std::vector<model::Node> unseenNodes_;

@@ -33,7 +33,7 @@ Verdict checkRoom(const View& view, const Policy& policy, const Node& node, cons
   const int room = view.roomBeside(node);
   if (needed + promised <= room) return {};
   return Violation{
-      needed <= room ? "room promised once" : "room",
+      needed <= room ? "room reserved once" : "room",
       fmt::format("{} needs {} CPUs; {} are free, and other drains need {}", node.name, needed, room, promised)};
 }
 

@@ -22,35 +22,35 @@ class Cluster {
   Cluster& operator=(Cluster&&) noexcept;
   ~Cluster();
 
-  Relief put(NodePtr node);
+  RoomChange put(NodePtr node);
   /// The node's pods stay until they are removed themselves.
-  Relief removeNode(const std::string& name);
+  RoomChange removeNode(const std::string& name);
 
   /// Pods are told apart by UID: one that is replaced under the same name must be removed.
-  Relief put(PodPtr pod);
+  RoomChange put(PodPtr pod);
   /// Takes the version that was put last, or a later one.
-  Relief remove(const model::Pod& pod);
+  RoomChange remove(const model::Pod& pod);
 
   /// The pending pod replaces one that was evicted: its room stays reserved until the scheduler has answered.
   void expect(const model::Pod& replacement);
   /// Other pending pods reserve room for a bounded time, which starts at the next call of this.
-  Relief setTime(const model::Moment& now);
+  RoomChange setTime(const model::Moment& now);
   std::optional<model::Instant> nextExpiry() const;
 
-  Relief put(const model::Namespace& ns);
-  Relief removeNamespace(const std::string& name);
+  RoomChange put(const model::Namespace& ns);
+  RoomChange removeNamespace(const std::string& name);
 
-  Relief put(model::Supporting object);
-  Relief remove(model::SupportingKind kind, const std::string& ns, const std::string& name);
+  RoomChange put(model::Supporting object);
+  RoomChange remove(model::SupportingKind kind, const std::string& ns, const std::string& name);
   /// Swaps in a whole list, and makes the kind available.
-  Relief replace(model::SupportingKind kind, std::vector<model::Supporting> objects);
+  RoomChange replace(model::SupportingKind kind, std::vector<model::Supporting> objects);
   /// The API is not served, or a snapshot lacks the kind: pods that depend on it are Unknown until `replace`.
   /// At first every kind is available, and empty.
   void markUnavailable(model::SupportingKind kind);
 
-  /// Places the pods' replacements on paper, largest first, after promises and pending pods have taken their room.
-  /// The answer does not depend on the order in which objects were put. The work is bounded: pods past the bound are
-  /// Unknown.
+  /// Places the pods' replacements in a trial, largest first, after reservations and pending pods have taken their
+  /// room. The answer does not depend on the order in which objects were put. The work is bounded: pods past the bound
+  /// are Unknown.
   Placement place(const Request& request) const;
   /// What ties a bound pod to its node: the cause is Pinned, or MissingKind if that cannot be told.
   std::optional<Shortfall> pinOf(const model::Pod& pod) const;

@@ -23,12 +23,12 @@ enum class Verdict : std::uint8_t { Yes, No, Unknown, Pinned };
 
 std::string_view toString(Verdict verdict);
 
-/// What a change to the cluster may do for pods that did not fit, from least to most.
-enum class Relief : std::uint8_t {
+/// What a change to the cluster may do for pods that did not fit.
+enum class RoomChange : std::uint8_t {
   None,
   /// A pod arrived or changed, which can satisfy only pod affinity, anti-affinity and spread.
   Neighbours,
-  Room,
+  MoreRoom,
 };
 
 /// A volume that is yet to be bound or made.
@@ -43,7 +43,7 @@ struct StorageUse {
 };
 
 /// Room set aside on `node` for the replacement of `pod`.
-struct Promise {
+struct Reservation {
   PodPtr pod;
   std::string node;
   std::vector<model::DeviceId> devices;
@@ -57,7 +57,7 @@ struct Request {
   /// Nodes that take nothing, besides those that are cordoned or not Ready. May be unset.
   std::function<bool(const model::Node&)> excluded;
   /// Made earlier and not yet redeemed. Those for `pods` themselves are disregarded.
-  std::vector<Promise> promises;
+  std::vector<Reservation> reservations;
   /// The pods are evicted with no cordon, so their replacements may come back.
   bool sourceStaysOpen = false;
 };
@@ -68,7 +68,7 @@ struct PodPlacement {
   /// Empty unless the verdict is Yes, and for a DaemonSet's pod, which is not replaced elsewhere.
   std::string destination;
   /// Also made for an Unknown pod, which may well take the room.
-  std::optional<Promise> promise;
+  std::optional<Reservation> reservation;
   /// Set unless the verdict is Yes.
   std::optional<Shortfall> shortfall;
 };
@@ -76,7 +76,7 @@ struct PodPlacement {
 struct NodeUse {
   std::string node;
   model::Resources allocatable;
-  /// With the room of promises and pending pods.
+  /// With the room of reservations and pending pods.
   model::Resources before;
   model::Resources after;
 };
@@ -90,7 +90,7 @@ struct Placement {
   /// No if any pod does not fit, else Unknown if any is unknown, else Yes. Pinned pods do not count.
   Verdict verdict() const;
   /// Whether placing again is worth it after such a change.
-  bool mayGainFrom(Relief relief) const;
+  bool mayGainFrom(RoomChange change) const;
 };
 
 }  // namespace draino::capacity

@@ -56,9 +56,9 @@ class Engine {
   void put(const model::Namespace& ns);
   void remove(const model::Namespace& ns);
 
-  void replace(std::vector<model::Budget> budgets);
-  void put(model::Budget budget);
-  void remove(const model::Budget& budget);
+  void replace(std::vector<model::Pdb> budgets);
+  void put(model::Pdb budget);
+  void remove(const model::Pdb& budget);
 
   void replace(model::SupportingKind kind, std::vector<model::Supporting> objects);
   void put(model::Supporting object);
@@ -107,7 +107,8 @@ class Engine {
   std::optional<NodeReport> nodeReport(const std::string& node) const;
   /// Empty unless a policy owns the node or is triggered on it.
   /// A drain that has not started leaves the room in `taken` to others.
-  std::optional<DrainPlan> planDrain(const std::string& node, const std::vector<capacity::Promise>& taken = {}) const;
+  std::optional<DrainPlan> planDrain(const std::string& node,
+                                     const std::vector<capacity::Reservation>& taken = {}) const;
   /// By policy, the pod whose eviction for recyclePods is in flight.
   std::map<std::string, capacity::PodPlacement> recycledPods() const;
 

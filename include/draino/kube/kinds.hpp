@@ -47,7 +47,7 @@ Kind<model::Namespace> kindOf();
 template <>
 Kind<model::ConfigMap> kindOf();
 template <>
-Kind<model::Budget> kindOf();
+Kind<model::Pdb> kindOf();
 template <>
 Kind<model::Heartbeat> kindOf();
 

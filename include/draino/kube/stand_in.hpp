@@ -20,7 +20,7 @@ template <>
 Kind<model::ConfigMap> withStandIns();
 /// A closed budget over its whole namespace.
 template <>
-Kind<model::Budget> withStandIns();
+Kind<model::Pdb> withStandIns();
 /// A Lease that each write renews.
 template <>
 Kind<model::Heartbeat> withStandIns();

@@ -31,7 +31,7 @@ struct ConfigMap {
 };
 
 /// A PodDisruptionBudget.
-struct Budget {
+struct Pdb {
   std::string ns;
   std::string name;
   std::string resourceVersion;

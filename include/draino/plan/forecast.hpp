@@ -31,7 +31,7 @@ struct Scene {
   std::map<std::string, model::ConfigMap> configMaps;
   /// The tenants that another installation serves.
   std::set<std::string> foreignTenants;
-  std::vector<model::Budget> budgets;
+  std::vector<model::Pdb> budgets;
   /// A kind that is not here could not be read.
   std::map<model::SupportingKind, std::vector<model::Supporting>> supporting;
   model::Handover handover;

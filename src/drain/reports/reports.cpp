@@ -95,7 +95,7 @@ std::optional<NodeReport> nodeReport(const ServiceState& service, const std::str
 }
 
 std::optional<DrainPlan> planDrain(const ServiceState& service, const std::string& node,
-                                   const std::vector<capacity::Promise>& taken) {
+                                   const std::vector<capacity::Reservation>& taken) {
   if (service.cluster.node(node) == nullptr) return std::nullopt;
   Wakeups unused;
   const NodeView view(service, node, unused);

@@ -33,12 +33,12 @@ bool checksCapacity(const BoundPolicy& policy) {
 
 }  // namespace
 
-void CapacityCheck::roomChanged(capacity::Relief relief) {
-  if (relief_ != capacity::Relief::Room) relief_ = relief;
+void CapacityCheck::roomChanged(capacity::RoomChange change) {
+  if (roomChange_ != capacity::RoomChange::MoreRoom) roomChange_ = change;
 }
 
 std::optional<model::Instant> CapacityCheck::nextRetry() const {
-  const bool due = !toRetry_.empty() || (anyMisfit_ && relief_ != capacity::Relief::None);
+  const bool due = !toRetry_.empty() || (anyMisfit_ && roomChange_ != capacity::RoomChange::None);
   return due ? std::optional(nextRetryAt_) : std::nullopt;
 }
 
@@ -58,12 +58,12 @@ std::vector<std::string> CapacityCheck::takeRetries() {
 }
 
 void CapacityCheck::listRetries() {
-  const capacity::Relief relief = std::exchange(relief_, capacity::Relief::None);
-  if (relief == capacity::Relief::None || !std::exchange(anyMisfit_, false)) return;
+  const capacity::RoomChange change = std::exchange(roomChange_, capacity::RoomChange::None);
+  if (change == capacity::RoomChange::None || !std::exchange(anyMisfit_, false)) return;
   nextRetryAt_ = service_.cluster.now().steady + kRetryInterval;
   for (const std::string& name : service_.inProgress) {
     const std::optional<capacity::Placement>& misfit = service_.progressOf(name)->misfit;
-    if (misfit && misfit->mayGainFrom(relief)) toRetry_.push_back(name);
+    if (misfit && misfit->mayGainFrom(change)) toRetry_.push_back(name);
     anyMisfit_ |= misfit.has_value();
   }
   std::ranges::stable_sort(toRetry_, {}, [&](const std::string& name) { return service_.progressOf(name)->openedAt; });

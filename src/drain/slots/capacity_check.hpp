@@ -19,7 +19,7 @@ class CapacityCheck {
 
   explicit CapacityCheck(ServiceState& service) : service_(service) {}
 
-  void roomChanged(capacity::Relief relief);
+  void roomChanged(capacity::RoomChange change);
   /// Forgets a few misfits that may fit by now, longest waiting first, and returns their nodes.
   std::vector<std::string> takeRetries();
   std::optional<model::Instant> nextRetry() const;
@@ -41,7 +41,7 @@ class CapacityCheck {
   void listRetries();
 
   ServiceState& service_;
-  capacity::Relief relief_ = capacity::Relief::None;
+  capacity::RoomChange roomChange_ = capacity::RoomChange::None;
   std::deque<std::string> toRetry_;
   bool anyMisfit_ = false;
   int placementsLeft_ = 0;

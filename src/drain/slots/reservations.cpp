@@ -59,22 +59,22 @@ void Reservations::setAiling(const std::string& node, bool ailing) {
 }
 
 capacity::Placement Reservations::place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen,
-                                        const std::vector<capacity::Promise>& taken) const {
+                                        const std::vector<capacity::Reservation>& taken) const {
   if (pods.empty()) return {};
   capacity::Request request{.source = source,
                             .pods = std::move(pods),
                             .excluded = [this](const model::Node& node) { return ailing_.contains(node.name); },
-                            .promises = taken,
+                            .reservations = taken,
                             .sourceStaysOpen = sourceStaysOpen};
-  for (const auto& [uid, entry] : entries_) request.promises.push_back(entry.room);
+  for (const auto& [uid, entry] : entries_) request.reservations.push_back(entry.room);
   return cluster_.capacity().place(request);
 }
 
 void Reservations::reserve(const std::string& source, const capacity::Placement& placement) {
   sources_.insert(source);
   for (const capacity::PodPlacement& placed : placement.pods) {
-    if (!placed.promise) continue;
-    entries_[placed.pod->uid] = {*placed.promise};
+    if (!placed.reservation) continue;
+    entries_[placed.pod->uid] = {*placed.reservation};
     expiries_.cancel(placed.pod->uid);
     podTerminates(*placed.pod);
   }
@@ -86,16 +86,16 @@ void Reservations::renew(const std::string& source, std::vector<PodPtr> pods) {
     if (entry.room.pod->node == source) pods.push_back(entry.room.pod);
   }
   for (const capacity::PodPlacement& placed : place(source, std::move(pods)).pods) {
-    if (!placed.promise) continue;
-    entries_[placed.pod->uid].room = *placed.promise;
+    if (!placed.reservation) continue;
+    entries_[placed.pod->uid].room = *placed.reservation;
     podTerminates(*placed.pod);
   }
 }
 
 void Reservations::reserveBriefly(const capacity::Placement& placement) {
   for (const capacity::PodPlacement& placed : placement.pods) {
-    if (!placed.promise) continue;
-    entries_[placed.pod->uid] = {*placed.promise};
+    if (!placed.reservation) continue;
+    entries_[placed.pod->uid] = {*placed.reservation};
     expiries_.schedule(placed.pod->uid, cluster_.now().steady + kReplacementPatience);
   }
 }

@@ -29,9 +29,9 @@ std::optional<model::Instant> ClusterState::nextExpiry() const {
   return alarm.due;
 }
 
-void ClusterState::note(capacity::Relief relief) {
-  if (relief == capacity::Relief::Room) changes_.note(Topic::Kind::Room);
-  if (relief == capacity::Relief::Neighbours) changes_.note(Topic::Kind::Neighbours);
+void ClusterState::note(capacity::RoomChange change) {
+  if (change == capacity::RoomChange::MoreRoom) changes_.note(Topic::Kind::Room);
+  if (change == capacity::RoomChange::Neighbours) changes_.note(Topic::Kind::Neighbours);
 }
 
 const TrackedNode* ClusterState::node(const std::string& name) const {
@@ -67,17 +67,17 @@ bool ClusterState::isOwnPod(const model::Pod& pod) const {
          (!ownController_.empty() && pod.shape->controllerUid == ownController_);
 }
 
-void ClusterState::replace(std::vector<model::Budget> pdbs) {
+void ClusterState::replace(std::vector<model::Pdb> pdbs) {
   for (std::string& ns : pdbs_.clear()) changes_.note(Topic::Kind::Pdbs, std::move(ns));
-  for (model::Budget& pdb : pdbs) put(std::move(pdb));
+  for (model::Pdb& pdb : pdbs) put(std::move(pdb));
 }
 
-void ClusterState::put(model::Budget pdb) {
+void ClusterState::put(model::Pdb pdb) {
   changes_.note(Topic::Kind::Pdbs, pdb.ns);
   pdbs_.put(std::move(pdb));
 }
 
-void ClusterState::remove(const model::Budget& pdb) {
+void ClusterState::remove(const model::Pdb& pdb) {
   changes_.note(Topic::Kind::Pdbs, pdb.ns);
   pdbs_.remove(pdb);
 }
@@ -91,7 +91,7 @@ void ClusterState::returnDisruption(const model::Pod& pod) {
   if (pdbs_.unclaim(pod.ns(), pod.uid)) changes_.note(Topic::Kind::Pdbs, pod.ns());
 }
 
-void ClusterState::changeSupporting(const std::function<capacity::Relief(capacity::Cluster&)>& change) {
+void ClusterState::changeSupporting(const std::function<capacity::RoomChange(capacity::Cluster&)>& change) {
   note(change(capacity_));
   pins_.clear();
   changes_.note(Topic::Kind::Pins);

@@ -50,14 +50,14 @@ class ClusterState {
   /// Returns whether there is still more.
   bool matchMore();
 
-  void replace(std::vector<model::Budget> pdbs);
-  void put(model::Budget pdb);
-  void remove(const model::Budget& pdb);
+  void replace(std::vector<model::Pdb> pdbs);
+  void put(model::Pdb pdb);
+  void remove(const model::Pdb& pdb);
   void claimDisruption(const model::Pod& pod, const PdbCheck& check);
   void returnDisruption(const model::Pod& pod);
 
   /// For volumes, devices and the like, which only placement reads.
-  void changeSupporting(const std::function<capacity::Relief(capacity::Cluster&)>& change);
+  void changeSupporting(const std::function<capacity::RoomChange(capacity::Cluster&)>& change);
 
   /// Returns whether the Lease was renewed.
   bool put(const model::Heartbeat& heartbeat, bool fromList);
@@ -91,7 +91,7 @@ class ClusterState {
   const std::optional<capacity::Shortfall>& pinOf(const model::Pod& pod) const;
 
  private:
-  void note(capacity::Relief relief);
+  void note(capacity::RoomChange change);
   void notePod(const model::Pod& pod);
   /// Counts a node in, or with a `step` of -1 out, and returns the policies that cover it.
   std::vector<const BoundPolicy*> countNode(const TrackedNode& tracked, const model::Labels& labels, int step);

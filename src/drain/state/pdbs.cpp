@@ -21,11 +21,11 @@ bool ignoresBudgets(const model::Pod& pod) {
   return pod.finished() || pod.phase == model::PodPhase::Pending || pod.deleteBy;
 }
 
-bool letsUnreadyPodsGo(const model::Budget& budget) {
+bool letsUnreadyPodsGo(const model::Pdb& budget) {
   return budget.alwaysAllowUnhealthy || (budget.currentHealthy >= budget.desiredHealthy && budget.desiredHealthy > 0);
 }
 
-std::string refusalBy(const model::Budget& budget) {
+std::string refusalBy(const model::Pdb& budget) {
   if (budget.syncError.empty()) return fmt::format("PodDisruptionBudget {} allows no disruption", budget.name);
   return fmt::format("PodDisruptionBudget {} allows no disruption, as its controller cannot work out its status: {}",
                      budget.name, budget.syncError);
@@ -39,7 +39,7 @@ std::vector<std::string> Pdbs::clear() {
   return namespaces;
 }
 
-void Pdbs::put(model::Budget budget) {
+void Pdbs::put(model::Pdb budget) {
   remove(budget);
   OfNamespace& budgets = byNamespace_[budget.ns];
   Entry& entry = budgets.byName[budget.name];
@@ -48,10 +48,10 @@ void Pdbs::put(model::Budget budget) {
   if (entry.budget.selector) budgets.bySelector.add(demandOf(*entry.budget.selector), &entry);
 }
 
-void Pdbs::remove(const model::Budget& budget) {
+void Pdbs::remove(const model::Pdb& budget) {
   OfNamespace& budgets = byNamespace_[budget.ns];
   if (const auto found = budgets.byName.find(budget.name); found != budgets.byName.end()) {
-    const model::Budget& known = found->second.budget;
+    const model::Pdb& known = found->second.budget;
     if (known.outline) --budgets.outlines;
     if (known.selector) budgets.bySelector.remove(demandOf(*known.selector), &found->second);
     budgets.claimed.erase(budget.name);

@@ -38,8 +38,8 @@ class Pdbs {
 
   /// Returns the namespaces that had any.
   std::vector<std::string> clear();
-  void put(model::Budget budget);
-  void remove(const model::Budget& budget);
+  void put(model::Pdb budget);
+  void remove(const model::Pdb& budget);
 
   PdbCheck check(const model::Pod& pod) const;
   /// Claims a disruption until the budget next changes, so that one opening does not set off every waiting pod.
@@ -51,7 +51,7 @@ class Pdbs {
 
  private:
   struct Entry {
-    model::Budget budget;
+    model::Pdb budget;
     /// Pods' UIDs.
     std::set<std::string> claims;
   };

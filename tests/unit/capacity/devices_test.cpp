@@ -53,7 +53,7 @@ struct WithDevices : Scene {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(WithDevices, "devices that are in use or promised are not free") {
+TEST_CASE_FIXTURE(WithDevices, "devices that are in use or reserved are not free") {
   devicesOn("n1", "0");
   devicesOn("n2", "0");
   claimOn("n1", "{'uid':'other'}");
@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(WithDevices, "requests are met together, though the first choi
   CHECK(outcome() == "n2");
   const std::string sameNuma = "'constraints':[{'matchAttribute':'a.io/numa'}]";
   wants(asks("a", "'count':2"), sameNuma);
-  CHECK(place().pods.at(0).promise.value().devices.at(0).name == "d1");
+  CHECK(place().pods.at(0).reservation.value().devices.at(0).name == "d1");
   wants(asks("a", "'allocationMode':'All'") + "," + asks("b"));
   CHECK(outcome() == "no");
   wants(

@@ -95,7 +95,7 @@ TEST_CASE("many namespaces of large pods share one allowance, and leave another 
 TEST_CASE("a budget that is too large or cannot be read is kept in outline") {
   for (const std::string& selector : {"{'matchLabels':{" + many(5000, "'k#':'v'") + "}}", std::string("7")}) {
     const auto budget =
-        decoded<model::Budget>("'metadata':{'namespace':'shop','name':'b'},'spec':{'selector':" + selector + "}");
+        decoded<model::Pdb>("'metadata':{'namespace':'shop','name':'b'},'spec':{'selector':" + selector + "}");
     CHECK((budget.outline && !budget.selector && budget.ns == "shop" && budget.name == "b"));
   }
 }

@@ -16,7 +16,7 @@ struct WithPending : Scene {
     pod("a", "bad");
   }
 
-  Relief pass(model::Duration time) {
+  RoomChange pass(model::Duration time) {
     now = now + time;
     return cluster.setTime(now);
   }
@@ -39,12 +39,12 @@ TEST_CASE_FIXTURE(WithPending, "a pending pod reserves room for a minute, howeve
   for (const std::string& spec : {kNobody, std::string()}) {
     const PodPtr waiting = filler("f" + std::to_string(spec.size()), "noisy", spec);
     CHECK(cluster.nextExpiry() == now.steady + 60s);
-    CHECK(pass(59s) == Relief::None);
+    CHECK(pass(59s) == RoomChange::None);
     CHECK(outcome() == "no");
-    CHECK(pass(1s) == Relief::Room);
+    CHECK(pass(1s) == RoomChange::MoreRoom);
     CHECK(outcome() == "n1");
     pass(1h);
-    CHECK(cluster.put(waiting) == Relief::None);
+    CHECK(cluster.put(waiting) == RoomChange::None);
     CHECK(outcome() == "n1");
     CHECK(!cluster.nextExpiry());
   }

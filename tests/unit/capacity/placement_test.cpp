@@ -110,16 +110,16 @@ TEST_CASE_FIXTURE(Scene, "a pod goes where most of its extended resource is free
   CHECK(outcome() == "n2");
 }
 
-TEST_CASE_FIXTURE(Scene, "room that is promised to another drain is taken") {
+TEST_CASE_FIXTURE(Scene, "room that is reserved to another drain is taken") {
   node("n1");
   pod("a", "bad", {.cpu = "3"});
-  request.promises.push_back(place().pods.at(0).promise.value());
+  request.reservations.push_back(place().pods.at(0).reservation.value());
   CHECK(outcome() == "n1");
-  request.promises.clear();
+  request.reservations.clear();
   thenDrain("worse");
   pod("b", "worse", {.cpu = "3"});
   CHECK(outcome() == "no");
-  request.promises.clear();
+  request.reservations.clear();
   CHECK(outcome() == "n1");
 }
 
@@ -142,17 +142,17 @@ TEST_CASE("pending pods take their room first, unless they are gated or unschedu
 
 TEST_CASE_FIXTURE(Scene, "only changes that may make room wake a held drain") {
   pod("a", "bad", {.cpu = "4"});
-  CHECK(node("n1") == Relief::Room);
-  CHECK(node("n1") == Relief::None);
-  CHECK(pod("other", "n1") == Relief::Neighbours);
-  CHECK(pod("other", "n1", {.status = "'phase':'Running'"}) == Relief::None);
-  CHECK_FALSE(place().mayGainFrom(Relief::Neighbours));
-  CHECK(place().mayGainFrom(Relief::Room));
-  CHECK(pod("other", "n1", {.cpu = "500m"}) == Relief::Room);
-  CHECK(pod("other", "n1", {.status = "'phase':'Failed'"}) == Relief::Room);
-  CHECK(cluster.remove(*makePod("other", "n1")) == Relief::None);
+  CHECK(node("n1") == RoomChange::MoreRoom);
+  CHECK(node("n1") == RoomChange::None);
+  CHECK(pod("other", "n1") == RoomChange::Neighbours);
+  CHECK(pod("other", "n1", {.status = "'phase':'Running'"}) == RoomChange::None);
+  CHECK_FALSE(place().mayGainFrom(RoomChange::Neighbours));
+  CHECK(place().mayGainFrom(RoomChange::MoreRoom));
+  CHECK(pod("other", "n1", {.cpu = "500m"}) == RoomChange::MoreRoom);
+  CHECK(pod("other", "n1", {.status = "'phase':'Failed'"}) == RoomChange::MoreRoom);
+  CHECK(cluster.remove(*makePod("other", "n1")) == RoomChange::None);
   CHECK(outcome() == "n1");
-  CHECK_FALSE(place().mayGainFrom(Relief::Room));
+  CHECK_FALSE(place().mayGainFrom(RoomChange::MoreRoom));
 }
 
 TEST_CASE_FIXTURE(Scene, "requests too large to add up leave no room, and removing them gives it back") {

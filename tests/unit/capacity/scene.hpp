@@ -98,15 +98,17 @@ struct Scene {
 
   Scene() { node("bad"); }
 
-  Relief node(const std::string& name, const NodeSketch& sketch = {}) { return cluster.put(makeNode(name, sketch)); }
+  RoomChange node(const std::string& name, const NodeSketch& sketch = {}) {
+    return cluster.put(makeNode(name, sketch));
+  }
 
-  Relief pod(const std::string& name, const std::string& on, const PodSketch& sketch = {}) {
+  RoomChange pod(const std::string& name, const std::string& on, const PodSketch& sketch = {}) {
     const PodPtr made = makePod(name, on, sketch);
     if (on == request.source) request.pods.push_back(made);
     return cluster.put(made);
   }
 
-  Relief add(model::SupportingKind kind, const std::string& key, const std::string& body) {
+  RoomChange add(model::SupportingKind kind, const std::string& key, const std::string& body) {
     const auto slash = key.find('/');
     const std::string ns = slash == std::string::npos ? "" : key.substr(0, slash);
     return cluster.put(
@@ -133,9 +135,9 @@ struct Scene {
     return (named ? shortfall->ns + '/' + shortfall->pod + ' ' : "") + describeCause(*shortfall, audience);
   }
 
-  /// Keeps the promises of this drain, and turns to another node.
+  /// Keeps the reservations of this drain, and turns to another node.
   void thenDrain(const std::string& source) {
-    for (const PodPlacement& placed : place().pods) request.promises.push_back(placed.promise.value());
+    for (const PodPlacement& placed : place().pods) request.reservations.push_back(placed.reservation.value());
     request.excluded = [first = request.source](const model::Node& node) { return node.name == first; };
     request.source = source;
     request.pods.clear();

@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(WithStorage, "between equal nodes, a new volume goes where mos
   CHECK(outcome() == "n2");
 }
 
-TEST_CASE_FIXTURE(WithStorage, "a free volume is promised once") {
+TEST_CASE_FIXTURE(WithStorage, "a free volume is reserved once") {
   classOf("kubernetes.io/no-provisioner");
   add(SupportingKind::Volume, "pv",
       "'status':{'phase':'Available'},'spec':{'storageClassName':'fast','capacity':{'storage':'8Gi'},"

@@ -29,7 +29,7 @@ TEST_CASE_FIXTURE(TwoZones, "a replacement is kept apart from others, and not fr
     pod(name, "bad", {.spec = podTerm("podAntiAffinity", "web"), .labels = "'app':'web'"});
   CHECK(outcome() == "n1 n2 no");
   CHECK(reason(2) == "shop/c fits nowhere; 2 nodes fail its pod anti-affinity");
-  CHECK(place().mayGainFrom(Relief::Neighbours));
+  CHECK(place().mayGainFrom(RoomChange::Neighbours));
 }
 
 TEST_CASE_FIXTURE(TwoZones, "nodes that join, change zone or leave between placements count as they are now") {
@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(TwoZones, "a pod that fits only if the scheduler puts its neig
   pod("db", "bad", {.labels = "'app':'db'"});
   CHECK(outcome() == "unknown n1");
   CHECK(reason() == "shop/a may not fit: its neighbours decide that, and the scheduler may place them otherwise");
-  CHECK(place().pods[0].promise.has_value());
+  CHECK(place().pods[0].reservation.has_value());
   node("n3", {.cpu = "12", .labels = "'zone':'2'"});
   CHECK(outcome() == "n1 n1");
 }

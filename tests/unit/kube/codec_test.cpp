@@ -109,7 +109,7 @@ TEST_CASE("each kind is picked out of a mixed list") {
   CHECK(decodeAll<model::Node>(list).empty());
   CHECK(decodeAll<model::Heartbeat>(list).size() == 1);
   CHECK(decodeAll<model::Namespace>(list).at(0).name == "shop");
-  const auto budgets = decodeAll<model::Budget>(list);
+  const auto budgets = decodeAll<model::Pdb>(list);
   CHECK((budgets.at(0).selector && budgets[0].disruptionsAllowed == 0));
   CHECK((!budgets.at(1).selector && budgets[1].disruptionsAllowed == 3));
   CHECK(budgets.at(2).selector->matches({{"a", "1"}}));

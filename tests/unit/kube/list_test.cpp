@@ -100,7 +100,7 @@ TEST_CASE("each stand-in errs towards doing nothing") {
   CHECK((ns.annotations.has("draino/paused", "true") && ns.annotations.has("draino/allowed-nodes", "*")));
   const auto configMap = standInFor<model::ConfigMap>(R"(,"annotations":{"draino/last-accepted":"x"}},"data":3)");
   CHECK((configMap.data.empty() && configMap.annotations.has("draino/last-accepted", "x")));
-  const auto budget = standInFor<model::Budget>(R"(},"spec":3,"status":{"disruptionsAllowed":5})");
+  const auto budget = standInFor<model::Pdb>(R"(},"spec":3,"status":{"disruptionsAllowed":5})");
   CHECK((budget.outline && budget.disruptionsAllowed == 0));
   CHECK(standInFor<model::Heartbeat>(R"(},"spec":3)").renewTime == "7");
 }

@@ -14,10 +14,10 @@
 
 namespace draino::capacity {
 
-/// A number from 0 to 1 that looks random, and is the same for the same name and rehearsal.
-double lot(std::string_view name, std::uint32_t rehearsal);
+/// A number from 0 to 1 that looks random, and is the same for the same name and attempt.
+double lot(std::string_view name, std::uint32_t attempt);
 
-/// A pod that arrives on a node or leaves it, on paper.
+/// A pod that arrives on a node or leaves it in a trial.
 struct Move {
   const model::PodShape* shape = nullptr;
   Resident resident;
@@ -35,7 +35,7 @@ std::size_t stepsAllowed(const Inventory& inventory);
 inline constexpr std::size_t kAcrossNamespacesFactor = 400;
 
 /// One placement's changes, laid over an inventory that it never alters.
-class Paper {
+class Trial {
  public:
   /// A node that may take pods.
   struct Candidate {
@@ -45,8 +45,8 @@ class Paper {
     double score = 0;
   };
 
-  /// With a `rehearsal` above 0, nodes are scored roughly as kube-scheduler does, and that number decides near ties.
-  Paper(const Inventory& inventory, const Request& request, std::uint32_t rehearsal);
+  /// With a `attempt` above 0, nodes are scored roughly as kube-scheduler does, and that number decides near ties.
+  Trial(const Inventory& inventory, const Request& request, std::uint32_t attempt);
 
   const Inventory& inventory() const { return inventory_; }
   const Catalog& catalog() const { return inventory_.catalog; }
@@ -95,7 +95,7 @@ class Paper {
   double topScoreOf(std::size_t number) const;
 
   const Inventory& inventory_;
-  std::uint32_t rehearsal_;
+  std::uint32_t attempt_;
   std::optional<HostId> closedSource_;
   std::vector<Candidate> candidates_;
   std::vector<double> topScores_;

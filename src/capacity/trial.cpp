@@ -1,11 +1,11 @@
-#include "paper.hpp"
+#include "trial.hpp"
 
 #include <algorithm>
 
 namespace draino::capacity {
 
-double lot(std::string_view name, std::uint32_t rehearsal) {
-  std::uint64_t mixed = (std::hash<std::string_view>{}(name) + rehearsal) * 0x9E3779B97F4A7C15U;
+double lot(std::string_view name, std::uint32_t attempt) {
+  std::uint64_t mixed = (std::hash<std::string_view>{}(name) + attempt) * 0x9E3779B97F4A7C15U;
   mixed = (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15U;
   return static_cast<double>(mixed >> 32) / UINT32_MAX;
 }
@@ -17,8 +17,8 @@ std::size_t stepsAllowed(const Inventory& inventory) {
   return std::min(kLeast + kPerNodeOrPod * (inventory.hostIds.size() + inventory.index.pods), kMost);
 }
 
-Paper::Paper(const Inventory& inventory, const Request& request, std::uint32_t rehearsal)
-    : inventory_(inventory), rehearsal_(rehearsal) {
+Trial::Trial(const Inventory& inventory, const Request& request, std::uint32_t attempt)
+    : inventory_(inventory), attempt_(attempt) {
   inventory.trimMemos();
   if (!request.sourceStaysOpen) closedSource_ = inventory.findHost(request.source);
   loads_.reserve(inventory.hosts.size());
@@ -36,7 +36,7 @@ Paper::Paper(const Inventory& inventory, const Request& request, std::uint32_t r
   for (std::size_t block = 0; block * kBlockSize < candidates_.size(); ++block) topScores_.push_back(topScoreOf(block));
 }
 
-void Paper::chooseUnheeded() {
+void Trial::chooseUnheeded() {
   const auto& repelling = inventory_.index.repellingAcross;
   std::vector<std::pair<std::size_t, const std::string*>> lightestFirst;
   lightestFirst.reserve(repelling.size());
@@ -54,16 +54,16 @@ void Paper::chooseUnheeded() {
   }
 }
 
-std::span<const Paper::Candidate> Paper::block(std::size_t number) const {
+std::span<const Trial::Candidate> Trial::block(std::size_t number) const {
   const auto rest = std::span(candidates_).subspan(number * kBlockSize);
   return rest.first(std::min(rest.size(), kBlockSize));
 }
 
-double Paper::topScoreOf(std::size_t number) const {
+double Trial::topScoreOf(std::size_t number) const {
   return std::ranges::max(block(number), {}, &Candidate::score).score;
 }
 
-double Paper::score(HostId host) const {
+double Trial::score(HostId host) const {
   const model::Resources& total = node(host).allocatable;
   const auto share = [](std::int64_t free, std::int64_t of) {
     return static_cast<double>(free) / static_cast<double>(std::max<std::int64_t>(of, 1));
@@ -72,12 +72,12 @@ double Paper::score(HostId host) const {
   const std::int64_t memory = total.memory - used(host).memory;
   constexpr double kLastChoice = -1000;
   const double base = load(host).hasOutlines || hasUnheeded_[host] ? kLastChoice : 0;
-  if (rehearsal_ == 0) return base + share(cpu, largestCpu_) + share(memory, largestMemory_);
+  if (attempt_ == 0) return base + share(cpu, largestCpu_) + share(memory, largestMemory_);
   // The lot stands for the scheduler's other scores, which weigh about as much.
-  return base + share(cpu, total.cpu) + share(memory, total.memory) + lot(node(host).name, rehearsal_);
+  return base + share(cpu, total.cpu) + share(memory, total.memory) + lot(node(host).name, attempt_);
 }
 
-void Paper::rescore(HostId host) {
+void Trial::rescore(HostId host) {
   const std::string& name = node(host).name;
   const auto found =
       std::ranges::partition_point(candidates_, [&](const Candidate& other) { return node(other.host).name < name; });
@@ -87,7 +87,7 @@ void Paper::rescore(HostId host) {
   topScores_[number] = topScoreOf(number);
 }
 
-const std::multimap<std::int32_t, const model::HostPort*>& Paper::portsOn(HostId host) const {
+const std::multimap<std::int32_t, const model::HostPort*>& Trial::portsOn(HostId host) const {
   Altered& altered = alter(host);
   while (altered.podsWithPorts < altered.pods.size()) {
     for (const auto& port : altered.pods[altered.podsWithPorts++]->shape->constraints.hostPorts) {
@@ -97,7 +97,7 @@ const std::multimap<std::int32_t, const model::HostPort*>& Paper::portsOn(HostId
   return altered.ports;
 }
 
-Paper::Altered& Paper::alter(HostId host) const {
+Trial::Altered& Trial::alter(HostId host) const {
   const auto [entry, added] = altered_.try_emplace(host);
   Altered& altered = entry->second;
   if (!added) return altered;
@@ -107,7 +107,7 @@ Paper::Altered& Paper::alter(HostId host) const {
   return altered;
 }
 
-void Paper::lift(const model::Pod& pod) {
+void Trial::lift(const model::Pod& pod) {
   const auto host = inventory_.findHost(pod.node);
   if (!host || !inventory_.hosts[*host].node) return;
   const model::Pod* bound = inventory_.hosts[*host].find(pod.uid);
@@ -124,7 +124,7 @@ void Paper::lift(const model::Pod& pod) {
   rescore(*host);
 }
 
-void Paper::arrive(const model::Pod& pod, HostId host) {
+void Trial::arrive(const model::Pod& pod, HostId host) {
   Altered& altered = alter(host);
   altered.pods.push_back(&pod);
   altered.load.add(pod, node(host));
@@ -133,7 +133,7 @@ void Paper::arrive(const model::Pod& pod, HostId host) {
   rescore(host);
 }
 
-Eligibility& Paper::eligibility(const model::PodShape& shape) {
+Eligibility& Trial::eligibility(const model::PodShape& shape) {
   for (Eligibility& known : eligibilities_) {
     if (known.appliesTo(shape)) return known;
   }

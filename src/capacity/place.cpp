@@ -208,7 +208,9 @@ bool mindsNeighbours(const PodPtr& pod) {
 bool strandedByNeighbours(const PodPlacement& placement) {
   return placement.verdict == Verdict::No &&
          std::ranges::any_of(placement.shortfall->refusals, [](const Refusal& refusal) {
-           return refusal.rule >= Rule::PodAffinity && refusal.rule <= Rule::Spread;
+           using enum Rule;
+           const Rule rule = refusal.rule;
+           return rule == PodAffinity || rule == PodAntiAffinity || rule == OthersAntiAffinity || rule == Spread;
          });
 }
 

@@ -35,7 +35,8 @@ class Source {
   kube::Listed<std::vector<T>> list(const kube::Scope& scope = {}, const kube::Kind<T>& kind = kube::kindOf<T>()) {
     if (snapshot_) return listSnapshot(kind);
     if (!following_) return listCluster(scope, kind);
-    auto& mirror = mirrors_[std::string(kind.resource.plural) + '/' + scope.ns + '/' + scope.name];
+    auto& mirror = mirrors_[std::string(kind.resource.apiVersion) + '/' + std::string(kind.resource.plural) + '/' +
+                            scope.ns + '/' + scope.name];
     if (!mirror) mirror = std::make_unique<Mirror<T>>(*client_, scope, kind, listCluster(scope, kind));
     return static_cast<const Mirror<T>&>(*mirror).current();
   }

@@ -72,6 +72,12 @@ std::optional<model::Error> readSupporting(Source& source, Survey& survey) {
       survey.missingKinds[api.kind] = std::move(listed.error);
     }
   }
+  for (const model::SupportingApi& api : model::deviceTaintRuleApis) {
+    auto listed = source.list<model::Supporting>({}, kube::supportingKind(api));
+    if (listed.status == 404) continue;
+    survey.scene.supporting[api.kind] = std::move(listed.items);
+    break;
+  }
   return std::nullopt;
 }
 

@@ -71,7 +71,10 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
   const auto replacePods = [this](const std::vector<capacity::PodPtr>& pods) { context_.tell().replace(pods); };
   watch(kube::kindOf<model::Pod>(), {}, sharingLists(engineSink<model::Pod>(), replacePods));
   watch(kube::withStandIns<model::Pdb>(), {}, engineSink<model::Pdb>());
-  for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api.kind);
+  for (const model::SupportingApi& api : model::supportingApis) {
+    watchSupporting(api, [this, &api] { logUnserved(api.apiVersion); });
+  }
+  watchTaintRules(0);
 }
 
 void Caches::watchNodes(NodeConditions& conditions) {
@@ -93,8 +96,10 @@ void Caches::watchNodes(NodeConditions& conditions) {
 
 // These kinds bear only on where pods fit. While one cannot be read, the fit of the pods that depend on it is unknown,
 // and all else goes on.
-void Caches::watchSupporting(model::SupportingKind kind) {
-  Cache& cache = caches_[std::string(model::apiOf(kind).resource)];
+void Caches::watchSupporting(const model::SupportingApi& api, std::function<void()> notServed) {
+  const model::SupportingKind kind = api.kind;
+  Cache& cache = caches_[std::string(api.resource)];
+  cache.holdsUp = true;
   const auto disregard = [this, &cache, kind] {
     if (!std::exchange(cache.disregarded, true)) context_.tell().markUnavailable(kind);
   };
@@ -117,12 +122,24 @@ void Caches::watchSupporting(model::SupportingKind kind) {
     cache.holdsUp = false;
     context_.tell();
   };
-  sink.notServed = [this, api = model::apiOf(kind).apiVersion] {
-    if (!unserved_.insert(api).second) return;
-    context_.telemetry.log(Level::Info, "the cluster does not serve this API; going on without it",
-                           {{"api", std::string(api)}});
-  };
-  watch(kube::supportingKind(kind), {}, std::move(sink));
+  sink.notServed = std::move(notServed);
+  watch(kube::supportingKind(api), {}, std::move(sink));
+}
+
+// Most clusters serve no version of these, which is not worth a line in the log. Each is tried in turn, and then the
+// newest is waited for.
+void Caches::watchTaintRules(std::size_t attempt) {
+  const auto& apis = model::deviceTaintRuleApis;
+  watchSupporting(apis.at(attempt % apis.size()), [this, attempt] {
+    if (attempt == model::deviceTaintRuleApis.size()) return;
+    context_.loop.post(lifetime_.guard([this, attempt] { watchTaintRules(attempt + 1); }));
+  });
+}
+
+void Caches::logUnserved(std::string_view api) {
+  if (!unserved_.insert(api).second) return;
+  context_.telemetry.log(Level::Info, "the cluster does not serve this API; going on without it",
+                         {{"api", std::string(api)}});
 }
 
 void Caches::watchHeartbeats(bool wanted) {

@@ -43,6 +43,10 @@ void Rehearsal::feedObjects(const Scene& scene) {
     const auto found = scene.supporting.find(api.kind);
     found == scene.supporting.end() ? engine_.markUnavailable(api.kind) : engine_.replace(api.kind, found->second);
   }
+  if (const auto rules = scene.supporting.find(model::SupportingKind::DeviceTaintRule);
+      rules != scene.supporting.end()) {
+    engine_.replace(rules->first, rules->second);
+  }
   engine_.setHeartbeatsLive(true);
   for (const model::Node& node : scene.nodes) {
     nodes_[node.name] = node;

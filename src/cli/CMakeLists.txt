@@ -1,4 +1,5 @@
-draino_module(cli PRIVATE draino::http draino::kube draino::options draino::plan draino::policy draino::yaml)
+draino_module(cli PRIVATE draino::http draino::kube draino::options draino::plan draino::policy draino::status
+                          draino::yaml)
 
 add_executable(drainoctl main.cpp)
 target_link_libraries(drainoctl PRIVATE draino::cli)

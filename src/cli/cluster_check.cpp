@@ -20,10 +20,10 @@ Finding clusterWarning(const std::string& file, const policy::Policy& policy, st
           .fix = std::move(fix)};
 }
 
-void checkConditions(const policy::Policy& policy, const std::string& file, const plan::Scene& scene,
+void checkConditions(const policy::Policy& policy, const std::string& file, const plan::Inputs& inputs,
                      ClusterCheck& check) {
   std::set<std::string_view> types;
-  for (const model::Node& node : scene.nodes) {
+  for (const model::Node& node : inputs.nodes) {
     for (const model::Condition& condition : node.conditions) types.insert(condition.type);
   }
   const std::vector<std::string_view> reported(types.begin(), types.end());
@@ -41,13 +41,13 @@ void checkConditions(const policy::Policy& policy, const std::string& file, cons
 }
 
 void checkSelection(const policy::Policy& policy, const std::string& file, const plan::TenantForecast& tenant,
-                    const plan::Scene& scene, ClusterCheck& check) {
+                    const plan::Inputs& inputs, ClusterCheck& check) {
   const auto report = std::ranges::find(tenant.report.policies, policy.id(), &drain::PolicyReport::id);
   check.selectedNodes = report->selectedNodes;
   check.outsideGrant = report->outsideGrant;
   if (!tenant.grant.nodes) {
     check.warnings.push_back(clusterWarning(file, policy, tenant.grant.problem, ""));
-  } else if (const std::size_t outside = tenant.selectedOutsideGrant(policy, scene.nodes); outside > 0) {
+  } else if (const std::size_t outside = tenant.selectedOutsideGrant(policy, inputs.nodes); outside > 0) {
     check.warnings.push_back(
         clusterWarning(file, policy, fmt::format("selects {} outside its grant", counted(outside, "node", "nodes")),
                        "narrow the selector, or ask an admin to widen the grant, which is " +
@@ -73,13 +73,13 @@ yaml::Node ClusterCheck::json() const {
   return map.add("unreportedConditions", textList(unreportedConditions)).add("wouldCordon", textList(wouldCordon));
 }
 
-std::vector<ClusterCheck> checkInCluster(const FoundConfig& config, const std::string& file, const Survey& survey) {
-  const plan::Forecast forecast = plan::forecast(survey.scene, {.configMaps = {config.configMap}});
+std::vector<ClusterCheck> checkInCluster(const FoundConfig& config, const std::string& file, const ClusterData& data) {
+  const plan::Forecast forecast = plan::forecast(data.inputs, {.configMaps = {config.configMap}});
   std::vector<ClusterCheck> checks;
   for (const policy::Policy& policy : config.policies) {
     ClusterCheck& check = checks.emplace_back();
-    checkSelection(policy, file, forecast.tenants.at(policy.ns), survey.scene, check);
-    checkConditions(policy, file, survey.scene, check);
+    checkSelection(policy, file, forecast.tenants.at(policy.ns), data.inputs, check);
+    checkConditions(policy, file, data.inputs, check);
     for (const plan::NodeForecast& node : forecast.nodes) {
       if (node.cordons && std::ranges::count(node.report.triggered, policy.id()) > 0) {
         check.wouldCordon.push_back(node.report.name);

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "cluster_data.hpp"
 #include "policy_file.hpp"
-#include "survey.hpp"
 
 namespace draino::cli {
 
@@ -24,6 +24,6 @@ struct ClusterCheck {
 };
 
 /// One for each of the config's policies, as if it alone were applied. `file` is for the warnings.
-std::vector<ClusterCheck> checkInCluster(const FoundConfig& config, const std::string& file, const Survey& survey);
+std::vector<ClusterCheck> checkInCluster(const FoundConfig& config, const std::string& file, const ClusterData& data);
 
 }  // namespace draino::cli

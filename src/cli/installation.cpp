@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 
 #include "display.hpp"
 #include "draino/model/names.hpp"
-#include "draino/model/selector.hpp"
 #include "draino/options/service_options.hpp"
+#include "draino/status/installation.hpp"
 #include "draino/yaml/load.hpp"
 
 namespace draino::cli {
@@ -22,10 +21,18 @@ constexpr model::Duration kClockAllowance = std::chrono::minutes(1);
 using LeaseKey = std::pair<std::string, std::string>;
 
 std::optional<LeaseKey> leaseNamedBy(const model::ConfigMap& configMap) {
-  const std::string* status = configMap.annotations.find(model::names::kStatus);
-  const auto named = status == nullptr ? std::nullopt : kube::installationOf(*status);
-  if (!named || !model::isDnsLabel(named->ns) || !model::isDnsSubdomain(named->name)) return std::nullopt;
+  const auto named = status::installationNamedBy(configMap);
+  if (!named) return std::nullopt;
   return LeaseKey{named->ns, named->name};
+}
+
+std::string_view sourceName(Service::FlagsFrom source) {
+  switch (source) {
+    case Service::FlagsFrom::CommandLine: return "command-line";
+    case Service::FlagsFrom::Lease: return "lease";
+    case Service::FlagsFrom::Defaults: break;
+  }
+  return "defaults";
 }
 
 bool givesFlag(const Invocation& call, std::string_view flag) {
@@ -109,9 +116,8 @@ std::string Service::describeFlags() const {
 }
 
 yaml::Node Service::flagsAsJson() const {
-  static constexpr std::array<std::string_view, 3> kSources{"command-line", "lease", "defaults"};
   yaml::Node json = yaml::Node::map();
-  json.add("source", yaml::Node::string(kSources.at(static_cast<std::size_t>(flagsFrom))));
+  json.add("source", yaml::Node::string(sourceName(flagsFrom)));
   return json.add("lease", textOrNull(lease ? leaseName : "")).add("args", textList(flags));
 }
 
@@ -145,19 +151,19 @@ bool isHeld(const kube::Lease& lease, model::WallTime now) {
 
 std::set<std::string> findForeignTenants(Source& source, const ConfigMaps& configMaps, const policy::Settings& settings,
                                          model::WallTime now) {
-  std::map<LeaseKey, bool> rivals{{{settings.ownNamespace, settings.installation}, false}};
+  std::map<LeaseKey, bool> servesOthers{{{settings.ownNamespace, settings.installation}, false}};
   std::set<std::string> foreign;
   for (const auto& [ns, configMap] : configMaps) {
     const std::optional<LeaseKey> named = leaseNamedBy(configMap);
     if (!named) continue;
-    const auto [rival, added] = rivals.try_emplace(*named);
+    const auto [entry, added] = servesOthers.try_emplace(*named);
     if (added) {
-      const kube::FoundLease found = source.lease(named->first, named->second);
-      // Like the service, take a Lease that cannot be read to be alive. A snapshot's Leases are all old.
-      rival->second = !found || (*found && kube::isOfInstallation(**found) &&
-                                 (isHeld(**found, now) || !source.snapshotName().empty()));
+      // A snapshot's Leases are all old.
+      entry->second = status::isLive(source.lease(named->first, named->second), [&](const kube::Lease& lease) {
+        return isHeld(lease, now) || !source.snapshotName().empty();
+      });
     }
-    if (rival->second) foreign.insert(ns);
+    if (entry->second) foreign.insert(ns);
   }
   return foreign;
 }

@@ -4,12 +4,12 @@
 #include <ostream>
 
 #include "changes.hpp"
+#include "cluster_data.hpp"
 #include "command.hpp"
 #include "display.hpp"
 #include "draino/model/text.hpp"
 #include "plan_output.hpp"
 #include "policy_file.hpp"
-#include "survey.hpp"
 
 namespace draino::cli {
 namespace {
@@ -37,9 +37,9 @@ struct PlanAnswer {
   bool refused() const { return std::ranges::any_of(findings, &Finding::isError); }
 };
 
-std::optional<model::Error> readTriedFile(const InputFile& file, const std::string& ns, const Survey& survey,
-                                          plan::Suppositions& supposed, PlanAnswer& answer) {
-  const policy::Settings& settings = survey.scene.settings;
+std::optional<model::Error> readTriedFile(const InputFile& file, const std::string& ns, const ClusterData& data,
+                                          plan::Overrides& overrides, PlanAnswer& answer) {
+  const policy::Settings& settings = data.inputs.settings;
   PolicyFile found = readPolicyFile(file, ns, settings);
   if (found.configs.empty() && found.findings.empty()) {
     found.findings.push_back(noPolicyFound(settings, found.otherConfigMaps));
@@ -47,29 +47,29 @@ std::optional<model::Error> readTriedFile(const InputFile& file, const std::stri
   std::ranges::move(found.findings, std::back_inserter(answer.findings));
   for (FoundConfig& config : found.configs) {
     const std::string& home = config.configMap.ns;
-    if (std::ranges::count(supposed.configMaps, home, &model::ConfigMap::ns) > 0) {
+    if (std::ranges::count(overrides.configMaps, home, &model::ConfigMap::ns) > 0) {
       return model::Error{fmt::format("-f gives namespace {} more than one ConfigMap", model::quote(home))};
     }
-    supposed.configMaps.push_back(std::move(config.configMap));
+    overrides.configMaps.push_back(std::move(config.configMap));
   }
-  return requireGrants(survey);
+  return requireGrants(data);
 }
 
-model::Result<plan::Suppositions> readSuppositions(const Invocation& call, const std::string& ns, const Survey& survey,
-                                                   PlanAnswer& answer) {
-  plan::Suppositions supposed;
+model::Result<plan::Overrides> readOverrides(const Invocation& call, const std::string& ns, const ClusterData& data,
+                                             PlanAnswer& answer) {
+  plan::Overrides overrides;
   for (const std::string& node : call.line.all("node")) {
-    if (std::ranges::count(survey.scene.nodes, node, &model::Node::name) == 0) {
+    if (std::ranges::count(data.inputs.nodes, node, &model::Node::name) == 0) {
       return model::Error{"--node: there is no node " + model::quote(node)};
     }
-    supposed.triggeredNodes.insert(node);
+    overrides.triggeredNodes.insert(node);
   }
   for (const std::string& path : call.line.all("filename")) {
     const auto file = readInput(path, call.console.in);
     if (!file) return file.error();
-    if (const auto fault = readTriedFile(*file, ns, survey, supposed, answer)) return *fault;
+    if (const auto fault = readTriedFile(*file, ns, data, overrides, answer)) return *fault;
   }
-  return supposed;
+  return overrides;
 }
 
 void addTenantNotes(const std::string& ns, const plan::TenantForecast& tenant, std::vector<std::string>& notes) {
@@ -82,38 +82,38 @@ void addTenantNotes(const std::string& ns, const plan::TenantForecast& tenant, s
   for (const std::string& problem : tenant.report.problems) notes.push_back(fmt::format("{}: {}", ns, problem));
 }
 
-void addPolicyNotes(const plan::TenantForecast& tenant, const plan::Scene& scene, std::vector<std::string>& notes) {
+void addPolicyNotes(const plan::TenantForecast& tenant, const plan::Inputs& inputs, std::vector<std::string>& notes) {
   for (const drain::PolicyReport& policy : tenant.report.policies) {
     if (!policy.recycling.empty())
       notes.push_back(fmt::format("{}: recyclePods waits: {}", policy.id, policy.recycling));
     const auto written = std::ranges::find(tenant.config.policies, policy.id, &policy::Policy::id);
     if (written == tenant.config.policies.end()) continue;
-    const std::size_t outside = tenant.selectedOutsideGrant(*written, scene.nodes);
+    const std::size_t outside = tenant.selectedOutsideGrant(*written, inputs.nodes);
     if (outside == 0) continue;
     notes.push_back(fmt::format("{} selects {} outside its grant, and leaves {} alone", policy.id,
                                 counted(outside, "node", "nodes"), outside == 1 ? "it" : "them"));
   }
 }
 
-void answerPlan(const Invocation& call, const Survey& survey, const plan::Suppositions& supposed, PlanAnswer& answer) {
-  plan::Forecast forecast = plan::forecast(survey.scene, supposed);
-  if (!supposed.configMaps.empty()) {
-    answer.changes = changesBetween(plan::forecast(survey.scene, {{}, supposed.triggeredNodes}), forecast);
+void answerPlan(const Invocation& call, const ClusterData& data, const plan::Overrides& overrides, PlanAnswer& answer) {
+  plan::Forecast forecast = plan::forecast(data.inputs, overrides);
+  if (!overrides.configMaps.empty()) {
+    answer.changes = changesBetween(plan::forecast(data.inputs, {{}, overrides.triggeredNodes}), forecast);
   }
   const std::string only = call.onlyNamespace();
-  answer.notes = survey.notesOn(forecast);
+  answer.notes = data.notesOn(forecast);
   if (forecast.tenants.empty()) {
     answer.notes.push_back("no policy is in force: the flags name no trigger, and no ConfigMap is named " +
-                           model::quote(survey.scene.settings.configName));
+                           model::quote(data.inputs.settings.configName));
   }
   for (const auto& [ns, tenant] : forecast.tenants) {
     if (!only.empty() && ns != only) continue;
     addTenantNotes(ns, tenant, answer.notes);
-    addPolicyNotes(tenant, survey.scene, answer.notes);
+    addPolicyNotes(tenant, data.inputs, answer.notes);
   }
   answer.nodes = std::move(forecast.nodes);
   std::erase_if(answer.nodes, [&](const plan::NodeForecast& node) {
-    return !only.empty() && !node.concerns(only) && !supposed.triggeredNodes.contains(node.report.name);
+    return !only.empty() && !node.concerns(only) && !overrides.triggeredNodes.contains(node.report.name);
   });
 }
 
@@ -170,18 +170,18 @@ Exit runPlan(const Invocation& call) {
   }
   const auto source = Source::open(call);
   if (!source) return call.trouble(source.error().message);
-  const bool supposes = !call.line.all("node").empty() || !call.line.all("filename").empty();
-  const auto survey = takeSurvey(call, **source, supposes);
-  if (!survey) return call.trouble(survey.error().message);
+  const bool hasOverrides = !call.line.all("node").empty() || !call.line.all("filename").empty();
+  const auto data = readClusterData(call, **source, hasOverrides);
+  if (!data) return call.trouble(data.error().message);
   PlanAnswer answer;
-  const auto supposed = readSuppositions(call, (*source)->currentNamespace(), *survey, answer);
-  if (!supposed) return call.trouble(supposed.error().message);
+  const auto overrides = readOverrides(call, (*source)->currentNamespace(), *data, answer);
+  if (!overrides) return call.trouble(overrides.error().message);
 
-  if (!answer.refused()) answerPlan(call, *survey, *supposed, answer);
-  call.json ? printPlanJson(answer, survey->service, call.console.out)
-            : printPlanText(answer, survey->service, call.console);
+  if (!answer.refused()) answerPlan(call, *data, *overrides, answer);
+  call.json ? printPlanJson(answer, data->service, call.console.out)
+            : printPlanText(answer, data->service, call.console);
   const bool obstructed = std::ranges::any_of(answer.nodes, [&](const plan::NodeForecast& node) {
-    const std::set<std::string>& asked = supposed->triggeredNodes;
+    const std::set<std::string>& asked = overrides->triggeredNodes;
     return !node.obstacle.empty() && (asked.empty() || asked.contains(node.report.name));
   });
   return answer.refused() || obstructed ? Exit::Finding : Exit::Fine;

@@ -7,8 +7,8 @@
 #include <ostream>
 
 #include "draino/http/connect.hpp"
+#include "draino/kube/supporting.hpp"
 #include "draino/kubeconfig/kubeconfig.hpp"
-#include "draino/model/supporting.hpp"
 #include "draino/model/text.hpp"
 #include "draino/yaml/load.hpp"
 #include "input.hpp"
@@ -60,9 +60,9 @@ model::Result<kube::Snapshot> parseSnapshot(std::string text) {
 }  // namespace
 
 std::string snapshotCommand() {
-  std::string kinds = "nodes,pods,namespaces,configmaps,poddisruptionbudgets,leases";
-  for (const model::SupportingApi& api : model::supportingApis) kinds += fmt::format(",{}", api.resource);
-  return fmt::format("kubectl get -A -o json {}", kinds);
+  std::vector<std::string_view> kinds;
+  for (const kube::Resource& resource : kube::watchedResources(false)) kinds.push_back(resource.plural);
+  return fmt::format("kubectl get -A -o json {}", fmt::join(kinds, ","));
 }
 
 options::Flag snapshotFlag() {
@@ -126,8 +126,8 @@ void Source::idle(model::Duration time) {
 }
 
 std::string Source::staleness() const {
-  for (const auto& [key, mirror] : mirrors_) {
-    if (!mirror->fault.empty()) return mirror->fault;
+  for (const auto& [key, watched] : watched_) {
+    if (!watched->fault.empty()) return watched->fault;
   }
   return {};
 }

@@ -12,7 +12,7 @@
 #include "draino/kube/lease.hpp"
 #include "draino/kube/list.hpp"
 #include "draino/kube/snapshot.hpp"
-#include "mirror.hpp"
+#include "watched_list.hpp"
 
 namespace draino::cli {
 
@@ -35,10 +35,10 @@ class Source {
   kube::Listed<std::vector<T>> list(const kube::Scope& scope = {}, const kube::Kind<T>& kind = kube::kindOf<T>()) {
     if (snapshot_) return listSnapshot(kind);
     if (!following_) return listCluster(scope, kind);
-    auto& mirror = mirrors_[std::string(kind.resource.apiVersion) + '/' + std::string(kind.resource.plural) + '/' +
-                            scope.ns + '/' + scope.name];
-    if (!mirror) mirror = std::make_unique<Mirror<T>>(*client_, scope, kind, listCluster(scope, kind));
-    return static_cast<const Mirror<T>&>(*mirror).current();
+    auto& watched = watched_[std::string(kind.resource.apiVersion) + '/' + std::string(kind.resource.plural) + '/' +
+                             scope.ns + '/' + scope.name];
+    if (!watched) watched = std::make_unique<WatchedList<T>>(*client_, scope, kind, listCluster(scope, kind));
+    return static_cast<const WatchedList<T>&>(*watched).current();
   }
   kube::FoundLease lease(const std::string& ns, const std::string& name);
   /// The cluster has refused a list for lack of rights.
@@ -92,7 +92,7 @@ class Source {
   kube::EventLoop loop_;
   std::unique_ptr<kube::Transport> transport_;
   std::optional<kube::Client> client_;
-  std::map<std::string, std::unique_ptr<AnyMirror>> mirrors_;
+  std::map<std::string, std::unique_ptr<AnyWatchedList>> watched_;
   bool following_ = false;
   bool forbidden_ = false;
   model::Instant progressFrom_;

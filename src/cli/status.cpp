@@ -3,8 +3,9 @@
 #include <ostream>
 #include <sstream>
 
-#include "board_output.hpp"
 #include "command.hpp"
+#include "status_output.hpp"
+#include "status_reader.hpp"
 
 namespace draino::cli {
 namespace {
@@ -23,19 +24,19 @@ Examples:
 
 constexpr std::string_view kClearScreen = "\x1b[H\x1b[2J";
 
-void printStatus(const Invocation& call, const Board& board, const DrainSizes& sizes, const Console& console) {
+void printStatus(const Invocation& call, const status::View& view, const DrainSizes& sizes, const Console& console) {
   if (call.json) {
-    console.out << yaml::toJson(boardAsJson(board), call.line.isOn("watch") ? 0 : 2) << '\n';
+    console.out << yaml::toJson(statusAsJson(view), call.line.isOn("watch") ? 0 : 2) << '\n';
   } else if (call.line.arguments.empty()) {
-    printBoard(board, sizes, console);
+    printOverview(view, sizes, console);
   } else {
-    printNodeStories(board, sizes, console);
+    printNodeDetails(view, sizes, console);
   }
 }
 
-DrainSizes grownSizes(const Board& board, const DrainSizes& known) {
+DrainSizes grownSizes(const status::View& view, const DrainSizes& known) {
   DrainSizes sizes;
-  for (const Board::Node& node : board.nodes) {
+  for (const status::Node& node : view.nodes) {
     if (!node.record || !node.pods) continue;
     const auto before = known.find(node.name);
     sizes[node.name] = std::max(node.podsToEvict(), before == known.end() ? 0 : before->second);
@@ -44,29 +45,29 @@ DrainSizes grownSizes(const Board& board, const DrainSizes& known) {
 }
 
 /// Ends only when the output does. Off a terminal, a frame is printed only if more than its ages has changed.
-Exit watchStatus(const Invocation& call, Source& source, const std::string& node, Board board) {
+Exit watchStatus(const Invocation& call, Source& source, const std::string& node, status::View view) {
   const Console& console = call.console;
   const bool redraws = console.terminal && !call.json;
   DrainSizes sizes;
   std::string last;
   while (console.out) {
-    sizes = grownSizes(board, sizes);
-    std::string content = yaml::toJson(boardAsJson(board));
+    sizes = grownSizes(view, sizes);
+    std::string content = yaml::toJson(statusAsJson(view));
     if (redraws || content != last) {
       std::ostringstream frame;
-      printStatus(call, board, sizes, {console.in, frame, console.err, console.terminal, console.colour});
+      printStatus(call, view, sizes, {console.in, frame, console.err, console.terminal, console.colour});
       const bool separated = !last.empty() && !call.json;
       console.out << (redraws ? kClearScreen : separated ? "\n" : "") << frame.str() << std::flush;
     }
     last = std::move(content);
     source.idle(std::chrono::seconds(1));
     if (const std::string fault = source.staleness(); !fault.empty()) {
-      board.notes = {"this may be out of date: " + fault};
+      view.notes = {"this may be out of date: " + fault};
       continue;
     }
-    auto next = readBoard(call, source, node);
+    auto next = readStatusView(call, source, node);
     if (!next) return call.trouble(next.error().message);
-    board = std::move(*next);
+    view = std::move(*next);
   }
   return Exit::Fine;
 }
@@ -80,10 +81,10 @@ Exit runStatus(const Invocation& call) {
   const auto source = Source::open(call);
   if (!source) return call.trouble(source.error().message);
   if (watch) (*source)->follow();
-  auto board = readBoard(call, **source, node);
-  if (!board) return call.trouble(board.error().message);
-  if (watch) return watchStatus(call, **source, node, std::move(*board));
-  printStatus(call, *board, {}, call.console);
+  auto view = readStatusView(call, **source, node);
+  if (!view) return call.trouble(view.error().message);
+  if (watch) return watchStatus(call, **source, node, std::move(*view));
+  printStatus(call, *view, {}, call.console);
   return Exit::Fine;
 }
 

@@ -37,7 +37,7 @@ struct Validation {
   std::string ns;
   policy::Settings settings;
   /// Only with --cluster.
-  std::optional<Survey> survey;
+  std::optional<ClusterData> data;
 
   std::vector<ValidPolicy> policies;
   std::vector<Finding> findings;
@@ -47,20 +47,20 @@ struct Validation {
   std::size_t warnings() const { return findings.size() - errors(); }
 };
 
-std::optional<model::Error> surveyCluster(const Invocation& call, Validation& all) {
+std::optional<model::Error> loadCluster(const Invocation& call, Validation& all) {
   const auto source = Source::open(call);
   if (!source) return source.error();
-  auto survey = takeSurvey(call, **source, true);
-  if (!survey) return survey.error();
+  auto data = readClusterData(call, **source, true);
+  if (!data) return data.error();
   all.ns = (*source)->currentNamespace();
-  all.settings = survey->scene.settings;
-  all.survey = std::move(*survey);
-  return requireGrants(*all.survey);
+  all.settings = data->inputs.settings;
+  all.data = std::move(*data);
+  return requireGrants(*all.data);
 }
 
 void addValidConfig(const std::string& file, const FoundConfig& config, Validation& all) {
-  const bool checked = all.survey && !config.policies.empty();
-  const auto checks = checked ? checkInCluster(config, file, *all.survey) : std::vector<ClusterCheck>();
+  const bool checked = all.data && !config.policies.empty();
+  const auto checks = checked ? checkInCluster(config, file, *all.data) : std::vector<ClusterCheck>();
   for (std::size_t index = 0; index < config.policies.size(); ++index) {
     all.policies.push_back({file, config.policies[index]});
     if (!checked) continue;
@@ -98,7 +98,7 @@ void printValidationJson(const Validation& all, bool valid, std::ostream& out) {
   Node report = Node::map();
   report.add("valid", Node::boolean(valid));
   addFindingsAsJson(all.findings, report);
-  if (all.survey) report.add("notes", textList(all.survey->notes)).add("flags", all.survey->service.flagsAsJson());
+  if (all.data) report.add("notes", textList(all.data->notes)).add("flags", all.data->service.flagsAsJson());
   out << yaml::toJson(report.add("configs", std::move(configs)), 2) << '\n';
 }
 
@@ -107,9 +107,9 @@ void printValidationText(const Validation& all, bool valid, const Console& conso
   for (const auto& [file, policy, check] : all.policies) {
     console.out << fmt::format("{}: {} is valid\n{}", file, policy.id(), check ? check->text() : "");
   }
-  if (all.survey) {
-    printNotes(console, all.survey->notes);
-    console.out << all.survey->service.describeFlags() << '\n';
+  if (all.data) {
+    printNotes(console, all.data->notes);
+    console.out << all.data->service.describeFlags() << '\n';
   }
   console.out << fmt::format("{}: {}, {}, {}\n", valid ? "Passed" : "Failed",
                              counted(all.policies.size(), "valid policy", "valid policies"),
@@ -123,7 +123,7 @@ Exit runValidate(const Invocation& call) {
   const std::string ns = call.line.last("namespace");
   Validation all{.ns = ns.empty() ? "default" : ns, .settings = call.settings};
   if (call.line.isOn("cluster") || !call.line.all("snapshot").empty()) {
-    if (const auto fault = surveyCluster(call, all)) return call.trouble(fault->message);
+    if (const auto fault = loadCluster(call, all)) return call.trouble(fault->message);
   }
   for (const std::string& path : paths) {
     if (const auto fault = validatePath(call, path, all)) return call.trouble(fault->message);

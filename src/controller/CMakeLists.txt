@@ -1,1 +1,1 @@
-draino_module(controller PUBLIC draino::drain draino::kube draino::options)
+draino_module(controller PUBLIC draino::drain draino::kube draino::options draino::status)

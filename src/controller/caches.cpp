@@ -71,10 +71,7 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
   const auto replacePods = [this](const std::vector<capacity::PodPtr>& pods) { context_.tell().replace(pods); };
   watch(kube::kindOf<model::Pod>(), {}, sharingLists(engineSink<model::Pod>(), replacePods));
   watch(kube::withStandIns<model::Pdb>(), {}, engineSink<model::Pdb>());
-  for (const model::SupportingApi& api : model::supportingApis) {
-    watchSupporting(api, [this, &api] { logUnserved(api.apiVersion); });
-  }
-  watchTaintRules(0);
+  for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api, 0);
 }
 
 void Caches::watchNodes(NodeConditions& conditions) {
@@ -96,7 +93,7 @@ void Caches::watchNodes(NodeConditions& conditions) {
 
 // These kinds bear only on where pods fit. While one cannot be read, the fit of the pods that depend on it is unknown,
 // and all else goes on.
-void Caches::watchSupporting(const model::SupportingApi& api, std::function<void()> notServed) {
+void Caches::watchSupporting(const model::SupportingApi& api, std::size_t attempt) {
   const model::SupportingKind kind = api.kind;
   Cache& cache = caches_[std::string(api.resource)];
   cache.holdsUp = true;
@@ -122,18 +119,13 @@ void Caches::watchSupporting(const model::SupportingApi& api, std::function<void
     cache.holdsUp = false;
     context_.tell();
   };
-  sink.notServed = std::move(notServed);
-  watch(kube::supportingKind(api), {}, std::move(sink));
-}
-
-// Most clusters serve no version of these, which is not worth a line in the log. Each is tried in turn, and then the
-// newest is waited for.
-void Caches::watchTaintRules(std::size_t attempt) {
-  const auto& apis = model::deviceTaintRuleApis;
-  watchSupporting(apis.at(attempt % apis.size()), [this, attempt] {
-    if (attempt == model::deviceTaintRuleApis.size()) return;
-    context_.loop.post(lifetime_.guard([this, attempt] { watchTaintRules(attempt + 1); }));
-  });
+  sink.notServed = [this, &api, attempt] {
+    if (!api.isOptional()) return logUnserved(api.apiVersion);
+    // Each version is tried in turn, and then the newest is waited for.
+    if (attempt == api.versions()) return;
+    context_.loop.post(lifetime_.guard([this, &api, attempt] { watchSupporting(api, attempt + 1); }));
+  };
+  watch(kube::supportingKind(kind, attempt % api.versions()), {}, std::move(sink));
 }
 
 void Caches::logUnserved(std::string_view api) {

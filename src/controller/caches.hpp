@@ -51,8 +51,7 @@ class Caches {
   template <class T>
   void watch(const kube::Kind<T>& kind, kube::InformerOptions options, kube::Sink<T> sink);
   void watchNodes(NodeConditions& conditions);
-  void watchSupporting(const model::SupportingApi& api, std::function<void()> notServed);
-  void watchTaintRules(std::size_t attempt);
+  void watchSupporting(const model::SupportingApi& api, std::size_t attempt);
   void logUnserved(std::string_view api);
   void setHeartbeatsLive(bool live);
   void refreshHeartbeats();

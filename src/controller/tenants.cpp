@@ -8,6 +8,8 @@
 
 #include "draino/drain/tenant.hpp"
 #include "draino/model/names.hpp"
+#include "draino/status/installation.hpp"
+#include "draino/status/stored.hpp"
 
 namespace draino::controller {
 namespace {
@@ -30,13 +32,13 @@ std::string_view annotation(const model::ConfigMap& configMap, std::string_view 
 }
 
 /// More than one, since the first is often only the effect of a misspelt key further down.
-std::string firstErrors(const Findings& errors) {
+std::string firstErrors(const status::Findings& errors) {
   const std::size_t shown = std::min<std::size_t>(errors.first.size(), 3);
   const std::string text = fmt::format("{}", fmt::join(std::span(errors.first).first(shown), " | "));
   return errors.count > shown ? fmt::format("{} | and {} more", text, errors.count - shown) : text;
 }
 
-kube::Event verdictEvent(const kube::Subject& subject, const Verdict& verdict, bool hasPolicy) {
+kube::Event verdictEvent(const kube::Subject& subject, const status::Verdict& verdict, bool hasPolicy) {
   if (verdict.accepted()) return {subject, "ConfigAccepted", "the policy is accepted; draino/status has the details"};
   const char* inForce = hasPolicy ? "the last accepted policy stays in force" : "no policy is in force";
   return {subject, "ConfigRejected", fmt::format("{}: {}", inForce, firstErrors(verdict.errors)), true};
@@ -54,11 +56,8 @@ std::size_t bytesOf(const policy::ConfigText& text) {
   return bytes;
 }
 
-std::optional<kube::Installation> claimantIn(std::string_view status, const policy::Settings& settings) {
-  auto named = status.empty() ? std::nullopt : kube::installationOf(status);
-  const kube::Installation self{settings.ownNamespace, settings.installation};
-  const bool other = named && *named != self && model::isDnsLabel(named->ns) && model::isDnsSubdomain(named->name);
-  return other ? named : std::nullopt;
+kube::Installation ownInstallation(const policy::Settings& settings) {
+  return {settings.ownNamespace, settings.installation};
 }
 
 std::set<std::string> nodesOf(const drain::TenantReport& report) {
@@ -102,17 +101,17 @@ void Tenants::take(const model::ConfigMap& configMap) {
   if (const auto earlier = resting_.extract(ns)) tenant.pace = earlier.mapped();
   tenant.resourceVersion = configMap.resourceVersion;
 
-  const bool meddledBefore = std::exchange(tenant.meddled, false);
+  const bool editedBefore = std::exchange(tenant.editedByTenant, false);
   const bool newText = takeText(tenant, configMap);
   const bool newFallback = takeLastAccepted(tenant, configMap);
-  const bool newClaimant = takeStatus(tenant, configMap);
+  const bool newWriter = takeStatus(tenant, configMap);
   // A standby sees the leader's writes as a stranger's.
-  if (newText || newClaimant || (tenant.meddled && leading_)) {
+  if (newText || newWriter || (tenant.editedByTenant && leading_)) {
     const model::Instant now = context_.now();
     tenant.pace.calmAt = std::min(std::max(tenant.pace.calmAt, now), now + kRestlessFrom) + kCalmPerEdit;
   }
-  tenant.meddled |= meddledBefore;
-  if (newText || newFallback || newClaimant) scheduleRead(tenant);
+  tenant.editedByTenant |= editedBefore;
+  if (newText || newFallback || newWriter) scheduleRead(tenant);
   writes_.hasten(ns, tenant.nextWrite);
   context_.tell();
 }
@@ -122,7 +121,7 @@ bool Tenants::takeText(Tenant& tenant, const model::ConfigMap& configMap) {
   const std::string digest = digestOfText(text);
   if (std::exchange(tenant.seen.text, digest) == digest) return false;
   tenant.edit = std::move(text);
-  tenant.meddled = true;
+  tenant.editedByTenant = true;
   return true;
 }
 
@@ -130,7 +129,7 @@ bool Tenants::takeLastAccepted(Tenant& tenant, const model::ConfigMap& configMap
   const std::string* text = configMap.annotations.find(model::names::kLastAccepted);
   const std::string digest = text == nullptr ? "" : model::digestOf(*text);
   const bool inForce = text != nullptr && *text == tenant.acceptedText;
-  if (std::exchange(tenant.seen.lastAccepted, digest) != digest && !inForce) tenant.meddled = true;
+  if (std::exchange(tenant.seen.lastAccepted, digest) != digest && !inForce) tenant.editedByTenant = true;
   tenant.fallback.reset();
   // Once the leader has a text in force, a tenant's edit of the annotation does not replace it.
   if (text == nullptr || inForce || tenant.acceptedAsLeader) return false;
@@ -144,11 +143,12 @@ bool Tenants::takeStatus(Tenant& tenant, const model::ConfigMap& configMap) cons
   const std::string_view status = annotation(configMap, model::names::kStatus);
   const std::string digest = model::digestOf(status);
   if (std::exchange(tenant.seen.status, digest) == digest) return false;
-  tenant.seen.verdict = model::digestOf(verdictOf(status));
+  tenant.seen.verdict = status::digestOfVerdict(status);
   const bool own = digest == tenant.sentStatus;
-  tenant.meddled |= !own;
-  const auto claimant = own ? std::nullopt : claimantIn(status, context_.settings);
-  return std::exchange(tenant.claimant, claimant) != claimant;
+  tenant.editedByTenant |= !own;
+  auto statusWriter = own ? std::nullopt : status::installationNamedBy(configMap);
+  if (statusWriter == ownInstallation(context_.settings)) statusWriter.reset();
+  return std::exchange(tenant.statusWriter, statusWriter) != statusWriter;
 }
 
 void Tenants::remove(const std::string& ns) {
@@ -204,7 +204,7 @@ void Tenants::read(Tenant& tenant) {
   const model::Instant started = context_.now();
   std::vector<policy::Policy> policies = parse(tenant);
   tenant.acceptedAsLeader |= leading_ && tenant.verdict.accepted();
-  tenant.rival = tenant.claimant ? track(*tenant.claimant, !isRestless(tenant.pace)) : nullptr;
+  tenant.other = tenant.statusWriter ? track(*tenant.statusWriter, !isRestless(tenant.pace)) : nullptr;
   if (mayLog(tenant.pace)) logVerdict(tenant, policies.size());
   context_.tell().setPolicies(tenant.ns, std::move(policies), tenant.foreign());
   tenant.unread = false;
@@ -223,7 +223,7 @@ std::vector<policy::Policy> Tenants::parse(Tenant& tenant) const {
   drain::TenantConfig config =
       drain::readTenant(configMap, fallback ? fallback : tenant.acceptedText, context_.settings);
   if (edit && edit->refusal) config.errors = {*edit->refusal};
-  if (edit) tenant.verdict = {Findings::of(config.errors), Findings::of(config.warnings)};
+  if (edit) tenant.verdict = {status::Findings::of(config.errors), status::Findings::of(config.warnings)};
   tenant.acceptedText = std::move(config.acceptedText);
   return std::move(config.policies);
 }
@@ -232,7 +232,7 @@ void Tenants::logVerdict(const Tenant& tenant, std::size_t policies) {
   Telemetry& telemetry = context_.telemetry;
   if (tenant.foreign()) {
     telemetry.log(Level::Warning, "config is left to another installation while its Lease is live",
-                  {{"tenant", tenant.ns}, {"installation", tenant.claimant->ns + '/' + tenant.claimant->name}});
+                  {{"tenant", tenant.ns}, {"installation", tenant.statusWriter->ns + '/' + tenant.statusWriter->name}});
   } else if (tenant.verdict.accepted()) {
     telemetry.log(Level::Info, "config accepted", {{"tenant", tenant.ns}, {"policies", std::to_string(policies)}});
   } else {
@@ -241,15 +241,15 @@ void Tenants::logVerdict(const Tenant& tenant, std::size_t policies) {
   }
 }
 
-std::shared_ptr<Rival> Tenants::track(const kube::Installation& installation, bool prompt) {
+std::shared_ptr<OtherInstallation> Tenants::track(const kube::Installation& installation, bool prompt) {
   for (const auto& [ns, tenant] : tenants_) {
     // One that has died may have come back, unless this is the very claim that it left behind.
-    const bool applies = tenant.rival && (tenant.rival->live() || tenant.unread);
-    if (applies && tenant.rival->installation() == installation) return tenant.rival;
+    const bool applies = tenant.other && (tenant.other->live() || tenant.unread);
+    if (applies && tenant.other->installation() == installation) return tenant.other;
   }
-  return std::make_shared<Rival>(context_, installation, rivalReads_, prompt, [this, installation] {
+  return std::make_shared<OtherInstallation>(context_, installation, leaseReads_, prompt, [this, installation] {
     for (auto& [ns, tenant] : tenants_) {
-      if (tenant.rival && tenant.rival->installation() == installation) scheduleRead(tenant);
+      if (tenant.other && tenant.other->installation() == installation) scheduleRead(tenant);
     }
     context_.tell();
   });
@@ -277,16 +277,17 @@ void Tenants::write(Tenant& tenant) {
   // The end of each of these schedules another try.
   if (tenant.unread || tenant.writing || tenant.foreign() || tenant.writtenOver == tenant.resourceVersion) return;
   const drain::TenantReport report = context_.engine.tenantReport(tenant.ns);
-  const std::string status = renderStatus(tenant.ns, tenant.verdict, report, context_.settings);
+  const std::string status =
+      status::encode(status::buildForTenant(tenant.ns, tenant.verdict, report), ownInstallation(context_.settings));
   const std::string digest = model::digestOf(status);
   const std::optional<std::string>& accepted = tenant.acceptedText;
   const bool newText = accepted && model::digestOf(*accepted) != tenant.seen.lastAccepted;
   const bool needed = newText || digest != tenant.seen.status;
-  if (needed && tenant.meddled && isRestless(tenant.pace) && !restlessWrites_.take(context_.now())) {
+  if (needed && tenant.editedByTenant && isRestless(tenant.pace) && !restlessWrites_.take(context_.now())) {
     tenant.nextWrite = context_.now() + kRestlessWriteRetry;
     return writes_.schedule(tenant.ns, tenant.nextWrite);
   }
-  tenant.meddled = false;
+  tenant.editedByTenant = false;
   if (!needed) return;
 
   model::Labels annotations;
@@ -294,7 +295,7 @@ void Tenants::write(Tenant& tenant) {
   if (newText) annotations.set(std::string(model::names::kLastAccepted), *accepted);
   const kube::Subject subject{kube::Subject::Kind::ConfigMap, tenant.ns, context_.settings.configName, tenant.uid};
   std::optional<kube::Event> event;
-  if (newText || model::digestOf(verdictOf(status)) != tenant.seen.verdict) {
+  if (newText || status::digestOfVerdict(status) != tenant.seen.verdict) {
     event = verdictEvent(subject, tenant.verdict, accepted.has_value());
   }
   tenant.writing = true;

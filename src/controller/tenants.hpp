@@ -11,9 +11,9 @@
 #include "context.hpp"
 #include "draino/drain/timed_queue.hpp"
 #include "draino/policy/parse.hpp"
+#include "draino/status/build.hpp"
+#include "other_installation.hpp"
 #include "read_queue.hpp"
-#include "rival.hpp"
-#include "status.hpp"
 
 namespace draino::controller {
 
@@ -64,22 +64,22 @@ class Tenants {
     std::string resourceVersion;
     Seen seen;
     /// The other installation that its status names, if any.
-    std::optional<kube::Installation> claimant;
-    std::shared_ptr<Rival> rival;
+    std::optional<kube::Installation> statusWriter;
+    std::shared_ptr<OtherInstallation> other;
 
     bool unread = false;
     bool everRead = false;
     /// These two are held only until the next read: a new text, and a `draino/last-accepted` that may be needed.
     std::optional<policy::ConfigText> edit;
     std::optional<std::string> fallback;
-    Verdict verdict;
+    status::Verdict verdict;
     std::optional<std::string> acceptedText;
     /// This process accepted `acceptedText` in its present term as leader.
     bool acceptedAsLeader = false;
     Pace pace;
 
     /// The tenant itself is a cause of the next write.
-    bool meddled = false;
+    bool editedByTenant = false;
     bool writing = false;
     int failedWrites = 0;
     model::Instant nextWrite;
@@ -88,7 +88,7 @@ class Tenants {
     /// The version that the last successful write was based on. While the cache still has it, the write is not in it.
     std::string writtenOver;
 
-    bool foreign() const { return rival && rival->live(); }
+    bool foreign() const { return other && other->live(); }
   };
 
   void take(const model::ConfigMap& configMap);
@@ -100,7 +100,7 @@ class Tenants {
   void read(Tenant& tenant);
   std::vector<policy::Policy> parse(Tenant& tenant) const;
   void logVerdict(const Tenant& tenant, std::size_t policies);
-  std::shared_ptr<Rival> track(const kube::Installation& installation, bool prompt);
+  std::shared_ptr<OtherInstallation> track(const kube::Installation& installation, bool prompt);
   /// It has edited so much of late that it shares its log lines, writes and events with all others that have.
   bool isRestless(const Pace& pace) const;
   bool mayLog(const Pace& pace);
@@ -110,7 +110,7 @@ class Tenants {
   const Context& context_;
   drain::RateLimit restlessLogs_{5};
   drain::RateLimit restlessWrites_{10};
-  drain::RateLimit rivalReads_{5};
+  drain::RateLimit leaseReads_{5};
   std::map<std::string, Tenant> tenants_;
   /// Of ConfigMaps that were just deleted.
   std::map<std::string, Pace> resting_;

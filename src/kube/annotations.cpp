@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/kube/lease.hpp"
 #include "draino/model/names.hpp"
-#include "json.hpp"
 
 namespace draino::kube {
 namespace {

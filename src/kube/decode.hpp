@@ -1,8 +1,8 @@
 #pragma once
 
 #include "draino/kube/batch.hpp"
+#include "draino/kube/json.hpp"
 #include "draino/model/selector.hpp"
-#include "json.hpp"
 
 /// What the decoders of several kinds share.
 namespace draino::kube {

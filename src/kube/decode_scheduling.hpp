@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "draino/kube/json.hpp"
 #include "draino/model/pod.hpp"
 #include "draino/model/quantity.hpp"
 #include "draino/model/supporting.hpp"
-#include "json.hpp"
 
 /// Decoders for what decides where a pod fits.
 namespace draino::kube {

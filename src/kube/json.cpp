@@ -1,4 +1,4 @@
-#include "json.hpp"
+#include "draino/kube/json.hpp"
 
 #include <fmt/core.h>
 #include <rapidjson/error/en.h>

@@ -1,6 +1,6 @@
+#include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/kube/stand_in.hpp"
-#include "json.hpp"
 #include "lease_requests.hpp"
 #include "list_page.hpp"
 #include "protocol.hpp"

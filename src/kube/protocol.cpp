@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "draino/kube/json.hpp"
 #include "draino/model/text.hpp"
-#include "json.hpp"
 
 namespace draino::kube {
 namespace {

@@ -1,7 +1,7 @@
 #include "draino/kube/stand_in.hpp"
 
+#include "draino/kube/json.hpp"
 #include "draino/model/names.hpp"
-#include "json.hpp"
 
 namespace draino::kube {
 namespace {

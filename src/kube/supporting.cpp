@@ -1,6 +1,6 @@
 #include "draino/kube/supporting.hpp"
 
-#include <array>
+#include <stdexcept>
 
 #include "bounds.hpp"
 #include "decode_scheduling.hpp"
@@ -28,26 +28,41 @@ model::Supporting decodeSupporting(const Json& object) {
           outline};
 }
 
-/// In the order of SupportingKind.
-constexpr std::array kSupportingDecoders{
-    &decodeSupporting<decodeVolumeClaim>,      &decodeSupporting<decodeVolume>,
-    &decodeSupporting<decodeStorageClass>,     &decodeSupporting<decodeCsiDriver>,
-    &decodeSupporting<decodeCsiNode>,          &decodeSupporting<decodeStorageCapacity>,
-    &decodeSupporting<decodeResourceClaim>,    &decodeSupporting<decodeResourceClaimTemplate>,
-    &decodeSupporting<decodeDeviceClass>,      &decodeSupporting<decodeResourceSlice>,
-    &decodeSupporting<decodeVolumeAttachment>, &decodeSupporting<decodeDeviceTaintRule>,
-};
-static_assert(kSupportingDecoders.size() == std::variant_size_v<model::Supporting::Content>);
+decltype(Kind<model::Supporting>::decode) decoderOf(model::SupportingKind kind) {
+  using enum model::SupportingKind;
+  switch (kind) {
+    case VolumeClaim: return decodeSupporting<decodeVolumeClaim>;
+    case Volume: return decodeSupporting<decodeVolume>;
+    case StorageClass: return decodeSupporting<decodeStorageClass>;
+    case CsiDriver: return decodeSupporting<decodeCsiDriver>;
+    case CsiNode: return decodeSupporting<decodeCsiNode>;
+    case StorageCapacity: return decodeSupporting<decodeStorageCapacity>;
+    case ResourceClaim: return decodeSupporting<decodeResourceClaim>;
+    case ResourceClaimTemplate: return decodeSupporting<decodeResourceClaimTemplate>;
+    case DeviceClass: return decodeSupporting<decodeDeviceClass>;
+    case ResourceSlice: return decodeSupporting<decodeResourceSlice>;
+    case VolumeAttachment: return decodeSupporting<decodeVolumeAttachment>;
+    case DeviceTaintRule: return decodeSupporting<decodeDeviceTaintRule>;
+  }
+  throw std::logic_error("not a supporting kind");
+}
 
 }  // namespace
 
-Kind<model::Supporting> supportingKind(model::SupportingKind kind) {
-  return supportingKind(model::apiOf(kind));
+Kind<model::Supporting> supportingKind(model::SupportingKind kind, std::size_t version) {
+  const model::SupportingApi& api = model::apiOf(kind);
+  const std::string_view apiVersion = version == 0 ? api.apiVersion : api.olderVersions.at(version - 1);
+  return {{.apiVersion = apiVersion, .kind = api.name, .plural = api.resource}, decoderOf(kind)};
 }
 
-Kind<model::Supporting> supportingKind(const model::SupportingApi& api) {
-  return {{.apiVersion = api.apiVersion, .kind = api.name, .plural = api.resource},
-          kSupportingDecoders.at(static_cast<std::size_t>(api.kind))};
+std::vector<Resource> watchedResources(bool withOptional) {
+  std::vector<Resource> all{kindOf<model::Node>().resource,      kindOf<model::Pod>().resource,
+                            kindOf<model::Namespace>().resource, kindOf<model::ConfigMap>().resource,
+                            kindOf<model::Pdb>().resource,       kindOf<model::Heartbeat>().resource};
+  for (const model::SupportingApi& api : model::supportingApis) {
+    if (withOptional || !api.isOptional()) all.push_back(supportingKind(api.kind).resource);
+  }
+  return all;
 }
 
 }  // namespace draino::kube

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "draino/kube/json.hpp"
 #include "draino/model/text.hpp"
-#include "json.hpp"
 #include "list_page.hpp"
 
 namespace draino::kube {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "draino/kube/annotations.hpp"
+#include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
-#include "json.hpp"
 #include "protocol.hpp"
 
 namespace draino::kube {

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
-#include "rehearsal.hpp"
+#include "offline_run.hpp"
 
 namespace draino::plan {
 namespace {
@@ -20,31 +19,31 @@ bool isLasting(Why why) {
   return drain::isOfKind(why, {ReasonKind::Gate, ReasonKind::CordonLimit});
 }
 
-Action actionOf(Why why, const Deeds& deeds) {
+Action actionOf(Why why, const AppliedPatches& applied) {
   if (why == Why::Capacity || why == Why::Blocked) return Action::Hold;
-  if (why == Why::Evicting || deeds.startedDrain) return Action::Drain;
-  if (deeds.cordoned) return Action::Cordon;
+  if (why == Why::Evicting || applied.startedDrain) return Action::Drain;
+  if (applied.cordoned) return Action::Cordon;
   if (isWaiting(why)) return Action::Hold;
-  return deeds.uncordoned ? Action::Uncordon : Action::None;
+  return applied.uncordoned ? Action::Uncordon : Action::None;
 }
 
-std::string reasonOf(const NodeForecast& node, const Deeds& deeds) {
+std::string reasonOf(const NodeForecast& node, const AppliedPatches& applied) {
   const drain::NodeReport& report = node.report;
   const std::string cause = fmt::format("triggered by {}", fmt::join(report.triggers, "; "));
-  if (deeds.released && report.triggered.empty()) return "no trigger fires, so it is released";
+  if (applied.released && report.triggered.empty()) return "no trigger fires, so it is released";
   if (report.triggers.empty() || (!isWaiting(report.reason.why) && node.action != Action::Drain))
     return report.describe();
-  if (node.action == Action::Drain) return deeds.startedDrain ? cause : cause + "; the drain is under way";
+  if (node.action == Action::Drain) return applied.startedDrain ? cause : cause + "; the drain is under way";
   const char* waits = report.state ? "cordoned, and the drain waits" : "the cordon waits";
   return fmt::format("{}; {}: {}", cause, waits, report.describe());
 }
 
-const policy::Policy& policyOf(const Scene& scene, const Rehearsal& rehearsal, const std::string& id) {
-  const auto tenant = rehearsal.tenants().find(std::string(drain::tenantOf(id)));
-  if (tenant == rehearsal.tenants().end()) return scene.settings.defaults;
+const policy::Policy& policyOf(const Inputs& inputs, const OfflineRun& run, const std::string& id) {
+  const auto tenant = run.tenants().find(std::string(drain::tenantOf(id)));
+  if (tenant == run.tenants().end()) return inputs.settings.defaults;
   const std::vector<policy::Policy>& policies = tenant->second.config.policies;
   const auto found = std::ranges::find(policies, id, &policy::Policy::id);
-  return found == policies.end() ? scene.settings.defaults : *found;
+  return found == policies.end() ? inputs.settings.defaults : *found;
 }
 
 PodForecast placedPod(drain::PodReport report, const capacity::PodPlacement& placed) {
@@ -81,24 +80,25 @@ std::string obstacleOf(const drain::NodeReport& report, const drain::DrainPlan& 
   return fmt::format("{}", fmt::join(obstacles, "; "));
 }
 
-/// Reads the nodes out of a rehearsal. Drains that wait are placed one after another, so none counts on the same room.
+/// Reads the nodes out of an offline run. Drains that wait are placed one after another, so none counts on the same
+/// room.
 class NodeReader {
  public:
-  NodeReader(const Scene& scene, const Rehearsal& rehearsal) : scene_(scene), rehearsal_(rehearsal) {}
+  NodeReader(const Inputs& inputs, const OfflineRun& run) : inputs_(inputs), run_(run) {}
 
   std::vector<NodeForecast> read() {
-    const auto recycled = rehearsal_.engine().recycledPods();
+    const auto recycled = run_.engine().recycledPods();
     std::vector<NodeForecast> nodes;
-    for (const auto& entry : rehearsal_.nodes()) {
-      const Deeds deeds = rehearsal_.deedsOn(entry.first);
-      NodeForecast node{.report = *rehearsal_.engine().nodeReport(entry.first), .cordons = deeds.cordoned};
-      node.action = actionOf(node.report.reason.why, deeds);
-      node.reason = reasonOf(node, deeds);
+    for (const auto& entry : run_.nodes()) {
+      const AppliedPatches applied = run_.appliedTo(entry.first);
+      NodeForecast node{.report = *run_.engine().nodeReport(entry.first), .cordons = applied.cordoned};
+      node.action = actionOf(node.report.reason.why, applied);
+      node.reason = reasonOf(node, applied);
       addDrain(node);
       for (const auto& [policy, placed] : recycled) {
         if (placed.pod->node == entry.first) addRecycling(node, policy, placed);
       }
-      if (node.report.reason.why != Why::Healthy || deeds.released || !node.pods.empty()) {
+      if (node.report.reason.why != Why::Healthy || applied.released || !node.pods.empty()) {
         nodes.push_back(std::move(node));
       }
     }
@@ -110,8 +110,8 @@ class NodeReader {
     const drain::NodeReport& report = node.report;
     const Why why = report.reason.why;
     const bool aboutToDrain = isWaiting(why) || why == Why::DryRun || drain::isOfKind(why, {ReasonKind::Drain});
-    if (!aboutToDrain || policyOf(scene_, rehearsal_, report.policy).skipDrain) return;
-    std::optional<drain::DrainPlan> plan = rehearsal_.engine().planDrain(report.name, taken_);
+    if (!aboutToDrain || policyOf(inputs_, run_, report.policy).skipDrain) return;
+    std::optional<drain::DrainPlan> plan = run_.engine().planDrain(report.name, taken_);
     if (!plan) return;
     node.pods = podsOf(*plan);
     node.fits = plan->placement.verdict();
@@ -134,12 +134,12 @@ class NodeReader {
                                    .name = placed.pod->name,
                                    .action = PodAction::Evict,
                                    .reason = "older than its maxAge",
-                                   .gracePeriod = rehearsal_.gracePeriodOf(*placed.pod)},
+                                   .gracePeriod = run_.gracePeriodOf(*placed.pod)},
                                   placed));
   }
 
-  const Scene& scene_;
-  const Rehearsal& rehearsal_;
+  const Inputs& inputs_;
+  const OfflineRun& run_;
   std::vector<capacity::Reservation> taken_;
 };
 
@@ -172,8 +172,14 @@ std::vector<std::string> caveatsOf(const Forecast& forecast) {
 }  // namespace
 
 std::string_view toString(Action action) {
-  static constexpr std::array<std::string_view, 5> kNames{"drain", "cordon", "hold", "uncordon", "none"};
-  return kNames.at(static_cast<std::size_t>(action));
+  switch (action) {
+    case Action::Drain: return "drain";
+    case Action::Cordon: return "cordon";
+    case Action::Hold: return "hold";
+    case Action::Uncordon: return "uncordon";
+    case Action::None: break;
+  }
+  return "none";
 }
 
 bool NodeForecast::concerns(std::string_view ns) const {
@@ -194,11 +200,10 @@ const NodeForecast* Forecast::find(std::string_view node) const {
   return found != nodes.end() && nameOf(*found) == node ? &*found : nullptr;
 }
 
-Forecast forecast(const Scene& scene, const Suppositions& suppositions) {
-  const Rehearsal rehearsal(scene, suppositions);
-  Forecast result{.nodes = NodeReader(scene, rehearsal).read(),
-                  .tenants = rehearsal.tenants(),
-                  .cluster = rehearsal.engine().clusterReport()};
+Forecast forecast(const Inputs& inputs, const Overrides& overrides) {
+  const OfflineRun run(inputs, overrides);
+  Forecast result{
+      .nodes = NodeReader(inputs, run).read(), .tenants = run.tenants(), .cluster = run.engine().clusterReport()};
   for (const NodeForecast& node : result.nodes) {
     for (const PodForecast& pod : node.pods) {
       const auto& shortfall = pod.report.shortfall;

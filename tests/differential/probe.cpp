@@ -35,8 +35,6 @@ capacity::Placement placeAll(const kube::Snapshot& snapshot, const std::string& 
   for (const auto& api : model::supportingApis) {
     cluster.replace(api.kind, valueOf(snapshot.all(kube::supportingKind(api.kind))));
   }
-  const auto taintRules = model::SupportingKind::DeviceTaintRule;
-  cluster.replace(taintRules, valueOf(snapshot.all(kube::supportingKind(taintRules))));
   return cluster.place(request);
 }
 

@@ -1,12 +1,18 @@
 #pragma once
 
+#include <cstddef>
+#include <vector>
+
 #include "draino/kube/kinds.hpp"
 #include "draino/model/supporting.hpp"
 
 namespace draino::kube {
 
 /// The supporting kinds share one type, so Informer, list and Snapshot must be given this to tell them which to read.
-Kind<model::Supporting> supportingKind(model::SupportingKind kind);
-Kind<model::Supporting> supportingKind(const model::SupportingApi& api);
+/// `version` counts from the newest, and is below SupportingApi::versions().
+Kind<model::Supporting> supportingKind(model::SupportingKind kind, std::size_t version = 0);
+
+/// All that the service watches: the kinds with a type of their own, and then the supporting ones.
+std::vector<Resource> watchedResources(bool withOptional);
 
 }  // namespace draino::kube

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -43,16 +44,24 @@ struct Supporting {
   bool operator==(const Supporting&) const = default;
 };
 
-/// What Kubernetes calls a kind.
+/// What Kubernetes calls a kind, and where it serves it.
 struct SupportingApi {
   SupportingKind kind;
   std::string_view apiVersion;
   std::string_view name;
   std::string_view resource;
+  /// Only for a kind that a cluster may have switched off: what to try after `apiVersion`, newest first.
+  std::array<std::string_view, 2> olderVersions{};
+
+  /// Most clusters do not serve it, so its absence gets no remark, and a snapshot need not hold it.
+  constexpr bool isOptional() const { return !olderVersions.front().empty(); }
+  constexpr std::size_t versions() const {
+    return 1 + static_cast<std::size_t>(std::ranges::count_if(olderVersions, [](auto each) { return !each.empty(); }));
+  }
 };
 
-/// The kinds that have one version: all but DeviceTaintRule.
-inline constexpr std::array<SupportingApi, std::variant_size_v<Supporting::Content> - 1> supportingApis{{
+/// The service, drainoctl and snapshots all read the kinds of this list.
+inline constexpr std::array<SupportingApi, std::variant_size_v<Supporting::Content>> supportingApis{{
     {SupportingKind::VolumeClaim, "v1", "PersistentVolumeClaim", "persistentvolumeclaims"},
     {SupportingKind::Volume, "v1", "PersistentVolume", "persistentvolumes"},
     {SupportingKind::StorageClass, "storage.k8s.io/v1", "StorageClass", "storageclasses"},
@@ -64,18 +73,16 @@ inline constexpr std::array<SupportingApi, std::variant_size_v<Supporting::Conte
     {SupportingKind::DeviceClass, "resource.k8s.io/v1", "DeviceClass", "deviceclasses"},
     {SupportingKind::ResourceSlice, "resource.k8s.io/v1", "ResourceSlice", "resourceslices"},
     {SupportingKind::VolumeAttachment, "storage.k8s.io/v1", "VolumeAttachment", "volumeattachments"},
+    {SupportingKind::DeviceTaintRule,
+     "resource.k8s.io/v1",
+     "DeviceTaintRule",
+     "devicetaintrules",
+     {"resource.k8s.io/v1beta2", "resource.k8s.io/v1alpha3"}},
 }};
-
-/// Newest first. Before Kubernetes 1.37, a cluster serves one only if its admin has switched it on.
-inline constexpr std::array<SupportingApi, 3> deviceTaintRuleApis{{
-    {SupportingKind::DeviceTaintRule, "resource.k8s.io/v1", "DeviceTaintRule", "devicetaintrules"},
-    {SupportingKind::DeviceTaintRule, "resource.k8s.io/v1beta2", "DeviceTaintRule", "devicetaintrules"},
-    {SupportingKind::DeviceTaintRule, "resource.k8s.io/v1alpha3", "DeviceTaintRule", "devicetaintrules"},
-}};
+static_assert(!supportingApis.back().name.empty(), "each kind needs a row");
 
 constexpr const SupportingApi& apiOf(SupportingKind kind) {
-  if (kind == SupportingKind::DeviceTaintRule) return deviceTaintRuleApis.front();
-  return supportingApis.at(static_cast<std::size_t>(kind));
+  return *std::ranges::find(supportingApis, kind, &SupportingApi::kind);
 }
 
 }  // namespace draino::model

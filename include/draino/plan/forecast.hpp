@@ -21,7 +21,7 @@
 namespace draino::plan {
 
 /// A cluster and its installation, at one moment.
-struct Scene {
+struct Inputs {
   policy::Settings settings;
   model::WallTime time;
   std::vector<model::Node> nodes;
@@ -38,7 +38,7 @@ struct Scene {
 };
 
 /// What to take as so, although it is not.
-struct Suppositions {
+struct Overrides {
   /// Each takes the place of its namespace's own.
   std::vector<model::ConfigMap> configMaps;
   std::set<std::string> triggeredNodes;
@@ -96,7 +96,7 @@ struct Forecast {
   const NodeForecast* find(std::string_view node) const;
 };
 
-/// Runs the service's own core over the scene, until it can do no more without time passing or a pod leaving.
-Forecast forecast(const Scene& scene, const Suppositions& suppositions = {});
+/// Runs the service's own core over the inputs, until it can do no more without time passing or a pod leaving.
+Forecast forecast(const Inputs& inputs, const Overrides& overrides = {});
 
 }  // namespace draino::plan

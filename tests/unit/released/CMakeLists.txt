@@ -1,1 +1,1 @@
-draino_test(released draino::cli draino::kube draino::drain draino::options draino::yaml)
+draino_test(released draino::cli draino::kube draino::drain draino::options draino::status draino::yaml)

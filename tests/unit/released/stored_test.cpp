@@ -6,6 +6,7 @@
 #include "draino/drain/tenant.hpp"
 #include "draino/kube/annotations.hpp"
 #include "draino/policy/keys.hpp"
+#include "draino/status/stored.hpp"
 #include "unit/cli/snapshot.hpp"
 
 namespace draino::cli::testing {
@@ -54,6 +55,19 @@ TEST_CASE("a released record goes by the Lease's name alone, until it is signed"
   // The release ignores a field that it does not know, so it finds its own text.
   const std::string added = R"(,"installationNamespace":"ops")";
   CHECK(text.erase(text.find(added), added.size()) == stored("record-blocked.json"));
+}
+
+TEST_CASE("a released status opens with nothing lost, and its verdict depends on its errors alone") {
+  const std::string text = stored("status.json");
+  status::Tenant tenant = status::decode({.ns = "payments", .annotations = {{"draino/status", text}}}).value();
+  for (status::Policy& policy : tenant.policies) CHECK(std::exchange(policy.nodes.at(0).otherPods, 0) == 1);
+  CHECK(status::encode(tenant, {"ops", "draino"}) == text);
+
+  tenant.warnings.emplace_back("new");
+  tenant.policies.clear();
+  CHECK(status::digestOfVerdict(status::encode(tenant, {})) == status::digestOfVerdict(text));
+  tenant.errors.pop_back();
+  CHECK(status::digestOfVerdict(status::encode(tenant, {})) != status::digestOfVerdict(text));
 }
 
 TEST_CASE("a released last-accepted text stays in force") {

@@ -8,36 +8,37 @@
 
 namespace draino::plan {
 
-/// What the engine did to one node.
-struct Deeds {
+/// What the patches to one node add up to.
+struct AppliedPatches {
   bool cordoned = false;
   bool uncordoned = false;
   bool startedDrain = false;
   bool released = false;
 };
 
-/// Drives an engine as the service does, but its patches apply only on paper and its evictions are never sent.
-class Rehearsal {
+/// Drives an engine as the service does, but its patches apply only to a copy of the nodes, and its evictions are never
+/// sent.
+class OfflineRun {
  public:
-  Rehearsal(const Scene& scene, const Suppositions& suppositions);
+  OfflineRun(const Inputs& inputs, const Overrides& overrides);
 
   const drain::Engine& engine() const { return engine_; }
   const std::map<std::string, TenantForecast>& tenants() const { return tenants_; }
-  /// As they stand on paper, by name.
+  /// With the patches applied, by name.
   const std::map<std::string, model::Node>& nodes() const { return nodes_; }
-  Deeds deedsOn(const std::string& node) const;
+  AppliedPatches appliedTo(const std::string& node) const;
   std::chrono::seconds gracePeriodOf(const model::Pod& evicted) const { return gracePeriods_.at(evicted.uid); }
 
  private:
-  void feedObjects(const Scene& scene);
-  void feedTenants(const Scene& scene, const Suppositions& suppositions);
+  void feedObjects(const Inputs& inputs);
+  void feedTenants(const Inputs& inputs, const Overrides& overrides);
   void runUntilStill(model::Instant now);
   void apply(const model::NodePatch& patch);
 
   drain::Engine engine_;
   std::map<std::string, TenantForecast> tenants_;
   std::map<std::string, model::Node> nodes_;
-  std::map<std::string, Deeds> deeds_;
+  std::map<std::string, AppliedPatches> applied_;
   std::map<std::string, std::chrono::seconds> gracePeriods_;
 };
 

@@ -11,10 +11,10 @@
 namespace draino::cli {
 
 /// All that the service would see, read once.
-struct Survey {
-  plan::Scene scene;
+struct ClusterData {
+  plan::Inputs inputs;
   Service service;
-  /// Why each supporting kind that the scene lacks is missing.
+  /// Why each supporting kind that `inputs` lacks is missing.
   std::map<model::SupportingKind, std::string> missingKinds;
   /// Empty for a cluster.
   std::string snapshotName;
@@ -25,8 +25,8 @@ struct Survey {
 };
 
 /// `hasOwnPolicy` says that the caller brings a policy or a trigger, so that a snapshot need not hold a ConfigMap.
-model::Result<Survey> takeSurvey(const Invocation& call, Source& source, bool hasOwnPolicy);
+model::Result<ClusterData> readClusterData(const Invocation& call, Source& source, bool hasOwnPolicy);
 /// An error if the snapshot cannot tell which nodes a tenant is granted.
-std::optional<model::Error> requireGrants(const Survey& survey);
+std::optional<model::Error> requireGrants(const ClusterData& data);
 
 }  // namespace draino::cli

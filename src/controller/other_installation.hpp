@@ -12,11 +12,11 @@ namespace draino::controller {
 /// Another installation, whose name stands in some ConfigMap's status. It counts as live until its Lease is found
 /// missing, is no installation's, or has stayed unchanged for its duration by the local clock; from then on, it is no
 /// longer asked about.
-class Rival {
+class OtherInstallation {
  public:
-  /// Any tenant can name a rival, so all of them share `reads`. Only a first read that is `prompt` does not count.
-  Rival(const Context& context, kube::Installation installation, drain::RateLimit& reads, bool prompt,
-        std::function<void()> died);
+  /// Any tenant can name one, so all of them share `reads`. Only a first read that is `prompt` does not count.
+  OtherInstallation(const Context& context, kube::Installation installation, drain::RateLimit& reads, bool prompt,
+                    std::function<void()> died);
 
   const kube::Installation& installation() const { return installation_; }
   bool live() const { return live_; }

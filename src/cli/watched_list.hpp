@@ -9,9 +9,10 @@
 
 namespace draino::cli {
 
-class AnyMirror {
+/// What a Source needs of a WatchedList, whatever its kind.
+class AnyWatchedList {
  public:
-  virtual ~AnyMirror() = default;
+  virtual ~AnyWatchedList() = default;
 
   /// Why it may be out of date. Empty while its watch works.
   std::string fault;
@@ -19,11 +20,11 @@ class AnyMirror {
 
 /// One list, kept current by a watch. A list that failed stays as it is.
 template <class T>
-class Mirror final : public AnyMirror {
+class WatchedList final : public AnyWatchedList {
  public:
   using Listed = kube::Listed<std::vector<T>>;
 
-  Mirror(kube::Client& client, kube::Scope scope, const kube::Kind<T>& kind, Listed first)
+  WatchedList(kube::Client& client, kube::Scope scope, const kube::Kind<T>& kind, Listed first)
       : error_(std::move(first.error)), status_(first.status) {
     replace(std::move(first.items));
     if (!error_.empty()) return;

@@ -1,4 +1,4 @@
-#include "board_output.hpp"
+#include "status_output.hpp"
 
 #include <fmt/format.h>
 
@@ -12,7 +12,7 @@
 namespace draino::cli {
 namespace {
 
-std::string limitText(const std::optional<Board::Limit>& limit) {
+std::string limitText(const std::optional<status::Limit>& limit) {
   return limit ? fmt::format("{}/{}", limit->used, limit->most) : "";
 }
 
@@ -24,7 +24,7 @@ std::string ageText(model::Duration age) {
   return seconds < 172'800 ? fmt::format("{}h", seconds / 3600) : fmt::format("{}d", seconds / 86'400);
 }
 
-std::string podsText(const Board::Node& node, const DrainSizes& sizes) {
+std::string podsText(const status::Node& node, const DrainSizes& sizes) {
   const std::size_t left = node.podsToEvict();
   const auto size = sizes.find(node.name);
   if (size == sizes.end() || size->second == 0) return node.pods ? std::to_string(left) : "";
@@ -41,7 +41,7 @@ void printField(std::string_view name, std::string_view value, const Console& co
   if (!value.empty()) console.out << fmt::format("{:<15}{}\n", fmt::format("{}:", name), shown(value));
 }
 
-void printCluster(const Board::Cluster& cluster, const Console& console) {
+void printCluster(const status::Cluster& cluster, const Console& console) {
   const std::string leader = cluster.leader.empty() ? "no leader; is the service running?" : "led by " + cluster.leader;
   printField("Service", fmt::format("{}, {}", cluster.lease, leader), console);
   printField("Nodes",
@@ -55,16 +55,16 @@ void printCluster(const Board::Cluster& cluster, const Console& console) {
   console.out << '\n';
 }
 
-void printTenants(const std::vector<Board::Tenant>& tenants, const Console& console) {
+void printTenants(const std::vector<status::Tenant>& tenants, const Console& console) {
   Table table({"POLICY", "CONFIG", "NODES", "OUTSIDE GRANT", "CORDONED", "DRAINING"});
-  for (const Board::Tenant& tenant : tenants) {
+  for (const status::Tenant& tenant : tenants) {
     const auto addRow = [&](std::vector<std::string> cells) {
       cells.insert(cells.begin() + 1, tenant.accepted ? "accepted" : "rejected");
       table.add(std::move(cells));
       if (!tenant.accepted) table.paint(1, style::kRed);
     };
     if (tenant.policies.empty()) addRow({tenant.ns, "", "", "", ""});
-    for (const Board::Policy& policy : tenant.policies) {
+    for (const status::Policy& policy : tenant.policies) {
       addRow({policy.id, std::to_string(policy.selectedNodes), std::to_string(policy.outsideGrant),
               limitText(policy.cordons), limitText(policy.drains)});
     }
@@ -72,30 +72,30 @@ void printTenants(const std::vector<Board::Tenant>& tenants, const Console& cons
   table.empty() ? void(console.out << "No policy is in force.\n") : table.print(console);
 }
 
-void printRemarks(const Board& board, const Console& console) {
-  for (const Board::Tenant& tenant : board.tenants) {
+void printRemarks(const status::View& view, const Console& console) {
+  for (const status::Tenant& tenant : view.tenants) {
     const std::string name = tenant.ns.empty() ? "platform" : shown(tenant.ns);
     for (const std::string& error : tenant.errors) {
       console.out << name << ": " << painted(console, style::kRed, "error:") << ' ' << shown(error) << '\n';
     }
-    for (const std::string& warning : tenant.warnings) {
+    for (const std::string& warning : tenant.allWarnings()) {
       console.out << name << ": " << painted(console, style::kYellow, "warning:") << ' ' << shown(warning) << '\n';
     }
   }
-  printNotes(console, board.notes);
+  printNotes(console, view.notes);
 }
 
-void printNodeTable(const Board& board, const DrainSizes& sizes, const Console& console) {
+void printNodeTable(const status::View& view, const DrainSizes& sizes, const Console& console) {
   Table table({"NODE", "STATE", "POLICY", "AGE", "TO EVICT", "REASON"});
-  for (const Board::Node& node : board.nodes) {
-    table.add({node.name, node.state, node.policy, node.record ? ageText(board.time - node.record->cordonedAt) : "",
+  for (const status::Node& node : view.nodes) {
+    table.add({node.name, node.state, node.policy, node.record ? ageText(view.time - node.record->cordonedAt) : "",
                podsText(node, sizes), node.reason});
     table.paint(1, stateStyle(node.state));
   }
   table.empty() ? void(console.out << "No node is in progress.\n") : table.print(console);
 }
 
-void printNodeStory(const Board::Node& node, const DrainSizes& sizes, const Console& console) {
+void printOneNode(const status::Node& node, const DrainSizes& sizes, const Console& console) {
   const auto joined = [](const std::vector<std::string>& texts) { return fmt::format("{}", fmt::join(texts, "; ")); };
   printField("Node", node.name, console);
   printField("State", node.state, console);
@@ -116,12 +116,12 @@ void printNodeStory(const Board::Node& node, const DrainSizes& sizes, const Cons
   printPodPlans(*node.pods, console);
 }
 
-yaml::Node limitAsJson(const std::optional<Board::Limit>& limit) {
+yaml::Node limitAsJson(const std::optional<status::Limit>& limit) {
   using yaml::Node;
   return limit ? Node::map().add("used", Node::number(limit->used)).add("limit", Node::number(limit->most)) : Node();
 }
 
-yaml::Node clusterAsJson(const Board::Cluster& cluster) {
+yaml::Node clusterAsJson(const status::Cluster& cluster) {
   using yaml::Node;
   Node json = Node::map();
   json.add("lease", Node::string(cluster.lease)).add("leader", textOrNull(cluster.leader));
@@ -130,10 +130,10 @@ yaml::Node clusterAsJson(const Board::Cluster& cluster) {
   return json.add("paused", Node::boolean(cluster.paused)).add("trippedZones", textList(cluster.trippedZones));
 }
 
-yaml::Node tenantAsJson(const Board::Tenant& tenant) {
+yaml::Node tenantAsJson(const status::Tenant& tenant) {
   using yaml::Node;
   Node policies = Node::list();
-  for (const Board::Policy& policy : tenant.policies) {
+  for (const status::Policy& policy : tenant.policies) {
     Node& entry = policies.children.emplace_back(Node::map());
     entry.add("policy", Node::string(policy.id)).add("selectedNodes", Node::number(policy.selectedNodes));
     entry.add("outsideGrant", Node::number(policy.outsideGrant));
@@ -141,11 +141,11 @@ yaml::Node tenantAsJson(const Board::Tenant& tenant) {
   }
   Node json = Node::map();
   json.add("namespace", textOrNull(tenant.ns)).add("accepted", Node::boolean(tenant.accepted));
-  json.add("errors", textList(tenant.errors)).add("warnings", textList(tenant.warnings));
+  json.add("errors", textList(tenant.errors)).add("warnings", textList(tenant.allWarnings()));
   return json.add("policies", std::move(policies));
 }
 
-yaml::Node boardNodeAsJson(const Board::Node& node) {
+yaml::Node statusNodeAsJson(const status::Node& node) {
   using yaml::Node;
   const auto timeOf = [](std::optional<model::WallTime> time) {
     return time ? Node::string(model::formatTimestamp(*time)) : Node();
@@ -162,28 +162,28 @@ yaml::Node boardNodeAsJson(const Board::Node& node) {
 
 }  // namespace
 
-void printBoard(const Board& board, const DrainSizes& sizes, const Console& console) {
-  if (board.cluster) printCluster(*board.cluster, console);
-  printTenants(board.tenants, console);
+void printOverview(const status::View& view, const DrainSizes& sizes, const Console& console) {
+  if (view.cluster) printCluster(*view.cluster, console);
+  printTenants(view.tenants, console);
   console.out << '\n';
-  printNodeTable(board, sizes, console);
-  printRemarks(board, console);
+  printNodeTable(view, sizes, console);
+  printRemarks(view, console);
 }
 
-void printNodeStories(const Board& board, const DrainSizes& sizes, const Console& console) {
-  for (const Board::Node& node : board.nodes) printNodeStory(node, sizes, console);
-  board.cluster ? printNotes(console, board.notes) : printRemarks(board, console);
+void printNodeDetails(const status::View& view, const DrainSizes& sizes, const Console& console) {
+  for (const status::Node& node : view.nodes) printOneNode(node, sizes, console);
+  view.cluster ? printNotes(console, view.notes) : printRemarks(view, console);
 }
 
-yaml::Node boardAsJson(const Board& board) {
+yaml::Node statusAsJson(const status::View& view) {
   using yaml::Node;
   Node tenants = Node::list();
-  for (const Board::Tenant& tenant : board.tenants) tenants.children.push_back(tenantAsJson(tenant));
+  for (const status::Tenant& tenant : view.tenants) tenants.children.push_back(tenantAsJson(tenant));
   Node nodes = Node::list();
-  for (const Board::Node& node : board.nodes) nodes.children.push_back(boardNodeAsJson(node));
+  for (const status::Node& node : view.nodes) nodes.children.push_back(statusNodeAsJson(node));
   Node json = Node::map();
-  json.add("cluster", board.cluster ? clusterAsJson(*board.cluster) : Node()).add("tenants", std::move(tenants));
-  return json.add("nodes", std::move(nodes)).add("notes", textList(board.notes));
+  json.add("cluster", view.cluster ? clusterAsJson(*view.cluster) : Node()).add("tenants", std::move(tenants));
+  return json.add("nodes", std::move(nodes)).add("notes", textList(view.notes));
 }
 
 }  // namespace draino::cli

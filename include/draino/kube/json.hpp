@@ -20,7 +20,7 @@ namespace draino::kube {
 /// Above the API server's own 10,000: whoever may write an object can nest its managedFields that deep.
 inline constexpr int kMaxJsonDepth = 16'384;
 
-/// Thrown by the decoders. It never leaves this module: see tryDecode.
+/// Thrown by the decoders. It never leaves the module that decodes: see tryDecode.
 class Malformed : public std::runtime_error {
  public:
   explicit Malformed(const std::string& message, std::size_t offset = 0) : runtime_error(message), offset_(offset) {}

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "draino/plan/forecast.hpp"
+
+/// What people are shown of the service's work. `draino/status` and `drainoctl status` both render these types.
+/// Whatever the reader's rights cannot tell is empty. The texts are untrusted: a renderer escapes them.
+namespace draino::status {
+
+struct Limit {
+  std::size_t used = 0;
+  std::size_t most = 0;
+};
+
+struct Node {
+  std::string name;
+  /// That of the label draino/state, or `held`, `pending` or `healthy`.
+  std::string state;
+  std::string policy;
+  std::string reason;
+  /// The pods of other namespaces, which the reason counts and does not name.
+  std::size_t otherPods = 0;
+  std::optional<model::Record> record;
+  std::vector<std::string> triggers;
+  /// Only for a node that was asked about.
+  std::vector<std::string> selectedBy;
+  std::optional<std::vector<plan::PodForecast>> pods;
+
+  std::size_t podsToEvict() const;
+};
+
+struct Policy {
+  std::string id;
+  std::string name;
+  std::size_t selectedNodes = 0;
+  std::size_t outsideGrant = 0;
+  /// Why recyclePods waits, if it does.
+  std::string recycling;
+  std::optional<Limit> cordons;
+  std::optional<Limit> drains;
+  /// Only in a tenant's own status: its nodes in progress, the most urgent first, and how many did not fit.
+  std::vector<Node> nodes;
+  std::size_t moreNodes = 0;
+};
+
+struct Tenant {
+  /// Empty for the platform.
+  std::string ns;
+  /// This and `errors` are about the ConfigMap's present text; `policies` are those in force.
+  bool accepted = true;
+  std::vector<std::string> errors;
+  std::vector<std::string> warnings;
+  std::vector<Policy> policies;
+
+  /// `warnings`, and why each policy's recyclePods waits.
+  std::vector<std::string> allWarnings() const;
+};
+
+struct Cluster {
+  std::string lease;
+  /// Empty if no replica holds the Lease.
+  std::string leader;
+  std::size_t nodes = 0;
+  Limit cordons;
+  Limit drains;
+  bool paused = false;
+  std::vector<std::string> trippedZones;
+};
+
+struct View {
+  model::WallTime time;
+  std::optional<Cluster> cluster;
+  std::vector<Tenant> tenants;
+  std::vector<Node> nodes;
+  std::vector<std::string> notes;
+};
+
+}  // namespace draino::status

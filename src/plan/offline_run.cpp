@@ -1,0 +1,110 @@
+#include "offline_run.hpp"
+
+#include <algorithm>
+
+#include "draino/model/names.hpp"
+
+namespace draino::plan {
+namespace {
+
+// Only a guard against a fault in the core: a node needs a few patches and a placement.
+constexpr std::size_t kMostStepsPerNode = 20;
+
+model::Moment momentOf(const Inputs& inputs) {
+  return {model::Instant(inputs.time.time_since_epoch()), inputs.time};
+}
+
+/// No time passes in this run, so at the real rate the evictions of a large drain would leave none for recyclePods.
+policy::Settings withoutEvictionRate(policy::Settings settings) {
+  settings.limits.evictionRate = 1e9;
+  return settings;
+}
+
+}  // namespace
+
+OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides)
+    : engine_(withoutEvictionRate(inputs.settings), {}, momentOf(inputs)) {
+  feedObjects(inputs);
+  feedTenants(inputs, overrides);
+  for (const std::string& node : overrides.triggeredNodes) engine_.supposeTriggered(node);
+  engine_.takeOver(inputs.handover);
+  runUntilStill(momentOf(inputs).steady);
+  // The evictions that were never sent have spent nothing.
+  engine_.replace(inputs.budgets);
+  for (auto& [ns, tenant] : tenants_) tenant.report = engine_.tenantReport(ns);
+}
+
+void OfflineRun::feedObjects(const Inputs& inputs) {
+  engine_.replace(inputs.namespaces);
+  engine_.replace(inputs.nodes);
+  engine_.replace(inputs.pods);
+  engine_.replace(inputs.budgets);
+  for (const model::SupportingApi& api : model::supportingApis) {
+    const auto found = inputs.supporting.find(api.kind);
+    if (found != inputs.supporting.end()) {
+      engine_.replace(api.kind, found->second);
+    } else if (!api.isOptional()) {
+      engine_.markUnavailable(api.kind);
+    }
+  }
+  engine_.setHeartbeatsLive(true);
+  for (const model::Node& node : inputs.nodes) {
+    nodes_[node.name] = node;
+    // A node with a record may owe it to silence, so that one stays neither silent nor heard from.
+    if (!node.record) engine_.put(model::Heartbeat{.node = node.name});
+  }
+}
+
+void OfflineRun::feedTenants(const Inputs& inputs, const Overrides& overrides) {
+  if (inputs.settings.platform) {
+    tenants_[""] = {.config = {.policies = {*inputs.settings.platform}}, .grant = {.nodes = model::Selector{}}};
+  }
+  std::map<std::string, model::ConfigMap> configMaps = inputs.configMaps;
+  for (const model::ConfigMap& tried : overrides.configMaps) configMaps[tried.ns] = tried;
+  for (const auto& [ns, configMap] : configMaps) {
+    const auto found = std::ranges::find(inputs.namespaces, ns, &model::Namespace::name);
+    const model::Namespace home = found == inputs.namespaces.end() ? model::Namespace{.name = ns} : *found;
+    engine_.put(home);
+    TenantForecast& tenant = tenants_[ns];
+    tenant.config = drain::readTenant(configMap, std::nullopt, inputs.settings);
+    tenant.grant = policy::resolveGrant(home, inputs.settings);
+    engine_.setPolicies(ns, tenant.config.policies, inputs.foreignTenants.contains(ns));
+  }
+}
+
+void OfflineRun::runUntilStill(model::Instant now) {
+  for (std::size_t steps = 0; steps <= kMostStepsPerNode * nodes_.size(); ++steps) {
+    const drain::Actions actions = engine_.step(true);
+    for (const model::NodePatch& patch : actions.patches) apply(patch);
+    for (const model::Eviction& eviction : actions.evictions) gracePeriods_[eviction.uid] = eviction.gracePeriod;
+    if (actions.handover) engine_.handoverSaved(*actions.handover);
+    const bool due = actions.wakeAt && *actions.wakeAt <= now;
+    if (actions.patches.empty() && !actions.handover && !due) return;
+  }
+}
+
+void OfflineRun::apply(const model::NodePatch& patch) {
+  model::Node& node = nodes_.at(patch.node);
+  AppliedPatches& applied = applied_[patch.node];
+  applied.cordoned |= patch.unschedulable == true;
+  applied.uncordoned |= patch.unschedulable == false;
+  const auto drains = [](const auto& record) { return record && record->state == model::NodeState::Draining; };
+  applied.startedDrain |= drains(patch.record) && !drains(node.record);
+  applied.released = !patch.record;
+
+  node.resourceVersion += '+';
+  patch.applyTo(node);
+  if (applied.uncordoned) {
+    // As the node controller would.
+    std::erase_if(node.taints, [](const auto& taint) { return taint.key == model::names::kUnschedulableTaint; });
+  }
+  engine_.finished(patch, {.resourceVersion = node.resourceVersion});
+  engine_.put(node);
+}
+
+AppliedPatches OfflineRun::appliedTo(const std::string& node) const {
+  const auto found = applied_.find(node);
+  return found == applied_.end() ? AppliedPatches{} : found->second;
+}
+
+}  // namespace draino::plan

@@ -1,0 +1,1 @@
+draino_module(status PUBLIC draino::drain draino::kube draino::plan PRIVATE rapidjson)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "draino/status/view.hpp"
+
+namespace draino::status {
+
+/// The part that every reader is shown.
+inline Policy policyView(const drain::PolicyReport& report) {
+  return {.id = report.id,
+          .name = report.name,
+          .selectedNodes = report.selectedNodes,
+          .outsideGrant = report.outsideGrant,
+          .recycling = report.recycling};
+}
+
+}  // namespace draino::status

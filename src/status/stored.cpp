@@ -1,0 +1,98 @@
+#include "draino/status/stored.hpp"
+
+#include <algorithm>
+
+#include "draino/kube/json.hpp"
+#include "draino/kube/json_writer.hpp"
+#include "draino/model/names.hpp"
+#include "draino/model/text.hpp"
+
+namespace draino::status {
+namespace {
+
+constexpr int kStatusVersion = 1;
+constexpr std::size_t kMostStatusBytes = std::size_t{96} * 1024;
+
+std::size_t readCount(const kube::Json& value) {
+  return static_cast<std::size_t>(std::max<std::int64_t>(value.integer(), 0));
+}
+
+void writeNode(kube::JsonWriter& json, const Node& node) {
+  json.beginObject().field("name", node.name).field("state", node.state).field("reason", node.reason);
+  if (node.otherPods > 0) json.field("otherPods", node.otherPods);
+  json.endObject();
+}
+
+Node readNode(const kube::Json& json, const std::string& policy) {
+  Node node{json["name"].text(), json["state"].text(), policy, json["reason"].text(), readCount(json["otherPods"])};
+  // A release from before `otherPods` stored only these words, which mean at least one.
+  if (node.otherPods == 0 && node.reason.ends_with(" of other namespaces")) node.otherPods = 1;
+  return node;
+}
+
+void writePolicy(kube::JsonWriter& json, const Policy& policy) {
+  json.beginObject().field("name", policy.name);
+  json.field("selectedNodes", policy.selectedNodes).field("outsideGrant", policy.outsideGrant);
+  json.beginArray("nodes");
+  std::size_t listed = 0;
+  while (listed < policy.nodes.size() && json.text().size() < kMostStatusBytes) writeNode(json, policy.nodes[listed++]);
+  json.endArray();
+  if (const std::size_t more = policy.moreNodes + policy.nodes.size() - listed; more > 0) json.field("moreNodes", more);
+  if (!policy.recycling.empty()) json.field("recycling", policy.recycling);
+  json.endObject();
+}
+
+Policy readPolicy(const kube::Json& json, const std::string& ns) {
+  const std::string id = ns + '/' + json["name"].text();
+  return {.id = id,
+          .name = json["name"].text(),
+          .selectedNodes = readCount(json["selectedNodes"]),
+          .outsideGrant = readCount(json["outsideGrant"]),
+          .recycling = json["recycling"].text(),
+          .nodes = json["nodes"].map([&](const kube::Json& node) { return readNode(node, id); }),
+          .moreNodes = readCount(json["moreNodes"])};
+}
+
+void writeVerdict(kube::JsonWriter& json, const Tenant& tenant) {
+  json.field("version", kStatusVersion).field("accepted", tenant.accepted).array("errors", tenant.errors);
+}
+
+Tenant readVerdict(const kube::Json& json) {
+  json["version"].expect(json["version"].integer() == kStatusVersion, "a known version");
+  return {.accepted = json["accepted"].flag(), .errors = json["errors"].texts()};
+}
+
+}  // namespace
+
+std::string encode(const Tenant& tenant, const kube::Installation& writer) {
+  kube::JsonWriter json;
+  writeVerdict(json.beginObject(), tenant);
+  json.array("warnings", tenant.warnings).beginArray("configs");
+  for (const Policy& policy : tenant.policies) writePolicy(json, policy);
+  json.endArray().beginObject("installation").field("namespace", writer.ns).field("name", writer.name);
+  return json.endObject().endObject().take();
+}
+
+std::optional<Tenant> decode(const model::ConfigMap& configMap) {
+  const std::string* text = configMap.annotations.find(model::names::kStatus);
+  if (text == nullptr) return std::nullopt;
+  auto decoded = kube::decodeText(*text, [&](const kube::Json& json) {
+    Tenant tenant = readVerdict(json);
+    tenant.ns = configMap.ns;
+    tenant.warnings = json["warnings"].texts();
+    tenant.policies = json["configs"].map([&](const kube::Json& policy) { return readPolicy(policy, configMap.ns); });
+    return tenant;
+  });
+  if (!decoded) return std::nullopt;
+  return std::move(*decoded);
+}
+
+std::string digestOfVerdict(std::string_view text) {
+  const auto verdict = kube::decodeText(std::string(text), readVerdict);
+  if (!verdict) return {};
+  kube::JsonWriter json;
+  writeVerdict(json.beginObject(), *verdict);
+  return model::digestOf(json.endObject().text());
+}
+
+}  // namespace draino::status

@@ -1,0 +1,20 @@
+#include "draino/status/view.hpp"
+
+#include <algorithm>
+
+namespace draino::status {
+
+std::size_t Node::podsToEvict() const {
+  const auto evicted = [](const plan::PodForecast& pod) { return pod.report.action == drain::PodAction::Evict; };
+  return pods ? static_cast<std::size_t>(std::ranges::count_if(*pods, evicted)) : 0;
+}
+
+std::vector<std::string> Tenant::allWarnings() const {
+  std::vector<std::string> all = warnings;
+  for (const Policy& policy : policies) {
+    if (!policy.recycling.empty()) all.push_back("recyclePods waits: " + policy.recycling);
+  }
+  return all;
+}
+
+}  // namespace draino::status

@@ -171,14 +171,14 @@ class Controller::Impl {
 
   void step() {
     if (wasPaused()) dealWithPause();
+    tenants_.readDue();
     // Until the first lists are in, a node would look orphaned only because its policy is still on its way.
-    if (!synced_ && caches_ && caches_->current()) {
+    if (!synced_ && caches_ && caches_->current() && tenants_.firstListRead()) {
       synced_ = true;
       context_.telemetry.log(Level::Info, "caches synced",
                              {{"nodes", std::to_string(engine_.clusterReport().nodes)},
                               {"tenants", std::to_string(tenants_.verdicts().size())}});
     }
-    tenants_.readDue();
     if (synced_) caches_->watchHeartbeats(engine_.needsHeartbeats());
     stepPosted_ = false;
     if (stopping_) return;

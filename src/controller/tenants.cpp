@@ -23,6 +23,8 @@ constexpr int kMostWriteDoublings = 7;
 constexpr model::Duration kCalmPerEdit = std::chrono::seconds(30);
 constexpr model::Duration kRestlessFrom = 5 * kCalmPerEdit;
 constexpr model::Duration kRestlessWriteRetry = std::chrono::seconds(1);
+// The first list is read with no rests, but the loop's other work gets a turn this often.
+constexpr model::Duration kFirstListSlice = std::chrono::milliseconds(50);
 // To compare a text's size with the time that its tenant's last one took.
 constexpr std::size_t kBytesReadPerMillisecond = 2048;
 
@@ -80,7 +82,7 @@ void Tenants::replace(std::vector<model::ConfigMap> configMaps) {
     Tenant& tenant = tenants_.at(configMap.ns);
     // A restore of etcd can bring back the very version that was written over.
     tenant.writtenOver.clear();
-    if (!listed_) read(tenant);
+    if (!listed_) unreadOfFirstList_.insert(tenant.ns);
     configMap = {};
   }
   listed_ = true;
@@ -181,6 +183,7 @@ void Tenants::scheduleRead(Tenant& tenant) {
 }
 
 std::optional<model::Instant> Tenants::nextRead() const {
+  if (!firstListRead()) return context_.now();
   const auto ready = reads_.nextDue();
   const auto turn = turns_.nextDue();
   return ready && (!turn || *ready < *turn) ? ready : turn;
@@ -188,6 +191,11 @@ std::optional<model::Instant> Tenants::nextRead() const {
 
 void Tenants::readDue() {
   const model::Instant started = context_.now();
+  while (!firstListRead()) {
+    if (context_.now() >= started + kFirstListSlice) return;
+    const auto found = tenants_.find(unreadOfFirstList_.extract(unreadOfFirstList_.begin()).value());
+    if (found != tenants_.end()) read(found->second);
+  }
   while (const auto ns = reads_.popDue(started)) {
     const Tenant& tenant = tenants_.at(*ns);
     const auto byTime = static_cast<std::size_t>(tenant.pace.lastRead.count() + 1) * kBytesReadPerMillisecond;

@@ -23,15 +23,16 @@ class Tenants {
  public:
   explicit Tenants(const Context& context) : context_(context) {}
 
-  /// The first list is read in full before this returns, since no protection may be missing when the engine starts.
   void replace(std::vector<model::ConfigMap> configMaps);
   void put(model::ConfigMap configMap);
   void remove(const std::string& ns);
 
   /// Only the leader knows of an accepted text before the annotation shows it.
   void setLeading(bool leading);
-  /// Reads the edits whose turn has come.
+  /// Reads a slice of the first list, or else the edits whose turn has come.
   void readDue();
+  /// The engine must not start before this, since no protection may be missing.
+  bool firstListRead() const { return unreadOfFirstList_.empty(); }
   void reportsChanged(const std::set<std::string>& namespaces);
   void writeDue();
   std::optional<model::Instant> nextRead() const;
@@ -118,6 +119,7 @@ class Tenants {
   drain::TimedQueue reads_;
   ReadQueue turns_;
   drain::TimedQueue writes_;
+  std::set<std::string> unreadOfFirstList_;
   bool listed_ = false;
   bool leading_ = false;
   kube::Lifetime lifetime_;

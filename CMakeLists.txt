@@ -21,6 +21,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 include(cmake/RapidJson.cmake)
+include(cmake/UtfCpp.cmake)
 
 file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(module IN LISTS modules)

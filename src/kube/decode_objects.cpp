@@ -1,3 +1,5 @@
+#include <openssl/evp.h>
+
 #include "bounds.hpp"
 #include "decode.hpp"
 #include "draino/model/text.hpp"
@@ -11,21 +13,15 @@ bool isOurAnnotation(std::string_view key) {
 }
 
 std::string decodeBase64(const Json& encoded) {
-  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string_view text = encoded.view();
-  while (text.ends_with('=')) text.remove_suffix(1);
-  std::string bytes;
-  std::size_t bits = 0;
-  int bitCount = 0;
-  for (const char letter : text) {
-    const std::size_t digit = kAlphabet.find(letter);
-    encoded.expect(digit != std::string_view::npos, "base64");
-    bits = (bits << 6 | digit) & 0xffff;
-    bitCount += 6;
-    if (bitCount < 8) continue;
-    bitCount -= 8;
-    bytes += static_cast<char>(bits >> bitCount);
-  }
+  const std::string_view text = encoded.view();
+  std::string bytes(text.size() / 4 * 3 + 3, '\0');
+  const int length =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  // OpenSSL decodes the padding too, as zeros.
+  const int padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
+  encoded.expect(length >= padding, "base64");
+  bytes.resize(static_cast<std::size_t>(length - padding));
   return bytes;
 }
 

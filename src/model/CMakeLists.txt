@@ -1,1 +1,1 @@
-draino_module(model PUBLIC fmt::fmt)
+draino_module(model PUBLIC fmt::fmt PRIVATE utfcpp)

@@ -1,8 +1,8 @@
 #include "draino/model/text.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
-#include <array>
 #include <cstdint>
 
 namespace draino::model {
@@ -28,18 +28,12 @@ Rune firstRune(std::string_view text) {
   if (text.empty()) return {};
   const auto lead = static_cast<unsigned char>(text.front());
   if (lead < 0x80) return {lead, 1};
-  if (lead < 0xc2 || lead > 0xf4) return {};
-  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  if (text.size() < length) return {};
-  char32_t code = lead & (0x7fU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    if ((next & 0xc0U) != 0x80) return {};
-    code = code << 6U | (next & 0x3fU);
-  }
-  constexpr std::array<char32_t, 5> kSmallestOfLength{0, 0, 0x80, 0x800, 0x10000};
-  if (code < kSmallestOfLength.at(length) || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return {};
-  return {code, length};
+  constexpr std::size_t kLongestRune = 4;
+  const std::string_view head = text.substr(0, kLongestRune);
+  if (utf8::find_invalid(head.begin(), head.end()) == head.begin()) return {};
+  const auto* end = head.begin();
+  const char32_t code = utf8::unchecked::next(end);
+  return {code, static_cast<std::size_t>(end - head.begin())};
 }
 
 std::string printable(std::string_view text, std::size_t maxBytes) {

@@ -1,6 +1,6 @@
 #include "draino/model/time.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <array>
 #include <cstdint>
@@ -84,12 +84,8 @@ std::optional<std::chrono::minutes> parseUtcOffset(std::string_view text) {
 }
 
 std::string formatDateAndClock(WallTime time) {
-  const auto midnight = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(midnight);
-  const std::chrono::hh_mm_ss clock(time - midnight);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
-                     clock.minutes().count(), clock.seconds().count());
+  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  return fmt::format("{:%FT%T}", fmt::gmtime(seconds));
 }
 
 }  // namespace

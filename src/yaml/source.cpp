@@ -1,9 +1,11 @@
 #include "draino/yaml/source.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "draino/model/text.hpp"
 
@@ -19,28 +21,23 @@ bool startsVisibleRune(char byte) {
   return startsRune(byte) && byte != ' ' && byte != '\t' && byte != '\n';
 }
 
-void appendUtf8(char32_t code, std::string& out) {
-  const unsigned trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::array<char32_t, 4> kLeads{0, 0xc0, 0xe0, 0xf0};
-  out += static_cast<char>(kLeads.at(trailing) | code >> (6 * trailing));
-  for (unsigned i = trailing; i-- > 0;) out += static_cast<char>(0x80U | (code >> (6 * i) & 0x3fU));
-}
-
-/// A lone surrogate or half a unit becomes invalid UTF-8, which load() reports with its position.
+/// A lone surrogate or half a unit becomes invalid UTF-8, which load() reports with its position. The library's checked
+/// conversion would throw instead, and lose both the position and the rest of the text.
 std::string fromUtf16(std::string_view bytes, bool bigEndian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    const char32_t first = static_cast<unsigned char>(bytes[at]);
-    const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
-    return bigEndian ? first << 8U | second : second << 8U | first;
+  const auto unit = [&](std::size_t at) {
+    const auto first = static_cast<unsigned char>(bytes[at]);
+    const auto second = static_cast<unsigned char>(bytes[at + 1]);
+    return static_cast<char16_t>(bigEndian ? first << 8U | second : second << 8U | first);
   };
   std::string text;
   for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xfc00U) == 0xd800 && at + 3 < bytes.size() && (unit(at + 2) & 0xfc00U) == 0xdc00) {
+    const std::array pair{unit(at), at + 3 < bytes.size() ? unit(at + 2) : u'\0'};
+    if ((pair[0] & 0xfc00U) == 0xd800 && (pair[1] & 0xfc00U) == 0xdc00) {
+      utf8::unchecked::utf16to8(pair.begin(), pair.end(), std::back_inserter(text));
       at += 2;
-      code = 0x10000 + ((code & 0x3ffU) << 10U | (unit(at) & 0x3ffU));
+    } else {
+      utf8::unchecked::append(pair[0], std::back_inserter(text));
     }
-    appendUtf8(code, text);
   }
   if (bytes.size() % 2 != 0) text += '\xff';
   return text;

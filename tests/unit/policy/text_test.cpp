@@ -53,7 +53,12 @@ TEST_CASE("what yaml-cpp would loop on, crash on or pass over is refused") {
                     {kMinimal + "<<: 3", "only maps"},
                     {kMinimal + "name: {{ .Values.name }}", "render it first"},
                     {kMinimal + "name: a\x04", "control character"},
-                    {kMinimal + "# caf\xe9\n", "3:6: the text is not valid UTF-8"}});
+                    {kMinimal + "# caf\xe9\n", "3:6: the text is not valid UTF-8"},
+                    {"# \xc0\xaf", "1:3: the text is not valid UTF-8"},
+                    {"# \xf4\x90\x80\x80", "1:3: the text is not valid UTF-8"},
+                    {"# \xe4\xb8", "1:3: the text is not valid UTF-8"},
+                    {asUtf16(u"# \U0001f600\xd83d a", true), "1:4: the text is not valid UTF-8"},
+                    {asUtf16(u"# \xd83d", false), "1:3: the text is not valid UTF-8"}});
 }
 
 TEST_CASE("a negation is never lost as a YAML tag") {

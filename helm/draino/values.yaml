@@ -4,22 +4,23 @@
 dryRun: false
 
 # The platform policy needs no grant. It exists once it has a trigger: a condition, a taint or a heartbeat timeout.
+# With no selector it acts on every node.
 conditions: []
 #  - KernelDeadlock
 #  - Ready=Unknown,10m
 platformPolicy: {}
-#  nodeSelector: pool=general   # every node, if no selector is given
-#  nodeLabels: [tier=batch]
-#  nodeLabelExpr: metadata.labels.pool startsWith 'spot-'
-#  taints: [example.com/retiring:NoSchedule]
-#  heartbeatTimeout: 5m
+#  nodeSelector: pool=payments
+#  nodeLabels: [pool=payments]
+#  nodeLabelExpr: metadata.labels['pool'] == 'payments'
+#  taints: [example.com/retiring=true:NoSchedule]
+#  heartbeatTimeout: 2m
 #  recyclePods: [{selector: app=worker, maxAge: 7d}]
 
 # Settings of the platform policy, and defaults for the keys that a tenant leaves unset.
 # skipDrain and protectedPodAnnotations bind every tenant.
 defaults: {}
 #  protectedPodAnnotations: [example.com/keep=true]
-#  protectedPods: [{selector: role=primary}]
+#  protectedPods: [{selector: app=db}]
 #  maxGracePeriod: 8m
 #  evictDaemonSetPods: false
 #  evictStatefulSetPods: false
@@ -29,7 +30,7 @@ defaults: {}
 #  drainBuffer: 10m
 #  maxConcurrentDrains: 1
 #  maxCordoned: 50%
-#  windows: [{days: [Mon-Fri], start: "22:00", end: "06:00", timeZone: Europe/Berlin}]
+#  windows: [{days: [Mon-Fri], start: '22:00', end: '06:00', timeZone: Europe/Berlin}]
 #  uncordonAfter: 5m
 #  forceDeleteAfter: never
 #  capacityCheck: prefer

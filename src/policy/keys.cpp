@@ -59,14 +59,20 @@ void readForceDeleteAfter(Reader& reader, const Node& node, Policy& policy) {
   if (!isWord(node, "never")) reader.into(policy.forceDeleteAfter, node, model::parseDuration);
 }
 
-constexpr std::array<std::string_view, 3> kCapacityChecks{"require", "prefer", "off"};
+using CapacityCheckWord = std::pair<CapacityCheck, std::string_view>;
+constexpr auto kCapacityChecks = std::to_array<CapacityCheckWord>(
+    {{CapacityCheck::Require, "require"}, {CapacityCheck::Prefer, "prefer"}, {CapacityCheck::Off, "off"}});
 
 model::Result<CapacityCheck> parseCapacityCheck(std::string_view text) {
   const std::string word = model::lowerCase(model::trim(text));
   // Tools that read YAML 1.1 rewrite a bare `off` as `false`.
-  const auto* found = std::ranges::find(kCapacityChecks, word == "false" ? "off" : word);
+  const auto* found = std::ranges::find(kCapacityChecks, word == "false" ? "off" : word, &CapacityCheckWord::second);
   if (found == kCapacityChecks.end()) return model::Error{model::quote(text) + " is not require, prefer or off"};
-  return static_cast<CapacityCheck>(found - kCapacityChecks.begin());
+  return found->first;
+}
+
+Node writeCapacityCheck(const Policy& policy) {
+  return Node::string(std::ranges::find(kCapacityChecks, policy.capacityCheck, &CapacityCheckWord::first)->second);
 }
 
 Node writeNothing(const Policy& /*policy*/) {
@@ -95,91 +101,161 @@ Node writeTexts(const Policy& policy) {
   return writeList(policy.*Member, [](const auto& item) { return Node::string(item.text()); });
 }
 
-template <bool EvictKinds::*Kind>
-constexpr Key evictKey(std::string_view name, std::string_view flag, std::string_view help) {
-  return {name,
-          flag,
-          Key::Shape::Switch,
-          Key::Role::Setting,
-          help,
-          "true",
-          [](Reader& reader, const Node& node, Policy& policy) { reader.into(policy.evict.*Kind, node, parseSwitch); },
-          [](const Policy& policy) { return Node::boolean(policy.evict.*Kind); }};
+template <auto Member>
+Node writeDurationMember(const Policy& policy) {
+  return writeDuration(policy.*Member);
+}
+
+template <bool Policy::*Member>
+Node writeSwitch(const Policy& policy) {
+  return Node::boolean(policy.*Member);
 }
 
 /// A switch that a tenant cannot turn off once the flag has turned it on.
 template <bool Policy::*Member>
-constexpr Key bindingKey(std::string_view name, std::string_view flag, std::string_view help) {
-  const auto read = [](Reader& reader, const Node& node, Policy& policy) {
-    bool wanted = false;
-    if (reader.into(wanted, node, parseSwitch) && !wanted && policy.*Member) {
-      reader.warning(node.offset, "the service's flag turns this on for every tenant", "remove the key");
-    }
-    policy.*Member = policy.*Member || wanted;
-  };
-  return {name, flag, Key::Shape::Switch, Key::Role::Setting, help, "true", read, [](const Policy& policy) {
-            return Node::boolean(policy.*Member);
-          }};
+void readBindingSwitch(Reader& reader, const Node& node, Policy& policy) {
+  bool wanted = false;
+  if (reader.into(wanted, node, parseSwitch) && !wanted && policy.*Member) {
+    reader.warning(node.offset, "the service's flag turns this on for every tenant", "remove the key");
+  }
+  policy.*Member = policy.*Member || wanted;
 }
 
 using enum Key::Shape;
 using Role = Key::Role;
 
+/// Completes the row of an `evict*` switch.
+template <bool EvictKinds::*Kind>
+constexpr Key evictKey(Key key) {
+  key.shape = Switch;
+  key.type = "boolean";
+  key.example = "true";
+  key.read = [](Reader& reader, const Node& node, Policy& p) { reader.into(p.evict.*Kind, node, parseSwitch); };
+  key.write = [](const Policy& p) { return Node::boolean(p.evict.*Kind); };
+  return key;
+}
+
+// After a change here, run `DRAINO_REGENERATE=1 policy_test`.
 // clang-format off
 constexpr auto kKeys = std::to_array<Key>({
-    {"name", "name", Value, Role::Name, "Name of the policy", "general",
-     readMember<&Policy::name, parsePolicyName>, [](const Policy& p) { return Node::string(p.name); }},
-    {"nodeSelector", "node-selector", Value, Role::Selector, "Nodes to act on, as a kubectl selector", "pool=payments",
-     readNodeSelector, [](const Policy& p) { return writeSelector(p.nodeSelector); }},
-    {"nodeLabels", "node-label", List, Role::Selector, "Label that the nodes must have", "pool=payments",
-     readNodeLabels, writeNothing},
-    {"nodeLabelExpr", "node-label-expr", Value, Role::Selector, "Expression that the nodes must satisfy",
-     "metadata.labels['pool'] == 'payments'",
-     readNodeLabelExpr, [](const Policy& p) { return p.nodeLabelExpr ? Node::string(p.nodeLabelExpr->text) : Node(); }},
-    {"conditions", "condition", List, Role::Trigger, "Node condition that triggers a drain", "Ready=Unknown,10m",
-     readConditions, writeTexts<&Policy::conditions>},
-    {"taints", "taint", List, Role::Trigger, "Taint that triggers a drain", "example.com/retiring=true:NoSchedule",
-     readTaints, writeTexts<&Policy::taints>},
-    {"heartbeatTimeout", "heartbeat-timeout", Value, Role::Trigger, "Trigger when a node's Lease is this stale", "2m",
-     readHeartbeatTimeout, [](const Policy& p) { return writeDurationOr(p.heartbeatTimeout, "off"); }},
-    {"protectedPodAnnotations", "protected-pod-annotation", List, Role::Setting,
-     "Never evict pods with this annotation", "example.com/keep=true",
-     readProtectedAnnotations, writeTexts<&Policy::protectedPodAnnotations>},
-    {"protectedPods", "protected-pod", List, Role::Setting, "Never evict pods that match this rule",
-     "{selector: app=db}", readProtectedPods, [](const Policy& p) { return writeList(p.protectedPods, writePodRule); }},
-    {"maxGracePeriod", "max-grace-period", Value, Role::Setting, "Longest time that a pod gets to stop", "5m",
-     readMember<&Policy::maxGracePeriod, model::parseDuration>,
-     [](const Policy& p) { return writeDuration(p.maxGracePeriod); }},
-    evictKey<&EvictKinds::daemonSet>("evictDaemonSetPods", "evict-daemonset-pods", "Evict pods of DaemonSets"),
-    evictKey<&EvictKinds::statefulSet>("evictStatefulSetPods", "evict-statefulset-pods", "Evict pods of StatefulSets"),
-    evictKey<&EvictKinds::emptyDir>("evictEmptyDirPods", "evict-emptydir-pods", "Evict pods with emptyDir volumes"),
-    evictKey<&EvictKinds::unreplicated>("evictUnreplicatedPods", "evict-unreplicated-pods",
-                                        "Evict pods that have no controller"),
-    bindingKey<&Policy::skipDrain>("skipDrain", "skip-drain", "Cordon only"),
-    bindingKey<&Policy::dryRun>("dryRun", "dry-run", "Report only"),
-    {"drainBuffer", "drain-buffer", Value, Role::Setting, "Least time between the starts of two drains", "10m",
-     readMember<&Policy::drainBuffer, model::parseDuration>,
-     [](const Policy& p) { return writeDuration(p.drainBuffer); }},
-    {"maxConcurrentDrains", "max-concurrent-drains", Value, Role::Setting, "Most drains at once for one policy", "2",
-     readMember<&Policy::maxConcurrentDrains, parseDrainCount>,
-     [](const Policy& p) { return Node::number(p.maxConcurrentDrains); }},
-    {"maxCordoned", "max-cordoned", Value, Role::Setting, "Most of a policy's nodes cordoned, as a count or share",
-     "25%", readMaxCordoned, [](const Policy& p) { return Node::string(model::formatShare(p.maxCordoned)); }},
-    {"windows", "window", List, Role::Setting, "When drains may start",
-     "{days: [Mon-Fri], start: '22:00', end: '06:00', timeZone: Europe/Berlin}",
-     readWindows, [](const Policy& p) { return writeList(p.windows, writeWindow); }},
-    {"uncordonAfter", "uncordon-after", Value, Role::Setting, "How long a node must be healthy again, or never", "5m",
-     readUncordonAfter, writeUncordonAfter},
-    {"forceDeleteAfter", "force-delete-after", Value, Role::Setting,
-     "How long past its grace period a pod on a dead node is force-deleted", "15m",
-     readForceDeleteAfter, [](const Policy& p) { return writeDurationOr(p.forceDeleteAfter, "never"); }},
-    {"capacityCheck", "capacity-check", Value, Role::Setting,
-     "Whether pods must fit elsewhere first: require, prefer or off", "require",
-     readMember<&Policy::capacityCheck, parseCapacityCheck>,
-     [](const Policy& p) { return Node::string(kCapacityChecks.at(static_cast<std::size_t>(p.capacityCheck))); }},
-    {"recyclePods", "recycle-pod", List, Role::Trigger, "Evict matching pods once they are older than maxAge",
-     "{selector: app=worker, maxAge: 7d}",
-     readRecyclePods, [](const Policy& p) { return writeList(p.recyclePods, writeRecycleRule); }},
+    {.name = "name", .flag = "name", .role = Role::Name, .type = "policyName",
+     .help = "Name of the policy", .manual = "The policy is known as `NAMESPACE/NAME`", .example = "general",
+     .read = readMember<&Policy::name, parsePolicyName>, .write = [](const Policy& p) { return Node::string(p.name); }},
+
+    {.name = "nodeSelector", .flag = "node-selector", .role = Role::Selector, .type = "selector",
+     .help = "Nodes to act on, as a kubectl selector",
+     .manual = "Selector: kubectl's syntax, a label map, or `matchLabels` and `matchExpressions`. "
+               "`\"*\"` is every granted node",
+     .example = "pool=payments",
+     .read = readNodeSelector, .write = [](const Policy& p) { return writeSelector(p.nodeSelector); }},
+
+    {.name = "nodeLabels", .flag = "node-label", .shape = List, .role = Role::Selector, .type = "labelList",
+     .help = "Label that the nodes must have",
+     .manual = "Selector: a list of `key=value`. `key=` and `key` mean that the key exists. "
+               "The same key with two values is an error",
+     .example = "pool=payments", .read = readNodeLabels, .write = writeNothing},
+
+    {.name = "nodeLabelExpr", .flag = "node-label-expr", .role = Role::Selector, .type = "text",
+     .help = "Expression that the nodes must satisfy",
+     .manual = "Selector: an [expression](#expressions). A node must match all the selectors given",
+     .example = "metadata.labels['pool'] == 'payments'", .read = readNodeLabelExpr,
+     .write = [](const Policy& p) { return p.nodeLabelExpr ? Node::string(p.nodeLabelExpr->text) : Node(); }},
+
+    {.name = "conditions", .flag = "condition", .shape = List, .role = Role::Trigger, .type = "conditions",
+     .help = "Node condition that triggers a drain", .manual = "Trigger: any one of these [conditions](#conditions)",
+     .example = "Ready=Unknown,10m", .read = readConditions, .write = writeTexts<&Policy::conditions>},
+
+    {.name = "taints", .flag = "taint", .shape = List, .role = Role::Trigger, .type = "taints",
+     .help = "Taint that triggers a drain", .manual = "Trigger: any one of these taints, as `key[=value][:Effect]`",
+     .example = "example.com/retiring=true:NoSchedule", .read = readTaints, .write = writeTexts<&Policy::taints>},
+
+    {.name = "heartbeatTimeout", .flag = "heartbeat-timeout", .role = Role::Trigger, .type = "durationOrOff",
+     .help = "Trigger when a node's Lease is this stale",
+     .manual = "Trigger: the node's Lease has not been renewed for this long", .example = "2m",
+     .read = readHeartbeatTimeout, .write = [](const Policy& p) { return writeDurationOr(p.heartbeatTimeout, "off"); }},
+
+    {.name = "protectedPodAnnotations", .flag = "protected-pod-annotation", .shape = List, .type = "strings",
+     .help = "Never evict pods with this annotation",
+     .manual = "Pods with such an annotation, `key` or `key=value`, are never evicted",
+     .example = "example.com/keep=true", .binding = true,
+     .read = readProtectedAnnotations, .write = writeTexts<&Policy::protectedPodAnnotations>},
+
+    {.name = "protectedPods", .flag = "protected-pod", .shape = List, .type = "podRules",
+     .help = "Never evict pods that match this rule",
+     .manual = "Pods that match one of these [rules](#pod-rules) are never evicted",
+     .example = "{selector: app=db}", .binding = true,
+     .read = readProtectedPods, .write = [](const Policy& p) { return writeList(p.protectedPods, writePodRule); }},
+
+    {.name = "maxGracePeriod", .flag = "max-grace-period", .type = "duration",
+     .help = "Longest time that a pod gets to stop",
+     .manual = "A pod gets the smaller of this and its own grace period, and at least 1 s. "
+               "Cut to `--grace-period-limit`",
+     .example = "5m", .read = readMember<&Policy::maxGracePeriod, model::parseDuration>,
+     .write = writeDurationMember<&Policy::maxGracePeriod>},
+
+    evictKey<&EvictKinds::daemonSet>(
+        {.name = "evictDaemonSetPods", .flag = "evict-daemonset-pods", .help = "Evict pods of DaemonSets"}),
+    evictKey<&EvictKinds::statefulSet>(
+        {.name = "evictStatefulSetPods", .flag = "evict-statefulset-pods", .help = "Evict pods of StatefulSets"}),
+    evictKey<&EvictKinds::emptyDir>(
+        {.name = "evictEmptyDirPods", .flag = "evict-emptydir-pods", .help = "Evict pods with emptyDir volumes",
+         .manual = "Evict pods with emptyDir volumes, whose data is then lost"}),
+    evictKey<&EvictKinds::unreplicated>(
+        {.name = "evictUnreplicatedPods", .flag = "evict-unreplicated-pods",
+         .help = "Evict pods that have no controller", .manual = "Evict pods that no controller will replace"}),
+
+    {.name = "skipDrain", .flag = "skip-drain", .shape = Switch, .type = "boolean",
+     .help = "Cordon only", .example = "true", .binding = true,
+     .read = readBindingSwitch<&Policy::skipDrain>, .write = writeSwitch<&Policy::skipDrain>},
+
+    {.name = "dryRun", .flag = "dry-run", .shape = Switch, .type = "boolean",
+     .help = "Report only", .manual = "Report only. The policy's protections still hold", .example = "true",
+     .binding = true, .read = readBindingSwitch<&Policy::dryRun>, .write = writeSwitch<&Policy::dryRun>},
+
+    {.name = "drainBuffer", .flag = "drain-buffer", .type = "duration",
+     .help = "Least time between the starts of two drains",
+     .manual = "Least time between the starts of two of the policy's drains", .example = "10m",
+     .read = readMember<&Policy::drainBuffer, model::parseDuration>,
+     .write = writeDurationMember<&Policy::drainBuffer>},
+
+    {.name = "maxConcurrentDrains", .flag = "max-concurrent-drains", .type = "count",
+     .help = "Most drains at once for one policy", .example = "2",
+     .read = readMember<&Policy::maxConcurrentDrains, parseDrainCount>,
+     .write = [](const Policy& p) { return Node::number(p.maxConcurrentDrains); }},
+
+    {.name = "maxCordoned", .flag = "max-cordoned", .type = "share",
+     .help = "Most of a policy's nodes cordoned, as a count or share",
+     .manual = "Most of the policy's nodes cordoned: a count, or a share rounded up", .example = "25%",
+     .read = readMaxCordoned, .write = [](const Policy& p) { return Node::string(model::formatShare(p.maxCordoned)); }},
+
+    {.name = "windows", .flag = "window", .shape = List, .type = "windows",
+     .help = "When drains may start", .manual = "[When drains may start](#windows). Cordons don't wait",
+     .whenUnset = "`always`", .example = "{days: [Mon-Fri], start: '22:00', end: '06:00', timeZone: Europe/Berlin}",
+     .read = readWindows, .write = [](const Policy& p) { return writeList(p.windows, writeWindow); }},
+
+    {.name = "uncordonAfter", .flag = "uncordon-after", .type = "durationOrNever",
+     .help = "How long a node must be healthy again, or never",
+     .manual = "How long the node must be healthy again, or `never`",
+     .whenUnset = "the longest duration among the triggers that fired", .example = "5m",
+     .read = readUncordonAfter, .write = writeUncordonAfter},
+
+    {.name = "forceDeleteAfter", .flag = "force-delete-after", .type = "durationOrNever",
+     .help = "How long past its grace period a pod on a dead node is force-deleted",
+     .manual = "How long past its grace period a terminating pod on a node that is not Ready is force-deleted. "
+               "Needs `--allow-force-delete`",
+     .example = "15m", .read = readForceDeleteAfter,
+     .write = [](const Policy& p) { return writeDurationOr(p.forceDeleteAfter, "never"); }},
+
+    {.name = "capacityCheck", .flag = "capacity-check", .type = "capacityCheck",
+     .help = "Whether pods must fit elsewhere first: require, prefer or off",
+     .manual = "Whether the pods must [fit elsewhere](capacity.md) first: `require`, `prefer` or `off`",
+     .example = "require", .read = readMember<&Policy::capacityCheck, parseCapacityCheck>, .write = writeCapacityCheck},
+
+    {.name = "recyclePods", .flag = "recycle-pod", .shape = List, .role = Role::Trigger, .type = "recycleRules",
+     .help = "Evict matching pods once they are older than maxAge",
+     .manual = "[Pod rules](#recycling) with a `maxAge`. A policy that has them needs no other trigger",
+     .example = "{selector: app=worker, maxAge: 7d}",
+     .read = readRecyclePods, .write = [](const Policy& p) { return writeList(p.recyclePods, writeRecycleRule); }},
 });
 // clang-format on
 

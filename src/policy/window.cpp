@@ -20,7 +20,8 @@ model::WallTime nextOpeningOf(const Window& window, model::WallTime now) {
   };
   const cctz::civil_day today(cctz::convert(std::chrono::floor<std::chrono::seconds>(now), zone));
   for (cctz::civil_day day = today - 1; day <= today + kDaysSearched; ++day) {
-    if (!window.days[static_cast<std::size_t>(cctz::get_weekday(day))]) continue;
+    const cctz::civil_day monday = cctz::prev_weekday(day + 1, cctz::weekday::monday);
+    if (!window.days[static_cast<std::size_t>(day - monday)]) continue;
     const model::WallTime opens = std::max(now, at(day, window.start));
     if (opens < at(window.end <= window.start ? day + 1 : day, window.end)) return opens;
   }

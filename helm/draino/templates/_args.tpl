@@ -16,24 +16,36 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{- end }}
 {{- end }}
 
-{{/* Flags for a map of values: each key in kebab case, unless it is listed here. */}}
+{{/* Flags for a map of values: each key in kebab case, unless it is in this list, generated from src/policy/keys.cpp. */}}
 {{- define "draino.flags" }}
-{{- $irregular := dict
-  "evictDaemonSetPods" "evict-daemonset-pods"
-  "evictEmptyDirPods" "evict-emptydir-pods"
-  "evictStatefulSetPods" "evict-statefulset-pods"
+{{- $policyFlags := dict
+  "nodeSelector" "node-selector"
   "nodeLabels" "node-label"
+  "nodeLabelExpr" "node-label-expr"
+  "taints" "taint"
+  "heartbeatTimeout" "heartbeat-timeout"
   "protectedPodAnnotations" "protected-pod-annotation"
   "protectedPods" "protected-pod"
-  "recyclePods" "recycle-pod"
-  "taints" "taint"
+  "maxGracePeriod" "max-grace-period"
+  "evictDaemonSetPods" "evict-daemonset-pods"
+  "evictStatefulSetPods" "evict-statefulset-pods"
+  "evictEmptyDirPods" "evict-emptydir-pods"
+  "evictUnreplicatedPods" "evict-unreplicated-pods"
+  "skipDrain" "skip-drain"
+  "drainBuffer" "drain-buffer"
+  "maxConcurrentDrains" "max-concurrent-drains"
+  "maxCordoned" "max-cordoned"
   "windows" "window"
+  "uncordonAfter" "uncordon-after"
+  "forceDeleteAfter" "force-delete-after"
+  "capacityCheck" "capacity-check"
+  "recyclePods" "recycle-pod"
 }}
 {{- range $key, $value := . }}
 {{- if and (eq $key "capacityCheck") (not $value) }}{{/* Helm reads a bare off as false. */}}
 {{- $value = "off" }}
 {{- end }}
-{{- include "draino.flag" (list (get $irregular $key | default (kebabcase $key)) $value) }}
+{{- include "draino.flag" (list (get $policyFlags $key | default (kebabcase $key)) $value) }}
 {{- end }}
 {{- end }}
 

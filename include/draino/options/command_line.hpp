@@ -10,6 +10,7 @@
 
 namespace draino::options {
 
+/// One flag, as the parser, --help and shell completion know it.
 struct Flag {
   using Shape = policy::Key::Shape;
 
@@ -25,6 +26,7 @@ struct Flag {
   char letter = 0;
 };
 
+/// A command line sorted by flag. Its values are not yet checked.
 struct CommandLine {
   /// As typed. For a switch, `true` (--flag), `false` (--no-flag) or `=VALUE` (--flag=VALUE).
   policy::FlagValues values;

@@ -13,6 +13,7 @@
 
 namespace draino::options {
 
+/// All that the service's flags and environment say, checked and with defaults filled in.
 struct ServiceOptions {
   policy::Settings settings;
   /// Without brackets. Empty means every address.

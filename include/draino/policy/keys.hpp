@@ -15,7 +15,8 @@ namespace draino::policy {
 
 class Reader;
 
-/// A key of a policy. The parser, the flags and the normal form all follow the one table of these.
+/// A key of a policy. The parser, the flags, the normal form, the schemas, the chart and the manual's tables all follow
+/// the one table of these. docs/contributing.md shows how to add one.
 struct Key {
   enum class Shape : std::uint8_t { Switch, Value, List };
   /// Only the flag of a Setting is a default for tenants.
@@ -24,14 +25,23 @@ struct Key {
   std::string_view name;
   /// Without the dashes.
   std::string_view flag;
-  Shape shape;
-  Role role;
+  Shape shape = Shape::Value;
+  Role role = Role::Setting;
+  /// What the value looks like: one of the `definitions` in the policy's JSON Schema, and in the chart's.
+  std::string_view type;
+  /// For --help.
   std::string_view help;
+  /// For the manual and the schema, in Markdown, if `help` is not enough.
+  std::string_view manual;
+  /// The default in the manual, if the normal form does not show it.
+  std::string_view whenUnset;
   /// A valid value, or for a list a valid item.
   std::string_view example;
-  void (*read)(Reader&, const yaml::Node&, Policy&);
+  /// Tells the manual that `read` keeps what the flag has set, whatever a tenant writes.
+  bool binding = false;
+  void (*read)(Reader&, const yaml::Node&, Policy&) = nullptr;
   /// Null if there is nothing to say.
-  yaml::Node (*write)(const Policy&);
+  yaml::Node (*write)(const Policy&) = nullptr;
 };
 
 std::span<const Key> keys();

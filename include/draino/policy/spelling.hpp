@@ -10,6 +10,7 @@ namespace draino::policy {
 /// In lower case, without `-` and `_`.
 std::string foldName(std::string_view name);
 
+/// The known name that a misspelt one most likely means.
 struct Nearest {
   std::string_view name;
   /// Edits, between the folded names.

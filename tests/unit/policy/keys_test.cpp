@@ -1,17 +1,24 @@
 #include <fmt/core.h>
 
+#include "draino/yaml/load.hpp"
 #include "helpers.hpp"
 
 namespace draino::policy::testing {
 
 TEST_CASE("unset keys take their defaults") {
-  CHECK(outcome(parseText(kMinimal, "team", {})) ==
-        R"({"name": "default","nodeSelector": "pool=a","conditions": ["KernelDeadlock=True"],"taints": [],)"
-        R"("heartbeatTimeout": "off","protectedPodAnnotations": [],"protectedPods": [],"maxGracePeriod": "8m",)"
-        R"("evictDaemonSetPods": false,"evictStatefulSetPods": false,"evictEmptyDirPods": false,)"
-        R"("evictUnreplicatedPods": false,"skipDrain": false,"dryRun": false,"drainBuffer": "10m",)"
-        R"("maxConcurrentDrains": 1,"maxCordoned": "50%","windows": [],"forceDeleteAfter": "never",)"
-        R"("capacityCheck": "prefer","recyclePods": []})");
+  // As released. Later keys may stand between these.
+  const yaml::Loaded released = yaml::load(
+      R"({"name": "default","nodeSelector": "pool=a","conditions": ["KernelDeadlock=True"],"taints": [],)"
+      R"("heartbeatTimeout": "off","protectedPodAnnotations": [],"protectedPods": [],"maxGracePeriod": "8m",)"
+      R"("evictDaemonSetPods": false,"evictStatefulSetPods": false,"evictEmptyDirPods": false,)"
+      R"("evictUnreplicatedPods": false,"skipDrain": false,"dryRun": false,"drainBuffer": "10m",)"
+      R"("maxConcurrentDrains": 1,"maxCordoned": "50%","windows": [],"forceDeleteAfter": "never",)"
+      R"("capacityCheck": "prefer","recyclePods": []})");
+  const yaml::Node normal = normalForm(accepted(kMinimal));
+  for (const yaml::Node& entry : released.documents.at(0).children) {
+    CHECK_MESSAGE(yaml::toJson(normal[entry.key]) == yaml::toJson(entry), entry.key);
+  }
+  for (const char* absent : {"nodeLabels", "nodeLabelExpr", "uncordonAfter"}) CHECK(normal[absent].isNull());
   CHECK(accepted(kMinimal).id() == "team/default");
 }
 

@@ -148,7 +148,8 @@ Policy TenantPolicy::finish(std::size_t offset) {
     reader_.warning(offset, "recyclePods: has no effect under skipDrain", "remove one of the two");
   }
   reader_.count(policy_, settings_.defaults, offset);
-  return std::move(policy_);
+  // A copy, whose lists have no spare capacity: it is kept for as long as it is in force.
+  return policy_;
 }
 
 std::vector<Policy> readPolicies(Reader& reader, const yaml::Node& root, const std::string& ns,

@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <span>
 
 namespace draino::policy {
 namespace {
 
-constexpr std::size_t kMostRules = 2048;
-constexpr std::size_t kMostComparedValues = 4096;
+constexpr std::size_t kMostRules = 1024;
+constexpr std::size_t kMostComparedValues = 2048;
 
 }  // namespace
 
@@ -29,7 +30,8 @@ void PolicySize::add(const Policy& policy, const Policy& defaults) {
     rules_ += policy.nodeLabelExpr->tests;
     values_ += policy.nodeLabelExpr->values;
   }
-  rules_ += policy.conditions.size() + policy.taints.size() + policy.windows.size();
+  rules_ += policy.conditions.size() + policy.taints.size();
+  rules_ += policy.windows.size() - std::min(policy.windows.size(), defaults.windows.size());
   rules_ += policy.protectedPodAnnotations.size() - defaults.protectedPodAnnotations.size();
   for (const PodRule& rule : std::span(policy.protectedPods).subspan(defaults.protectedPods.size())) add(rule);
   for (const RecycleRule& rule : policy.recyclePods) add(rule.pods);

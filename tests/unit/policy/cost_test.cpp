@@ -72,8 +72,8 @@ TEST_CASE("a pattern gives the same answer however it is anchored, and when it i
 }
 
 TEST_CASE("a short text cannot stand for more tests and values than can be tried quickly") {
-  const std::string tests = "more than 2048 label tests";
-  const std::string values = "more than 4096 values";
+  const std::string tests = "more than 1024 label tests";
+  const std::string values = "more than 2048 values";
   checkRefused("", {{kTrigger + "nodeSelector: a" + repeated(",a", 30000), tests},
                     {kTrigger + "nodeLabelExpr: \"" + repeated("!!!!''=='' && ", 500) + "''==''\"", tests},
                     {policiesWith(64, "nodeSelector: a, taints: [" + repeated("t,", 40) + "]"), tests},
@@ -81,7 +81,13 @@ TEST_CASE("a short text cannot stand for more tests and values than can be tried
                     {kTrigger + "nodeSelector: a in (a" + repeated(",a", 5000) + ")", values},
                     {kTrigger + "nodeLabelExpr: \"'' in [" + repeated("'',", 5000) + "]\"", values},
                     {kTrigger + "nodeLabelExpr: \"'" + repeated("a", 5000) + "' contains 'b'\"", values}});
-  accepted(kTrigger + "nodeSelector: host in (a" + repeated(",node-1234", 4000) + ")");
+  accepted(kTrigger + "nodeSelector: host in (a" + repeated(",node-1234", 2000) + ")");
+}
+
+TEST_CASE("the flags' windows do not count against a tenant") {
+  Settings settings;
+  settings.defaults.windows.resize(20);
+  CHECK(parseText(policiesWith(64, "nodeSelector: a"), "team", settings).policies.size() == 64);
 }
 
 TEST_CASE("of a large ConfigMap, only the policy's text is kept") {

@@ -79,6 +79,15 @@ class PolicyTest(ServiceTest):
         self.set_condition(node)
         self.wait_for_state(node, "drained")
 
+    def test_the_caches_are_synced_only_once_every_slow_policy_is_read(self):
+        teams = {self.namespace() for _ in range(20)}
+        slow = f"conditions: [{', '.join(f'C{index}' for index in range(8000))}]"
+        self.restart(while_down=lambda: [self.write_policy(team, slow) for team in teams])
+        self.service.wait_for_log(msg="caches synced")
+        logs = self.service.logs()
+        synced = [line["msg"] for line in logs].index("caches synced")
+        self.assertLessEqual(teams, {line.get("tenant") for line in logs[:synced]})
+
     def test_deleting_the_policy_stops_its_evictions(self):
         team = self.tenant(ANY_BAD_NODE + "evictDaemonSetPods: true")
         node = self.node(team)

@@ -32,6 +32,8 @@ constexpr std::size_t kMostReplyBytes = std::size_t{16} << 20;
 // Or the kernel would keep megabytes for each slow reader.
 constexpr int kSendBufferBytes = 64 << 10;
 
+}  // namespace
+
 class Descriptor {
  public:
   explicit Descriptor(int number) : number_(number) {}
@@ -90,8 +92,6 @@ struct Caller {
   std::string reply;
   std::size_t told = 0;
 };
-
-}  // namespace
 
 /// One thread serves every connection, and never waits for any of them.
 class ProbeServer::Impl {

@@ -10,7 +10,7 @@ namespace draino::drain::phases {
 inline std::optional<Decision> cordonLost(const NodeView& view, const Triggers& triggers) {
   if (!view.progress().uncordonedByAutoscaler) return std::nullopt;
   Decision decision{triggers.ownerPolicy(),
-                    {Why::Writing, "cluster-autoscaler lifted the cordon as it gave up on the node"},
+                    Reason{Why::Writing, "cluster-autoscaler lifted the cordon as it gave up on the node"},
                     releasePatch(view)};
   if (decision.policy == nullptr || handsOff(view)) return decision;
   const bool needed = triggers.ownerFires() || (view.record()->ownCordon && !recovering(view, triggers)->patch);

@@ -41,7 +41,7 @@ inline Decision endOfDrain(const NodeView& view, const BoundPolicy& owner, Remai
 inline std::optional<Decision> draining(const NodeView& view, const Triggers& triggers) {
   if (!ownerGoesOn(view, triggers)) return std::nullopt;
   const BoundPolicy& owner = *triggers.owner->policy;
-  Decision decision{&owner, {Why::Evicting, "evicting pods"}};
+  Decision decision{&owner, Reason{Why::Evicting, "evicting pods"}};
   // Once it is empty the node may be deleted, and its record with it.
   if (view.startAwaitsSaving(owner)) return decision;
   RemainingPods pods = remainingPods(view, owner);
@@ -94,7 +94,7 @@ inline std::optional<Decision> drained(const NodeView& view, const Triggers& tri
   const BoundPolicy& owner = *triggers.owner->policy;
   RemainingPods pods = remainingPods(view, owner);
   if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
-  return Decision{&owner, {Why::Writing, "there are pods to evict again"}, patchFor(view, Event::PodsToEvict)};
+  return Decision{&owner, Reason{Why::Writing, "there are pods to evict again"}, patchFor(view, Event::PodsToEvict)};
 }
 
 }  // namespace draino::drain::phases

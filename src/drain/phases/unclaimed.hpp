@@ -31,7 +31,7 @@ inline model::NodePatch claimPatch(const NodeView& view, const TriggerResult& fi
 inline Decision dryRunOf(const NodeView& view, const TriggerResult& fired) {
   const BoundPolicy& policy = *fired.policy;
   const char* action = policy.spec->skipDrain ? "cordon" : "cordon and drain";
-  Decision decision{&policy, {Why::DryRun, fmt::format("dryRun: would {} for {}", action, fired.firedText())}};
+  Decision decision{&policy, Reason{Why::DryRun, fmt::format("dryRun: would {} for {}", action, fired.firedText())}};
   if (const std::optional<Reason> hold = heldBy(view, policy, stepToTake(view))) {
     decision.reason.text += "; the cordon would be held: " + hold->text;
     return decision;
@@ -54,18 +54,15 @@ inline std::optional<Decision> unclaimed(const NodeView& view, const Triggers& t
   for (const TriggerResult& fired : triggers.firing) {
     std::optional<Reason> hold = heldBy(view, *fired.policy, stepToTake(view));
     if (!hold) {
-      return Decision{fired.policy,
-                      {Why::Writing, "triggered by " + fired.firedText()},
-                      claimPatch(view, fired, adopter != nullptr),
-                      SlotKind::Cordon};
+      return Decision{fired.policy, Reason{Why::Writing, "triggered by " + fired.firedText()},
+                      claimPatch(view, fired, adopter != nullptr), SlotKind::Cordon};
     }
     if (!held) held = Decision{fired.policy, std::move(*hold)};
   }
   if (held) return held;
   if (adopter != nullptr) {
     if (std::optional<Reason> hold = heldBy(view, *adopter, Step::Claim)) return Decision{adopter, std::move(*hold)};
-    return Decision{adopter,
-                    {Why::Writing, "adopts the cordon that the old draino left"},
+    return Decision{adopter, Reason{Why::Writing, "adopts the cordon that the old draino left"},
                     claimPatch(view, {.policy = adopter}, true)};
   }
   if (triggers.firingDryRun) return dryRunOf(view, *triggers.firingDryRun);

@@ -28,7 +28,7 @@ inline Decision startDrain(const NodeView& view, const TriggerResult& fired, boo
     patch.record->drainStartedAt = view.now().wall;
     patch.record->toleratingPods = toleratingPods(view);
   }
-  return {fired.policy, {Why::Evicting, "draining for " + fired.firedText()}, std::move(patch), SlotKind::Drain};
+  return {fired.policy, Reason{Why::Evicting, "draining for " + fired.firedText()}, std::move(patch), SlotKind::Drain};
 }
 
 inline bool mayOwn(const NodeView& view, const BoundPolicy& policy) {
@@ -54,7 +54,7 @@ inline std::optional<Decision> waiting(const NodeView& view, const Triggers& tri
     if (decision) continue;
     // An owner whose trigger may be about to fire again, as after a restart, gives way only to a drain.
     if (triggers.ownerPending()) {
-      decision = {triggers.ownerPolicy(), {Why::TriggerPending, triggers.owner->pending}};
+      decision = {triggers.ownerPolicy(), Reason{Why::TriggerPending, triggers.owner->pending}};
       continue;
     }
     decision = {&policy, hold.value_or(Reason{Why::Writing, "passes to another policy"})};

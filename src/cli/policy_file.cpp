@@ -1,6 +1,7 @@
 #include "policy_file.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/binary.h>
 
 #include <algorithm>
 #include <array>
@@ -17,22 +18,11 @@ namespace {
 
 using yaml::Node;
 
-std::optional<std::string> fromBase64(std::string_view text) {
-  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  unsigned bits = 0;
-  unsigned count = 0;
-  for (const char c : text.substr(0, text.find_last_not_of("=\n") + 1)) {
-    if (c == '\n') continue;
-    const std::size_t digit = kAlphabet.find(c);
-    if (digit == std::string_view::npos) return std::nullopt;
-    bits = bits << 6U | static_cast<unsigned>(digit);
-    count += 6;
-    if (count < 8) continue;
-    count -= 8;
-    bytes += static_cast<char>(bits >> count & 0xffU);
-  }
-  return bytes;
+std::optional<std::string> fromBase64(std::string text) {
+  std::erase(text, '\n');
+  const std::vector<unsigned char> bytes = YAML::DecodeBase64(text);
+  if (text.size() % 4 != 0 || bytes.empty() != text.empty()) return std::nullopt;
+  return std::string(bytes.begin(), bytes.end());
 }
 
 /// At least half of its keys are a policy's. A chart's values share only a few.

@@ -70,7 +70,7 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
   watchNodes(conditions);
   const auto replacePods = [this](const std::vector<capacity::PodPtr>& pods) { context_.tell().replace(pods); };
   watch(kube::kindOf<model::Pod>(), {}, sharingLists(engineSink<model::Pod>(), replacePods));
-  watch(kube::withStandIns<model::Pdb>(), {}, engineSink<model::Pdb>());
+  watch(kube::kindOf<model::Pdb>(), {}, engineSink<model::Pdb>());
   for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api, 0);
 }
 

@@ -62,10 +62,10 @@ kube::Installation ownInstallation(const policy::Settings& settings) {
   return {settings.ownNamespace, settings.installation};
 }
 
-std::set<std::string> nodesOf(const drain::TenantReport& report) {
-  std::set<std::string> names;
-  for (const drain::PolicyReport& policy : report.policies) {
-    for (const drain::NodeReport& node : policy.nodes) names.insert(node.name);
+std::vector<std::string> nodesOf(const status::Tenant& view) {
+  std::vector<std::string> names;
+  for (const status::Policy& policy : view.policies) {
+    for (const status::Node& node : policy.nodes) names.push_back(node.name);
   }
   return names;
 }
@@ -284,9 +284,9 @@ void Tenants::writeDue() {
 void Tenants::write(Tenant& tenant) {
   // The end of each of these schedules another try.
   if (tenant.unread || tenant.writing || tenant.foreign() || tenant.writtenOver == tenant.resourceVersion) return;
-  const drain::TenantReport report = context_.engine.tenantReport(tenant.ns);
-  const std::string status =
-      status::encode(status::buildForTenant(tenant.ns, tenant.verdict, report), ownInstallation(context_.settings));
+  const status::Tenant view =
+      status::buildForTenant(tenant.ns, tenant.verdict, context_.engine.tenantReport(tenant.ns));
+  const std::string status = status::encode(view, ownInstallation(context_.settings));
   const std::string digest = model::digestOf(status);
   const std::optional<std::string>& accepted = tenant.acceptedText;
   const bool newText = accepted && model::digestOf(*accepted) != tenant.seen.lastAccepted;
@@ -314,8 +314,8 @@ void Tenants::write(Tenant& tenant) {
     written(ns, uid, basis, outcome);
   };
   // While the write waits its turn, a node may leave the tenant's grant.
-  const auto stillTheirs = [&engine = context_.engine, ns = tenant.ns, named = nodesOf(report)] {
-    return std::ranges::includes(nodesOf(engine.tenantReport(ns)), named);
+  const auto stillTheirs = [&engine = context_.engine, ns = tenant.ns, named = nodesOf(view)] {
+    return std::ranges::all_of(named, [&](const std::string& node) { return engine.isGranted(ns, node); });
   };
   context_.writer.annotateConfigMap(subject.ns, subject.name, subject.uid, annotations, lifetime_.guard(done),
                                     stillTheirs);

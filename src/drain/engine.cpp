@@ -240,6 +240,11 @@ TenantReport Engine::tenantReport(const std::string& ns) const {
   return drain::tenantReport(parts_->reconciler.service(), parts_->reconciler.recycler(), ns);
 }
 
+bool Engine::isGranted(const std::string& ns, const std::string& node) const {
+  const TrackedNode* tracked = parts_->cluster.node(node);
+  return tracked != nullptr && parts_->cluster.policies().settingsOf(ns).grant.allows(tracked->node->labels);
+}
+
 std::vector<NodeReport> Engine::nodeReports() const {
   const ServiceState& service = parts_->reconciler.service();
   std::vector<NodeReport> reports;

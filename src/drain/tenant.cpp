@@ -3,6 +3,19 @@
 #include "draino/model/names.hpp"
 
 namespace draino::drain {
+namespace {
+
+/// Selects no node, and protects every pod of its namespace.
+policy::Policy protectingAll(const std::string& ns, const policy::Settings& settings) {
+  policy::Policy policy = settings.defaults;
+  policy.ns = ns;
+  policy.name = "unreadable";
+  policy.nodeSelector = {{{.key = std::string(model::names::kZone), .op = model::Requirement::Operator::In}}};
+  policy.protectedPods = {policy::PodRule{.includeNamespaces = {ns}}};
+  return policy;
+}
+
+}  // namespace
 
 TenantConfig readTenant(const model::ConfigMap& configMap, const std::optional<std::string>& remembered,
                         const policy::Settings& settings) {
@@ -12,7 +25,13 @@ TenantConfig readTenant(const model::ConfigMap& configMap, const std::optional<s
     const std::string* last = remembered ? &*remembered : configMap.annotations.find(model::names::kLastAccepted);
     if (last == nullptr) return config;
     parsed = policy::parseText(*last, configMap.ns, settings);
-    if (!parsed.errors.empty()) return config;
+    if (!parsed.errors.empty()) {
+      // A stricter release, or stricter flags, must not silently lift the protections in it.
+      parsed = {.policies = {protectingAll(configMap.ns, settings)}, .acceptedText = *last};
+      config.warnings.push_back({.message = "the last accepted text is not accepted now either, so every pod of this "
+                                            "namespace is protected",
+                                 .fix = "mend the errors"});
+    }
   }
   config.policies = std::move(parsed.policies);
   config.acceptedText = std::move(parsed.acceptedText);

@@ -43,14 +43,6 @@ model::ConfigMap configMapStandIn(const Json& object) {
           .annotations = ownAnnotationsIfReadable(metadata)};
 }
 
-model::Pdb budgetStandIn(const Json& object) {
-  const Json metadata = object["metadata"];
-  return {.ns = metadata["namespace"].text(),
-          .name = metadata["name"].nonEmptyText(),
-          .resourceVersion = metadata["resourceVersion"].text(),
-          .selector = model::Selector()};
-}
-
 model::Heartbeat heartbeatStandIn(const Json& object) {
   const Json metadata = object["metadata"];
   return {metadata["name"].nonEmptyText(), metadata["resourceVersion"].nonEmptyText()};
@@ -78,11 +70,6 @@ Kind<model::Namespace> withStandIns() {
 template <>
 Kind<model::ConfigMap> withStandIns() {
   return kindWith(configMapStandIn);
-}
-
-template <>
-Kind<model::Pdb> withStandIns() {
-  return kindWith(budgetStandIn);
 }
 
 template <>

@@ -47,6 +47,7 @@ class Attack:
                 self._selectors.append((width, tests))
         self._pattern_width = costly.largest_accepted(lambda width: costly.many_patterns(0, width), 800)
         self._protection_width = costly.largest_accepted(lambda width: costly.slow_protections(width, 64), 500)
+        self._rules = costly.largest_accepted(lambda n: [*costly.many_patterns(0, 1), *costly.many_rules(n)], 2000)
         measure.say(f"Selectors, as width and tests: {self._selectors[1:]}")
         measure.say(f"Widths of 64 protections: {self._pattern_width} if large, {self._protection_width} if slow")
 
@@ -138,7 +139,9 @@ class Attack:
             return costly.slow_selectors(*self._selectors[(index // 20 + turn) % len(self._selectors)])
         if index % 20 == 1:
             return costly.guess(fleet.node_name(turn))
-        return costly.many_patterns((index + 200 * turn) % 1000, self._pattern_width if index % 2 else 800)
+        # Those that are refused leave their first text in force.
+        width = self._pattern_width if index % 2 or turn == 0 else 800
+        return [*costly.many_patterns((index + 200 * turn) % 1000, width), *costly.many_rules(self._rules)]
 
     def _write_policy(self, namespace: str, policies: list[Json], turn: int) -> None:
         text = f"{costly.policy_text(policies)}\n# {turn}"

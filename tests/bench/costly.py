@@ -38,6 +38,12 @@ def many_patterns(tag: int, width: int, count: int = 64) -> list[Json]:
     return [{"protectedPods": [{"nameRegex": f"t{tag:03}x{number}.{{{width}}}"} for number in range(count)]}]
 
 
+def many_rules(count: int) -> list[Json]:
+    """Policies that take as much memory as that many rules can."""
+    rule = {"selector": "a in (b,c)", "namespaces": {"exclude": ["d"]}}
+    return [{"protectedPods": [rule] * min(100, count - first)} for first in range(0, count, 100)]
+
+
 def guess(node: str) -> list[Json]:
     by_prefix = f"metadata.labels['kubernetes.io/hostname'] startsWith '{node[:-1]}'"
     return [{"nodeSelector": f"kubernetes.io/hostname={node}"}, {"nodeLabelExpr": by_prefix}]

@@ -102,6 +102,7 @@ class Engine {
   ClusterReport clusterReport() const;
   /// An empty `ns` gives the platform policy.
   TenantReport tenantReport(const std::string& ns) const;
+  bool isGranted(const std::string& ns, const std::string& node) const;
   /// Every node that is triggered or has a record, by name.
   std::vector<NodeReport> nodeReports() const;
   std::optional<NodeReport> nodeReport(const std::string& node) const;

@@ -12,7 +12,8 @@ namespace draino::drain {
 
 /// What a ConfigMap amounts to, given that a bad edit changes nothing.
 struct TenantConfig {
-  /// In force: those of the present text if it has no errors, else those of the last accepted text.
+  /// In force: those of the present text if it has no errors, else those of the last accepted text. If that has
+  /// errors too, one that only protects the namespace's pods.
   std::vector<policy::Policy> policies;
   /// The text that `policies` come from, if any.
   std::optional<std::string> acceptedText;

@@ -18,9 +18,6 @@ Kind<model::Namespace> withStandIns();
 /// A ConfigMap with no policy in it, which leaves the last accepted one in force.
 template <>
 Kind<model::ConfigMap> withStandIns();
-/// A closed budget over its whole namespace.
-template <>
-Kind<model::Pdb> withStandIns();
 /// A Lease that each write renews.
 template <>
 Kind<model::Heartbeat> withStandIns();

@@ -18,15 +18,20 @@ std::string paddedObject(std::string_view name, std::size_t bytes) {
 }
 
 template <class T>
-T standInFor(std::string_view rest) {
+T standInFor(std::string_view rest, const Kind<T>& kind) {
   Rig rig;
   Client client(rig.executor, rig.transport);
   std::vector<T> items;
   const auto lister = list<T>(
-      client, {}, [&](Listed<std::vector<T>> listed) { items = std::move(listed.items); }, {}, withStandIns<T>());
+      client, {}, [&](Listed<std::vector<T>> listed) { items = std::move(listed.items); }, {}, kind);
   rig.reply(200, pageOf(fmt::format(R"({{"metadata":{{"name":"odd","resourceVersion":"7"{}}})", rest), 10));
   REQUIRE(items.size() == 1);
   return items.front();
+}
+
+template <class T>
+T standInFor(std::string_view rest) {
+  return standInFor(rest, withStandIns<T>());
 }
 
 }  // namespace
@@ -100,7 +105,7 @@ TEST_CASE("each stand-in errs towards doing nothing") {
   CHECK((ns.annotations.has("draino/paused", "true") && ns.annotations.has("draino/allowed-nodes", "*")));
   const auto configMap = standInFor<model::ConfigMap>(R"(,"annotations":{"draino/last-accepted":"x"}},"data":3)");
   CHECK((configMap.data.empty() && configMap.annotations.has("draino/last-accepted", "x")));
-  const auto budget = standInFor<model::Pdb>(R"(},"spec":3,"status":{"disruptionsAllowed":5})");
+  const auto budget = standInFor<model::Pdb>(R"(},"spec":3,"status":{"disruptionsAllowed":5})", kindOf<model::Pdb>());
   CHECK((budget.outline && budget.disruptionsAllowed == 0));
   CHECK(standInFor<model::Heartbeat>(R"(},"spec":3)").renewTime == "7");
 }

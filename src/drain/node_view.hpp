@@ -57,6 +57,9 @@ class NodeView {
   /// What ties the pod to its node, or may for all that is known.
   const std::optional<capacity::Shortfall>& pinOf(const model::Pod& pod) const;
 
+  /// The Pattern::work() done since the view was made.
+  std::size_t patternWork() const { return policy::Pattern::work() - patternWorkBefore_; }
+
   const NamespaceSettings& namespaceSettings(const std::string& ns) const;
   const PolicySet::Policies& policiesOf(const std::string& ns) const;
 
@@ -85,6 +88,7 @@ class NodeView {
   Wakeups* wakeups_;
   const std::vector<PodPtr>* onlyPods_ = nullptr;
   bool countsItself_ = false;
+  std::size_t patternWorkBefore_ = policy::Pattern::work();
 };
 
 }  // namespace draino::drain

@@ -6,11 +6,14 @@
 namespace draino::drain {
 namespace {
 
-// A decision takes about a microsecond for each pod, and for each twenty keys and values of the budgets' selectors.
-// Past this much work, the node rests for fifty times as long as it took.
-constexpr std::size_t kFreeWork = 500;
-constexpr std::size_t kWorkPerRestMillisecond = 20;
-constexpr std::size_t kSelectorWorkPerPod = 20;
+// Past this much work, a node rests for fifty times as long as its decision took.
+constexpr std::size_t kFreeMicroseconds = 500;
+constexpr std::size_t kMicrosecondsPerRestMillisecond = 20;
+
+/// Roughly how long budgets' selectors and patterns have taken so far. Each pod takes another microsecond.
+std::size_t microsecondsMatching(const ClusterState& cluster) {
+  return cluster.pdbs().work() / 20 + policy::Pattern::work() / 256;
+}
 
 Health healthOf(const NodeView& view, const Triggers& triggers) {
   if (view.node().ready()) return triggers.silent ? Health::Unhealthy : Health::Healthy;
@@ -152,11 +155,10 @@ void Reconciler::reconcile(const std::string& node) {
     return;
   }
   resumeDrain(node, progress);
-  const std::size_t selectorWork = cluster_.pdbs().work();
+  const std::size_t before = microsecondsMatching(cluster_);
   Decision decision = decide(service_, node);
-  const std::size_t work =
-      cluster_.pods().on(node).size() + (cluster_.pdbs().work() - selectorWork) / kSelectorWorkPerPod;
-  if (work > kFreeWork) progress.restsUntil = now() + model::Duration(work / kWorkPerRestMillisecond);
+  const std::size_t took = cluster_.pods().on(node).size() + microsecondsMatching(cluster_) - before;
+  if (took > kFreeMicroseconds) progress.restsUntil = now() + model::Duration(took / kMicrosecondsPerRestMillisecond);
   decision.takesSlot ? allocator_.enqueue(node, decision) : commit(node, std::move(decision));
 }
 
@@ -189,7 +191,7 @@ void Reconciler::commit(const std::string& node, Decision decision) {
     decision.wakeups = {};
   } else {
     allocator_.enqueue(node, decision);
-    evictor_.sendDue(view, decision.evictions, progress.evictions);
+    evictor_.sendDue(view, std::move(decision.evictions), progress.evictions);
   }
   setUsage(node, usageOf(view, reconciled.health));
   const std::optional<model::Instant> due = decision.wakeups.alarm.due;

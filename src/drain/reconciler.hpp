@@ -34,7 +34,7 @@ class Reconciler {
   void finished(const model::NodePatch& patch, const model::Outcome& outcome);
   void finished(const model::Eviction& eviction, const model::Outcome& outcome);
 
-  void policiesExpired() { service_.drainStarts.prune(cluster_.policies()); }
+  void policiesExpired();
   void forgetTenant(const std::string& ns) { allocator_.forgetTenant(ns); }
   void forgetLeaseReads() { outbox_.heartbeatsToRead.clear(); }
   bool hasStepped() const { return stepped_; }

@@ -64,9 +64,14 @@ void Reconciler::podsListed() {
   }
 }
 
+void Reconciler::policiesExpired() {
+  service_.drainStarts.prune(cluster_.policies());
+  recycler_.forgetDeletedPolicies();
+}
+
 void Reconciler::takeOver(const model::Handover& handover) {
   handover_.takeOver(handover);
-  for (const std::string& node : service_.inProgress) service_.progressOf(node)->evictions.halt();
+  for (const std::string& node : service_.inProgress) service_.progressOf(node)->evictions.halt(cluster_.now());
   cluster_.touchAll();
 }
 

@@ -69,16 +69,20 @@ class ChangeLog {
 
 /// What a policy may want to do next. Each gate says which of these it guards.
 enum class Step : std::uint8_t {
-  /// Record a node that someone else has cordoned.
-  Claim,
+  /// Take a node that someone else has cordoned.
+  TakeCordoned,
   Cordon,
   /// Take a node over from another policy.
   Transfer,
   /// The same, where the cordon comes to count for another namespace.
   TransferCordon,
+  /// Begin a drain. A gate that guards this should as a rule guard ResumeDrain too.
   StartDrain,
-  RetryDrain,
+  /// Go on with one that was blocked, or whose node has come to hold pods again.
+  ResumeDrain,
+  /// Send any one eviction. A hold stops a drain that is under way.
   Evict,
+  /// Evict a pod for recyclePods.
   Recycle,
 };
 

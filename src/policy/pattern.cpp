@@ -21,6 +21,10 @@ constexpr std::size_t kStepsPerUnicodePart = 32;
 /// Steps times bytes. A match below this takes a few microseconds at worst.
 constexpr std::size_t kCheapMatch = 2048;
 constexpr std::size_t kMostAnswerBytes = std::size_t{256} * 1024;
+/// A compiled program takes about 2 KiB. Past this many, one that runs only on the pods of drains is not kept.
+constexpr std::size_t kMostKeptPrograms = 8;
+
+thread_local std::size_t workOfThread = 0;
 
 bool isPastAscii(char byte) {
   return static_cast<unsigned char>(byte) > 0x7f;
@@ -106,19 +110,31 @@ struct Pattern::Program {
   std::shared_ptr<Answers> answers;
   /// Among the patterns of its pool.
   std::size_t index = 0;
+  mutable bool kept = false;
   mutable std::once_flag firstUse;
   mutable std::unique_ptr<const re2::RE2> compiled;
 };
 
 bool Pattern::foundIn(std::string_view text) const {
   const Program& program = *program_;
+  workOfThread += program.steps * text.size();
+  if (!program.kept)
+    return re2::RE2::PartialMatch({text.data(), text.size()}, *compileWithin(program.text, program.steps));
   std::call_once(program.firstUse, [&] { program.compiled = compileWithin(program.text, program.steps); });
   return re2::RE2::PartialMatch({text.data(), text.size()}, *program.compiled);
 }
 
 bool Pattern::foundInName(std::string_view name) const {
-  if (program_->steps * name.size() <= kCheapMatch) return foundIn(name);
+  if (program_->kept && program_->steps * name.size() <= kCheapMatch) return foundIn(name);
   return program_->answers->find(name, program_->index, [&] { return foundIn(name); });
+}
+
+std::size_t Pattern::steps() const {
+  return program_->steps;
+}
+
+std::size_t Pattern::work() {
+  return workOfThread;
 }
 
 const std::string& Pattern::text() const {
@@ -136,6 +152,7 @@ model::Result<Pattern> PatternPool::get(std::string_view text, std::size_t scans
     found = patterns_.emplace(text, measure(text)).first;
   }
   const model::Result<Pattern>& pattern = found->second;
+  if (pattern) pattern->program_->kept |= !budgeted_ || scans > 0 || pattern->program_->index < kMostKeptPrograms;
   if (!pattern || !budgeted_ || scans == 0) return pattern;
   scanSteps_ += scans * pattern->program_->steps;
   if (scanSteps_ <= kMostScanSteps) return pattern;

@@ -81,6 +81,7 @@ void changeNode(Stage& stage, const std::string& name, const Words& words) {
   for (std::size_t index = 2; (verb == "node" || verb == "joins") && index < words.size(); ++index) {
     const auto [key, value] = cutAt(words[index], '=');
     node.labels.set(key, value);
+    if (value == "-") node.labels.erase(key);
   }
   if (verb == "condition") setCondition(node, words, stage.now.wall);
   if (verb == "taint") node.taints.push_back({words.at(2), "", "NoSchedule"});
@@ -128,6 +129,7 @@ void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
       {"unreadable", [&] { shape.unreadable = value; }},
       {"unready", [&] { pod.ready = false; }},
       {"nodeCritical", [&] { shape.priority = 2'000'001'000; }},
+      {"selects", [&] { shape.constraints.nodeSelector.set(entry.first, entry.second); }},
       {"mirror", [&] { shape.mirror = true; }},
       {"critical", [&] { shape.priority = 2'000'000'000; }},
       {"tolerates", [&] { shape.tolerations.push_back({.anyValue = true}); }},

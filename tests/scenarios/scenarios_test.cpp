@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -59,11 +60,13 @@ std::string play(const Scenario& scenario) {
 }
 
 TEST_CASE("the core does what each scenario says") {
+  const char* only = std::getenv("DRAINO_SCENARIO");
   int played = 0;
   for (const auto& entry : std::filesystem::directory_iterator(DRAINO_SOURCE_DIR "/tests/scenarios")) {
     const std::string file = entry.path().filename();
     if (entry.path().extension() != ".txt" || file == "CMakeLists.txt") continue;
     for (const Scenario& scenario : readScenarios(entry.path())) {
+      if (only != nullptr && scenario.name.find(only) == std::string::npos) continue;
       const std::string departure = play(scenario);
       const std::string message = fmt::format("{}: {}\n{}", file, scenario.name, departure);
       CHECK_MESSAGE(departure.empty(), message);

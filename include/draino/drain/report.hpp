@@ -30,6 +30,9 @@ struct PodReport {
   std::optional<capacity::Shortfall> shortfall;
   /// The reason quotes a protectedPods rule of another tenant than the pod's.
   bool quotesNeighbour = false;
+  /// Set if the pod's constraints can single out nodes, so that its shortfall would confirm a guess about them. It is
+  /// the reason as far as the nodes of the owner's grant go.
+  std::optional<std::string> reasonInGrant;
 
   bool operator==(const PodReport&) const = default;
 };

@@ -20,6 +20,9 @@ class Pattern {
   /// The same, for a name that is asked about again and again: an answer that may have been costly is remembered.
   bool foundInName(std::string_view name) const;
   const std::string& text() const;
+  std::size_t steps() const;
+  /// Steps times bytes, over every match that this thread has run. At worst, 256 take a microsecond.
+  static std::size_t work();
 
  private:
   friend class PatternPool;

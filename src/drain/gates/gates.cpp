@@ -8,6 +8,7 @@
 #include "gates/cordon_limits.hpp"
 #include "gates/drain_buffer.hpp"
 #include "gates/drain_limits.hpp"
+#include "gates/late_pods.hpp"
 #include "gates/pause.hpp"
 #include "gates/window.hpp"
 
@@ -23,10 +24,11 @@ struct GateRow {
 constexpr auto kGates = [] {
   using enum Step;
   return std::to_array<GateRow>({
-      {gates::clusterPause, {Claim, Cordon, StartDrain, RetryDrain, Evict, Recycle}},
-      {gates::tenantPause, {Claim, Cordon, Transfer, TransferCordon, StartDrain, RetryDrain, Evict, Recycle}},
-      {gates::breaker, {Claim, Cordon, StartDrain, RetryDrain, Evict, Recycle}},
-      {gates::window, {StartDrain, RetryDrain, Recycle}},
+      {gates::clusterPause, {TakeCordoned, Cordon, StartDrain, ResumeDrain, Evict, Recycle}},
+      {gates::tenantPause, {TakeCordoned, Cordon, Transfer, TransferCordon, StartDrain, ResumeDrain, Evict, Recycle}},
+      {gates::breaker, {TakeCordoned, Cordon, StartDrain, ResumeDrain, Evict, Recycle}},
+      {gates::window, {StartDrain, ResumeDrain, Recycle}},
+      {gates::latePods, {ResumeDrain}},
       {gates::recycleBuffer, {Recycle}},
   });
 }();
@@ -40,9 +42,9 @@ constexpr auto kLimits = [] {
       {gates::clusterCordons, {Cordon}},
       {gates::controlPlaneCordons, {Cordon}},
       {gates::namespaceCordons, {Cordon, TransferCordon}},
-      {gates::policyDrains, {StartDrain, RetryDrain}},
-      {gates::clusterDrains, {StartDrain, RetryDrain}},
-      {gates::namespaceDrains, {StartDrain, RetryDrain}},
+      {gates::policyDrains, {StartDrain, ResumeDrain}},
+      {gates::clusterDrains, {StartDrain, ResumeDrain}},
+      {gates::namespaceDrains, {StartDrain, ResumeDrain}},
       {gates::drainBuffer, {StartDrain}},
   });
 }();

@@ -79,7 +79,7 @@ inline std::optional<Decision> blocked(const NodeView& view, const Triggers& tri
     hold =
         Reason{Why::Blocked, "the drain makes no progress; it is tried again at " + model::formatTimestamp(due.wall)};
   }
-  if (!hold) hold = heldBy(view, owner, Step::RetryDrain);
+  if (!hold) hold = heldBy(view, owner, Step::ResumeDrain);
   Decision decision{.policy = &owner,
                     .reason = hold.value_or(Reason{Why::Evicting, "trying again"}),
                     .pods = std::move(pods.lingering)};

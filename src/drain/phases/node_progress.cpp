@@ -21,7 +21,7 @@ void NodeProgress::observe(const NodeView& view, const Triggers& triggers, bool 
     evictions = {};
     successWithheld = false;
   }
-  if (view.state() != model::NodeState::Draining) evictions.halt();
+  if (view.state() != model::NodeState::Draining) evictions.halt(view.now());
 }
 
 }  // namespace draino::drain

@@ -30,6 +30,9 @@ struct NodeProgress {
   bool clearedSinceOverride = false;
   /// The last placement, if its pods did not fit and no room has appeared since.
   std::optional<capacity::Placement> misfit;
+  std::vector<PodReport> misfitPods;
+  /// The policy whose drain that was. Another may leave other pods in place.
+  std::string misfitFor;
   /// The placement with which its drain started.
   std::optional<capacity::Placement> placement;
   NodeReport report;

@@ -9,7 +9,7 @@
 namespace draino::drain::phases {
 
 inline Step stepToTake(const NodeView& view) {
-  return view.node().unschedulable ? Step::Claim : Step::Cordon;
+  return view.node().unschedulable ? Step::TakeCordoned : Step::Cordon;
 }
 
 inline model::NodePatch claimPatch(const NodeView& view, const TriggerResult& fired, bool adopted) {
@@ -61,7 +61,8 @@ inline std::optional<Decision> unclaimed(const NodeView& view, const Triggers& t
   }
   if (held) return held;
   if (adopter != nullptr) {
-    if (std::optional<Reason> hold = heldBy(view, *adopter, Step::Claim)) return Decision{adopter, std::move(*hold)};
+    if (std::optional<Reason> hold = heldBy(view, *adopter, Step::TakeCordoned))
+      return Decision{adopter, std::move(*hold)};
     return Decision{adopter, Reason{Why::Writing, "adopts the cordon that the old draino left"},
                     claimPatch(view, {.policy = adopter}, true)};
   }

@@ -37,6 +37,7 @@ void EvictionTracker::sent(const model::Pod& pod, bool force, const PdbCheck& ch
   attempt.refused = false;
   attempt.force = force;
   attempt.check = check;
+  evictedLatePod_ |= cameLate(pod.uid);
   if (evictedIdentities_.size() >= kMostEvictedIdentities) return;
   evictedIdentities_.insert(pod.uid);
   evictedIdentities_.insert(nameIdentity(pod));
@@ -121,6 +122,13 @@ void EvictionTracker::run(model::Instant now) {
   if (std::exchange(running_, true)) return;
   lastProgress_ = now;
   for (auto& [uid, attempt] : attempts_) attempt.retryAt = now;
+}
+
+void EvictionTracker::halt(model::Moment now) {
+  running_ = false;
+  if (!std::exchange(evictedLatePod_, false)) return;
+  lateRounds_ = std::min(lateRounds_, 1000) + 1;
+  lateRoundEnded_ = now;
 }
 
 bool EvictionTracker::anyInFlight() const {

@@ -46,7 +46,10 @@ class EvictionTracker {
 
   /// Starts the clock of a drain or of its retry, unless it runs already. Failed evictions are then due at once.
   void run(model::Instant now);
-  void halt() { running_ = false; }
+  void halt(model::Moment now);
+  /// How often the drain has stopped after evicting pods that came late, and when it last did.
+  int lateRounds() const { return lateRounds_; }
+  model::Moment lateRoundEnded() const { return lateRoundEnded_; }
   model::Instant lastProgress() const { return lastProgress_; }
   /// False until this process has run the drain, or has taken it over as blocked.
   bool known() const { return known_; }
@@ -61,6 +64,7 @@ class EvictionTracker {
   bool cameBack(const std::string& uid) const { return cameBack_.contains(uid); }
   /// It arrived after the drain began.
   bool cameLate(const std::string& uid) const { return latecomers_.contains(uid); }
+  int failures(const std::string& uid) const { return tried(uid) ? attempts_.at(uid).failures : 0; }
   bool tried(const std::string& uid) const { return attempts_.contains(uid); }
 
  private:
@@ -83,6 +87,9 @@ class EvictionTracker {
   std::set<std::string> latecomers_;
   std::set<std::string> cameBack_;
   model::Instant lastProgress_;
+  int lateRounds_ = 0;
+  model::Moment lateRoundEnded_;
+  bool evictedLatePod_ = false;
   bool running_ = false;
   bool known_ = false;
 };

@@ -12,6 +12,8 @@
 namespace draino::drain {
 namespace {
 
+constexpr model::Duration kRestAfterCostlyRefusal = std::chrono::seconds(5);
+
 model::Eviction evictionOf(const PodVerdict& verdict) {
   return {verdict.pod->ns(), verdict.pod->name, verdict.pod->uid, verdict.gracePeriod};
 }
@@ -32,12 +34,26 @@ bool Evictor::send(Request request, const PdbCheck& check) {
   assert(request.verdict.action == PodAction::Evict && inFlight(pod->uid) == nullptr);
   if (!rate_.take(cluster_.now().steady)) return false;
   cluster_.claimDisruption(*pod, check);
+  if (check.costly) costly_[pod->ns()].inFlight = pod->uid;
   outbox_.evictions.push_back(evictionOf(request.verdict));
   inFlight_.emplace(pod->uid, std::move(request));
   return true;
 }
 
-void Evictor::sendDue(const NodeView& view, const std::vector<PodVerdict>& pods, EvictionTracker& tracker) {
+bool Evictor::mustWaitItsTurn(const NodeView& view, const model::Pod& pod, PdbCheck check,
+                              EvictionTracker& tracker) const {
+  const auto found = check.costly ? costly_.find(pod.ns()) : costly_.end();
+  if (found == costly_.end()) return false;
+  if (view.passed(found->second.restsUntil)) return !found->second.inFlight.empty();
+  // It counts as refused, or a hundred pods that wait their turn would keep the drain from becoming blocked.
+  check.refusal = "its namespace has so many PodDisruptionBudgets that its pods go one at a time, and one was refused";
+  if (tracker.deferToBudget(pod, check, view.now().steady)) service_.changes.note(Topic::Kind::Node, pod.node);
+  return true;
+}
+
+void Evictor::sendDue(const NodeView& view, std::vector<PodVerdict> pods, EvictionTracker& tracker) {
+  // So that every pod has its turn where few may be sent.
+  std::ranges::stable_sort(pods, {}, [&](const PodVerdict& each) { return tracker.failures(each.pod->uid); });
   const model::Instant now = view.now().steady;
   bool sentAny = false;
   std::set<std::string> claimedBudgets;
@@ -45,7 +61,7 @@ void Evictor::sendDue(const NodeView& view, const std::vector<PodVerdict>& pods,
     const model::Pod& pod = *verdict.pod;
     const PdbCheck check = view.pdbCheck(pod);
     if (!EvictionTracker::isDue(tracker.turn(pod, isForced(verdict), check, now, view.alarm()))) continue;
-    if (inFlight(pod.uid) != nullptr) continue;
+    if (inFlight(pod.uid) != nullptr || mustWaitItsTurn(view, pod, check, tracker)) continue;
     const bool outrun = check.spends && !check.allows && claimedBudgets.contains(check.stamp);
     if (outrun && tracker.deferToBudget(pod, check, now)) continue;
     const model::Record& record = *view.record();
@@ -80,7 +96,16 @@ std::optional<Evictor::Request> Evictor::finished(const std::string& uid, const 
   if (!sent) return std::nullopt;
   // After any other outcome the disruption may still be there, and no change of the budget would say so.
   const bool spent = outcome.kind == model::Outcome::Kind::Done || outcome.kind == model::Outcome::Kind::BudgetRefused;
-  if (!spent) cluster_.returnDisruption(*sent.mapped().verdict.pod);
+  const model::Pod& pod = *sent.mapped().verdict.pod;
+  if (!spent) cluster_.returnDisruption(pod);
+  const model::Instant now = cluster_.now().steady;
+  if (const auto found = costly_.find(pod.ns()); found != costly_.end() && found->second.inFlight == uid) {
+    const bool refused = outcome.kind != model::Outcome::Kind::Done && outcome.kind != model::Outcome::Kind::Withdrawn;
+    found->second = {.restsUntil = refused ? now + kRestAfterCostlyRefusal : now};
+    service_.changes.note(Topic::Kind::Pdbs, pod.ns());
+  }
+  std::erase_if(costly_,
+                [&](const auto& each) { return each.second.inFlight.empty() && each.second.restsUntil <= now; });
   return std::move(sent.mapped());
 }
 

@@ -24,7 +24,7 @@ class Evictor {
     std::string cause;
   };
 
-  Evictor(ClusterState& cluster, const ServiceState& service, Actions& outbox)
+  Evictor(ClusterState& cluster, ServiceState& service, Actions& outbox)
       : cluster_(cluster), service_(service), outbox_(outbox), rate_(cluster.settings().limits.evictionRate) {}
 
   /// Null if no eviction of the pod is in flight.
@@ -33,7 +33,7 @@ class Evictor {
   bool send(Request request, const PdbCheck& check);
   model::Instant nextSendAt() const { return rate_.nextAt(); }
   /// Sends those of a drain's pods whose time has come.
-  void sendDue(const NodeView& view, const std::vector<PodVerdict>& pods, EvictionTracker& tracker);
+  void sendDue(const NodeView& view, std::vector<PodVerdict> pods, EvictionTracker& tracker);
 
   /// Whether the gates and the filters still let the pod go, with the same grace period.
   bool stillAllowed(const Request& request) const;
@@ -43,12 +43,22 @@ class Evictor {
   void announce(const Request& request, const model::Outcome& outcome, const std::string& problem);
 
  private:
+  /// A namespace whose evictions are costly to the API server sends one at a time, and rests after a refusal.
+  struct CostlyNamespace {
+    /// The pod's UID.
+    std::string inFlight;
+    model::Instant restsUntil;
+  };
+
+  bool mustWaitItsTurn(const NodeView& view, const model::Pod& pod, PdbCheck check, EvictionTracker& tracker) const;
+
   ClusterState& cluster_;
-  const ServiceState& service_;
+  ServiceState& service_;
   Actions& outbox_;
   RateLimit rate_;
   /// By pod UID.
   std::map<std::string, Request> inFlight_;
+  std::map<std::string, CostlyNamespace> costly_;
 };
 
 }  // namespace draino::drain

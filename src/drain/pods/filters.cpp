@@ -21,6 +21,7 @@ constexpr auto kFilters = std::to_array<Filter>({
     filters::finished,
     filters::mirror,
     filters::unreadable,
+    filters::notYetExamined,
     filters::protectedByPolicy,
     filters::markedToStay,
     filters::doNotDisrupt,

@@ -34,6 +34,15 @@ void Recycler::wake(const std::string& policy, model::Instant from) {
   due_.hasten(policy, std::max({from, now().steady, progress_[policy].earliestScan}));
 }
 
+void Recycler::forgetDeletedPolicies() {
+  std::erase_if(progress_, [&](const auto& entry) {
+    if (entry.second.inFlight || service_.cluster.policies().find(entry.first) != nullptr) return false;
+    due_.cancel(entry.first);
+    service_.subscriptions.set({Subscriber::Kind::Recycling, entry.first}, {});
+    return true;
+  });
+}
+
 void Recycler::run() {
   while (rests_.popDue(now().steady)) {
   }

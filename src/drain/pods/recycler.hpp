@@ -18,6 +18,8 @@ class Recycler {
   /// Has the policy's pods looked at again, from that time on.
   void wake(const std::string& policy, model::Instant from = {});
   void run();
+  /// For a standby, which never runs.
+  void forgetDeletedPolicies();
   std::optional<model::Instant> nextRun() const { return due_.nextDue(); }
 
   bool stillDue(const Evictor::Request& request) const;

@@ -15,6 +15,9 @@ enum class Purpose : std::uint8_t { Drain, Recycling };
 /// What a tenant reads in place of a reason that quotes another tenant's rule.
 inline constexpr const char* kProtectedByNeighbour = "protected by protectedPods of another namespace's policy";
 
+/// Likewise, in place of a shortfall that tells of nodes outside its grant.
+inline constexpr const char* kNotKnownToFit = "is not known to fit elsewhere";
+
 /// Whether and how one pod goes.
 struct PodVerdict {
   PodPtr pod;

@@ -32,8 +32,11 @@ std::optional<NodeReport> asSeenBy(const ClusterState& cluster, const BoundPolic
     return tracked != nullptr && policy.grant.allows(tracked->node->labels);
   };
   const capacity::Audience audience{isGranted, [&](const std::string& other) { return other == ns; }};
+  const bool seesAllNodes = cluster.grantedNodes(ns) == cluster.nodes().size();
   for (PodReport& pod : report.pods) {
     if (pod.shortfall) pod.reason = capacity::describeCause(*std::exchange(pod.shortfall, std::nullopt), audience);
+    if (pod.reasonInGrant && !seesAllNodes)
+      pod.reason = tenantOf(report.policy) != ns ? kNotKnownToFit : *pod.reasonInGrant;
     if (pod.quotesNeighbour) pod.reason = kProtectedByNeighbour;
   }
   return report;

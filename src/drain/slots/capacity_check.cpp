@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 
 #include "pods/filters.hpp"
 
@@ -25,6 +26,12 @@ std::vector<PodReport> misfitPods(const capacity::Placement& placement) {
                     .shortfall = placed.shortfall});
   }
   return pods;
+}
+
+bool singlesOutNodes(const capacity::PodPlacement& placed) {
+  using enum capacity::Shortfall::Cause;
+  const bool aboutNodes = placed.shortfall->cause == NoRoom || placed.shortfall->cause == Chance;
+  return aboutNodes && placed.pod->shape->constraints != model::Constraints();
 }
 
 bool checksCapacity(const BoundPolicy& policy) {
@@ -76,16 +83,42 @@ void CapacityCheck::startRun() {
 CapacityCheck::Answer CapacityCheck::check(const std::string& node, const Decision& decision,
                                            std::optional<capacity::Placement>& placement) {
   if (!checksCapacity(*decision.policy) || !service_.cluster.node(node)->node->ready()) return Answer::MayStart;
-  std::optional<capacity::Placement>& misfit = service_.progressOf(node)->misfit;
+  NodeProgress& progress = *service_.progressOf(node);
+  std::optional<capacity::Placement>& misfit = progress.misfit;
+  if (std::exchange(progress.misfitFor, decision.policy->id) != decision.policy->id) misfit.reset();
   if (misfit) return Answer::DoesNotFit;
   if (placementsLeft_-- <= 0) return Answer::OutOfTime;
   Wakeups read;
   placement = placeDrain(node, *decision.policy, read);
   if (placement->verdict() == capacity::Verdict::Yes) return Answer::MayStart;
   misfit = std::exchange(placement, std::nullopt);
+  progress.misfitPods = reportMisfits(node, *decision.policy, *misfit);
   service_.subscriptions.set({Subscriber::Kind::Placement, node}, std::move(read.topics));
   anyMisfit_ = true;
   return Answer::DoesNotFit;
+}
+
+std::vector<PodReport> CapacityCheck::reportMisfits(const std::string& node, const BoundPolicy& owner,
+                                                    const capacity::Placement& misfit) const {
+  std::vector<PodReport> reports = misfitPods(misfit);
+  std::vector<PodPtr> own;
+  std::map<std::string, PodReport*> ownReports;
+  auto report = reports.begin();
+  for (const capacity::PodPlacement& placed : misfit.pods) {
+    if (!placed.shortfall) continue;
+    PodReport& each = *report++;
+    if (!singlesOutNodes(placed)) continue;
+    each.reasonInGrant = kNotKnownToFit;
+    if (each.ns != owner.spec->ns || service_.cluster.grantedNodes(each.ns) == service_.cluster.nodes().size())
+      continue;
+    own.push_back(placed.pod);
+    ownReports[placed.pod->uid] = &each;
+  }
+  for (const capacity::PodPlacement& placed : service_.reservations.place(node, own, false, {}, &owner.grant).pods) {
+    if (!placed.shortfall) continue;
+    ownReports.at(placed.pod->uid)->reasonInGrant = capacity::describeCause(*placed.shortfall) + ", within the grant";
+  }
+  return reports;
 }
 
 capacity::Placement CapacityCheck::placeDrain(const std::string& node, const BoundPolicy& owner, Wakeups& wakeups) {
@@ -113,7 +146,7 @@ Decision CapacityCheck::held(const std::string& node, Decision decision) const {
   decision.patch.reset();
   decision.takesSlot.reset();
   decision.reason = {Why::Capacity, "capacityCheck is require, and not every pod is known to fit elsewhere"};
-  decision.pods = misfitPods(*service_.progressOf(node)->misfit);
+  decision.pods = service_.progressOf(node)->misfitPods;
   return decision;
 }
 

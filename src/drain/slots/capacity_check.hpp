@@ -37,6 +37,8 @@ class CapacityCheck {
 
  private:
   capacity::Placement placeDrain(const std::string& node, const BoundPolicy& owner, Wakeups& wakeups);
+  std::vector<PodReport> reportMisfits(const std::string& node, const BoundPolicy& owner,
+                                       const capacity::Placement& misfit) const;
   bool renewReservations();
   void listRetries();
 

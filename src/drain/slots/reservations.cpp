@@ -59,11 +59,15 @@ void Reservations::setAiling(const std::string& node, bool ailing) {
 }
 
 capacity::Placement Reservations::place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen,
-                                        const std::vector<capacity::Reservation>& taken) const {
+                                        const std::vector<capacity::Reservation>& taken,
+                                        const policy::Grant* within) const {
   if (pods.empty()) return {};
+  const auto excluded = [&](const model::Node& node) {
+    return ailing_.contains(node.name) || (within != nullptr && !within->allows(node.labels));
+  };
   capacity::Request request{.source = source,
                             .pods = std::move(pods),
-                            .excluded = [this](const model::Node& node) { return ailing_.contains(node.name); },
+                            .excluded = excluded,
                             .reservations = taken,
                             .sourceStaysOpen = sourceStaysOpen};
   for (const auto& [uid, entry] : entries_) request.reservations.push_back(entry.room);

@@ -25,7 +25,7 @@ void SlotQueues::enqueue(const std::string& node, const Decision& decision) {
     const std::string tenant(tenantOf(wait.policy));
     const bool controlPlane = kind == SlotKind::Cordon && service_.cluster.node(node)->isControlPlane();
     const bool givesReason =
-        wait.reason == decision.reason && decision.policy != nullptr && decision.policy->id == wait.policy;
+        wait.reason.why == decision.reason.why && decision.policy != nullptr && decision.policy->id == wait.policy;
     Queue& queue = join(node, {kind, tenant, wait.step, wait.policy, controlPlane}, givesReason);
     if (queue.reason != wait.reason) {
       queue.reason.reset();

@@ -93,6 +93,10 @@ void ClusterState::returnDisruption(const model::Pod& pod) {
 
 void ClusterState::changeSupporting(const std::function<capacity::RoomChange(capacity::Cluster&)>& change) {
   note(change(capacity_));
+  forgetPins();
+}
+
+void ClusterState::forgetPins() {
   pins_.clear();
   changes_.note(Topic::Kind::Pins);
 }
@@ -133,6 +137,7 @@ void ClusterState::touchAll() {
       if (policy->recycles()) changes_.note(Topic::Kind::Recyclable, policy->id);
     }
   }
+  forgetPins();
   changes_.note(Topic::Kind::Limits);
 }
 

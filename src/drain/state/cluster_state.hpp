@@ -92,6 +92,7 @@ class ClusterState {
 
  private:
   void note(capacity::RoomChange change);
+  void forgetPins();
   void notePod(const model::Pod& pod);
   /// Counts a node in, or with a `step` of -1 out, and returns the policies that cover it.
   std::vector<const BoundPolicy*> countNode(const TrackedNode& tracked, const model::Labels& labels, int step);

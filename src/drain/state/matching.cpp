@@ -113,6 +113,8 @@ std::vector<const BoundPolicy*> ClusterState::countNode(const TrackedNode& track
   }
   grantSizes_.count(labels, step);
   changes_.note(Topic::Kind::NodeCounts);
+  // A pod is pinned while only its own node has the labels that it needs.
+  forgetPins();
   return {covering.begin(), covering.end()};
 }
 

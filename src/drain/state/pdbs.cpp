@@ -10,6 +10,7 @@ namespace {
 
 // The keys and values of the selectors that are tried on one pod: 500 budgets of two labels each.
 constexpr std::size_t kMostSelectorWork = 2000;
+constexpr std::size_t kMostCheapBudgets = 500;
 
 std::size_t sizeOf(const model::Selector& selector) {
   std::size_t size = 0;
@@ -72,10 +73,9 @@ PdbCheck Pdbs::check(const model::Pod& pod) const {
     return true;
   });
   work_ += std::min(work, kMostSelectorWork);
-  if (!triedAll) return {.uncertain = true};
-
-  PdbCheck check{.uncertain = found->second.outlines > 0};
-  if (covering.empty()) return check;
+  PdbCheck check{.uncertain = !triedAll || found->second.outlines > 0,
+                 .costly = found->second.byName.size() > kMostCheapBudgets};
+  if (!triedAll || covering.empty()) return check;
   std::ranges::sort(covering, {}, [](const Entry* entry) -> const std::string& { return entry->budget.name; });
   covering.resize(std::min<std::size_t>(covering.size(), 2));
   for (const Entry* entry : covering) {

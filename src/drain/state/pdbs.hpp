@@ -24,6 +24,8 @@ struct PdbCheck {
   int openings = 0;
   /// Budgets that could not be read, or were too many to try, may cover the pod too.
   bool uncertain = false;
+  /// The namespace has so many budgets that each eviction is costly to the API server, which lists them all.
+  bool costly = false;
   /// Why the server would refuse the eviction, should it do so.
   std::string refusal;
 };

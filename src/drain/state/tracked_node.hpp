@@ -21,6 +21,7 @@ bool sameVersion(const model::Node& a, const model::Node& b);
 struct TrackedNode {
   std::shared_ptr<const model::Node> node;
   /// By the local clock if it was seen to join, so that a wrong clock cannot shorten its time to start up.
+  /// `view.now() + (joinedAt - view.now().steady)` gives it on both clocks.
   model::Instant joinedAt;
   /// For each of the node's conditions, since when it has had its status.
   std::vector<model::Moment> conditionsSince;

@@ -116,7 +116,7 @@ void Engine::remove(const model::Pod& pod) {
   parts_->reconciler.podGone(*known);
 }
 
-void Engine::replace(std::vector<model::Namespace> namespaces) {
+void Engine::replace(const std::vector<model::Namespace>& namespaces) {
   std::set<std::string> listed;
   for (const model::Namespace& ns : namespaces) listed.insert(ns.name);
   for (const std::string& name : parts_->cluster.policies().namespaces()) {

@@ -52,7 +52,7 @@ class Engine {
   void replace(const std::vector<capacity::NodePtr>& nodes);
   void replace(const std::vector<capacity::PodPtr>& pods);
 
-  void replace(std::vector<model::Namespace> namespaces);
+  void replace(const std::vector<model::Namespace>& namespaces);
   void put(const model::Namespace& ns);
   void remove(const model::Namespace& ns);
 

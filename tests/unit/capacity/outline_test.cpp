@@ -82,6 +82,7 @@ TEST_CASE("many namespaces of large pods share one allowance, and leave another 
     return makePod("a", "n1", {.spec = selector, .ns = ns});
   };
   std::vector<PodPtr> pods;
+  pods.reserve(340);
   for (int number = 0; number < 340; ++number) pods.push_back(large(number, fmt::format("noisy-{}", number % 20)));
   CHECK(!pods.front()->shape->outline);
   CHECK(pods.back()->shape->outline);

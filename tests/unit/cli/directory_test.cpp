@@ -21,9 +21,11 @@ Ran validateBeside(const std::string& text, const std::string& name = "other.yam
 }
 
 TEST_CASE("in a directory, a file that holds no policy is passed over even if it is not YAML") {
+  const char* deployment =
+      "{{- if .Values.on }}\nkind: Deployment\nspec:\n  nodeSelector: {{ toYaml .Values.nodes }}\n"
+      "  volumes: [{configMap: {name: draino-config}}]\n{{- end }}\n";
   for (const char* text : {
-           "{{- if .Values.on }}\nkind: Deployment\nspec:\n  nodeSelector: {{ toYaml .Values.nodes }}\n"
-           "  volumes: [{configMap: {name: draino-config}}]\n{{- end }}\n",
+           deployment,
            "kind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\ndata:\n  a: {{ .Values.a }}\n",
            "Conditions: {Big: !Equals [a, b]}\nParameters: {}\nResources:\n  Group:\n    Taints: !Ref Taints\n",
            "{\n  // conditions: none\n  \"compilerOptions\": {\"strict\": true}, /* more */\n}\n",

@@ -19,7 +19,7 @@ struct ClientRig : Rig {
   void flood(Priority priority, const std::string& ns, int count) {
     for (; count > 0; --count) {
       client->send({.http = {"POST", '/' + ns}, .priority = priority, .timeout = 1h, .ns = ns},
-                   [this, ns](Reply reply) {
+                   [this, ns](const Reply& reply) {
                      if (reply.kind == Reply::Kind::NotSent) ++dropped[ns];
                    });
     }

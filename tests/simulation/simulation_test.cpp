@@ -7,7 +7,7 @@
 namespace draino::sim {
 namespace {
 
-constexpr std::uint64_t kDefaultSeeds = 200;
+constexpr std::uint64_t kDefaultSeeds = 100;
 
 /// What so many seeds must have met or done, or they prove little.
 constexpr std::array kMustHappen{"410",

@@ -43,7 +43,8 @@ class TierWalk {
   bool mayBegin(std::span<const PodVerdict> tier) const {
     if (found_.lingering.empty()) return true;
     if (!kTiers.at(tier.front().tier).servesAs.empty()) return false;
-    if (std::ranges::any_of(tier, [&](const PodVerdict& each) { return evictions_.tried(each.pod->uid); })) return true;
+    const auto tried = [&](const PodVerdict& each) { return evictions_.tried(each.pod->uid); };
+    if (view_.state() == model::NodeState::Draining && std::ranges::any_of(tier, tried)) return true;
     if (anyBeingEvicted_) return false;
     return view_.passed(anyTerminating_ ? found_.deadline
                                         : std::min(found_.deadline, evictions_.lastProgress() + kTierPatience));

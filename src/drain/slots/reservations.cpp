@@ -62,8 +62,16 @@ capacity::Placement Reservations::place(const std::string& source, std::vector<P
                                         const std::vector<capacity::Reservation>& taken,
                                         const policy::Grant* within) const {
   if (pods.empty()) return {};
+  // A node whose drain was called off is open again, but its room is free only once the evicted pods have gone.
+  std::unordered_set<std::string_view> emptying;
+  for (const auto& [uid, entry] : entries_) {
+    const std::string& from = entry.room.pod->node;
+    if (entry.leaving && from != source && from != entry.room.node && cluster_.pods().find(from, uid))
+      emptying.insert(from);
+  }
   const auto excluded = [&](const model::Node& node) {
-    return ailing_.contains(node.name) || (within != nullptr && !within->allows(node.labels));
+    return ailing_.contains(node.name) || emptying.contains(node.name) ||
+           (within != nullptr && !within->allows(node.labels));
   };
   capacity::Request request{.source = source,
                             .pods = std::move(pods),

@@ -242,7 +242,7 @@ TenantReport Engine::tenantReport(const std::string& ns) const {
 
 bool Engine::isGranted(const std::string& ns, const std::string& node) const {
   const TrackedNode* tracked = parts_->cluster.node(node);
-  return tracked != nullptr && parts_->cluster.policies().settingsOf(ns).grant.allows(tracked->node->labels);
+  return tracked != nullptr && parts_->cluster.policies().settingsOf(ns).grant->allows(tracked->node->labels);
 }
 
 std::vector<NodeReport> Engine::nodeReports() const {

@@ -29,7 +29,7 @@ std::optional<NodeReport> asSeenBy(const ClusterState& cluster, const BoundPolic
   if (policy.spec->isPlatform()) return report;
   const auto isGranted = [&](const std::string& name) {
     const TrackedNode* tracked = cluster.node(name);
-    return tracked != nullptr && policy.grant.allows(tracked->node->labels);
+    return tracked != nullptr && policy.grant->allows(tracked->node->labels);
   };
   const capacity::Audience audience{isGranted, [&](const std::string& other) { return other == ns; }};
   const bool seesAllNodes = cluster.grantedNodes(ns) == cluster.nodes().size();
@@ -64,7 +64,7 @@ TenantReport tenantReport(const ServiceState& service, const Recycler& recycler,
   const ClusterState& cluster = service.cluster;
   const NamespaceSettings& settings = cluster.policies().settingsOf(ns);
   TenantReport tenant{.problems = settings.problems};
-  if (!settings.grant.problem.empty()) tenant.problems.insert(tenant.problems.begin(), settings.grant.problem);
+  if (!settings.grant->problem.empty()) tenant.problems.insert(tenant.problems.begin(), settings.grant->problem);
   for (const auto& policy : cluster.policies().of(ns)) {
     if (policy->standing == BoundPolicy::Standing::Retired) continue;
     PolicyReport& report = tenant.policies.emplace_back(

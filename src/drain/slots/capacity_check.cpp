@@ -114,7 +114,8 @@ std::vector<PodReport> CapacityCheck::reportMisfits(const std::string& node, con
     own.push_back(placed.pod);
     ownReports[placed.pod->uid] = &each;
   }
-  for (const capacity::PodPlacement& placed : service_.reservations.place(node, own, false, {}, &owner.grant).pods) {
+  for (const capacity::PodPlacement& placed :
+       service_.reservations.place(node, own, false, {}, owner.grant.get()).pods) {
     if (!placed.shortfall) continue;
     ownReports.at(placed.pod->uid)->reasonInGrant = capacity::describeCause(*placed.shortfall) + ", within the grant";
   }

@@ -10,7 +10,7 @@ ClusterState::ClusterState(policy::Settings settings, OwnPod ownPod, model::Mome
       ownPod_(std::move(ownPod)),
       changes_(changes),
       now_(now),
-      standIn_{std::make_shared<policy::Policy>(settings_.defaults), kStandInId, {.nodes = model::Selector{}}} {}
+      standIn_{std::make_shared<policy::Policy>(settings_.defaults), kStandInId, grantOfEveryNode()} {}
 
 bool ClusterState::setTime(model::Moment now) {
   assert(now.steady >= now_.steady);

@@ -3,10 +3,9 @@
 #include <cstddef>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 
-#include "state/label_index.hpp"
+#include "state/policy_set.hpp"
 
 namespace draino::drain {
 
@@ -16,26 +15,26 @@ class GrantSizes {
   using CountNodes = std::function<std::size_t(const model::Selector&)>;
 
   /// With no grant, forgets the tenant. `countNodes` is called only for a grant that no other tenant has.
-  void assign(const std::string& ns, const std::optional<model::Selector>& grant, const CountNodes& countNodes) {
+  void assign(const std::string& ns, const GrantPtr& grant, const CountNodes& countNodes) {
     const auto before = byTenant_.extract(ns);
-    if (grant) {
-      const auto [entry, added] = sizes_.try_emplace(*grant);
+    if (grant && grant->nodes) {
+      const auto [entry, added] = sizes_.try_emplace(grant);
       if (added) {
-        entry->second.nodes = countNodes(*grant);
-        index_.add(demandOf(*grant), &*entry);
+        entry->second.nodes = countNodes(*grant->nodes);
+        index_.add(demandOf(*grant->nodes), &*entry);
       }
       ++entry->second.tenants;
       byTenant_.emplace(ns, entry);
     }
     if (!before || --before.mapped()->second.tenants > 0) return;
-    index_.remove(demandOf(before.mapped()->first), &*before.mapped());
+    index_.remove(demandOf(*before.mapped()->first->nodes), &*before.mapped());
     sizes_.erase(before.mapped());
   }
 
   /// Counts a node in, or with a `step` of -1 out.
   void count(const model::Labels& labels, int step) {
     index_.visitCandidates(labels, [&](Sizes::value_type* entry) {
-      if (entry->first.matches(labels)) entry->second.nodes += static_cast<std::size_t>(step);
+      if (entry->first->allows(labels)) entry->second.nodes += static_cast<std::size_t>(step);
       return true;
     });
   }
@@ -50,7 +49,10 @@ class GrantSizes {
     std::size_t nodes = 0;
     std::size_t tenants = 0;
   };
-  using Sizes = std::map<model::Selector, Size>;
+  struct BySelector {
+    bool operator()(const GrantPtr& a, const GrantPtr& b) const { return *a->nodes < *b->nodes; }
+  };
+  using Sizes = std::map<GrantPtr, Size, BySelector>;
 
   Sizes sizes_;
   std::map<std::string, Sizes::iterator> byTenant_;

@@ -78,7 +78,7 @@ void ClusterState::removeNamespace(const std::string& name) {
 void ClusterState::setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign, bool atOnce) {
   std::erase_if(matchers_, [&](const auto& entry) { return entry.first == ns; });
   PolicyMatcher matcher(std::move(policies), foreign);
-  if (atOnce || matcher.advance(nodes_, policies_.settingsOf(ns).grant)) return enforce(ns, std::move(matcher));
+  if (atOnce || matcher.advance(nodes_, *policies_.settingsOf(ns).grant)) return enforce(ns, std::move(matcher));
   matchers_.emplace_back(ns, std::move(matcher));
 }
 
@@ -86,7 +86,7 @@ bool ClusterState::matchMore() {
   if (matchers_.empty()) return false;
   matchers_.splice(matchers_.end(), matchers_, matchers_.begin());
   auto& [ns, matcher] = matchers_.back();
-  if (matcher.advance(nodes_, policies_.settingsOf(ns).grant)) {
+  if (matcher.advance(nodes_, *policies_.settingsOf(ns).grant)) {
     enforce(ns, std::move(matcher));
     matchers_.pop_back();
   }
@@ -144,7 +144,7 @@ void ClusterState::changePolicies(const std::string& ns, const std::function<voi
     const auto granted = [&](const auto& entry) { return grant.matches(entry.second.node->labels); };
     return static_cast<std::size_t>(std::ranges::count_if(nodes_, granted));
   };
-  grantSizes_.assign(ns, policies_.of(ns).empty() ? std::nullopt : policies_.settingsOf(ns).grant.nodes, countGranted);
+  grantSizes_.assign(ns, policies_.of(ns).empty() ? nullptr : policies_.settingsOf(ns).grant, countGranted);
   changes_.note(Topic::Kind::Namespace, ns);
 }
 
@@ -154,11 +154,11 @@ void ClusterState::attach(TrackedNode& tracked, const BoundPolicy* policy) {
 
 void ClusterState::matchNodes(BoundPolicy& policy, const PolicyMatcher* matcher, std::size_t index) {
   policy.matched = true;
-  if (!policy.grant.nodes) return;
+  if (!policy.grant->nodes) return;
   for (auto& [name, tracked] : nodes_) {
     const std::optional<bool> selects = matcher == nullptr ? std::nullopt : matcher->selects(index, tracked.node);
     const model::Labels& labels = tracked.node->labels;
-    if (!(selects ? *selects && policy.grant.allows(labels) : policy.covers(labels))) continue;
+    if (!(selects ? *selects && policy.grant->allows(labels) : policy.covers(labels))) continue;
     countInPolicy(policy, tracked, 1);
     attach(tracked, &policy);
     notePolicies(name);

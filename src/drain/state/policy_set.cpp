@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kMostLingeringVersions = 2;
 constexpr std::size_t kMostPoliciesPerNamespace = 192;
 
-std::unique_ptr<BoundPolicy> boundTo(std::shared_ptr<const policy::Policy> spec, const policy::Grant& grant,
+std::unique_ptr<BoundPolicy> boundTo(std::shared_ptr<const policy::Policy> spec, const GrantPtr& grant,
                                      BoundPolicy::Standing standing) {
   std::string id = spec->id();
   return std::make_unique<BoundPolicy>(BoundPolicy{std::move(spec), std::move(id), grant, standing});
@@ -25,13 +25,13 @@ std::unique_ptr<BoundPolicy> boundTo(std::shared_ptr<const policy::Policy> spec,
 
 const model::Requirement* labelDemandedBy(const BoundPolicy& policy) {
   const model::Requirement* demand = demandOf(policy.spec->nodeSelector);
-  return demand != nullptr ? demand : demandOf(*policy.grant.nodes);
+  return demand != nullptr ? demand : demandOf(*policy.grant->nodes);
 }
 
 }  // namespace
 
 NamespaceSettings readNamespaceSettings(const model::Namespace& ns, const policy::Settings& flags) {
-  NamespaceSettings settings{.grant = policy::resolveGrant(ns, flags)};
+  NamespaceSettings settings{.grant = std::make_shared<policy::Grant>(policy::resolveGrant(ns, flags))};
   if (const std::string* paused = ns.annotations.find(model::names::kPaused)) {
     settings.paused = *paused != "false";
     if (settings.paused && *paused != "true") {
@@ -56,6 +56,10 @@ std::optional<model::Instant> BoundPolicy::recyclesAt(const model::Pod& pod, mod
   return maxAge ? std::optional(now.steady + (pod.createdAt + *maxAge - now.wall)) : std::nullopt;
 }
 
+GrantPtr grantOfEveryNode() {
+  return std::make_shared<policy::Grant>(policy::Grant{.nodes = model::Selector{}});
+}
+
 bool outranks(const BoundPolicy* a, const BoundPolicy* b) {
   const auto rank = [](const BoundPolicy* policy) {
     return std::tie(policy->spec->skipDrain, policy->spec->ns, policy->spec->name, policy->standing, policy->expiresAt);
@@ -66,8 +70,8 @@ bool outranks(const BoundPolicy* a, const BoundPolicy* b) {
 PolicySet::PolicySet(const policy::Settings& settings) {
   if (!settings.platform) return;
   Policies platform;
-  platform.push_back(boundTo(std::make_shared<policy::Policy>(*settings.platform),
-                             policy::Grant{.nodes = model::Selector{}}, BoundPolicy::Standing::Own));
+  platform.push_back(
+      boundTo(std::make_shared<policy::Policy>(*settings.platform), grantOfEveryNode(), BoundPolicy::Standing::Own));
   store("", std::move(platform));
 }
 
@@ -115,7 +119,7 @@ void PolicySet::install(const std::string& ns, Policies fresh, model::Instant no
   std::set<model::Instant> versions;
   for (auto& policy : old) {
     const bool succeeded = std::any_of(fresh.begin(), fresh.begin() + inForce, [&](const auto& heir) {
-      return heir->id == policy->id && (heir->grant == policy->grant || !policy->grant.nodes);
+      return heir->id == policy->id && (*heir->grant == *policy->grant || !policy->grant->nodes);
     });
     if (succeeded || fresh.size() >= kMostPoliciesPerNamespace) continue;
     if (policy->standing != BoundPolicy::Standing::Retired) policy->expiresAt = now + kLinger;
@@ -137,7 +141,7 @@ void PolicySet::expire(const std::string& ns, model::Instant now) {
 
 PolicySet::Policies PolicySet::take(const std::string& ns) {
   for (const auto& policy : of(ns)) {
-    if (policy->grant.nodes) index_.remove(labelDemandedBy(*policy), policy.get());
+    if (policy->grant->nodes) index_.remove(labelDemandedBy(*policy), policy.get());
   }
   return std::move(policies_[ns]);
 }
@@ -147,7 +151,7 @@ void PolicySet::store(const std::string& ns, Policies policies) {
   timingHeartbeats_.erase(ns);
   for (const auto& policy : policies) {
     if (policy->standing == BoundPolicy::Standing::Retired) expiry.by(policy->expiresAt);
-    if (!policy->grant.nodes) continue;
+    if (!policy->grant->nodes) continue;
     index_.add(labelDemandedBy(*policy), policy.get());
     if (policy->spec->heartbeatTimeout) timingHeartbeats_.insert(ns);
   }

@@ -24,6 +24,10 @@ inline constexpr model::Duration kLinger = std::chrono::minutes(1);
 /// The id of the policy, made of the default settings, that a plan uses where no other would fire.
 inline constexpr const char* kStandInId = "defaults";
 
+/// Never null. A grant names every label of the control plane, so all that use it share one copy.
+using GrantPtr = std::shared_ptr<const policy::Grant>;
+GrantPtr grantOfEveryNode();
+
 struct TrackedNode;
 
 /// A policy together with its grant.
@@ -38,7 +42,7 @@ struct BoundPolicy {
 
   std::shared_ptr<const policy::Policy> spec;
   std::string id;
-  policy::Grant grant;
+  GrantPtr grant;
   Standing standing = Standing::Own;
   /// For a retired policy.
   model::Instant expiresAt;
@@ -51,7 +55,7 @@ struct BoundPolicy {
   /// One that does not act can only make the service more careful.
   bool acts() const { return standing == Standing::Own && !spec->dryRun; }
   /// The grant comes first, so that a tenant's patterns neither cost nor tell anything outside it.
-  bool covers(const model::Labels& labels) const { return grant.allows(labels) && spec->selects(labels); }
+  bool covers(const model::Labels& labels) const { return grant->allows(labels) && spec->selects(labels); }
   bool recycles() const { return standing == Standing::Own && !spec->skipDrain && !recyclingNodes.empty(); }
   /// When the pod is old enough for recyclePods, if that is about it at all.
   std::optional<model::Instant> recyclesAt(const model::Pod& pod, model::Moment now) const;
@@ -62,13 +66,16 @@ bool outranks(const BoundPolicy* a, const BoundPolicy* b);
 
 /// What an admin has set on a Namespace.
 struct NamespaceSettings {
-  policy::Grant grant;
+  GrantPtr grant = std::make_shared<policy::Grant>();
   bool paused = false;
   std::optional<model::Share> maxCordoned;
   /// Annotations that cannot be read. Each is taken in its most careful sense.
   std::vector<std::string> problems;
 
-  bool operator==(const NamespaceSettings&) const = default;
+  bool operator==(const NamespaceSettings& other) const {
+    return *grant == *other.grant && paused == other.paused && maxCordoned == other.maxCordoned &&
+           problems == other.problems;
+  }
 };
 
 NamespaceSettings readNamespaceSettings(const model::Namespace& ns, const policy::Settings& flags);

@@ -128,8 +128,8 @@ class Demo:
         self.set_condition("payments-2", "NTPProblem", "True")
         status = self.status("sandbox")
         config = status["configs"][0]
-        say(f"draino refuses: {config['outsideGrant']} of the nodes that sandbox selects are outside its grant.")
-        say(f"That leaves it {config['selectedNodes']} to act on.")
+        say(f"draino refuses: payments-2 is one of {config['outsideGrant']} nodes outside sandbox's grant.")
+        say(f"Inside the grant, its policy selects {config['selectedNodes']}.")
         for warning in status["warnings"]:
             say(f"Its status warns: {warning}")
 

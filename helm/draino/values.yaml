@@ -65,6 +65,17 @@ clusterLimits: {}
 # Lets a policy's forceDeleteAfter take effect. Two copies of a stateful pod may then run at once.
 allowForceDelete: false
 
+# Lets tenants' surge and handshake take effect. The role may then patch pods, and read Deployments and Services.
+allowPodPatch: false
+# How long a surge waits for the replacement, before the node is blocked.
+# surgeTimeout: 10m
+# The longest handshake that a tenant may ask for.
+# handshakeLimit: 1h
+# Once a drain has waited this long, tenants' protections no longer keep a pod.
+# protectionLimit: never
+# How long an emptied node waits for its volumes to detach, before it is called drained.
+# volumeDetachTimeout: 2m
+
 leaderElection:
   # Names the Lease, and marks the nodes of this installation. Empty means the release's full name.
   tokenName: ""
@@ -108,6 +119,7 @@ fence:
   alsoAllow: {}
   #  nodes: {labels: [example.com/seen]}
   #  configMaps: {annotations: [example.com/last-writer]}
+  #  pods: {annotations: [example.com/last-writer]}
 
 # Rendered only with more than one replica.
 podDisruptionBudget:

@@ -14,6 +14,7 @@ from localcluster.process import run
 from localcluster.replica import SOURCE_DIR
 
 LEASES = "coordination.k8s.io"
+POD_PATCH_RIGHTS = [("patch", "pods", "default", "any"), ("watch", "services"), ("watch", "deployments", "", "", "apps")]
 POLICY_SCHEMA = json.loads((SOURCE_DIR / "configs" / "policy.schema.json").read_text())
 POLICY_KEYS = POLICY_SCHEMA["definitions"]["policy"]["properties"]
 
@@ -51,6 +52,10 @@ class RenderingTest(unittest.TestCase):
             ({"clusterLimits": {"maxCordoned": 0}}, ["--cluster-max-cordoned=0"]),
             ({"clusterLimits": {"evictionRate": 0.5}}, ["--eviction-rate=0.5"]),
             ({"defaultAllowedNodes": "t={namespace}"}, ["--default-allowed-nodes=t={namespace}"]),
+            ({"allowPodPatch": None}, []),  # As after --reuse-values from a chart that had no such value.
+            ({"allowPodPatch": True, "surgeTimeout": "5m"}, ["--allow-pod-patch", "--surge-timeout=5m"]),
+            ({"handshakeLimit": "2h", "protectionLimit": "never"}, ["--handshake-limit=2h", "--protection-limit=never"]),
+            ({"volumeDetachTimeout": 0}, ["--volume-detach-timeout=0"]),
             ({"maxAllowedNodes": "*"}, ["--max-allowed-nodes=*"]),
             ({"extraArgs": ["--debug", '--x=a: "b" #\n- c']}, ["--debug", '--x=a: "b" #\n- c']),
             ({"extraArgs": {"debug": "", "node-label": ["a", "b"]}}, ["--debug", "--node-label=a", "--node-label=b"]),
@@ -68,6 +73,8 @@ class RenderingTest(unittest.TestCase):
             ({"extraArgs": {"dry-run": False}}, "turned that mode on"),
             ({"extraArgs": ["--skip-drain=false"]}, "turned that mode on"),
             ({"extraArgs": ["--config-name=other"]}, "set configName"),
+            ({"extraArgs": ["--allow-pod-patch"]}, "set allowPodPatch"),
+            ({"surgeTimeout": "never"}, "surgeTimeout"),
         ):
             with self.subTest(values=values), self.assertRaisesRegex(SetupError, pattern):
                 render(**values)
@@ -185,7 +192,7 @@ class InstallTest(ClusterTest):
             ("patch", "configmaps", "default", "other"),
             ("create", "configmaps", "default"),
             ("delete", "pods", "default", "any"),
-            ("patch", "pods", "default", "any"),
+            *POD_PATCH_RIGHTS,
             ("delete", "nodes", "", "any"),
             ("patch", "namespaces", "", "default"),
             ("update", "leases", own, "kube-scheduler", LEASES),
@@ -193,6 +200,24 @@ class InstallTest(ClusterTest):
         ):
             with self.subTest(request=request):
                 self.assertFalse(installation.may(*request))
+
+    def test_an_upgrade_that_reuses_values_adds_the_rights_for_pods_together_with_their_fence(self):
+        installation = self.install({"allowPodPatch": None})
+        fences = len(installation.fence())
+        installation.helm("upgrade", installation.name, str(CHART), "--reuse-values", "--set=allowPodPatch=true")
+        wait_for("the new rights", lambda: all(installation.may(*right) for right in POD_PATCH_RIGHTS))
+        self.assertEqual((fences, len(installation.fence())), (2, 3) if fences else (0, 0))
+        self.assertFalse(installation.may("patch", "deployments", "default", "any", "apps"))
+        self.assertFalse(installation.may("delete", "pods", "default", "any"))
+
+    def test_the_command_in_its_notes_prints_a_long_status_whole(self):
+        installation, status = self.install({}), json.dumps({"warnings": ["long " * 100]})
+        metadata = {"annotations": {"draino/status": status}}
+        self.api.create(objects.manifest("ConfigMap", objects.CONFIG_NAME, installation.namespace, metadata))
+        self.stack.callback(self.api.delete, "ConfigMap", objects.CONFIG_NAME, installation.namespace)
+        (command,) = re.findall(r"kubectl .* configmap .*", installation.helm("get", "notes", installation.name))
+        command = command.replace("NAMESPACE", installation.namespace)
+        self.assertEqual(run(["sh", "-c", command], self.cluster.environment()), status)
 
 
 class LimitedPriorityTest(unittest.TestCase):

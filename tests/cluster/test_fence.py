@@ -81,6 +81,30 @@ REFUSED = {
     ],
 }
 
+REPLICA_SET = objects.pod("any", "default")["metadata"]["ownerReferences"][0]
+DEPLOYMENT = {**REPLICA_SET, "kind": "Deployment", "uid": "2", "blockOwnerDeletion": True}
+DETACH = {
+    "metadata": {
+        "labels": {"pod-template-hash": None},
+        "annotations": {"draino/detached": "{}"},
+        "ownerReferences": [{"$patch": "delete", "uid": REPLICA_SET["uid"]}, DEPLOYMENT],
+    }
+}
+REQUEST = ("draino/eviction-requested", "draino/eviction-deadline")
+ALLOWED_ON_PODS = [
+    DETACH,
+    labels(**{"pod-template-hash": "other"}),
+    annotations(dict.fromkeys(REQUEST, "text")),
+    annotations(dict.fromkeys([*REQUEST, "draino/eviction-ready", "draino/detached"])),
+]
+REFUSED_ON_PODS = [
+    *METADATA,
+    (annotations({"draino/eviction-ready": "forged"}), "metadata.annotations.draino/eviction-ready"),
+    (annotations({"draino/status": "{}"}), "metadata.annotations.draino/status"),
+    ({**DETACH, "spec": {"containers": [{"name": "app", "image": "other"}]}}, "spec"),
+    ({"spec": {"activeDeadlineSeconds": 1}}, "spec"),
+]
+
 
 class FenceTest(ClusterTest):
     """Each release here stands behind its own policies alone. Before Kubernetes 1.30 there must be none."""
@@ -104,8 +128,12 @@ class FenceTest(ClusterTest):
 
     def refusal(self, api, resource, change):
         """What the server says against the change, as a dry run; empty if it is allowed."""
-        node = path_of("Node", "fenced", subresource=resource.partition("/")[2])
-        path = path_of("ConfigMap", objects.CONFIG_NAME, "default") if resource == "configmaps" else node
+        path = {
+            "nodes": path_of("Node", "fenced"),
+            "nodes/status": path_of("Node", "fenced", subresource="status"),
+            "configmaps": path_of("ConfigMap", objects.CONFIG_NAME, "default"),
+            "pods": path_of("Pod", "fenced", "default"),
+        }[resource]
         try:
             api.request("PATCH", f"{path}?dryRun=All", change, "strategic-merge-patch+json")
         except ApiError as error:
@@ -127,6 +155,22 @@ class FenceTest(ClusterTest):
                 with self.subTest(resource=resource, change=change):
                     self.assert_refused(account, resource, change, f"draino may not change {field}")
                     self.assertEqual(self.refusal(self.api, resource, change), "")
+
+    def test_on_a_pod_it_changes_only_the_hash_the_owner_and_its_own_marks_and_may_still_evict(self):
+        marks = {"kept": "yes", **dict.fromkeys([*REQUEST, "draino/eviction-ready", "draino/drain-retry"], "1")}
+        self.api.create(objects.pod("fenced", "default", "", {"pool": "a", "pod-template-hash": "h"}, marks))
+        self.stack.callback(self.api.delete, "Pod", "fenced", "default")
+        account = self.account("patching", {"allowPodPatch": True})
+        for change in ALLOWED_ON_PODS:
+            with self.subTest(change=change):
+                self.assertEqual(self.refusal(account, "pods", change), "")
+        for change, field in REFUSED_ON_PODS:
+            with self.subTest(change=change):
+                self.assert_refused(account, "pods", change, f"draino may not change {field}")
+                self.assertEqual(self.refusal(self.api, "pods", change), "")
+        eviction = {**objects.manifest("Eviction", "fenced", "default"), "apiVersion": "policy/v1"}
+        account.request("POST", path_of("Pod", "fenced", "default", "eviction"), eviction)
+        self.assertIsNone(self.api.find("Pod", "fenced", "default"))
 
     def test_a_large_config_map_takes_a_status_until_it_has_too_many_annotations(self):
         account, status = self.account("large"), annotations({"draino/status": "{}"})

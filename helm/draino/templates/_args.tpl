@@ -71,6 +71,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{/* Stops the install for an extra argument that the service would refuse, or that the role or the probes rely on. */}}
 {{- define "draino.checkExtraArgs" }}
 {{- $owned := dict
+  "--allow-pod-patch" "set allowPodPatch, which also grants the rights"
   "--config-name" "set configName"
   "--leader-election-token-name" "set leaderElection.tokenName"
   "--listen" "the probes need port 10002"
@@ -93,11 +94,13 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{- include "draino.checkExtraArgs" .Values.extraArgs }}
 {{- include "draino.flags" (dict
   "allowForceDelete" .Values.allowForceDelete
+  "allowPodPatch" .Values.allowPodPatch
   "clusterMaxConcurrentDrains" $limits.maxConcurrentDrains
   "clusterMaxCordoned" $limits.maxCordoned
   "configName" .Values.configName
   "defaultAllowedNodes" (.Values.defaultAllowedNodes | default false)
   "dryRun" .Values.dryRun
+  "handshakeLimit" .Values.handshakeLimit
   "leaderElectionLeaseDuration" $election.leaseDuration
   "leaderElectionRenewDeadline" $election.renewDeadline
   "leaderElectionRetryPeriod" $election.retryPeriod
@@ -105,6 +108,9 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "listen" ":10002"
   "maxAllowedNodes" (.Values.maxAllowedNodes | default false)
   "namespace" .Release.Namespace
+  "protectionLimit" .Values.protectionLimit
+  "surgeTimeout" .Values.surgeTimeout
+  "volumeDetachTimeout" .Values.volumeDetachTimeout
 ) }}
 {{- include "draino.flags" (omit $limits "maxConcurrentDrains" "maxCordoned") }}
 {{- include "draino.flags" .Values.defaults }}

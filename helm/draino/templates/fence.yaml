@@ -2,6 +2,7 @@
 {{- $user := printf "system:serviceaccount:%s:%s" .Release.Namespace (include "draino.serviceAccountName" .) }}
 {{- $alsoAllowed := dig "alsoAllow" dict (.Values.fence | default dict) }}
 {{- range $kind, $allowed := .Files.Get "files/fence.yaml" | fromYaml }}
+{{- if or (not $allowed.onlyWith) (get $.Values ($allowed.onlyWith | default "")) }}
 {{- range $map, $keys := get $alsoAllowed $kind | default dict }}
 {{- $path := printf "metadata.%s" $map }}
 {{- $_ := set $allowed.keys $path (concat (get $allowed.keys $path | default list) $keys) }}
@@ -34,5 +35,6 @@ metadata:
 spec:
   policyName: {{ $name }}
   validationActions: [Deny]
+{{- end }}
 {{- end }}
 {{- end }}

@@ -106,11 +106,15 @@ class Installation:
             return []
 
     def is_fenced(self) -> bool:
-        """Whether admission now stops the service account at both nodes and ConfigMaps, whatever its role allows."""
+        """Whether admission now stops the service account at each fenced kind, whatever its role allows."""
         api = self.cluster.api.as_superuser(self.user)
-        for kind, namespace in (("Node", ""), ("ConfigMap", self.namespace)):
+        probes = [objects.manifest("Node", "fence-probe"), objects.manifest("ConfigMap", "fence-probe", self.namespace)]
+        if "--allow-pod-patch" in self.arguments:
+            probes.append(objects.pod("fence-probe", self.namespace))
+        for probe in probes:
+            path = path_of(probe["kind"], namespace=probe["metadata"].get("namespace", ""))
             try:
-                api.request("POST", f"{path_of(kind, '', namespace)}?dryRun=All", objects.manifest(kind, "fence-probe"))
+                api.request("POST", f"{path}?dryRun=All", probe)
                 return False
             except ApiError as error:
                 if "draino may" not in str(error):

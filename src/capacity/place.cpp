@@ -61,6 +61,10 @@ bool holdsDespiteDoubt(const Shortfall& refused) {
   return std::ranges::all_of(refused.refusals, [](const Refusal& refusal) { return refusal.rule <= Rule::HostPorts; });
 }
 
+std::size_t stepsFor(const Inventory& inventory, const Request& request) {
+  return std::min(stepsAllowed(inventory), request.bounds.mostSteps);
+}
+
 class Placer {
  public:
   Placer(const Inventory& inventory, const Request& request, std::uint32_t attempt)
@@ -79,7 +83,7 @@ class Placer {
     if (moving.empty()) return result;
     keepPromises();
     placePending();
-    trial_.effort().allow(stepsAllowed(inventory_));
+    trial_.effort().allow(stepsFor(inventory_, request_));
     std::ranges::sort(moving, largestFirst_, [](const PodPlacement* placement) { return placement->pod.get(); });
     if (attempt_ > 0) {
       std::ranges::stable_sort(moving, {}, [&](const PodPlacement* each) { return lot(each->pod->name, attempt_); });
@@ -128,7 +132,7 @@ class Placer {
     // The nominated go first: their room is spoken for.
     std::ranges::stable_partition(pending, [](const model::Pod* pod) { return !pod->nominatedNode.empty(); });
     for (const model::Pod* pod : pending) {
-      trial_.effort().allow(stepsAllowed(inventory_) / pending.size());
+      trial_.effort().allow(stepsFor(inventory_, request_) / pending.size());
       if (const auto offer = offerForPending(*pod)) take(*pod, *offer);
     }
   }
@@ -221,7 +225,7 @@ void tryOtherOrders(const Inventory& inventory, const Request& request, Placemen
   constexpr std::size_t kNodeVisits = 4000;
   const std::size_t attempts = std::clamp<std::size_t>(kNodeVisits / inventory.hosts.size(), 1, kMostAttempts);
   std::size_t steps = 0;
-  for (std::uint32_t attempt = 1; attempt <= attempts && steps < stepsAllowed(inventory); ++attempt) {
+  for (std::uint32_t attempt = 1; attempt <= attempts && steps < stepsFor(inventory, request); ++attempt) {
     Placer placer(inventory, request, attempt);
     const Placement other = placer.run();
     steps += placer.stepsSpent();

@@ -68,7 +68,7 @@ std::string describeInFull(const Shortfall& shortfall, const Audience& audience)
     case Chance: return "may not fit: its neighbours decide that, and the scheduler may place them otherwise";
     case NoRoom: break;
   }
-  return describeNoRoom(shortfall, audience);
+  return describeNoRoom(shortfall, audience) + (shortfall.triggeredLeftOut ? "; triggered nodes were left out" : "");
 }
 
 std::string_view describeCauseToOutsider(Shortfall::Cause cause) {

@@ -25,7 +25,11 @@ Trial::Trial(const Inventory& inventory, const Request& request, std::uint32_t a
   for (const Host& host : inventory.hosts) loads_.push_back(&host.load());
   chooseUnheeded();
   candidates_.reserve(inventory.hosts.size());
-  for (const HostId id : inventory.hostsByName()) {
+  std::vector<HostId> among;
+  for (const std::string& name : request.bounds.among) {
+    if (const auto id = inventory.findHost(name)) among.push_back(*id);
+  }
+  for (const HostId id : request.bounds.among.empty() ? inventory.hostsByName() : among) {
     const Host& host = inventory.hosts[id];
     if (!host.node || !host.ready || cordoned(id) || (request.excluded && request.excluded(*host.node))) continue;
     candidates_.push_back({.host = id});

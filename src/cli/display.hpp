@@ -25,6 +25,8 @@ std::string shown(std::string_view text);
 std::string counted(std::size_t count, std::string_view one, std::string_view many);
 /// Such as `[###+++....]`: `#` up to the first share of the whole, `+` up to the second.
 std::string bar(double first, double second);
+/// Prints `lead` and then the text, wrapped between words so that its further lines start below its first.
+void printWrapped(const Console& console, std::string_view lead, std::string_view text, std::string_view code = {});
 void printNotes(const Console& console, const std::vector<std::string>& notes);
 
 /// Null if the text is empty.
@@ -32,6 +34,7 @@ yaml::Node textOrNull(std::string_view text);
 yaml::Node textList(const std::vector<std::string>& texts);
 
 /// Columns aligned as kubectl prints them. Cells are made printable, and an empty one shows as `-`.
+/// On a narrow console the last column wraps, and columns for which there is no room go below their row.
 class Table {
  public:
   explicit Table(std::vector<std::string> headings) { add(std::move(headings)); }
@@ -48,6 +51,9 @@ class Table {
     std::size_t width = 0;
     std::string_view style;
   };
+
+  /// Each column's width with the gap after it, for those that stay side by side.
+  std::vector<std::size_t> layOut(std::size_t room) const;
 
   std::vector<std::vector<Cell>> rows_;
 };

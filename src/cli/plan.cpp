@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kPlanUsage = R"(Usage: drainoctl plan [FLAG...]
 
 Shows what the service would do now and why: for each node, and for each of its pods. It writes nothing.
-The exit status is 1 if a drain would not complete.
+The exit status is 1 if a drain would not complete, or would evict a pod that is not known to fit elsewhere.
 
 Examples:
   drainoctl plan
@@ -140,11 +140,12 @@ void printPlanText(const PlanAnswer& answer, const Service& service, const Conso
   console.out << '\n';
   for (const plan::NodeForecast& node : answer.nodes) {
     if (node.obstacle.empty()) continue;
-    const std::string verdict = fmt::format("The drain of {} would not complete:", shown(node.report.name));
-    console.out << painted(console, style::kRed, verdict) << ' ' << shown(node.obstacle) << ".\n";
+    const char* verdict = node.goesAhead ? "would go ahead, although" : "would not complete:";
+    printWrapped(console, "", shown(fmt::format("The drain of {} {} {}.", node.report.name, verdict, node.obstacle)),
+                 node.goesAhead ? style::kYellow : style::kRed);
   }
   printNotes(console, answer.notes);
-  console.out << service.describeFlags() << '\n';
+  printWrapped(console, "", service.describeFlags());
 }
 
 void printPlanJson(const PlanAnswer& answer, const Service& service, std::ostream& out) {

@@ -55,7 +55,7 @@ Exit watchStatus(const Invocation& call, Source& source, const std::string& node
     std::string content = yaml::toJson(statusAsJson(view));
     if (redraws || content != last) {
       std::ostringstream frame;
-      printStatus(call, view, sizes, {console.in, frame, console.err, console.terminal, console.colour});
+      printStatus(call, view, sizes, {console.in, frame, console.err, console.terminal, console.colour, console.width});
       const bool separated = !last.empty() && !call.json;
       console.out << (redraws ? kClearScreen : separated ? "\n" : "") << frame.str() << std::flush;
     }

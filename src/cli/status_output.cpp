@@ -38,7 +38,7 @@ std::string_view stateStyle(std::string_view state) {
 }
 
 void printField(std::string_view name, std::string_view value, const Console& console) {
-  if (!value.empty()) console.out << fmt::format("{:<15}{}\n", fmt::format("{}:", name), shown(value));
+  if (!value.empty()) printWrapped(console, fmt::format("{:<15}", fmt::format("{}:", name)), shown(value));
 }
 
 void printCluster(const status::Cluster& cluster, const Console& console) {

@@ -66,7 +66,8 @@ std::vector<PodForecast> podsOf(const drain::DrainPlan& plan) {
   return pods;
 }
 
-std::string obstacleOf(const drain::NodeReport& report, const drain::DrainPlan& plan) {
+void setObstacle(NodeForecast& node, const drain::DrainPlan& plan, bool waitsForRoom) {
+  const drain::NodeReport& report = node.report;
   std::vector<std::string> obstacles;
   const Why why = report.reason.why;
   if (why == Why::Blocked || (isLasting(why) && why != Why::Capacity)) obstacles.push_back(report.reason.text);
@@ -75,9 +76,10 @@ std::string obstacleOf(const drain::NodeReport& report, const drain::DrainPlan& 
   if (staying > 0) obstacles.push_back(staying == 1 ? "1 pod stays" : fmt::format("{} pods stay", staying));
   if (plan.refusedByBudget) obstacles.emplace_back("a PodDisruptionBudget refuses an eviction");
   const capacity::Verdict fits = plan.placement.verdict();
+  node.goesAhead = obstacles.empty() && fits != capacity::Verdict::Yes && !waitsForRoom;
   if (fits == capacity::Verdict::No) obstacles.emplace_back("not every pod fits elsewhere");
   if (fits == capacity::Verdict::Unknown) obstacles.emplace_back("not every pod is known to fit elsewhere");
-  return fmt::format("{}", fmt::join(obstacles, "; "));
+  node.obstacle = fmt::format("{}", fmt::join(obstacles, "; "));
 }
 
 /// Reads the nodes out of an offline run. Drains that wait are placed one after another, so none counts on the same
@@ -115,7 +117,9 @@ class NodeReader {
     if (!plan) return;
     node.pods = podsOf(*plan);
     node.fits = plan->placement.verdict();
-    node.obstacle = obstacleOf(report, *plan);
+    const bool checks = policyOf(inputs_, run_, report.policy).capacityCheck == policy::CapacityCheck::Require;
+    setObstacle(node, *plan,
+                checks && !drain::isOfKind(why, {ReasonKind::Drain}) && run_.nodes().at(report.name).ready());
     node.destinations = std::move(plan->placement.destinations);
     // The engine has booked the room of a drain that has started.
     if (report.state == model::NodeState::Draining || why == Why::Capacity) return;

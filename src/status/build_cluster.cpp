@@ -105,6 +105,12 @@ class ClusterViewBuilder {
     Node entry{.name = source.name, .state = "healthy", .reason = "no trigger fires"};
     if (detailed) entry.selectedBy = selectorsOf(source);
     if (detailed && entry.selectedBy.empty()) entry.reason = "no policy selects it";
+    if (source.unschedulable) {
+      entry.state = "unschedulable";
+      entry.reason = "cordoned by someone else; " + entry.reason;
+    } else if (!source.ready()) {
+      entry.state = "not-ready";
+    }
     const plan::NodeForecast* forecast = forecast_.find(source.name);
     if (forecast == nullptr) return entry;
     const drain::NodeReport& report = forecast->report;

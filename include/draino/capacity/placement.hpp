@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -50,6 +52,14 @@ struct Reservation {
   std::vector<StorageUse> storage;
 };
 
+/// Makes a placement cheaper, for those who ask for many.
+struct Bounds {
+  /// If not empty, only these nodes are tried.
+  std::set<std::string> among;
+  /// Lowers the bound on the work.
+  std::size_t mostSteps = SIZE_MAX;
+};
+
 struct Request {
   /// The node that the pods leave. It takes nothing, unless `sourceStaysOpen`.
   std::string source;
@@ -60,6 +70,7 @@ struct Request {
   std::vector<Reservation> reservations;
   /// The pods are evicted with no cordon, so their replacements may come back.
   bool sourceStaysOpen = false;
+  Bounds bounds;
 };
 
 struct PodPlacement {

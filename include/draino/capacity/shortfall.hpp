@@ -72,6 +72,8 @@ struct Shortfall {
   std::optional<model::SupportingKind> missingKind;
   std::optional<Lack> lack;
   std::vector<Refusal> refusals;
+  /// Other nodes were not tried, as they are triggered too.
+  bool triggeredLeftOut = false;
 
   bool operator==(const Shortfall&) const = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@ struct Console {
   /// `out` is a terminal.
   bool terminal = false;
   bool colour = false;
+  /// In columns. With zero, no line is wrapped.
+  std::size_t width = 0;
 };
 
 /// Runs drainoctl with these arguments, less the program's name. Returns its exit status.

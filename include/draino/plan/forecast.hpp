@@ -62,8 +62,10 @@ struct NodeForecast {
   /// The service would cordon it now.
   bool cordons = false;
   capacity::Verdict fits = capacity::Verdict::Yes;
-  /// Why its drain would not complete. Empty if it would, or if there is no drain.
+  /// Why its drain would not complete, or would strand a pod. Empty if neither, or if there is no drain.
   std::string obstacle;
+  /// The only obstacle is a lack of room, for which this drain does not wait.
+  bool goesAhead = false;
   std::vector<PodForecast> pods;
   std::vector<capacity::NodeUse> destinations;
 

@@ -18,7 +18,7 @@ struct Limit {
 
 struct Node {
   std::string name;
-  /// That of the label draino/state, or `held`, `pending` or `healthy`.
+  /// That of the label draino/state, or `held`, `pending`, `unschedulable`, `not-ready` or `healthy`.
   std::string state;
   std::string policy;
   std::string reason;

@@ -59,8 +59,8 @@ void Reservations::setAiling(const std::string& node, bool ailing) {
 }
 
 capacity::Placement Reservations::place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen,
-                                        const std::vector<capacity::Reservation>& taken,
-                                        const policy::Grant* within) const {
+                                        const std::vector<capacity::Reservation>& taken, const policy::Grant* within,
+                                        capacity::Bounds bounds) const {
   if (pods.empty()) return {};
   // A node whose drain was called off is open again, but its room is free only once the evicted pods have gone.
   std::unordered_set<std::string_view> emptying;
@@ -77,9 +77,18 @@ capacity::Placement Reservations::place(const std::string& source, std::vector<P
                             .pods = std::move(pods),
                             .excluded = excluded,
                             .reservations = taken,
-                            .sourceStaysOpen = sourceStaysOpen};
+                            .sourceStaysOpen = sourceStaysOpen,
+                            .bounds = std::move(bounds)};
   for (const auto& [uid, entry] : entries_) request.reservations.push_back(entry.room);
-  return cluster_.capacity().place(request);
+  capacity::Placement placement = cluster_.capacity().place(request);
+  if (placement.verdict() != capacity::Verdict::No) return placement;
+  const bool leftOut = std::ranges::any_of(ailing_, [&](const std::string& name) {
+    return name != source && (within == nullptr || within->allows(cluster_.node(name)->node->labels));
+  });
+  for (capacity::PodPlacement& placed : placement.pods) {
+    if (placed.shortfall) placed.shortfall->triggeredLeftOut = leftOut;
+  }
+  return placement;
 }
 
 void Reservations::reserve(const std::string& source, const capacity::Placement& placement) {

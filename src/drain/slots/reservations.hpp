@@ -27,8 +27,8 @@ class Reservations {
 
   /// Finds room for the pods outside what is reserved, here or in `taken`. It reserves nothing.
   capacity::Placement place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen = false,
-                            const std::vector<capacity::Reservation>& taken = {},
-                            const policy::Grant* within = nullptr) const;
+                            const std::vector<capacity::Reservation>& taken = {}, const policy::Grant* within = nullptr,
+                            capacity::Bounds bounds = {}) const;
   void reserve(const std::string& source, const capacity::Placement& placement);
   /// Places a drain's pods anew, together with any of `pods` that have no reservation.
   void renew(const std::string& source, std::vector<PodPtr> pods);

@@ -16,11 +16,12 @@ struct Ran {
   std::string err;
 };
 
-inline Ran drainoctl(const std::vector<std::string>& args, const std::string& input = {}, bool terminal = false) {
+inline Ran drainoctl(const std::vector<std::string>& args, const std::string& input = {}, bool terminal = false,
+                     std::size_t width = 0) {
   std::istringstream in(input);
   std::ostringstream out;
   std::ostringstream err;
-  Console console{in, out, err, terminal, terminal};
+  Console console{in, out, err, terminal, terminal, width};
   const int status = run(args, console);
   return {status, out.str(), err.str()};
 }

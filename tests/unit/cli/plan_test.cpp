@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -125,6 +126,35 @@ TEST_CASE("plan gives its reasons in words") {
   says({tenant(), config()}, 0, "has no PodDisruptionBudgets; if the cluster has some");
   says({tenant(), config(), pod({"db", "n1", "1", "", "volumes: [{name: v, persistentVolumeClaim: {claimName: d}}]"})},
        1, "has no persistentvolumeclaims; a whole snapshot comes from: kubectl get -A");
+}
+
+TEST_CASE("plan tells a drain that goes ahead without room from one that waits for it") {
+  const auto full = [](const std::string& keys) {
+    return onSnapshot(cluster({tenant(), config(keys), pod({"big", "n2", "4"})}), {"plan"});
+  };
+  checkRan(full(""), 1, "The drain of n1 would go ahead, although not every pod fits elsewhere.");
+  checkRan(full("capacityCheck: require"), 1, "The drain of n1 would not complete: not every pod fits elsewhere.");
+  CHECK(full("").out.find("left out") == std::string::npos);
+  checkRan(onSnapshot(cluster({tenant(), config()}), {"plan", "--node=n2"}), 1,
+           "fits nowhere; 4 nodes fail its node selector; triggered nodes were left out");
+}
+
+TEST_CASE("plan and status fit a narrow terminal, and lose no word") {
+  const std::string far = "ip-10-120-113-17.eu-west-1.compute.internal";
+  const std::string objects =
+      snapshotOf(cluster({tenant(), config("maxCordoned: 1"), budget(0), node({"n3", true}), node({far}), lease(""),
+                          pod({"checkout-frontend-7d7bc8978f-kdzfs", "n1"})}));
+  for (const std::vector<std::string>& args : std::vector<std::vector<std::string>>{
+           {"plan", "--snapshot=-"}, {"status", "--snapshot=-"}, {"status", "--snapshot=-", "n1"}}) {
+    const std::string narrow = drainoctl(args, objects, false, 80).out;
+    std::istringstream lines(narrow);
+    for (std::string line; std::getline(lines, line);) CHECK_MESSAGE(line.size() <= 80, narrow);
+    std::istringstream words(drainoctl(args, objects).out);
+    for (std::string word; words >> word;) {
+      const bool heading = std::ranges::all_of(word, [](char c) { return c >= 'A' && c <= 'Z'; });
+      CHECK_MESSAGE((heading || word == "-" || narrow.find(word) != std::string::npos), word);
+    }
+  }
 }
 
 TEST_CASE("plan takes the flags from the command line, else from the Lease that a tenant's status names") {

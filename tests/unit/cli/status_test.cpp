@@ -31,6 +31,15 @@ TEST_CASE("status tells one node's story") {
   checkRan(onSnapshot(blockedCluster(), {"status", "n9"}), 2, "there is no node");
 }
 
+TEST_CASE("status does not call a node healthy that someone cordoned") {
+  std::string cordoned = node({"n3"});
+  cordoned.replace(cordoned.find("false"), 5, "true");
+  const Objects objects = cluster({tenant(), config(), cordoned});
+  checkRan(onSnapshot(objects, {"status", "n3"}), 0,
+           "unschedulable\nReason:        cordoned by someone else; no trigger");
+  checkRan(onSnapshot(objects, {"status", "n2"}), 0, "State:         healthy");
+}
+
 TEST_CASE("status shows a node's state as it is, not as the plan has it") {
   const yaml::Node json = jsonOf(onSnapshot(cluster({tenant(), config()}), {"status", "-ojson"}));
   CHECK(json["nodes"].children.at(0)["state"].text == "pending");

@@ -26,6 +26,7 @@ defaults: {}
 #  evictStatefulSetPods: false
 #  evictEmptyDirPods: false
 #  evictUnreplicatedPods: false
+#  scratchVolumes: [istio-*]
 #  skipDrain: false
 #  drainBuffer: 10m
 #  maxConcurrentDrains: 1

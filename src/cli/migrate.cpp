@@ -53,7 +53,7 @@ std::string yamlValue(const yaml::Node& value) {
 }
 
 std::string policyAsYaml(const policy::Policy& policy) {
-  const yaml::Node defaults = policy::normalForm({});
+  const yaml::Node defaults = policy::normalForm(policy::Policy());
   std::string text;
   for (const yaml::Node& value : policy::normalForm(policy).children) {
     const bool isDefault = yaml::toJson(value) == yaml::toJson(defaults[value.key]);

@@ -58,6 +58,19 @@ void Caches::watch(const kube::Kind<T>& kind, kube::InformerOptions options, kub
   cache.informer = std::make_unique<kube::Informer<T>>(context_.client, std::move(options), std::move(sink), kind);
 }
 
+// Only surges wait for these kinds, and only surges are off if the role may not read them.
+template <class T>
+void Caches::watchForSurges(drain::SurgeKind kind) {
+  const kube::Kind<T> api = kube::kindOf<T>();
+  kube::Sink<T> sink = engineSink<T>();
+  sink.live = [this, kind](bool live) {
+    context_.tell().setAccess(kind, live ? drain::Access::Current : drain::Access::Stale);
+  };
+  sink.forbidden = [this, kind] { context_.tell().setAccess(kind, drain::Access::Forbidden); };
+  caches_[std::string(api.resource.plural)].holdsUp = false;
+  watch(api, {}, std::move(sink));
+}
+
 Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, std::uint64_t seed)
     : context_(context), seed_(seed) {
   watch(kube::withStandIns<model::Namespace>(), {}, engineSink<model::Namespace>());
@@ -72,6 +85,10 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
   watch(kube::kindOf<model::Pod>(), {}, sharingLists(engineSink<model::Pod>(), replacePods));
   watch(kube::kindOf<model::Pdb>(), {}, engineSink<model::Pdb>());
   for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api, 0);
+  if (context.settings.allowPodPatch) {
+    watchForSurges<model::Deployment>(drain::SurgeKind::Deployments);
+    watchForSurges<model::Service>(drain::SurgeKind::Services);
+  }
 }
 
 void Caches::watchNodes(NodeConditions& conditions) {

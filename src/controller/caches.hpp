@@ -50,6 +50,8 @@ class Caches {
   /// Completes the sink with the bookkeeping of liveness, and starts the informer.
   template <class T>
   void watch(const kube::Kind<T>& kind, kube::InformerOptions options, kube::Sink<T> sink);
+  template <class T>
+  void watchForSurges(drain::SurgeKind kind);
   void watchNodes(NodeConditions& conditions);
   void watchSupporting(const model::SupportingApi& api, std::size_t attempt);
   void logUnserved(std::string_view api);

@@ -204,6 +204,7 @@ class Controller::Impl {
     for (const model::Eviction& eviction : actions.evictions) {
       writer_.evict(eviction, reportBack(eviction), recheck(eviction));
     }
+    for (const model::PodPatch& patch : actions.podPatches) writer_.patchPod(patch, reportBack(patch), recheck(patch));
     if (actions.handover) {
       elector_.publish({{std::string(model::names::kHandover), kube::encodeHandover(*actions.handover)}},
                        onLoop([this, handover = *actions.handover](bool stored) {

@@ -164,7 +164,10 @@ void Tenants::remove(const std::string& ns) {
   reads_.cancel(ns);
   turns_.cancel(ns);
   writes_.cancel(ns);
-  if (tenant.everRead) context_.tell().setPolicies(ns, {});
+  if (tenant.everRead) {
+    context_.tell().setPolicies(ns, {});
+    context_.tell().setWorkloads(ns, std::nullopt);
+  }
   context_.telemetry.tenantPresent(ns, false);
   if (mayLog(tenant.pace)) context_.telemetry.log(Level::Info, "config removed", {{"tenant", ns}});
 }
@@ -210,11 +213,12 @@ void Tenants::readDue() {
 
 void Tenants::read(Tenant& tenant) {
   const model::Instant started = context_.now();
-  std::vector<policy::Policy> policies = parse(tenant);
+  drain::TenantConfig config = parse(tenant);
   tenant.acceptedAsLeader |= leading_ && tenant.verdict.accepted();
   tenant.other = tenant.statusWriter ? track(*tenant.statusWriter, !isRestless(tenant.pace)) : nullptr;
-  if (mayLog(tenant.pace)) logVerdict(tenant, policies.size());
-  context_.tell().setPolicies(tenant.ns, std::move(policies), tenant.foreign());
+  if (mayLog(tenant.pace)) logVerdict(tenant, config.policies.size());
+  context_.tell().setPolicies(tenant.ns, std::move(config.policies), tenant.foreign());
+  context_.tell().setWorkloads(tenant.ns, std::move(config.workloads), tenant.foreign());
   tenant.unread = false;
   tenant.everRead = true;
   reads_.cancel(tenant.ns);
@@ -222,7 +226,7 @@ void Tenants::read(Tenant& tenant) {
   tenant.pace.nextRead = context_.now() + std::max(kLeastReadGap, kReadCostFactor * tenant.pace.lastRead);
 }
 
-std::vector<policy::Policy> Tenants::parse(Tenant& tenant) const {
+drain::TenantConfig Tenants::parse(Tenant& tenant) const {
   std::optional<policy::ConfigText> edit = std::exchange(tenant.edit, std::nullopt);
   const std::optional<std::string> fallback = std::exchange(tenant.fallback, std::nullopt);
   // Without data, the policies are those of the last accepted text.
@@ -233,7 +237,7 @@ std::vector<policy::Policy> Tenants::parse(Tenant& tenant) const {
   if (edit && edit->refusal) config.errors = {*edit->refusal};
   if (edit) tenant.verdict = {status::Findings::of(config.errors), status::Findings::of(config.warnings)};
   tenant.acceptedText = std::move(config.acceptedText);
-  return std::move(config.policies);
+  return config;
 }
 
 void Tenants::logVerdict(const Tenant& tenant, std::size_t policies) {

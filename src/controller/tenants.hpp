@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "context.hpp"
+#include "draino/drain/tenant.hpp"
 #include "draino/drain/timed_queue.hpp"
 #include "draino/policy/parse.hpp"
 #include "draino/status/build.hpp"
@@ -99,7 +100,7 @@ class Tenants {
   bool takeStatus(Tenant& tenant, const model::ConfigMap& configMap) const;
   void scheduleRead(Tenant& tenant);
   void read(Tenant& tenant);
-  std::vector<policy::Policy> parse(Tenant& tenant) const;
+  drain::TenantConfig parse(Tenant& tenant) const;
   void logVerdict(const Tenant& tenant, std::size_t policies);
   std::shared_ptr<OtherInstallation> track(const kube::Installation& installation, bool prompt);
   /// It has edited so much of late that it shares its log lines, writes and events with all others that have.

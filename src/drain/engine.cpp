@@ -166,6 +166,34 @@ void Engine::markUnavailable(model::SupportingKind kind) {
   });
 }
 
+void Engine::replace(std::vector<model::Deployment> deployments) {
+  parts_->cluster.deployments().replace(std::move(deployments));
+}
+
+void Engine::put(model::Deployment deployment) {
+  parts_->cluster.deployments().put(std::move(deployment));
+}
+
+void Engine::remove(const model::Deployment& deployment) {
+  parts_->cluster.deployments().remove(deployment);
+}
+
+void Engine::replace(const std::vector<model::Service>& services) {
+  parts_->cluster.deployments().replace(services);
+}
+
+void Engine::put(const model::Service& service) {
+  parts_->cluster.deployments().put(service);
+}
+
+void Engine::remove(const model::Service& service) {
+  parts_->cluster.deployments().put(model::Service{.ns = service.ns, .name = service.name});
+}
+
+void Engine::setAccess(SurgeKind kind, Access access) {
+  parts_->cluster.setAccess(kind, access);
+}
+
 void Engine::replace(const std::vector<model::Heartbeat>& heartbeats) {
   for (const model::Heartbeat& heartbeat : heartbeats) parts_->cluster.put(heartbeat, true);
 }
@@ -196,6 +224,10 @@ void Engine::setPolicies(const std::string& ns, std::vector<policy::Policy> poli
   parts_->cluster.setPolicies(ns, std::move(policies), foreign, !parts_->reconciler.hasStepped());
 }
 
+void Engine::setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign) {
+  parts_->cluster.setWorkloads(ns, std::move(workloads), foreign);
+}
+
 void Engine::supposeTriggered(const std::string& node) {
   parts_->cluster.supposeTriggered(node);
 }
@@ -222,6 +254,14 @@ bool Engine::stillWanted(const model::NodePatch& patch) {
 
 bool Engine::stillWanted(const model::Eviction& eviction) {
   return parts_->reconciler.stillWanted(eviction);
+}
+
+bool Engine::stillWanted(const model::PodPatch& patch) {
+  return parts_->reconciler.stillWanted(patch);
+}
+
+void Engine::finished(const model::PodPatch& patch, const model::Outcome& outcome) {
+  parts_->reconciler.finished(patch, outcome);
 }
 
 void Engine::finished(const model::NodePatch& patch, const model::Outcome& outcome) {

@@ -37,7 +37,7 @@ const model::Record* NodeView::record() const {
 }
 
 std::optional<model::NodeState> NodeView::state() const {
-  return record() == nullptr ? std::nullopt : std::optional(record()->state);
+  return record() == nullptr ? std::nullopt : std::optional(record()->phase());
 }
 
 bool NodeView::hasProgress() const {
@@ -80,6 +80,40 @@ const std::optional<capacity::Shortfall>& NodeView::pinOf(const model::Pod& pod)
   // A pod that comes to be pinned is caught by the last check before its eviction.
   if (pin) read(Topic::Kind::Pins);
   return pin;
+}
+
+std::optional<std::string> NodeView::singleNodeVolumeOf(const model::Pod& pod) const {
+  if (!pod.shape->constraints.volumeClaims.empty()) read(Topic::Kind::Pins);
+  return service_->cluster.capacity().singleNodeVolumeOf(pod);
+}
+
+bool NodeView::hasUnusedAttachment() const {
+  const bool has =
+      service_->cluster.capacity().hasUnusedAttachment(node().name, service_->cluster.pods().on(node().name));
+  if (has) read(Topic::Kind::Pins);
+  return has;
+}
+
+const PodWrites& NodeView::podWrites() const {
+  read(Topic::Kind::Pods, node().name);
+  return service_->podWrites;
+}
+
+const Deployments::Entry& NodeView::deploymentOf(const model::Pod& pod) const {
+  const std::string key = deploymentKey(pod);
+  read(Topic::Kind::Deployment, key);
+  return service_->cluster.deployments().of(key);
+}
+
+const Deployments& NodeView::deployments(const std::string& ns) const {
+  read(Topic::Kind::Services);
+  read(Topic::Kind::Services, ns);
+  return service_->cluster.deployments();
+}
+
+const policy::Workloads* NodeView::workloadsOf(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  return service_->cluster.workloads().of(ns);
 }
 
 const NamespaceSettings& NodeView::namespaceSettings(const std::string& ns) const {

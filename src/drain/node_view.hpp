@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "phases/node_progress.hpp"
+#include "pods/pod_writes.hpp"
 #include "slots/limit_counters.hpp"
+#include "state/deployments.hpp"
 #include "state/heartbeats.hpp"
 #include "state/pdbs.hpp"
 #include "state/pod_index.hpp"
@@ -36,7 +38,9 @@ class NodeView {
   const TrackedNode& tracked() const { return *tracked_; }
   /// Null unless this installation wrote it.
   const model::Record* record() const;
+  /// The record's phase(): a drain that has given up its slot is still Draining.
   std::optional<model::NodeState> state() const;
+  bool holdsDrainSlot() const { return record() != nullptr && record()->state == model::NodeState::Draining; }
   /// Those that select it within their grant, in the order of ownership.
   const std::vector<const BoundPolicy*>& policies() const { return tracked_->policies; }
   /// Every node that is decided has one. A node whose pods are recycled may not.
@@ -57,11 +61,21 @@ class NodeView {
   /// What ties the pod to its node, or may for all that is known.
   const std::optional<capacity::Shortfall>& pinOf(const model::Pod& pod) const;
 
+  std::optional<std::string> singleNodeVolumeOf(const model::Pod& pod) const;
+  /// Whether a volume is still attached that no pod of the node uses.
+  bool hasUnusedAttachment() const;
+  const PodWrites& podWrites() const;
+  /// The entry of the Deployment that the pod points to.
+  const Deployments::Entry& deploymentOf(const model::Pod& pod) const;
+  /// For all else that they tell about pods of this namespace.
+  const Deployments& deployments(const std::string& ns) const;
   /// The Pattern::work() done since the view was made.
   std::size_t patternWork() const { return policy::Pattern::work() - patternWorkBefore_; }
 
   const NamespaceSettings& namespaceSettings(const std::string& ns) const;
   const PolicySet::Policies& policiesOf(const std::string& ns) const;
+  /// Null if the namespace has no ConfigMap.
+  const policy::Workloads* workloadsOf(const std::string& ns) const;
 
   /// Empty while the Leases are not watched. A renewal mostly just puts a deadline off, so it wakes the node only
   /// after wakeOnRenewal().
@@ -90,5 +104,9 @@ class NodeView {
   bool countsItself_ = false;
   std::size_t patternWorkBefore_ = policy::Pattern::work();
 };
+
+inline bool isUnderway(std::optional<model::NodeState> state) {
+  return state == model::NodeState::Draining || state == model::NodeState::Blocked;
+}
 
 }  // namespace draino::drain

@@ -2,18 +2,10 @@
 
 #include <algorithm>
 #include <cassert>
+#include "work_meter.hpp"
 
 namespace draino::drain {
 namespace {
-
-// Past this much work, a node rests for fifty times as long as its decision took.
-constexpr std::size_t kFreeMicroseconds = 500;
-constexpr std::size_t kMicrosecondsPerRestMillisecond = 20;
-
-/// Roughly how long budgets' selectors and patterns have taken so far. Each pod takes another microsecond.
-std::size_t microsecondsMatching(const ClusterState& cluster) {
-  return cluster.pdbs().work() / 20 + policy::Pattern::work() / 256;
-}
 
 Health healthOf(const NodeView& view, const Triggers& triggers) {
   if (view.node().ready()) return triggers.silent ? Health::Unhealthy : Health::Healthy;
@@ -44,10 +36,13 @@ Actions Reconciler::step(bool mayAct) {
     allocator_.run();
     recycler_.run();
     wake();
+    pods_.run();
+    wake();
     if (!woken_.empty()) next.by(now());
     next.by(decisions_.nextDue());
     next.by(allocator_.nextRun());
     next.by(recycler_.nextRun());
+    next.by(pods_.nextRun());
   }
   next.by(refreshes_.nextDue());
   next.by(cluster_.nextExpiry());
@@ -61,7 +56,8 @@ Actions Reconciler::step(bool mayAct) {
 void Reconciler::wake() {
   for (const auto& [topic, from] : service_.changes.take()) {
     switch (topic.kind) {
-      case Topic::Kind::Node: woken_.insert(topic.name); break;
+      case Topic::Kind::Node: woken_.insert(topic.name); [[fallthrough]];
+      case Topic::Kind::Pods: pods_.wake(topic.name); break;
       case Topic::Kind::Recyclable: recycler_.wake(topic.name, from); break;
       case Topic::Kind::Namespace:
       case Topic::Kind::Selection: outbox_.changedTenants.insert(topic.name); break;
@@ -77,6 +73,7 @@ void Reconciler::wake() {
 
 void Reconciler::wake(const Subscriber& subscriber) {
   if (subscriber.kind == Subscriber::Kind::Recycling) return recycler_.wake(subscriber.name);
+  if (subscriber.kind == Subscriber::Kind::Pods) return pods_.wake(subscriber.name);
   if (subscriber.kind == Subscriber::Kind::Placement) service_.progressOf(subscriber.name)->misfit.reset();
   woken_.insert(subscriber.name);
 }
@@ -155,10 +152,9 @@ void Reconciler::reconcile(const std::string& node) {
     return;
   }
   resumeDrain(node, progress);
-  const std::size_t before = microsecondsMatching(cluster_);
+  const WorkMeter meter(cluster_);
   Decision decision = decide(service_, node);
-  const std::size_t took = cluster_.pods().on(node).size() + microsecondsMatching(cluster_) - before;
-  if (took > kFreeMicroseconds) progress.restsUntil = now() + model::Duration(took / kMicrosecondsPerRestMillisecond);
+  progress.restsUntil = now() + meter.restAfter(cluster_.pods().on(node).size());
   decision.takesSlot ? allocator_.enqueue(node, decision) : commit(node, std::move(decision));
 }
 
@@ -168,11 +164,13 @@ void Reconciler::resumeDrain(const std::string& node, NodeProgress& progress) {
   const NodeView view(service_, node, unused);
   const BoundPolicy* owner = isUnderway(view.state()) ? readTriggers(view).ownerPolicy() : nullptr;
   if (owner == nullptr) return;
-  if (view.state() == model::NodeState::Draining) {
+  if (view.holdsDrainSlot()) {
     progress.evictions.run(now());
     capacity_.reserveIfNeeded(node, *owner);
   } else if (!progress.evictions.known()) {
     for (const PodPtr& pod : view.pods()) progress.evictions.presumeRefused(*pod, view.pdbCheck(*pod));
+    // A drain that waits for owners is not blocked, so its clock starts anew.
+    if (view.state() == model::NodeState::Draining) progress.evictions.restartClock(now());
   }
 }
 
@@ -182,6 +180,8 @@ void Reconciler::commit(const std::string& node, Decision decision) {
   const NodeView view(service_, node, decision.wakeups);
   announcer_.decided(node, decision);
   progress.dryRunCordonFor = decision.wouldCordon ? decision.policy->id : "";
+  if (decision.awaitsVolumes && !progress.awaitsVolumesSince) progress.awaitsVolumesSince = cluster_.now();
+  for (model::PodPatch& patch : decision.podPatches) patcher_.begin(view, std::move(patch));
   if (decision.patch) {
     assert(!progress.writes.inFlight() && decision.patch->resourceVersion == view.node().resourceVersion);
     allocator_.dequeue(node);
@@ -194,6 +194,7 @@ void Reconciler::commit(const std::string& node, Decision decision) {
     evictor_.sendDue(view, std::move(decision.evictions), progress.evictions);
   }
   setUsage(node, usageOf(view, reconciled.health));
+  pods_.wake(node);
   const std::optional<model::Instant> due = decision.wakeups.alarm.due;
   decisions_.schedule(node, due ? std::optional(std::max(*due, progress.restsUntil)) : std::nullopt);
   service_.subscriptions.set({Subscriber::Kind::Decision, node}, std::move(decision.wakeups.topics));

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "pods/pod_reconciler.hpp"
 #include "pods/recycler.hpp"
 #include "reports/announcer.hpp"
 #include "slots/handover_sync.hpp"
@@ -31,11 +32,13 @@ class Reconciler {
   void handoverSaved(const model::Handover& handover) { handover_.saved(handover); }
   bool stillWanted(const model::NodePatch& patch);
   bool stillWanted(const model::Eviction& eviction);
+  bool stillWanted(const model::PodPatch& patch);
   void finished(const model::NodePatch& patch, const model::Outcome& outcome);
   void finished(const model::Eviction& eviction, const model::Outcome& outcome);
+  void finished(const model::PodPatch& patch, const model::Outcome& outcome) { patcher_.finished(patch, outcome); }
 
   void policiesExpired();
-  void forgetTenant(const std::string& ns) { allocator_.forgetTenant(ns); }
+  void forgetTenant(const std::string& ns);
   void forgetLeaseReads() { outbox_.heartbeatsToRead.clear(); }
   bool hasStepped() const { return stepped_; }
   const ServiceState& service() const { return service_; }
@@ -61,7 +64,9 @@ class Reconciler {
   Actions outbox_;
   Announcer announcer_{service_, outbox_};
   Evictor evictor_{cluster_, service_, outbox_};
-  Recycler recycler_{service_, evictor_, outbox_};
+  PodPatcher patcher_{service_, evictor_, outbox_};
+  PodReconciler pods_{service_, evictor_, patcher_, outbox_};
+  Recycler recycler_{service_, evictor_, patcher_, outbox_};
   CapacityCheck capacity_{service_};
   SlotAllocator allocator_;
   HandoverSync handover_{service_};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pods/pod_kinds.hpp"
 #include "reconciler.hpp"
 
 namespace draino::drain {
@@ -37,10 +38,12 @@ void Reconciler::nodeGone(const std::string& node) {
   service_.reservations.setAiling(node, false);
   service_.subscriptions.set({Subscriber::Kind::Triggers, node}, {});
   refreshes_.cancel(node);
+  service_.changes.note(Topic::Kind::Pods, node);
   service_.nodes.erase(node);
 }
 
 void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
+  service_.podWrites.podSeen(after);
   if (before == nullptr && service_.reservations.podCreated(after)) cluster_.expectReplacement(after);
   if (before != nullptr) service_.reservations.podTerminates(after);
   NodeProgress* progress = service_.progressOf(after.node);
@@ -52,6 +55,8 @@ void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
 
 void Reconciler::podGone(const model::Pod& pod) {
   service_.reservations.podGone(pod);
+  service_.podWrites.podGone(pod);
+  pods_.podGone(pod);
   if (NodeProgress* progress = service_.progressOf(pod.node)) progress->evictions.podGone(pod.uid, now());
 }
 
@@ -62,6 +67,11 @@ void Reconciler::podsListed() {
       service_.changes.note(Topic::Kind::Node, node);
     }
   }
+}
+
+void Reconciler::forgetTenant(const std::string& ns) {
+  allocator_.forgetTenant(ns);
+  service_.podWrites.forgetTenant(ns);
 }
 
 void Reconciler::policiesExpired() {
@@ -92,13 +102,27 @@ bool Reconciler::stillWanted(const model::Eviction& eviction) {
   refreshWoken();
   const Evictor::Request* request = evictor_.inFlight(eviction.uid);
   if (request == nullptr || !evictor_.stillAllowed(*request)) return false;
-  if (request->purpose == Purpose::Recycling) return recycler_.stillDue(*request);
+  if (request->verdict.purpose == Purpose::Recycling) return recycler_.stillDue(*request);
+  if (request->verdict.purpose == Purpose::Cordon) return true;
   const std::string& node = request->verdict.pod->node;
   if (service_.progressOf(node) == nullptr) return false;
   // With this pod alone, or a node's evictions would cost the square of its pods.
   const std::vector<PodPtr> only{cluster_.pods().find(node, eviction.uid)};
   return std::ranges::count(decide(service_, node, &only).evictions, eviction.gracePeriod, &PodVerdict::gracePeriod) >
          0;
+}
+
+bool Reconciler::stillWanted(const model::PodPatch& patch) {
+  refreshWoken();
+  const std::string& node = patch.pod->node;
+  const PodPtr pod = cluster_.pods().find(node, patch.pod->uid);
+  if (!pod || *pod != *patch.pod) return false;
+  if (patch.takesBack()) return patcher_.isStillTakenBack(patch);
+  if (!service_.nodes.contains(node)) return false;
+  if (recycler_.stillWanted(patch) || pods_.stillWanted(patch)) return true;
+  if (service_.progressOf(node) == nullptr) return false;
+  const std::vector<PodPtr> only{pod};
+  return std::ranges::count(decide(service_, node, &only).podPatches, patch.kind, &model::PodPatch::kind) > 0;
 }
 
 void Reconciler::finished(const model::NodePatch& patch, const model::Outcome& outcome) {
@@ -115,7 +139,9 @@ void Reconciler::finished(const model::Eviction& eviction, const model::Outcome&
   NodeProgress* progress = service_.progressOf(node);
   // A drain may have begun, and be waiting to evict the same pod.
   if (progress != nullptr) service_.changes.note(Topic::Kind::Node, node);
-  if (request->purpose == Purpose::Recycling) return recycler_.finished(*request, outcome);
+  if (isMarked(*request->verdict.pod)) service_.changes.note(Topic::Kind::Pods, node);
+  if (request->verdict.purpose == Purpose::Recycling) return recycler_.finished(*request, outcome);
+  if (request->verdict.purpose == Purpose::Cordon) return pods_.finished(*request, outcome);
   const bool news = progress != nullptr && progress->evictions.finished(eviction.uid, outcome, now());
   if (news || outcome.kind == model::Outcome::Kind::Done) {
     evictor_.announce(*request, outcome, news ? progress->evictions.problem(eviction.uid) : "");

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "node_view.hpp"
+#include "reports/owned_pods.hpp"
 #include "slots/breakers.hpp"
 #include "slots/drain_starts.hpp"
 #include "slots/reservations.hpp"
@@ -39,6 +40,10 @@ struct ServiceState {
   Breakers breakers{cluster.settings().limits, changes};
   DrainStarts drainStarts{changes};
   Reservations reservations{cluster, changes};
+  PodWrites podWrites{changes};
+  /// The UIDs of the pods whose surge or handshake a recyclePods waits for.
+  std::multiset<std::string> recycledPods;
+  OwnedPods ownedPods;
 
   /// Null if the node is unknown, or needs none.
   NodeProgress* progressOf(const std::string& node) const {

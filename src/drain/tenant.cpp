@@ -34,6 +34,7 @@ TenantConfig readTenant(const model::ConfigMap& configMap, const std::optional<s
     }
   }
   config.policies = std::move(parsed.policies);
+  config.workloads = std::move(parsed.workloads);
   config.acceptedText = std::move(parsed.acceptedText);
   return config;
 }

@@ -22,17 +22,21 @@ struct Topic {
     Pods,
     /// By node: its Lease was renewed.
     Heartbeat,
-    /// By namespace: its annotations or its policies.
+    /// By namespace: its annotations, its policies or its workloads.
     Namespace,
-    /// By namespace: how many nodes its policies select.
+    /// By namespace: what only its status shows, such as how many nodes its policies select.
     Selection,
     /// By namespace: its PodDisruptionBudgets.
     Pdbs,
+    /// By `NAMESPACE/NAME`: a Deployment, or one of its pods.
+    Deployment,
+    /// By namespace: its Services. With no name, all of them, or whether they and the Deployments are current.
+    Services,
     /// By zone.
     Breaker,
     /// By policy: a pod or a node that its recyclePods may be about.
     Recyclable,
-    /// What ties pods to their nodes.
+    /// What ties pods to their nodes, and any volume.
     Pins,
     /// Drain starts were stored for the next leader.
     Handover,
@@ -80,6 +84,8 @@ enum class Step : std::uint8_t {
   StartDrain,
   /// Go on with one that was blocked, or whose node has come to hold pods again.
   ResumeDrain,
+  /// Go on with one that only waited for its pods' owners. It was never stopped, so it needs no open window.
+  RetakeSlot,
   /// Send any one eviction. A hold stops a drain that is under way.
   Evict,
   /// Evict a pod for recyclePods.

@@ -6,6 +6,7 @@
 #include "draino/kube/json_writer.hpp"
 #include "draino/kube/lease.hpp"
 #include "draino/model/names.hpp"
+#include "draino/model/selector.hpp"
 
 namespace draino::kube {
 namespace {
@@ -61,6 +62,9 @@ model::Record readRecord(const Json& root) {
   record.toleratingPods = root["toleratingPods"].texts();
   if (const Json time = root["blockedAt"]) record.blockedAt = storedTime(time);
   record.timesBlocked = storedCount(root["timesBlocked"], 0);
+  record.step = root["step"].text();
+  root["askedAt"].forEachMember(
+      [&](std::string_view uid, const Json& time) { record.askedAt.emplace(uid, storedTime(time)); });
   return record;
 }
 
@@ -71,6 +75,22 @@ model::Handover readHandover(const Json& root) {
       [&](std::string_view policy, const Json& time) { handover.lastDrainStarts.emplace(policy, storedTime(time)); });
   root["trippedZones"].forEach([&](const Json& zone) { handover.trippedZones.insert(zone.text()); });
   return handover;
+}
+
+model::Detachment readDetachment(const Json& root) {
+  checkFormatVersion(root);
+  model::Detachment detachment{root["installation"].nonEmptyText(), root["hash"].nonEmptyText(),
+                               root["replicaSet"].nonEmptyText(), root["replicaSetUid"].nonEmptyText(),
+                               storedTime(root["since"])};
+  root["hash"].expect(!model::checkLabelValue(detachment.hash), "a label's value");
+  root["replicaSet"].expect(detachment.replicaSet.ends_with('-' + detachment.hash), "a name that ends in the hash");
+  return detachment;
+}
+
+void writeTimes(JsonWriter& json, std::string_view name, const std::map<std::string, model::WallTime>& times) {
+  json.beginObject(name);
+  for (const auto& [key, time] : times) json.field(key, model::formatPreciseTimestamp(time));
+  json.endObject();
 }
 
 }  // namespace
@@ -94,6 +114,8 @@ std::string encodeRecord(const model::Record& record) {
   if (!record.toleratingPods.empty()) json.array("toleratingPods", record.toleratingPods);
   if (record.blockedAt) json.field("blockedAt", model::formatPreciseTimestamp(*record.blockedAt));
   if (record.timesBlocked != 0) json.field("timesBlocked", record.timesBlocked);
+  if (!record.step.empty()) json.field("step", record.step);
+  if (!record.askedAt.empty()) writeTimes(json, "askedAt", record.askedAt);
   return json.endObject().take();
 }
 
@@ -103,13 +125,24 @@ model::Result<model::Record> decodeRecord(std::string_view text) {
 
 std::string encodeHandover(const model::Handover& handover) {
   JsonWriter json;
-  json.beginObject().field("version", kFormatVersion).beginObject("lastDrainStarts");
-  for (const auto& [policy, time] : handover.lastDrainStarts) json.field(policy, model::formatPreciseTimestamp(time));
-  return json.endObject().array("trippedZones", handover.trippedZones).endObject().take();
+  writeTimes(json.beginObject().field("version", kFormatVersion), "lastDrainStarts", handover.lastDrainStarts);
+  return json.array("trippedZones", handover.trippedZones).endObject().take();
 }
 
 model::Result<model::Handover> decodeHandover(std::string_view text) {
   return decodeText(std::string(text), readHandover);
+}
+
+std::string encodeDetachment(const model::Detachment& detachment) {
+  JsonWriter json;
+  json.beginObject().field("version", kFormatVersion).field("installation", detachment.installation);
+  json.field("hash", detachment.hash).field("replicaSet", detachment.replicaSet);
+  json.field("replicaSetUid", detachment.replicaSetUid).field("since", model::formatPreciseTimestamp(detachment.since));
+  return json.endObject().take();
+}
+
+model::Result<model::Detachment> decodeDetachment(std::string_view text) {
+  return decodeText(std::string(text), readDetachment);
 }
 
 bool isOfInstallation(const Lease& lease) {

@@ -53,8 +53,9 @@ model::Pdb decodeBudgetTerms(const Json& object) {
   model::Pdb budget;
   if (const Json selector = object["spec"]["selector"]) budget.selector = decodeSelector(selector);
   budget.alwaysAllowUnhealthy = object["spec"]["unhealthyPodEvictionPolicy"].view() == "AlwaysAllow";
-  budget.statusLags = status["observedGeneration"].integer() < metadata["generation"].integer();
-  budget.disruptionsAllowed = budget.statusLags ? 0 : status["disruptionsAllowed"].int32();
+  const bool statusLags = status["observedGeneration"].integer() < metadata["generation"].integer();
+  budget.disruptionsAllowed = statusLags ? 0 : status["disruptionsAllowed"].int32();
+  budget.expectedPods = statusLags ? 0 : status["expectedPods"].int32();
   budget.currentHealthy = status["currentHealthy"].int32();
   budget.desiredHealthy = status["desiredHealthy"].int32();
   status["conditions"].forEach([&](const Json& condition) {

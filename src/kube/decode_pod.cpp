@@ -1,7 +1,10 @@
 #include "bounds.hpp"
 #include "decode.hpp"
 #include "decode_scheduling.hpp"
+#include "draino/kube/annotations.hpp"
+#include "draino/model/names.hpp"
 #include "intern_pod.hpp"
+#include "version.hpp"
 
 namespace draino::kube {
 namespace {
@@ -84,6 +87,7 @@ class PodReader {
       if (!owner["controller"].flag()) return;
       shape().controllerKind = textOrDigest(owner["kind"].view(), bounds::kLongestText);
       shape().controllerUid = textOrDigest(owner["uid"].view(), bounds::kLongestText);
+      shape().controllerName = textOrDigest(owner["name"].view(), bounds::kLongestText);
     });
   }
 
@@ -92,6 +96,9 @@ class PodReader {
   void readAnnotations() {
     metadata_["annotations"].forEachMember([&](std::string_view key, const Json& value) {
       if (key == "kubernetes.io/config.mirror") shape().mirror = true;
+      if (key == model::names::kDetached && value.view().size() <= bounds::kLongestText) {
+        if (auto detachment = decodeDetachment(value.view())) shape().detachment = std::move(*detachment);
+      }
       if (key != "kubectl.kubernetes.io/last-applied-configuration") parts_.annotations.emplace_back(key, value.view());
     });
   }
@@ -106,8 +113,11 @@ class PodReader {
   void readState() {
     pod_.phase = decodePhase(status()["phase"].view());
     status()["conditions"].forEach([&](const Json& condition) {
-      if (condition["type"].view() == "Ready") pod_.ready = condition["status"].view() == "True";
+      if (condition["type"].view() != "Ready") return;
+      pod_.ready = condition["status"].view() == "True";
+      pod_.readySince = condition["lastTransitionTime"].time().value_or(model::WallTime{});
     });
+    pod_.version = versionNumber(metadata_["resourceVersion"].view()).value_or(0);
   }
 
   void readEvictionTerms() {

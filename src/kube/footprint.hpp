@@ -54,9 +54,12 @@ inline auto partsOf(const model::Constraints& x) {
   return std::tie(x.nodeSelector, x.nodeAffinity, x.hostPorts, x.affinity, x.antiAffinity, x.spread, x.volumeClaims,
                   x.ephemeralVolumes, x.inlineDisks, x.resourceClaims, x.resourceClaimTemplates, x.unsupported);
 }
+inline auto partsOf(const model::Detachment& x) {
+  return std::tie(x.installation, x.hash, x.replicaSet, x.replicaSetUid);
+}
 inline auto partsOf(const model::PodShape& x) {
   return std::tie(x.ns, x.controllerKind, x.controllerUid, x.emptyDirs, x.memoryDirs, x.tolerations,
-                  x.requests.extended, x.constraints, x.unreadable);
+                  x.requests.extended, x.constraints, x.unreadable, x.controllerName, x.detachment);
 }
 inline auto partsOf(const model::VolumeClaim& x) {
   return std::tie(x.request, x.volume, x.selectedNode);

@@ -120,7 +120,7 @@ class Reflector::Impl {
     if (!result.error.empty()) {
       if (result.cutShort) pageSize_ = std::max<std::size_t>(pageSize_ / 4, 1);
       pause(nextBackoff(), &Impl::startListing);
-      return reportFailure(result.error);
+      return reportFailure(result.error, result.status);
     }
     unserved_ = false;
     pageSize_ = kind_.resource.pageSize;
@@ -168,7 +168,7 @@ class Reflector::Impl {
       setLive(false);
     } else {
       const std::string cause = end.kind == WatchEnd::Kind::Closed ? "the server closed the watch at once" : end.cause;
-      reportFailure(failureLine("watch", kind_.resource.plural, cause));
+      reportFailure(failureLine("watch", kind_.resource.plural, cause), end.status);
     }
   }
 
@@ -188,8 +188,9 @@ class Reflector::Impl {
     return jitter_.between(most / 2, most);
   }
 
-  void reportFailure(const std::string& message) {
-    if (setLive(false)) tell(&Output::failed, message);
+  void reportFailure(const std::string& message, int status = 0) {
+    if (setLive(false) && tell(&Output::failed, message) && status == 403 && output_->forbidden)
+      tell(&Output::forbidden);
   }
 
   bool setLive(bool live) { return std::exchange(live_, live) == live || tell(&Output::live, live); }

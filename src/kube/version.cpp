@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include "draino/kube/json.hpp"
 #include "draino/model/text.hpp"
 #include "protocol.hpp"
@@ -16,6 +17,12 @@ bool isNumericVersion(std::string_view version) {
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> versionNumber(std::string_view version) {
+  std::uint64_t number = 0;
+  const auto [end, fault] = std::from_chars(version.data(), version.data() + version.size(), number);
+  return fault == std::errc() && end == version.data() + version.size() ? std::optional(number) : std::nullopt;
+}
 
 bool isOlderVersion(std::string_view version, std::string_view than) {
   return isNumericVersion(version) && isNumericVersion(than) &&

@@ -4,11 +4,14 @@
 #include <string>
 #include <string_view>
 
+#include <cstdint>
+#include <optional>
 #include "draino/kube/list.hpp"
 
 /// Resource versions only grow, until etcd is restored from a snapshot.
 namespace draino::kube {
 
+std::optional<std::uint64_t> versionNumber(std::string_view version);
 /// False unless both are numbers.
 bool isOlderVersion(std::string_view version, std::string_view than);
 std::string describeStepBack(std::string_view from, std::string_view to);

@@ -7,6 +7,7 @@
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
+#include "pod_patch.hpp"
 #include "protocol.hpp"
 
 namespace draino::kube {
@@ -16,6 +17,7 @@ using model::Outcome;
 
 constexpr const char* kJsonType = "application/json";
 constexpr const char* kMergePatchType = "application/merge-patch+json";
+constexpr const char* kStrategicPatchType = "application/strategic-merge-patch+json";
 
 Outcome::Kind outcomeKind(const Reply& reply) {
   if (reply.kind == Reply::Kind::Withdrawn) return Outcome::Kind::Withdrawn;
@@ -29,7 +31,8 @@ Outcome::Kind outcomeKind(const Reply& reply) {
 Outcome plainOutcome(const Reply& reply) {
   return {.kind = outcomeKind(reply),
           .message = reply.message,
-          .retryAfter = reply.status == 429 ? throttlePause(reply.retryAfter) : model::Duration::zero()};
+          .retryAfter = reply.status == 429 ? throttlePause(reply.retryAfter) : model::Duration::zero(),
+          .lasting = reply.denied || reply.status == 400 || reply.status == 403 || reply.status == 422};
 }
 
 Outcome patchOutcome(const Reply& reply) {
@@ -144,13 +147,17 @@ std::string_view eventNameStem(std::string_view subject) {
 
 Writer::Writer(Client& client, WriterOptions options) : client_(client), options_(std::move(options)) {}
 
+// Without a version, the server would apply the patch to whatever it has.
+void Writer::refuseUnconditional(std::string_view resource, Done done) {
+  if (!done) return;
+  const Outcome refusal{.kind = Outcome::Kind::Refused,
+                        .message = failureLine("patch", resource, "no resourceVersion is known"),
+                        .lasting = true};
+  client_.executor().post(lifetime_.guard([done = std::move(done), refusal] { done(refusal); }));
+}
+
 void Writer::patchNode(const model::NodePatch& patch, Done done, StillWanted stillWanted) {
-  if (patch.resourceVersion.empty()) {
-    // The server would apply it unconditionally.
-    if (!done) return;
-    const Outcome refusal{Outcome::Kind::Refused, failureLine("patch", "nodes", "no resourceVersion is known")};
-    return client_.executor().post(lifetime_.guard([done = std::move(done), refusal] { done(refusal); }));
-  }
+  if (patch.resourceVersion.empty()) return refuseUnconditional("nodes", std::move(done));
   write({.verb = "patch",
          .resource = "nodes",
          .http = {"PATCH", objectPath("v1", "", "nodes", patch.node), kMergePatchType, nodePatchBody(patch)},
@@ -164,9 +171,22 @@ void Writer::setNodeConditions(const std::string& node, const std::string& resou
   // Only a strategic merge leaves the node's other conditions alone.
   write({.verb = "patch",
          .resource = "nodes/status",
-         .http = {"PATCH", objectPath("v1", "", "nodes", node) + "/status", "application/strategic-merge-patch+json",
+         .http = {"PATCH", objectPath("v1", "", "nodes", node) + "/status", kStrategicPatchType,
                   conditionsBody(resourceVersion, conditions, client_.executor().now().wall)},
          .priority = Priority::Status},
+        patchOutcome, std::move(done));
+}
+
+void Writer::patchPod(const model::PodPatch& patch, Done done, StillWanted stillWanted) {
+  const model::Pod& pod = *patch.pod;
+  if (pod.version == 0) return refuseUnconditional("pods", std::move(done));
+  write({.verb = "patch",
+         .resource = "pods",
+         .http = {"PATCH", objectPath("v1", pod.ns(), "pods", pod.name), kStrategicPatchType, podPatchBody(patch)},
+         // Any tenant can forge annotations to be taken back, and that must delay no eviction.
+         .priority = patch.takesBack() ? Priority::Status : Priority::Eviction,
+         .stillWanted = std::move(stillWanted),
+         .ns = pod.ns()},
         patchOutcome, std::move(done));
 }
 

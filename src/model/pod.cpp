@@ -1,6 +1,7 @@
 #include "draino/model/pod.hpp"
 
 #include <charconv>
+#include "draino/model/names.hpp"
 
 namespace draino::model {
 namespace {
@@ -22,6 +23,19 @@ bool Toleration::tolerates(const Taint& taint) const {
   const auto theirs = taintNumber(taint.value);
   if (!own || !theirs) return false;
   return (comparison == Comparison::Greater && *theirs > *own) || (comparison == Comparison::Less && *theirs < *own);
+}
+
+bool isDetached(const Pod& pod) {
+  const std::string& kind = pod.shape->controllerKind;
+  return pod.shape->detachment && (kind == "Deployment" || kind.empty());
+}
+
+std::string_view deploymentOf(const Pod& pod) {
+  const std::string_view owner = pod.shape->controllerName;
+  if (pod.shape->controllerKind == "Deployment") return owner;
+  const std::string* hash = pod.labels->find(names::kPodTemplateHash);
+  if (pod.shape->controllerKind != "ReplicaSet" || hash == nullptr || !owner.ends_with('-' + *hash)) return {};
+  return owner.substr(0, owner.size() - hash->size() - 1);
 }
 
 }  // namespace draino::model

@@ -37,6 +37,14 @@ Result<double> parseRate(std::string_view text) {
   return *rate;
 }
 
+Result<std::optional<model::Duration>> parseDurationOrNever(std::string_view text) {
+  if (model::lowerCase(text) == "never") return std::optional<model::Duration>();
+  const auto duration = model::parseDuration(text);
+  if (!duration) return duration.error();
+  if (*duration == model::Duration::zero()) return Error{"0 would lift every protection at once; write never, or 1s"};
+  return std::optional(*duration);
+}
+
 Result<std::string> anyText(std::string_view text) {
   return std::string(text);
 }
@@ -147,6 +155,17 @@ void addLimitFlags(FlagTable& table, policy::Settings& settings) {
   table.add("allow-force-delete", "", settings.allowForceDelete, parseSwitchValue, "Let forceDeleteAfter take effect");
 }
 
+void addPodFlags(FlagTable& table, policy::Settings& settings) {
+  table.group("Moving pods");
+  table.add("allow-pod-patch", "", settings.allowPodPatch, parseSwitchValue, "Let surge and handshake take effect");
+  table.duration("surge-timeout", settings.surgeTimeout, "How long a surge waits for the replacement");
+  table.duration("handshake-limit", settings.handshakeLimit, "Bound on a workload's handshake");
+  table.add("protection-limit", "DURATION", settings.protectionLimit, parseDurationOrNever,
+            FlagTable::withDefault("How long into a drain tenants can keep their pods", "never"));
+  table.duration("volume-detach-timeout", settings.volumeDetachTimeout,
+                 "How long a drain waits for evicted pods' volumes to detach");
+}
+
 void addProcessFlags(FlagTable& table, ServiceOptions& options) {
   policy::Settings& settings = options.settings;
   table.group("Leader election");
@@ -194,6 +213,7 @@ std::vector<OwnFlag> ownFlags(ServiceOptions& options) {
   FlagTable table;
   addTenancyFlags(table, options.settings);
   addLimitFlags(table, options.settings);
+  addPodFlags(table, options.settings);
   addProcessFlags(table, options);
   return table.take();
 }

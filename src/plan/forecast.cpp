@@ -21,7 +21,7 @@ bool isLasting(Why why) {
 
 Action actionOf(Why why, const AppliedPatches& applied) {
   if (why == Why::Capacity || why == Why::Blocked) return Action::Hold;
-  if (why == Why::Evicting || applied.startedDrain) return Action::Drain;
+  if (why == Why::Evicting || why == Why::AwaitingOwners || applied.startedDrain) return Action::Drain;
   if (applied.cordoned) return Action::Cordon;
   if (isWaiting(why)) return Action::Hold;
   return applied.uncordoned ? Action::Uncordon : Action::None;

@@ -60,6 +60,11 @@ std::vector<Policy> readPolicyList(Reader& reader, const yaml::Node& list, const
   std::vector<Policy> policies;
   std::set<std::string_view> taken;
   for (const yaml::Node& item : items) {
+    if (const yaml::Node* workloads = entryNamed(item, "workloads")) {
+      reader.error(workloads->keyOffset, "workloads is about the whole namespace, not one policy",
+                   "move it to the top, beside configs");
+      continue;
+    }
     policies.push_back(readPolicy(reader, item, ns, settings, keyNames()));
     const yaml::Node* name = entryNamed(item, "name");
     if (name == nullptr && item.isMap() && items.size() > 1) {
@@ -70,6 +75,26 @@ std::vector<Policy> readPolicyList(Reader& reader, const yaml::Node& list, const
     }
   }
   return policies;
+}
+
+std::vector<Policy> readPolicies(Reader& reader, const yaml::Node& root, const std::string& ns,
+                                 const Settings& settings) {
+  const yaml::Node* list = entryNamed(root, "configs");
+  if (list == nullptr) {
+    std::vector<std::string_view> names = keyNames();
+    names.insert(names.end(), {"configs", "workloads"});
+    return {readPolicy(reader, root, ns, settings, names)};
+  }
+  for (const yaml::Node& entry : root.children) {
+    if (&entry == list) continue;
+    if (foldName(entry.key) == "configs") {
+      reader.error(entry.keyOffset, "the key \"configs\" is repeated", "keep only one");
+    } else {
+      reader.error(entry.keyOffset, model::quote(entry.key) + " cannot stand beside \"configs\"",
+                   "move it into a policy; others can share it with an anchor and \"<<\"");
+    }
+  }
+  return readPolicyList(reader, *list, ns, settings);
 }
 
 }  // namespace
@@ -130,6 +155,8 @@ void TenantPolicy::read(const Key& key, const yaml::Node& value) {
                     "maxGracePeriod: cut to the cluster's limit of " + model::formatDuration(policy_.maxGracePeriod),
                     "lower it, or ask an admin to raise --grace-period-limit");
   }
+  const bool aboutPods = key.name.starts_with("evict") || key.name == "maxGracePeriod";
+  if (aboutPods && policy_.podKeyNeedingGrant.empty()) policy_.podKeyNeedingGrant = key.name;
   if (key.name == "forceDeleteAfter" && policy_.forceDeleteAfter && !settings_.allowForceDelete) {
     reader_.warning(value.offset, "forceDeleteAfter: has no effect unless the service runs with --allow-force-delete",
                     "remove it, or ask an admin for that flag");
@@ -137,6 +164,12 @@ void TenantPolicy::read(const Key& key, const yaml::Node& value) {
 }
 
 Policy TenantPolicy::finish(std::size_t offset) {
+  if (!hasSelector_ && !policy_.hasTrigger() && !policy_.podKeyNeedingGrant.empty()) {
+    reader_.error(offset,
+                  fmt::format("{} is a key of a policy, which needs nodes and a trigger", policy_.podKeyNeedingGrant),
+                  "to say how your own pods go, write workloads: [{evict: true, maxGracePeriod: 5m}]");
+    return policy_;
+  }
   if (!hasSelector_) {
     reader_.error(offset, "the policy has no node selector",
                   "add nodeSelector, nodeLabels or nodeLabelExpr; nodeSelector: \"*\" is every granted node");
@@ -152,24 +185,21 @@ Policy TenantPolicy::finish(std::size_t offset) {
   return policy_;
 }
 
-std::vector<Policy> readPolicies(Reader& reader, const yaml::Node& root, const std::string& ns,
-                                 const Settings& settings) {
-  const yaml::Node* list = entryNamed(root, "configs");
-  if (list == nullptr) {
-    std::vector<std::string_view> names = keyNames();
-    names.emplace_back("configs");
-    return {readPolicy(reader, root, ns, settings, names)};
-  }
+Document readDocument(Reader& reader, yaml::Node root, const std::string& ns, const Settings& settings) {
+  Document document;
+  const auto isWorkloads = [](const yaml::Node& entry) { return foldName(entry.key) == "workloads"; };
+  bool hasWorkloads = false;
   for (const yaml::Node& entry : root.children) {
-    if (&entry == list) continue;
-    if (foldName(entry.key) == "configs") {
-      reader.error(entry.keyOffset, "the key \"configs\" is repeated", "keep only one");
-    } else {
-      reader.error(entry.keyOffset, model::quote(entry.key) + " cannot stand beside \"configs\"",
-                   "move it into a policy; others can share it with an anchor and \"<<\"");
+    if (!root.isMap() || !isWorkloads(entry)) continue;
+    if (!std::exchange(hasWorkloads, true)) {
+      document.workloads = readWorkloads(reader, entry, settings);
+    } else if (!entry.merged) {
+      reader.error(entry.keyOffset, "the key \"workloads\" is repeated", "keep only one");
     }
   }
-  return readPolicyList(reader, *list, ns, settings);
+  std::erase_if(root.children, isWorkloads);
+  if (!hasWorkloads || !root.children.empty()) document.policies = readPolicies(reader, root, ns, settings);
+  return document;
 }
 
 }  // namespace draino::policy

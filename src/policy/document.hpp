@@ -35,8 +35,14 @@ class TenantPolicy {
   bool hasBadTrigger_ = false;
 };
 
-/// The policies of a document: one, or a `configs` list.
-std::vector<Policy> readPolicies(Reader& reader, const yaml::Node& root, const std::string& ns,
-                                 const Settings& settings);
+Workloads readWorkloads(Reader& reader, const yaml::Node& list, const Settings& settings);
+
+struct Document {
+  std::vector<Policy> policies;
+  Workloads workloads;
+};
+
+/// A document holds one policy or a `configs` list, `workloads`, or both.
+Document readDocument(Reader& reader, yaml::Node root, const std::string& ns, const Settings& settings);
 
 }  // namespace draino::policy

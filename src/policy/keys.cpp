@@ -10,13 +10,6 @@ namespace {
 
 using yaml::Node;
 
-model::Result<bool> parseSwitch(std::string_view text) {
-  const std::string word = model::lowerCase(model::trim(text));
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
-  return model::Error{model::quote(text) + " is not true or false"};
-}
-
 model::Result<std::size_t> parseDrainCount(std::string_view text) {
   const auto share = model::parseShare(text);
   if (share && !share->percent && share->amount > 0) return share->amount;
@@ -204,6 +197,12 @@ constexpr auto kKeys = std::to_array<Key>({
         {.name = "evictUnreplicatedPods", .flag = "evict-unreplicated-pods",
          .help = "Evict pods that have no controller", .manual = "Evict pods that no controller will replace"}),
 
+    {.name = "scratchVolumes", .flag = "scratch-volume", .shape = List, .type = "strings",
+     .help = "Name of an emptyDir volume that holds nothing worth keeping",
+     .manual = "Names of emptyDir volumes that hold nothing worth keeping, and so keep no pod. `*` is a wildcard. "
+               "A tenant's names add to the flags', and count for its own pods on any node",
+     .example = "istio-*", .binding = true, .read = readScratchVolumes,
+     .write = [](const Policy& p) { return writeList(p.scratchVolumes, Node::string); }},
     {.name = "skipDrain", .flag = "skip-drain", .shape = Switch, .type = "boolean",
      .help = "Cordon only", .example = "true", .binding = true,
      .read = readBindingSwitch<&Policy::skipDrain>, .write = writeSwitch<&Policy::skipDrain>},
@@ -260,6 +259,13 @@ constexpr auto kKeys = std::to_array<Key>({
 // clang-format on
 
 }  // namespace
+
+model::Result<bool> parseSwitch(std::string_view text) {
+  const std::string word = model::lowerCase(model::trim(text));
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return model::Error{model::quote(text) + " is not true or false"};
+}
 
 std::span<const Key> keys() {
   return kKeys;

@@ -24,10 +24,11 @@ ConfigText tooLarge(std::string_view key) {
   return refusal(key, fmt::format("the text is larger than {} KiB", kMaxTextBytes / 1024), "shorten it");
 }
 
-Parsed conclude(Reader& reader, std::vector<Policy> policies, std::string text) {
+Parsed conclude(Reader& reader, Document document, std::string text) {
   Parsed parsed{.errors = reader.takeErrors(), .warnings = reader.takeWarnings()};
   if (parsed.errors.empty()) {
-    parsed.policies = std::move(policies);
+    parsed.policies = std::move(document.policies);
+    parsed.workloads = std::move(document.workloads);
     parsed.acceptedText = std::move(text);
   }
   return parsed;
@@ -38,8 +39,8 @@ Parsed parseFile(std::string_view key, std::string_view bytes, const std::string
   Reader reader;
   reader.enter(key, yaml::decode(bytes));
   if (reader.source().size() > kMaxTextBytes) return {.errors = {*tooLarge(key).refusal}};
-  const auto root = loadDocument(reader);
-  return conclude(reader, root ? readPolicies(reader, *root, ns, settings) : std::vector<Policy>(), reader.source());
+  auto root = loadDocument(reader);
+  return conclude(reader, root ? readDocument(reader, std::move(*root), ns, settings) : Document(), reader.source());
 }
 
 /// For a ConfigMap's own keys. What is in force is what their stored text gives, now as after a restart.
@@ -56,10 +57,14 @@ bool isFileName(std::string_view key) {
   return name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json");
 }
 
+bool isWorkloadsKey(std::string_view key) {
+  return foldName(key) == "workloads";
+}
+
 /// A slip in the indentation moves a key out of the text, where a `dryRun` or a protection would be lost.
 ConfigText fileAmong(const model::Labels& data, const std::string& file) {
   for (const auto& [name, text] : data) {
-    if (findKey(name) == nullptr || foldName(name) == "name") continue;
+    if (!isWorkloadsKey(name) && (findKey(name) == nullptr || foldName(name) == "name")) continue;
     return refusal(name, fmt::format("the key {} stands beside {}, not in it", model::quote(name), model::quote(file)),
                    "indent it as the policy's other keys are");
   }
@@ -70,13 +75,9 @@ ConfigText fileAmong(const model::Labels& data, const std::string& file) {
   return {.data = {{file, std::move(text)}}};
 }
 
-bool isOwnList(const model::Labels& data) {
-  return data.size() == 1 && foldName(data.begin()->first) == "configs";
-}
-
 ConfigText ownKeysOf(const model::Labels& data) {
   if (data.empty()) return refusal({}, "the ConfigMap is empty", "put a policy under the key config.yaml");
-  if (isOwnList(data)) {
+  if (data.size() == 1 && foldName(data.begin()->first) == "configs") {
     return data.begin()->second.size() > kMaxTextBytes ? tooLarge(data.begin()->first) : ConfigText{.data = data};
   }
   std::size_t bytes = 0;
@@ -95,15 +96,14 @@ void refuseOwnKey(Reader& reader, const std::string& name, bool repeated) {
                            nearestName(name, keyNames()).name));
 }
 
-Parsed parseOwnKeys(const model::Labels& data, const std::string& ns, const Settings& settings) {
-  Reader reader;
+void readOwnPolicyKeys(Reader& reader, const model::Labels& data, const std::string& ns, const Settings& settings,
+                       yaml::Node& document) {
   TenantPolicy policy(reader, ns, settings);
-  yaml::Node document = yaml::Node::map();
   for (const auto& [name, text] : data) {
     reader.enter(name, yaml::decode(text));
     const Key* key = findKey(name);
     if (key == nullptr || !document[key->name].isNull()) {
-      refuseOwnKey(reader, name, key != nullptr);
+      refuseOwnKey(reader, name, key != nullptr || isWorkloadsKey(name));
     } else if (auto value = loadLooseValue(reader, key->shape == Key::Shape::List)) {
       policy.read(*key, *value);
       document.add(key->name, std::move(*value));
@@ -111,16 +111,28 @@ Parsed parseOwnKeys(const model::Labels& data, const std::string& ns, const Sett
   }
   reader.enter({}, {});
   policy.finish(Reader::kNowhere);
-  return concludeAsStored(reader, document, ns, settings);
 }
 
-/// A ConfigMap whose only key is `configs` holds the list itself.
-Parsed parseOwnList(const model::Labels::Entry& entry, const std::string& ns, const Settings& settings) {
+/// Beside `workloads`, a ConfigMap's own keys are those of one policy, or else `configs` alone.
+Parsed parseOwnKeys(model::Labels data, const std::string& ns, const Settings& settings) {
   Reader reader;
-  reader.enter(entry.first, yaml::decode(entry.second));
   yaml::Node document = yaml::Node::map();
-  if (auto list = loadDocument(reader)) {
-    readPolicies(reader, document.add("configs", std::move(*list)), ns, settings);
+  const auto readList = [&](std::string_view key, const model::Labels::Entry& entry) {
+    reader.enter(entry.first, yaml::decode(entry.second));
+    const std::optional<yaml::Node> list = loadDocument(reader);
+    if (!list) return;
+    readDocument(reader, yaml::Node::map().add(key, *list), ns, settings);
+    document.add(key, *list);
+  };
+  if (const auto found = std::ranges::find_if(data, isWorkloadsKey, &model::Labels::Entry::first);
+      found != data.end()) {
+    readList("workloads", *found);
+    data.erase(std::string(found->first));
+  }
+  if (data.size() == 1 && foldName(data.begin()->first) == "configs") {
+    readList("configs", *data.begin());
+  } else if (!data.empty()) {
+    readOwnPolicyKeys(reader, data, ns, settings, document);
   }
   return concludeAsStored(reader, document, ns, settings);
 }
@@ -152,7 +164,7 @@ Parsed parseConfigMap(const model::Labels& data, const std::string& ns, const Se
   if (text.refusal) return {.errors = {*text.refusal}};
   const model::Labels::Entry& first = *text.data.begin();
   if (isFileName(first.first)) return parseFile(first.first, first.second, ns, settings);
-  return isOwnList(text.data) ? parseOwnList(first, ns, settings) : parseOwnKeys(text.data, ns, settings);
+  return parseOwnKeys(text.data, ns, settings);
 }
 
 }  // namespace draino::policy

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kMostRules = 1024;
 constexpr std::size_t kMostComparedValues = 2048;
+constexpr std::size_t kMostScratchVolumes = 64;
 
 }  // namespace
 
@@ -35,6 +36,14 @@ void PolicySize::add(const Policy& policy, const Policy& defaults) {
   rules_ += policy.protectedPodAnnotations.size() - defaults.protectedPodAnnotations.size();
   for (const PodRule& rule : std::span(policy.protectedPods).subspan(defaults.protectedPods.size())) add(rule);
   for (const RecycleRule& rule : policy.recyclePods) add(rule.pods);
+  scratchVolumes_ += policy.scratchVolumes.size() - defaults.scratchVolumes.size();
+}
+
+void PolicySize::add(const Workloads& rules) {
+  for (const WorkloadRule& rule : rules) {
+    add(rule.pods);
+    if (rule.keys.windows) rules_ += rule.keys.windows->size();
+  }
 }
 
 std::optional<std::string> PolicySize::excess() const {
@@ -45,6 +54,9 @@ std::optional<std::string> PolicySize::excess() const {
   if (values_ > kMostComparedValues) {
     return fmt::format("the policies compare labels and namespaces with more than {} values in all",
                        kMostComparedValues);
+  }
+  if (scratchVolumes_ > kMostScratchVolumes) {
+    return fmt::format("the policies name more than {} scratchVolumes in all", kMostScratchVolumes);
   }
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "draino/policy/policy.hpp"
+#include "draino/policy/workloads.hpp"
 
 namespace draino::policy {
 
@@ -14,6 +15,7 @@ class PolicySize {
  public:
   /// What it has from `defaults` is the admin's, and does not count.
   void add(const Policy& policy, const Policy& defaults);
+  void add(const Workloads& rules);
   /// Which limit is passed, if any is.
   std::optional<std::string> excess() const;
 
@@ -23,6 +25,7 @@ class PolicySize {
 
   std::size_t rules_ = 0;
   std::size_t values_ = 0;
+  std::size_t scratchVolumes_ = 0;
 };
 
 }  // namespace draino::policy

@@ -22,25 +22,6 @@ void readNamespaceNames(Reader& reader, const yaml::Node* node, std::vector<std:
   for (const yaml::Node& item : reader.items(*node)) reader.into(names.emplace_back(), item, parseNamespaceName);
 }
 
-PodRule readPodRuleParts(Reader& reader, const yaml::Node* namespaces, const yaml::Node* selector,
-                         const yaml::Node* nameRegex, std::size_t scans) {
-  PodRule rule;
-  if (namespaces != nullptr && namespaces->isMap()) {
-    const auto [include, exclude] = reader.fieldsNamed(*namespaces, "include", "exclude");
-    readNamespaceNames(reader, include, rule.includeNamespaces);
-    readNamespaceNames(reader, exclude, rule.excludeNamespaces);
-  } else {
-    readNamespaceNames(reader, namespaces, rule.includeNamespaces);
-  }
-  if (selector != nullptr) rule.selector = readSelector(reader, *selector);
-  if (nameRegex != nullptr) {
-    // The line end of a YAML block would make the pattern match no name.
-    reader.into(rule.nameRegex, *nameRegex,
-                [&](std::string_view text) { return reader.patterns().get(model::trim(text), scans); });
-  }
-  return rule;
-}
-
 PodRule readPodRule(Reader& reader, const yaml::Node& node) {
   const std::size_t errors = reader.errorCount();
   const auto [namespaces, selector, nameRegex] = reader.fieldsNamed(node, "namespaces", "selector", "nameRegex");
@@ -60,6 +41,25 @@ void addProtection(std::vector<Rule>& rules, std::size_t inherited, Rule rule, I
 }
 
 }  // namespace
+
+PodRule readPodRuleParts(Reader& reader, const yaml::Node* namespaces, const yaml::Node* selector,
+                         const yaml::Node* nameRegex, std::size_t scans) {
+  PodRule rule;
+  if (namespaces != nullptr && namespaces->isMap()) {
+    const auto [include, exclude] = reader.fieldsNamed(*namespaces, "include", "exclude");
+    readNamespaceNames(reader, include, rule.includeNamespaces);
+    readNamespaceNames(reader, exclude, rule.excludeNamespaces);
+  } else {
+    readNamespaceNames(reader, namespaces, rule.includeNamespaces);
+  }
+  if (selector != nullptr) rule.selector = readSelector(reader, *selector);
+  if (nameRegex != nullptr) {
+    // The line end of a YAML block would make the pattern match no name.
+    reader.into(rule.nameRegex, *nameRegex,
+                [&](std::string_view text) { return reader.patterns().get(model::trim(text), scans); });
+  }
+  return rule;
+}
 
 void readProtectedAnnotations(Reader& reader, const yaml::Node& node, Policy& policy) {
   const std::size_t inherited = policy.protectedPodAnnotations.size();

@@ -32,14 +32,18 @@ void Reader::enter(std::string_view configMapKey, std::string source) {
 void Reader::read(const Key& key, const yaml::Node& value, Policy& policy) {
   // A list whose items are all commented out is as good as unset.
   if (key.shape == Key::Shape::List && value.isNull()) return;
-  key_ = &key;
-  key.read(*this, value, policy);
-  key_ = nullptr;
+  within(key, [&] { key.read(*this, value, policy); });
 }
 
 void Reader::count(const Policy& policy, const Policy& defaults, std::size_t offset) {
   if (size_.excess()) return;
   size_.add(policy, defaults);
+  lastCounted_ = offset;
+}
+
+void Reader::count(const Workloads& rules, std::size_t offset) {
+  if (size_.excess()) return;
+  size_.add(rules);
   lastCounted_ = offset;
 }
 

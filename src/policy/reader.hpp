@@ -29,7 +29,13 @@ class Reader {
   /// The text that offsets now refer to, and the ConfigMap key that holds it.
   void enter(std::string_view configMapKey, std::string source);
   const std::string& source() const { return source_; }
-  /// Reads one key. Findings made meanwhile name it, and show its example if they have no better fix.
+  /// Findings made meanwhile name the key, and show its example if they have no better fix.
+  template <class Read>
+  void within(const Key& key, Read read) {
+    key_ = &key;
+    read();
+    key_ = nullptr;
+  }
   void read(const Key& key, const yaml::Node& value, Policy& policy);
 
   void error(std::size_t offset, const std::string& message, std::string fix = {});
@@ -72,6 +78,7 @@ class Reader {
   PatternPool& patterns() { return patterns_; }
   /// Counts a policy towards what the whole ConfigMap may hold. An excess is reported if nothing else is wrong.
   void count(const Policy& policy, const Policy& defaults, std::size_t offset);
+  void count(const Workloads& rules, std::size_t offset);
 
  private:
   Diagnostic describe(std::size_t offset, const std::string& message, std::string fix) const;

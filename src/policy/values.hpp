@@ -10,6 +10,8 @@
 /// The readers and writers of the keys whose values have parts.
 namespace draino::policy {
 
+model::Result<bool> parseSwitch(std::string_view text);
+
 /// In any of its forms. `*` gives one with no requirements.
 model::Selector readSelector(Reader& reader, const yaml::Node& node);
 void readNodeSelector(Reader& reader, const yaml::Node& node, Policy& policy);
@@ -21,10 +23,16 @@ void readTaints(Reader& reader, const yaml::Node& node, Policy& policy);
 
 void readProtectedAnnotations(Reader& reader, const yaml::Node& node, Policy& policy);
 void readProtectedPods(Reader& reader, const yaml::Node& node, Policy& policy);
+/// Each part may be null. `scans` is as for PatternPool::get.
+PodRule readPodRuleParts(Reader& reader, const yaml::Node* namespaces, const yaml::Node* selector,
+                         const yaml::Node* nameRegex, std::size_t scans);
 yaml::Node writePodRule(const PodRule& rule);
 void readRecyclePods(Reader& reader, const yaml::Node& node, Policy& policy);
 yaml::Node writeRecycleRule(const RecycleRule& rule);
 
+void readScratchVolumes(Reader& reader, const yaml::Node& node, Policy& policy);
+
+std::vector<Window> readWindowList(Reader& reader, const yaml::Node& node);
 void readWindows(Reader& reader, const yaml::Node& node, Policy& policy);
 yaml::Node writeWindow(const Window& window);
 

@@ -104,11 +104,16 @@ yaml::Node writeClock(std::chrono::minutes clock) {
 
 }  // namespace
 
-void readWindows(Reader& reader, const yaml::Node& node, Policy& policy) {
-  policy.windows.clear();
+std::vector<Window> readWindowList(Reader& reader, const yaml::Node& node) {
+  std::vector<Window> windows;
   const auto items = reader.items(node);
-  if (items.size() == 1 && isWord(items.front(), "always")) return;
-  for (const yaml::Node& item : items) policy.windows.push_back(readWindow(reader, item));
+  if (items.size() == 1 && isWord(items.front(), "always")) return windows;
+  for (const yaml::Node& item : items) windows.push_back(readWindow(reader, item));
+  return windows;
+}
+
+void readWindows(Reader& reader, const yaml::Node& node, Policy& policy) {
+  policy.windows = readWindowList(reader, node);
 }
 
 yaml::Node writeWindow(const Window& window) {

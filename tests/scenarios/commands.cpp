@@ -6,37 +6,14 @@
 #include <functional>
 #include <stdexcept>
 
+#include "draino/model/names.hpp"
 #include "draino/model/quantity.hpp"
 #include "draino/model/text.hpp"
+#include "owner_commands.hpp"
+#include "words.hpp"
 
 namespace draino::scenarios {
 namespace {
-
-using Words = std::vector<std::string>;
-
-std::pair<std::string, std::string> cutAt(const std::string& text, char separator) {
-  const std::size_t at = std::min(text.find(separator), text.size());
-  return {text.substr(0, at), text.substr(std::min(at + 1, text.size()))};
-}
-
-std::string joinFrom(const Words& words, std::ptrdiff_t first) {
-  return fmt::format("{}", fmt::join(words.begin() + first, words.end(), " "));
-}
-
-Words expand(const std::string& range) {
-  const std::size_t dots = range.find("..");
-  if (dots == std::string::npos) return {range};
-  const std::size_t digits = range.find_last_not_of("0123456789", dots - 1) + 1;
-  Words names;
-  for (int number = std::stoi(range.substr(digits)); number <= std::stoi(range.substr(dots + 2)); ++number) {
-    names.push_back(range.substr(0, digits) + std::to_string(number));
-  }
-  return names;
-}
-
-model::Duration duration(const std::string& text) {
-  return *model::parseDuration(text);
-}
 
 void setCondition(model::Node& node, const Words& words, model::WallTime now) {
   const auto [type, status] = cutAt(words.at(2), '=');
@@ -108,6 +85,23 @@ void pin(Stage& stage, PodDraft& draft) {
   draft.shape.constraints.volumeClaims.push_back({name});
 }
 
+void joinDeployment(PodDraft& draft, const std::string& name) {
+  draft.shape.controllerName = draft.shape.controllerUid = name + "-hash";
+  draft.labels.set(std::string(model::names::kPodTemplateHash), "hash");
+  draft.labels.set("app", name);
+}
+
+/// Gives the pod a claim and a volume of its own name.
+void claim(Stage& stage, PodDraft& draft, const std::string& accessMode) {
+  const std::string& name = draft.pod.name;
+  stage.supporting.push_back({"", name, model::Volume{}});
+  stage.engine->put(stage.supporting.back());
+  stage.supporting.push_back(
+      {draft.shape.ns, name, model::VolumeClaim{.request = {.accessModes = {accessMode}}, .volume = name}});
+  stage.engine->put(stage.supporting.back());
+  draft.shape.constraints.volumeClaims.push_back({name});
+}
+
 void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
   model::Pod& pod = draft.pod;
   model::PodShape& shape = draft.shape;
@@ -117,6 +111,8 @@ void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
   const std::map<std::string, std::function<void()>> options{
       {"kind", [&] { shape.controllerKind = value; }},
       {"controller", [&] { shape.controllerUid = value; }},
+      {"of", [&] { joinDeployment(draft, value); }},
+      {"claim", [&] { claim(stage, draft, value); }},
       {"bare", [&] { shape.controllerKind = shape.controllerUid = ""; }},
       {"uid", [&] { pod.uid = value; }},
       {"grace", [&] { shape.gracePeriod = duration(value); }},
@@ -172,6 +168,7 @@ void putBudgets(Stage& stage, const Words& words) {
     const auto [ns, name] = cutAt(key, '/');
     model::Pdb budget{ns, name, "", *model::parseSelector(words.at(2)), std::stoi(words.at(3))};
     budget.alwaysAllowUnhealthy = words.back() == "AlwaysAllow";
+    if (words.back() == "forever") budget.desiredHealthy = budget.expectedPods = 1;
     if (words.size() > 4 && words[4] == "failed") budget.syncError = joinFrom(words, 5);
     stage.putBudget(std::move(budget));
   }
@@ -182,13 +179,6 @@ std::string planOf(const Stage& stage, const std::string& node) {
   std::string text = plan.refusedByBudget ? "refused" : "completes";
   for (const drain::PodReport& pod : plan.pods) text += fmt::format("; {} ({})", pod.name, pod.reason);
   return text;
-}
-
-void expectText(const std::string& actual, const std::string& expected) {
-  const bool absent = expected.starts_with('!');
-  if ((actual.find(expected.substr(absent ? 1 : 0)) == std::string::npos) != absent) {
-    throw std::runtime_error("it says: " + actual);
-  }
 }
 
 std::string tenantView(const Stage& stage, const std::string& ns, const std::string& name) {
@@ -250,7 +240,7 @@ void runCommand(Stage& stage, const std::string& line) {
   const std::vector<std::string_view> parts = model::split(line, ' ');
   const Words words(parts.begin(), parts.end());
   const std::string& verb = words.at(0);
-  if (runCheck(stage, words)) return;
+  if (runCheck(stage, words) || runOwnerCheck(stage, words)) return;
   // Nothing but the engine's own alarm may wake it.
   if (verb == "wait") return stage.wait(duration(words.at(1)));
   if (verb == "flags" || verb == "restart") {
@@ -283,7 +273,7 @@ void runCommand(Stage& stage, const std::string& line) {
     stage.held.insert(words.at(1));
   } else if (verb == "release") {
     stage.release(words.at(1));
-  } else {
+  } else if (!runOwnerCommand(stage, words)) {
     runOnEach(stage, words);
   }
   stage.settle();

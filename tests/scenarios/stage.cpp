@@ -22,10 +22,10 @@ auto valuesOf(const Map& map) {
 
 std::string describe(const model::Node& before, const model::NodePatch& patch) {
   if (!patch.record) return patch.unschedulable ? "uncordoned" : "released";
-  const std::string state(model::toString(patch.record->state));
+  const std::string state(patch.record->step.empty() ? model::toString(patch.record->state) : patch.record->step);
   if (!before.record) return fmt::format("{} by {}", patch.unschedulable ? "cordoned" : "taken", patch.record->policy);
   if (before.record->policy != patch.record->policy) return fmt::format("{} for {}", state, patch.record->policy);
-  return before.record->state == patch.record->state ? "amended" : state;
+  return before.record->state == patch.record->state && before.record->step == patch.record->step ? "amended" : state;
 }
 
 }  // namespace
@@ -42,6 +42,7 @@ void Stage::restart() {
   unseenNodes_.clear();
   unsentPatches_.clear();
   unsentEvictions_.clear();
+  unsentPodPatches_.clear();
   unreadLeases_.clear();
   unsavedHandover_.reset();
   held.clear();
@@ -51,6 +52,10 @@ void Stage::restart() {
   engine->replace(valuesOf(pods));
   engine->replace(valuesOf(budgets_));
   for (const model::Supporting& object : supporting) engine->put(object);
+  engine->replace(valuesOf(deployments));
+  engine->replace(services);
+  engine->setAccess(drain::SurgeKind::Deployments, drain::Access::Current);
+  engine->setAccess(drain::SurgeKind::Services, drain::Access::Current);
   for (const auto& [ns, text] : policies) loadPolicy(ns);
   engine->replace(valuesOf(namespaces));
   engine->replace(valuesOf(leases));
@@ -59,10 +64,14 @@ void Stage::restart() {
 
 void Stage::loadPolicy(const std::string& ns) {
   const std::string& text = policies.at(ns);
-  if (text == "none") return engine->setPolicies(ns, {});
+  if (text == "none") {
+    engine->setWorkloads(ns, std::nullopt);
+    return engine->setPolicies(ns, {});
+  }
   policy::Parsed parsed = policy::parseText(text, ns, settings_);
   if (!parsed.errors.empty()) throw std::runtime_error(parsed.errors.front().text());
   engine->setPolicies(ns, std::move(parsed.policies));
+  engine->setWorkloads(ns, std::move(parsed.workloads));
 }
 
 void Stage::publish(model::Node& node) {
@@ -70,7 +79,8 @@ void Stage::publish(model::Node& node) {
   held.contains("watch") ? unseenNodes_.push_back(node) : engine->put(node);
 }
 
-void Stage::putPod(const model::Pod& pod) {
+void Stage::putPod(model::Pod pod) {
+  pod.version = static_cast<std::uint64_t>(++podVersion_);
   const std::string key = pod.ns() + '/' + pod.name;
   if (pods.contains(key) && pods.at(key).uid != pod.uid) removePod(key);
   pods[key] = pod;
@@ -136,6 +146,7 @@ bool Stage::step() {
   for (const drain::Notice& notice : actions.notices) notices.emplace_back(drain::toString(notice.kind));
   unsentPatches_.insert(unsentPatches_.end(), actions.patches.begin(), actions.patches.end());
   unsentEvictions_.insert(unsentEvictions_.end(), actions.evictions.begin(), actions.evictions.end());
+  unsentPodPatches_.insert(unsentPodPatches_.end(), actions.podPatches.begin(), actions.podPatches.end());
   if (actions.handover) unsavedHandover_ = actions.handover;
   unreadLeases_.insert(unreadLeases_.end(), actions.heartbeatsToRead.begin(), actions.heartbeatsToRead.end());
 
@@ -146,9 +157,10 @@ bool Stage::step() {
     busy = true;
   }
   if (!held.contains("writes")) {
-    busy |= !unsentPatches_.empty() || !unsentEvictions_.empty();
+    busy |= !unsentPatches_.empty() || !unsentEvictions_.empty() || !unsentPodPatches_.empty();
     for (const model::NodePatch& patch : std::exchange(unsentPatches_, {})) send(patch);
     for (const model::Eviction& eviction : std::exchange(unsentEvictions_, {})) send(eviction);
+    for (const model::PodPatch& patch : std::exchange(unsentPodPatches_, {})) send(patch);
   }
   return busy;
 }

@@ -31,7 +31,7 @@ class Stage {
 
   /// Gives a changed node a new version, and shows it to the engine.
   void publish(model::Node& node);
-  void putPod(const model::Pod& pod);
+  void putPod(model::Pod pod);
   void removePod(const std::string& key);
   void putBudget(model::Pdb budget);
   void loadPolicy(const std::string& ns);
@@ -55,6 +55,11 @@ class Stage {
   std::vector<model::Supporting> supporting;
   /// By `NS/NAME`, the words with which the server refuses a pod's eviction.
   std::map<std::string, std::string> refusals;
+  /// By `NS/NAME`.
+  std::map<std::string, model::Deployment> deployments;
+  std::vector<model::Service> services;
+  /// If set, the words with which the server refuses every patch of a pod.
+  std::string podPatchRefusal;
   std::set<std::string> held;
   std::string nextReply;
   std::vector<std::string> notices;
@@ -63,6 +68,8 @@ class Stage {
   bool readLease();
   void send(const model::NodePatch& patch);
   void send(const model::Eviction& eviction);
+  void send(const model::PodPatch& patch);
+  model::Outcome apply(const model::PodPatch& patch);
   model::Outcome apply(const model::NodePatch& patch);
   model::Outcome apply(const model::Eviction& eviction);
   void note(const std::string& action);
@@ -75,9 +82,11 @@ class Stage {
   std::vector<model::Node> unseenNodes_;
   std::deque<model::NodePatch> unsentPatches_;
   std::deque<model::Eviction> unsentEvictions_;
+  std::deque<model::PodPatch> unsentPodPatches_;
   std::vector<std::string> unreadLeases_;
   std::optional<model::Instant> wakeAt_;
   int version_ = 0;
+  int podVersion_ = 0;
   model::Instant commandStart_;
   std::map<model::Duration, std::string> transcript_;
 };

@@ -31,6 +31,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "evictStatefulSetPods" "evict-statefulset-pods"
   "evictEmptyDirPods" "evict-emptydir-pods"
   "evictUnreplicatedPods" "evict-unreplicated-pods"
+  "scratchVolumes" "scratch-volume"
   "skipDrain" "skip-drain"
   "drainBuffer" "drain-buffer"
   "maxConcurrentDrains" "max-concurrent-drains"

@@ -55,6 +55,11 @@ class Cluster {
   /// What ties a bound pod to its node: the cause is Pinned, or MissingKind if that cannot be told.
   std::optional<Shortfall> pinOf(const model::Pod& pod) const;
 
+  /// Names a volume of the pod that is known to be mountable by one node alone, if it has one.
+  std::optional<std::string> singleNodeVolumeOf(const model::Pod& pod) const;
+  /// Whether a PersistentVolume is attached to the node that none of these pods uses.
+  bool hasUnusedAttachment(const std::string& node, const std::vector<PodPtr>& pods) const;
+
  private:
   std::unique_ptr<Inventory> inventory_;
 };

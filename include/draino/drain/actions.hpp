@@ -40,6 +40,14 @@ struct Notice {
     PodForceDeleted,
     EvictionRefused,
     EvictionFailed,
+    DrainIncomplete,
+    PodDetached,
+    PodAttached,
+    SurgeTimedOut,
+    EvictionRequested,
+    PodPatchRefused,
+    ProtectionExpires,
+    VolumeDetachTimedOut,
     BreakerTripped,
     BreakerReset,
   };
@@ -84,6 +92,14 @@ inline constexpr auto kNotices = std::to_array<NoticeInfo>({
     {Notice::Kind::PodForceDeleted, "PodForceDeleted", Severity::Warning},
     {Notice::Kind::EvictionRefused, "EvictionRefused"},
     {Notice::Kind::EvictionFailed, "EvictionFailed", Severity::Warning},
+    {Notice::Kind::DrainIncomplete, "DrainIncomplete", Severity::Warning},
+    {Notice::Kind::PodDetached, "PodDetached"},
+    {Notice::Kind::PodAttached, "PodAttached"},
+    {Notice::Kind::SurgeTimedOut, "SurgeTimedOut", Severity::Warning},
+    {Notice::Kind::EvictionRequested, "EvictionRequested"},
+    {Notice::Kind::PodPatchRefused, "PodPatchRefused", Severity::Error},
+    {Notice::Kind::ProtectionExpires, "ProtectionExpires", Severity::Warning},
+    {Notice::Kind::VolumeDetachTimedOut, "VolumeDetachTimedOut", Severity::Warning},
     {Notice::Kind::BreakerTripped, "BreakerTripped", Severity::Warning},
     {Notice::Kind::BreakerReset, "BreakerReset"},
 });
@@ -100,6 +116,7 @@ constexpr std::string_view toString(Notice::Kind kind) {
 struct Actions {
   std::vector<model::NodePatch> patches;
   std::vector<model::Eviction> evictions;
+  std::vector<model::PodPatch> podPatches;
   /// Nodes that seem silent. The driver reads each one's Lease afresh, and answers with Engine::heartbeatRead. After
   /// setHeartbeatsLive(false) no answer is owed, and none may be given, for what was asked before.
   std::vector<std::string> heartbeatsToRead;

@@ -15,6 +15,7 @@
 #include "draino/model/supporting.hpp"
 #include "draino/policy/policy.hpp"
 #include "draino/policy/settings.hpp"
+#include "draino/policy/workloads.hpp"
 
 namespace draino::drain {
 
@@ -22,6 +23,18 @@ namespace draino::drain {
 struct OwnPod {
   std::string ns;
   std::string name;
+};
+
+/// The kinds that are watched only for surges.
+enum class SurgeKind : std::uint8_t { Deployments, Services };
+
+/// Whether what the engine holds of a kind can be acted on.
+enum class Access : std::uint8_t {
+  Current,
+  /// Surges wait.
+  Stale,
+  /// Surges are off.
+  Forbidden,
 };
 
 /// Every decision about nodes and pods. It does no I/O, reads no clock and starts no thread: a driver tells it the time
@@ -66,6 +79,15 @@ class Engine {
   /// Until the kind is replaced, it is unknown whether pods that depend on it fit.
   void markUnavailable(model::SupportingKind kind);
 
+  void replace(std::vector<model::Deployment> deployments);
+  void put(model::Deployment deployment);
+  void remove(const model::Deployment& deployment);
+  void replace(const std::vector<model::Service>& services);
+  void put(const model::Service& service);
+  void remove(const model::Service& service);
+  /// Each kind starts Stale.
+  void setAccess(SurgeKind kind, Access access);
+
   void replace(const std::vector<model::Heartbeat>& heartbeats);
   void put(const model::Heartbeat& heartbeat);
   void remove(const model::Heartbeat& heartbeat);
@@ -79,6 +101,8 @@ class Engine {
 
   /// The policies in force in a namespace. Those of another installation (`foreign`) protect pods, but never act.
   void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign = false);
+  /// For every namespace that has a ConfigMap, even with no entries. With none, the ConfigMap is gone.
+  void setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign = false);
 
   /// For a plan, after the nodes and policies: every policy that selects the node and has a trigger for nodes fires on
   /// it. If there is none, a policy made of the default settings does.
@@ -95,8 +119,10 @@ class Engine {
   /// Ask just before sending: the world may have changed while the action was queued.
   bool stillWanted(const model::NodePatch& patch);
   bool stillWanted(const model::Eviction& eviction);
+  bool stillWanted(const model::PodPatch& patch);
   void finished(const model::NodePatch& patch, const model::Outcome& outcome);
   void finished(const model::Eviction& eviction, const model::Outcome& outcome);
+  void finished(const model::PodPatch& patch, const model::Outcome& outcome);
 
   /// The reports are as of the last step that could act.
   ClusterReport clusterReport() const;

@@ -76,10 +76,25 @@ struct PolicyReport {
   bool operator==(const PolicyReport&) const = default;
 };
 
+/// One of a tenant's pods on a node that is being emptied, in words that the tenant may read.
+struct OwnedPod {
+  std::string name;
+  std::string node;
+  PodAction action = PodAction::Leave;
+  std::string reason;
+  /// It keeps the node from being drained.
+  bool blocking = false;
+
+  bool operator==(const OwnedPod&) const = default;
+};
+
 struct TenantReport {
   /// What an admin must mend: a missing grant, or a Namespace annotation that cannot be read.
   std::vector<std::string> problems;
   std::vector<PolicyReport> policies;
+  /// Blocking ones first, up to a limit.
+  std::vector<OwnedPod> pods;
+  std::size_t morePods = 0;
 
   bool operator==(const TenantReport&) const = default;
 };

@@ -16,6 +16,8 @@ enum class Event : std::uint8_t {
   Triggered,
   DrainStarts,
   DrainResumes,
+  AwaitsOwners,
+  RetakesSlot,
   Stalled,
   Emptied,
   PodsStay,
@@ -38,6 +40,8 @@ struct Transition {
   std::optional<Notice::Kind> notice;
   /// The record forgets that a drain had begun.
   bool forgetsDrain = false;
+  /// The record's `step` from now on.
+  std::string_view step;
 
   constexpr bool leaves(std::optional<model::NodeState> state) const { return state ? from.has(*state) : from.empty(); }
 };
@@ -53,6 +57,9 @@ inline constexpr auto kTransitions = [] {
       {{}, Triggered, Cordoned, "a trigger fires"},
       {{Cordoned}, DrainStarts, Draining, "has its turn", Says::DrainStarting, kForgetsDrain},
       {{Cordoned, Blocked}, DrainResumes, Draining, "has its turn", Says::DrainStarting},
+      // The label changes, but for every other row the node is still draining: see Record::phase.
+      {{Draining}, AwaitsOwners, Cordoned, "waits for owners", {}, false, model::kAwaitingOwners},
+      {{Draining}, RetakesSlot, Draining, "has its turn"},
       {{Draining}, Stalled, Blocked, "no progress", Says::DrainFailed},
       {{Draining, Blocked}, Emptied, Drained, "empty", Says::DrainSucceeded},
       {{Incomplete}, Emptied, Drained, "empty"},

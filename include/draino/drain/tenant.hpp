@@ -20,6 +20,8 @@ struct TenantConfig {
   /// About the present text.
   std::vector<policy::Diagnostic> errors;
   std::vector<policy::Diagnostic> warnings;
+  /// In force, like `policies`.
+  policy::Workloads workloads;
 };
 
 /// The last accepted text is `remembered` if there is one, else the annotation `draino/last-accepted`.

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "draino/model/pod.hpp"
 #include "draino/model/record.hpp"
 #include "draino/model/result.hpp"
 
@@ -16,6 +17,9 @@ model::Result<model::Record> decodeRecord(std::string_view text);
 
 std::string encodeHandover(const model::Handover& handover);
 model::Result<model::Handover> decodeHandover(std::string_view text);
+
+std::string encodeDetachment(const model::Detachment& detachment);
+model::Result<model::Detachment> decodeDetachment(std::string_view text);
 
 /// An installation, known by its Lease.
 struct Installation {

@@ -13,7 +13,7 @@
 
 namespace draino::kube {
 
-/// Where an informer delivers, on the executor. Only the last three may be left empty.
+/// Where an informer delivers, on the executor. Those after `failed` may be left empty.
 template <class T>
 struct Sink {
   /// The whole truth: whatever is not in it is gone.
@@ -33,6 +33,8 @@ struct Sink {
   std::function<void(std::vector<T>, bool first)> page;
   /// Says what was wrong with an object that was delivered as a stand-in.
   std::function<void(std::string)> unreadable;
+  /// Follows `failed` if the role may not list or watch the kind.
+  std::function<void()> forbidden;
 };
 
 struct InformerOptions {
@@ -58,6 +60,7 @@ class Reflector {
     std::function<void()> notServed;
     PageTaker page;
     std::function<void(std::string)> unreadable;
+    std::function<void()> forbidden;
   };
 
   Reflector(Client& client, AnyKind kind, InformerOptions options, Output output);
@@ -98,7 +101,8 @@ class Informer : public Reflector {
             std::move(sink.failed),
             std::move(sink.notServed),
             sink.page ? page : PageTaker(),
-            std::move(sink.unreadable)};
+            std::move(sink.unreadable),
+            std::move(sink.forbidden)};
   }
 };
 

@@ -50,5 +50,9 @@ template <>
 Kind<model::Pdb> kindOf();
 template <>
 Kind<model::Heartbeat> kindOf();
+template <>
+Kind<model::Deployment> kindOf();
+template <>
+Kind<model::Service> kindOf();
 
 }  // namespace draino::kube

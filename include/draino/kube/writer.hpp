@@ -57,6 +57,7 @@ class Writer {
   /// Sets those that are not empty, if the node is still at `resourceVersion`.
   void setNodeConditions(const std::string& node, const std::string& resourceVersion,
                          const model::DrainConditions& conditions, Done done);
+  void patchPod(const model::PodPatch& patch, Done done, StillWanted stillWanted = {});
   void evict(const model::Eviction& eviction, Done done, StillWanted stillWanted = {});
   /// Sets these annotations and leaves the others. Conflict if the UID differs. Two calls may overtake each other.
   void annotateConfigMap(const std::string& ns, const std::string& name, const std::string& uid,
@@ -66,6 +67,7 @@ class Writer {
  private:
   using Interpret = model::Outcome (*)(const Reply&);
 
+  void refuseUnconditional(std::string_view resource, Done done);
   void write(Request request, Interpret interpret, Done done);
 
   Client& client_;

@@ -11,6 +11,11 @@ inline constexpr std::string_view kIgnore = "draino/ignore";
 inline constexpr std::string_view kDrainRetry = "draino/drain-retry";
 inline constexpr std::string_view kLegacyConditions = "draino.planet.com/conditions";
 
+inline constexpr std::string_view kDetached = "draino/detached";
+inline constexpr std::string_view kEvictionRequested = "draino/eviction-requested";
+inline constexpr std::string_view kEvictionDeadline = "draino/eviction-deadline";
+inline constexpr std::string_view kEvictionReady = "draino/eviction-ready";
+
 inline constexpr std::string_view kStatus = "draino/status";
 inline constexpr std::string_view kLastAccepted = "draino/last-accepted";
 
@@ -27,6 +32,7 @@ inline constexpr std::string_view kDrained = "Drained";
 inline constexpr std::string_view kConditionReason = "Draino";
 
 inline constexpr std::string_view kControlPlane = "node-role.kubernetes.io/control-plane";
+inline constexpr std::string_view kPodTemplateHash = "pod-template-hash";
 inline constexpr std::string_view kZone = "topology.kubernetes.io/zone";
 inline constexpr std::string_view kUnschedulableTaint = "node.kubernetes.io/unschedulable";
 

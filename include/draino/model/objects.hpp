@@ -5,6 +5,7 @@
 
 #include "draino/model/labels.hpp"
 #include "draino/model/selector.hpp"
+#include "draino/model/time.hpp"
 
 namespace draino::model {
 
@@ -43,13 +44,34 @@ struct Pdb {
   bool alwaysAllowUnhealthy = false;
   int currentHealthy = 0;
   int desiredHealthy = 0;
-  /// `observedGeneration` is behind `generation`.
-  bool statusLags = false;
+  int expectedPods = 0;
   /// The controller's message, made printable, if it could not work out the status. Usually empty.
   std::string syncError;
   /// The budget could not be read, or its selector was too costly to keep. `selector` is then absent, though the
   /// budget may cover any pod of its namespace.
   bool outline = false;
+};
+
+/// As much of a Deployment as a surge needs.
+struct Deployment {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  int replicas = 1;
+  /// As a count. Zero if the strategy is Recreate.
+  int maxSurge = 1;
+  bool recreates = false;
+  Duration minReady{};
+  bool rollingOut = false;
+
+  bool operator==(const Deployment&) const = default;
+};
+
+struct Service {
+  std::string ns;
+  std::string name;
+  /// The value that its selector asks of `pod-template-hash`. Usually empty.
+  std::string hash;
 };
 
 /// A node's Lease in kube-node-lease.

@@ -33,6 +33,8 @@ struct Outcome {
   /// Of the object, after a patch that is Done.
   std::string resourceVersion;
   Duration retryAfter{};
+  /// It was Refused for what it asks, by RBAC, validation or admission, and so would be again.
+  bool lasting = false;
 };
 
 }  // namespace draino::model

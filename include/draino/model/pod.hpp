@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <string_view>
 #include "draino/model/constraints.hpp"
 #include "draino/model/labels.hpp"
 #include "draino/model/node.hpp"
@@ -42,6 +43,18 @@ struct Omissions {
   auto operator<=>(const Omissions&) const = default;
 };
 
+/// The annotation `draino/detached`: what a surge took from the pod, and must give back if the pod stays.
+struct Detachment {
+  /// `NAMESPACE/NAME` of the writer's Lease.
+  std::string installation;
+  std::string hash;
+  std::string replicaSet;
+  std::string replicaSetUid;
+  WallTime since;
+
+  auto operator<=>(const Detachment&) const = default;
+};
+
 /// What the pods of one workload have in common.
 struct PodShape {
   std::string ns;
@@ -67,6 +80,9 @@ struct PodShape {
   /// Why something that bears on whether the pod may be evicted could not be read or kept. Usually empty. Such a pod
   /// is never evicted, and is always an outline.
   std::string unreadable;
+  std::string controllerName;
+  /// Empty if the annotation is absent or cannot be read.
+  std::optional<Detachment> detachment;
 
   auto operator<=>(const PodShape&) const = default;
 };
@@ -95,11 +111,45 @@ struct Pod {
   bool ready = false;
   /// Has a scheduling gate, or the scheduler has marked it unschedulable.
   bool parked = false;
+  /// The last change of the condition Ready.
+  WallTime readySince;
+  /// The resourceVersion, as a number, which takes a quarter of the memory. Zero if it is none.
+  std::uint64_t version = 0;
 
   const std::string& ns() const { return shape->ns; }
   bool finished() const { return phase == PodPhase::Succeeded || phase == PodPhase::Failed; }
   /// Compares the shared parts by identity.
   bool operator==(const Pod&) const = default;
+};
+
+/// Whether a surge has taken the pod from its ReplicaSet. A Deployment that was deleted may have left it with no owner.
+bool isDetached(const Pod& pod);
+
+/// The name of the Deployment that the pod's owner and hash point to, which need not exist. Empty if there is none.
+std::string_view deploymentOf(const Pod& pod);
+
+/// One conditional write to a pod's metadata: it applies only to this version of the pod.
+struct PodPatch {
+  enum class Kind : std::uint8_t {
+    /// Takes the pod from its ReplicaSet, and gives it to its Deployment.
+    Detach,
+    Attach,
+    /// Removes a `draino/detached` that is not true of the pod.
+    RemoveDetachment,
+    RequestEviction,
+    WithdrawRequest,
+  };
+
+  Kind kind = Kind::Detach;
+  std::shared_ptr<const Pod> pod;
+  // For Detach.
+  Detachment detachment;
+  std::string deploymentUid;
+  // For RequestEviction.
+  std::string requestId;
+  WallTime deadline;
+
+  bool takesBack() const { return kind != Kind::Detach && kind != Kind::RequestEviction; }
 };
 
 /// One call of the Eviction API, with the UID as its precondition.

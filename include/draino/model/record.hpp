@@ -18,6 +18,9 @@ enum class NodeState : std::uint8_t { Cordoned, Draining, Blocked, Drained, Inco
 std::string_view toString(NodeState state);
 std::optional<NodeState> parseNodeState(std::string_view text);
 
+/// The step of a drain that has given up its slot while it waits for the pods' owners.
+inline constexpr std::string_view kAwaitingOwners = "awaitingOwners";
+
 /// The annotation `draino/record`: all that a new leader needs to carry on with a node.
 struct Record {
   /// The writer's --leader-election-token-name.
@@ -45,6 +48,14 @@ struct Record {
   int timesBlocked = 0;
   /// The writer's --namespace. Empty in a record of a release that did not store it.
   std::string installationNamespace;
+  /// Finer progress within the state, such as kAwaitingOwners. Usually empty.
+  std::string step;
+  /// By pod UID, when this drain asked for the pod's handshake. It is kept here because no tenant can write here.
+  std::map<std::string, WallTime> askedAt;
+
+  bool awaitsOwners() const { return state == NodeState::Cordoned && step == kAwaitingOwners && drainStartedAt; }
+  /// The state, except that a drain which has only given up its slot is still draining.
+  NodeState phase() const { return awaitsOwners() ? NodeState::Draining : state; }
 
   bool operator==(const Record&) const = default;
 };

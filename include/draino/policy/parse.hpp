@@ -9,6 +9,7 @@
 #include "draino/model/labels.hpp"
 #include "draino/policy/policy.hpp"
 #include "draino/policy/settings.hpp"
+#include "draino/policy/workloads.hpp"
 
 namespace draino::policy {
 
@@ -37,6 +38,8 @@ struct Parsed {
   std::vector<Diagnostic> warnings;
   /// If there is no error: UTF-8 from which parseText gives the same policies. `draino/last-accepted` holds it.
   std::string acceptedText;
+  /// Empty if there is any error.
+  Workloads workloads;
 };
 
 /// The part of a ConfigMap's data that holds its policies: at most kMaxTextBytes, whatever the ConfigMap's size.

@@ -98,6 +98,8 @@ struct Policy {
   std::vector<PodRule> protectedPods;
   model::Duration maxGracePeriod = std::chrono::minutes(8);
   EvictKinds evict;
+  /// Those of the flags come first.
+  std::vector<std::string> scratchVolumes;
   /// If empty, never.
   std::optional<model::Duration> forceDeleteAfter;
 
@@ -111,6 +113,8 @@ struct Policy {
   UncordonAfter uncordonAfter;
   CapacityCheck capacityCheck = CapacityCheck::Prefer;
   std::vector<RecycleRule> recyclePods;
+  /// The first key that the tenant has set which is about pods and works only within a grant. For a warning.
+  std::string_view podKeyNeedingGrant;
 
   bool isPlatform() const { return ns.empty(); }
   /// `NAMESPACE/NAME`; for the platform policy `platform`, which no tenant's id can equal.
@@ -122,6 +126,8 @@ struct Policy {
   bool selectsWholeGrant() const { return nodeSelector.requirements.empty() && !nodeLabelExpr; }
   /// The rule that protects the pod, such as `annotation example.com/keep=true`, if any does.
   std::optional<std::string> protects(const model::Pod& pod) const;
+  /// Whether scratchVolumes, less its first `skipped` items, names the volume.
+  bool isScratch(std::string_view volume, std::size_t skipped = 0) const;
   /// The least maxAge among the recyclePods rules that match the pod, if any does.
   std::optional<model::Duration> recycleAge(const model::Pod& pod) const;
 };

@@ -37,6 +37,12 @@ struct Settings {
   model::Duration gracePeriodLimit = std::chrono::hours(2);
   model::Duration evictionHeadroom = std::chrono::seconds(30);
   bool allowForceDelete = false;
+  bool allowPodPatch = false;
+  model::Duration surgeTimeout = std::chrono::minutes(10);
+  model::Duration handshakeLimit = std::chrono::hours(1);
+  /// If empty, never.
+  std::optional<model::Duration> protectionLimit;
+  model::Duration volumeDetachTimeout = std::chrono::minutes(2);
   ClusterLimits limits;
 
   /// --namespace.
@@ -49,6 +55,7 @@ struct Settings {
     return record.installation == installation &&
            (record.installationNamespace.empty() || record.installationNamespace == ownNamespace);
   }
+  std::string leaseName() const { return ownNamespace + '/' + installation; }
   void sign(model::Record& record) const {
     record.installation = installation;
     record.installationNamespace = ownNamespace;

@@ -24,9 +24,10 @@ struct GateRow {
 constexpr auto kGates = [] {
   using enum Step;
   return std::to_array<GateRow>({
-      {gates::clusterPause, {TakeCordoned, Cordon, StartDrain, ResumeDrain, Evict, Recycle}},
-      {gates::tenantPause, {TakeCordoned, Cordon, Transfer, TransferCordon, StartDrain, ResumeDrain, Evict, Recycle}},
-      {gates::breaker, {TakeCordoned, Cordon, StartDrain, ResumeDrain, Evict, Recycle}},
+      {gates::clusterPause, {TakeCordoned, Cordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle}},
+      {gates::tenantPause,
+       {TakeCordoned, Cordon, Transfer, TransferCordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle}},
+      {gates::breaker, {TakeCordoned, Cordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle}},
       {gates::window, {StartDrain, ResumeDrain, Recycle}},
       {gates::latePods, {ResumeDrain}},
       {gates::recycleBuffer, {Recycle}},
@@ -42,9 +43,9 @@ constexpr auto kLimits = [] {
       {gates::clusterCordons, {Cordon}},
       {gates::controlPlaneCordons, {Cordon}},
       {gates::namespaceCordons, {Cordon, TransferCordon}},
-      {gates::policyDrains, {StartDrain, ResumeDrain}},
-      {gates::clusterDrains, {StartDrain, ResumeDrain}},
-      {gates::namespaceDrains, {StartDrain, ResumeDrain}},
+      {gates::policyDrains, {StartDrain, ResumeDrain, RetakeSlot}},
+      {gates::clusterDrains, {StartDrain, ResumeDrain, RetakeSlot}},
+      {gates::namespaceDrains, {StartDrain, ResumeDrain, RetakeSlot}},
       {gates::drainBuffer, {StartDrain}},
   });
 }();

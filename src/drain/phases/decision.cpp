@@ -88,14 +88,17 @@ Decision decide(const ServiceState& service, const std::string& node, const std:
   Triggers triggers = readTriggers(view.noting(ofTriggers));
   Decision decision = runPhases(view, triggers);
   const bool corrected = !decision.patch && (decision.patch = correction(view, triggers));
-  if (corrected) decision.evictions.clear();
+  if (corrected) {
+    decision.evictions.clear();
+    decision.podPatches.clear();
+  }
   if (decision.patch && decision.patch->record) {
-    if (!corrected || decision.patch->record->state != view.state())
+    if (!corrected || decision.patch->record->phase() != view.state())
       awaitOthers(view, triggers, *decision.patch->record);
     view.settings().sign(*decision.patch->record);
   }
   assert(!decision.takesSlot || (decision.patch && decision.policy != nullptr));
-  assert(decision.evictions.empty() || (view.state() == model::NodeState::Draining && !decision.patch));
+  assert(decision.evictions.empty() || (view.holdsDrainSlot() && !decision.patch));
   decision.triggers = std::move(triggers);
   decision.wakeups = std::move(wakeups);
   return decision;

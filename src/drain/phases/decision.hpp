@@ -30,6 +30,11 @@ struct Decision {
   bool wouldCordon = false;
   /// All that may be evicted is gone, but the drain still waits for a pod.
   bool awaitsPods = false;
+  /// The next patch of each pod's surge or handshake, sent already or not.
+  std::vector<model::PodPatch> podPatches;
+  bool awaitsVolumes = false;
+  /// It goes on although volumes are still attached.
+  bool volumesOverdue = false;
 
   // Filled in by decide().
   Triggers triggers;
@@ -44,9 +49,5 @@ Decision decide(const ServiceState& service, const std::string& node, const std:
 
 /// Whether there is anything to decide about the node.
 bool needsDecision(const NodeView& view, const Triggers& triggers);
-
-inline bool isUnderway(std::optional<model::NodeState> state) {
-  return state == model::NodeState::Draining || state == model::NodeState::Blocked;
-}
 
 }  // namespace draino::drain

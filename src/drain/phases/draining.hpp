@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "gates/gates.hpp"
+#include "phases/owners.hpp"
 #include "phases/record.hpp"
 #include "pods/remaining_pods.hpp"
 
@@ -31,35 +32,63 @@ inline Decision endOfDrain(const NodeView& view, const BoundPolicy& owner, Remai
                     .reason = empty ? Reason{Why::Drained, "only DaemonSet, mirror and finished pods are left"}
                                     : Reason{Why::Incomplete, "all that may be evicted is gone, but pods remain"},
                     .pods = std::move(pods.staying),
-                    .awaitsPods = pods.awaitsPods};
+                    .awaitsPods = pods.awaitsPods,
+                    .volumesOverdue = pods.volumesOverdue};
   if (view.state() != (empty ? model::NodeState::Drained : model::NodeState::Incomplete)) {
     decision.patch = patchFor(view, empty ? Event::Emptied : Event::PodsStay);
   }
   return decision;
 }
 
+/// No pod's turn has come, or is still to come.
+inline Decision afterEvictions(const NodeView& view, const BoundPolicy& owner, RemainingPods pods) {
+  if (!pods.volumesUntil) return endOfDrain(view, owner, std::move(pods));
+  const std::string until = model::formatTimestamp(pods.volumesUntil->wall);
+  return {.policy = &owner,
+          .reason = {Why::Evicting, "waiting for the evicted pods' volumes to detach, until " + until},
+          .awaitsVolumes = true};
+}
+
+inline Decision stall(const NodeView& view, const BoundPolicy& owner, const std::optional<Reason>& hold,
+                      RemainingPods pods) {
+  Decision decision{.policy = &owner,
+                    .reason = hold.value_or(Reason{Why::Blocked, "the drain makes no progress"}),
+                    .patch = patchFor(view, Event::Stalled),
+                    .pods = std::move(pods.lingering)};
+  decision.patch->record->blockedAt = view.now().wall;
+  decision.patch->record->timesBlocked = std::min(view.record()->timesBlocked, 1000) + 1;
+  return decision;
+}
+
 inline std::optional<Decision> draining(const NodeView& view, const Triggers& triggers) {
   if (!ownerGoesOn(view, triggers)) return std::nullopt;
   const BoundPolicy& owner = *triggers.owner->policy;
-  Decision decision{&owner, Reason{Why::Evicting, "evicting pods"}};
+  Decision decision{&owner, view.holdsDrainSlot() ? Reason{Why::Evicting, "evicting pods"} : awaitingOwners()};
   // Once it is empty the node may be deleted, and its record with it.
   if (view.startAwaitsSaving(owner)) return decision;
   RemainingPods pods = remainingPods(view, owner);
-  if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
+  if (pods.lingering.empty()) return afterEvictions(view, owner, std::move(pods));
+
   const std::optional<Reason> hold = evictionHold(view, triggers);
-  const bool overdue = view.passed(pods.deadline);
-  if (overdue && !view.progress().evictions.anyInFlight() && (hold || !pods.anyReady)) {
-    decision.reason = hold.value_or(Reason{Why::Blocked, "the drain makes no progress"});
-    decision.pods = std::move(pods.lingering);
-    decision.patch = patchFor(view, Event::Stalled);
-    decision.patch->record->blockedAt = view.now().wall;
-    decision.patch->record->timesBlocked = std::min(view.record()->timesBlocked, 1000) + 1;
+  const bool idle = !view.progress().evictions.anyInFlight() && (hold || !pods.anyReady);
+  const bool overdue = pods.deadline && view.passed(*pods.deadline);
+  if (overdue && idle) return stall(view, owner, hold, std::move(pods));
+
+  decision.volumesOverdue = pods.volumesOverdue;
+  decision.pods = pods.failing;
+  decision.pods.insert(decision.pods.end(), pods.awaited.begin(), pods.awaited.end());
+  if (view.holdsDrainSlot() && idle && hasHadItsSlot(view, owner, pods)) {
+    decision.reason = awaitingOwners();
+    decision.patch = patchFor(view, Event::AwaitsOwners);
     return decision;
   }
   if (hold) decision.reason = *hold;
-  decision.pods = std::move(pods.failing);
   // While a patch may yet apply, it is not known that the node still has its drain slot.
-  if (hold || !view.progress().writes.attempts().empty()) return decision;
+  if (hold || !view.progress().writes.attempts().empty() || takeSteps(view, pods, decision)) return decision;
+  if (!view.holdsDrainSlot()) {
+    if (pods.anyReady) retakeSlot(view, decision);
+    return decision;
+  }
   decision.evictions = std::move(pods.due);
   // Or slow refusals could keep one in flight for ever.
   if (!overdue) decision.evictions.insert(decision.evictions.end(), pods.retries.begin(), pods.retries.end());
@@ -70,9 +99,10 @@ inline std::optional<Decision> blocked(const NodeView& view, const Triggers& tri
   if (!ownerGoesOn(view, triggers)) return std::nullopt;
   const BoundPolicy& owner = *triggers.owner->policy;
   RemainingPods pods = remainingPods(view, owner);
-  if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
-  std::optional<Reason> hold =
-      pods.anyToTry ? evictionHold(view, triggers) : Reason{Why::Blocked, "evicted pods have not gone"};
+  if (pods.lingering.empty()) return afterEvictions(view, owner, std::move(pods));
+
+  const std::optional<Reason> evictionsHeld = evictionHold(view, triggers);
+  std::optional<Reason> hold = pods.anyToTry ? evictionsHeld : Reason{Why::Blocked, "evicted pods have not gone"};
   const int doublings = view.node().retryRequested ? 0 : view.record()->timesBlocked - 1;
   const model::Moment due = view.tracked().stateSince + doubled(kFirstBlockedWait, doublings, kLongestBlockedWait);
   if (!hold && !pods.anyReady && !view.passed(due.steady)) {
@@ -83,7 +113,12 @@ inline std::optional<Decision> blocked(const NodeView& view, const Triggers& tri
   Decision decision{.policy = &owner,
                     .reason = hold.value_or(Reason{Why::Evicting, "trying again"}),
                     .pods = std::move(pods.lingering)};
-  if (hold) return decision;
+  if (hold) {
+    // What has begun goes on, but a new surge waits for the next try.
+    std::erase_if(pods.podPatches, [](const auto& patch) { return patch.kind == model::PodPatch::Kind::Detach; });
+    if (!evictionsHeld && view.progress().writes.attempts().empty()) takeSteps(view, pods, decision);
+    return decision;
+  }
   decision.patch = patchFor(view, Event::DrainResumes);
   decision.takesSlot = SlotKind::Drain;
   return decision;

@@ -21,7 +21,11 @@ void NodeProgress::observe(const NodeView& view, const Triggers& triggers, bool 
     evictions = {};
     successWithheld = false;
   }
-  if (view.state() != model::NodeState::Draining) evictions.halt(view.now());
+  if (!isUnderway(view.state())) {
+    awaitsVolumesSince.reset();
+    warnedOfVolumes = false;
+  }
+  if (!view.holdsDrainSlot()) evictions.halt(view.now());
 }
 
 }  // namespace draino::drain

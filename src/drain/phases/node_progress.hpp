@@ -44,6 +44,8 @@ struct NodeProgress {
   std::string dryRunCordonFor;
   /// The drain's success is yet to be announced, since it waited for a pod.
   bool successWithheld = false;
+  std::optional<model::Moment> awaitsVolumesSince;
+  bool warnedOfVolumes = false;
   /// A node that is costly to decide is decided less often.
   model::Instant restsUntil;
 

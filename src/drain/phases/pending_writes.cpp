@@ -15,7 +15,7 @@ constexpr model::Duration kWatchPatience = 10s;
 bool sameOwnerAndState(const std::optional<model::Record>& a, const std::optional<model::Record>& b) {
   if (!a || !b) return !a && !b;
   return a->installation == b->installation && a->installationNamespace == b->installationNamespace &&
-         a->policy == b->policy && a->state == b->state;
+         a->policy == b->policy && a->state == b->state && a->step == b->step;
 }
 
 }  // namespace

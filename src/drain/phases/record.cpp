@@ -39,10 +39,12 @@ model::NodePatch patchFor(const NodeView& view, Event event) {
   }
   model::Record& record = patch.record ? *patch.record : patch.record.emplace();
   record.state = *row->to;
+  record.step = row->step;
   record.blockedAt.reset();
   if (row->forgetsDrain) {
     record.drainStartedAt.reset();
     record.toleratingPods.clear();
+    record.askedAt.clear();
     record.timesBlocked = 0;
   }
   return patch;

@@ -37,6 +37,10 @@ class EvictionTracker {
   void presumeRefused(const model::Pod& pod, const PdbCheck& check);
   /// Holds back a pod that has not been tried, as if its budget had refused it. Returns false for any other.
   bool deferToBudget(const model::Pod& pod, const PdbCheck& check, model::Instant now);
+  /// The end of a surge or a handshake is progress, once for each pod.
+  void stepsDone(const std::string& uid, model::Instant now) {
+    if (!tried(uid) && !cameLate(uid)) lastProgress_ = now;
+  }
   void podArrived(const model::Pod& pod);
   /// Counts as progress if this drain evicted the pod, and the pod was there when the drain began.
   void podLeaves(const std::string& uid, model::Instant now);
@@ -46,6 +50,7 @@ class EvictionTracker {
 
   /// Starts the clock of a drain or of its retry, unless it runs already. Failed evictions are then due at once.
   void run(model::Instant now);
+  void restartClock(model::Instant now) { lastProgress_ = now; }
   void halt(model::Moment now);
   /// How often the drain has stopped after evicting pods that came late, and when it last did.
   int lateRounds() const { return lateRounds_; }

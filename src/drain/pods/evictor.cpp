@@ -8,6 +8,9 @@
 
 #include "gates/gates.hpp"
 #include "pods/filters.hpp"
+#include "pods/pod_kinds.hpp"
+#include "pods/steps.hpp"
+#include "pods/surge_on_cordon.hpp"
 
 namespace draino::drain {
 namespace {
@@ -20,6 +23,13 @@ model::Eviction evictionOf(const PodVerdict& verdict) {
 
 bool isForced(const PodVerdict& verdict) {
   return verdict.gracePeriod.count() == 0;
+}
+
+Evictor::Request requestFor(const NodeView& view, const PodVerdict& verdict) {
+  if (verdict.purpose == Purpose::Cordon)
+    return {verdict, {}, "surgeOnCordon: its node is cordoned, and its replacement is available"};
+  const model::Record& record = *view.record();
+  return {verdict, record.policy, fmt::format("its node is drained for {}", fmt::join(record.triggers, "; "))};
 }
 
 }  // namespace
@@ -60,13 +70,12 @@ void Evictor::sendDue(const NodeView& view, std::vector<PodVerdict> pods, Evicti
   for (const PodVerdict& verdict : pods) {
     const model::Pod& pod = *verdict.pod;
     const PdbCheck check = view.pdbCheck(pod);
+    if (isMarked(pod)) tracker.stepsDone(pod.uid, now);
     if (!EvictionTracker::isDue(tracker.turn(pod, isForced(verdict), check, now, view.alarm()))) continue;
     if (inFlight(pod.uid) != nullptr || mustWaitItsTurn(view, pod, check, tracker)) continue;
     const bool outrun = check.spends && !check.allows && claimedBudgets.contains(check.stamp);
     if (outrun && tracker.deferToBudget(pod, check, now)) continue;
-    const model::Record& record = *view.record();
-    std::string cause = fmt::format("its node is drained for {}", fmt::join(record.triggers, "; "));
-    if (!send({verdict, record.policy, Purpose::Drain, std::move(cause)}, check)) {
+    if (!send(requestFor(view, verdict), check)) {
       // A node that has just had its share lines up behind those that have not.
       return view.alarm().by(nextSendAt() + model::Duration(sentAny ? 1 : 0));
     }
@@ -82,12 +91,19 @@ bool Evictor::stillAllowed(const Request& request) const {
   if (!pod || cluster_.node(node) == nullptr) return false;
   Wakeups unused;
   const NodeView view(service_, node, unused);
-  const auto policy = std::ranges::find_if(
-      view.policies(), [&](const BoundPolicy* each) { return each->id == request.policy && each->acts(); });
-  if (policy == view.policies().end() || handsOff(view)) return false;
-  if (heldBy(view, **policy, request.purpose == Purpose::Drain ? Step::Evict : Step::Recycle)) return false;
-  const PodVerdict verdict = judgePod(view, **policy, pod, request.purpose);
-  return verdict.action == PodAction::Evict &&
+  const Purpose purpose = request.verdict.purpose;
+  const BoundPolicy* evicting = &cluster_.standIn();
+  if (purpose == Purpose::Cordon) {
+    if (!answersCordon(view) || !model::isDetached(*pod)) return false;
+  } else {
+    const auto policy = std::ranges::find_if(
+        view.policies(), [&](const BoundPolicy* each) { return each->id == request.policy && each->acts(); });
+    if (policy == view.policies().end() || handsOff(view)) return false;
+    if (heldBy(view, **policy, purpose == Purpose::Drain ? Step::Evict : Step::Recycle)) return false;
+    evicting = *policy;
+  }
+  const PodVerdict verdict = judgePod(view, *evicting, pod, purpose);
+  return verdict.action == PodAction::Evict && !pendingStep(view, verdict) &&
          (isForced(request.verdict) || verdict.gracePeriod == request.verdict.gracePeriod);
 }
 

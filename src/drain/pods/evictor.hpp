@@ -12,14 +12,13 @@
 
 namespace draino::drain {
 
-/// The one way in which a pod is evicted, for a drain or for recyclePods. It keeps to the cluster's eviction rate, has
+/// The one way in which a pod is evicted, whatever its Purpose. It keeps to the cluster's eviction rate, has
 /// at most one request in flight for a pod, and checks gates and filters again just before that is sent.
 class Evictor {
  public:
   struct Request {
     PodVerdict verdict;
     std::string policy;
-    Purpose purpose = Purpose::Drain;
     /// For the pod's event.
     std::string cause;
   };
@@ -32,10 +31,10 @@ class Evictor {
   /// Returns false, and sends nothing, until nextSendAt().
   bool send(Request request, const PdbCheck& check);
   model::Instant nextSendAt() const { return rate_.nextAt(); }
-  /// Sends those of a drain's pods whose time has come.
+  /// Sends those of a node's pods whose time has come, for a drain or for surgeOnCordon.
   void sendDue(const NodeView& view, std::vector<PodVerdict> pods, EvictionTracker& tracker);
 
-  /// Whether the gates and the filters still let the pod go, with the same grace period.
+  /// Whether the gates, the filters and the steps still let the pod go, with the same grace period.
   bool stillAllowed(const Request& request) const;
   /// Takes the request out of flight.
   std::optional<Request> finished(const std::string& uid, const model::Outcome& outcome);

@@ -9,29 +9,38 @@
 #include "pods/filters/came_back.hpp"
 #include "pods/filters/kinds.hpp"
 #include "pods/filters/marks.hpp"
+#include "pods/filters/owner_window.hpp"
 #include "pods/filters/pinned.hpp"
 #include "pods/filters/protections.hpp"
+#include "pods/steps/surge.hpp"
 #include "pods/tiers.hpp"
 
 namespace draino::drain {
 namespace {
 
+struct FilterRow {
+  Filter filter;
+  KeptBy keptBy;
+};
+
 /// The first that objects gives the reason.
-constexpr auto kFilters = std::to_array<Filter>({
-    filters::finished,
-    filters::mirror,
-    filters::unreadable,
-    filters::notYetExamined,
-    filters::protectedByPolicy,
-    filters::markedToStay,
-    filters::doNotDisrupt,
-    filters::runsToCompletion,
-    filters::daemonSet,
-    filters::statefulSet,
-    filters::emptyDir,
-    filters::unreplicated,
-    filters::cameBack,
-    filters::pinned,
+constexpr auto kFilters = std::to_array<FilterRow>({
+    {filters::finished, KeptBy::Nature},
+    {filters::mirror, KeptBy::Nature},
+    {filters::unreadable, KeptBy::Doubt},
+    {filters::notYetExamined, KeptBy::Doubt},
+    {filters::protectedByFlags, KeptBy::Flags},
+    {filters::protectedByTenant, KeptBy::Tenant},
+    {filters::markedToStay, KeptBy::Tenant},
+    {filters::doNotDisrupt, KeptBy::Tenant},
+    {filters::runsToCompletion, KeptBy::Tenant},
+    {filters::daemonSet, KeptBy::DaemonSet},
+    {filters::statefulSet, KeptBy::StatefulSet},
+    {filters::emptyDir, KeptBy::EmptyDir},
+    {filters::unreplicated, KeptBy::Unreplicated},
+    {filters::cameBack, KeptBy::CameBack},
+    {filters::pinned, KeptBy::Pinned},
+    {filters::ownerWindow, KeptBy::Window},
 });
 
 constexpr model::Duration kLeastGraceForStrangers = std::chrono::seconds(30);
@@ -40,6 +49,8 @@ constexpr model::Duration kLeastGraceForStrangers = std::chrono::seconds(30);
 struct Treatment {
   policy::EvictKinds kinds;
   model::Duration maxGracePeriod{};
+  /// The grace period is the choice of the pod's own namespace.
+  bool ownGrace = false;
 
   void restrictKinds(const policy::EvictKinds& other) {
     kinds = {kinds.daemonSet && other.daemonSet, kinds.statefulSet && other.statefulSet,
@@ -47,7 +58,8 @@ struct Treatment {
   }
 };
 
-Treatment treatmentOf(const NodeView& view, const BoundPolicy& evicting, const model::Pod& pod) {
+Treatment treatmentOf(const NodeView& view, const BoundPolicy& evicting, const model::Pod& pod,
+                      const policy::Workload& workload) {
   const auto ofPod = [&](const BoundPolicy* policy) { return policy->spec->ns == pod.ns(); };
   const auto own = std::ranges::find_if(view.policies(), [&](const auto* each) { return ofPod(each) && each->acts(); });
   const policy::Policy& source = own == view.policies().end() ? *evicting.spec : *(*own)->spec;
@@ -60,29 +72,76 @@ Treatment treatmentOf(const NodeView& view, const BoundPolicy& evicting, const m
     if (!ofPod(policy)) continue;
     treatment.restrictKinds(policy->spec->evict);
     treatment.maxGracePeriod = std::max(treatment.maxGracePeriod, policy->spec->maxGracePeriod);
+    treatment.ownGrace = true;
   }
+  if (workload.evict.value_or(false)) {
+    treatment.kinds.statefulSet = treatment.kinds.emptyDir = treatment.kinds.unreplicated = true;
+  }
+  treatment.maxGracePeriod = workload.maxGracePeriod.value_or(treatment.maxGracePeriod);
+  treatment.ownGrace |= workload.maxGracePeriod.has_value();
   return treatment;
+}
+
+std::string protectionLimitText(const NodeView& view) {
+  const std::optional<model::Moment> end = endOfProtections(view);
+  return end ? fmt::format(", but only until {} (--protection-limit)", model::formatTimestamp(end->wall))
+             : fmt::format(", but only for {} of a drain (--protection-limit)",
+                           model::formatDuration(*view.settings().protectionLimit));
+}
+
+void keep(PodVerdict& verdict, Stay stay, KeptBy keptBy) {
+  verdict.action = stay.action;
+  verdict.reason = std::move(stay.reason);
+  verdict.quotesNeighbour = stay.quotesNeighbour;
+  verdict.mayMove = stay.mayMove;
+  verdict.awaited = verdict.occupies && verdict.action == PodAction::Wait;
+  verdict.keptBy = keptBy;
+  verdict.limitText.clear();
 }
 
 }  // namespace
 
+std::string PodVerdict::reasonForOwner() const {
+  if (!quotesNeighbour) return reason;
+  return kProtectedByNeighbour + limitText;
+}
+
+std::optional<model::Moment> endOfProtections(const NodeView& view) {
+  const std::optional<model::Duration>& limit = view.settings().protectionLimit;
+  if (!limit || view.record() == nullptr || !view.record()->drainStartedAt) return std::nullopt;
+  const model::WallTime end = *view.record()->drainStartedAt + *limit;
+  return view.now() + (end - view.now().wall);
+}
+
 PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const PodPtr& pod, Purpose purpose) {
-  const Treatment treatment = treatmentOf(view, evicting, *pod);
-  const auto grace =
-      std::chrono::ceil<std::chrono::seconds>(std::min(pod->shape->gracePeriod, treatment.maxGracePeriod));
   PodVerdict verdict{.pod = pod,
                      .occupies = !pod->finished() && !pod->shape->mirror && !inDaemonSet(*pod),
                      .tier = tierOf(view, *pod),
-                     .gracePeriod = std::max(grace, std::chrono::seconds(1))};
-  for (const Filter filter : kFilters) {
-    std::optional<Stay> stay = filter({view, evicting, purpose, *pod, treatment.kinds});
+                     .purpose = purpose};
+  const policy::Workloads* workloads = view.workloadsOf(pod->ns());
+  if (workloads != nullptr && !filters::patternsMustWait(view, *pod))
+    verdict.workload = policy::workloadOf(*workloads, *pod);
+  const Treatment treatment = treatmentOf(view, evicting, *pod, verdict.workload);
+  const model::Duration grace = std::min(pod->shape->gracePeriod, treatment.maxGracePeriod);
+  verdict.gracePeriod = std::max(std::chrono::ceil<std::chrono::seconds>(grace), std::chrono::seconds(1));
+  verdict.ownersGrace = treatment.ownGrace && grace > evicting.spec->maxGracePeriod;
+
+  const bool limited = purpose == Purpose::Drain && view.settings().protectionLimit;
+  for (const auto& [filter, keptBy] : kFilters) {
+    const bool expires = limited && keptBy == KeptBy::Tenant;
+    if (expires && verdict.keptBy == KeptBy::Tenant) continue;
+    std::optional<Stay> stay = filter({view, evicting, purpose, *pod, treatment.kinds, verdict.workload});
     if (!stay) continue;
-    verdict.action = stay->action;
-    verdict.reason = std::move(stay->reason);
-    verdict.quotesNeighbour = stay->quotesNeighbour;
-    verdict.mayMove = stay->mayMove;
-    verdict.awaited = verdict.occupies && verdict.action == PodAction::Wait;
-    break;
+    if (!expires) {
+      keep(verdict, std::move(*stay), keptBy);
+      break;
+    }
+    // A later filter may keep the pod for good, and then no deadline is to be promised.
+    if (const auto end = endOfProtections(view); end && view.passed(end->steady)) continue;
+    stay->action = PodAction::Wait;
+    keep(verdict, std::move(*stay), keptBy);
+    verdict.limitText = protectionLimitText(view);
+    verdict.reason += verdict.limitText;
   }
   return verdict;
 }
@@ -96,6 +155,7 @@ std::vector<PodVerdict> judgePods(const NodeView& view, const BoundPolicy& evict
     const std::string_view servesAs = kTiers.at(verdict.tier).servesAs;
     if (othersStay && !servesAs.empty() && verdict.action == PodAction::Evict) {
       verdict.action = PodAction::Wait;
+      verdict.keptBy = KeptBy::Nature;
       verdict.reason = fmt::format("{}, which the pods that stay may need", servesAs);
     }
   }
@@ -112,7 +172,9 @@ std::vector<PodPtr> podsToMove(const NodeView& view, const BoundPolicy& evicting
     // Other controllers replace a pod as soon as it starts to terminate.
     const bool replaced = verdict.pod->deleteBy && !inStatefulSet(*verdict.pod);
     const bool moves = verdict.action == PodAction::Evict || verdict.mayMove;
-    if (moves && verdict.occupies && !replaced) pods.push_back(std::move(verdict.pod));
+    // The pending replacement of a surge is what makes an autoscaler add a node.
+    if (moves && verdict.occupies && !replaced && !steps::willSurge(view, verdict))
+      pods.push_back(std::move(verdict.pod));
   }
   return pods;
 }

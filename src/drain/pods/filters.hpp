@@ -17,6 +17,7 @@ struct PodView {
   const model::Pod& pod;
   /// The evict* keys that count for this pod.
   policy::EvictKinds kinds;
+  const policy::Workload& workload;
 };
 
 /// Why a pod is not to be evicted. The fields mean what they do in PodVerdict.
@@ -33,6 +34,9 @@ using Filter = std::optional<Stay> (*)(const PodView& subject);
 inline std::optional<Stay> stayIf(bool applies, const char* reason) {
   return applies ? std::optional(Stay{reason}) : std::nullopt;
 }
+
+/// When tenants stop keeping their pods on the node. Empty without --protection-limit, or before a drain.
+std::optional<model::Moment> endOfProtections(const NodeView& view);
 
 /// Runs one pod through the filters.
 PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const PodPtr& pod, Purpose purpose);

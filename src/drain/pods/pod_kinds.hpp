@@ -22,6 +22,16 @@ inline bool inStatefulSet(const model::Pod& pod) {
   return pod.shape->controllerKind == "StatefulSet";
 }
 
+inline bool hasRequest(const model::Pod& pod) {
+  return pod.annotations->has(model::names::kEvictionRequested) ||
+         pod.annotations->has(model::names::kEvictionDeadline);
+}
+
+/// Whether it has an annotation that the service writes, and must take back.
+inline bool isMarked(const model::Pod& pod) {
+  return pod.shape->detachment || pod.annotations->has(model::names::kDetached) || hasRequest(pod);
+}
+
 inline bool toleratesCordon(const model::Pod& pod) {
   static const model::Taint cordon{std::string(model::names::kUnschedulableTaint), "", "NoSchedule"};
   return inDaemonSet(pod) ||

@@ -8,6 +8,9 @@
 
 #include "gates/gates.hpp"
 #include "pods/filters.hpp"
+#include "pods/pod_kinds.hpp"
+#include "pods/steps.hpp"
+#include "pods/steps/surge.hpp"
 
 namespace draino::drain {
 namespace {
@@ -38,6 +41,7 @@ void Recycler::forgetDeletedPolicies() {
   std::erase_if(progress_, [&](const auto& entry) {
     if (entry.second.inFlight || service_.cluster.policies().find(entry.first) != nullptr) return false;
     due_.cancel(entry.first);
+    exchangePrepared(entry.second.prepared, nullptr);
     service_.subscriptions.set({Subscriber::Kind::Recycling, entry.first}, {});
     return true;
   });
@@ -55,13 +59,25 @@ void Recycler::run() {
     }
     Progress& progress = progress_[*id];
     Wakeups wakeups;
+    const PodPtr prepared = progress.prepared;
+    if (!recycles) progress.prepared = nullptr;
     const std::string hold = recycles ? advance(*policy, progress, wakeups) : "";
+    exchangePrepared(prepared, progress.prepared);
     if (std::exchange(progress.hold, hold) != hold) outbox_.changedTenants.emplace(tenantOf(*id));
     progress.earliestScan = now().steady + kLeastScanGap;
     if (recycles) wakeups.topics.insert({Topic::Kind::Namespace, policy->spec->ns});
     service_.subscriptions.set({Subscriber::Kind::Recycling, *id}, std::move(wakeups.topics));
     if (wakeups.alarm.due) wake(*id, *wakeups.alarm.due);
     if (!recycles && !progress.inFlight) progress_.erase(*id);
+  }
+}
+
+void Recycler::exchangePrepared(const PodPtr& before, const PodPtr& after) {
+  if (before && after && before->uid == after->uid) return;
+  if (before) service_.recycledPods.erase(service_.recycledPods.find(before->uid));
+  if (after) service_.recycledPods.insert(after->uid);
+  for (const PodPtr& pod : {before, after}) {
+    if (pod) service_.changes.note(Topic::Kind::Pods, pod->node);
   }
 }
 
@@ -76,7 +92,10 @@ std::string Recycler::advance(const BoundPolicy& policy, Progress& progress, Wak
     progress.chosen.reset();
   }
   std::erase_if(progress.failures, [&](const auto& entry) { return entry.second.retryAt <= now().steady; });
-  const Scan found = scan(policy, wakeups);
+  Scan found = scan(policy, wakeups);
+  if (const PodPtr prepared = std::exchange(progress.prepared, nullptr)) {
+    std::ranges::stable_partition(found.due, [&](const PodVerdict& each) { return each.pod->uid == prepared->uid; });
+  }
   if (found.oneIsLeaving || (found.due.empty() && found.kept.empty())) return {};
   if (!found.due.empty()) return choose(policy, found, progress, wakeups);
   const PodVerdict& kept = found.kept.front();
@@ -113,11 +132,18 @@ Recycler::Scan Recycler::scan(const BoundPolicy& policy, Wakeups& wakeups) {
   return found;
 }
 
-std::string Recycler::objection(const BoundPolicy& policy, const Progress& progress, const model::Pod& pod,
+std::string Recycler::objection(const BoundPolicy& policy, const Progress& progress, const PodVerdict& verdict,
                                 Wakeups& wakeups) const {
+  const model::Pod& pod = *verdict.pod;
   const NodeView view(service_, pod.node, wakeups);
   if (const std::optional<Reason> hold = heldBy(view, policy, Step::Evict)) return hold->text;
-  if (const PdbCheck check = view.pdbCheck(pod); !check.allows) return check.refusal;
+  if (const auto pending = pendingStep(view, verdict);
+      pending && (pending->failed || (!pending->patch && !isMarked(pod)))) {
+    return pending->reason;
+  }
+  // A surge is what opens the budget.
+  if (const PdbCheck check = view.pdbCheck(pod); !check.allows && !steps::willSurge(view, verdict))
+    return check.refusal;
   const auto failed = progress.failures.find(pod.uid);
   const bool waits = failed != progress.failures.end() && !view.passed(failed->second.retryAt);
   return waits ? "its last eviction failed: " + failed->second.cause : "";
@@ -130,11 +156,12 @@ std::string Recycler::choose(const BoundPolicy& policy, const Scan& found, Progr
   std::size_t placements = 0;
   for (const PodVerdict& verdict : found.due) {
     // What holds every pod is named before a window, since nothing tells when that closes.
-    std::string hold = objection(policy, progress, *verdict.pod, wakeups);
+    std::string hold = objection(policy, progress, verdict, wakeups);
     if (hold.empty()) {
       if (const auto gate = heldBy({service_, verdict.pod->node, wakeups}, policy, Step::Recycle)) return gate->text;
       capacity::Placement placement = service_.reservations.place(verdict.pod->node, {verdict.pod}, true);
-      const bool fits = check == policy::CapacityCheck::Off || placement.verdict() == capacity::Verdict::Yes;
+      const bool surges = steps::willSurge({service_, verdict.pod->node, wakeups}, verdict);
+      const bool fits = surges || check == policy::CapacityCheck::Off || placement.verdict() == capacity::Verdict::Yes;
       if (fits || (check == policy::CapacityCheck::Prefer && !choice)) choice.emplace(&verdict, std::move(placement));
       if (fits) break;
       hold = "capacityCheck is require, and its replacement is not known to fit";
@@ -151,9 +178,17 @@ std::string Recycler::evict(const BoundPolicy& policy, const PodVerdict& verdict
                             Progress& progress, Wakeups& wakeups) {
   const model::Pod& pod = *verdict.pod;
   if (!policy.acts()) return fmt::format("dryRun: would recycle {}/{}", pod.ns(), pod.name);
+  const NodeView view(service_, pod.node, wakeups);
+  std::optional<Pending> pending = pendingStep(view, verdict);
+  if (pending || isMarked(pod)) progress.prepared = verdict.pod;
+  if (pending) {
+    if (pending->patch) patcher_.begin(view, std::move(*pending->patch));
+    return aboutPod(pod, pending->reason);
+  }
+  if (const PdbCheck check = view.pdbCheck(pod); !check.allows) return aboutPod(pod, check.refusal);
   if (evictor_.inFlight(pod.uid) != nullptr) {
     wakeups.alarm.by(now().steady + kLeastScanGap);
-  } else if (!evictor_.send({verdict, policy.id, Purpose::Recycling, "recycled: older than its maxAge"},
+  } else if (!evictor_.send({verdict, policy.id, "recycled: older than its maxAge"},
                             service_.cluster.pdbs().check(pod))) {
     wakeups.alarm.by(evictor_.nextSendAt());
   } else {
@@ -171,6 +206,18 @@ bool Recycler::stillDue(const Evictor::Request& request) const {
   const std::optional<model::Instant> due = service_.cluster.policies().find(request.policy)->recyclesAt(*pod, now());
   Wakeups unused;
   return due && *due <= now().steady && openToRecycling({service_, chosen.node, unused});
+}
+
+bool Recycler::stillWanted(const model::PodPatch& patch) const {
+  if (!service_.recycledPods.contains(patch.pod->uid)) return false;
+  Wakeups unused;
+  const NodeView view(service_, patch.pod->node, unused);
+  return openToRecycling(view) && std::ranges::any_of(view.policies(), [&](const BoundPolicy* policy) {
+           if (!policy->acts() || !policy->recyclesAt(*patch.pod, now()) || heldBy(view, *policy, Step::Recycle))
+             return false;
+           const PodVerdict verdict = judgePod(view, *policy, patch.pod, Purpose::Recycling);
+           return verdict.action == PodAction::Evict && isNextPatch(view, verdict, patch);
+         });
 }
 
 void Recycler::finished(const Evictor::Request& request, const model::Outcome& outcome) {

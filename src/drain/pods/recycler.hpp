@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "pods/evictor.hpp"
+#include "pods/pod_patcher.hpp"
 
 namespace draino::drain {
 
 /// Chooses the pods that have outlived a policy's `recyclePods`: the oldest first, one at a time, with no cordon.
 class Recycler {
  public:
-  Recycler(ServiceState& service, Evictor& evictor, Actions& outbox)
-      : service_(service), evictor_(evictor), outbox_(outbox) {}
+  Recycler(ServiceState& service, Evictor& evictor, PodPatcher& patcher, Actions& outbox)
+      : service_(service), evictor_(evictor), patcher_(patcher), outbox_(outbox) {}
 
   /// Has the policy's pods looked at again, from that time on.
   void wake(const std::string& policy, model::Instant from = {});
@@ -23,6 +23,7 @@ class Recycler {
   std::optional<model::Instant> nextRun() const { return due_.nextDue(); }
 
   bool stillDue(const Evictor::Request& request) const;
+  bool stillWanted(const model::PodPatch& patch) const;
   void finished(const Evictor::Request& request, const model::Outcome& outcome);
 
   /// What keeps the policy from recycling a pod that is due; empty if nothing does.
@@ -45,6 +46,8 @@ class Recycler {
     /// By pod UID.
     std::map<std::string, Failure> failures;
     std::string hold;
+    /// The pod whose surge or handshake is under way. It goes next.
+    PodPtr prepared;
   };
 
   struct Scan {
@@ -59,14 +62,17 @@ class Recycler {
   /// Each returns the hold.
   std::string advance(const BoundPolicy& policy, Progress& progress, Wakeups& wakeups);
   std::string choose(const BoundPolicy& policy, const Scan& found, Progress& progress, Wakeups& wakeups);
-  std::string objection(const BoundPolicy& policy, const Progress& progress, const model::Pod& pod,
+  std::string objection(const BoundPolicy& policy, const Progress& progress, const PodVerdict& verdict,
                         Wakeups& wakeups) const;
   std::string evict(const BoundPolicy& policy, const PodVerdict& verdict, const capacity::Placement& placement,
                     Progress& progress, Wakeups& wakeups);
+  /// Tells the PodPatcher which pod keeps its annotations. Either may be null.
+  void exchangePrepared(const PodPtr& before, const PodPtr& after);
   model::Moment now() const { return service_.cluster.now(); }
 
   ServiceState& service_;
   Evictor& evictor_;
+  PodPatcher& patcher_;
   Actions& outbox_;
   /// By policy.
   std::map<std::string, Progress> progress_;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <span>
 
+#include "pods/steps.hpp"
 #include "pods/tiers.hpp"
 
 namespace draino::drain {
@@ -33,6 +34,17 @@ class TierWalk {
   TierWalk(const NodeView& view, const BoundPolicy& owner, RemainingPods& found)
       : view_(view), owner_(owner), evictions_(view.progress().evictions), found_(found) {}
 
+  /// Volumes are detached by pods that serve the node. Returns whether the drain must wait for that.
+  bool awaitVolumes() {
+    const model::Duration timeout = view_.settings().volumeDetachTimeout;
+    if (!found_.lingering.empty() || !isUnderway(view_.state()) || timeout == model::Duration::zero()) return false;
+    if (!view_.node().ready() || !view_.hasUnusedAttachment()) return false;
+    const model::Moment until = view_.progress().awaitsVolumesSince.value_or(view_.now()) + timeout;
+    found_.volumesOverdue = view_.passed(until.steady);
+    if (!found_.volumesOverdue) found_.volumesUntil = until;
+    return !found_.volumesOverdue;
+  }
+
   void add(std::span<const PodVerdict> tier) {
     const bool begun = mayBegin(tier);
     for (const PodVerdict& verdict : tier) add(verdict, begun);
@@ -46,8 +58,11 @@ class TierWalk {
     const auto tried = [&](const PodVerdict& each) { return evictions_.tried(each.pod->uid); };
     if (view_.state() == model::NodeState::Draining && std::ranges::any_of(tier, tried)) return true;
     if (anyBeingEvicted_) return false;
-    return view_.passed(anyTerminating_ ? found_.deadline
-                                        : std::min(found_.deadline, evictions_.lastProgress() + kTierPatience));
+    const model::WallTime endOfTurn =
+        view_.record()->drainStartedAt.value_or(model::WallTime()) + slotTime(view_, owner_);
+    if (!found_.awaited.empty() && !view_.passed(view_.now().steady + (endOfTurn - view_.now().wall))) return false;
+    const model::Instant deadline = found_.deadline.value_or(model::Instant());
+    return view_.passed(anyTerminating_ ? deadline : std::min(deadline, evictions_.lastProgress() + kTierPatience));
   }
 
   void add(PodVerdict verdict, bool tierBegun) {
@@ -55,6 +70,7 @@ class TierWalk {
     const model::Pod& pod = *verdict.pod;
     const bool force = forceIsDue(view_, *owner_.spec, pod);
     if (!tierBegun && !force) return;
+    if (!force && addIfAwaited(verdict)) return;
     const PdbCheck check = view_.pdbCheck(pod);
     const bool needsRequest = force || !pod.deleteBy;
     if (tierBegun) {
@@ -70,6 +86,32 @@ class TierWalk {
     (turn == Turn::Retry ? found_.retries : found_.due).push_back(std::move(verdict));
   }
 
+  std::optional<Pending> inOwnersGrace(const PodVerdict& verdict) const {
+    const model::Pod& pod = *verdict.pod;
+    if (!pod.deleteBy || !verdict.ownersGrace || evictions_.cameLate(pod.uid)) return std::nullopt;
+    // Whoever deleted the pod may have given it any time at all.
+    const model::WallTime end =
+        *pod.deleteBy - std::max(pod.deletionGrace - verdict.gracePeriod, model::Duration::zero());
+    if (view_.passed(view_.now().steady + (end + view_.settings().evictionHeadroom - view_.now().wall)))
+      return std::nullopt;
+    return Pending{"still terminating, until " + model::formatTimestamp(end)};
+  }
+
+  bool addIfAwaited(const PodVerdict& verdict) {
+    // The watch may not show yet that the pod is past its steps.
+    if (!verdict.pod->deleteBy && evictions_.acceptedAt(verdict.pod->uid)) return false;
+    std::optional<Pending> pending = verdict.pod->deleteBy ? inOwnersGrace(verdict) : pendingStep(view_, verdict);
+    if (!pending) return false;
+    PodReport& report = found_.lingering.emplace_back(verdict.report());
+    report.reason = std::move(pending->reason);
+    (pending->failed ? found_.failing : found_.awaited).push_back(report);
+    if (pending->failed) found_.deadline = found_.deadline.value_or(model::Instant());
+    if (pending->patch) found_.podPatches.push_back(std::move(*pending->patch));
+    if (pending->needsRecord) found_.toAsk.push_back(verdict.pod->uid);
+    found_.anyToTry |= !verdict.pod->deleteBy;
+    return true;
+  }
+
   void addLingering(const PodVerdict& verdict, const std::string& problem) {
     const model::Pod& pod = *verdict.pod;
     PodReport& report = found_.lingering.emplace_back(verdict.report());
@@ -82,10 +124,10 @@ class TierWalk {
       report.reason = "not evicted yet";
     }
     const bool late = evictions_.cameLate(pod.uid);
-    const model::Duration grace = verdict.gracePeriod;
+    const model::Duration grace = verdict.ownersGrace ? owner_.spec->maxGracePeriod : verdict.gracePeriod;
     const model::Duration wait =
         (late ? std::min(grace, kLongestLateGrace) : grace) + view_.settings().evictionHeadroom;
-    found_.deadline = std::max(found_.deadline, evictions_.lastProgress() + wait);
+    found_.deadline = std::max(found_.deadline.value_or(model::Instant()), evictions_.lastProgress() + wait);
     anyTerminating_ |= !late && pod.deleteBy;
     anyBeingEvicted_ |= !late && !pod.deleteBy && problem.empty();
   }
@@ -108,8 +150,10 @@ RemainingPods remainingPods(const NodeView& view, const BoundPolicy& owner) {
       std::ranges::partition_point(verdicts, [](const PodVerdict& each) { return each.action == PodAction::Evict; });
   for (auto first = verdicts.begin(); first != staying;) {
     const auto last = std::find_if(first, staying, [&](const PodVerdict& each) { return each.tier != first->tier; });
+    if (!kTiers.at(first->tier).servesAs.empty() && walk.awaitVolumes()) return found;
     walk.add({std::exchange(first, last), last});
   }
+  if (walk.awaitVolumes()) return found;
   for (const PodVerdict& verdict : std::span(staying, verdicts.end())) {
     if (verdict.occupies) found.staying.push_back(verdict.report());
     found.awaitsPods |= verdict.awaited;

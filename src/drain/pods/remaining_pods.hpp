@@ -23,9 +23,24 @@ struct RemainingPods {
   bool anyReady = false;
   /// Not every eviction has been sent or accepted.
   bool anyToTry = false;
-  /// With no more progress, the drain is blocked from this time on.
-  model::Instant deadline;
+  /// With no more progress, the drain is blocked from this time on. Empty if every pod waits for its owner.
+  std::optional<model::Instant> deadline;
+
+  /// Those of `lingering` that wait for their owners: in a surge, a handshake or a long grace period.
+  std::vector<PodReport> awaited;
+  std::vector<model::PodPatch> podPatches;
+  /// The UIDs of the pods whose handshake the record must note.
+  std::vector<std::string> toAsk;
+
+  /// Volumes are still attached, and the drain waits for them until this time.
+  std::optional<model::Moment> volumesUntil;
+  bool volumesOverdue = false;
 };
+
+/// How long a drain may keep its slot while it waits for pods' owners.
+inline model::Duration slotTime(const NodeView& view, const BoundPolicy& owner) {
+  return owner.spec->maxGracePeriod + view.settings().evictionHeadroom;
+}
 
 RemainingPods remainingPods(const NodeView& view, const BoundPolicy& owner);
 

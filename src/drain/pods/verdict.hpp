@@ -6,11 +6,31 @@
 #include <string>
 
 #include "draino/drain/report.hpp"
+#include "draino/policy/workloads.hpp"
 #include "state/pod_index.hpp"
 
 namespace draino::drain {
 
-enum class Purpose : std::uint8_t { Drain, Recycling };
+/// What a pod is evicted for. `Cordon` is anyone's cordon, under surgeOnCordon.
+enum class Purpose : std::uint8_t { Drain, Recycling, Cordon };
+
+/// Which kind of filter keeps a pod.
+enum class KeptBy : std::uint8_t {
+  Nothing,
+  /// It is finished or a mirror pod, or waits for other pods.
+  Nature,
+  Doubt,
+  Flags,
+  /// A tenant's protection, or a mark on the pod. These alone end at --protection-limit.
+  Tenant,
+  DaemonSet,
+  StatefulSet,
+  EmptyDir,
+  Unreplicated,
+  CameBack,
+  Pinned,
+  Window,
+};
 
 /// What a tenant reads in place of a reason that quotes another tenant's rule.
 inline constexpr const char* kProtectedByNeighbour = "protected by protectedPods of another namespace's policy";
@@ -34,6 +54,16 @@ struct PodVerdict {
   bool mayMove = false;
   /// The drain is not over while it stays.
   bool awaited = false;
+  KeptBy keptBy = KeptBy::Nothing;
+  /// The end of the reason, which gives the deadline, if the pod stays only until --protection-limit.
+  std::string limitText;
+  Purpose purpose = Purpose::Drain;
+  policy::Workload workload;
+  /// Its own namespace gives it a longer grace period than the evicting policy would.
+  bool ownersGrace = false;
+
+  /// The reason, as the pod's own namespace may read it.
+  std::string reasonForOwner() const;
 
   PodReport report() const {
     return {pod->ns(), pod->name, action, reason, gracePeriod, occupies, {}, quotesNeighbour};

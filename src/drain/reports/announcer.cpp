@@ -1,7 +1,9 @@
 #include "reports/announcer.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <chrono>
+#include "pods/filters.hpp"
 
 namespace draino::drain {
 namespace {
@@ -10,6 +12,9 @@ using Says = Notice::Kind;
 
 // So that a cluster which scales all day makes about three status writes a second, however many tenants it has.
 constexpr model::Duration kNodeCountsGapPerTenant = std::chrono::milliseconds(300);
+
+// Of one namespace on one node. A tenant can bind any number of pods to it.
+constexpr std::size_t kMostPodsTold = 110;
 
 NodeReport reportOf(const model::Node& node, const model::Record* record, const Decision& decision) {
   NodeReport report{
@@ -28,9 +33,10 @@ NodeReport reportOf(const model::Node& node, const model::Record* record, const 
   return report;
 }
 
-std::optional<Says> noticeOfTransition(model::NodeState from, model::NodeState to) {
-  const auto row =
-      std::ranges::find_if(kTransitions, [&](const Transition& each) { return each.leaves(from) && each.to == to; });
+std::optional<Says> noticeOfTransition(const model::Record& from, const model::Record& to) {
+  const auto row = std::ranges::find_if(kTransitions, [&](const Transition& each) {
+    return each.leaves(from.phase()) && each.to == to.state && each.step == to.step;
+  });
   return row == kTransitions.end() ? std::nullopt : row->notice;
 }
 
@@ -53,6 +59,11 @@ void Announcer::decided(const std::string& name, const Decision& decision) {
   NodeProgress& progress = *service_.progressOf(name);
   NodeReport report = reportOf(node, service_.cluster.ownRecord(node), decision);
   progress.successWithheld |= decision.awaitsPods;
+  if (decision.volumesOverdue && !std::exchange(progress.warnedOfVolumes, true)) {
+    const std::string timeout = model::formatDuration(service_.cluster.settings().volumeDetachTimeout);
+    tell(Says::VolumeDetachTimedOut, node, std::nullopt,
+         fmt::format("volumes are still attached after {} (--volume-detach-timeout); the drain goes on", timeout));
+  }
   if (!decision.patch) {
     const bool over = report.reason.why == Why::Drained || (report.reason.why == Why::Incomplete && !report.awaitsPods);
     if (over && std::exchange(progress.successWithheld, false)) tellSuccess(node, report.describe());
@@ -117,10 +128,33 @@ void Announcer::patchApplied(const model::Node& before, const model::Node& after
     if (owner != nullptr && !owner->spec->skipDrain && record.state != model::NodeState::Drained)
       say(Says::DrainScheduled);
   }
-  const std::optional<Says> kind =
-      before.record ? noticeOfTransition(before.record->state, record.state) : std::nullopt;
+  const std::optional<Says> kind = before.record ? noticeOfTransition(*before.record, record) : std::nullopt;
   if (kind && kind != Says::DrainSucceeded) say(*kind);
   if (kind == Says::DrainSucceeded && !progress.successWithheld) tellSuccess(after, progress.announcement);
+  const bool wasDraining = before.record && before.record->drainStartedAt == record.drainStartedAt;
+  if (record.drainStartedAt && !wasDraining && service_.cluster.settings().protectionLimit) {
+    tellPods(Says::ProtectionExpires, after, [](const PodVerdict& verdict) { return !verdict.limitText.empty(); });
+  }
+  if (record.state == model::NodeState::Incomplete && before.record && before.record->state != record.state) {
+    say(Says::DrainIncomplete);
+    tellPods(Says::DrainIncomplete, after,
+             [](const PodVerdict& verdict) { return verdict.action != PodAction::Evict; });
+  }
+}
+
+void Announcer::tellPods(Says kind, const model::Node& node, bool (*concerns)(const PodVerdict&)) {
+  Wakeups unused;
+  const NodeView view(service_, node.name, unused);
+  const BoundPolicy* owner = readTriggers(view).ownerPolicy();
+  if (owner == nullptr) return;
+  std::map<std::string, std::size_t> told;
+  for (const PodVerdict& verdict : judgePods(view, *owner)) {
+    const model::Pod& pod = *verdict.pod;
+    if (!verdict.occupies || !concerns(verdict) || ++told[pod.ns()] > kMostPodsTold) continue;
+    const std::string message =
+        fmt::format("node {} is being drained, and this pod stays: {}", node.name, verdict.reasonForOwner());
+    tell(kind, node, std::nullopt, message).pod = model::Eviction{pod.ns(), pod.name, pod.uid};
+  }
 }
 
 void Announcer::touchTenants(const std::string& node) {

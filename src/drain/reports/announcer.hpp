@@ -32,6 +32,8 @@ class Announcer {
   void setReport(NodeProgress& progress, NodeReport report);
   Notice& tell(Notice::Kind kind, const model::Node& node, const std::optional<model::Record>& next,
                std::string message);
+  /// For each pod that occupies the node and that `concerns` picks.
+  void tellPods(Notice::Kind kind, const model::Node& node, bool (*concerns)(const PodVerdict&));
   void tellSuccess(const model::Node& node, std::string message);
 
   const ServiceState& service_;

@@ -6,6 +6,9 @@
 #include <map>
 
 #include "pods/filters.hpp"
+#include "pods/steps.hpp"
+#include "pods/steps/handshake.hpp"
+#include "pods/steps/surge.hpp"
 #include "triggers/triggers.hpp"
 
 namespace draino::drain {
@@ -42,6 +45,26 @@ std::optional<NodeReport> asSeenBy(const ClusterState& cluster, const BoundPolic
   return report;
 }
 
+void addOwnerProblems(const ServiceState& service, const std::string& ns, std::vector<std::string>& problems) {
+  const ClusterState& cluster = service.cluster;
+  for (const auto& policy : cluster.policies().of(ns)) {
+    const std::string_view key = policy->spec->podKeyNeedingGrant;
+    if (key.empty() || policy->grant->nodes || policy->standing == BoundPolicy::Standing::Retired) continue;
+    problems.push_back(fmt::format("{} has no effect without a grant; workloads needs none, as in workloads: [{{{}}}]",
+                                   key, key == "maxGracePeriod" ? "maxGracePeriod: 10m" : "evict: true"));
+    break;
+  }
+  if (const std::string refusal = service.podWrites.refusalIn(ns); !refusal.empty()) {
+    problems.push_back("pods cannot be patched, so they go with no surge or handshake: " + refusal);
+  }
+  const policy::Workloads* workloads = cluster.workloads().of(ns);
+  const auto surges = [](const policy::WorkloadRule& rule) { return rule.keys.surges(); };
+  if (cluster.deployments().access() == Access::Forbidden && workloads != nullptr &&
+      std::ranges::any_of(*workloads, surges)) {
+    problems.emplace_back("surge is off, as the service's role may not list and watch deployments and services");
+  }
+}
+
 const BoundPolicy* policyToPlan(const Triggers& triggers) {
   if (triggers.owner) return triggers.owner->policy;
   if (!triggers.firing.empty()) return triggers.firing.front().policy;
@@ -64,7 +87,15 @@ TenantReport tenantReport(const ServiceState& service, const Recycler& recycler,
   const ClusterState& cluster = service.cluster;
   const NamespaceSettings& settings = cluster.policies().settingsOf(ns);
   TenantReport tenant{.problems = settings.problems};
-  if (!settings.grant->problem.empty()) tenant.problems.insert(tenant.problems.begin(), settings.grant->problem);
+  // A namespace that has only `workloads` needs no grant.
+  const policy::Workloads* workloads = cluster.workloads().of(ns);
+  const bool needsGrant = workloads == nullptr || workloads->empty() || !cluster.policies().of(ns).empty();
+  if (needsGrant && !settings.grant->problem.empty())
+    tenant.problems.insert(tenant.problems.begin(), settings.grant->problem);
+  addOwnerProblems(service, ns, tenant.problems);
+  OwnedPods::List owned = service.ownedPods.of(ns);
+  tenant.pods = std::move(owned.pods);
+  tenant.morePods = owned.more;
   for (const auto& policy : cluster.policies().of(ns)) {
     if (policy->standing == BoundPolicy::Standing::Retired) continue;
     PolicyReport& report = tenant.policies.emplace_back(
@@ -113,9 +144,13 @@ std::optional<DrainPlan> planDrain(const ServiceState& service, const std::strin
     const model::Pod& pod = *verdict.pod;
     if (verdict.action == PodAction::Evict) {
       const PdbCheck check = view.pdbCheck(pod);
-      plan.refusedByBudget |= !check.allows || check.uncertain;
+      // A surge opens one budget, but Kubernetes evicts no pod that is under two.
+      const bool surges = check.names.size() < 2 && steps::willSurge(view, verdict);
+      plan.refusedByBudget |= (!check.allows && !surges) || check.uncertain;
       if (pod.deleteBy) {
         verdict.reason = "terminating already";
+      } else if (surges) {
+        verdict.reason = "surge: its replacement starts first";
       } else if (!check.allows) {
         verdict.reason = check.refusal;
       } else if (check.uncertain) {
@@ -124,6 +159,13 @@ std::optional<DrainPlan> planDrain(const ServiceState& service, const std::strin
         verdict.reason =
             fmt::format("PodDisruptionBudget {} delays it until an earlier pod is replaced", check.names[0]);
       }
+      const auto add = [&](const std::string& more) {
+        verdict.reason += (verdict.reason.empty() || more.empty() ? "" : "; ") + more;
+      };
+      if (!pod.deleteBy && verdict.workload.asks() && steps::whyNoHandshake(view, verdict).empty()) {
+        add("handshake: it is asked first, and has up to " + model::formatDuration(*verdict.workload.handshake));
+      }
+      add(skippedSteps(view, verdict));
     }
     plan.pods.push_back(verdict.report());
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include "pods/pod_kinds.hpp"
 
 namespace draino::drain {
 
@@ -20,12 +21,15 @@ bool ClusterState::setTime(model::Moment now) {
     changePolicies(*ns, [&] { policies_.expire(*ns, now.steady); });
     expired = true;
   }
+  while (std::optional<std::string> ns = workloads_.expire(now.steady))
+    changes_.note(Topic::Kind::Namespace, std::move(*ns));
   return expired;
 }
 
 std::optional<model::Instant> ClusterState::nextExpiry() const {
   Alarm alarm{policies_.nextExpiry()};
   alarm.by(capacity_.nextExpiry());
+  alarm.by(workloads_.nextExpiry());
   return alarm.due;
 }
 
@@ -41,19 +45,29 @@ const TrackedNode* ClusterState::node(const std::string& name) const {
 
 void ClusterState::put(const PodPtr& pod) {
   if (pod->name == ownPod_.name && pod->ns() == ownPod_.ns) ownController_ = pod->shape->controllerUid;
+  exchangePod(pods_.find(pod->node, pod->uid).get(), pod);
   pods_.put(pod);
   note(capacity_.put(pod));
-  notePod(*pod);
 }
 
 void ClusterState::remove(const model::Pod& pod) {
   pods_.remove(pod);
   pins_.erase(pod.uid);
   note(capacity_.remove(pod));
-  notePod(pod);
+  exchangePod(&pod, nullptr);
 }
 
-void ClusterState::notePod(const model::Pod& pod) {
+void ClusterState::exchangePod(const model::Pod* before, const PodPtr& after) {
+  if (settings_.allowPodPatch) deployments_.exchange(before, after, now_);
+  if (before != nullptr && isMarked(*before)) {
+    if (--markedPods_.at(before->node) == 0) markedPods_.erase(before->node);
+    changes_.note(Topic::Kind::Pods, before->node);
+  }
+  if (after && isMarked(*after)) {
+    ++markedPods_[after->node];
+    changes_.note(Topic::Kind::Pods, after->node);
+  }
+  const model::Pod& pod = after ? *after : *before;
   const TrackedNode* tracked = node(pod.node);
   if (tracked == nullptr) return;
   changes_.note(Topic::Kind::Pods, pod.node);
@@ -65,6 +79,18 @@ void ClusterState::notePod(const model::Pod& pod) {
 bool ClusterState::isOwnPod(const model::Pod& pod) const {
   return (pod.name == ownPod_.name && pod.ns() == ownPod_.ns) ||
          (!ownController_.empty() && pod.shape->controllerUid == ownController_);
+}
+
+void ClusterState::setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign) {
+  workloads_.set(ns, std::move(workloads), foreign, now_.steady);
+  changes_.note(Topic::Kind::Namespace, ns);
+}
+
+void ClusterState::setAccess(SurgeKind kind, Access access) {
+  const bool wasForbidden = deployments_.access() == Access::Forbidden;
+  deployments_.setAccess(kind, access);
+  if (wasForbidden == (deployments_.access() == Access::Forbidden)) return;
+  for (const std::string& ns : policies_.namespaces()) changes_.note(Topic::Kind::Selection, ns);
 }
 
 void ClusterState::replace(std::vector<model::Pdb> pdbs) {
@@ -137,6 +163,7 @@ void ClusterState::touchAll() {
       if (policy->recycles()) changes_.note(Topic::Kind::Recyclable, policy->id);
     }
   }
+  for (const auto& [name, count] : markedPods_) changes_.note(Topic::Kind::Pods, name);
   forgetPins();
   changes_.note(Topic::Kind::Limits);
 }

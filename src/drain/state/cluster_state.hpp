@@ -9,11 +9,13 @@
 
 #include "draino/capacity/cluster.hpp"
 #include "draino/drain/engine.hpp"
+#include "state/deployments.hpp"
 #include "state/grant_sizes.hpp"
 #include "state/heartbeats.hpp"
 #include "state/pdbs.hpp"
 #include "state/pod_index.hpp"
 #include "state/policy_matcher.hpp"
+#include "state/workload_set.hpp"
 #include "wakeups.hpp"
 
 namespace draino::drain {
@@ -47,6 +49,8 @@ class ClusterState {
   void removeNamespace(const std::string& name);
   /// Unless `atOnce`, costly policies come into force only after enough calls of matchMore().
   void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign, bool atOnce);
+  void setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign);
+  void setAccess(SurgeKind kind, Access access);
   /// Returns whether there is still more.
   bool matchMore();
 
@@ -84,6 +88,14 @@ class ClusterState {
   bool isOwnPod(const model::Pod& pod) const;
   const PolicySet& policies() const { return policies_; }
   std::size_t grantedNodes(const std::string& ns) const { return grantSizes_.of(ns); }
+  const WorkloadSet& workloads() const { return workloads_; }
+  /// Its pods are indexed only under --allow-pod-patch.
+  const Deployments& deployments() const { return deployments_; }
+  Deployments& deployments() { return deployments_; }
+  /// The names of the nodes, known or not, that have a pod with an annotation of the service's.
+  const std::map<std::string, std::size_t>& nodesWithMarkedPods() const { return markedPods_; }
+  /// The policy made of the default settings, which selects no node.
+  const BoundPolicy& standIn() const { return standIn_; }
   const Pdbs& pdbs() const { return pdbs_; }
   const Heartbeats& heartbeats() const { return heartbeats_; }
   const capacity::Cluster& capacity() const { return capacity_; }
@@ -93,7 +105,8 @@ class ClusterState {
  private:
   void note(capacity::RoomChange change);
   void forgetPins();
-  void notePod(const model::Pod& pod);
+  /// Either may be null.
+  void exchangePod(const model::Pod* before, const PodPtr& after);
   /// Counts a node in, or with a `step` of -1 out, and returns the policies that cover it.
   std::vector<const BoundPolicy*> countNode(const TrackedNode& tracked, const model::Labels& labels, int step);
   /// Makes a change to a namespace's policies, and matches them against the nodes anew.
@@ -114,6 +127,9 @@ class ClusterState {
   bool nodesListed_ = false;
   PodIndex pods_;
   Pdbs pdbs_;
+  std::map<std::string, std::size_t> markedPods_;
+  Deployments deployments_{changes_};
+  WorkloadSet workloads_;
   Heartbeats heartbeats_;
   PolicySet policies_{settings_};
   /// By namespace, in the order of their turns.

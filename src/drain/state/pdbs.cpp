@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "draino/model/names.hpp"
 
 namespace draino::drain {
 namespace {
@@ -81,6 +82,8 @@ PdbCheck Pdbs::check(const model::Pod& pod) const {
   for (const Entry* entry : covering) {
     check.names.push_back(entry->budget.name);
     check.stamp += entry->budget.resourceVersion + ' ';
+    const auto& tests = entry->budget.selector->requirements;
+    check.byHash |= std::ranges::count(tests, model::names::kPodTemplateHash, &model::Requirement::key) > 0;
   }
   if (covering.size() > 1) {
     check.allows = false;
@@ -94,6 +97,8 @@ PdbCheck Pdbs::check(const model::Pod& pod) const {
   check.openings = entry.budget.disruptionsAllowed - static_cast<int>(entry.claims.size());
   check.allows = !check.spends || check.openings > 0;
   check.refusal = refusalBy(entry.budget);
+  check.forever =
+      !check.allows && entry.budget.expectedPods > 0 && entry.budget.desiredHealthy >= entry.budget.expectedPods;
   if (!check.spends) check.stamp += "unready";
   return check;
 }

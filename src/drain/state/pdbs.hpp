@@ -28,6 +28,10 @@ struct PdbCheck {
   bool costly = false;
   /// Why the server would refuse the eviction, should it do so.
   std::string refusal;
+  /// The budget would refuse even with all its pods healthy, so no wait can help.
+  bool forever = false;
+  /// A budget selects the pod by `pod-template-hash`.
+  bool byHash = false;
 };
 
 /// The PodDisruptionBudgets. The API server enforces them; this copy follows its eviction handler, to tell when a retry

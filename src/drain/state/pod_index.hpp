@@ -52,6 +52,16 @@ class PodIndex {
     return found == bound_.end() ? none : found->second;
   }
 
+  /// With no name, the pods that are not bound, in any order.
+  template <class Visit>
+  void forEachOn(const std::string& node, Visit visit) const {
+    std::ranges::for_each(on(node), visit);
+    if (!node.empty()) return;
+    for (const auto& [uid, pod] : unbound_) visit(pod);
+  }
+
+  std::size_t countOn(const std::string& node) const { return node.empty() ? unbound_.size() : on(node).size(); }
+
   template <class Visit>
   void forEach(Visit visit) const {
     for (const auto& [node, pods] : bound_) std::ranges::for_each(pods, visit);

@@ -53,7 +53,7 @@ TEST_CASE("an event leads from a state to one other, and a change of state has o
       if (&a == &b || std::ranges::none_of(kStates, [&](auto state) { return a.leaves(state) && b.leaves(state); }))
         continue;
       CHECK(a.event != b.event);
-      if (a.to == b.to) CHECK(a.notice == b.notice);
+      if (a.to == b.to && a.step == b.step) CHECK(a.notice == b.notice);
     }
   }
 }

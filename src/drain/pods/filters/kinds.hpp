@@ -41,6 +41,17 @@ inline std::optional<Stay> statefulSet(const PodView& subject) {
                 "a StatefulSet's pod, and evictStatefulSetPods is off");
 }
 
+inline bool isScratch(const PodView& subject, const std::string& volume) {
+  // With the bound on a tenant's names, this bounds the time for one pod.
+  constexpr std::size_t kMostScratchDirs = 16;
+  const policy::Policy& flags = subject.view.settings().defaults;
+  if (flags.isScratch(volume)) return true;
+  return subject.pod.shape->emptyDirs.size() <= kMostScratchDirs &&
+         std::ranges::any_of(subject.view.policiesOf(subject.pod.ns()), [&](const auto& policy) {
+           return policy->acts() && policy->spec->isScratch(volume, flags.scratchVolumes.size());
+         });
+}
+
 inline std::optional<Stay> emptyDir(const PodView& subject) {
   const model::Pod& pod = subject.pod;
   if (subject.kinds.emptyDir || declaredSafe(pod)) return std::nullopt;
@@ -50,7 +61,7 @@ inline std::optional<Stay> emptyDir(const PodView& subject) {
     // To cluster-autoscaler these are no local storage, so nobody lists them.
     safe.insert(pod.shape->memoryDirs.begin(), pod.shape->memoryDirs.end());
   }
-  const auto unsafe = [&](const std::string& volume) { return !safe.contains(volume); };
+  const auto unsafe = [&](const std::string& volume) { return !safe.contains(volume) && !isScratch(subject, volume); };
   return stayIf(std::ranges::any_of(pod.shape->emptyDirs, unsafe), "uses emptyDir, and evictEmptyDirPods is off");
 }
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "node_view.hpp"
+#include "pods/verdict.hpp"
+
+namespace draino::drain {
+
+/// What must still happen before a pod is evicted.
+struct Pending {
+  /// For the pod's owner. Like a Reason's text, it stays the same while the cause does.
+  std::string reason;
+  /// Sent already or not.
+  std::optional<model::PodPatch> patch;
+  /// Waiting will not help: the step has had its try.
+  bool failed = false;
+  /// The drain's record must first note that the pod is being asked.
+  bool needsRecord = false;
+};
+
+/// A step before an eviction says what it still waits for, or says nothing. It is asked only about a pod that the
+/// filters let go, and that is not terminating.
+using EvictionStep = std::optional<Pending> (*)(const NodeView& view, const PodVerdict& verdict);
+
+/// The first step that is not done.
+std::optional<Pending> pendingStep(const NodeView& view, const PodVerdict& verdict);
+
+/// Whether that step still needs a patch of this kind.
+inline bool isNextPatch(const NodeView& view, const PodVerdict& verdict, const model::PodPatch& patch) {
+  const std::optional<Pending> pending = pendingStep(view, verdict);
+  return pending && pending->patch && pending->patch->kind == patch.kind;
+}
+
+/// Why the pod goes without a step that its owner asked for. Usually empty.
+std::string skippedSteps(const NodeView& view, const PodVerdict& verdict);
+
+}  // namespace draino::drain

@@ -1,0 +1,124 @@
+#include "draino/policy/workloads.hpp"
+
+#include <fmt/core.h>
+
+#include "document.hpp"
+#include "values.hpp"
+
+namespace draino::policy {
+namespace {
+
+template <class Value>
+void takeIfUnset(Value& mine, const Value& other) {
+  if (!mine) mine = other;
+}
+
+model::Result<model::Duration> parseHandshake(std::string_view text) {
+  const std::string word = model::lowerCase(model::trim(text));
+  if (word == "off" || word == "false") return model::Duration::zero();
+  return model::parseDuration(text);
+}
+
+class WorkloadReader {
+ public:
+  WorkloadReader(Reader& reader, const Settings& settings) : reader_(reader), settings_(settings) {}
+
+  WorkloadRule read(const yaml::Node& entry) {
+    const std::size_t errors = reader_.errorCount();
+    const auto [selector, nameRegex, evict, maxGracePeriod, windows, surge, surgeOnCordon, handshake] =
+        reader_.fieldsNamed(entry, "selector", "nameRegex", "evict", "maxGracePeriod", "windows", "surge",
+                            "surgeOnCordon", "handshake");
+    WorkloadRule rule{readPodRuleParts(reader_, nullptr, selector, nameRegex, /*scans=*/0)};
+    Workload& keys = rule.keys;
+    if (evict != nullptr) reader_.into(keys.evict, *evict, parseSwitch);
+    if (maxGracePeriod != nullptr && reader_.into(keys.maxGracePeriod, *maxGracePeriod, model::parseDuration)) {
+      cut(*keys.maxGracePeriod, *maxGracePeriod, settings_.gracePeriodLimit, "--grace-period-limit");
+    }
+    if (windows != nullptr) keys.windows = std::make_shared<std::vector<Window>>(readWindowList(reader_, *windows));
+    if (surge != nullptr && reader_.into(keys.surge, *surge, parseSwitch) && *keys.surge) needsPodPatch(*surge);
+    if (surgeOnCordon != nullptr && reader_.into(keys.surgeOnCordon, *surgeOnCordon, parseSwitch) &&
+        *keys.surgeOnCordon) {
+      needsPodPatch(*surgeOnCordon);
+    }
+    if (handshake != nullptr && reader_.into(keys.handshake, *handshake, parseHandshake) && keys.asks()) {
+      cut(*keys.handshake, *handshake, settings_.handshakeLimit, "--handshake-limit");
+      needsPodPatch(*handshake);
+    }
+    if (reader_.errorCount() == errors) warnOfNoEffect(entry, keys);
+    return rule;
+  }
+
+ private:
+  void cut(model::Duration& value, const yaml::Node& node, model::Duration limit, std::string_view flag) {
+    if (value <= limit) return;
+    value = limit;
+    reader_.warning(node.offset,
+                    fmt::format("{} is cut to the cluster's limit of {}", node.key, model::formatDuration(limit)),
+                    fmt::format("lower it, or ask an admin to raise {}", flag));
+  }
+
+  void needsPodPatch(const yaml::Node& node) {
+    if (settings_.allowPodPatch) return;
+    reader_.warning(node.offset, node.key + " has no effect unless the service runs with --allow-pod-patch",
+                    "ask an admin for the chart's value allowPodPatch");
+  }
+
+  void warnOfNoEffect(const yaml::Node& entry, const Workload& keys) {
+    if (!keys.evict && !keys.maxGracePeriod && !keys.windows && !keys.surge && !keys.surgeOnCordon && !keys.handshake) {
+      reader_.warning(entry.offset, "the entry sets nothing",
+                      "add a key such as surge: true, indented as its selector is");
+    } else if (!keys.evict.value_or(true) && (keys.surges() || keys.asks())) {
+      reader_.warning(entry.offset, "with evict: false the pods stay, so no surge or handshake takes place",
+                      "remove one or the other");
+    }
+  }
+
+  Reader& reader_;
+  const Settings& settings_;
+};
+
+yaml::Node writeWorkloadRule(const WorkloadRule& rule) {
+  using yaml::Node;
+  const Workload& keys = rule.keys;
+  Node map = writePodRule(rule.pods);
+  if (keys.evict) map.add("evict", Node::boolean(*keys.evict));
+  if (keys.maxGracePeriod) map.add("maxGracePeriod", Node::string(model::formatDuration(*keys.maxGracePeriod)));
+  if (keys.windows) map.add("windows", writeList(*keys.windows, writeWindow));
+  if (keys.surge) map.add("surge", Node::boolean(*keys.surge));
+  if (keys.surgeOnCordon) map.add("surgeOnCordon", Node::boolean(*keys.surgeOnCordon));
+  if (keys.handshake) map.add("handshake", Node::string(model::formatDuration(*keys.handshake)));
+  return map;
+}
+
+}  // namespace
+
+Workloads readWorkloads(Reader& reader, const yaml::Node& list, const Settings& settings) {
+  static constexpr Key kWorkloads{.name = "workloads", .example = "[{selector: app=api, surge: true}]"};
+  Workloads rules;
+  reader.within(kWorkloads, [&] {
+    for (const yaml::Node& entry : reader.items(list)) rules.push_back(WorkloadReader(reader, settings).read(entry));
+  });
+  reader.count(rules, list.keyOffset);
+  rules.shrink_to_fit();
+  return rules;
+}
+
+Workload workloadOf(const Workloads& rules, const model::Pod& pod) {
+  Workload found;
+  for (const auto& [pods, keys] : rules) {
+    if (!pods.matches(pod)) continue;
+    takeIfUnset(found.evict, keys.evict);
+    takeIfUnset(found.maxGracePeriod, keys.maxGracePeriod);
+    takeIfUnset(found.windows, keys.windows);
+    takeIfUnset(found.surge, keys.surge);
+    takeIfUnset(found.surgeOnCordon, keys.surgeOnCordon);
+    takeIfUnset(found.handshake, keys.handshake);
+  }
+  return found;
+}
+
+yaml::Node normalForm(const Workloads& rules) {
+  return writeList(rules, writeWorkloadRule);
+}
+
+}  // namespace draino::policy

@@ -13,8 +13,10 @@
 #include <vector>
 
 #include "draino/capacity/cluster.hpp"
+#include "draino/kube/annotations.hpp"
 #include "draino/kube/snapshot.hpp"
 #include "draino/kube/supporting.hpp"
+#include "draino/model/selector.hpp"
 
 namespace {
 
@@ -90,6 +92,29 @@ std::vector<T> allOf(const kube::Snapshot& snapshot, const kube::Kind<T>& kind =
   return objects ? std::move(*objects) : std::vector<T>();
 }
 
+void checkWorkloads(const kube::Snapshot& snapshot) {
+  for (const auto& deployment : allOf<model::Deployment>(snapshot)) {
+    require(deployment.maxSurge >= 0, "maxSurge is negative");
+    require(!deployment.recreates || deployment.maxSurge == 0, "a Deployment that recreates may surge");
+  }
+  constexpr std::size_t kLongestHash = 128;
+  for (const auto& service : allOf<model::Service>(snapshot))
+    require(service.hash.size() <= kLongestHash, "a Service's hash is kept whatever its length");
+}
+
+/// What `draino/detached` says is written back to the pod, so it must be fit for that.
+void checkDetachment(const model::Pod& pod) {
+  const std::string_view deployment = model::deploymentOf(pod);
+  require(pod.shape->controllerName.starts_with(deployment) || pod.shape->detachment,
+          "a pod's Deployment is not named by its owner");
+  if (!pod.shape->detachment) return;
+  const model::Detachment& detachment = *pod.shape->detachment;
+  require(!model::checkLabelValue(detachment.hash), "a detached pod's hash is no label's value");
+  require(!detachment.replicaSet.empty() && !detachment.replicaSetUid.empty(), "a detached pod has no ReplicaSet");
+  require(static_cast<bool>(kube::decodeDetachment(kube::encodeDetachment(detachment))),
+          "draino/detached cannot be read once it is written");
+}
+
 struct Scene {
   capacity::Cluster cluster;
   capacity::Request request{.source = "bad"};
@@ -108,10 +133,12 @@ Scene ingest(std::string json) {
   }
   for (const auto& api : model::supportingApis)
     scene.cluster.replace(api.kind, allOf(*snapshot, kube::supportingKind(api.kind)));
+  checkWorkloads(*snapshot);
   std::size_t serial = 0;
   for (auto& decoded : allOf<model::Pod>(*snapshot)) {
     require(decoded.shape && decoded.labels && decoded.annotations, "a pod lacks a part");
     require(decoded.shape->unreadable.empty() || decoded.shape->outline, "an unreadable pod is no outline");
+    checkDetachment(decoded);
     // The API server makes these unique.
     decoded.uid += '-' + std::to_string(serial++);
     const auto pod = std::make_shared<const model::Pod>(std::move(decoded));

@@ -13,12 +13,16 @@ using namespace draino;
 std::string normalForms(const policy::Parsed& parsed) {
   std::string text;
   for (const policy::Policy& each : parsed.policies) text += yaml::toJson(policy::normalForm(each));
-  return text;
+  return text + yaml::toJson(policy::normalForm(parsed.workloads));
 }
 
-/// Either printable errors, or policies that the accepted text gives again.
+/// Either printable errors, or policies and workloads that the accepted text gives again.
 void check(const policy::Parsed& parsed) {
-  if (parsed.errors.empty() == parsed.policies.empty() || parsed.acceptedText.size() > policy::kMaxTextBytes)
+  // `workloads` may stand alone, and be an empty list.
+  const bool namesWorkloads = parsed.acceptedText.find("workloads") != std::string::npos;
+  const bool empty = parsed.policies.empty() && parsed.workloads.empty();
+  if ((!parsed.errors.empty() && !empty) || (parsed.errors.empty() && empty && !namesWorkloads) ||
+      parsed.acceptedText.size() > policy::kMaxTextBytes)
     std::abort();
   for (const policy::Diagnostic& error : parsed.errors) {
     if (error.fix.empty() || model::printable(error.text(), std::string::npos) != error.text()) std::abort();

@@ -1,52 +1,10 @@
 #include "api_server.hpp"
 
-#include <rapidjson/document.h>
-
 #include "draino/kube/annotations.hpp"
+#include "json.hpp"
 
 namespace draino::sim {
 namespace {
-
-using Path = std::initializer_list<const char*>;
-
-rapidjson::Document parseJson(const std::string& text) {
-  rapidjson::Document document;
-  document.Parse(text.c_str());
-  return document;
-}
-
-const rapidjson::Value* valueAt(const rapidjson::Value& root, Path path) {
-  const rapidjson::Value* value = &root;
-  for (const char* key : path) {
-    if (!value->IsObject() || !value->HasMember(key)) return nullptr;
-    value = &(*value)[key];
-  }
-  return value;
-}
-
-std::string textAt(const rapidjson::Value& root, Path path) {
-  const rapidjson::Value* value = valueAt(root, path);
-  return value == nullptr ? "" : value->GetString();
-}
-
-void mergeInto(Strings& strings, const rapidjson::Value* patch) {
-  if (patch == nullptr) return;
-  for (const auto& member : std::span(patch->MemberBegin(), patch->MemberEnd())) {
-    strings.erase(member.name.GetString());
-    if (!member.value.IsNull()) strings.emplace(member.name.GetString(), member.value.GetString());
-  }
-}
-
-bool failsPrecondition(const rapidjson::Value& body, const Meta& object) {
-  const std::string version = textAt(body, {"metadata", "resourceVersion"});
-  return !version.empty() && version != std::to_string(object.servedVersion);
-}
-
-Eviction readEviction(const Target& target, const std::string& text) {
-  const rapidjson::Document body = parseJson(text);
-  return {target.ns + '/' + target.name, textAt(body, {"deleteOptions", "preconditions", "uid"}),
-          std::chrono::seconds(valueAt(body, {"deleteOptions", "gracePeriodSeconds"})->GetInt())};
-}
 
 void applyNodePatch(Node& node, const rapidjson::Value& body, const std::string& writer) {
   mergeInto(node.labels, valueAt(body, {"metadata", "labels"}));
@@ -103,6 +61,8 @@ Feed* ApiServer::feedOf(const std::string& resource) {
   if (resource == "namespaces") return &stage_.namespaces;
   if (resource == "configmaps") return &stage_.configMaps;
   if (resource == "poddisruptionbudgets") return &stage_.budgets;
+  if (resource == "deployments") return &stage_.deployments;
+  if (resource == "services") return &stage_.services;
   return resource == "heartbeats" ? &stage_.heartbeats : nullptr;
 }
 
@@ -110,7 +70,8 @@ void ApiServer::sent(const Sender& sender, const Target& target, const kube::Htt
   if (request.method == "GET" || target.resource == "leases") return;
   oracle_.writeSent(sender);
   if (target.subresource == "eviction") oracle_.evictionSent(sender, readEviction(target, request.body));
-  if (target.resource == "nodes" && target.subresource.empty()) oracle_.patchSent(sender);
+  const bool acts = target.resource == "nodes" || target.resource == "pods";
+  if (acts && target.subresource.empty()) oracle_.patchSent(sender);
   if (target.resource == "configmaps") {
     oracle_.statusSent(sender, target.ns,
                        textAt(parseJson(request.body), {"metadata", "annotations", "draino/status"}));
@@ -123,6 +84,7 @@ Response ApiServer::handle(const Sender& sender, const Target& target, const kub
   if (target.resource == "nodes") return patchNode(sender, target, request.body);
   if (target.resource == "configmaps") return patchConfigMap(target, request.body);
   if (target.subresource == "eviction") return evict(sender, target, request.body);
+  if (target.resource == "pods" && request.method == "PATCH") return patchPod(sender, target, request);
   return target.resource == "events" ? Response{201} : refusal(405, "not allowed");
 }
 
@@ -177,6 +139,7 @@ Response ApiServer::patchNode(const Sender& sender, const Target& target, const 
   Node after = *before;
   if (target.subresource.empty()) {
     applyNodePatch(after, body, sender.installation);
+    if (after.labels != before->labels) after.stateSince = stage_.now();
     if (after.annotations != before->annotations || after.unschedulable != before->unschedulable) {
       oracle_.nodePatched(sender, *before, after);
     } else {
@@ -199,31 +162,6 @@ Response ApiServer::patchConfigMap(const Target& target, const std::string& text
   if (after.annotations == before->annotations) return {200, stage_.configMaps.jsonOf(*before)};
   stage_.note("status", target.ns + ' ' + valueOf(after.annotations, "draino/status"));
   return {200, stage_.configMaps.jsonOf(stage_.configMaps.put(std::move(after)))};
-}
-
-Response ApiServer::evict(const Sender& sender, const Target& target, const std::string& text) {
-  const Eviction eviction = readEviction(target, text);
-  const Pod* pod = stage_.pods.find(eviction.pod);
-  if (pod == nullptr) return refusal(404, "no such pod");
-  if (!eviction.uid.empty() && eviction.uid != pod->uid) return refusal(409, "the UID differs");
-  const Budget* budget = stage_.budgets.find(pod->ns + '/' + pod->workload);
-  if (budget != nullptr && pod->running && !pod->deleteBy) {
-    if (budget->disruptionsAllowed == 0) {
-      stage_.note("refused by budget", eviction.pod);
-      return refusal(429, "the budget allows no disruption", "DisruptionBudget");
-    }
-    stage_.budgets.change(*budget, [](Budget& spent) { --spent.disruptionsAllowed; });
-  }
-  oracle_.evicted(sender, *pod, eviction);
-  if (eviction.gracePeriod == 0s) {
-    stage_.pods.remove(*pod);
-  } else if (!pod->deleteBy) {
-    stage_.pods.change(*pod, [&](Pod& leaving) {
-      leaving.deleteBy = stage_.wall() + eviction.gracePeriod;
-      leaving.deletionGrace = eviction.gracePeriod;
-    });
-  }
-  return {201};
 }
 
 }  // namespace draino::sim

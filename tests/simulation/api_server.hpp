@@ -25,6 +25,7 @@ struct Response {
 };
 
 Response refusal(int status, const std::string& message, const std::string& cause = "");
+Eviction readEviction(const Target& target, const std::string& text);
 
 /// Answers every request but a watch, at once, and shows each write to the oracle.
 class ApiServer {
@@ -43,6 +44,7 @@ class ApiServer {
   Response storeLease(const Sender& sender, const Target& target, const std::string& body);
   Response patchNode(const Sender& sender, const Target& target, const std::string& body);
   Response patchConfigMap(const Target& target, const std::string& body);
+  Response patchPod(const Sender& sender, const Target& target, const kube::HttpRequest& request);
   Response evict(const Sender& sender, const Target& target, const std::string& body);
 
   Stage& stage_;

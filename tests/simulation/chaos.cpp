@@ -27,6 +27,11 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
         &Chaos::stall,        &Chaos::snapshotEtcd}) {
     if (dice.chance(35)) deeds_.push_back(deed);
   }
+  for (const Deed deed : {&Chaos::rollOut, &Chaos::scaleDeployment, &Chaos::deleteDeployment, &Chaos::spoilReplacements,
+                          &Chaos::failProbe, &Chaos::forgeAnnotation, &Chaos::forgeAnnotation, &Chaos::denyPodPatches,
+                          &Chaos::cordonPodsNode, &Chaos::cordonPodsNode}) {
+    if (dice.chance(stage.flags.allowPodPatch ? 45 : 5)) deeds_.push_back(deed);
+  }
   if (stage.flags.heartbeats) deeds_.push_back(&Chaos::deadenHeartbeatWatch);
   stage.weather = {dice.oneOf({0, 10, 35}), dice.oneOf<Duration>({0s, 500ms, 8s}), dice.oneOf<std::size_t>({4, 500}),
                    dice.chance(75)};
@@ -63,8 +68,13 @@ void Chaos::stop() {
   }
   // A drain that a budget blocks is retried for ever.
   for (const auto& [key, budget] : Objects<Budget>(stage_.budgets.all())) {
-    stage_.budgets.change(*budget, [](Budget& lifted) { lifted.minAvailable = 0; });
+    stage_.budgets.change(*budget, [](Budget& lifted) {
+      lifted.minAvailable = 0;
+      lifted.maxUnavailable.reset();
+    });
   }
+  workloads_->reconcileSoon(0s);
+  if (stage_.flags.allowPodPatch) autoscale();
 }
 
 Duration Chaos::clockError() {
@@ -78,8 +88,10 @@ const Namespace& Chaos::anyTenant() {
 }
 
 void Chaos::writeConfig(const std::string& ns, bool valid) {
-  Edit edit{.policies = randomPolicies(stage_.dice, stage_.flags, ns)};
-  edit.text = policyText(stage_.dice, edit.policies);
+  Edit edit;
+  if (stage_.dice.chance(stage_.flags.allowPodPatch ? 90 : 25)) edit.workloads = randomOwnerRules(stage_.dice);
+  if (edit.workloads.empty() || stage_.dice.chance(75)) edit.policies = randomPolicies(stage_.dice, stage_.flags, ns);
+  edit.text = ownerRulesText(edit.workloads) + policyText(stage_.dice, edit.policies);
   if (!valid) edit = {edit.text + stage_.dice.oneOf({"  maxCordonned: 1\n", "  - [\n", "  drainBuffer: -1m\n"})};
   stage_.note(valid ? "policy edit" : "bad policy edit", valid ? ns + '\n' + edit.text : ns);
   const ConfigMap* known = stage_.configMaps.find(ns + "/draino-config");
@@ -177,7 +189,8 @@ void Chaos::compact() {
 }
 
 void Chaos::blockReads() {
-  const char* resource = stage_.dice.oneOf({"nodes", "nodes", "pods", "namespaces", "configmaps", "heartbeats"});
+  const char* resource = stage_.dice.oneOf(
+      {"nodes", "nodes", "pods", "namespaces", "configmaps", "heartbeats", "deployments", "services"});
   const Duration length = stage_.dice.wait(10s, 4min);
   stage_.note("unreadable kind", fmt::format("{} for {} s", resource, length / 1s));
   stage_.weather.unreadableUntil[resource] = stage_.now() + length;
@@ -206,7 +219,7 @@ void Chaos::restoreEtcd(Version snapshot) {
   }
   const auto restore = [snapshot](auto&... stores) { (stores.restore(snapshot), ...); };
   restore(stage_.nodes, stage_.pods, stage_.namespaces, stage_.configMaps, stage_.budgets, stage_.heartbeats,
-          stage_.leases);
+          stage_.leases, stage_.replicaSets, stage_.deployments, stage_.services);
   stage_.restoredIn = stage_.compacted = stage_.latest;
   stage_.setback = stage_.latest - snapshot;
 }

@@ -24,12 +24,17 @@ class Chaos {
   Duration clockError();
   const Node& anyNode();
   const Namespace& anyTenant();
+  /// Null if there is none.
+  const Pod* anyPod();
+  const Deployment* anyDeployment();
   Replica* victim();
   void setCondition(const Node& node, const std::string& type, const std::string& status);
   void toggleKubelet(const Node& node);
   void setCordon(const Node& node, bool cordoned);
   void toggleAnnotation(const Namespace& ns, const std::string& key, const std::string& value);
   void writeConfig(const std::string& ns, bool valid);
+  void editDeployment(const std::string& what, const std::function<void(Deployment&)>& edit);
+  void autoscale();
 
   void addNode();
   void deleteNode();
@@ -45,6 +50,15 @@ class Chaos {
   void movePool();
   void protectPod();
   void scaleUp() { workloads_->scaleOne(); }
+
+  void rollOut();
+  void scaleDeployment();
+  void deleteDeployment();
+  void spoilReplacements();
+  void failProbe();
+  void forgeAnnotation();
+  void denyPodPatches();
+  void cordonPodsNode();
 
   void editPolicy();
   void breakPolicy();

@@ -15,17 +15,17 @@ bool keeps(const Policy& policy, const Pod& pod) {
          (!policy.keepsTier.empty() && valueOf(pod.labels, "tier") == policy.keepsTier);
 }
 
-bool alwaysProtected(const Pod& pod) {
+bool markedToStay(const Pod& pod) {
   const std::string safe = valueOf(pod.annotations, kSafeToEvictKey);
-  return pod.mirror() || safe == "false" || safe == "on-completion" ||
-         pod.annotations.contains("karpenter.sh/do-not-disrupt") || pod.labels.contains("cluster.x-k8s.io/drain");
+  return safe == "false" || safe == "on-completion" || pod.annotations.contains("karpenter.sh/do-not-disrupt") ||
+         pod.labels.contains("cluster.x-k8s.io/drain");
 }
 
 bool allowsKind(const Kinds& kinds, const Pod& pod) {
   const bool safe = valueOf(pod.annotations, kSafeToEvictKey) == "true";
-  if (pod.ownerKind == "DaemonSet" && !kinds.daemonSet) return false;
-  if (pod.ownerKind == "StatefulSet" && !kinds.statefulSet) return false;
-  return safe || ((!pod.emptyDir || kinds.emptyDir) && (!pod.ownerKind.empty() || kinds.unreplicated));
+  if (pod.owner.kind == "DaemonSet" && !kinds.daemonSet) return false;
+  if (pod.owner.kind == "StatefulSet" && !kinds.statefulSet) return false;
+  return safe || ((!pod.emptyDir || kinds.emptyDir) && (!pod.owner.kind.empty() || kinds.unreplicated));
 }
 
 /// The policies whose evict* keys and grace period apply to the pod. A dry run can only add care.
@@ -151,14 +151,22 @@ std::string View::drainLimit(const Policy& policy, const std::vector<const Node*
 }
 
 std::string View::protection(const Policy& owner, const Node& node, const Pod& pod) const {
-  if (alwaysProtected(pod)) return "it is always protected";
+  if (pod.mirror()) return "it is a mirror pod";
   if (keeps(flags.platform, pod)) return "the flags protect it";
-  for (const Policy* policy : policies()) {
-    if ((policy->ns == pod.ns || covers(*policy, node)) && keeps(*policy, pod)) return policy->id() + " protects it";
+  const std::optional<bool> evict = ruleOf(pod).evict;
+  if (!protectionsHaveExpired(node)) {
+    if (markedToStay(pod)) return "it is marked to stay";
+    if (!evict.value_or(true)) return "its owner protects it";
+    for (const Policy* policy : policies()) {
+      if ((policy->ns == pod.ns || covers(*policy, node)) && keeps(*policy, pod)) return policy->id() + " protects it";
+    }
   }
+  const auto allows = [&](const Kinds& kinds) {
+    return allowsKind(evict.value_or(false) ? Kinds{kinds.daemonSet, true, true, true} : kinds, pod);
+  };
   for (const Policy* policy : treating(*this, owner, node, pod)) {
-    if (!allowsKind(policy->evicts, pod)) return policy->id() + " does not evict its kind";
-    if (isStranger(*policy, pod) && !allowsKind(flags.platform.evicts, pod)) return "the flags do not evict its kind";
+    if (!allows(policy->evicts)) return policy->id() + " does not evict its kind";
+    if (isStranger(*policy, pod) && !allows(flags.platform.evicts)) return "the flags do not evict its kind";
   }
   return "";
 }
@@ -168,7 +176,7 @@ Duration View::leastGracePeriod(const Policy& owner, const Node& node, const Pod
   for (const Policy* policy : treating(*this, owner, node, pod)) {
     longest = std::max<Duration>({longest, policy->maxGracePeriod, isStranger(*policy, pod) ? 30s : 0s});
   }
-  return std::max<Duration>(std::min(longest, pod.gracePeriod), 1s);
+  return std::max<Duration>(std::min(ruleOf(pod).maxGracePeriod.value_or(longest), pod.gracePeriod), 1s);
 }
 
 std::vector<const Pod*> View::podsOn(const Node& node) const {
@@ -197,11 +205,11 @@ bool isOffLimits(const Node& node) {
 
 std::vector<const Edit*> editsInForce(const ConfigMap* configMap) {
   if (configMap == nullptr) return {nullptr};
-  if (!configMap->edits.back()->policies.empty()) return {configMap->edits.back().get()};
+  if (configMap->edits.back()->valid()) return {configMap->edits.back().get()};
   // After a bad edit: the one in the annotation, or a later one that was accepted but is not stored yet.
   std::vector<const Edit*> edits{nullptr};
   for (const auto& edit : configMap->edits) {
-    if (edit->policies.empty()) continue;
+    if (!edit->valid()) continue;
     if (edit->text == valueOf(configMap->annotations, "draino/last-accepted")) edits.clear();
     edits.push_back(edit.get());
   }
@@ -213,7 +221,9 @@ std::vector<View> viewsOf(const Stage& stage, const Sender& sender) {
   std::vector<View> views{{stage.flags, sender.installation, sender.sentAt,
                            stage.wall() + (sender.sentAt - stage.now()) + sender.clockError,
                            stage.nodes.at(seen("nodes")), stage.pods.at(seen("pods")),
-                           stage.namespaces.at(seen("namespaces")), stage.heartbeats.at(seen("heartbeats"))}};
+                           stage.namespaces.at(seen("namespaces")), stage.heartbeats.at(seen("heartbeats")),
+                           stage.deployments.at(seen("deployments")), stage.services.at(seen("services")),
+                           stage.budgets.at(seen("poddisruptionbudgets"))}};
   // A silence counts only if a read has confirmed it.
   std::erase_if(views.front().heartbeats, [&](const auto& entry) {
     const auto read = sender.readSilent.find(entry.first);
@@ -240,9 +250,17 @@ std::vector<View> viewsOf(const Stage& stage, const Sender& sender) {
 }
 
 View trueView(const Stage& stage, Duration clockError) {
-  View view{
-      stage.flags,      kInstallation,          stage.now(),           stage.wall() + clockError, stage.nodes.all(),
-      stage.pods.all(), stage.namespaces.all(), stage.heartbeats.all()};
+  View view{stage.flags,
+            kInstallation,
+            stage.now(),
+            stage.wall() + clockError,
+            stage.nodes.all(),
+            stage.pods.all(),
+            stage.namespaces.all(),
+            stage.heartbeats.all(),
+            stage.deployments.all(),
+            stage.services.all(),
+            stage.budgets.all()};
   for (const auto& [key, configMap] : stage.configMaps.all())
     view.edits[configMap->ns] = editsInForce(configMap.get()).front();
   return view;

@@ -19,6 +19,9 @@ struct View {
   Objects<Pod> pods;
   Objects<Namespace> namespaces;
   Objects<Lease> heartbeats;
+  Objects<Deployment> deployments;
+  Objects<Service> services;
+  Objects<Budget> budgets;
   /// By namespace, the edit in force.
   std::map<std::string, const Edit*> edits;
 
@@ -50,6 +53,20 @@ struct View {
   std::vector<const Pod*> podsOn(const Node& node) const;
   /// Free CPUs on the nodes that take pods, less one for each pod that waits for the scheduler.
   int roomBeside(const Node& source) const;
+
+  /// What its namespace's `workloads` says of the pod.
+  OwnerRule ruleOf(const Pod& pod) const;
+  const Deployment* deploymentOf(const Pod& pod) const;
+  /// Why the pod goes in the ordinary way, whatever its keys say; empty if it can surge.
+  std::string surgeObstacle(const Node& node, const Pod& pod) const;
+  bool asksToSurge(const Node& node, const Pod& pod) const;
+  bool surges(const Node& node, const Pod& pod) const;
+  /// Whether a detached pod's replacement is available.
+  bool isReplaced(const Pod& pod) const;
+  bool budgetHoldsForEver(const Pod& pod) const;
+  /// How long the pod has to answer, if it is to be asked.
+  std::optional<Duration> handshakeOf(const Node& node, const Pod& pod) const;
+  bool protectionsHaveExpired(const Node& node, Duration since = 0s) const;
 };
 
 /// Under `draino/ignore`, or being removed by an autoscaler.

@@ -55,17 +55,47 @@ std::string toJson(const Pod& pod) {
     json.field("deletionTimestamp", formatTimestamp(*pod.deleteBy));
     json.field("deletionGracePeriodSeconds", pod.deletionGrace / 1s);
   }
-  if (!pod.ownerKind.empty()) {
+  if (!pod.owner.kind.empty()) {
     json.beginArray("ownerReferences").beginObject().field("controller", true);
-    json.field("kind", pod.ownerKind).field("uid", pod.workload).endObject().endArray();
+    json.field("kind", pod.owner.kind).field("name", pod.owner.name).field("uid", pod.owner.uid).endObject().endArray();
   }
   writePodSpec(json.endObject(), pod);
   json.beginObject("status").field("phase", pod.running ? "Running" : "Pending");
-  if (pod.running) json.key("conditions").raw(R"([{"type":"Ready","status":"True"}])");
+  if (pod.running) {
+    json.beginArray("conditions").beginObject().field("type", "Ready").field("status", pod.ready() ? "True" : "False");
+    json.field("lastTransitionTime", formatTimestamp(pod.readySince.value_or(pod.createdAt))).endObject().endArray();
+  }
   if (pod.unschedulable) {
     json.key("conditions").raw(R"([{"type":"PodScheduled","status":"False","reason":"Unschedulable"}])");
   }
   return json.endObject().endObject().take();
+}
+
+std::string toJson(const ReplicaSet& set) {
+  return beginMetadata(set).endObject().endObject().take();
+}
+
+std::string toJson(const Deployment& deployment) {
+  JsonWriter json = beginMetadata(deployment);
+  json.field("generation", deployment.generation).endObject().beginObject("spec");
+  json.field("replicas", deployment.replicas).field("paused", deployment.paused);
+  json.field("minReadySeconds", deployment.minReady / 1s);
+  json.beginObject("selector").beginObject("matchLabels").field("app", deployment.name).endObject().endObject();
+  json.beginObject("strategy").field("type", deployment.recreates ? "Recreate" : "RollingUpdate");
+  if (!deployment.recreates) {
+    const Limit& surge = deployment.maxSurge;
+    json.beginObject("rollingUpdate").field("maxUnavailable", surge.amount == 0 ? 1 : 0);
+    json.key("maxSurge").raw(surge.percent ? '"' + surge.text() + '"' : surge.text()).endObject();
+  }
+  const Deployment::Status& status = deployment.status;
+  json.endObject().endObject().beginObject("status").field("observedGeneration", status.observedGeneration);
+  json.field("replicas", status.replicas).field("updatedReplicas", status.updated);
+  return json.field("availableReplicas", status.available).endObject().endObject().take();
+}
+
+std::string toJson(const Service& service) {
+  JsonWriter json = beginMetadata(service);
+  return json.endObject().beginObject("spec").object("selector", service.selector).endObject().endObject().take();
 }
 
 std::string toJson(const Namespace& ns) {
@@ -81,7 +111,9 @@ std::string toJson(const ConfigMap& configMap) {
 std::string toJson(const Budget& budget) {
   JsonWriter json = beginMetadata(budget);
   json.endObject().beginObject("spec").beginObject("selector").beginObject("matchLabels").field("app", budget.name);
-  json.endObject().endObject().endObject().beginObject("status").field("disruptionsAllowed", budget.disruptionsAllowed);
+  json.endObject().endObject().endObject().beginObject("status").field("disruptionsAllowed", budget.status.allowed);
+  json.field("currentHealthy", budget.status.healthy).field("desiredHealthy", budget.status.desired);
+  json.field("expectedPods", budget.status.expected);
   return json.endObject().endObject().take();
 }
 

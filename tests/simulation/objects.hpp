@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "draino/model/record.hpp"
+#include "owner_rules.hpp"
 #include "policies.hpp"
 
 /// The fake API server's objects. Some fields are never served: they hold the truth that the oracle judges by.
@@ -15,6 +16,12 @@ namespace draino::sim {
 
 using Version = std::uint64_t;
 using Strings = std::map<std::string, std::string>;
+
+inline constexpr const char* kHashLabel = "pod-template-hash";
+inline constexpr const char* kDetachedKey = "draino/detached";
+inline constexpr const char* kRequestedKey = "draino/eviction-requested";
+inline constexpr const char* kDeadlineKey = "draino/eviction-deadline";
+inline constexpr const char* kReadyKey = "draino/eviction-ready";
 
 inline std::string valueOf(const Strings& strings, const std::string& key) {
   const auto found = strings.find(key);
@@ -54,6 +61,10 @@ struct Node : Meta {
 
   /// `draino/record`, decoded.
   std::optional<model::Record> record;
+  /// When the record last changed its state.
+  Instant stateSince;
+  /// The version of the pods that the service knew when it last started a drain here.
+  Version drainBeganIn = 0;
   /// An installation, `admin` or `old draino`.
   std::string cordonedBy;
   /// The version in which an admin last uncordoned it.
@@ -68,14 +79,43 @@ struct Node : Meta {
   bool ready() const { return has("Ready", "True"); }
   bool controlPlane() const { return labels.contains("node-role.kubernetes.io/control-plane"); }
   std::string zone() const { return valueOf(labels, "topology.kubernetes.io/zone"); }
+  /// Its drain goes on, but has given up its slot.
+  bool awaitsOwners() const { return record && record->step == "awaitingOwners"; }
   const model::Record* recordOf(const std::string& installation) const {
     return record && record->installation == installation ? &*record : nullptr;
   }
 };
 
+/// A pod's controller. Empty if it has none.
+struct Owner {
+  std::string kind;
+  std::string name;
+  std::string uid;
+
+  bool operator==(const Owner&) const = default;
+};
+
+/// That the service took a pod from its ReplicaSet, whatever the pod's annotations say.
+struct Detachment {
+  std::string installation;
+  Owner replicaSet;
+  /// The tenant has since destroyed `draino/detached`.
+  bool erased = false;
+};
+
+/// The request that the service last put on a pod and has not taken back, whatever the pod's annotations say.
+struct Request {
+  std::string installation;
+  std::string id;
+  WallTime deadline;
+  /// The length of the handshake then.
+  Duration length{};
+  /// Tells the drain that asked from any other. Empty outside a drain.
+  std::optional<WallTime> drainStartedAt;
+};
+
 struct Pod : Meta {
-  /// Empty for a pod with no controller.
-  std::string ownerKind;
+  Owner owner;
   std::string workload;
   std::string node;
   bool emptyDir = false;
@@ -86,10 +126,70 @@ struct Pod : Meta {
   bool unschedulable = false;
   std::optional<WallTime> deleteBy;
   Duration deletionGrace{};
+  std::optional<WallTime> readySince;
 
+  Version boundIn = 0;
+  /// When its probe will pass.
+  Instant readyAt;
+  Duration startup{};
+  /// How long it takes to answer a handshake, if it ever does.
+  std::optional<Duration> answersAfter;
+  std::optional<Detachment> detachment;
+  std::optional<Request> request;
+  /// Its tenant has written or removed a `draino/` annotation.
+  bool forged = false;
+
+  bool ready() const { return readySince.has_value(); }
+  bool availableAt(WallTime now, Duration minReady) const {
+    return ready() && !deleteBy && (minReady == 0s || *readySince + minReady <= now);
+  }
   bool mirror() const { return annotations.contains("kubernetes.io/config.mirror"); }
   /// Such a pod asks for CPU, and a drained node does not hold it.
-  bool occupies() const { return ownerKind != "DaemonSet" && !mirror(); }
+  bool occupies() const { return owner.kind != "DaemonSet" && !mirror(); }
+};
+
+/// Not served.
+struct ReplicaSet : Meta {
+  Pod pattern;
+  int replicas = 0;
+  /// Its Deployment's, if it has one.
+  std::string ownerUid;
+
+  std::string hash() const { return valueOf(pattern.labels, kHashLabel); }
+  Owner asOwner() const { return {"ReplicaSet", name, uid}; }
+};
+
+struct Deployment : Meta {
+  struct Status {
+    int observedGeneration = 0;
+    int replicas = 0;
+    int updated = 0;
+    int available = 0;
+
+    bool operator==(const Status&) const = default;
+  };
+
+  Pod pattern;
+  int replicas = 0;
+  Limit maxSurge;
+  bool recreates = false;
+  bool paused = false;
+  /// Whether old ReplicaSets stay once they are empty.
+  bool keepsHistory = true;
+  Duration minReady{};
+  int revision = 1;
+  int generation = 1;
+  Status status;
+
+  std::string hash() const { return 'h' + std::to_string(revision); }
+  bool rollsOut() const {
+    return !paused && (status.observedGeneration < generation || status.replicas > status.updated);
+  }
+  int mostExtra() const { return recreates ? 0 : maxSurge.of(replicas); }
+};
+
+struct Service : Meta {
+  Strings selector;
 };
 
 struct Namespace : Meta {};
@@ -97,8 +197,11 @@ struct Namespace : Meta {};
 /// One edit of a tenant's ConfigMap.
 struct Edit {
   std::string text;
-  /// Empty if the text is not valid.
+  /// Both are empty if the text is not valid.
   std::vector<Policy> policies;
+  std::vector<OwnerRule> workloads;
+
+  bool valid() const { return !policies.empty() || !workloads.empty(); }
 };
 
 struct ConfigMap : Meta {
@@ -108,8 +211,19 @@ struct ConfigMap : Meta {
 
 /// Covers the workload of its name.
 struct Budget : Meta {
+  struct Status {
+    int allowed = 0;
+    int healthy = 0;
+    int desired = 0;
+    int expected = 0;
+
+    bool operator==(const Status&) const = default;
+  };
+
   int minAvailable = 0;
-  int disruptionsAllowed = 0;
+  /// In place of minAvailable.
+  std::optional<int> maxUnavailable;
+  Status status;
 };
 
 struct Lease : Meta {
@@ -121,6 +235,9 @@ struct Lease : Meta {
 
 std::string toJson(const Node& node);
 std::string toJson(const Pod& pod);
+std::string toJson(const ReplicaSet& set);
+std::string toJson(const Deployment& deployment);
+std::string toJson(const Service& service);
 std::string toJson(const Namespace& ns);
 std::string toJson(const ConfigMap& configMap);
 std::string toJson(const Budget& budget);

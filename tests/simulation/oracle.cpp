@@ -16,18 +16,25 @@ Verdict checkForce(const View& view, const Policy& owner, const Node& node, cons
   return Violation{"force deletion", pod.key() + (allowed ? " is not due" : " may not be forced")};
 }
 
-Verdict checkEvictionBy(const View& view, const Policy& owner, const Node& node, const Pod& pod, Duration grace) {
-  if (view.zoneIsUnwell(node)) return Violation{"breaker", "evicts " + pod.key()};
+Verdict checkFilters(const View& view, const Policy& owner, const Node& node, const Pod& pod,
+                     std::optional<Duration> grace) {
   if (const std::string why = view.protection(owner, node, pod); !why.empty()) {
     return Violation{"protected pod", fmt::format("evicts {}, but {}", pod.key(), why)};
   }
   if (grace == 0s) return checkForce(view, owner, node, pod);
-  if (grace >= view.leastGracePeriod(owner, node, pod)) return {};
-  return Violation{"grace period", fmt::format("{} gets only {} s", pod.key(), grace / 1s)};
+  if (!grace || *grace >= view.leastGracePeriod(owner, node, pod)) return {};
+  return Violation{"grace period", fmt::format("{} gets only {} s", pod.key(), *grace / 1s)};
 }
 
-Verdict checkRecycling(const View& view, const Sender& sender, const Node& node, const Pod& pod, Duration grace) {
-  Verdict verdict = Violation{"only from a draining node", fmt::format("evicts {} from {}", pod.key(), node.name)};
+Verdict checkEvictionBy(const View& view, const Policy& owner, const Node& node, const Pod& pod,
+                        std::optional<Duration> grace) {
+  if (view.zoneIsUnwell(node)) return Violation{"breaker", "evicts " + pod.key()};
+  return checkFilters(view, owner, node, pod, grace);
+}
+
+Verdict checkRecycling(const View& view, const Sender& sender, const Node& node, const Pod& pod,
+                       std::optional<Duration> grace) {
+  Verdict verdict = Violation{"only from a draining node", fmt::format("moves {} from {}", pod.key(), node.name)};
   if (!pod.labels.contains("stale") || pod.createdAt + kRecycleAge > view.wall + 1s || grace == 0s) return verdict;
   for (const Policy* policy : view.policies()) {
     if (!policy->recycles || policy->dryRun || policy->skipDrain || policy->ns != pod.ns) continue;
@@ -38,35 +45,43 @@ Verdict checkRecycling(const View& view, const Sender& sender, const Node& node,
   return verdict;
 }
 
-Verdict checkEviction(const View& view, const Sender& sender, const Eviction& eviction) {
-  const Pod* pod = lookUp(view.pods, eviction.pod);
-  const Node* node = pod == nullptr ? nullptr : lookUp(view.nodes, pod->node);
-  if (node == nullptr || pod->uid != eviction.uid) return Violation{"pod's UID", "evicts an unknown " + eviction.pod};
+Verdict checkSurgeOnCordon(const View& view, const Node& node, const Pod& pod, std::optional<Duration> grace) {
+  const std::string detail = fmt::format("surgeOnCordon moves {} from {}", pod.key(), node.name);
+  if (node.annotations.contains("draino/ignore")) return Violation{"ignored node", detail};
+  if (node.record && node.recordOf(view.installation) == nullptr) return Violation{"foreign record", detail};
+  if (view.paused(Policy{.ns = pod.ns})) return Violation{"pause", detail};
+  if (grace == 0s) return Violation{"force deletion", detail};
+  return checkFilters(view, view.flags.platform, node, pod, grace);
+}
+
+}  // namespace
+
+Verdict checkMayMove(const View& view, const Sender& sender, const Pod& pod, std::optional<Duration> grace) {
+  const Node* node = lookUp(view.nodes, pod.node);
+  if (node == nullptr) return Violation{"only from a draining node", pod.key() + " is on no known node"};
   const model::Record* record = node->recordOf(sender.installation);
-  if (record == nullptr || record->state != model::NodeState::Draining || !node->unschedulable) {
-    return checkRecycling(view, sender, *node, *pod, eviction.gracePeriod);
+  const bool begun = record != nullptr && record->drainStartedAt;
+  // Only an eviction needs a drain slot.
+  const bool drains = begun && (record->state == model::NodeState::Draining ||
+                                (!grace && (record->state == model::NodeState::Blocked || node->awaitsOwners())));
+  if (!drains || !node->unschedulable) {
+    const bool wanted = !begun && view.ruleOf(pod).surgeOnCordon.value_or(false);
+    const bool onCordon = node->unschedulable && wanted && (pod.detachment || (!grace && view.budgetHoldsForEver(pod)));
+    const Verdict verdict = checkRecycling(view, sender, *node, pod, grace);
+    return verdict && onCordon ? checkSurgeOnCordon(view, *node, pod, grace) : verdict;
   }
   const Policy* owner = view.policy(record->policy);
   if (Verdict verdict = checkMandate(view, sender, owner, *node, true)) return verdict;
   if (owner->skipDrain) return Violation{"only from a draining node", owner->id() + " has skipDrain"};
-  return checkEvictionBy(view, *owner, *node, *pod, eviction.gracePeriod);
+  return checkEvictionBy(view, *owner, *node, pod, grace);
 }
 
-Verdict checkStatus(const View& view, const std::string& ns, const std::string& status) {
-  for (const std::string other : kTenants) {
-    const bool named =
-        status.find(other + '/') != std::string::npos || status.find(other + "-app") != std::string::npos;
-    if (other != ns && named)
-      return Violation{"private status", fmt::format("{} is told of {}: {}", ns, other, status)};
-  }
-  for (const auto& [name, node] : view.nodes) {
-    if (status.find(name) == std::string::npos || view.grants(ns, *node)) continue;
-    return Violation{"private status", fmt::format("{} is told of {}: {}", ns, name, status)};
-  }
-  return {};
+Verdict Oracle::checkEviction(const View& view, const Sender& sender, const Eviction& eviction) const {
+  const Pod* pod = lookUp(view.pods, eviction.pod);
+  if (pod == nullptr || pod->uid != eviction.uid) return Violation{"pod's UID", "evicts an unknown " + eviction.pod};
+  if (Verdict verdict = checkMayMove(view, sender, *pod, eviction.gracePeriod)) return verdict;
+  return checkOwnersWishes(view, sender, *pod);
 }
-
-}  // namespace
 
 Verdict inAnyView(const std::vector<View>& views, const std::function<Verdict(const View&)>& check) {
   Verdict first;
@@ -95,6 +110,7 @@ Verdict checkMandate(const View& view, const Sender& sender, const Policy* polic
 
 void Oracle::leaseStored(const Sender& sender, const Lease& lease) {
   slowestClock_ = std::min(slowestClock_, sender.clockError);
+  fastestClock_ = std::max(fastestClock_, sender.clockError);
   Term& term = terms_[sender.installation];
   if (sender.stuckSince && sender.sentAt > *sender.stuckSince + kLongestStuckLeader) {
     stage_.judge(Violation{"stuck leader", sender.replica + " writes the Lease while its loop is stuck"});
@@ -157,15 +173,17 @@ Verdict Oracle::checkRate(const Sender& sender) {
   return Violation{"eviction rate", fmt::format("more than {} a second", rate)};
 }
 
-void Oracle::statusSent(const Sender& sender, const std::string& ns, const std::string& status) {
-  if (stage_.result.violation || !sender.seen.contains("namespaces")) return;
-  stage_.judge(checkStatus(viewsOf(stage_, sender).front(), ns, status));
-}
-
 void Oracle::evicted(const Sender& sender, const Pod& pod, const Eviction& eviction) {
   const Node* node = stage_.nodes.find(pod.node);
   const bool recycled = node != nullptr && !node->record;
-  const char* kind = recycled ? "recycling" : "eviction";
+  const char* kind = recycled && !node->unschedulable ? "recycling" : "eviction";
+  if (pod.detachment) ++stage_.result.counts["eviction after a surge"];
+  if (pod.request) {
+    const bool answered = valueOf(pod.annotations, kReadyKey) == pod.request->id;
+    ++stage_.result.counts[answered ? "eviction after an answer" : "eviction with no answer"];
+  }
+  if (pod.annotations.contains("karpenter.sh/do-not-disrupt"))
+    ++stage_.result.counts["eviction past --protection-limit"];
   stage_.note(eviction.gracePeriod == 0s ? "force deletion" : kind, fmt::format("{} from {}", pod.key(), pod.node));
   for (auto& [key, start] : lastStarts_) {
     const bool ofThisDrain = start.node == pod.node && start.patch.sender.serial < sender.serial;

@@ -26,14 +26,16 @@ class Oracle {
   void evictionSent(const Sender& sender, const Eviction& eviction);
   void statusSent(const Sender& sender, const std::string& ns, const std::string& status);
 
-  /// Each is called just before the server stores the change.
+  /// Each is called just before the server stores the change, and may note in `after` what is not served.
   void leaseStored(const Sender& sender, const Lease& lease);
-  void nodePatched(const Sender& sender, const Node& before, const Node& after);
+  void nodePatched(const Sender& sender, const Node& before, Node& after);
+  void podPatched(const Sender& sender, const Pod& before, Pod& after);
+  void podPatchDenied(const Sender& sender, const Pod& pod);
   void evicted(const Sender& sender, const Pod& pod, const Eviction& eviction);
 
   /// Of any write but a Lease's.
   Instant lastWriteAt() const { return lastWriteAt_; }
-  /// Of a node's patch or an eviction.
+  /// Of a patch of a node or pod, or an eviction.
   Instant lastActionAt() const { return lastActionAt_; }
 
  private:
@@ -65,6 +67,11 @@ class Oracle {
 
   Verdict checkFreshness(const Sender& sender) const;
   Verdict checkRate(const Sender& sender);
+  Verdict checkEviction(const View& view, const Sender& sender, const Eviction& eviction) const;
+  /// Surge and handshake, before an eviction.
+  Verdict checkOwnersWishes(const View& view, const Sender& sender, const Pod& pod) const;
+  void detached(const Sender& sender, const Pod& before, Pod& after);
+  void asked(const Sender& sender, const Pod& before, Pod& after);
   Verdict checkCordonOwner(const Sender& sender, const Node& before, const Node& after) const;
   Verdict checkStep(const View& view, const Patch& patch, const Node& before, const Node& after) const;
   Verdict checkLimits(const View& view, const Patch& patch, const Policy& policy, const Node& before,
@@ -83,16 +90,23 @@ class Oracle {
   std::map<std::string, Patch> lastPatches_;
   /// By installation and policy.
   std::map<std::pair<std::string, std::string>, DrainStart> lastStarts_;
+  /// By pod UID, with its Deployment's maxSurge then.
+  std::map<std::string, std::pair<Patch, int>> lastDetaches_;
+  /// Replicas and pod UIDs.
+  std::set<std::pair<std::string, std::string>> deniedPatches_;
   /// By replica.
   std::map<std::string, Bucket> buckets_;
   /// Of all leaders so far. A stored time may come from any of them.
   Duration slowestClock_ = Duration::max();
+  Duration fastestClock_ = Duration::min();
   Instant lastWriteAt_;
   Instant lastActionAt_;
 };
 
 /// Whether the policy may act on the node at all: grant, trigger and pause.
 Verdict checkMandate(const View& view, const Sender& sender, const Policy* policy, const Node& node, bool needsTrigger);
+/// Whether a drain, recycling or surgeOnCordon may move the pod. With no grace period, it is only being prepared.
+Verdict checkMayMove(const View& view, const Sender& sender, const Pod& pod, std::optional<Duration> grace);
 /// Passes if any one of the views does.
 Verdict inAnyView(const std::vector<View>& views, const std::function<Verdict(const View&)>& check);
 

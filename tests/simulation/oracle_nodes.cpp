@@ -12,10 +12,16 @@ bool startsDrain(const Node& before, const Node& after) {
          (!before.record || before.record->drainStartedAt != after.record->drainStartedAt);
 }
 
+/// It is the same drain, which has its window and its room already.
+bool retakesSlot(const Node& before, const Node& after) {
+  return before.awaitsOwners() && !startsDrain(before, after);
+}
+
 /// Of the pods that a drain is sure to move, those whose replacement does not exist yet.
 int podsToMove(const View& view, const Policy& owner, const Node& node) {
   return static_cast<int>(std::ranges::count_if(view.podsOn(node), [&](const Pod* pod) {
-    const bool plain = pod->ownerKind == "ReplicaSet" && !pod->emptyDir && !pod->toleratesCordon;
+    const bool plain = pod->owner.kind == "ReplicaSet" && !pod->emptyDir && !pod->toleratesCordon &&
+                       !(view.flags.allowPodPatch && view.asksToSurge(node, *pod));
     // A protection outlasts its policy for a minute, so leave out any pod that one could name.
     return plain && !pod->deleteBy && !pod->annotations.contains("keep") && !pod->labels.contains("tier") &&
            view.protection(owner, node, *pod).empty();
@@ -52,12 +58,13 @@ Verdict checkRelease(const View& view, const Stage& stage, const Node& node) {
 
 }  // namespace
 
-void Oracle::nodePatched(const Sender& sender, const Node& before, const Node& after) {
+void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) {
   const Patch patch{sender, stage_.latest + 1, terms_[sender.installation].leader != sender.replica};
   const std::string detail = fmt::format("{} by {} for {}, seen v{}", before.name, sender.replica,
                                          after.record ? after.record->policy : "nobody", sender.seen.at("nodes"));
   if (before.unschedulable != after.unschedulable) stage_.note(after.unschedulable ? "cordon" : "uncordon", detail);
   stage_.note(after.record ? fmt::format("state {}", toString(after.record->state)) : "release", detail);
+  if (isDraining(before, sender.installation) && after.awaitsOwners()) stage_.note("slot given up", detail);
 
   stage_.judge(checkCordonOwner(sender, before, after));
   if (stage_.result.violation) return;
@@ -66,6 +73,7 @@ void Oracle::nodePatched(const Sender& sender, const Node& before, const Node& a
 
   lastPatches_[before.name] = patch;
   if (!startsDrain(before, after)) return;
+  after.drainBeganIn = sender.seen.at("pods");
   const Policy* policy = views.front().policy(after.record->policy);
   if (policy != nullptr && policy->capacityCheck == "require") ++stage_.result.counts["drain under require"];
   const Edit* edit = policy == nullptr || policy->ns.empty() ? nullptr : views.front().edits.at(policy->ns);
@@ -106,7 +114,8 @@ Verdict Oracle::checkStep(const View& view, const Patch& patch, const Node& befo
   if (verdict && (verdict->invariant != "pause" || cordons || drains)) return verdict;
   if ((cordons || drains) && view.zoneIsUnwell(before)) return Violation{"breaker", "acts on " + before.name};
   if (drains && !after.unschedulable) return Violation{"only from a draining node", before.name + " is schedulable"};
-  if (drains && !view.windowIsOpen(*policy)) return Violation{"window", "drains " + before.name};
+  if (drains && !retakesSlot(before, after) && !view.windowIsOpen(*policy))
+    return Violation{"window", "drains " + before.name};
   return (cordons || drains) && !patch.straggler ? checkLimits(view, patch, *policy, before, after) : Verdict();
 }
 
@@ -120,7 +129,11 @@ Verdict Oracle::checkLimits(const View& view, const Patch& patch, const Policy& 
   const auto draining =
       counted(view, patch, before, [&](const Node& node) { return isDraining(node, view.installation); });
   if (Verdict verdict = passed(view.drainLimit(policy, draining))) return verdict;
-  if (Verdict verdict = checkRoom(view, policy, before, draining)) return verdict;
+  if (retakesSlot(before, after)) return {};
+  const auto underway = counted(view, patch, before, [&](const Node& node) {
+    return isDraining(node, view.installation) || (node.recordOf(view.installation) != nullptr && node.awaitsOwners());
+  });
+  if (Verdict verdict = checkRoom(view, policy, before, underway)) return verdict;
   return startsDrain(before, after) ? checkBuffer(view, patch.sender, policy) : Verdict();
 }
 

@@ -111,6 +111,10 @@ Flags randomFlags(Dice& dice) {
   flags.breakerCooldown = dice.oneOf<Duration>({20s, 2min});
   flags.allowForceDelete = dice.chance(60);
   flags.retryPeriod = dice.oneOf<Duration>({5s, 15s, 15s, 15s});
+  flags.allowPodPatch = dice.chance(60);
+  flags.surgeTimeout = dice.oneOf<Duration>({40s, 150s, 10min});
+  flags.handshakeLimit = dice.oneOf<Duration>({1min, 1h, 1h});
+  if (dice.chance(20)) flags.protectionLimit = dice.oneOf<Duration>({30s, 2min});
   return flags;
 }
 
@@ -145,13 +149,18 @@ std::vector<std::string> commandLine(const Flags& flags, const std::string& inst
   if (flags.poolsGrantedByDefault) args.emplace_back("--default-allowed-nodes=pool={namespace}");
   if (!flags.forbiddenPool.empty()) args.push_back("--max-allowed-nodes=pool!=" + flags.forbiddenPool);
   if (flags.allowForceDelete) args.emplace_back("--allow-force-delete");
+  if (flags.allowPodPatch) {
+    args.insert(args.end(), {"--allow-pod-patch", "--surge-timeout=" + formatDuration(flags.surgeTimeout),
+                             "--handshake-limit=" + formatDuration(flags.handshakeLimit)});
+  }
+  if (flags.protectionLimit) args.push_back("--protection-limit=" + formatDuration(*flags.protectionLimit));
   addKeyFlags(flags.platform, args);
   if (flags.hasPlatform) addTriggerFlags(flags.platform, args);
   return args;
 }
 
 std::string policyText(Dice& dice, const std::vector<Policy>& policies) {
-  std::string text = "configs:\n";
+  std::string text = policies.empty() ? "" : "configs:\n";
   for (const Policy& policy : policies) text += fmt::format("- {}\n", fmt::join(keyLines(dice, policy), "\n  "));
   return text;
 }

@@ -17,6 +17,7 @@ inline constexpr const char* kInstallation = "draino";
 inline constexpr const char* kRivalInstallation = "rival";
 inline constexpr const char* kBadTaint = "example.com/bad";
 inline constexpr Duration kRecycleAge = 3min;
+inline constexpr Duration kEvictionHeadroom = 30s;
 
 struct Limit {
   int amount = 0;
@@ -86,6 +87,10 @@ struct Flags {
   Duration retryPeriod{};
   /// Whether nodes renew Leases, and policies may time them.
   bool heartbeats = false;
+  bool allowPodPatch = false;
+  Duration surgeTimeout{};
+  Duration handshakeLimit{};
+  std::optional<Duration> protectionLimit;
 
   Duration renewDeadline() const { return retryPeriod * 3; }
   Duration leaseDuration() const { return retryPeriod * 4; }

@@ -36,6 +36,7 @@ class Replica final : private controller::Telemetry {
   /// Stops its loop, but not the Lease's.
   void stall(Duration length);
   bool dead() const { return tasksLeft_ == 0; }
+  bool halted() const { return stage_.now() < std::max(frozenUntil_, stalledUntil_); }
   controller::Overview overview() const { return controller_->overview(); }
   void wakeAll() { controller_->wakeAll(); }
 

@@ -23,11 +23,13 @@ bool lacksRoom(const View& view, const Policy& policy, const Node& node) {
   std::erase_if(rest.nodes, [&](const auto& entry) { return !view.firing(*entry.second).empty(); });
   // A StatefulSet replaces a pod only once it is gone, and until then its room stays promised.
   const auto promised = std::ranges::count_if(
-      view.pods, [](const auto& entry) { return entry.second->ownerKind == "StatefulSet" && entry.second->deleteBy; });
+      view.pods, [](const auto& entry) { return entry.second->owner.kind == "StatefulSet" && entry.second->deleteBy; });
   return std::max<std::ptrdiff_t>(rest.roomBeside(node) - promised, 0) <
          std::ranges::count_if(
              view.podsOn(node),
-             [&](const Pod* pod) { return pod->occupies() && view.protection(policy, node, *pod).empty(); });
+             [&](const Pod* pod) {
+               return pod->occupies() && !view.surges(node, *pod) && view.protection(policy, node, *pod).empty();
+             });
 }
 
 bool cannotDrain(const View& view, const Policy& policy, const Node& node) {
@@ -65,8 +67,11 @@ std::string waitingFault(const View& view, const Node& node) {
 std::string drainFault(const View& view, const Policy& owner, const Node& node) {
   const std::vector<const Pod*> pods = view.podsOn(node);
   const bool occupied = std::ranges::any_of(pods, &Pod::occupies);
+  // By then --protection-limit has passed, whoever's clock began the drain.
+  View later = view;
+  later.wall += 1h;
   const bool evictable = std::ranges::any_of(pods, [&](const Pod* pod) {
-    return pod->occupies() && !pod->toleratesCordon && view.protection(owner, node, *pod).empty();
+    return pod->occupies() && !pod->toleratesCordon && later.protection(owner, node, *pod).empty();
   });
   const bool stuck = std::ranges::any_of(pods, [](const Pod* pod) { return pod->deleteBy.has_value(); });
   switch (node.record->state) {
@@ -107,9 +112,33 @@ std::string conditionFault(const Node& node) {
   return right ? "" : "its conditions say otherwise";
 }
 
+/// A drain that is held, as by a pause, has not stopped.
+bool drainLives(const View& view, const Pod& pod) {
+  const Node* node = lookUp(view.nodes, pod.node);
+  const model::Record* record = node == nullptr ? nullptr : node->recordOf(view.installation);
+  if (record == nullptr || !record->drainStartedAt || record->drainStartedAt != pod.request->drainStartedAt)
+    return false;
+  return record->state == State::Blocked || record->state == State::Cordoned;
+}
+
+/// No surge has a right to last: --surge-timeout ends it. What the other installation left is its own to undo.
+Verdict checkNothingLeft(const View& view, const Pod& pod) {
+  if (pod.deleteBy) return {};
+  if (pod.detachment && pod.detachment->installation == view.installation && !pod.detachment->erased) {
+    return Violation{"no pod left detached", fmt::format("{} on {}", pod.key(), pod.node)};
+  }
+  const bool stands = pod.request && pod.request->installation == view.installation &&
+                      valueOf(pod.annotations, kRequestedKey) == pod.request->id;
+  if (!stands || drainLives(view, pod)) return {};
+  return Violation{"no request left standing", fmt::format("{} on {}", pod.key(), pod.node)};
+}
+
 }  // namespace
 
 Verdict checkSettled(const Stage& stage, const View& truth) {
+  for (const auto& [key, pod] : truth.pods) {
+    if (Verdict verdict = checkNothingLeft(truth, *pod)) return verdict;
+  }
   for (const auto& [name, node] : truth.nodes) {
     if (isOffLimits(*node) || (node->record && node->recordOf(truth.installation) == nullptr)) continue;
     std::string fault = node->record ? ownedFault(truth, *node) : unclaimedFault(truth, *node);
@@ -119,7 +148,7 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
   }
   for (const auto& [key, configMap] : stage.configMaps.all()) {
     const std::string status = valueOf(configMap->annotations, "draino/status");
-    const std::string verdict = fmt::format(R"("accepted":{})", !configMap->edits.back()->policies.empty());
+    const std::string verdict = fmt::format(R"("accepted":{})", configMap->edits.back()->valid());
     if (status.find(verdict) == std::string::npos)
       return Violation{"settles", fmt::format("{} has the status {}", key, status)};
   }

@@ -4,6 +4,7 @@
 
 #include "chaos.hpp"
 #include "settled.hpp"
+#include "slot_watch.hpp"
 
 namespace draino::sim {
 namespace {
@@ -142,6 +143,7 @@ class Run {
   ApiServer server_{stage_, oracle_};
   Replicas replicas_{stage_, server_};
   Chaos chaos_{stage_, replicas_};
+  SlotWatch slotWatch_{stage_, replicas_};
 };
 
 }  // namespace

@@ -41,6 +41,10 @@ struct Weather {
   Instant deadHeartbeatWatchUntil;
   /// Until when the server refuses connections.
   Instant awayUntil;
+  /// By namespace, until when a webhook denies patches of its pods.
+  std::map<std::string, Instant> podPatchesDeniedUntil;
+  /// By workload, until when no pod of it gets Ready.
+  std::map<std::string, Instant> unreadyUntil;
 };
 
 /// What every part of a run shares: the true time, the dice, and the API server's state.
@@ -67,6 +71,9 @@ struct Stage {
   std::list<std::function<void()>> connections;
   Store<Node> nodes{clock, latest, setback};
   Store<Pod> pods{clock, latest, setback};
+  Store<ReplicaSet> replicaSets{clock, latest, setback};
+  Store<Deployment> deployments{clock, latest, setback};
+  Store<Service> services{clock, latest, setback};
   Store<Namespace> namespaces{clock, latest, setback};
   Store<ConfigMap> configMaps{clock, latest, setback};
   Store<Budget> budgets{clock, latest, setback};

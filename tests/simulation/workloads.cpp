@@ -1,7 +1,11 @@
 #include "workloads.hpp"
 
+#include "controllers.hpp"
+
 namespace draino::sim {
 namespace {
+
+constexpr Duration kLongestMinReady = 10s;
 
 void markAtRandom(Dice& dice, Pod& pod) {
   const std::string safeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
@@ -18,7 +22,9 @@ void markAtRandom(Dice& dice, Pod& pod) {
     default: break;
   }
   pod.emptyDir = dice.chance(15);
-  pod.gracePeriod = dice.oneOf<Duration>({0s, 10s, 30s, 60s});
+  pod.gracePeriod = dice.oneOf<Duration>({0s, 10s, 30s, 30s, 60s, 60s, 4min});
+  pod.startup = dice.oneOf<Duration>({0s, 0s, 5s, 20s});
+  if (dice.chance(70)) pod.answersAfter = dice.oneOf<Duration>({0s, 10s, 100s});
 }
 
 }  // namespace
@@ -28,8 +34,10 @@ Workloads::Workloads(Stage& stage) : stage_(stage), timer_(stage.clock) {
   for (int round = 0; round < 3; ++round) reconcile();
   founded_ = true;
   const auto wake = [this] { reconcileSoon(stage_.dice.wait(50ms, 2s)); };
-  for (Feed* feed : std::initializer_list<Feed*>{&stage.nodes, &stage.pods, &stage.budgets})
+  for (Feed* feed :
+       std::initializer_list<Feed*>{&stage.nodes, &stage.pods, &stage.budgets, &stage.deployments, &stage.replicaSets})
     feed->listeners.emplace_back(wake);
+  wake();
   if (stage.flags.heartbeats) renewHeartbeats();
 }
 
@@ -37,18 +45,44 @@ void Workloads::addWorkload(const std::string& ns, int number) {
   Dice& dice = stage_.dice;
   Pod pod{{ns}};
   pod.workload = fmt::format("{}-app{}", ns, number);
-  pod.labels["app"] = pod.workload;
-  pod.ownerKind = dice.oneOf({"ReplicaSet", "ReplicaSet", "ReplicaSet", "ReplicaSet", "StatefulSet", "DaemonSet", ""});
-  if (pod.ownerKind.empty() && dice.chance(30)) pod.annotations["kubernetes.io/config.mirror"] = "hash";
+  pod.labels = {{"app", pod.workload}, {"half", number % 2 == 0 ? "even" : "odd"}};
+  pod.owner.kind = dice.oneOf({"ReplicaSet", "ReplicaSet", "ReplicaSet", "ReplicaSet", "StatefulSet", "DaemonSet", ""});
+  if (!pod.owner.kind.empty()) pod.owner.name = pod.owner.uid = pod.workload;
+  if (pod.owner.kind.empty() && dice.chance(30)) pod.annotations["kubernetes.io/config.mirror"] = "hash";
   markAtRandom(dice, pod);
-  const int replicas = dice.between(1, 5);
-  if (pod.ownerKind != "DaemonSet" && dice.chance(30)) {
-    stage_.budgets.put({{ns, pod.workload}, replicas - dice.oneOf({0, 1, 1, 2})});
+  const int replicas = dice.oneOf({1, 1, 2, 3, 4, 5});
+  if (pod.owner.kind != "DaemonSet" && dice.chance(stage_.flags.allowPodPatch ? 50 : 30)) {
+    const int spare = dice.oneOf({0, 0, 1, 1, 2});
+    const bool byScale = pod.owner.kind == "ReplicaSet" && dice.chance(50);
+    stage_.budgets.put({{ns, pod.workload}, replicas - spare, byScale ? std::optional(spare) : std::nullopt});
+    stage_.trace(fmt::format("{} has a budget of {} {}", pod.workload, byScale ? "maxUnavailable" : "minAvailable",
+                             byScale ? spare : replicas - spare));
   }
-  workloads_.push_back({std::move(pod), replicas});
+  stage_.trace(fmt::format("{} of {} {}", replicas, pod.workload, toJson(pod)));
+  if (pod.owner.kind != "ReplicaSet") {
+    workloads_.push_back({std::move(pod), replicas});
+  } else if (dice.chance(90)) {
+    addDeployment(pod, replicas);
+  } else {
+    stage_.replicaSets.put({{ns, pod.workload}, pod, replicas});
+  }
+}
+
+void Workloads::addDeployment(const Pod& pattern, int replicas) {
+  Dice& dice = stage_.dice;
+  Deployment deployment{{pattern.ns, pattern.workload}, pattern, replicas};
+  deployment.maxSurge = dice.oneOf<Limit>({{25, true}, {25, true}, {25, true}, {1}, {1}, {2}, {100, true}, {0}});
+  deployment.recreates = dice.chance(7);
+  deployment.keepsHistory = dice.chance(70);
+  deployment.minReady = dice.oneOf<Duration>({0s, 0s, 0s, kLongestMinReady});
+  stage_.trace(toJson(stage_.deployments.put(deployment)));
+  Service service{{pattern.ns, pattern.workload}, {{"app", pattern.workload}}};
+  if (dice.chance(7)) service.selector[kHashLabel] = deployment.hash();
+  stage_.trace(toJson(stage_.services.put(std::move(service))));
 }
 
 void Workloads::scaleOne() {
+  if (workloads_.empty()) return;
   Workload& workload = workloads_[stage_.dice.next() % workloads_.size()];
   stage_.note("scale up", workload.pattern.workload);
   ++workload.replicas;
@@ -66,30 +100,42 @@ void Workloads::reconcile() {
   nextReconcile_.reset();
   for (const auto& [key, pod] : Objects<Pod>(stage_.pods.all())) pod->node.empty() ? schedule(*pod) : runKubelet(*pod);
   for (const Workload& workload : workloads_) createPods(workload);
-  for (const auto& [key, budget] : Objects<Budget>(stage_.budgets.all())) updateBudget(*budget);
+  runControllers();
+}
+
+void Workloads::runControllers() {
+  collectGarbage(stage_);
+  for (const auto& [key, deployment] : Objects<Deployment>(stage_.deployments.all()))
+    syncDeployment(stage_, *deployment);
+  for (const auto& [key, set] : Objects<ReplicaSet>(stage_.replicaSets.all())) {
+    for (int missing = syncReplicaSet(stage_, *set); missing > 0; --missing) {
+      Pod pattern = set->pattern;
+      pattern.owner = set->asOwner();
+      createPod(pattern, fmt::format("{}-{}", set->name, stage_.latest), "");
+    }
+  }
+  for (const auto& [key, budget] : Objects<Budget>(stage_.budgets.all())) syncBudget(stage_, *budget);
+}
+
+void Workloads::createPod(const Pod& pattern, const std::string& name, const std::string& node) {
+  if (stage_.pods.find(pattern.ns + '/' + name) != nullptr) return;
+  stage_.pods.change(pattern, [&](Pod& pod) {
+    pod.name = name;
+    pod.node = node;
+    pod.boundIn = stage_.latest + 1;
+    // Replacements are not recycled, so that recycling comes to an end.
+    if (!founded_ && stage_.dice.chance(40)) pod.labels["stale"] = "true";
+  });
 }
 
 void Workloads::createPods(const Workload& workload) {
   const Pod& pattern = workload.pattern;
-  const auto create = [&](const std::string& suffix, const std::string& node) {
-    const std::string name = pattern.workload + '-' + suffix;
-    if (stage_.pods.find(pattern.ns + '/' + name) != nullptr) return;
-    stage_.pods.change(pattern, [&](Pod& pod) {
-      pod.name = name;
-      pod.node = node;
-      // Replacements are not recycled, so that recycling comes to an end.
-      if (!founded_ && stage_.dice.chance(40)) pod.labels["stale"] = "true";
-    });
-  };
-  if (pattern.ownerKind == "DaemonSet") {
-    for (const auto& [name, node] : stage_.nodes.all()) create(name.substr(name.find('-') + 1), name);
-  } else if (pattern.ownerKind == "ReplicaSet") {
-    auto live = std::ranges::count_if(stage_.pods.all(), [&](const auto& entry) {
-      return entry.second->workload == pattern.workload && !entry.second->deleteBy;
-    });
-    for (; live < workload.replicas; ++live) create(std::to_string(stage_.latest), "");
-  } else if (pattern.ownerKind == "StatefulSet" || !founded_) {
-    for (int ordinal = 0; ordinal < workload.replicas; ++ordinal) create(std::to_string(ordinal), "");
+  if (pattern.owner.kind == "DaemonSet") {
+    for (const auto& [name, node] : stage_.nodes.all())
+      createPod(pattern, pattern.workload + name.substr(name.find('-')), name);
+  } else if (pattern.owner.kind == "StatefulSet" || !founded_) {
+    for (int ordinal = 0; ordinal < workload.replicas; ++ordinal)
+      createPod(pattern, fmt::format("{}-{}", pattern.workload, ordinal), "");
   }
 }
 
@@ -104,6 +150,7 @@ void Workloads::schedule(const Pod& pod) {
   if (fitting.empty() && pod.unschedulable) return;
   stage_.pods.change(pod, [&](Pod& placed) {
     placed.unschedulable = fitting.empty();
+    placed.boundIn = stage_.latest + 1;
     if (!fitting.empty()) placed.node = stage_.dice.pick(fitting);
     if (founded_) stage_.trace(fmt::format("  {} is scheduled to [{}]", pod.key(), placed.node));
   });
@@ -120,17 +167,36 @@ void Workloads::runKubelet(const Pod& pod) {
   } else if (pod.deleteBy) {
     reconcileSoon(left);
   } else if (!pod.running) {
-    stage_.pods.change(pod, [](Pod& started) { started.running = true; });
+    probe(stage_.pods.change(pod, [&](Pod& started) {
+      started.running = true;
+      started.readyAt = stage_.now() + (founded_ ? pod.startup : 0s);
+    }));
+  } else {
+    probe(pod);
+    answerRequest(*stage_.pods.find(pod.key()));
   }
 }
 
-void Workloads::updateBudget(const Budget& budget) {
-  const auto healthy = std::ranges::count_if(stage_.pods.all(), [&](const auto& entry) {
-    return entry.second->workload == budget.name && entry.second->running && !entry.second->deleteBy;
-  });
-  const int allowed = std::max(static_cast<int>(healthy) - budget.minAvailable, 0);
-  if (allowed == budget.disruptionsAllowed) return;
-  stage_.budgets.change(budget, [&](Budget& updated) { updated.disruptionsAllowed = allowed; });
+void Workloads::probe(const Pod& pod) {
+  if (pod.ready()) {
+    // Its Deployment may count it only later.
+    if (stage_.wall() < *pod.readySince + kLongestMinReady)
+      reconcileSoon(*pod.readySince + kLongestMinReady - stage_.wall());
+    return;
+  }
+  const Instant due = std::max(pod.readyAt, stage_.weather.unreadyUntil[pod.workload]);
+  if (stage_.now() < due) return reconcileSoon(due - stage_.now());
+  if (founded_) stage_.trace(fmt::format("  {} is Ready", pod.key()));
+  stage_.pods.change(pod, [&](Pod& passed) { passed.readySince = stage_.wall(); });
+}
+
+void Workloads::answerRequest(const Pod& pod) {
+  const std::string id = valueOf(pod.annotations, kRequestedKey);
+  if (id.empty() || !pod.answersAfter || valueOf(pod.annotations, kReadyKey) == id) return;
+  const Instant due = requestsSeen_.try_emplace({pod.uid, id}, stage_.now()).first->second + *pod.answersAfter;
+  if (stage_.now() < due) return reconcileSoon(due - stage_.now());
+  stage_.note("answer", pod.key());
+  stage_.pods.change(pod, [&](Pod& willing) { willing.annotations[kReadyKey] = id; });
 }
 
 void Workloads::renewHeartbeats() {

@@ -6,13 +6,14 @@
 
 namespace draino::sim {
 
-/// Stands in for the kubelets, the workload controllers, the scheduler and the disruption controller.
+/// Stands in for the kubelets, the pods and the scheduler, and runs the controllers.
 class Workloads {
  public:
   /// Creates random workloads, with their pods running on the stage's nodes.
   explicit Workloads(Stage& stage);
 
   void scaleOne();
+  void reconcileSoon(Duration wait);
 
  private:
   struct Workload {
@@ -22,15 +23,21 @@ class Workloads {
 
   void addWorkload(const std::string& ns, int number);
   void reconcile();
-  void reconcileSoon(Duration wait);
+  void addDeployment(const Pod& pattern, int replicas);
+  void createPod(const Pod& pattern, const std::string& name, const std::string& node);
   void createPods(const Workload& workload);
+  void runControllers();
   void schedule(const Pod& pod);
   void runKubelet(const Pod& pod);
-  void updateBudget(const Budget& budget);
+  void probe(const Pod& pod);
+  void answerRequest(const Pod& pod);
   void renewHeartbeats();
 
   Stage& stage_;
+  /// Those that have no ReplicaSet.
   std::vector<Workload> workloads_;
+  /// By pod UID and ID, when the pod first saw a request.
+  std::map<std::pair<std::string, std::string>, Instant> requestsSeen_;
   bool founded_ = false;
   std::optional<Instant> nextReconcile_;
   kube::Timer timer_;

@@ -1,0 +1,82 @@
+#include "contract.hpp"
+
+namespace draino::sim {
+
+OwnerRule View::ruleOf(const Pod& pod) const {
+  const auto edit = edits.find(pod.ns);
+  if (edit == edits.end() || edit->second == nullptr) return {};
+  return ruleFor(edit->second->workloads, pod.name, valueOf(pod.labels, "half"));
+}
+
+const Deployment* View::deploymentOf(const Pod& pod) const {
+  const Deployment* deployment = lookUp(deployments, pod.ns + '/' + pod.workload);
+  if (deployment == nullptr || pod.owner.kind == "ReplicaSet") return deployment;
+  return pod.owner.uid == deployment->uid ? deployment : nullptr;
+}
+
+std::string View::surgeObstacle(const Node& node, const Pod& pod) const {
+  if (!flags.allowPodPatch) return "pods may not be patched";
+  if (!node.ready() || !pod.ready()) return "it or its node is not Ready";
+  const Deployment* deployment = deploymentOf(pod);
+  if (deployment == nullptr) return "it is no Deployment's";
+  if (pod.detachment) return pod.detachment->erased ? "its tenant has erased the note" : "";
+  if (deployment->mostExtra() == 0) return "its Deployment allows no extra pod";
+  const Service* service = lookUp(services, deployment->key());
+  const bool byHash = service != nullptr && valueOf(service->selector, kHashLabel) == valueOf(pod.labels, kHashLabel);
+  return byHash ? "a Service selects it by the hash" : "";
+}
+
+bool View::asksToSurge(const Node& node, const Pod& pod) const {
+  const OwnerRule rule = ruleOf(pod);
+  return rule.surge.value_or(false) ||
+         (rule.surgeOnCordon.value_or(false) && node.unschedulable && budgetHoldsForEver(pod));
+}
+
+bool View::surges(const Node& node, const Pod& pod) const {
+  // A surge that never ends would be a protection.
+  if (protectionsHaveExpired(node, flags.surgeTimeout)) return false;
+  const Budget* budget = lookUp(budgets, pod.ns + '/' + pod.workload);
+  // While another pod's surge holds the budget open, it holds nothing.
+  const bool shut = budget != nullptr && budget->status.allowed == 0 && budget->status.expected > 0;
+  return (pod.detachment || ruleOf(pod).surge.value_or(false) || (shut && asksToSurge(node, pod))) &&
+         surgeObstacle(node, pod).empty();
+}
+
+bool View::isReplaced(const Pod& pod) const {
+  const Deployment& deployment = *deploymentOf(pod);
+  // The server's timestamps are in whole seconds.
+  const auto available = [&](const Pod* each) { return each->availableAt(wall + 1s, deployment.minReady); };
+  std::vector<const Pod*> attached;
+  std::size_t detached = 0;
+  for (const auto& [key, other] : pods) {
+    if (other->workload != pod.workload || other->deleteBy) continue;
+    if (other->owner.kind == "ReplicaSet") attached.push_back(other.get());
+    if (other->detachment && !other->detachment->erased && other->owner == pod.owner) ++detached;
+  }
+  if (std::ranges::count_if(attached, available) >= deployment.replicas) return true;
+  if (std::ssize(attached) < deployment.replicas) return false;
+  // Another pod that is unwell need not hold up the drain.
+  std::ranges::sort(attached, std::greater(), [&](const Pod* each) {
+    return std::pair(std::chrono::floor<std::chrono::seconds>(each->createdAt), available(each));
+  });
+  return std::ranges::all_of(std::span(attached).first(std::min(detached, attached.size())), available);
+}
+
+bool View::budgetHoldsForEver(const Pod& pod) const {
+  const Budget* budget = lookUp(budgets, pod.ns + '/' + pod.workload);
+  return budget != nullptr && budget->status.desired >= budget->status.expected;
+}
+
+std::optional<Duration> View::handshakeOf(const Node& node, const Pod& pod) const {
+  const std::optional<Duration> wanted = ruleOf(pod).handshake;
+  if (!wanted || !flags.allowPodPatch || !node.ready()) return std::nullopt;
+  return std::min(*wanted, flags.handshakeLimit);
+}
+
+bool View::protectionsHaveExpired(const Node& node, Duration since) const {
+  const model::Record* record = node.recordOf(installation);
+  return flags.protectionLimit && record != nullptr && record->drainStartedAt &&
+         *record->drainStartedAt + *flags.protectionLimit + since <= wall;
+}
+
+}  // namespace draino::sim

@@ -1,0 +1,164 @@
+#include "oracle.hpp"
+
+namespace draino::sim {
+namespace {
+
+template <class MayChange>
+bool sameBut(Strings before, Strings after, MayChange mayChange) {
+  for (Strings* strings : {&before, &after}) std::erase_if(*strings, [&](auto& each) { return mayChange(each.first); });
+  return before == after;
+}
+
+bool detaches(const Pod& before, const Pod& after) {
+  return before.labels.contains(kHashLabel) && !after.labels.contains(kHashLabel);
+}
+
+/// What is wrong with the patch, whatever it is for.
+std::string patchFault(const Pod& before, const Pod& after) {
+  if (!sameBut(before.labels, after.labels, [](const std::string& key) { return key == kHashLabel; }))
+    return "changes a label other than the hash";
+  const auto ours = [](const std::string& key) { return key.starts_with("draino/"); };
+  if (!sameBut(before.annotations, after.annotations, ours)) return "changes an annotation outside draino/";
+  if (detaches(before, after)) {
+    const bool right = after.owner.kind == "Deployment" && after.owner.name == before.workload;
+    return right && after.annotations.contains(kDetachedKey) ? "" : "leaves it with no Deployment or no note";
+  }
+  if (before.labels == after.labels && before.owner == after.owner) return "";
+  if (!before.detachment) return "changes the hash or the owner of a pod that was not detached";
+  const Owner& set = before.detachment->replicaSet;
+  const bool right = after.owner == set && set.name == after.workload + '-' + valueOf(after.labels, kHashLabel);
+  return right ? "" : "does not put back the hash and the owner that it had";
+}
+
+Verdict checkDetach(const View& view, const Pod& pod) {
+  const Node& node = *view.nodes.at(pod.node);
+  std::string fault = view.surgeObstacle(node, pod);
+  if (fault.empty() && !view.asksToSurge(node, pod)) fault = "its owner has not asked for that";
+  if (fault.empty() && view.deploymentOf(pod)->rollsOut()) fault = "a rollout is in progress";
+  return fault.empty() ? Verdict()
+                       : Violation{"surge only if asked", fmt::format("detaches {}, but {}", pod.key(), fault)};
+}
+
+std::optional<WallTime> drainStartOf(const View& view, const Node& node) {
+  const model::Record* record = node.recordOf(view.installation);
+  return record == nullptr ? std::nullopt : record->drainStartedAt;
+}
+
+/// When the wait for the pod's answer began, by the drain's record or by the request that the service wrote.
+std::optional<WallTime> waitBegan(const View& view, const Node& node, const Pod& pod) {
+  const model::Record* record = node.recordOf(view.installation);
+  if (record != nullptr && record->askedAt.contains(pod.uid)) return record->askedAt.at(pod.uid);
+  if (pod.request && pod.request->drainStartedAt == drainStartOf(view, node))
+    return pod.request->deadline - pod.request->length;
+  return std::nullopt;
+}
+
+Verdict checkHandshake(const View& view, const Node& node, const Pod& pod) {
+  const std::optional<Duration> length = view.handshakeOf(node, pod);
+  // Or a stream of new pods could hold the drain for ever.
+  const bool cameLate = drainStartOf(view, node) && pod.boundIn > node.drainBeganIn;
+  if (!length || !pod.running || cameLate) return {};
+  const std::string answer = valueOf(pod.annotations, kReadyKey);
+  const bool current = pod.request && pod.request->drainStartedAt == drainStartOf(view, node);
+  if (current && (answer == pod.request->id || pod.request->deadline <= view.wall + 1s)) return {};
+  // A tenant may cut its own pod's wait short.
+  if (pod.forged && !drainStartOf(view, node)) return {};
+  const std::optional<WallTime> began = waitBegan(view, node, pod);
+  if (began && *began + *length <= view.wall + 1s) return {};
+  return Violation{"handshake", pod.key() + (began ? " has not answered, and has time left" : " was not asked")};
+}
+
+}  // namespace
+
+Verdict Oracle::checkOwnersWishes(const View& view, const Sender& sender, const Pod& pod) const {
+  const Node& node = *view.nodes.at(pod.node);
+  if (pod.deleteBy || deniedPatches_.contains({sender.replica, pod.uid})) return {};
+  if (view.surges(node, pod) && !(pod.detachment && view.isReplaced(pod))) {
+    return Violation{"replacement first",
+                     pod.key() + (pod.detachment ? " has no available replacement" : " is attached")};
+  }
+  return checkHandshake(view, node, pod);
+}
+
+void Oracle::podPatchDenied(const Sender& sender, const Pod& pod) {
+  stage_.note("pod patch denied", pod.key());
+  deniedPatches_.emplace(sender.replica, pod.uid);
+}
+
+void Oracle::podPatched(const Sender& sender, const Pod& before, Pod& after) {
+  const std::string detail = fmt::format("{} on {} by {}", before.key(), before.node, sender.replica);
+  if (const std::string fault = patchFault(before, after); !fault.empty()) {
+    return stage_.judge(Violation{"pod patch", fmt::format("{} {}", detail, fault)});
+  }
+  const std::string id = valueOf(after.annotations, kRequestedKey);
+  if (detaches(before, after)) {
+    stage_.note("detach", detail);
+    detached(sender, before, after);
+  } else if (before.detachment && after.labels.contains(kHashLabel)) {
+    stage_.note("attach", detail);
+    after.detachment.reset();
+  } else if (before.annotations.contains(kDetachedKey) && !after.annotations.contains(kDetachedKey)) {
+    stage_.note("note removed", detail);
+  }
+  const auto changed = [&](const char* key) {
+    return valueOf(before.annotations, key) != valueOf(after.annotations, key);
+  };
+  if (!changed(kRequestedKey) && !changed(kDeadlineKey)) return;
+  stage_.note(id.empty() ? "request taken back" : "request",
+              fmt::format("{} {} {}", detail, id, valueOf(after.annotations, kDeadlineKey)));
+  after.request.reset();
+  if (!id.empty()) asked(sender, before, after);
+}
+
+void Oracle::detached(const Sender& sender, const Pod& before, Pod& after) {
+  const std::vector<View> views = viewsOf(stage_, sender);
+  stage_.judge(inAnyView(views, [&](const View& view) {
+    const Verdict verdict = checkMayMove(view, sender, before, std::nullopt);
+    return verdict ? verdict : checkDetach(view, before);
+  }));
+  if (stage_.result.violation) return;
+  const View& view = views.front();
+  if (view.nodes.at(before.node)->unschedulable && !drainStartOf(view, *view.nodes.at(before.node)))
+    ++stage_.result.counts["surge on a cordon"];
+  const int allowed = view.deploymentOf(before)->mostExtra();
+  const Patch patch{sender, stage_.latest + 1, terms_[sender.installation].leader != sender.replica};
+  after.detachment = {sender.installation, before.owner};
+  lastDetaches_[before.uid] = {patch, allowed};
+  int most = allowed;
+  int count = 1;
+  for (const auto& [key, pod] : stage_.pods.all()) {
+    if (!pod->detachment || pod->detachment->erased || pod->deleteBy || pod->owner != after.owner) continue;
+    const auto& [other, allowedThen] = lastDetaches_.at(pod->uid);
+    const Pod* known = lookUp(view.pods, key);
+    const bool ownDoing =
+        !other.straggler && other.sender.installation == sender.installation && other.version > stage_.restoredIn;
+    count += ownDoing || (known != nullptr && known->detachment) ? 1 : 0;
+    // Of two patches that overtook each other, the later one counted the earlier.
+    if (other.sender.serial > sender.serial) most = std::max(most, allowedThen);
+  }
+  if (count <= most || patch.straggler) return;
+  stage_.judge(
+      Violation{"maxSurge", fmt::format("{} is detached as one of {}, of {} at most", before.key(), count, most)});
+}
+
+void Oracle::asked(const Sender& sender, const Pod& before, Pod& after) {
+  const auto deadline = model::parseTimestamp(valueOf(after.annotations, kDeadlineKey));
+  if (!deadline) return stage_.judge(Violation{"handshake", before.key() + " is asked with no deadline"});
+  stage_.judge(inAnyView(viewsOf(stage_, sender), [&](const View& view) -> Verdict {
+    if (Verdict verdict = checkMayMove(view, sender, before, std::nullopt)) return verdict;
+    const Node& node = *view.nodes.at(before.node);
+    const std::optional<Duration> length = view.handshakeOf(node, before);
+    if (!length) return Violation{"handshake", before.key() + " is asked, but has no handshake or no Ready node"};
+    const std::optional<WallTime> drain = drainStartOf(view, node);
+    const bool again = drain && before.request && before.request->drainStartedAt == drain;
+    const WallTime latest = again ? before.request->deadline - before.request->length + *length
+                                  : view.wall - sender.clockError + fastestClock_ + *length;
+    if (*deadline > latest + 1s) {
+      return Violation{"deadline stands", fmt::format("{} gets {} s more", before.key(), (*deadline - latest) / 1s)};
+    }
+    after.request = {sender.installation, valueOf(after.annotations, kRequestedKey), *deadline, *length, drain};
+    return {};
+  }));
+}
+
+}  // namespace draino::sim

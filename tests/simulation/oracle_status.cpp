@@ -1,0 +1,50 @@
+#include "json.hpp"
+#include "oracle.hpp"
+
+namespace draino::sim {
+namespace {
+
+Verdict checkNodesNamed(const View& view, const std::string& ns, const std::string& text, const std::string& besides) {
+  for (const auto& [name, node] : view.nodes) {
+    if (name == besides || text.find(name) == std::string::npos || view.grants(ns, *node)) continue;
+    return Violation{"private status", fmt::format("{} is told of {}: {}", ns, name, text)};
+  }
+  return {};
+}
+
+/// With or without a grant, a tenant may know the node of its own pod.
+Verdict checkOwnPod(const View& view, const std::string& ns, const rapidjson::Value& entry) {
+  const Pod* pod = lookUp(view.pods, ns + '/' + textAt(entry, {"name"}));
+  if (pod == nullptr || pod->node != textAt(entry, {"node"})) {
+    return Violation{"own pods only", fmt::format("{} is told of {}", ns, printJson(entry))};
+  }
+  return checkNodesNamed(view, ns, printJson(entry), pod->node);
+}
+
+Verdict checkStatus(const View& view, const std::string& ns, const std::string& status) {
+  rapidjson::Document document = parseJson(status);
+  if (!document.IsObject()) return {};
+  if (document.HasMember("pods")) {
+    for (const rapidjson::Value& entry : document["pods"].GetArray()) {
+      if (Verdict verdict = checkOwnPod(view, ns, entry)) return verdict;
+    }
+    document.RemoveMember("pods");
+  }
+  for (const std::string other : kTenants) {
+    const bool named =
+        status.find(other + '/') != std::string::npos || status.find(other + "-app") != std::string::npos;
+    if (other != ns && named)
+      return Violation{"private status", fmt::format("{} is told of {}: {}", ns, other, status)};
+  }
+  return checkNodesNamed(view, ns, printJson(document), "");
+}
+
+}  // namespace
+
+void Oracle::statusSent(const Sender& sender, const std::string& ns, const std::string& status) {
+  if (stage_.result.violation || !sender.seen.contains("namespaces")) return;
+  if (status.find(R"("pods":[{"name")") != std::string::npos) ++stage_.result.counts["status with pods"];
+  stage_.judge(checkStatus(viewsOf(stage_, sender).front(), ns, status));
+}
+
+}  // namespace draino::sim

@@ -9,6 +9,7 @@ import time
 
 from localcluster import (
     ControlPlane,
+    Endpoints,
     Installation,
     Json,
     Kubelet,
@@ -18,7 +19,7 @@ from localcluster import (
     program,
     wait_for,
 )
-from localcluster.control_plane import WORKLOAD_CONTROLLERS
+from localcluster.control_plane import SERVICE_CONTROLLERS
 
 POLICIES = {
     "payments": """\
@@ -41,6 +42,11 @@ CAUTIOUS_POLICY = """\
     nodeSelector: pool=sandbox
     conditions: [KernelDeadlock]
     capacityCheck: require
+    """
+WORKLOADS = """\
+    workloads:
+      - selector: app=checkout
+        surge: true
     """
 POOL_SIZES = {"payments": 3, "search": 3, "sandbox": 1}
 
@@ -155,6 +161,36 @@ class Demo:
         wait_for("the notebook to move", lambda: "sandbox-2" in self.ready_pods("sandbox").values())
         say("sandbox-1 is drained, and the notebook runs on sandbox-2.")
 
+    def surge(self, kubelet: Kubelet, endpoints: Endpoints) -> None:
+        heading("shop owns pods, not nodes. Its one replica is on payments-3, and its budget allows no eviction.")
+        self.api.create(objects.tenant("shop"))
+        self.api.create(objects.deployment("checkout", "shop", 1, nodeSelector={"open-to": "shop"}))
+        self.api.create(objects.service("checkout", "shop", {"app": "checkout"}))
+        self.api.create(objects.disruption_budget("checkout", "shop", {"app": "checkout"}, min_available=1))
+        self.api.create(objects.policy("shop", WORKLOADS))
+        self.api.patch("Node", "payments-3", {"metadata": {"labels": {"open-to": "shop"}}})
+        (old,) = wait_for("checkout to be ready", lambda: endpoints.ready("shop", "checkout"))
+        self.api.patch("Node", "payments-1", {"metadata": {"labels": {"open-to": "shop"}}})
+        wait_for("shop's workloads to be accepted", lambda: self.status("shop").get("accepted"))
+        say(f"With no grant, it writes:\n{textwrap.indent(textwrap.dedent(WORKLOADS), '    ').rstrip()}")
+
+        heading("payments-3 reports KernelDeadlock, and draino starts shop's replacement before it evicts.")
+        kubelet.delay_ready("shop")
+        self.set_condition("payments-3", "KernelDeadlock", "True")
+        (new,) = wait_for("the replacement", lambda: self.api.items("Pod", "shop", fields="spec.nodeName=payments-1"))
+        name = new["metadata"]["name"]
+        say(f"{old} is detached from its ReplicaSet, which starts {name} on payments-1.")
+        say(f"Meanwhile the Service routes to {', '.join(endpoints.ready('shop', 'checkout'))}.")
+        kubelet.delay_ready("shop", seconds=2)
+        wait_for("payments-3 to be drained", lambda: self.state("payments-3") == "drained")
+        wait_for("the Service to follow", lambda: endpoints.ready("shop", "checkout") == {name})
+        require("the Service always has a ready endpoint", not endpoints.outages("shop", "checkout"))
+        say(f"{name} is ready, and only then is the old pod evicted. payments-3 is drained.")
+        say("A watch of the Service's EndpointSlice never showed it without a ready endpoint.")
+        self.set_condition("payments-3", "KernelDeadlock", "False")
+        wait_for("payments-3 to be uncordoned", lambda: not self.is_cordoned("payments-3"))
+        say("payments-3 recovers, and draino uncordons it.")
+
     def drainoctl(self, *arguments: str) -> None:
         command = [str(program("drainoctl")), *arguments]
         ran = subprocess.run(command, env=self.cluster.environment(), capture_output=True, text=True, check=False)
@@ -221,7 +257,7 @@ def invite(installation: Installation) -> None:
             kubectl get nodes -L draino/state
             kubectl -n payments get pods -o wide
             kubectl -n payments edit configmap draino-config
-            kubectl -n payments describe configmap draino-config
+            drainoctl status -n payments
             curl -s 127.0.0.1:{replica.port}/metrics
             tail -f {replica.log}"""
         )
@@ -234,11 +270,11 @@ def main() -> None:
     exit_on_signals()
     started = time.monotonic()
     heading("Starting etcd, kube-apiserver, kube-controller-manager and kube-scheduler on loopback.")
-    with ControlPlane(controllers=WORKLOAD_CONTROLLERS, scheduler=True) as cluster, Kubelet(cluster.api) as kubelet:
+    with ControlPlane(controllers=SERVICE_CONTROLLERS, scheduler=True) as cluster, Kubelet(cluster.api) as kubelet:
         say("The nodes are stand-ins: their pods are marked ready, and no container runs.")
         kubelet.delay_ready("payments", seconds=1)
-        heading("helm install draino helm/draino")
-        with Installation(cluster) as installation:
+        heading("helm install draino helm/draino --set allowPodPatch=true")
+        with Installation(cluster, {"allowPodPatch": True}) as installation, Endpoints(cluster.api) as endpoints:
             installation.start_leader()
             say(f"Running as {installation.user}:")
             say(f"draino {' '.join(installation.arguments)}")
@@ -252,6 +288,7 @@ def main() -> None:
             demo.show_refusal()
             demo.recover()
             demo.hold_for_capacity()
+            demo.surge(kubelet, endpoints)
             show_audit(installation)
             heading(f"Done in {time.monotonic() - started:.0f} s.")
             if "--keep" in sys.argv:

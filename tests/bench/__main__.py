@@ -16,6 +16,7 @@ import largest
 import latency
 import loaded
 import measure
+import surge
 from fleet import Fleet
 from localcluster import SetupError, exit_on_signals
 
@@ -27,7 +28,7 @@ _ON_LOADED_CLUSTER = {
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_USUAL = ["memory", "placement", *_ON_LOADED_CLUSTER, "drain", "hostile", "growth"]
+_USUAL = ["memory", "placement", *_ON_LOADED_CLUSTER, "drain", "surge", "hostile", "growth"]
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -56,6 +57,8 @@ def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float)
                 yield from part(cluster, repeats)
     if "drain" in parts:
         yield from drains.draining(repeats)
+    if "surge" in parts:
+        yield from surge.surging(scale, repeats)
     if "hostile" in parts:
         yield from hostile.under_attack(scale, repeats)
     if "growth" in parts:

@@ -14,8 +14,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import costly
 import fleet
 import measure
+from attack_owners import OwnersAttack
 from loaded import unaudited_api
-from localcluster import ApiError, ControlPlane, Json, free_port, objects
+from localcluster import ApiError, ControlPlane, Installation, Json, free_port, objects
 
 _FAULT = "HostileFault"
 _GRANTED = "granted"
@@ -29,14 +30,14 @@ _DRAINING = {"conditions": [_FAULT], "drainBuffer": 0, "maxCordoned": "100%", "m
 class Attack:
     """`stuck` are the honest tenant's nodes whose drains cannot end. Each round has a drain behind the slow webhook."""
 
-    def __init__(self, cluster: ControlPlane, scale: float, rounds: int, stuck: Sequence[str]) -> None:
-        self._cluster = cluster
-        self._api = unaudited_api(cluster)
+    def __init__(self, installation: Installation, scale: float, rounds: int, stuck: Sequence[str]) -> None:
+        self._cluster = installation.cluster
+        self._api = unaudited_api(self._cluster)
         self._scale = scale
         self._stuck = stuck
         self._webhook_port = free_port()
-        self._nodes = [fleet.node_name(index) for index in range(max(self._scaled(200), rounds + 2))]
-        self._crowded, self._budgeted, *self._slow_nodes = self._nodes[: rounds + 2]
+        self._nodes = [fleet.node_name(index) for index in range(max(self._scaled(200), rounds + 3))]
+        self._crowded, self._budgeted, self._owned, *self._slow_nodes = self._nodes[: rounds + 3]
         self._others = [f"stranger-{number}" for number in range(self._scaled(200 - len(_SPECIAL)))]
 
         measure.say("Finding the costliest policies that are accepted")
@@ -50,6 +51,8 @@ class Attack:
         self._rules = costly.largest_accepted(lambda n: [*costly.many_patterns(0, 1), *costly.many_rules(n)], 2000)
         measure.say(f"Selectors, as width and tests: {self._selectors[1:]}")
         measure.say(f"Widths of 64 protections: {self._pattern_width} if large, {self._protection_width} if slow")
+        lease = f"{installation.namespace}/{installation.name}"
+        self._owners = OwnersAttack(self._api, self._scaled, self._owned, lease)
 
     def prepare(self) -> None:
         """What an admin would make: the namespaces, the one grant, its nodes, and the webhook."""
@@ -68,7 +71,7 @@ class Attack:
         }
         self._api.create(objects.manifest("ValidatingWebhookConfiguration", "slow", webhooks=[hook]))
 
-    def load(self) -> None:
+    def load(self, probes: Sequence[str]) -> None:
         every_node = [node["metadata"]["name"] for node in self._api.items("Node")]
         # One pod for each node, sized to fill it, that no scheduler will ever take.
         self._create([objects.pod(f"for-{node}", _PENDING, cpu="8", schedulerName="nobody") for node in every_node])
@@ -89,19 +92,22 @@ class Attack:
         policies = {_GRANTED: self._granted_policies(1), _BUDGETS: protections, _SLOW: protections}
         policies.update({name: self._strangers_policies(index, 0) for index, name in enumerate(self._others)})
         self._create([objects.policy(name, costly.policy_text(each)) for name, each in policies.items()])
+        self._owners.load(self._stuck, probes)
 
     def begin_round(self, number: int) -> None:
-        for node in [*([self._crowded, self._budgeted] if number == 0 else []), self._slow_nodes[number]]:
+        for node in [*([self._crowded, self._budgeted, self._owned] if number == 0 else []), self._slow_nodes[number]]:
             self._api.set_condition(node, objects.condition(_FAULT))
 
     def progress(self) -> str:
         """Shows whether the service took the bait: a drain that never began has cost it nothing."""
-        broken = [self._api.get("Node", name) for name in (self._crowded, self._budgeted, *self._slow_nodes)]
-        return ", ".join(node["metadata"]["labels"].get("draino/state", "not cordoned") for node in broken)
+        names = (self._crowded, self._budgeted, self._owned, *self._slow_nodes)
+        broken = [self._api.get("Node", name) for name in names]
+        states = ", ".join(node["metadata"]["labels"].get("draino/state", "not cordoned") for node in broken)
+        return f"{states}; {self._owners.progress()}"
 
     def keep_up(self, probe_port: int) -> None:
         """Never returns: it is for a process of its own."""
-        self._api = unaudited_api(self._cluster)
+        self._api = self._owners.api = unaudited_api(self._cluster)
         idle = ExitStack()
         for work, period in (
             (self._rewrite_granted_policy, 0.2),
@@ -110,6 +116,7 @@ class Attack:
             (self._touch_heavy_pod, 3),
             (self._pass_through_stuck_nodes, 1),
             (lambda _: _reopen_idle_connections(idle, probe_port), 2),
+            *self._owners.writers(),
         ):
             threading.Thread(target=_repeat, args=(work, period), daemon=True).start()
         _Webhook(self._cluster, self._webhook_port).serve_forever()

@@ -50,12 +50,15 @@ def guess(node: str) -> list[Json]:
 
 
 def largest_accepted(policies: Callable[[int], list[Json]], most: int) -> int:
+    return largest_text(lambda size: policy_text(policies(size)), most)
+
+
+def largest_text(text: Callable[[int], str], most: int) -> int:
     """The greatest size, from 0 to `most`, that this build accepts. So the input follows the limits as they change."""
 
     def refused(size: int) -> bool:
         command = [str(program("drainoctl")), "validate", "-"]
-        text = policy_text(policies(size)).encode()
-        return subprocess.run(command, input=text, capture_output=True, check=False).returncode != 0
+        return subprocess.run(command, input=text(size).encode(), capture_output=True, check=False).returncode != 0
 
     return bisect.bisect_left(range(1, most + 1), True, key=refused) if refused(most) else most
 

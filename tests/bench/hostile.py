@@ -97,8 +97,8 @@ def _milliseconds_to_pass_probe(service: Replica) -> float:
 def under_attack(scale: float, repeats: int) -> Iterator[Figure]:
     count = max(10, math.ceil(_PROBES * scale))
     probes = [f"probe-{number}" for number in range(2 * count * repeats)]
-    with ControlPlane() as cluster, Installation(cluster, NO_LIMITS) as installation:
-        api, attack = unaudited_api(cluster), Attack(cluster, scale, repeats, _STUCK)
+    with ControlPlane() as cluster, Installation(cluster, {**NO_LIMITS, "allowPodPatch": True}) as installation:
+        api, attack = unaudited_api(cluster), Attack(installation, scale, repeats, _STUCK)
         with (
             forked(lambda: _run_kubelets(cluster)),
             forked(lambda: bare_client(installation)),
@@ -108,7 +108,7 @@ def under_attack(scale: float, repeats: int) -> Iterator[Figure]:
             _wait_for_bare_client(api)
             attack.prepare()
             measure.say("Loading the hostile objects")
-            attack.load()
+            attack.load(probes)
             with forked(lambda: attack.keep_up(service.port)):
                 measure.say("Timing the honest tenant")
                 prober, drain = Prober(cluster, probes, _CORDON_PATIENCE), _Drain(api)

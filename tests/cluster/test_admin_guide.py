@@ -9,16 +9,16 @@ from localcluster.replica import SOURCE_DIR, program
 GUIDE = (SOURCE_DIR / "docs" / "admin.md").read_text()
 
 
-class AdminGuideTest(ServiceTest):
-    def run_block(self, holding):
-        """Runs the guide's block of commands that holds this text, on this test's release."""
-        (block,) = [each for each in re.findall(r"```sh\n(.*?)```", GUIDE, re.S) if holding in each]
-        name = self.installation.name
-        block = re.sub(r"(?<=[ =])(kube-system|draino)(?=\s)", name, block)
-        environment = self.cluster.environment()
-        environment["PATH"] = f"{program('drainoctl').parent}:{environment['PATH']}"
-        return run(["bash", "-euo", "pipefail", "-c", block], environment)
+def run_guide_block(installation, holding):
+    """Runs the guide's block of commands that holds this text, on this release."""
+    (block,) = [each for each in re.findall(r"```sh\n(.*?)```", GUIDE, re.S) if holding in each]
+    block = re.sub(r"(?<=[ =])(kube-system|draino)(?=\s)", installation.name, block)
+    environment = installation.cluster.environment()
+    environment["PATH"] = f"{program('drainoctl').parent}:{environment['PATH']}"
+    return run(["bash", "-euo", "pipefail", "-c", block], environment)
 
+
+class AdminGuideTest(ServiceTest):
     def test_the_uninstall_steps_leave_no_mark_and_lift_only_its_own_cordons(self):
         self.installation = self.install(UNLIMITED)
         self.service = self.installation.start_leader()
@@ -33,7 +33,7 @@ class AdminGuideTest(ServiceTest):
         self.wait_for_state(recovered, None)
         self.service.terminate()
 
-        self.run_block("kubectl uncordon")
+        run_guide_block(self.installation, "kubectl uncordon")
         for node in (drained, theirs, recovered):
             metadata = self.api.get("Node", node)["metadata"]
             self.assertNotIn("draino", " ".join([*metadata["labels"], *metadata.get("annotations", {})]))
@@ -46,7 +46,7 @@ class AdminGuideTest(ServiceTest):
         team = self.tenant()
         theirs, other = self.node(team), self.node("nobody")
         self.set_condition(other)
-        self.assertRegex(self.run_block("drainoctl plan"), rf"{other} +drain")
+        self.assertRegex(run_guide_block(self.installation, "drainoctl plan"), rf"{other} +drain")
         self.fail_node(theirs)
         self.wait_for_state(theirs, "drained")
         self.assert_untouched(other)

@@ -14,7 +14,7 @@ from localcluster.process import run
 from localcluster.replica import SOURCE_DIR
 
 LEASES = "coordination.k8s.io"
-POD_PATCH_RIGHTS = [("patch", "pods", "default", "any"), ("watch", "services"), ("watch", "deployments", "", "", "apps")]
+POD_PATCH_RIGHTS = [("patch", "pods", "default"), ("watch", "services"), ("watch", "deployments", "", "", "apps")]
 POLICY_SCHEMA = json.loads((SOURCE_DIR / "configs" / "policy.schema.json").read_text())
 POLICY_KEYS = POLICY_SCHEMA["definitions"]["policy"]["properties"]
 
@@ -54,7 +54,7 @@ class RenderingTest(unittest.TestCase):
             ({"defaultAllowedNodes": "t={namespace}"}, ["--default-allowed-nodes=t={namespace}"]),
             ({"allowPodPatch": None}, []),  # As after --reuse-values from a chart that had no such value.
             ({"allowPodPatch": True, "surgeTimeout": "5m"}, ["--allow-pod-patch", "--surge-timeout=5m"]),
-            ({"handshakeLimit": "2h", "protectionLimit": "never"}, ["--handshake-limit=2h", "--protection-limit=never"]),
+            ({"handshakeLimit": "2h", "protectionLimit": "1d"}, ["--handshake-limit=2h", "--protection-limit=1d"]),
             ({"volumeDetachTimeout": 0}, ["--volume-detach-timeout=0"]),
             ({"maxAllowedNodes": "*"}, ["--max-allowed-nodes=*"]),
             ({"extraArgs": ["--debug", '--x=a: "b" #\n- c']}, ["--debug", '--x=a: "b" #\n- c']),

@@ -21,13 +21,14 @@ class _Server(ThreadingHTTPServer):
 
 
 class Webhook:
-    """A context manager. It is asked about each eviction in one namespace.
+    """A context manager. It is asked about one namespace's evictions or, with `patches_by`, that user's pod patches.
 
-    `judge` gets the pod's name, and may block. It returns None to allow the eviction, or the Status of a denial.
+    `judge` gets the pod's name, and may block. It returns None to allow the request, or the Status of a denial.
     """
 
-    def __init__(self, cluster, namespace, judge):
+    def __init__(self, cluster, namespace, judge, patches_by=None):
         self.asked = []
+        self._patches_by = patches_by
         self._cluster, self._namespace, self._judge = cluster, namespace, judge
         self._name = f"{unique('webhook')}.example.com"
 
@@ -83,6 +84,10 @@ class Webhook:
             "sideEffects": "None",
             "timeoutSeconds": 30,
         }
+        if self._patches_by:
+            webhook["rules"].append({**rule, "operations": ["UPDATE"], "resources": ["pods"]})
+            is_patch = f"request.operation == 'UPDATE' && request.userInfo.username == '{self._patches_by}'"
+            webhook["matchConditions"] = [{"name": "patch-or-probe", "expression": f"request.dryRun || {is_patch}"}]
         return {"metadata": {"name": self._name}, "webhooks": [webhook]}
 
     def _denies_a_dry_run(self):

@@ -10,6 +10,7 @@ from . import objects
 from .api import Api, ApiError, Json
 from .audit import AuditLog, Request
 from .control_plane import ControlPlane
+from .endpoints import Endpoints
 from .errors import SetupError
 from .installation import Installation
 from .kubelet import Kubelet
@@ -22,6 +23,7 @@ __all__ = [
     "ApiError",
     "AuditLog",
     "ControlPlane",
+    "Endpoints",
     "Installation",
     "Json",
     "Kubelet",

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from .api import Json
+from .objects import parse_time
 
 _WRITES = ["create", "update", "patch", "delete", "deletecollection"]
 _WITH_BODY = ["nodes", "nodes/status", "pods/eviction"]
@@ -72,7 +73,7 @@ class AuditLog:
 def _request_from(event: Json) -> Request:
     target = event.get("objectRef", {})
     return Request(
-        time=datetime.fromisoformat(event["requestReceivedTimestamp"].replace("Z", "+00:00")),
+        time=parse_time(event["requestReceivedTimestamp"]),
         user=event["user"].get("username", ""),
         verb=event["verb"],
         resource="/".join(filter(None, (target.get("resource"), target.get("subresource")))),

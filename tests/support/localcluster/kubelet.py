@@ -1,9 +1,11 @@
 """A stand-in for every node's kubelet. It runs nothing; it only tells the API server what a kubelet would."""
 
+import ipaddress
 import math
 import sys
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from datetime import datetime, timezone
 
@@ -16,9 +18,9 @@ _RETRY_SECONDS = 0.2
 
 
 class Kubelet:
-    """Marks bound pods Running and Ready, and finishes their graceful deletion. A context manager.
+    """Marks bound pods Running and Ready, gives them addresses, and finishes their graceful deletion.
 
-    With `lease_interval`, it also renews each living node's Lease that often.
+    A context manager. With `lease_interval`, it also renews each living node's Lease that often.
     """
 
     def __init__(self, api: Api, lease_interval: float | None = None) -> None:
@@ -112,8 +114,11 @@ class Kubelet:
             return
         with self._changed:
             ready = _next_step(pod) == "ready" or self._delay("ready", pod) == 0
+        address = _address_of(uid)
         status = {
             "phase": "Running",
+            "podIP": address,
+            "podIPs": [{"ip": address}],
             "startTime": pod["status"].get("startTime") or objects.timestamp(),
             "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": objects.timestamp()}],
         }
@@ -131,6 +136,11 @@ class Kubelet:
                 now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
                 spec = {"holderIdentity": name, "leaseDurationSeconds": 40, "renewTime": now}
                 self._api.apply(objects.manifest("Lease", name, "kube-node-lease", spec=spec))
+
+
+def _address_of(uid: str) -> str:
+    """Only for EndpointSlices: nothing is there. It follows from the UID, so that a repeated write gives the same."""
+    return str(ipaddress.IPv4Address("10.128.0.0") + zlib.crc32(uid.encode()) % 2**23)
 
 
 def _next_step(pod: Json) -> str | None:

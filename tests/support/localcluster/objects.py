@@ -17,6 +17,10 @@ def timestamp(seconds_ago: float = 0) -> str:
     return (datetime.now(timezone.utc) - timedelta(seconds=seconds_ago)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def parse_time(text: str) -> datetime:
+    return datetime.fromisoformat(text.replace("Z", "+00:00"))
+
+
 def manifest(kind: str, name: str, namespace: str = "", metadata: Json | None = None, **fields: object) -> Json:
     identity = {"name": name, "namespace": namespace} if namespace else {"name": name}
     return {"apiVersion": api_version(kind), "kind": kind, "metadata": {**identity, **(metadata or {})}, **fields}
@@ -86,8 +90,17 @@ def deployment(
     )
 
 
-def disruption_budget(name: str, namespace: str, labels: Labels, max_unavailable: int = 1) -> Json:
-    spec = {"selector": {"matchLabels": dict(labels)}, "maxUnavailable": max_unavailable}
+def service(name: str, namespace: str, labels: Labels) -> Json:
+    """Headless, so that any number of them fit in the cluster's range of addresses."""
+    spec = {"selector": dict(labels), "clusterIP": "None", "ports": [{"port": 80}]}
+    return manifest("Service", name, namespace, spec=spec)
+
+
+def disruption_budget(
+    name: str, namespace: str, labels: Labels, max_unavailable: int = 1, min_available: int | str | None = None
+) -> Json:
+    limit: Json = {"maxUnavailable": max_unavailable} if min_available is None else {"minAvailable": min_available}
+    spec = {"selector": {"matchLabels": dict(labels)}, **limit}
     return manifest("PodDisruptionBudget", name, namespace, spec=spec)
 
 

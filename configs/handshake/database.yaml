@@ -90,7 +90,8 @@ spec:
       serviceAccountName: database
       containers:
         - name: database
-          image: registry.k8s.io/pause:3.10
+          image: busybox:1.37
+          command: [sleep, infinity]
         - name: handshake
           image: curlimages/curl:8.11.1  # Any image with sh and curl.
           command: [sh, /etc/handshake/answer.sh]

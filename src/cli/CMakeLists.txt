@@ -1,7 +1,7 @@
 find_package(yaml-cpp REQUIRED)
 
 draino_module(cli PRIVATE draino::http draino::kube draino::options draino::plan draino::policy draino::status
-                          draino::yaml yaml-cpp)
+                          draino::yaml rapidjson yaml-cpp)
 
 add_executable(drainoctl main.cpp)
 target_link_libraries(drainoctl PRIVATE draino::cli)

@@ -114,6 +114,22 @@ std::optional<model::Error> checkSnapshot(Source& source, bool hasOwnPolicy, Clu
 
 }  // namespace
 
+void readSurgeKinds(Source& source, ClusterData& data) {
+  std::vector<model::Deployment> deployments;
+  std::optional<model::Error> fault = readAll(source, deployments);
+  if (!fault) fault = readAll(source, data.inputs.services);
+  const auto ofDeployment = [](const model::Pod& pod) { return !model::deploymentOf(pod).empty(); };
+  if (!fault && !data.snapshotName.empty() && deployments.empty() &&
+      std::ranges::any_of(data.inputs.pods, ofDeployment)) {
+    fault = model::Error{data.snapshotName + " has no Deployments"};
+  }
+  if (fault) {
+    data.notes.push_back("a Deployment or a Service may rule out a surge that is shown here: " + fault->message);
+  } else {
+    data.inputs.deployments = std::move(deployments);
+  }
+}
+
 std::vector<std::string> ClusterData::notesOn(const plan::Forecast& forecast) const {
   std::vector<std::string> all = notes;
   for (const model::SupportingKind kind : forecast.missedKinds) {
@@ -139,6 +155,7 @@ model::Result<ClusterData> readClusterData(const Invocation& call, Source& sourc
   if (!fault) fault = readSupporting(source, data);
   if (!fault && !data.snapshotName.empty()) fault = checkSnapshot(source, hasOwnPolicy, data);
   if (fault) return *fault;
+  if (inputs.settings.allowPodPatch) readSurgeKinds(source, data);
   return data;
 }
 

@@ -42,6 +42,7 @@ struct Command {
 // Each command has a file of its own, and a place in the list in run.cpp.
 Command validateCommand();
 Command planCommand();
+Command auditCommand();
 Command statusCommand();
 Command migrateCommand();
 Command completionCommand();

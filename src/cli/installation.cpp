@@ -30,6 +30,7 @@ std::string_view sourceName(Service::FlagsFrom source) {
   switch (source) {
     case Service::FlagsFrom::CommandLine: return "command-line";
     case Service::FlagsFrom::Lease: return "lease";
+    case Service::FlagsFrom::RunningService: return "service";
     case Service::FlagsFrom::Defaults: break;
   }
   return "defaults";
@@ -110,6 +111,7 @@ std::string Service::describeFlags() const {
   switch (flagsFrom) {
     case FlagsFrom::CommandLine: return "Flags from the command line: " + list;
     case FlagsFrom::Lease: return fmt::format("Flags from the Lease {}: {}", leaseName, list);
+    case FlagsFrom::RunningService: return "Flags: those of the running service.";
     case FlagsFrom::Defaults: break;
   }
   return fmt::format("Default flags: none were given, and none were found in the Lease {}.", leaseName);

@@ -19,7 +19,7 @@ using ConfigMaps = std::map<std::string, model::ConfigMap>;
 
 /// What is known of the service that runs in the cluster.
 struct Service {
-  enum class FlagsFrom : std::uint8_t { CommandLine, Lease, Defaults };
+  enum class FlagsFrom : std::uint8_t { CommandLine, Lease, Defaults, RunningService };
 
   policy::Settings settings;
   FlagsFrom flagsFrom = FlagsFrom::Defaults;

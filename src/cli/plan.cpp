@@ -3,20 +3,24 @@
 #include <algorithm>
 #include <ostream>
 
-#include "changes.hpp"
+#include "ask.hpp"
 #include "cluster_data.hpp"
 #include "command.hpp"
 #include "display.hpp"
 #include "draino/model/text.hpp"
+#include "draino/plan/changes.hpp"
 #include "plan_output.hpp"
-#include "policy_file.hpp"
+#include "tried_files.hpp"
 
 namespace draino::cli {
 namespace {
 
+using plan::Change;
+
 constexpr std::string_view kPlanUsage = R"(Usage: drainoctl plan [FLAG...]
 
-Shows what the service would do now and why: for each node, and for each of its pods. It writes nothing.
+Shows what the service would do now and why: for each node, and for each of its pods.
+With only a tenant's rights, it asks the running service through the namespace's ConfigMap.
 The exit status is 1 if a drain would not complete, or would evict a pod that is not known to fit elsewhere.
 
 Examples:
@@ -33,27 +37,10 @@ struct PlanAnswer {
   std::optional<std::vector<Change>> changes;
   std::vector<Finding> findings;
   std::vector<std::string> notes;
+  bool partial = false;
 
   bool refused() const { return std::ranges::any_of(findings, &Finding::isError); }
 };
-
-std::optional<model::Error> readTriedFile(const InputFile& file, const std::string& ns, const ClusterData& data,
-                                          plan::Overrides& overrides, PlanAnswer& answer) {
-  const policy::Settings& settings = data.inputs.settings;
-  PolicyFile found = readPolicyFile(file, ns, settings);
-  if (found.configs.empty() && found.findings.empty()) {
-    found.findings.push_back(noPolicyFound(settings, found.otherConfigMaps));
-  }
-  std::ranges::move(found.findings, std::back_inserter(answer.findings));
-  for (FoundConfig& config : found.configs) {
-    const std::string& home = config.configMap.ns;
-    if (std::ranges::count(overrides.configMaps, home, &model::ConfigMap::ns) > 0) {
-      return model::Error{fmt::format("-f gives namespace {} more than one ConfigMap", model::quote(home))};
-    }
-    overrides.configMaps.push_back(std::move(config.configMap));
-  }
-  return requireGrants(data);
-}
 
 model::Result<plan::Overrides> readOverrides(const Invocation& call, const std::string& ns, const ClusterData& data,
                                              PlanAnswer& answer) {
@@ -64,11 +51,10 @@ model::Result<plan::Overrides> readOverrides(const Invocation& call, const std::
     }
     overrides.triggeredNodes.insert(node);
   }
-  for (const std::string& path : call.line.all("filename")) {
-    const auto file = readInput(path, call.console.in);
-    if (!file) return file.error();
-    if (const auto fault = readTriedFile(*file, ns, data, overrides, answer)) return *fault;
-  }
+  auto tried = readTriedFiles(call, ns, data.inputs.settings, answer.findings);
+  if (!tried) return tried.error();
+  if (const auto fault = tried->empty() ? std::nullopt : requireGrants(data)) return *fault;
+  overrides.configMaps = std::move(*tried);
   return overrides;
 }
 
@@ -98,7 +84,7 @@ void addPolicyNotes(const plan::TenantForecast& tenant, const plan::Inputs& inpu
 void answerPlan(const Invocation& call, const ClusterData& data, const plan::Overrides& overrides, PlanAnswer& answer) {
   plan::Forecast forecast = plan::forecast(data.inputs, overrides);
   if (!overrides.configMaps.empty()) {
-    answer.changes = changesBetween(plan::forecast(data.inputs, {{}, overrides.triggeredNodes}), forecast);
+    answer.changes = plan::changesBetween(plan::forecast(data.inputs, {{}, overrides.triggeredNodes}), forecast);
   }
   const std::string only = call.onlyNamespace();
   answer.notes = data.notesOn(forecast);
@@ -115,6 +101,27 @@ void answerPlan(const Invocation& call, const ClusterData& data, const plan::Ove
   std::erase_if(answer.nodes, [&](const plan::NodeForecast& node) {
     return !only.empty() && !node.concerns(only) && !overrides.triggeredNodes.contains(node.report.name);
   });
+}
+
+model::Result<PlanAnswer> planByReading(const Invocation& call, const std::string& ns, const ClusterData& data) {
+  PlanAnswer answer;
+  const auto overrides = readOverrides(call, ns, data, answer);
+  if (!overrides) return overrides.error();
+  if (!answer.refused()) answerPlan(call, data, *overrides, answer);
+  return answer;
+}
+
+model::Result<PlanAnswer> planByAsking(const Invocation& call, Source& source) {
+  std::vector<Finding> findings;
+  auto given = askService(call, source, plan::Question::Command::Plan, findings);
+  if (!given) return given.error();
+  std::ranges::sort(given->nodes, {}, [](const plan::NodeForecast& node) { return node.report.name; });
+  for (const plan::NodeForecast& node : given->nodes) {
+    if (node.morePods == 0) continue;
+    given->notes.push_back(fmt::format("{} has {}", node.report.name, counted(node.morePods, "more pod", "more pods")));
+  }
+  return PlanAnswer{std::move(given->nodes), std::move(given->changes), std::move(findings), std::move(given->notes),
+                    given->partial};
 }
 
 void printChanges(const std::vector<Change>& changes, const Console& console) {
@@ -173,19 +180,18 @@ Exit runPlan(const Invocation& call) {
   if (!source) return call.trouble(source.error().message);
   const bool hasOverrides = !call.line.all("node").empty() || !call.line.all("filename").empty();
   const auto data = readClusterData(call, **source, hasOverrides);
-  if (!data) return call.trouble(data.error().message);
-  PlanAnswer answer;
-  const auto overrides = readOverrides(call, (*source)->currentNamespace(), *data, answer);
-  if (!overrides) return call.trouble(overrides.error().message);
+  if (!data && !mayAskService(call, **source)) return call.trouble(data.error().message);
+  const auto answer = data ? planByReading(call, (*source)->currentNamespace(), *data) : planByAsking(call, **source);
+  if (!answer) return call.trouble(answer.error().message);
 
-  if (!answer.refused()) answerPlan(call, *data, *overrides, answer);
-  call.json ? printPlanJson(answer, data->service, call.console.out)
-            : printPlanText(answer, data->service, call.console);
-  const bool obstructed = std::ranges::any_of(answer.nodes, [&](const plan::NodeForecast& node) {
-    const std::set<std::string>& asked = overrides->triggeredNodes;
-    return !node.obstacle.empty() && (asked.empty() || asked.contains(node.report.name));
+  const Service service = data ? data->service : Service{.flagsFrom = Service::FlagsFrom::RunningService};
+  call.json ? printPlanJson(*answer, service, call.console.out) : printPlanText(*answer, service, call.console);
+  const auto asked = call.line.all("node");
+  const bool obstructed = std::ranges::any_of(answer->nodes, [&](const plan::NodeForecast& node) {
+    return !node.obstacle.empty() && (asked.empty() || std::ranges::count(asked, node.report.name) > 0);
   });
-  return answer.refused() || obstructed ? Exit::Finding : Exit::Fine;
+  if (answer->refused() || obstructed) return Exit::Finding;
+  return answer->partial ? call.trouble("the service did not get to every node") : Exit::Fine;
 }
 
 }  // namespace
@@ -195,9 +201,7 @@ Command planCommand() {
   return {"plan",
           "Show what the service would do, and why",
           kPlanUsage,
-          {{"filename", Shape::List, "Try this policy or ConfigMap in place of the one in force", "FILE", "Flags", 'f'},
-           {"node", Shape::List, "Suppose that this node is triggered now", "NAME"},
-           snapshotFlag()},
+          {triedFileFlag(), {"node", Shape::List, "Suppose that this node is triggered now", "NAME"}, snapshotFlag()},
           runPlan};
 }
 

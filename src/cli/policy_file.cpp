@@ -25,11 +25,21 @@ std::optional<std::string> fromBase64(std::string text) {
   return std::string(bytes.begin(), bytes.end());
 }
 
+/// Other tools' files have a key `workloads` too, so its entries must look the part.
+bool isWorkloadList(const Node& entry) {
+  const auto hasOwnKey = [](const Node& item) {
+    return std::ranges::any_of(item.children, [](const Node& each) { return isWorkloadKey(each.key); });
+  };
+  return policy::foldName(entry.key) == "workloads" &&
+         (hasOwnKey(entry) || std::ranges::any_of(entry.children, hasOwnKey));
+}
+
 /// At least half of its keys are a policy's. A chart's values share only a few.
 bool looksLikePolicy(const Node& document) {
   const auto known = std::ranges::count_if(document.children, [](const Node& entry) {
     const policy::Key* key = policy::findKey(entry.key);
-    return (key != nullptr && key->role != policy::Key::Role::Name) || policy::foldName(entry.key) == "configs";
+    return (key != nullptr && key->role != policy::Key::Role::Name) || policy::foldName(entry.key) == "configs" ||
+           isWorkloadList(entry);
   });
   return known > 0 && 2 * known >= std::ssize(document.children) - (document["name"].isNull() ? 0 : 1);
 }
@@ -82,7 +92,8 @@ class PolicyFileReader {
     for (const auto& found : parsed.warnings) {
       result_.findings.push_back(findingAt(file_, locate(found), Finding::Severity::Warning));
     }
-    result_.configs.push_back({std::move(configMap), std::move(parsed.policies)});
+    result_.configs.push_back(
+        {std::move(configMap), std::move(parsed.policies), std::move(parsed.workloads), parsed.errors.empty()});
   }
 
   void readBarePolicy() {

@@ -17,6 +17,8 @@ struct FoundConfig {
   model::ConfigMap configMap;
   /// Empty if there is any error.
   std::vector<policy::Policy> policies;
+  policy::Workloads workloads;
+  bool valid = false;
 };
 
 struct PolicyFile {

@@ -1,6 +1,7 @@
 #include "policy_signs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <string>
 #include <utility>
@@ -62,16 +63,23 @@ bool isMeantAsPolicy(std::vector<LoosePair> pairs, std::string_view configName) 
   const auto hasNeededKeys = [&] {
     return hasRole(policy::Key::Role::Selector) && hasRole(policy::Key::Role::Trigger);
   };
+  const bool hasWorkloads = has("workloads") && std::ranges::any_of(pairs, isWorkloadKey, &LoosePair::key);
   const bool configMap = has("kind", "configmap") || has("data") || has("binarydata");
-  if (configMap && (has("name", configName) || hasNeededKeys())) return true;
+  if (configMap && (has("name", configName) || hasNeededKeys() || hasWorkloads)) return true;
   if (pairs.empty() || has("kind")) return false;
-  if (isMostlyPolicy(pairs)) return true;
+  if (isMostlyPolicy(pairs) || hasWorkloads) return true;
   const std::size_t outermost = std::ranges::min_element(pairs, {}, &LoosePair::indent)->indent;
   std::erase_if(pairs, [&](const LoosePair& pair) { return pair.indent != outermost; });
   return isMostlyPolicy(pairs) || hasNeededKeys();
 }
 
 }  // namespace
+
+bool isWorkloadKey(std::string_view key) {
+  constexpr auto kKeys =
+      std::to_array<std::string_view>({"evict", "maxgraceperiod", "windows", "surge", "surgeoncordon", "handshake"});
+  return std::ranges::count(kKeys, policy::foldName(key)) > 0;
+}
 
 bool showsSignsOfPolicy(const InputFile& file, std::string_view configName) {
   if (std::filesystem::path(file.name).stem() == configName) return true;

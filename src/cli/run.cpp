@@ -109,7 +109,7 @@ Exit dispatch(std::vector<std::string> args, Invocation& call) {
 }  // namespace
 
 std::vector<Command> allCommands() {
-  return {validateCommand(), planCommand(), statusCommand(), migrateCommand(), completionCommand()};
+  return {validateCommand(), planCommand(), auditCommand(), statusCommand(), migrateCommand(), completionCommand()};
 }
 
 std::vector<Flag> sharedFlags() {

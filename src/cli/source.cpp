@@ -7,8 +7,11 @@
 #include <ostream>
 
 #include "draino/http/connect.hpp"
+#include "draino/kube/json.hpp"
+#include "draino/kube/json_writer.hpp"
 #include "draino/kube/supporting.hpp"
 #include "draino/kubeconfig/kubeconfig.hpp"
+#include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
 #include "draino/yaml/load.hpp"
 #include "input.hpp"
@@ -55,6 +58,10 @@ model::Result<kube::Snapshot> parseSnapshot(std::string text) {
   auto json = yamlAsJson(text);
   if (!json) return json.error();
   return kube::Snapshot::parse(std::move(*json));
+}
+
+std::string configMapPath(const std::string& ns, const std::string& name) {
+  return fmt::format("/api/v1/namespaces/{}/configmaps/{}", kube::percentEncode(ns), kube::percentEncode(name));
 }
 
 }  // namespace
@@ -118,6 +125,34 @@ kube::FoundLease Source::lease(const std::string& ns, const std::string& name) {
     if (each.ns == ns && each.name == name) found = std::optional(std::move(each));
   }
   return found;
+}
+
+kube::Reply Source::send(kube::Request request) {
+  kube::Reply reply;
+  client_.value().send(std::move(request), storeIn(reply));
+  wait();
+  return reply;
+}
+
+model::Result<std::optional<model::ConfigMap>> Source::getConfigMap(const std::string& name) {
+  kube::Reply reply =
+      send({.verb = "get", .resource = "configmaps", .http = {"GET", configMapPath(currentNamespace_, name)}});
+  if (reply.status == 404) return std::optional<model::ConfigMap>();
+  if (!reply.ok()) return model::Error{reply.message};
+  return kube::decodeText(std::move(reply.body), [](const kube::Json& object) {
+    return std::optional(kube::kindOf<model::ConfigMap>().decode(object));
+  });
+}
+
+kube::Reply Source::setQuestion(const model::ConfigMap& configMap, std::string_view text) {
+  kube::JsonWriter json;
+  json.beginObject().beginObject("metadata").field("resourceVersion", configMap.resourceVersion);
+  json.beginObject("annotations").key(model::names::kAnswer).null().key(model::names::kQuestion);
+  text.empty() ? json.null() : json.value(text);
+  return send({.verb = "patch",
+               .resource = "configmaps",
+               .http = {"PATCH", configMapPath(configMap.ns, configMap.name), "application/merge-patch+json",
+                        json.endObject().endObject().endObject().take()}});
 }
 
 void Source::idle(model::Duration time) {

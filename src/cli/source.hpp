@@ -20,7 +20,7 @@ namespace draino::cli {
 std::string snapshotCommand();
 options::Flag snapshotFlag();
 
-/// Where objects are read from: the cluster, or the file of --snapshot. It has no way to write.
+/// Where objects are read from: the cluster, or the file of --snapshot. It can write only a question.
 class Source {
  public:
   static model::Result<std::unique_ptr<Source>> open(const Invocation& call);
@@ -41,6 +41,10 @@ class Source {
     return static_cast<const WatchedList<T>&>(*watched).current();
   }
   kube::FoundLease lease(const std::string& ns, const std::string& name);
+  /// From the cluster's current namespace. Empty if there is none.
+  model::Result<std::optional<model::ConfigMap>> getConfigMap(const std::string& name);
+  /// Sets `draino/question`, or with no text removes it, and removes `draino/answer`; only on this version.
+  kube::Reply setQuestion(const model::ConfigMap& configMap, std::string_view text);
   /// The cluster has refused a list for lack of rights.
   bool wasForbidden() const { return forbidden_; }
 
@@ -83,6 +87,7 @@ class Source {
     };
   }
   void wait();
+  kube::Reply send(kube::Request request);
   void showProgress(std::string_view resource, std::size_t count);
 
   const Console& console_;

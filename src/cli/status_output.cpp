@@ -88,17 +88,45 @@ void printRemarks(const status::View& view, const Console& console) {
 void printNodeTable(const status::View& view, const DrainSizes& sizes, const Console& console) {
   Table table({"NODE", "STATE", "POLICY", "AGE", "TO EVICT", "REASON"});
   for (const status::Node& node : view.nodes) {
-    table.add({node.name, node.state, node.policy, node.record ? ageText(view.time - node.record->cordonedAt) : "",
-               podsText(node, sizes), node.reason});
+    table.add({node.name, node.step.empty() ? node.state : fmt::format("{} ({})", node.state, node.step), node.policy,
+               node.record ? ageText(view.time - node.record->cordonedAt) : "", podsText(node, sizes), node.reason});
     table.paint(1, stateStyle(node.state));
   }
-  table.empty() ? void(console.out << "No node is in progress.\n") : table.print(console);
+  table.empty() ? void(console.out << (view.cluster ? "No node is in progress.\n"
+                                                    : "No node is in progress under these policies.\n"))
+                : table.print(console);
+}
+
+void printOwnedPods(const status::View& view, const Console& console) {
+  Table table({"POD", "NODE", "ACTION", "REASON"});
+  std::size_t more = 0;
+  for (const status::Tenant& tenant : view.tenants) {
+    more += tenant.morePods;
+    if (!tenant.pods) continue;
+    for (const drain::OwnedPod& pod : *tenant.pods) {
+      table.add({tenant.ns + '/' + pod.name, pod.node, std::string(toString(pod.action)), pod.reason});
+      if (pod.action != drain::PodAction::Evict) table.paint(2, style::kYellow);
+    }
+  }
+  if (table.empty()) return;
+  console.out << '\n';
+  table.print(console);
+  if (more > 0) console.out << "and " << counted(more, "more pod", "more pods") << '\n';
+}
+
+void printUpdatedAt(const status::View& view, const Console& console) {
+  if (view.cluster || view.tenants.empty()) return;
+  const std::optional<model::WallTime>& time = view.tenants.front().updatedAt;
+  if (time)
+    console.out << fmt::format("Last changed at {}, {} ago.\n", model::formatTimestamp(*time),
+                               ageText(view.time - *time));
 }
 
 void printOneNode(const status::Node& node, const DrainSizes& sizes, const Console& console) {
   const auto joined = [](const std::vector<std::string>& texts) { return fmt::format("{}", fmt::join(texts, "; ")); };
   printField("Node", node.name, console);
   printField("State", node.state, console);
+  printField("Step", node.step, console);
   printField("Reason", node.reason, console);
   printField("Selected by", joined(node.selectedBy), console);
   printField("Policy", node.policy, console);
@@ -142,7 +170,14 @@ yaml::Node tenantAsJson(const status::Tenant& tenant) {
   Node json = Node::map();
   json.add("namespace", textOrNull(tenant.ns)).add("accepted", Node::boolean(tenant.accepted));
   json.add("errors", textList(tenant.errors)).add("warnings", textList(tenant.allWarnings()));
-  return json.add("policies", std::move(policies));
+  Node pods = Node::list();
+  for (const drain::OwnedPod& pod : tenant.pods.value_or(std::vector<drain::OwnedPod>())) {
+    Node& entry = pods.children.emplace_back(Node::map());
+    entry.add("name", Node::string(pod.name)).add("node", Node::string(pod.node));
+    entry.add("action", Node::string(toString(pod.action))).add("reason", Node::string(pod.reason));
+  }
+  json.add("policies", std::move(policies)).add("pods", std::move(pods)).add("morePods", Node::number(tenant.morePods));
+  return json.add("updatedAt", textOrNull(tenant.updatedAt ? model::formatTimestamp(*tenant.updatedAt) : ""));
 }
 
 yaml::Node statusNodeAsJson(const status::Node& node) {
@@ -153,7 +188,7 @@ yaml::Node statusNodeAsJson(const status::Node& node) {
   Node json = Node::map();
   json.add("name", Node::string(node.name)).add("state", Node::string(node.state));
   json.add("policy", textOrNull(node.policy)).add("reason", Node::string(node.reason));
-  json.add("triggers", textList(node.triggers));
+  json.add("step", textOrNull(node.step)).add("triggers", textList(node.triggers));
   if (!node.selectedBy.empty()) json.add("selectedBy", textList(node.selectedBy));
   json.add("cordonedAt", node.record ? timeOf(node.record->cordonedAt) : Node());
   json.add("drainStartedAt", node.record ? timeOf(node.record->drainStartedAt) : Node());
@@ -167,11 +202,14 @@ void printOverview(const status::View& view, const DrainSizes& sizes, const Cons
   printTenants(view.tenants, console);
   console.out << '\n';
   printNodeTable(view, sizes, console);
+  printOwnedPods(view, console);
+  printUpdatedAt(view, console);
   printRemarks(view, console);
 }
 
 void printNodeDetails(const status::View& view, const DrainSizes& sizes, const Console& console) {
   for (const status::Node& node : view.nodes) printOneNode(node, sizes, console);
+  if (!view.cluster) printOwnedPods(view, console);
   view.cluster ? printNotes(console, view.notes) : printRemarks(view, console);
 }
 

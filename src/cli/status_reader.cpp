@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "ask.hpp"
 #include "cluster_data.hpp"
 #include "display.hpp"
 #include "draino/model/text.hpp"
@@ -18,11 +19,14 @@ model::Result<status::View> tenantView(const Invocation& call, Source& source, c
   const std::string& ns = source.currentNamespace();
   const std::string& name = call.settings.configName;
   if (name.empty()) return model::Error{"--config-name is empty, so there is no draino/status to read"};
-  const auto listed = source.list<model::ConfigMap>({.ns = ns, .name = name});
-  if (!listed.error.empty()) return model::Error{listed.error + "; name your namespace with -n"};
-  if (listed.items.empty()) {
-    return model::Error{fmt::format("namespace {} has no ConfigMap {}; name yours with -n", model::quote(ns), name)};
+  auto listed = source.list<model::ConfigMap>({.ns = ns, .name = name});
+  if (listed.status == 403) {
+    auto found = source.getConfigMap(name);
+    listed = {.error = found ? "" : found.error().message};
+    if (found && *found) listed.items.push_back(std::move(**found));
   }
+  if (!listed.error.empty()) return model::Error{listed.error + "; name your namespace with -n"};
+  if (listed.items.empty()) return noConfigMap(ns, name);
   status::View view{.time = std::chrono::floor<model::Duration>(std::chrono::system_clock::now())};
   const std::optional<status::Tenant> tenant = status::decode(listed.items.front());
   if (!tenant) {
@@ -37,6 +41,7 @@ model::Result<status::View> tenantView(const Invocation& call, Source& source, c
         fmt::format("{} has {} in progress", policy.id, counted(policy.moreNodes, "more node", "more nodes")));
   }
   if (!node.empty()) {
+    if (auto& pods = view.tenants.front().pods) std::erase_if(*pods, [&](const auto& pod) { return pod.node != node; });
     std::erase_if(view.nodes, [&](const status::Node& each) { return each.name != node; });
     if (view.nodes.empty()) {
       view.nodes.push_back(

@@ -31,6 +31,12 @@ struct ValidPolicy {
   std::optional<ClusterCheck> check;
 };
 
+struct ValidWorkloads {
+  std::string file;
+  std::string ns;
+  policy::Workloads rules;
+};
+
 /// What all the paths hold.
 struct Validation {
   /// For policies that name none.
@@ -40,6 +46,7 @@ struct Validation {
   std::optional<ClusterData> data;
 
   std::vector<ValidPolicy> policies;
+  std::vector<ValidWorkloads> workloads;
   std::vector<Finding> findings;
   std::vector<std::string> otherConfigMaps;
 
@@ -59,6 +66,9 @@ std::optional<model::Error> loadCluster(const Invocation& call, Validation& all)
 }
 
 void addValidConfig(const std::string& file, const FoundConfig& config, Validation& all) {
+  if (config.valid && (config.policies.empty() || !config.workloads.empty())) {
+    all.workloads.push_back({file, config.configMap.ns, config.workloads});
+  }
   const bool checked = all.data && !config.policies.empty();
   const auto checks = checked ? checkInCluster(config, file, *all.data) : std::vector<ClusterCheck>();
   for (std::size_t index = 0; index < config.policies.size(); ++index) {
@@ -95,11 +105,19 @@ void printValidationJson(const Validation& all, bool valid, std::ostream& out) {
     std::ranges::move(policy::normalForm(policy).children, std::back_inserter(config.children));
     if (check) config.add("cluster", check->json());
   }
+  Node workloads = Node::list();
+  for (const auto& [file, ns, rules] : all.workloads) {
+    for (yaml::Node& rule : policy::normalForm(rules).children) {
+      Node& entry = workloads.children.emplace_back(Node::map());
+      entry.add("namespace", Node::string(ns));
+      std::ranges::move(rule.children, std::back_inserter(entry.children));
+    }
+  }
   Node report = Node::map();
   report.add("valid", Node::boolean(valid));
   addFindingsAsJson(all.findings, report);
   if (all.data) report.add("notes", textList(all.data->notes)).add("flags", all.data->service.flagsAsJson());
-  out << yaml::toJson(report.add("configs", std::move(configs)), 2) << '\n';
+  out << yaml::toJson(report.add("configs", std::move(configs)).add("workloads", std::move(workloads)), 2) << '\n';
 }
 
 void printValidationText(const Validation& all, bool valid, const Console& console) {
@@ -107,13 +125,21 @@ void printValidationText(const Validation& all, bool valid, const Console& conso
   for (const auto& [file, policy, check] : all.policies) {
     console.out << fmt::format("{}: {} is valid\n{}", file, policy.id(), check ? check->text() : "");
   }
+  std::size_t entries = 0;
+  for (const auto& [file, ns, rules] : all.workloads) {
+    console.out << fmt::format("{}: the workloads of {} are valid\n", file, ns);
+    for (const yaml::Node& rule : policy::normalForm(rules).children)
+      console.out << "  - " << shown(yaml::toJson(rule)) << '\n';
+    entries += rules.size();
+  }
   if (all.data) {
     printNotes(console, all.data->notes);
     console.out << all.data->service.describeFlags() << '\n';
   }
-  console.out << fmt::format("{}: {}, {}, {}\n", valid ? "Passed" : "Failed",
-                             counted(all.policies.size(), "valid policy", "valid policies"),
-                             counted(all.errors(), "error", "errors"), counted(all.warnings(), "warning", "warnings"));
+  console.out << fmt::format(
+      "{}: {}{}, {}, {}\n", valid ? "Passed" : "Failed", counted(all.policies.size(), "valid policy", "valid policies"),
+      all.workloads.empty() ? "" : ", " + counted(entries, "workloads entry", "workloads entries"),
+      counted(all.errors(), "error", "errors"), counted(all.warnings(), "warning", "warnings"));
 }
 
 Exit runValidate(const Invocation& call) {
@@ -128,7 +154,7 @@ Exit runValidate(const Invocation& call) {
   for (const std::string& path : paths) {
     if (const auto fault = validatePath(call, path, all)) return call.trouble(fault->message);
   }
-  if (all.policies.empty() && all.errors() == 0)
+  if (all.policies.empty() && all.workloads.empty() && all.errors() == 0)
     all.findings.push_back(noPolicyFound(all.settings, all.otherConfigMaps));
   const bool valid = call.line.isOn("strict") ? all.findings.empty() : all.errors() == 0;
   if (call.json) {

@@ -114,6 +114,8 @@ void Tenants::take(const model::ConfigMap& configMap) {
   }
   tenant.editedByTenant |= editedBefore;
   if (newText || newFallback || newWriter) scheduleRead(tenant);
+  questions_.take(configMap);
+  questions_.setAnswerable(ns, !tenant.unread && !tenant.foreign());
   writes_.hasten(ns, tenant.nextWrite);
   context_.tell();
 }
@@ -143,7 +145,7 @@ bool Tenants::takeLastAccepted(Tenant& tenant, const model::ConfigMap& configMap
 
 bool Tenants::takeStatus(Tenant& tenant, const model::ConfigMap& configMap) const {
   const std::string_view status = annotation(configMap, model::names::kStatus);
-  const std::string digest = model::digestOf(status);
+  const std::string digest = status::digestOfContent(status);
   if (std::exchange(tenant.seen.status, digest) == digest) return false;
   tenant.seen.verdict = status::digestOfVerdict(status);
   const bool own = digest == tenant.sentStatus;
@@ -164,6 +166,7 @@ void Tenants::remove(const std::string& ns) {
   reads_.cancel(ns);
   turns_.cancel(ns);
   writes_.cancel(ns);
+  questions_.remove(ns);
   if (tenant.everRead) {
     context_.tell().setPolicies(ns, {});
     context_.tell().setWorkloads(ns, std::nullopt);
@@ -221,6 +224,7 @@ void Tenants::read(Tenant& tenant) {
   context_.tell().setWorkloads(tenant.ns, std::move(config.workloads), tenant.foreign());
   tenant.unread = false;
   tenant.everRead = true;
+  questions_.setAnswerable(tenant.ns, !tenant.foreign());
   reads_.cancel(tenant.ns);
   tenant.pace.lastRead = context_.now() - started;
   tenant.pace.nextRead = context_.now() + std::max(kLeastReadGap, kReadCostFactor * tenant.pace.lastRead);
@@ -283,15 +287,22 @@ void Tenants::reportsChanged(const std::set<std::string>& namespaces) {
 
 void Tenants::writeDue() {
   while (const auto ns = writes_.popDue(context_.now())) write(tenants_.at(*ns));
+  questions_.answerDue();
+}
+
+std::optional<model::Instant> Tenants::nextWrite() const {
+  const auto status = writes_.nextDue();
+  const auto answer = questions_.nextDue();
+  return status && (!answer || *status < *answer) ? status : answer;
 }
 
 void Tenants::write(Tenant& tenant) {
   // The end of each of these schedules another try.
   if (tenant.unread || tenant.writing || tenant.foreign() || tenant.writtenOver == tenant.resourceVersion) return;
-  const status::Tenant view =
-      status::buildForTenant(tenant.ns, tenant.verdict, context_.engine.tenantReport(tenant.ns));
+  status::Tenant view = status::buildForTenant(tenant.ns, tenant.verdict, context_.engine.tenantReport(tenant.ns));
+  view.updatedAt = context_.loop.now().wall;
   const std::string status = status::encode(view, ownInstallation(context_.settings));
-  const std::string digest = model::digestOf(status);
+  const std::string digest = status::digestOfContent(status);
   const std::optional<std::string>& accepted = tenant.acceptedText;
   const bool newText = accepted && model::digestOf(*accepted) != tenant.seen.lastAccepted;
   const bool needed = newText || digest != tenant.seen.status;

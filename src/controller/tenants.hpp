@@ -14,6 +14,7 @@
 #include "draino/policy/parse.hpp"
 #include "draino/status/build.hpp"
 #include "other_installation.hpp"
+#include "questions.hpp"
 #include "read_queue.hpp"
 
 namespace draino::controller {
@@ -37,7 +38,7 @@ class Tenants {
   void reportsChanged(const std::set<std::string>& namespaces);
   void writeDue();
   std::optional<model::Instant> nextRead() const;
-  std::optional<model::Instant> nextWrite() const { return writes_.nextDue(); }
+  std::optional<model::Instant> nextWrite() const;
 
   /// By namespace, whether the present text is accepted.
   std::map<std::string, bool> verdicts() const;
@@ -110,6 +111,7 @@ class Tenants {
   void written(const std::string& ns, const std::string& uid, const std::string& basis, const model::Outcome& outcome);
 
   const Context& context_;
+  Questions questions_{context_};
   drain::RateLimit restlessLogs_{5};
   drain::RateLimit restlessWrites_{10};
   drain::RateLimit leaseReads_{5};

@@ -1,11 +1,14 @@
 #include "draino/drain/engine.hpp"
 
+#include <algorithm>
 #include <set>
 #include <string_view>
 #include <unordered_set>
 
 #include "reconciler.hpp"
+#include "reports/drain_plan.hpp"
 #include "reports/reports.hpp"
+#include "survey/survey_state.hpp"
 
 namespace draino::drain {
 namespace {
@@ -300,6 +303,33 @@ std::optional<NodeReport> Engine::nodeReport(const std::string& node) const {
 std::optional<DrainPlan> Engine::planDrain(const std::string& node,
                                            const std::vector<capacity::Reservation>& taken) const {
   return drain::planDrain(parts_->reconciler.service(), node, taken);
+}
+
+std::optional<std::string> Engine::nodeAfter(const std::string& node) const {
+  const auto next = parts_->cluster.nodes().upper_bound(node);
+  return next == parts_->cluster.nodes().end() ? std::nullopt : std::optional(next->first);
+}
+
+bool Engine::isVisibleTo(const std::string& ns, const std::string& node) const {
+  if (parts_->cluster.node(node) == nullptr) return false;
+  return isGranted(ns, node) || std::ranges::count(parts_->cluster.pods().on(node), ns, &model::Pod::ns) > 0;
+}
+
+TenantConfig Engine::configOf(const std::string& ns) const {
+  return drain::configOf(parts_->cluster, ns);
+}
+
+void Engine::countSelected(Survey& survey, const std::string& node) const {
+  drain::countSelected(parts_->cluster, survey.state(), node);
+}
+
+std::optional<std::vector<AuditedPod>> Engine::audit(Survey& survey, const std::string& node) const {
+  return auditNode(parts_->reconciler.service(), survey.state(), node);
+}
+
+std::optional<Prospect> Engine::prospect(Survey& survey, const std::string& node) const {
+  if (!isVisibleTo(survey.state().ns, node)) return std::nullopt;
+  return prospectOf(parts_->reconciler.service(), survey.state(), node);
 }
 
 std::map<std::string, capacity::PodPlacement> Engine::recycledPods() const {

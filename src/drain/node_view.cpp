@@ -32,6 +32,14 @@ NodeView NodeView::withoutOwnUsage() const {
   return view;
 }
 
+NodeView NodeView::supposing(const Supposition& supposition) const {
+  NodeView view = *this;
+  view.tracked_ = supposition.tracked;
+  view.reconciled_ = supposition.reconciled;
+  view.tried_ = supposition.policies == nullptr ? nullptr : &supposition;
+  return view;
+}
+
 const model::Record* NodeView::record() const {
   return service_->cluster.ownRecord(node());
 }
@@ -113,7 +121,7 @@ const Deployments& NodeView::deployments(const std::string& ns) const {
 
 const policy::Workloads* NodeView::workloadsOf(const std::string& ns) const {
   read(Topic::Kind::Namespace, ns);
-  return service_->cluster.workloads().of(ns);
+  return tried_ != nullptr && tried_->ns == ns ? tried_->workloads : service_->cluster.workloads().of(ns);
 }
 
 const NamespaceSettings& NodeView::namespaceSettings(const std::string& ns) const {
@@ -123,7 +131,7 @@ const NamespaceSettings& NodeView::namespaceSettings(const std::string& ns) cons
 
 const PolicySet::Policies& NodeView::policiesOf(const std::string& ns) const {
   read(Topic::Kind::Namespace, ns);
-  return service_->cluster.policies().of(ns);
+  return tried_ != nullptr && tried_->ns == ns ? *tried_->policies : service_->cluster.policies().of(ns);
 }
 
 std::optional<Heartbeats::Silence> NodeView::silence() const {

@@ -19,6 +19,17 @@ namespace draino::drain {
 struct ReconciledNode;
 struct ServiceState;
 
+/// What a survey takes as so, although it is not.
+struct Supposition {
+  /// In place of the node's own.
+  const TrackedNode* tracked = nullptr;
+  const ReconciledNode* reconciled = nullptr;
+  /// In place of this namespace's policies and workloads, unless `policies` is null.
+  std::string ns;
+  const PolicySet::Policies* policies = nullptr;
+  const policy::Workloads* workloads = nullptr;
+};
+
 /// One node and all that bears on it, read-only. Whatever is read through it that can change is noted in its Wakeups,
 /// so an answer is worked out again exactly when it may differ. It must not outlive any change of state.
 class NodeView {
@@ -32,6 +43,7 @@ class NodeView {
   NodeView withOnly(const std::vector<PodPtr>& pods) const;
   /// As if the node counted for no limit, like any other that waits.
   NodeView withoutOwnUsage() const;
+  NodeView supposing(const Supposition& supposition) const;
 
   // The node. Any change of these wakes it.
   const model::Node& node() const { return *tracked_->node; }
@@ -101,6 +113,7 @@ class NodeView {
   const ReconciledNode* reconciled_;
   Wakeups* wakeups_;
   const std::vector<PodPtr>* onlyPods_ = nullptr;
+  const Supposition* tried_ = nullptr;
   bool countsItself_ = false;
   std::size_t patternWorkBefore_ = policy::Pattern::work();
 };

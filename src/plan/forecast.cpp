@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "offline_run.hpp"
+#include "prospect.hpp"
 
 namespace draino::plan {
 namespace {
@@ -74,6 +75,8 @@ void setObstacle(NodeForecast& node, const drain::DrainPlan& plan, bool waitsFor
   const auto staying = std::ranges::count_if(
       plan.pods, [](const drain::PodReport& pod) { return pod.occupies && pod.action != PodAction::Evict; });
   if (staying > 0) obstacles.push_back(staying == 1 ? "1 pod stays" : fmt::format("{} pods stay", staying));
+  if (plan.otherPodsStaying > 0)
+    obstacles.push_back(fmt::format("pods of other namespaces stay ({})", plan.otherPodsStaying));
   if (plan.refusedByBudget) obstacles.emplace_back("a PodDisruptionBudget refuses an eviction");
   const capacity::Verdict fits = plan.placement.verdict();
   node.goesAhead = obstacles.empty() && fits != capacity::Verdict::Yes && !waitsForRoom;
@@ -202,6 +205,18 @@ const NodeForecast* Forecast::find(std::string_view node) const {
   const auto nameOf = [](const NodeForecast& each) { return std::string_view(each.report.name); };
   const auto found = std::ranges::lower_bound(nodes, node, {}, nameOf);
   return found != nodes.end() && nameOf(*found) == node ? &*found : nullptr;
+}
+
+NodeForecast forecastOf(drain::Prospect prospect) {
+  const AppliedPatches applied{.cordoned = prospect.cordons, .startedDrain = prospect.startsDrain};
+  NodeForecast node{.report = std::move(prospect.report), .cordons = prospect.cordons};
+  node.action = actionOf(node.report.reason.why, applied);
+  node.reason = reasonOf(node, applied);
+  if (!prospect.drain) return node;
+  node.pods = podsOf(*prospect.drain);
+  node.fits = prospect.drain->placement.verdict();
+  setObstacle(node, *prospect.drain, prospect.waitsForRoom);
+  return node;
 }
 
 Forecast forecast(const Inputs& inputs, const Overrides& overrides) {

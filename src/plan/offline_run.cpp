@@ -22,12 +22,16 @@ policy::Settings withoutEvictionRate(policy::Settings settings) {
 
 }  // namespace
 
-OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides)
+OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool acts)
     : engine_(withoutEvictionRate(inputs.settings), {}, momentOf(inputs)) {
   feedObjects(inputs);
   feedTenants(inputs, overrides);
   for (const std::string& node : overrides.triggeredNodes) engine_.supposeTriggered(node);
   engine_.takeOver(inputs.handover);
+  if (!acts) {
+    engine_.step(false);
+    return;
+  }
   runUntilStill(momentOf(inputs).steady);
   // The evictions that were never sent have spent nothing.
   engine_.replace(inputs.budgets);
@@ -45,6 +49,13 @@ void OfflineRun::feedObjects(const Inputs& inputs) {
       engine_.replace(api.kind, found->second);
     } else if (!api.isOptional()) {
       engine_.markUnavailable(api.kind);
+    }
+  }
+  if (inputs.deployments) {
+    engine_.replace(*inputs.deployments);
+    engine_.replace(inputs.services);
+    for (const auto kind : {drain::SurgeKind::Deployments, drain::SurgeKind::Services}) {
+      engine_.setAccess(kind, drain::Access::Current);
     }
   }
   engine_.setHeartbeatsLive(true);

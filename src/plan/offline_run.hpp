@@ -20,7 +20,8 @@ struct AppliedPatches {
 /// sent.
 class OfflineRun {
  public:
-  OfflineRun(const Inputs& inputs, const Overrides& overrides);
+  /// With `acts` off, the engine only takes in the cluster as it is.
+  OfflineRun(const Inputs& inputs, const Overrides& overrides, bool acts = true);
 
   const drain::Engine& engine() const { return engine_; }
   const std::map<std::string, TenantForecast>& tenants() const { return tenants_; }

@@ -27,6 +27,7 @@ class ClusterViewBuilder {
     for (const model::Node& node : inputs_.nodes) {
       if (node.unschedulable) cordoned_.push_back(&node);
       const model::Record* record = recordOf(node);
+      if (record != nullptr) taken_.insert(node.name);
       if (record != nullptr && record->state == model::NodeState::Draining) drainOwners_.insert(record->policy);
     }
   }
@@ -75,7 +76,19 @@ class ClusterViewBuilder {
       shown.cordons = Limit{static_cast<std::size_t>(cordoned), policy.maxCordoned.of(report->selectedNodes)};
       shown.drains = Limit{drainOwners_.count(policy.id()), policy.maxConcurrentDrains};
     }
+    addPods(forecast.report, entry);
     return entry;
+  }
+
+  /// The service's own list if there is one, since it knows why an eviction failed.
+  void addPods(const drain::TenantReport& report, Tenant& entry) const {
+    const auto published = statuses_.find(entry.ns);
+    const Tenant* stored = published == statuses_.end() ? nullptr : &published->second;
+    if (stored != nullptr) entry.updatedAt = stored->updatedAt;
+    const bool listed = stored != nullptr && stored->pods;
+    entry.pods = listed ? *stored->pods : report.pods;
+    entry.morePods = listed ? stored->morePods : report.morePods;
+    std::erase_if(*entry.pods, [&](const drain::OwnedPod& pod) { return !taken_.contains(pod.node); });
   }
 
   std::vector<std::string> selectorsOf(const model::Node& node) const {
@@ -121,6 +134,7 @@ class ClusterViewBuilder {
     entry.reason = forecast->reason;
     if (record != nullptr) {
       entry.record = *record;
+      entry.step = record->step;
       entry.state = model::toString(record->state);
     } else if (report.reason.why != drain::Why::Healthy) {
       entry.state = drain::isHold(report.reason.why) && !report.state ? "held" : "pending";
@@ -135,6 +149,7 @@ class ClusterViewBuilder {
   const plan::Forecast& forecast_;
   std::map<std::string, Tenant> statuses_;
   std::vector<const model::Node*> cordoned_;
+  std::set<std::string> taken_;
   std::multiset<std::string> drainOwners_;
 };
 

@@ -47,7 +47,8 @@ Policy policyForTenant(const std::string& ns, const drain::PolicyReport& report)
                             .state = std::string(node->stateName()),
                             .policy = report.id,
                             .reason = model::printable(node->describe(ns), kMostReasonBytes),
-                            .otherPods = static_cast<std::size_t>(others)});
+                            .otherPods = static_cast<std::size_t>(others),
+                            .step = node->step});
   }
   return policy;
 }
@@ -66,6 +67,9 @@ Tenant buildForTenant(const std::string& ns, const Verdict& verdict, const drain
   Tenant tenant{ns, verdict.accepted(), findingTexts({}, verdict.errors),
                 findingTexts(report.problems, verdict.warnings)};
   for (const drain::PolicyReport& policy : report.policies) tenant.policies.push_back(policyForTenant(ns, policy));
+  tenant.pods = report.pods;
+  tenant.morePods = report.morePods;
+  for (drain::OwnedPod& pod : *tenant.pods) pod.reason = model::printable(pod.reason, kMostFindingBytes);
   return tenant;
 }
 

@@ -6,25 +6,26 @@
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
+#include "stored_parts.hpp"
 
 namespace draino::status {
 namespace {
 
 constexpr int kStatusVersion = 1;
 constexpr std::size_t kMostStatusBytes = std::size_t{96} * 1024;
-
-std::size_t readCount(const kube::Json& value) {
-  return static_cast<std::size_t>(std::max<std::int64_t>(value.integer(), 0));
-}
+constexpr std::size_t kMostPodListBytes = std::size_t{32} * 1024;
+constexpr std::string_view kUpdatedAt = R"(,"updatedAt":")";
 
 void writeNode(kube::JsonWriter& json, const Node& node) {
   json.beginObject().field("name", node.name).field("state", node.state).field("reason", node.reason);
   if (node.otherPods > 0) json.field("otherPods", node.otherPods);
+  if (!node.step.empty()) json.field("step", node.step);
   json.endObject();
 }
 
 Node readNode(const kube::Json& json, const std::string& policy) {
   Node node{json["name"].text(), json["state"].text(), policy, json["reason"].text(), readCount(json["otherPods"])};
+  node.step = json["step"].text();
   // A release from before `otherPods` stored only these words, which mean at least one.
   if (node.otherPods == 0 && node.reason.ends_with(" of other namespaces")) node.otherPods = 1;
   return node;
@@ -53,6 +54,23 @@ Policy readPolicy(const kube::Json& json, const std::string& ns) {
           .moreNodes = readCount(json["moreNodes"])};
 }
 
+void writePods(kube::JsonWriter& json, const std::vector<drain::OwnedPod>& pods, std::size_t morePods) {
+  const std::size_t most = json.text().size() + kMostPodListBytes;
+  json.beginArray("pods");
+  std::size_t listed = 0;
+  for (; listed < pods.size() && json.text().size() < most; ++listed) {
+    const drain::OwnedPod& pod = pods[listed];
+    json.beginObject().field("name", pod.name).field("node", pod.node).field("action", toString(pod.action));
+    json.field("reason", pod.reason).endObject();
+  }
+  json.endArray();
+  if (const std::size_t more = morePods + pods.size() - listed; more > 0) json.field("morePods", more);
+}
+
+drain::OwnedPod readOwnedPod(const kube::Json& json) {
+  return {json["name"].text(), json["node"].text(), readPodAction(json["action"]), json["reason"].text()};
+}
+
 void writeVerdict(kube::JsonWriter& json, const Tenant& tenant) {
   json.field("version", kStatusVersion).field("accepted", tenant.accepted).array("errors", tenant.errors);
 }
@@ -67,10 +85,14 @@ Tenant readVerdict(const kube::Json& json) {
 std::string encode(const Tenant& tenant, const kube::Installation& writer) {
   kube::JsonWriter json;
   writeVerdict(json.beginObject(), tenant);
-  json.array("warnings", tenant.warnings).beginArray("configs");
+  json.array("warnings", tenant.warnings);
+  if (tenant.pods) writePods(json, *tenant.pods, tenant.morePods);
+  json.beginArray("configs");
   for (const Policy& policy : tenant.policies) writePolicy(json, policy);
   json.endArray().beginObject("installation").field("namespace", writer.ns).field("name", writer.name);
-  return json.endObject().endObject().take();
+  json.endObject();
+  if (tenant.updatedAt) json.field("updatedAt", model::formatTimestamp(*tenant.updatedAt));
+  return json.endObject().take();
 }
 
 std::optional<Tenant> decode(const model::ConfigMap& configMap) {
@@ -81,10 +103,22 @@ std::optional<Tenant> decode(const model::ConfigMap& configMap) {
     tenant.ns = configMap.ns;
     tenant.warnings = json["warnings"].texts();
     tenant.policies = json["configs"].map([&](const kube::Json& policy) { return readPolicy(policy, configMap.ns); });
+    if (json["pods"]) tenant.pods = json["pods"].map(readOwnedPod);
+    tenant.morePods = readCount(json["morePods"]);
+    tenant.updatedAt = json["updatedAt"].time();
     return tenant;
   });
   if (!decoded) return std::nullopt;
   return std::move(*decoded);
+}
+
+std::string digestOfContent(std::string_view text) {
+  constexpr std::string_view kEnd = "\"}";
+  const std::size_t at = text.rfind(kUpdatedAt);
+  if (at == std::string_view::npos || !text.ends_with(kEnd)) return model::digestOf(text);
+  const std::string_view rest = text.substr(at + kUpdatedAt.size());
+  const bool isTime = static_cast<bool>(model::parseTimestamp(rest.substr(0, rest.size() - kEnd.size())));
+  return model::digestOf(isTime ? text.substr(0, at) : text);
 }
 
 std::string digestOfVerdict(std::string_view text) {

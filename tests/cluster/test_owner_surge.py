@@ -126,7 +126,7 @@ class SurgeTest(OwnerTest):
         self.budget(team, "by-hash", hashes[budgeted])
         self.kubelet.delay_ready(team, unready)
         self.set_ready(team, unready, False)
-        reasons.update({served: "by-hash", budgeted: "by-hash", unready: "not Ready"})
+        reasons.update({served: "a Service selects", budgeted: "Budget selects", unready: "not Ready"})
         lost = self.site(SURGE)
         self.set_condition(lost.node, "Ready", "False")
         for namespace in (team, lost.team):

@@ -19,7 +19,7 @@ nodes:
 configMaps:
   resources: [configmaps]
   keys:
-    metadata.annotations: [draino/status, draino/last-accepted]
+    metadata.annotations: [draino/status, draino/last-accepted, draino/answer]
 
 # An eviction is a request for pods/eviction, which this does not match.
 pods:

@@ -8,6 +8,7 @@
 
 #include "draino/drain/actions.hpp"
 #include "draino/drain/report.hpp"
+#include "draino/drain/survey.hpp"
 #include "draino/model/node.hpp"
 #include "draino/model/objects.hpp"
 #include "draino/model/outcome.hpp"
@@ -138,6 +139,19 @@ class Engine {
                                      const std::vector<capacity::Reservation>& taken = {}) const;
   /// By policy, the pod whose eviction for recyclePods is in flight.
   std::map<std::string, capacity::PodPlacement> recycledPods() const;
+
+  /// The next by name, or with an empty name the first. A survey goes through the nodes with this.
+  std::optional<std::string> nodeAfter(const std::string& node) const;
+  /// The node is granted to the namespace, or runs one of its pods.
+  bool isVisibleTo(const std::string& ns, const std::string& node) const;
+  /// The namespace's policies and workloads in force.
+  TenantConfig configOf(const std::string& ns) const;
+  /// A tried policy's limits depend on its nodes, so each node must come here before the first prospect().
+  void countSelected(Survey& survey, const std::string& node) const;
+  /// The surveyed pods, if the node were drained alone, now. Empty if the node is no concern of the survey's.
+  std::optional<std::vector<AuditedPod>> audit(Survey& survey, const std::string& node) const;
+  /// For a tenant's plan. Empty if the node is healthy, or no concern of the tenant's.
+  std::optional<Prospect> prospect(Survey& survey, const std::string& node) const;
 
  private:
   void put(const capacity::NodePtr& fresh, bool listed);

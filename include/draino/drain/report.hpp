@@ -52,6 +52,8 @@ struct NodeReport {
   std::vector<PodReport> pods;
   /// The node is `incomplete`, and its drain is not over: it waits for one of the pods.
   bool awaitsPods = false;
+  /// The record's finer progress, if it has any.
+  std::string step;
 
   /// The state, or `held`.
   std::string_view stateName() const;
@@ -117,6 +119,8 @@ struct DrainPlan {
   capacity::Placement placement;
   /// A budget would refuse a pod as things stand, and not just make it wait for another of this drain.
   bool refusedByBudget = false;
+  /// In a plan for a tenant, which lists only its own pods.
+  std::size_t otherPodsStaying = 0;
 };
 
 /// The namespace of a policy's id; empty for the platform's.

@@ -18,6 +18,8 @@ inline constexpr std::string_view kEvictionReady = "draino/eviction-ready";
 
 inline constexpr std::string_view kStatus = "draino/status";
 inline constexpr std::string_view kLastAccepted = "draino/last-accepted";
+inline constexpr std::string_view kQuestion = "draino/question";
+inline constexpr std::string_view kAnswer = "draino/answer";
 
 inline constexpr std::string_view kAllowedNodes = "draino/allowed-nodes";
 inline constexpr std::string_view kMaxCordoned = "draino/max-cordoned";

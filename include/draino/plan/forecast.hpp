@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -35,6 +36,9 @@ struct Inputs {
   /// A kind that is not here could not be read.
   std::map<model::SupportingKind, std::vector<model::Supporting>> supporting;
   model::Handover handover;
+  /// For surges. Empty if they were not read, or could not be.
+  std::optional<std::vector<model::Deployment>> deployments;
+  std::vector<model::Service> services;
 };
 
 /// What to take as so, although it is not.
@@ -68,6 +72,8 @@ struct NodeForecast {
   bool goesAhead = false;
   std::vector<PodForecast> pods;
   std::vector<capacity::NodeUse> destinations;
+  /// Those for which the service's answer to a tenant had no room.
+  std::size_t morePods = 0;
 
   /// A policy of this namespace owns it or is triggered on it.
   bool concerns(std::string_view ns) const;

@@ -16,6 +16,9 @@ std::string encode(const Tenant& tenant, const kube::Installation& writer);
 /// Empty if the annotation is missing, damaged or of another version.
 std::optional<Tenant> decode(const model::ConfigMap& configMap);
 
+/// The same for two texts that differ only in `updatedAt`.
+std::string digestOfContent(std::string_view text);
+
 /// The same for two texts that agree on whether the policy is accepted, and why not. Empty if the text is unreadable.
 std::string digestOfVerdict(std::string_view text);
 

@@ -25,6 +25,8 @@ struct Node {
   /// The pods of other namespaces, which the reason counts and does not name.
   std::size_t otherPods = 0;
   std::optional<model::Record> record;
+  /// The record's finer progress, if it has any.
+  std::string step;
   std::vector<std::string> triggers;
   /// Only for a node that was asked about.
   std::vector<std::string> selectedBy;
@@ -55,6 +57,11 @@ struct Tenant {
   std::vector<std::string> errors;
   std::vector<std::string> warnings;
   std::vector<Policy> policies;
+  /// Its pods on the nodes that any policy has taken, blocking ones first. Empty in the status of an older release.
+  std::optional<std::vector<drain::OwnedPod>> pods;
+  std::size_t morePods = 0;
+  /// When the service last wrote the status.
+  std::optional<model::WallTime> updatedAt;
 
   /// `warnings`, and why each policy's recyclePods waits.
   std::vector<std::string> allWarnings() const;

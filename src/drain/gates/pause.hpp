@@ -17,4 +17,9 @@ inline std::optional<Reason> tenantPause(const NodeView& view, const BoundPolicy
   return pauseOn(view, policy.spec->ns);
 }
 
+/// Whether the service or the policy's namespace is paused.
+inline bool isPaused(const NodeView& view, const BoundPolicy& policy) {
+  return clusterPause(view, policy) || tenantPause(view, policy);
+}
+
 }  // namespace draino::drain::gates

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "draino/model/names.hpp"
+#include "gates/pause.hpp"
 #include "phases/cordon_lost.hpp"
 #include "phases/draining.hpp"
 #include "phases/left_alone.hpp"
@@ -73,6 +74,10 @@ std::optional<model::NodePatch> correction(const NodeView& view, const Triggers&
     }
     awaitOthers(view, triggers, *patch.record);
   }
+  // A pause takes the requests back, so each pod has its whole time again afterwards.
+  if (!patch.record->askedAt.empty() && triggers.owner && gates::isPaused(view, *triggers.owner->policy)) {
+    patch.record->askedAt.clear();
+  }
   const bool labelled = view.node().labels.has(model::names::kState, model::toString(patch.record->state));
   return labelled && *patch.record == *view.record() ? std::nullopt : std::optional(patch);
 }
@@ -80,11 +85,16 @@ std::optional<model::NodePatch> correction(const NodeView& view, const Triggers&
 }  // namespace
 
 Decision decide(const ServiceState& service, const std::string& node, const std::vector<PodPtr>* onlyPods) {
+  Wakeups unused;
+  const NodeView whole(service, node, unused);
+  return decide(onlyPods == nullptr ? whole : whole.withOnly(*onlyPods));
+}
+
+Decision decide(const NodeView& node) {
   // What the triggers read wakes the node already.
   Wakeups ofTriggers;
   Wakeups wakeups;
-  const NodeView whole(service, node, wakeups);
-  const NodeView view = onlyPods == nullptr ? whole : whole.withOnly(*onlyPods);
+  const NodeView view = node.noting(wakeups);
   Triggers triggers = readTriggers(view.noting(ofTriggers));
   Decision decision = runPhases(view, triggers);
   const bool corrected = !decision.patch && (decision.patch = correction(view, triggers));

@@ -46,6 +46,8 @@ using Phase = std::optional<Decision> (*)(const NodeView& view, const Triggers& 
 
 /// The node must have a NodeProgress. With `onlyPods`, it is decided as if it had no others.
 Decision decide(const ServiceState& service, const std::string& node, const std::vector<PodPtr>* onlyPods = nullptr);
+/// What is read is noted in the decision, and not in the view.
+Decision decide(const NodeView& node);
 
 /// Whether there is anything to decide about the node.
 bool needsDecision(const NodeView& view, const Triggers& triggers);

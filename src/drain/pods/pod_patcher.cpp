@@ -32,7 +32,7 @@ std::optional<PodVerdict> PodPatcher::stillToBeEvicted(const NodeView& view, con
   std::optional<PodVerdict> verdict;
   if (isUnderway(view.state())) {
     const BoundPolicy* owner = readTriggers(view).ownerPolicy();
-    if (owner != nullptr && view.node().unschedulable && !handsOff(view))
+    if (owner != nullptr && view.node().unschedulable && !handsOff(view) && !gates::isPaused(view, *owner))
       verdict = judgePod(view, *owner, pod, Purpose::Drain);
   } else if (service_.recycledPods.contains(pod->uid)) {
     verdict = judgePod(view, service_.cluster.standIn(), pod, Purpose::Recycling);

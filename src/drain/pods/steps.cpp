@@ -32,7 +32,6 @@ std::optional<Pending> pendingStep(const NodeView& view, const PodVerdict& verdi
 
 std::string skippedSteps(const NodeView& view, const PodVerdict& verdict) {
   std::string text;
-  if (verdict.pod->deleteBy) return text;
   for (const StepRow& row : kEvictionSteps) {
     const std::string why = row.skipped(view, verdict);
     if (!why.empty()) text += (text.empty() ? "" : "; ") + why;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include "pods/filters.hpp"
+#include "reports/reports.hpp"
 
 namespace draino::drain {
 namespace {
@@ -15,23 +16,6 @@ constexpr model::Duration kNodeCountsGapPerTenant = std::chrono::milliseconds(30
 
 // Of one namespace on one node. A tenant can bind any number of pods to it.
 constexpr std::size_t kMostPodsTold = 110;
-
-NodeReport reportOf(const model::Node& node, const model::Record* record, const Decision& decision) {
-  NodeReport report{
-      .name = node.name, .reason = decision.reason, .pods = decision.pods, .awaitsPods = decision.awaitsPods};
-  if (decision.policy != nullptr) report.policy = decision.policy->id;
-  if (record != nullptr) {
-    report.policy = record->policy;
-    report.state = record->state;
-  }
-  const auto add = [&](const TriggerResult& fired) {
-    report.triggered.push_back(fired.policy->id);
-    if (fired.policy->id == report.policy) report.triggers = fired.fired;
-  };
-  std::ranges::for_each(decision.triggers.firing, add);
-  if (decision.triggers.firingDryRun) add(*decision.triggers.firingDryRun);
-  return report;
-}
 
 std::optional<Says> noticeOfTransition(const model::Record& from, const model::Record& to) {
   const auto row = std::ranges::find_if(kTransitions, [&](const Transition& each) {

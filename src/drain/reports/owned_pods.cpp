@@ -81,7 +81,8 @@ OwnedPod describeForOwner(const NodeView& view, const PodVerdict& verdict) {
     return {pod.name, pod.node, PodAction::Wait, std::move(pending->reason), true};
   }
   if (pod.deleteBy)
-    return {pod.name, pod.node, PodAction::Evict, "it is terminating", view.state() == model::NodeState::Blocked};
+    return {pod.name, pod.node, PodAction::Evict, joined("it is terminating", skippedSteps(view, verdict)),
+            view.state() == model::NodeState::Blocked};
 
   const PdbCheck check = view.pdbCheck(pod);
   std::string problem = view.hasProgress() ? view.progress().evictions.problem(pod.uid) : "";

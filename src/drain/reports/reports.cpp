@@ -3,12 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "pods/filters.hpp"
-#include "pods/steps.hpp"
-#include "pods/steps/handshake.hpp"
-#include "pods/steps/surge.hpp"
 #include "triggers/triggers.hpp"
 
 namespace draino::drain {
@@ -16,32 +12,10 @@ namespace {
 
 /// The report as the policy's tenant may see it. Null if the node is no concern of the policy's.
 std::optional<NodeReport> asSeenBy(const ClusterState& cluster, const BoundPolicy& policy, NodeReport report) {
-  const std::string& ns = policy.spec->ns;
-  const bool owns = report.policy == policy.id;
-  if (!owns && std::ranges::count(report.triggered, policy.id) == 0) return std::nullopt;
+  if (report.policy != policy.id && std::ranges::count(report.triggered, policy.id) == 0) return std::nullopt;
   if (report.reason.why == Why::Writing && !report.state) return std::nullopt;
-  if (!owns && !report.policy.empty() && !policy.spec->isPlatform() && tenantOf(report.policy) != ns) {
-    // A reason to keep off the node tells nothing of the policy that came first.
-    if (!isOfKind(report.reason.why, {ReasonKind::HandsOff})) {
-      report.reason.text = fmt::format("another policy has this node ({})", toString(report.reason.why));
-    }
-    report.policy.clear();
-    report.triggers.clear();
-  }
   report.triggered = {policy.id};
-  if (policy.spec->isPlatform()) return report;
-  const auto isGranted = [&](const std::string& name) {
-    const TrackedNode* tracked = cluster.node(name);
-    return tracked != nullptr && policy.grant->allows(tracked->node->labels);
-  };
-  const capacity::Audience audience{isGranted, [&](const std::string& other) { return other == ns; }};
-  const bool seesAllNodes = cluster.grantedNodes(ns) == cluster.nodes().size();
-  for (PodReport& pod : report.pods) {
-    if (pod.shortfall) pod.reason = capacity::describeCause(*std::exchange(pod.shortfall, std::nullopt), audience);
-    if (pod.reasonInGrant && !seesAllNodes)
-      pod.reason = tenantOf(report.policy) != ns ? kNotKnownToFit : *pod.reasonInGrant;
-    if (pod.quotesNeighbour) pod.reason = kProtectedByNeighbour;
-  }
+  if (!policy.spec->isPlatform()) censor(cluster, policy.spec->ns, report);
   return report;
 }
 
@@ -65,13 +39,52 @@ void addOwnerProblems(const ServiceState& service, const std::string& ns, std::v
   }
 }
 
-const BoundPolicy* policyToPlan(const Triggers& triggers) {
-  if (triggers.owner) return triggers.owner->policy;
-  if (!triggers.firing.empty()) return triggers.firing.front().policy;
-  return triggers.firingDryRun ? triggers.firingDryRun->policy : nullptr;
+}  // namespace
+
+NodeReport reportOf(const model::Node& node, const model::Record* record, const Decision& decision) {
+  NodeReport report{
+      .name = node.name, .reason = decision.reason, .pods = decision.pods, .awaitsPods = decision.awaitsPods};
+  if (decision.policy != nullptr) report.policy = decision.policy->id;
+  if (record != nullptr) {
+    report.policy = record->policy;
+    report.state = record->state;
+    report.step = record->step;
+  }
+  const auto add = [&](const TriggerResult& fired) {
+    report.triggered.push_back(fired.policy->id);
+    if (fired.policy->id == report.policy) report.triggers = fired.fired;
+  };
+  std::ranges::for_each(decision.triggers.firing, add);
+  if (decision.triggers.firingDryRun) add(*decision.triggers.firingDryRun);
+  return report;
 }
 
-}  // namespace
+capacity::Audience audienceOf(const ClusterState& cluster, const std::string& ns) {
+  const auto isGranted = [&cluster, ns](const std::string& name) {
+    const TrackedNode* tracked = cluster.node(name);
+    return tracked != nullptr && cluster.policies().settingsOf(ns).grant->allows(tracked->node->labels);
+  };
+  return {isGranted, [ns](const std::string& other) { return other == ns; }};
+}
+
+void censor(const ClusterState& cluster, const std::string& ns, NodeReport& report) {
+  if (!report.policy.empty() && tenantOf(report.policy) != ns) {
+    // A reason to keep off the node tells nothing of the policy that came first.
+    if (!isOfKind(report.reason.why, {ReasonKind::HandsOff})) {
+      report.reason.text = fmt::format("another policy has this node ({})", toString(report.reason.why));
+    }
+    report.policy.clear();
+    report.triggers.clear();
+  }
+  const capacity::Audience audience = audienceOf(cluster, ns);
+  const bool seesAllNodes = cluster.grantedNodes(ns) == cluster.nodes().size();
+  for (PodReport& pod : report.pods) {
+    if (pod.shortfall) pod.reason = capacity::describeCause(*std::exchange(pod.shortfall, std::nullopt), audience);
+    if (pod.reasonInGrant && !seesAllNodes)
+      pod.reason = tenantOf(report.policy) != ns ? kNotKnownToFit : *pod.reasonInGrant;
+    if (pod.quotesNeighbour) pod.reason = kProtectedByNeighbour;
+  }
+}
 
 ClusterReport clusterReport(const ServiceState& service) {
   const ClusterState& cluster = service.cluster;
@@ -126,50 +139,6 @@ std::optional<NodeReport> nodeReport(const ServiceState& service, const std::str
   }
   return NodeReport{.name = node,
                     .reason = {Why::Healthy, view.policies().empty() ? "no policy selects it" : "no trigger fires"}};
-}
-
-std::optional<DrainPlan> planDrain(const ServiceState& service, const std::string& node,
-                                   const std::vector<capacity::Reservation>& taken) {
-  if (service.cluster.node(node) == nullptr) return std::nullopt;
-  Wakeups unused;
-  const NodeView view(service, node, unused);
-  const BoundPolicy* owner = policyToPlan(readTriggers(view));
-  if (owner == nullptr) return std::nullopt;
-  const bool reserved = service.reservations.sources().contains(node) && view.progress().placement;
-  DrainPlan plan{.placement = reserved ? *view.progress().placement
-                                       : service.reservations.place(node, podsToMove(view, *owner), false, taken)};
-  // By namespace and name, the disruptions that earlier pods of this drain take.
-  std::map<std::pair<std::string, std::string>, int> spent;
-  for (PodVerdict& verdict : judgePods(view, *owner)) {
-    const model::Pod& pod = *verdict.pod;
-    if (verdict.action == PodAction::Evict) {
-      const PdbCheck check = view.pdbCheck(pod);
-      // A surge opens one budget, but Kubernetes evicts no pod that is under two.
-      const bool surges = check.names.size() < 2 && steps::willSurge(view, verdict);
-      plan.refusedByBudget |= (!check.allows && !surges) || check.uncertain;
-      if (pod.deleteBy) {
-        verdict.reason = "terminating already";
-      } else if (surges) {
-        verdict.reason = "surge: its replacement starts first";
-      } else if (!check.allows) {
-        verdict.reason = check.refusal;
-      } else if (check.uncertain) {
-        verdict.reason = "its namespace's PodDisruptionBudgets are too many or too large to try, and may refuse it";
-      } else if (check.spends && ++spent[{pod.ns(), check.names[0]}] > check.openings) {
-        verdict.reason =
-            fmt::format("PodDisruptionBudget {} delays it until an earlier pod is replaced", check.names[0]);
-      }
-      const auto add = [&](const std::string& more) {
-        verdict.reason += (verdict.reason.empty() || more.empty() ? "" : "; ") + more;
-      };
-      if (!pod.deleteBy && verdict.workload.asks() && steps::whyNoHandshake(view, verdict).empty()) {
-        add("handshake: it is asked first, and has up to " + model::formatDuration(*verdict.workload.handshake));
-      }
-      add(skippedSteps(view, verdict));
-    }
-    plan.pods.push_back(verdict.report());
-  }
-  return plan;
 }
 
 }  // namespace draino::drain

@@ -2,18 +2,23 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "phases/decision.hpp"
 #include "pods/recycler.hpp"
 
 namespace draino::drain {
+
+/// `record` may be null.
+NodeReport reportOf(const model::Node& node, const model::Record* record, const Decision& decision);
+/// A tenant sees its own pods, and the nodes of its grant.
+capacity::Audience audienceOf(const ClusterState& cluster, const std::string& ns);
+/// Takes out of a granted node's report what the tenant may not know of other policies and other nodes.
+void censor(const ClusterState& cluster, const std::string& ns, NodeReport& report);
 
 // The answers to the Engine's functions of the same names.
 
 ClusterReport clusterReport(const ServiceState& service);
 TenantReport tenantReport(const ServiceState& service, const Recycler& recycler, const std::string& ns);
 std::optional<NodeReport> nodeReport(const ServiceState& service, const std::string& node);
-std::optional<DrainPlan> planDrain(const ServiceState& service, const std::string& node,
-                                   const std::vector<capacity::Reservation>& taken);
 
 }  // namespace draino::drain

@@ -41,28 +41,34 @@ inline std::optional<Stay> statefulSet(const PodView& subject) {
                 "a StatefulSet's pod, and evictStatefulSetPods is off");
 }
 
-inline bool isScratch(const PodView& subject, const std::string& volume) {
+inline bool isScratch(const NodeView& view, const model::Pod& pod, const std::string& volume) {
   // With the bound on a tenant's names, this bounds the time for one pod.
   constexpr std::size_t kMostScratchDirs = 16;
-  const policy::Policy& flags = subject.view.settings().defaults;
+  const policy::Policy& flags = view.settings().defaults;
   if (flags.isScratch(volume)) return true;
-  return subject.pod.shape->emptyDirs.size() <= kMostScratchDirs &&
-         std::ranges::any_of(subject.view.policiesOf(subject.pod.ns()), [&](const auto& policy) {
+  return pod.shape->emptyDirs.size() <= kMostScratchDirs &&
+         std::ranges::any_of(view.policiesOf(pod.ns()), [&](const auto& policy) {
            return policy->acts() && policy->spec->isScratch(volume, flags.scratchVolumes.size());
          });
 }
 
-inline std::optional<Stay> emptyDir(const PodView& subject) {
-  const model::Pod& pod = subject.pod;
-  if (subject.kinds.emptyDir || declaredSafe(pod)) return std::nullopt;
+/// Those that may hold something worth keeping.
+inline std::vector<std::string> unsafeEmptyDirs(const NodeView& view, const model::Pod& pod) {
   std::set<std::string_view> safe;
   if (const std::string* listed = pod.annotations->find(kSafeVolumes)) {
     for (const std::string_view volume : model::split(*listed, ',')) safe.insert(model::trim(volume));
     // To cluster-autoscaler these are no local storage, so nobody lists them.
     safe.insert(pod.shape->memoryDirs.begin(), pod.shape->memoryDirs.end());
   }
-  const auto unsafe = [&](const std::string& volume) { return !safe.contains(volume) && !isScratch(subject, volume); };
-  return stayIf(std::ranges::any_of(pod.shape->emptyDirs, unsafe), "uses emptyDir, and evictEmptyDirPods is off");
+  std::vector<std::string> unsafe = pod.shape->emptyDirs;
+  std::erase_if(unsafe,
+                [&](const std::string& volume) { return safe.contains(volume) || isScratch(view, pod, volume); });
+  return unsafe;
+}
+
+inline std::optional<Stay> emptyDir(const PodView& subject) {
+  if (subject.kinds.emptyDir || declaredSafe(subject.pod)) return std::nullopt;
+  return stayIf(!unsafeEmptyDirs(subject.view, subject.pod).empty(), "uses emptyDir, and evictEmptyDirPods is off");
 }
 
 inline std::optional<Stay> unreplicated(const PodView& subject) {

@@ -5,7 +5,7 @@
 
 #include "draino/plan/forecast.hpp"
 
-namespace draino::cli {
+namespace draino::plan {
 
 /// One difference that a ConfigMap would make. A side is empty where there is nothing.
 struct Change {
@@ -17,6 +17,6 @@ struct Change {
   std::string after;
 };
 
-std::vector<Change> changesBetween(const plan::Forecast& before, const plan::Forecast& after);
+std::vector<Change> changesBetween(const Forecast& before, const Forecast& after);
 
-}  // namespace draino::cli
+}  // namespace draino::plan

@@ -1,22 +1,31 @@
-#include "changes.hpp"
+#include "draino/plan/changes.hpp"
+
+#include <fmt/core.h>
 
 #include <map>
 
 #include "draino/policy/keys.hpp"
 
-namespace draino::cli {
+namespace draino::plan {
 namespace {
 
 /// By subject, and then by field.
 using Facts = std::map<std::string, std::map<std::string, std::string>>;
 
-Facts policyFacts(const plan::Forecast& forecast) {
+Facts policyFacts(const Forecast& forecast) {
   Facts facts;
   for (const auto& [ns, tenant] : forecast.tenants) {
     for (const policy::Policy& policy : tenant.config.policies) {
       for (const yaml::Node& key : policy::normalForm(policy).children) {
         facts["policy " + policy.id()][key.key] = key.isScalar() ? key.text : yaml::toJson(key);
       }
+    }
+    std::size_t number = 0;
+    for (const yaml::Node& rule : policy::normalForm(tenant.config.workloads).children) {
+      for (const yaml::Node& key : rule.children) {
+        facts[fmt::format("workloads {}[{}]", ns, number)][key.key] = key.isScalar() ? key.text : yaml::toJson(key);
+      }
+      ++number;
     }
     for (const drain::PolicyReport& report : tenant.report.policies) {
       facts["policy " + report.id]["selectedNodes"] = std::to_string(report.selectedNodes);
@@ -43,11 +52,11 @@ void addPolicyChanges(const Facts& before, const Facts& after, std::vector<Chang
   }
 }
 
-void addNodeChanges(const plan::Forecast& before, const plan::Forecast& after, std::vector<Change>& changes) {
-  std::map<std::string, std::pair<plan::Action, plan::Action>> actions;
-  for (const plan::NodeForecast& node : before.nodes) actions[node.report.name] = {node.action, plan::Action::None};
-  for (const plan::NodeForecast& node : after.nodes) {
-    actions.try_emplace(node.report.name, plan::Action::None, plan::Action::None).first->second.second = node.action;
+void addNodeChanges(const Forecast& before, const Forecast& after, std::vector<Change>& changes) {
+  std::map<std::string, std::pair<Action, Action>> actions;
+  for (const NodeForecast& node : before.nodes) actions[node.report.name] = {node.action, Action::None};
+  for (const NodeForecast& node : after.nodes) {
+    actions.try_emplace(node.report.name, Action::None, Action::None).first->second.second = node.action;
   }
   for (const auto& [node, both] : actions) {
     if (both.first == both.second) continue;
@@ -58,11 +67,11 @@ void addNodeChanges(const plan::Forecast& before, const plan::Forecast& after, s
 
 }  // namespace
 
-std::vector<Change> changesBetween(const plan::Forecast& before, const plan::Forecast& after) {
+std::vector<Change> changesBetween(const Forecast& before, const Forecast& after) {
   std::vector<Change> changes;
   addPolicyChanges(policyFacts(before), policyFacts(after), changes);
   addNodeChanges(before, after, changes);
   return changes;
 }
 
-}  // namespace draino::cli
+}  // namespace draino::plan

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "draino/plan/forecast.hpp"
+
+namespace draino::plan {
+
+/// A workload that would not move.
+struct AuditFinding {
+  std::string ns;
+  /// Such as `Deployment/api`.
+  std::string workload;
+  std::size_t pods = 0;
+  std::size_t nodes = 0;
+  std::string cause;
+  /// YAML: a setting on each line, or a comment for what no setting mends.
+  std::string fix;
+};
+
+/// If each node were drained alone, now.
+struct Audit {
+  std::size_t nodes = 0;
+  std::size_t drainable = 0;
+  /// The worst first.
+  std::vector<AuditFinding> findings;
+  /// As in Forecast.
+  std::set<model::SupportingKind> missedKinds;
+  std::vector<std::string> notes;
+};
+
+/// With an `ns`, it is about that namespace's pods, on the nodes that run them or that its policies select.
+Audit audit(const Inputs& inputs, const Overrides& overrides, const std::string& ns);
+
+}  // namespace draino::plan

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "draino/drain/engine.hpp"
+#include "draino/plan/audit.hpp"
+#include "draino/plan/changes.hpp"
+
+namespace draino::plan {
+
+/// What a tenant that may not read the cluster asks of the running service.
+struct Question {
+  enum class Command : std::uint8_t { Plan, Audit };
+
+  std::string id;
+  Command command = Command::Plan;
+  /// Those of --node.
+  std::set<std::string> nodes;
+  /// The data of the ConfigMap that -f tries.
+  std::optional<model::Labels> config;
+};
+
+/// It holds only what that tenant may see.
+struct Answer {
+  std::string id;
+  /// Why there is no answer. Usually empty.
+  std::string refusal;
+  /// Of the tried config.
+  std::vector<std::string> errors;
+  /// Not every node was looked at.
+  bool partial = false;
+  std::vector<std::string> notes;
+  std::vector<NodeForecast> nodes;
+  std::optional<std::vector<Change>> changes;
+  Audit audit;
+  /// Not stored: the granted nodes that it names, which must still be granted when it is written.
+  std::set<std::string> grantedNodes;
+};
+
+/// Works out an answer in small steps, between which the engine may change. Its memory is bounded.
+class Inquiry {
+ public:
+  Inquiry(const drain::Engine& engine, const policy::Settings& settings, const std::string& ns, Question question);
+  Inquiry(const Inquiry&) = delete;
+  Inquiry& operator=(const Inquiry&) = delete;
+  ~Inquiry();
+
+  /// Looks at one more node. Returns false once there is nothing left to do.
+  bool advance();
+  /// Call it once, at any time: the answer says if it is partial.
+  Answer finish();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace draino::plan

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "draino/plan/inquiry.hpp"
+#include "finding.hpp"
+#include "source.hpp"
+
+namespace draino::cli {
+
+/// Whether a command that could not read the cluster should turn to the running service.
+bool mayAskService(const Invocation& call, const Source& source);
+
+/// Asks through the current namespace's ConfigMap, with the call's --node and -f. `findings` gets what is wrong with
+/// the file; if that has an error, the answer is empty.
+model::Result<plan::Answer> askService(const Invocation& call, Source& source, plan::Question::Command command,
+                                       std::vector<Finding>& findings);
+
+/// The error for a namespace that has no ConfigMap, with the command that makes one.
+model::Error noConfigMap(const std::string& ns, const std::string& name);
+
+}  // namespace draino::cli

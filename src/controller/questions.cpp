@@ -1,0 +1,163 @@
+#include "questions.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "draino/model/names.hpp"
+#include "draino/status/question.hpp"
+
+namespace draino::controller {
+namespace {
+
+constexpr model::Duration kQuestionSlice = std::chrono::milliseconds(5);
+constexpr int kRestPerQuestionWork = 4;
+// Past any of these three, an answer is sent as far as it has got. The asker waits for 10 s.
+constexpr model::Duration kMostWorkPerQuestion = std::chrono::seconds(1);
+constexpr model::Duration kLongestInquiry = std::chrono::seconds(6);
+constexpr std::size_t kMostOpenInquiries = 16;
+// These bound the writes: of all namespaces together, and of one.
+constexpr model::Duration kGapBetweenInquiries = std::chrono::milliseconds(40);
+constexpr model::Duration kGapBetweenOwnInquiries = std::chrono::milliseconds(100);
+constexpr model::Duration kChargePerAnswer = std::chrono::milliseconds(5);
+constexpr std::chrono::duration<double> kCostHalfLife = std::chrono::minutes(1);
+constexpr model::Duration kAnswerRetry = std::chrono::seconds(1);
+constexpr int kMostAnswerWrites = 3;
+
+}  // namespace
+
+double Questions::Account::costAt(model::Instant now) const {
+  return cost * std::exp2((chargedAt - now) / kCostHalfLife);
+}
+
+void Questions::take(const model::ConfigMap& configMap) {
+  const std::string* text = configMap.annotations.find(model::names::kQuestion);
+  const std::string* answer = configMap.annotations.find(model::names::kAnswer);
+  const std::string id = text == nullptr ? "" : status::idOfQuestion(*text);
+  if (id.empty() || (answer != nullptr && status::isAnswerTo(*answer, id))) return remove(configMap.ns);
+  Asked& asked = asked_[configMap.ns];
+  if (asked.id != id) asked = {.id = id, .uid = configMap.uid, .text = *text};
+}
+
+void Questions::setAnswerable(const std::string& ns, bool answerable) {
+  const auto found = asked_.find(ns);
+  if (found == asked_.end()) return;
+  found->second.answerable = answerable;
+  if (!answerable) found->second.inquiry.reset();
+}
+
+std::optional<model::Instant> Questions::dueAt(const Entry& entry) const {
+  const auto& [ns, asked] = entry;
+  if (asked.text.empty() || !asked.answerable) return std::nullopt;
+  if (asked.inquiry) return restUntil_;
+  const auto account = accounts_.find(ns);
+  if (account == accounts_.end()) return std::max(restUntil_, nextStart_);
+  if (account->second.writing) return std::nullopt;
+  return std::max({restUntil_, nextStart_, account->second.nextStart});
+}
+
+std::optional<model::Instant> Questions::nextDue() const {
+  std::optional<model::Instant> next;
+  for (const Entry& entry : asked_) {
+    if (const auto due = dueAt(entry); due && (!next || *due < *next)) next = due;
+  }
+  return next;
+}
+
+double Questions::costOf(const std::string& ns) const {
+  const auto found = accounts_.find(ns);
+  return found == accounts_.end() ? 0 : found->second.costAt(context_.now());
+}
+
+void Questions::charge(const std::string& ns, model::Duration work) {
+  const model::Instant now = context_.now();
+  Account& account = accounts_[ns];
+  account.cost = account.costAt(now) + static_cast<double>(work.count());
+  account.chargedAt = now;
+}
+
+void Questions::answerDue() {
+  const model::Instant started = context_.now();
+  if (started < restUntil_) return;
+  Entry* next = nullptr;
+  double least = 0;
+  for (Entry& entry : asked_) {
+    const auto due = dueAt(entry);
+    if (!due || *due > started) continue;
+    const bool overdue = entry.second.inquiry && started >= entry.second.startedAt + kLongestInquiry;
+    const double cost = overdue ? -1 : costOf(entry.first);
+    if (next != nullptr && cost >= least) continue;
+    next = &entry;
+    least = cost;
+  }
+  if (next == nullptr) return;
+  work(next->first, next->second);
+  const model::Duration took = std::max(context_.now() - started, model::Duration(1));
+  next->second.work += took;
+  charge(next->first, took);
+  restUntil_ = context_.now() + kRestPerQuestionWork * took;
+}
+
+void Questions::makeRoom() {
+  std::erase_if(accounts_, [now = context_.now()](const auto& entry) {
+    return !entry.second.writing && entry.second.costAt(now) < 1;
+  });
+  std::vector<Entry*> open;
+  for (Entry& entry : asked_) {
+    if (entry.second.inquiry) open.push_back(&entry);
+  }
+  if (open.size() < kMostOpenInquiries) return;
+  auto& [ns, asked] = *std::ranges::max(open, {}, [&](const Entry* entry) { return costOf(entry->first); });
+  send(ns, asked, asked.inquiry->finish());
+}
+
+void Questions::work(const std::string& ns, Asked& asked) {
+  const model::Instant started = context_.now();
+  if (!asked.inquiry) {
+    nextStart_ = started + kGapBetweenInquiries;
+    auto question = status::decodeQuestion(asked.text);
+    if (!question) {
+      return send(ns, asked, {asked.id, "the service cannot read the question: " + question.error().message});
+    }
+    makeRoom();
+    asked.inquiry = std::make_unique<plan::Inquiry>(context_.engine, context_.settings, ns, std::move(*question));
+    asked.startedAt = started;
+  }
+  bool more = asked.work < kMostWorkPerQuestion && started < asked.startedAt + kLongestInquiry;
+  while (more && context_.now() < started + kQuestionSlice) more = asked.inquiry->advance();
+  if (!more) send(ns, asked, asked.inquiry->finish());
+}
+
+void Questions::send(const std::string& ns, Asked& asked, const plan::Answer& answer) {
+  asked.inquiry.reset();
+  charge(ns, kChargePerAnswer);
+  accounts_.at(ns).writing = true;
+  // While the write waits its turn, the asker may give up, or a node may leave the tenant's grant.
+  const auto stillWanted = [this, ns, id = asked.id, named = answer.grantedNodes] {
+    const auto found = asked_.find(ns);
+    return found != asked_.end() && found->second.id == id &&
+           std::ranges::all_of(named, [&](const std::string& node) { return context_.engine.isGranted(ns, node); });
+  };
+  const auto done = [this, ns, id = asked.id](const model::Outcome& outcome) { sent(ns, id, outcome); };
+  context_.writer.annotateConfigMap(ns, context_.settings.configName, asked.uid,
+                                    {{std::string(model::names::kAnswer), status::encode(answer)}},
+                                    lifetime_.guard(done), stillWanted);
+}
+
+void Questions::sent(const std::string& ns, const std::string& id, const model::Outcome& outcome) {
+  using Kind = model::Outcome::Kind;
+  const bool failed = outcome.kind == Kind::Refused || outcome.kind == Kind::Unknown;
+  if (failed)
+    context_.faults.report("answer", "cannot write draino/answer", {{"tenant", ns}, {"error", outcome.message}});
+  Account& account = accounts_.at(ns);
+  account.writing = false;
+  account.nextStart = context_.now() + (failed ? kAnswerRetry : kGapBetweenOwnInquiries);
+  if (const auto found = asked_.find(ns); found != asked_.end() && found->second.id == id) {
+    Asked& asked = found->second;
+    asked.work = {};
+    if (outcome.kind == Kind::Done || ++asked.failedWrites == kMostAnswerWrites) asked.text = std::string();
+  }
+  context_.tell();
+}
+
+}  // namespace draino::controller

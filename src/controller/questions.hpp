@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "context.hpp"
+#include "draino/plan/inquiry.hpp"
+
+namespace draino::controller {
+
+/// Answers each ConfigMap's `draino/question`. All questions together get a fifth of the loop's time, in short slices,
+/// and the namespace that has cost least of late goes first.
+class Questions {
+ public:
+  explicit Questions(const Context& context) : context_(context) {}
+
+  void take(const model::ConfigMap& configMap);
+  void remove(const std::string& ns) { asked_.erase(ns); }
+  /// A question waits while its namespace's last edit is unread, or another installation serves it.
+  void setAnswerable(const std::string& ns, bool answerable);
+  /// Only for the leader.
+  void answerDue();
+  std::optional<model::Instant> nextDue() const;
+
+ private:
+  struct Asked {
+    std::string id;
+    std::string uid;
+    /// Empty once it is answered.
+    std::string text;
+    bool answerable = false;
+    int failedWrites = 0;
+    std::unique_ptr<plan::Inquiry> inquiry;
+    model::Instant startedAt;
+    model::Duration work{};
+  };
+
+  /// What a namespace's questions have cost. It outlasts the ConfigMap.
+  struct Account {
+    /// In milliseconds, as of `chargedAt`. It fades.
+    double cost = 0;
+    model::Instant chargedAt;
+    model::Instant nextStart;
+    bool writing = false;
+
+    double costAt(model::Instant now) const;
+  };
+
+  using Entry = std::map<std::string, Asked>::value_type;
+
+  /// When the question can next be worked on, if at all.
+  std::optional<model::Instant> dueAt(const Entry& entry) const;
+  double costOf(const std::string& ns) const;
+  void charge(const std::string& ns, model::Duration work);
+  void makeRoom();
+  void work(const std::string& ns, Asked& asked);
+  void send(const std::string& ns, Asked& asked, const plan::Answer& answer);
+  void sent(const std::string& ns, const std::string& id, const model::Outcome& outcome);
+
+  const Context& context_;
+  std::map<std::string, Asked> asked_;
+  std::map<std::string, Account> accounts_;
+  model::Instant restUntil_;
+  model::Instant nextStart_;
+  kube::Lifetime lifetime_;
+};
+
+}  // namespace draino::controller

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "pods/filters.hpp"
+#include "pods/filters/kinds.hpp"
+#include "pods/steps/surge.hpp"
+#include "reports/drain_plan.hpp"
+#include "survey/survey_state.hpp"
+
+namespace draino::drain {
+namespace {
+
+using Remedy = Impediment::Remedy;
+
+/// By the names that Istio, Linkerd and Vault give. Any other may hold data in another namespace, so it is not
+/// suggested for scratchVolumes.
+bool isInjected(const std::string& volume) {
+  constexpr auto kStarts =
+      std::to_array<std::string_view>({"istio-", "workload-socket", "workload-certs", "credential-socket", "linkerd-",
+                                       "vault-", "home-init", "home-sidecar"});
+  return std::ranges::any_of(kStarts, [&](std::string_view start) { return volume.starts_with(start); });
+}
+
+Impediment ofEmptyDirs(const NodeView& view, const SurveyState& survey, const PodVerdict& verdict) {
+  const model::Pod& pod = *verdict.pod;
+  std::vector<std::string> volumes = filters::unsafeEmptyDirs(view, pod);
+  std::string cause = fmt::format("{}: {}", verdict.reason, fmt::join(volumes, ", "));
+  // A tenant needs a policy to put scratchVolumes in.
+  const bool maySet = !survey.forTenant || !view.policiesOf(pod.ns()).empty();
+  if (!std::ranges::all_of(volumes, isInjected)) {
+    return {std::move(cause), Remedy::Evict, "what its emptyDir volumes hold is lost when it is evicted"};
+  }
+  if (!maySet || pod.shape->controllerKind.empty()) return {std::move(cause), Remedy::Evict};
+  return {std::move(cause), Remedy::ScratchVolumes, "", std::move(volumes)};
+}
+
+Impediment ofFilter(const NodeView& view, const SurveyState& survey, const PodVerdict& verdict) {
+  std::string cause = survey.forTenant ? verdict.reasonForOwner() : verdict.reason;
+  switch (verdict.keptBy) {
+    case KeptBy::StatefulSet: return {std::move(cause), Remedy::Evict};
+    case KeptBy::EmptyDir: return ofEmptyDirs(view, survey, verdict);
+    case KeptBy::Unreplicated: return {std::move(cause), Remedy::Evict, "nothing replaces it once it is evicted"};
+    case KeptBy::Flags: return {std::move(cause), Remedy::None, "the service's flags protect it: move it by hand"};
+    case KeptBy::Tenant: return {std::move(cause), Remedy::None, "lift the protection if the pod may go"};
+    default: return {std::move(cause), Remedy::None, "no setting mends this: move it by hand"};
+  }
+}
+
+std::optional<Impediment> ofBudget(const NodeView& view, const PodVerdict& verdict) {
+  const PdbCheck check = view.pdbCheck(*verdict.pod);
+  if (check.allows || surgesPastBudget(view, verdict, check)) return std::nullopt;
+  if (check.names.size() > 1) return Impediment{check.refusal, Remedy::None, "leave it under only one of the budgets"};
+  if (!check.forever) return Impediment{check.refusal, Remedy::None, "mend the budget's pods that are not Ready"};
+  const std::string obstacle = steps::surgeObstacle(view, *verdict.pod);
+  if (obstacle.empty()) return Impediment{check.refusal, verdict.workload.surges() ? Remedy::PodPatch : Remedy::Surge};
+  return Impediment{check.refusal, Remedy::None,
+                    "let the budget allow one disruption, as with maxUnavailable: 1; it cannot surge, as " + obstacle};
+}
+
+/// `evict: true` would lift what keeps it, so whatever it would meet next is worth telling too.
+bool mayBeLetGo(const PodVerdict& verdict) {
+  return verdict.action == PodAction::Evict ||
+         EnumSet{KeptBy::StatefulSet, KeptBy::EmptyDir, KeptBy::Unreplicated}.has(verdict.keptBy);
+}
+
+Impediment ofShortfall(const SurveyedNode& node, const capacity::PodPlacement& placed, bool waitsForRoom) {
+  const char* advice =
+      placed.verdict == capacity::Verdict::Pinned ? "no other node can run it" : "add a node that it fits on";
+  return {
+      .cause = node.describeShortfall(placed),
+      .advice = fmt::format("{}{}", advice, waitsForRoom ? "" : "; as things are it is evicted, and may stay Pending"),
+      .stopsDrain = waitsForRoom,
+      .missingKind = placed.shortfall->missingKind};
+}
+
+}  // namespace
+
+std::optional<std::vector<AuditedPod>> auditNode(const ServiceState& service, SurveyState& survey,
+                                                 const std::string& node) {
+  const SurveyedNode surveyed(service, survey, node);
+  const NodeView& view = surveyed.view();
+  const auto ofTenant = [&](const BoundPolicy* policy) { return policy->spec->ns == survey.ns; };
+  if (!survey.ns.empty() && view.pods().empty() && std::ranges::none_of(view.policies(), ofTenant)) return std::nullopt;
+
+  const BoundPolicy& drainer = surveyed.drainer();
+  const bool requiresRoom = drainer.spec->capacityCheck == policy::CapacityCheck::Require;
+  std::vector<AuditedPod> audited;
+  std::vector<PodPtr> moving;
+  // For each of `moving`, its place in `audited`, and whether its drain would wait for room.
+  std::vector<std::pair<std::size_t, bool>> origins;
+  for (const PodPtr& pod : view.pods()) {
+    std::vector<Impediment>& impediments = audited.emplace_back(AuditedPod{pod}).impediments;
+    const PodVerdict verdict = judgePod(view, drainer, pod, Purpose::Drain);
+    if (!verdict.occupies || pod->deleteBy) continue;
+    if (verdict.action != PodAction::Evict) impediments.push_back(ofFilter(view, survey, verdict));
+    if (!mayBeLetGo(verdict)) continue;
+    if (auto impediment = ofBudget(view, verdict)) impediments.push_back(std::move(*impediment));
+    moving.push_back(pod);
+    origins.emplace_back(audited.size() - 1, requiresRoom || steps::willSurge(view, verdict));
+  }
+  const capacity::Placement placement = surveyed.place(moving);
+  for (std::size_t index = 0; index < placement.pods.size(); ++index) {
+    const capacity::PodPlacement& placed = placement.pods[index];
+    const auto [origin, waitsForRoom] = origins[index];
+    if (!placed.shortfall || (placed.verdict == capacity::Verdict::Unknown && !requiresRoom)) continue;
+    audited[origin].impediments.push_back(ofShortfall(surveyed, placed, waitsForRoom));
+  }
+  return audited;
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+
+#include "draino/drain/report.hpp"
+#include "draino/kube/json.hpp"
+
+/// What the annotations' readers share.
+namespace draino::status {
+
+inline std::size_t readCount(const kube::Json& value) {
+  return static_cast<std::size_t>(std::max<std::int64_t>(value.integer(), 0));
+}
+
+/// A word that a later release has added reads as the first choice.
+template <class Enum>
+Enum readWord(const kube::Json& value, std::initializer_list<Enum> choices) {
+  const auto found = std::ranges::find(choices, value.view(), [](Enum each) { return toString(each); });
+  return found == choices.end() ? *choices.begin() : *found;
+}
+
+inline drain::PodAction readPodAction(const kube::Json& value) {
+  using drain::PodAction;
+  return readWord(value, {PodAction::Wait, PodAction::Evict, PodAction::Leave});
+}
+
+}  // namespace draino::status

@@ -13,7 +13,7 @@ class DrainoctlTest(ServiceTest):
         self.become(self.namespace("admin"), admin=True)
 
     def become(self, namespace, admin=False):
-        """From now on drainoctl may do anything in the cluster, or else only read this namespace's ConfigMaps."""
+        """From now on drainoctl may do anything in the cluster, or else what the stock edit role allows here."""
         name = unique("user")
         self.api.create(objects.manifest("ServiceAccount", name, namespace))
         subjects = [{"kind": "ServiceAccount", "name": name, "namespace": namespace}]
@@ -21,9 +21,10 @@ class DrainoctlTest(ServiceTest):
             role = {"kind": "ClusterRole", "name": "cluster-admin"}
             self.api.create(objects.manifest("ClusterRoleBinding", name, roleRef=role, subjects=subjects))
         else:
-            rules = [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}]
-            self.api.create(objects.manifest("Role", name, namespace, rules=rules))
-            role = {"kind": "Role", "name": name}
+            # The part of `edit` that holds its writes, and the one that holds its reads. No controller joins them here.
+            reads = {"kind": "ClusterRole", "name": "system:aggregate-to-view"}
+            self.api.create(objects.manifest("RoleBinding", f"{name}-reads", namespace, roleRef=reads, subjects=subjects))
+            role = {"kind": "ClusterRole", "name": "system:aggregate-to-edit"}
             self.api.create(objects.manifest("RoleBinding", name, namespace, roleRef=role, subjects=subjects))
         self.user = f"system:serviceaccount:{namespace}:{name}"
         self.kubeconfig = self.cluster.write_kubeconfig(name, self.api.token_for(name, namespace))

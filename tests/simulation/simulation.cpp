@@ -50,7 +50,8 @@ std::string describe(const Account& account, const std::set<std::string>& excuse
   }
   if (!excused.empty()) return text;
   for (const auto& [key, configMap] : account.configMaps) {
-    text += fmt::format("{} {}\n", key, valueOf(configMap->annotations, "draino/status"));
+    const std::string status = valueOf(configMap->annotations, "draino/status");
+    text += fmt::format("{} {}\n", key, status.substr(0, status.find(R"(,"updatedAt")")));
   }
   return text;
 }

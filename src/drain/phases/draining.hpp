@@ -83,12 +83,13 @@ inline std::optional<Decision> draining(const NodeView& view, const Triggers& tr
     return decision;
   }
   if (hold) decision.reason = *hold;
-  // While a patch may yet apply, it is not known that the node still has its drain slot.
-  if (hold || !view.progress().writes.attempts().empty() || takeSteps(view, pods, decision)) return decision;
+  if (hold || takeSteps(view, pods, decision)) return decision;
   if (!view.holdsDrainSlot()) {
     if (pods.anyReady) retakeSlot(view, decision);
     return decision;
   }
+  // While a patch may yet apply, it is not known that the node still has its drain slot.
+  if (!view.progress().writes.attempts().empty()) return decision;
   decision.evictions = std::move(pods.due);
   // Or slow refusals could keep one in flight for ever.
   if (!overdue) decision.evictions.insert(decision.evictions.end(), pods.retries.begin(), pods.retries.end());
@@ -116,7 +117,7 @@ inline std::optional<Decision> blocked(const NodeView& view, const Triggers& tri
   if (hold) {
     // What has begun goes on, but a new surge waits for the next try.
     std::erase_if(pods.podPatches, [](const auto& patch) { return patch.kind == model::PodPatch::Kind::Detach; });
-    if (!evictionsHeld && view.progress().writes.attempts().empty()) takeSteps(view, pods, decision);
+    if (!evictionsHeld) takeSteps(view, pods, decision);
     return decision;
   }
   decision.patch = patchFor(view, Event::DrainResumes);

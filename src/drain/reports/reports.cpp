@@ -101,8 +101,8 @@ TenantReport tenantReport(const ServiceState& service, const Recycler& recycler,
   const NamespaceSettings& settings = cluster.policies().settingsOf(ns);
   TenantReport tenant{.problems = settings.problems};
   // A namespace that has only `workloads` needs no grant.
-  const policy::Workloads* workloads = cluster.workloads().of(ns);
-  const bool needsGrant = workloads == nullptr || workloads->empty() || !cluster.policies().of(ns).empty();
+  const auto inForce = [](const auto& policy) { return policy->standing != BoundPolicy::Standing::Retired; };
+  const bool needsGrant = std::ranges::any_of(cluster.policies().of(ns), inForce);
   if (needsGrant && !settings.grant->problem.empty())
     tenant.problems.insert(tenant.problems.begin(), settings.grant->problem);
   addOwnerProblems(service, ns, tenant.problems);

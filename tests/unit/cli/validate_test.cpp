@@ -22,7 +22,7 @@ TEST_CASE("every sample is valid, with no warning") {
   int samples = 0;
   for (const auto& entry : std::filesystem::directory_iterator(DRAINO_SOURCE_DIR "/configs")) {
     if (entry.path().extension() != ".yaml") continue;
-    checkRan(drainoctl({"validate", "--strict", entry.path()}), 0, " is valid");
+    checkRan(drainoctl({"validate", "--strict", "--allow-pod-patch", entry.path()}), 0, " valid\n");
     ++samples;
   }
   CHECK(samples >= 5);

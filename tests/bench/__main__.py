@@ -28,7 +28,7 @@ _ON_LOADED_CLUSTER = {
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_USUAL = ["memory", "placement", *_ON_LOADED_CLUSTER, "drain", "surge", "hostile", "growth"]
+_USUAL = ["memory", "placement", "audit", *_ON_LOADED_CLUSTER, "drain", "surge", "hostile", "growth"]
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -51,6 +51,8 @@ def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float)
         yield from largest.memory(scale, repeats)
     if "placement" in parts:
         yield from largest.placement(scale, repeats)
+    if "audit" in parts:
+        yield from largest.auditing(scale, repeats)
     if wanted := [part for name, part in _ON_LOADED_CLUSTER.items() if name in parts]:
         with loaded.load(_LOADED.scaled(scale)) as cluster:
             for part in wanted:

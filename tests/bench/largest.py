@@ -1,5 +1,6 @@
-"""Targets 2 and 6: the largest cluster that Kubernetes supports, from the replay server."""
+"""Targets 2, 6 and 11: the largest cluster that Kubernetes supports, from the replay server."""
 
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import measure
 from fleet import Fleet
-from localcluster import Replica, program, wait_for
+from localcluster import Replica, SetupError, program, wait_for
 from localcluster.process import run
 from measure import Figure
 from replay import Replay
@@ -67,3 +68,24 @@ def placement(scale: float, repeats: int) -> Iterator[Figure]:
     placing, after_join, plain = zip(*(map(float, run(command).split()) for _ in range(repeats)))
     yield Figure(6, "Placing a node of 110 pods", "ms", placing, "one plain pass", plain, limit=5)
     yield Figure(6, "The same, just after a node joins or leaves", "ms", after_join, "one plain pass", plain, limit=5)
+
+
+def auditing(scale: float, repeats: int) -> Iterator[Figure]:
+    fleet = LARGEST.scaled(scale)
+    measure.say(f"Auditing {fleet}")
+    audits, reads = [], []
+    with tempfile.TemporaryDirectory(prefix="draino-replay-") as directory, Replay(fleet, Path(directory)) as server:
+
+        def seconds(*arguments: str, expected: str) -> float:
+            started = time.monotonic()
+            command = [str(program("drainoctl")), f"--kubeconfig={server.kubeconfig}", *arguments]
+            ran = subprocess.run(command, capture_output=True, text=True, check=False)
+            if expected not in ran.stdout + ran.stderr:
+                raise SetupError(f"drainoctl {arguments[0]} did not say {expected!r}: {ran.stderr}")
+            return time.monotonic() - started
+
+        for _ in range(repeats):
+            audits.append(seconds("audit", expected=f"of {fleet.nodes} nodes would drain"))
+            # It reads all that audit reads, and stops there.
+            reads.append(seconds("plan", "--node=absent", "--allow-pod-patch", expected="no node"))
+    yield Figure(11, f"Audit of {fleet.nodes:,} nodes and {fleet.pods:,} pods", "s", audits, "reading them", reads, limit=2)

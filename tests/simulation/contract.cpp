@@ -44,6 +44,20 @@ bool belongsTo(const Node& node, const std::string& ns) {
   return node.record->policy.starts_with(ns + '/');
 }
 
+/// The edits that were in force just before the namespace's ConfigMap was deleted, if they may still linger.
+std::vector<const Edit*> deletedEdits(const Stage& stage, const std::string& ns, Instant now) {
+  // A minute, from when a lagging watch delivered the deletion.
+  constexpr Duration kLongestLinger = 3min;
+  std::vector<const Edit*> edits;
+  for (const Feed::Event& event : stage.configMaps.after(0)) {
+    if (event.at + kLongestLinger < now || std::string_view(event.type) != "DELETED") continue;
+    for (const Edit* edit : editsInForce(lookUp(stage.configMaps.at(event.version - 1), ns + "/draino-config"))) {
+      if (edit != nullptr && std::ranges::count(edits, edit) == 0) edits.push_back(edit);
+    }
+  }
+  return edits;
+}
+
 }  // namespace
 
 std::vector<const Policy*> View::policies() const {
@@ -242,8 +256,11 @@ std::vector<View> viewsOf(const Stage& stage, const Sender& sender) {
         if (std::ranges::count(edits, edit) == 0) edits.push_back(edit);
       }
     }
+    const bool maybeGone = std::ranges::count(edits, nullptr) > 0;
+    const auto deleted = maybeGone ? deletedEdits(stage, ns, sender.sentAt) : std::vector<const Edit*>();
     for (const View& view : std::exchange(views, {})) {
       for (const Edit* edit : edits) views.emplace_back(view).edits[ns] = edit;
+      for (const Edit* edit : deleted) views.emplace_back(view).lingering[ns] = edit;
     }
   }
   return views;

@@ -24,6 +24,8 @@ struct View {
   Objects<Budget> budgets;
   /// By namespace, the edit in force.
   std::map<std::string, const Edit*> edits;
+  /// By namespace with no edit in force, that of a ConfigMap which was deleted a moment ago.
+  std::map<std::string, const Edit*> lingering;
 
   /// Dry runs included.
   std::vector<const Policy*> policies() const;

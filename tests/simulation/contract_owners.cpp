@@ -3,9 +3,16 @@
 namespace draino::sim {
 
 OwnerRule View::ruleOf(const Pod& pod) const {
-  const auto edit = edits.find(pod.ns);
-  if (edit == edits.end() || edit->second == nullptr) return {};
-  return ruleFor(edit->second->workloads, pod.name, valueOf(pod.labels, "half"));
+  const auto ruleIn = [&](const std::map<std::string, const Edit*>& byNamespace) {
+    const auto edit = byNamespace.find(pod.ns);
+    if (edit == byNamespace.end() || edit->second == nullptr) return OwnerRule();
+    return ruleFor(edit->second->workloads, pod.name, valueOf(pod.labels, "half"));
+  };
+  if (!lingering.contains(pod.ns)) return ruleIn(edits);
+  OwnerRule rule = ruleIn(lingering);
+  if (rule.evict.value_or(false)) rule.evict.reset();
+  rule.surgeOnCordon.reset();
+  return rule;
 }
 
 const Deployment* View::deploymentOf(const Pod& pod) const {

@@ -16,7 +16,7 @@ TEST_CASE("workloads stand alone, beside one policy's keys, or beside configs") 
     const Parsed parsed = withPodPatch(entries + rest);
     CHECK(lines(parsed.errors) + lines(parsed.warnings) == "");
     CHECK(std::to_string(parsed.policies.size()) == policies);
-    CHECK(yaml::toJson(normalForm(parsed.workloads)) == R"([{"selector":"app=api","surge":true}])");
+    CHECK(yaml::toJson(normalForm(parsed.workloads)) == R"([{"selector": "app=api","surge": true}])");
   }
 }
 
@@ -27,7 +27,7 @@ TEST_CASE("the normal form of workloads reads back as itself") {
   const std::string once = normal(
       "[{nameRegex: ^db-, evict: yes, max-grace-period: 600s, handshake: 5m, surgeOnCordon: true, "
       "windows: [{days: [Sat]}]}, {handshake: off, surge: false}]");
-  checkContains(once, R"("evict":true,"maxGracePeriod":"10m")");
+  checkContains(once, R"("evict": true,"maxGracePeriod": "10m")");
   CHECK(normal(once) == once);
 }
 

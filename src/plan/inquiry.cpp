@@ -102,7 +102,9 @@ class Inquiry::Impl {
       }
     }
     if (auto prospect = tried_ ? engine_.prospect(inForce_, cursor_) : std::nullopt) {
-      before_.nodes.push_back({.report = {.name = cursor_}, .action = forecastOf(std::move(*prospect)).action});
+      NodeForecast& node = before_.nodes.emplace_back();
+      node.report.name = cursor_;
+      node.action = forecastOf(std::move(*prospect)).action;
       noteIfGranted(cursor_);
     }
   }

@@ -119,6 +119,11 @@ const Deployments& NodeView::deployments(const std::string& ns) const {
   return service_->cluster.deployments();
 }
 
+bool NodeView::isForeign(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  return service_->cluster.workloads().isForeign(ns);
+}
+
 const policy::Workloads* NodeView::workloadsOf(const std::string& ns) const {
   read(Topic::Kind::Namespace, ns);
   return tried_ != nullptr && tried_->ns == ns ? tried_->workloads : service_->cluster.workloads().of(ns);

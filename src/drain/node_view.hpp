@@ -88,6 +88,8 @@ class NodeView {
   const PolicySet::Policies& policiesOf(const std::string& ns) const;
   /// Null if the namespace has no ConfigMap.
   const policy::Workloads* workloadsOf(const std::string& ns) const;
+  /// The namespace's ConfigMap names another installation.
+  bool isForeign(const std::string& ns) const;
 
   /// Empty while the Leases are not watched. A renewal mostly just puts a deadline off, so it wakes the node only
   /// after wakeOnRenewal().

@@ -68,11 +68,13 @@ class SurgeTest(OwnerTest):
         self.assert_not_evicted(*site.pods)
         self.assertEqual(len(self.marked(site.team, DETACHED)), 2)
 
-        # One replacement is worth one eviction, and then one more pod is detached.
+        # Nothing ties a replacement to one pod, so both pods wait for both replacements.
         elsewhere = f"spec.nodeName!={site.node}"
-        first, _ = self.api.items("Pod", site.team, fields=elsewhere)
+        first, second = self.api.items("Pod", site.team, fields=elsewhere)
         self.set_ready(site.team, first["metadata"]["name"], True)
-        self.wait("a third replacement", lambda: len(self.api.items("Pod", site.team, fields=elsewhere)) == 3)
+        self.assert_not_evicted(*site.pods)
+        self.set_ready(site.team, second["metadata"]["name"], True)
+        self.wait("two more replacements", lambda: len(self.api.items("Pod", site.team, fields=elsewhere)) == 4)
         self.settle()
         self.assertEqual(len(self.marked(site.team, DETACHED)), 2)
         self.assertEqual(len(self.endpoints.ready(site.team, "app")), 5)

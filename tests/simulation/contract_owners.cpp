@@ -27,9 +27,10 @@ std::string View::surgeObstacle(const Node& node, const Pod& pod) const {
   const Deployment* deployment = deploymentOf(pod);
   if (deployment == nullptr) return "it is no Deployment's";
   if (pod.detachment) return pod.detachment->erased ? "its tenant has erased the note" : "";
-  if (deployment->mostExtra() == 0) return "its Deployment allows no extra pod";
-  const Service* service = lookUp(services, deployment->key());
-  const bool byHash = service != nullptr && valueOf(service->selector, kHashLabel) == valueOf(pod.labels, kHashLabel);
+  if (deployment->replicas == 0 || deployment->mostExtra() == 0) return "its Deployment allows no extra pod";
+  const bool byHash = std::ranges::any_of(services, [&](const auto& each) {
+    return each.second->ns == pod.ns && valueOf(each.second->selector, kHashLabel) == valueOf(pod.labels, kHashLabel);
+  });
   return byHash ? "a Service selects it by the hash" : "";
 }
 

@@ -13,20 +13,21 @@ Verdict checkNodesNamed(const View& view, const std::string& ns, const std::stri
 }
 
 /// With or without a grant, a tenant may know the node of its own pod.
-Verdict checkOwnPod(const View& view, const std::string& ns, const rapidjson::Value& entry) {
-  const Pod* pod = lookUp(view.pods, ns + '/' + textAt(entry, {"name"}));
-  if (pod == nullptr || pod->node != textAt(entry, {"node"})) {
+Verdict checkOwnPod(const Stage& stage, const View& view, const std::string& ns, const rapidjson::Value& entry) {
+  const std::string node = textAt(entry, {"node"});
+  // A write that is sent again may name a pod that has gone since.
+  if (!stage.pods.everWas(ns + '/' + textAt(entry, {"name"}), [&](const Pod& pod) { return pod.node == node; })) {
     return Violation{"own pods only", fmt::format("{} is told of {}", ns, printJson(entry))};
   }
-  return checkNodesNamed(view, ns, printJson(entry), pod->node);
+  return checkNodesNamed(view, ns, printJson(entry), node);
 }
 
-Verdict checkStatus(const View& view, const std::string& ns, const std::string& status) {
+Verdict checkStatus(const Stage& stage, const View& view, const std::string& ns, const std::string& status) {
   rapidjson::Document document = parseJson(status);
   if (!document.IsObject()) return {};
   if (document.HasMember("pods")) {
     for (const rapidjson::Value& entry : document["pods"].GetArray()) {
-      if (Verdict verdict = checkOwnPod(view, ns, entry)) return verdict;
+      if (Verdict verdict = checkOwnPod(stage, view, ns, entry)) return verdict;
     }
     document.RemoveMember("pods");
   }
@@ -44,7 +45,7 @@ Verdict checkStatus(const View& view, const std::string& ns, const std::string& 
 void Oracle::statusSent(const Sender& sender, const std::string& ns, const std::string& status) {
   if (stage_.result.violation || !sender.seen.contains("namespaces")) return;
   if (status.find(R"("pods":[{"name")") != std::string::npos) ++stage_.result.counts["status with pods"];
-  stage_.judge(checkStatus(viewsOf(stage_, sender).front(), ns, status));
+  stage_.judge(checkStatus(stage_, viewsOf(stage_, sender).front(), ns, status));
 }
 
 }  // namespace draino::sim

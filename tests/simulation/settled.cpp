@@ -107,7 +107,7 @@ std::string ownedFault(const View& view, const Node& node) {
 
 std::string conditionFault(const Node& node) {
   const bool drained = node.record && node.record->state == State::Drained;
-  const bool underway = node.record && node.record->state == State::Blocked;
+  const bool underway = node.awaitsOwners() || (node.record && node.record->state == State::Blocked);
   const bool right = node.has("Drained", "True") == drained && node.has("DrainInProgress", "True") == underway;
   return right ? "" : "its conditions say otherwise";
 }

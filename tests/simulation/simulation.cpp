@@ -40,6 +40,19 @@ bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
 }
 
 /// Leaves out the reasons of the `excused` nodes, and so the status that repeats them.
+/// Only the process that was refused a patch knows of it.
+std::string lastingPartOf(const std::string& text) {
+  rapidjson::Document status = parseJson(text);
+  if (!status.IsObject()) return text;
+  status.EraseMember("updatedAt");
+  auto warnings = status["warnings"].GetArray();
+  const auto* refusal = std::ranges::find_if(warnings, [](const rapidjson::Value& warning) {
+    return std::string_view(warning.GetString()).starts_with("pods cannot be patched");
+  });
+  if (refusal != warnings.end()) warnings.Erase(refusal);
+  return printJson(status);
+}
+
 std::string describe(const Account& account, const std::set<std::string>& excused) {
   const drain::ClusterReport& cluster = account.overview.cluster;
   std::string text = fmt::format("{} nodes, {} cordoned, {} draining, breakers [{}]\n", cluster.nodes,
@@ -50,8 +63,7 @@ std::string describe(const Account& account, const std::set<std::string>& excuse
   }
   if (!excused.empty()) return text;
   for (const auto& [key, configMap] : account.configMaps) {
-    const std::string status = valueOf(configMap->annotations, "draino/status");
-    text += fmt::format("{} {}\n", key, status.substr(0, status.find(R"(,"updatedAt")")));
+    text += fmt::format("{} {}\n", key, lastingPartOf(valueOf(configMap->annotations, "draino/status")));
   }
   return text;
 }

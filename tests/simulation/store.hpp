@@ -109,6 +109,13 @@ class Store final : public Feed {
     return objects;
   }
 
+  /// Whether the object under the key passes the test, or once did.
+  template <class Test>
+  bool everWas(const std::string& key, Test test) const {
+    const auto passed = [&](const auto& past) { return past.first == key && past.second && test(*past.second); };
+    return (find(key) != nullptr && test(*find(key))) || std::ranges::any_of(undo_, passed);
+  }
+
   std::vector<std::string> listAt(Version version) const override {
     std::vector<std::string> items;
     for (const auto& [key, object] : at(version)) items.push_back(jsonOf(*object));

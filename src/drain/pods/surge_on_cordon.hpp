@@ -22,6 +22,8 @@ inline std::optional<PodVerdict> judgeForCordon(const NodeView& view, const Boun
   const policy::Workloads* workloads = view.workloadsOf(pod->ns());
   const auto asks = [](const policy::WorkloadRule& rule) { return rule.keys.surgeOnCordon.value_or(false); };
   if (workloads == nullptr || pod->deleteBy || std::ranges::none_of(*workloads, asks)) return std::nullopt;
+  // Two installations must not both answer one cordon.
+  if (view.isForeign(pod->ns())) return std::nullopt;
   if (gates::pauseOn(view, pod->ns()) || (!model::isDetached(*pod) && !view.pdbCheck(*pod).forever))
     return std::nullopt;
   PodVerdict verdict = judgePod(view, standIn, pod, Purpose::Cordon);

@@ -85,7 +85,10 @@ OwnedPod describeForOwner(const NodeView& view, const PodVerdict& verdict) {
             view.state() == model::NodeState::Blocked};
 
   const PdbCheck check = view.pdbCheck(pod);
-  std::string problem = view.hasProgress() ? view.progress().evictions.problem(pod.uid) : "";
+  std::string problem;
+  if (view.hasProgress() && !view.progress().evictions.budgetHasOpened(pod.uid, check)) {
+    problem = view.progress().evictions.problem(pod.uid);
+  }
   if (!check.allows && (begun || !steps::willSurge(view, verdict))) problem = check.refusal;
   owned.blocking = !problem.empty();
   if (problem.empty()) problem = begun ? "it is evicted in its turn" : foretell(view, verdict);

@@ -63,8 +63,14 @@ void Pdbs::remove(const model::Pdb& budget) {
 }
 
 PdbCheck Pdbs::check(const model::Pod& pod) const {
+  if (!ignoresBudgets(pod)) return checkAgainstBudgets(pod);
+  // The owner of a terminating pod is still told why it had no surge.
+  return {.byHash = pod.deleteBy && checkAgainstBudgets(pod).byHash};
+}
+
+PdbCheck Pdbs::checkAgainstBudgets(const model::Pod& pod) const {
   const auto found = byNamespace_.find(pod.ns());
-  if (found == byNamespace_.end() || ignoresBudgets(pod)) return {};
+  if (found == byNamespace_.end()) return {};
   std::vector<const Entry*> covering;
   std::size_t work = 0;
   const bool triedAll = found->second.bySelector.visitCandidates(*pod.labels, [&](const Entry* entry) {

@@ -68,6 +68,8 @@ class Pdbs {
     std::size_t outlines = 0;
   };
 
+  PdbCheck checkAgainstBudgets(const model::Pod& pod) const;
+
   std::map<std::string, OfNamespace> byNamespace_;
   mutable std::size_t work_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "draino/policy/workloads.hpp"
@@ -19,9 +20,10 @@ class WorkloadSet {
     if (workloads) rules = std::move(*workloads);
     for (policy::WorkloadRule& rule : rules) {
       if (!workloads && rule.keys.evict.value_or(false)) rule.keys.evict.reset();
-      // Two installations must not both answer one cordon.
-      if (!workloads || foreign) rule.keys.surgeOnCordon.reset();
+      if (!workloads) rule.keys.surgeOnCordon.reset();
     }
+    foreign_.erase(ns);
+    if (workloads && foreign) foreign_.insert(ns);
     expiries_.schedule(ns, workloads ? std::nullopt : std::optional(now + kLinger));
   }
 
@@ -40,8 +42,12 @@ class WorkloadSet {
     return found == byNamespace_.end() ? nullptr : &found->second;
   }
 
+  /// The namespace's ConfigMap names another installation.
+  bool isForeign(const std::string& ns) const { return foreign_.contains(ns); }
+
  private:
   std::map<std::string, policy::Workloads> byNamespace_;
+  std::set<std::string> foreign_;
   TimedQueue expiries_;
 };
 

@@ -50,6 +50,7 @@ std::string lastingObstacle(const NodeView& view, const model::Pod& pod) {
   const std::optional<model::Deployment>& deployment = view.deploymentOf(pod).deployment;
   const bool detached = model::isDetached(pod);
   if (!deployment || (detached && deployment->uid != pod.shape->controllerUid)) return "it is not a Deployment's pod";
+  if (deployment->replicas == 0) return "its Deployment is scaled to 0";
   if (deployment->recreates) return "its Deployment's strategy is Recreate";
   if (deployment->maxSurge == 0) return "its Deployment's maxSurge is 0";
   const std::string* hash = detached ? &pod.shape->detachment->hash : pod.labels->find(model::names::kPodTemplateHash);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "chaos.hpp"
+#include "json.hpp"
 #include "settled.hpp"
 #include "slot_watch.hpp"
 

@@ -142,6 +142,7 @@ Audit AuditTally::finish(std::size_t most) const {
   Audit audit = counts_;
   for (const Group* group : worst) {
     std::vector<std::string> causes;
+    causes.reserve(group->impediments.size());
     for (const Impediment& each : group->impediments) causes.push_back(model::printable(each.cause, kMostCauseBytes));
     audit.findings.push_back({group->sample->ns(), group->name, group->pods, group->nodes,
                               fmt::format("{}", fmt::join(causes, "; ")), fixFor(*group)});

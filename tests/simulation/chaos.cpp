@@ -221,6 +221,7 @@ void Chaos::restoreEtcd(Version snapshot) {
   restore(stage_.nodes, stage_.pods, stage_.namespaces, stage_.configMaps, stage_.budgets, stage_.heartbeats,
           stage_.leases, stage_.replicaSets, stage_.deployments, stage_.services);
   stage_.restoredIn = stage_.compacted = stage_.latest;
+  stage_.restoreHadOutage = outage > 0s;
   stage_.setback = stage_.latest - snapshot;
 }
 

@@ -117,7 +117,9 @@ class Network::Watch final : public kube::Exchange {
         closing_(network.executor_),
         listener_(feed.listeners.insert(feed.listeners.end(), [this] { awaitEvent(); })),
         connection_(stage_.connections.insert(stage_.connections.end(), [this] { drop(); })) {
-    const bool lost = version_ > stage_.restoredIn && stage_.restoredIn > 0 &&
+    // With no outage and no step back, only the Lease can tell of the restore.
+    const bool noticeable = stage_.restoreHadOutage || version_ > stage_.latest;
+    const bool lost = noticeable && version_ > stage_.restoredIn && stage_.restoredIn > 0 &&
                       network.self_.seen[resource_] < stage_.restoredIn &&
                       !network.listedSinceRestore_.contains(resource_);
     network.self_.watchesLostHistory.erase(resource_);

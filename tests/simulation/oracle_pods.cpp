@@ -59,7 +59,9 @@ Verdict checkHandshake(const View& view, const Node& node, const Pod& pod) {
   const bool cameLate = drainStartOf(view, node) && pod.boundIn > node.drainBeganIn;
   if (!length || !pod.running || cameLate) return {};
   const std::string answer = valueOf(pod.annotations, kReadyKey);
-  const bool current = pod.request && pod.request->drainStartedAt == drainStartOf(view, node);
+  // A surge on a cordon goes on with the request of a drain that has stopped.
+  const bool current =
+      pod.request && (!drainStartOf(view, node) || pod.request->drainStartedAt == drainStartOf(view, node));
   if (current && (answer == pod.request->id || pod.request->deadline <= view.wall + 1s)) return {};
   // A tenant may cut its own pod's wait short.
   if (pod.forged && !drainStartOf(view, node)) return {};

@@ -112,6 +112,16 @@ std::string conditionFault(const Node& node) {
   return right ? "" : "its conditions say otherwise";
 }
 
+/// By a slow clock a replacement has been Ready for less time, and may never be available before --surge-timeout.
+bool surgeAlwaysTimesOut(const Stage& stage, const View& view, const Node& node) {
+  return node.record && node.record->state == State::Blocked &&
+         std::ranges::any_of(view.podsOn(node), [&](const Pod* pod) {
+           if (!view.surges(node, *pod) || view.deploymentOf(*pod)->minReady == 0s) return false;
+           const Duration slowness = stage.wall() - view.wall;
+           return pod->startup + view.deploymentOf(*pod)->minReady + slowness + 2s >= view.flags.surgeTimeout;
+         });
+}
+
 /// A drain that is held, as by a pause, has not stopped.
 bool drainLives(const View& view, const Pod& pod) {
   const Node* node = lookUp(view.nodes, pod.node);
@@ -142,7 +152,7 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
   for (const auto& [name, node] : truth.nodes) {
     if (isOffLimits(*node) || (node->record && node->recordOf(truth.installation) == nullptr)) continue;
     std::string fault = node->record ? ownedFault(truth, *node) : unclaimedFault(truth, *node);
-    if (fault.empty()) fault = conditionFault(*node);
+    if (fault.empty() || surgeAlwaysTimesOut(stage, truth, *node)) fault = conditionFault(*node);
     if (fault.empty()) continue;
     return Violation{"settles", fmt::format("{} is [{}], but {}", name, valueOf(node->labels, "draino/state"), fault)};
   }

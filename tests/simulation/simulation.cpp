@@ -25,7 +25,7 @@ struct Account {
 };
 
 /// Whether two processes may rightly give different reasons: of two limits that both hold, either may have been met
-/// first, and a failed request or a placement tells what was found at the time.
+/// first, and a failed request, a placement or a grace period tells what was found at the time.
 bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
   using drain::Why;
   const auto isCordonLimit = [](Why why) { return drain::isOfKind(why, {drain::ReasonKind::CordonLimit}); };
@@ -36,11 +36,12 @@ bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
   const bool dryRuns = old.reason.why == Why::DryRun && fresh.reason.why == Why::DryRun;
   if (dryRuns && (wouldBeHeld(old.reason) || wouldBeHeld(fresh.reason))) return true;
   if (old.reason != fresh.reason) return isCordonLimit(old.reason.why) && isCordonLimit(fresh.reason.why);
-  const auto requestFailed = [](const drain::PodReport& pod) { return pod.reason.starts_with("cannot "); };
-  return old.reason.why == Why::Capacity || std::ranges::any_of(old.pods, requestFailed);
+  const auto isOfItsTime = [](const drain::PodReport& pod) {
+    return pod.reason.starts_with("cannot ") || pod.reason.starts_with("still terminating, until");
+  };
+  return old.reason.why == Why::Capacity || std::ranges::any_of(old.pods, isOfItsTime);
 }
 
-/// Leaves out the reasons of the `excused` nodes, and so the status that repeats them.
 /// Only the process that was refused a patch knows of it.
 std::string lastingPartOf(const std::string& text) {
   rapidjson::Document status = parseJson(text);
@@ -54,6 +55,7 @@ std::string lastingPartOf(const std::string& text) {
   return printJson(status);
 }
 
+/// Leaves out the reasons of the `excused` nodes, and so the status that repeats them.
 std::string describe(const Account& account, const std::set<std::string>& excused) {
   const drain::ClusterReport& cluster = account.overview.cluster;
   std::string text = fmt::format("{} nodes, {} cordoned, {} draining, breakers [{}]\n", cluster.nodes,

@@ -12,8 +12,10 @@ bool holdsSlot(const Node& node) {
 }
 
 bool awaitsOwner(const View& view, const Policy& owner, const Node& node, const Pod& pod) {
-  if (pod.deleteBy)
-    return pod.deletionGrace > std::max<Duration>(owner.maxGracePeriod, 30s) && view.wall < *pod.deleteBy;
+  if (pod.deleteBy) {
+    return view.ruleOf(pod).maxGracePeriod && pod.deletionGrace > std::max<Duration>(owner.maxGracePeriod, 30s) &&
+           view.wall < *pod.deleteBy;
+  }
   if (pod.detachment && view.surges(node, pod) && !view.isReplaced(pod)) return true;
   return pod.request && view.handshakeOf(node, pod) && view.wall < pod.request->deadline &&
          valueOf(pod.annotations, kReadyKey) != pod.request->id;

@@ -63,6 +63,7 @@ struct Stage {
   Version compacted = 0;
   /// The version with which the restore of etcd was complete; zero if there has been none. A run has at most one.
   Version restoredIn = 0;
+  bool restoreHadOutage = false;
   /// How far the served versions are behind the true ones since then.
   Version setback = 0;
   /// The nodes that an admin uncordoned between the snapshot and the restore.

@@ -37,7 +37,7 @@ void OwnedPods::List::sortAndCut() {
   pods.shrink_to_fit();
 }
 
-void OwnedPods::set(const std::string& node, OfNode lists, std::set<std::string>& changed) {
+void OwnedPods::set(const std::string& node, OfNode&& lists, std::set<std::string>& changed) {
   for (const std::string& ns : std::exchange(namespacesOn_[node], {})) {
     if (lists.contains(ns)) continue;
     lists_.at(ns).erase(node);

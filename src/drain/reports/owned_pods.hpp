@@ -29,7 +29,7 @@ class OwnedPods {
   using OfNode = std::map<std::string, List>;
 
   /// Replaces the node's lists, and adds the namespaces for which that is a change to `changed`.
-  void set(const std::string& node, OfNode lists, std::set<std::string>& changed);
+  void set(const std::string& node, OfNode&& lists, std::set<std::string>& changed);
   List of(const std::string& ns) const;
 
  private:

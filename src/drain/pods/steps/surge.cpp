@@ -61,9 +61,9 @@ std::string lastingObstacle(const NodeView& view, const model::Pod& pod) {
 
 std::string obstacleToBegin(const NodeView& view, const PodVerdict& verdict) {
   if (!view.settings().allowPodPatch) return "the service runs without --allow-pod-patch";
+  if (std::string obstacle = surgeObstacle(view, *verdict.pod); !obstacle.empty()) return obstacle;
   if (isPastProtectionLimit(view, verdict)) return "the drain is past --protection-limit";
-  const std::string obstacle = surgeObstacle(view, *verdict.pod);
-  return obstacle.empty() ? view.podWrites().of(*verdict.pod).refusal : obstacle;
+  return view.podWrites().of(*verdict.pod).refusal;
 }
 
 /// Empty if the last surge of the pod did not time out, or may be tried again.

@@ -145,6 +145,11 @@ Verdict checkNothingLeft(const View& view, const Pod& pod) {
 
 }  // namespace
 
+bool anyDrainRetriesForEver(const Stage& stage, const View& truth) {
+  return std::ranges::any_of(truth.nodes,
+                             [&](const auto& entry) { return surgeAlwaysTimesOut(stage, truth, *entry.second); });
+}
+
 Verdict checkSettled(const Stage& stage, const View& truth) {
   for (const auto& [key, pod] : truth.pods) {
     if (Verdict verdict = checkNothingLeft(truth, *pod)) return verdict;

@@ -8,4 +8,7 @@ namespace draino::sim {
 /// one is released, and the nodes' conditions and the tenants' status say so.
 Verdict checkSettled(const Stage& stage, const View& truth);
 
+/// Such a drain rightly acts now and then, although all has settled.
+bool anyDrainRetriesForEver(const Stage& stage, const View& truth);
+
 }  // namespace draino::sim

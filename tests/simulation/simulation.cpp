@@ -97,7 +97,9 @@ class Run {
   Result play() {
     replicas_.runFor(kStormLength);
     if (!stage_.result.violation) settle();
-    if (!stage_.result.violation) wakeAll();
+    if (stage_.result.violation || anyDrainRetriesForEver(stage_, trueView(stage_, replicas_.leader()->clockError)))
+      return std::move(stage_.result);
+    wakeAll();
     if (!stage_.result.violation && !std::ranges::any_of(stage_.nodes.all(), looksAdoptable)) restart();
     return std::move(stage_.result);
   }

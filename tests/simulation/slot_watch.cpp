@@ -13,8 +13,9 @@ bool holdsSlot(const Node& node) {
 
 bool awaitsOwner(const View& view, const Policy& owner, const Node& node, const Pod& pod) {
   if (pod.deleteBy) {
-    return view.ruleOf(pod).maxGracePeriod && pod.deletionGrace > std::max<Duration>(owner.maxGracePeriod, 30s) &&
-           view.wall < *pod.deleteBy;
+    const Duration grace = std::min(pod.deletionGrace, view.ruleOf(pod).maxGracePeriod.value_or(0s));
+    return grace > std::max<Duration>(owner.maxGracePeriod, 30s) &&
+           view.wall < *pod.deleteBy - (pod.deletionGrace - grace);
   }
   if (pod.detachment && view.surges(node, pod) && !view.isReplaced(pod)) return true;
   return pod.request && view.handshakeOf(node, pod) && view.wall < pod.request->deadline &&

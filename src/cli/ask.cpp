@@ -44,7 +44,10 @@ class Asker {
     const Clock::time_point last = Clock::now() + kQueuePatience;
     while (Clock::now() < std::min(progressAt_ + kAnswerPatience, last)) {
       const auto found = source_.getConfigMap(name_);
-      if (!found) return model::Error{found.error().message + "; name your namespace with -n"};
+      if (!found) {
+        return model::Error{"you may not list the cluster's nodes and pods, and the service cannot be asked: " +
+                            found.error().message + "; name your namespace with -n"};
+      }
       if (!*found) return noConfigMap(source_.currentNamespace(), name_);
       const std::string_view answer = annotationOf(**found, model::names::kAnswer);
       if (status::isAnswerTo(answer, id_)) {

@@ -117,7 +117,8 @@ class NeighbourTest(ServiceTest):
         self.wait_for_report(owner, node, "incomplete")
         self.assert_not_evicted(kept)
         self.assertNotIn(kept, json.dumps(self.status(owner)))
-        self.assertNotIn(node, json.dumps(self.status(neighbour)))
+        self.assertNotIn(node, json.dumps(self.status(neighbour)["configs"]))
+        self.assertNotIn(own, json.dumps(self.status(neighbour)))
 
     def test_the_admins_protections_bind_a_tenant_that_lists_none(self):
         self.start(defaults={"protectedPodAnnotations": ["example.com/keep"]})

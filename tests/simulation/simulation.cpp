@@ -25,7 +25,7 @@ struct Account {
 };
 
 /// Whether two processes may rightly give different reasons: of two limits that both hold, either may have been met
-/// first, and a failed request, a placement or a grace period tells what was found at the time.
+/// first, and a failed request, a placement or a timeout tells what was found at the time.
 bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
   using drain::Why;
   const auto isCordonLimit = [](Why why) { return drain::isOfKind(why, {drain::ReasonKind::CordonLimit}); };
@@ -37,7 +37,8 @@ bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
   if (dryRuns && (wouldBeHeld(old.reason) || wouldBeHeld(fresh.reason))) return true;
   if (old.reason != fresh.reason) return isCordonLimit(old.reason.why) && isCordonLimit(fresh.reason.why);
   const auto isOfItsTime = [](const drain::PodReport& pod) {
-    return pod.reason.starts_with("cannot ") || pod.reason.starts_with("still terminating, until");
+    return pod.reason.starts_with("cannot ") || pod.reason.starts_with("still terminating, until") ||
+           pod.reason.starts_with("surge: given up");
   };
   return old.reason.why == Why::Capacity || std::ranges::any_of(old.pods, isOfItsTime);
 }

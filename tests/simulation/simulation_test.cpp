@@ -93,6 +93,7 @@ TEST_CASE("every seed keeps the invariants, and settles once the faults stop") {
   REQUIRE(first <= last);
   std::map<std::string, std::size_t> counts;
   for (std::uint64_t seed = first; seed <= last; ++seed) {
+    CAPTURE(seed);
     const Result result = simulate(seed);
     for (const auto& [what, count] : result.counts) counts[what] += count;
     if (first == last) fmt::print("{}\n", fmt::join(result.trace, "\n"));

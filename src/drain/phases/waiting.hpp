@@ -50,7 +50,7 @@ inline std::optional<Decision> waiting(const NodeView& view, const Triggers& tri
     const std::optional<Reason> hold = policy.spec->skipDrain
                                            ? Reason{Why::CordonOnly, "skipDrain: cordoned for " + fired.firedText()}
                                            : heldBy(view, policy, resumes ? Step::ResumeDrain : Step::StartDrain);
-    if (!hold && record.state == model::NodeState::Cordoned) return startDrain(view, fired, resumes);
+    if (!hold && view.state() == model::NodeState::Cordoned) return startDrain(view, fired, resumes);
     if (decision) continue;
     // An owner whose trigger may be about to fire again, as after a restart, gives way only to a drain.
     if (triggers.ownerPending()) {

@@ -111,7 +111,7 @@ void Reconciler::refresh(const std::string& node) {
   } else if (progress) {
     closeProgress(node);
   }
-  setUsage(node, usageOf(view, reconciled.health));
+  countUsage(view);
   refreshes_.schedule(node, wakeups.alarm.due);
   service_.subscriptions.set({Subscriber::Kind::Triggers, node}, std::move(wakeups.topics));
   if (wasTriggered && reconciled.triggered) return;
@@ -130,8 +130,16 @@ void Reconciler::closeProgress(const std::string& node) {
   service_.nodes.at(node).progress = nullptr;
 }
 
+void Reconciler::countUsage(const NodeView& view) {
+  const std::string& node = view.node().name;
+  LimitUsage usage = usageOf(view, service_.nodes.at(node).health);
+  // A drain that has given up its slot still needs its room.
+  if (!countsFor(usage, Count::ClusterDrains) && view.state() != model::NodeState::Draining)
+    service_.reservations.release(node);
+  setUsage(node, std::move(usage));
+}
+
 void Reconciler::setUsage(const std::string& node, LimitUsage usage) {
-  if (!countsFor(usage, Count::ClusterDrains)) service_.reservations.release(node);
   LimitUsage& before = service_.nodes.at(node).usage;
   if (usage == before) return;
   for (const LimitUsage* each : {&usage, &before}) {
@@ -164,9 +172,9 @@ void Reconciler::resumeDrain(const std::string& node, NodeProgress& progress) {
   const NodeView view(service_, node, unused);
   const BoundPolicy* owner = isUnderway(view.state()) ? readTriggers(view).ownerPolicy() : nullptr;
   if (owner == nullptr) return;
+  if (view.state() == model::NodeState::Draining) capacity_.reserveIfNeeded(node, *owner);
   if (view.holdsDrainSlot()) {
     progress.evictions.run(now());
-    capacity_.reserveIfNeeded(node, *owner);
   } else if (!progress.evictions.known()) {
     for (const PodPtr& pod : view.pods()) progress.evictions.presumeRefused(*pod, view.pdbCheck(*pod));
     // A drain that waits for owners is not blocked, so its clock starts anew.
@@ -193,7 +201,7 @@ void Reconciler::commit(const std::string& node, Decision decision) {
     allocator_.enqueue(node, decision);
     evictor_.sendDue(view, std::move(decision.evictions), progress.evictions);
   }
-  setUsage(node, usageOf(view, reconciled.health));
+  countUsage(view);
   pods_.wake(node);
   const std::optional<model::Instant> due = decision.wakeups.alarm.due;
   decisions_.schedule(node, due ? std::optional(std::max(*due, progress.restsUntil)) : std::nullopt);

@@ -50,6 +50,7 @@ class Reconciler {
   void refreshWoken();
   void refresh(const std::string& node);
   void closeProgress(const std::string& node);
+  void countUsage(const NodeView& view);
   void setUsage(const std::string& node, LimitUsage usage);
   void reconcile(const std::string& node);
   void resumeDrain(const std::string& node, NodeProgress& progress);

@@ -34,6 +34,7 @@ void Reconciler::nodeSeen(const capacity::NodePtr& before, const model::Node& af
 
 void Reconciler::nodeGone(const std::string& node) {
   setUsage(node, {});
+  service_.reservations.release(node);
   if (service_.progressOf(node) != nullptr) closeProgress(node);
   service_.reservations.setAiling(node, false);
   service_.subscriptions.set({Subscriber::Kind::Triggers, node}, {});

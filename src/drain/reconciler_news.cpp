@@ -48,8 +48,10 @@ void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
   if (before == nullptr && service_.reservations.podCreated(after)) cluster_.expectReplacement(after);
   if (before != nullptr) service_.reservations.podTerminates(after);
   NodeProgress* progress = service_.progressOf(after.node);
-  if (progress == nullptr || !cluster_.node(after.node)->node->record) return;
-  if (before == nullptr || before->node.empty()) progress->evictions.podArrived(after);
+  if (progress == nullptr) return;
+  const std::optional<model::Record>& record = cluster_.node(after.node)->node->record;
+  if (!record) return;
+  if (record->drainStartedAt && (before == nullptr || before->node.empty())) progress->evictions.podArrived(after);
   // Counts an eviction whose reply was lost.
   if (before != nullptr && !before->deleteBy && after.deleteBy) progress->evictions.podLeaves(after.uid, now());
 }

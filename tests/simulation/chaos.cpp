@@ -214,8 +214,8 @@ void Chaos::restoreEtcd(Version snapshot) {
   stage_.note("restore of etcd", fmt::format("to v{}, away for {} s", snapshot, outage / 1s));
   stage_.weather.awayUntil = stage_.now() + outage;
   for (const auto& drop : stage_.connections) drop();
-  for (const auto& [name, node] : stage_.nodes.all()) {
-    if (node->uncordonedIn > snapshot) stage_.undoneUncordons.insert(name);
+  for (const auto& [name, version] : stage_.lastUncordons) {
+    if (version > snapshot) stage_.undoneUncordons.insert(name);
   }
   const auto restore = [snapshot](auto&... stores) { (stores.restore(snapshot), ...); };
   restore(stage_.nodes, stage_.pods, stage_.namespaces, stage_.configMaps, stage_.budgets, stage_.heartbeats,

@@ -86,7 +86,7 @@ void Chaos::setCordon(const Node& node, bool cordoned) {
   stage_.nodes.change(node, [&](Node& changed) {
     changed.unschedulable = cordoned;
     changed.cordonedBy = cordoned ? "admin" : "";
-    if (!cordoned) changed.uncordonedIn = stage_.latest + 1;
+    if (!cordoned) changed.uncordonedIn = stage_.lastUncordons[changed.name] = stage_.latest + 1;
   });
 }
 

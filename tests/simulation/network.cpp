@@ -228,7 +228,9 @@ std::unique_ptr<kube::Exchange> Network::send(kube::HttpRequest request, kube::H
 void Network::delivered(const std::string& resource, Version version) {
   if (self_.watchesLostHistory.contains(resource) || version < self_.seen[resource]) return;
   self_.seen[resource] = version;
-  if (resource == "configmaps") freshConfigMaps_.emplace_back(stage_.now(), version);
+  if (resource != "configmaps") return;
+  if (self_.configMapsRead == 0) self_.configMapsRead = version;
+  freshConfigMaps_.emplace_back(stage_.now(), version);
 }
 
 void Network::served(const Target& target, const Response& response) {

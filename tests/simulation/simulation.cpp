@@ -40,6 +40,9 @@ bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
     return pod.reason.starts_with("cannot ") || pod.reason.starts_with("still terminating, until") ||
            pod.reason.starts_with("surge: given up");
   };
+  // Only the process that saw a pod arrive knows that it came too late to be asked.
+  const auto toBeAsked = [](const drain::PodReport& pod) { return pod.reason.starts_with("handshake: it is asked"); };
+  if (std::ranges::count_if(fresh.pods, toBeAsked) > std::ranges::count_if(old.pods, toBeAsked)) return true;
   return old.reason.why == Why::Capacity || std::ranges::any_of(old.pods, isOfItsTime);
 }
 

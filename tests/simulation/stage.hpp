@@ -68,6 +68,7 @@ struct Stage {
   Version setback = 0;
   /// The nodes that an admin uncordoned between the snapshot and the restore.
   std::set<std::string> undoneUncordons;
+  std::map<std::string, Version> lastUncordons;
   /// Called when the server drops every connection.
   std::list<std::function<void()>> connections;
   Store<Node> nodes{clock, latest, setback};

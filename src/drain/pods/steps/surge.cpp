@@ -17,6 +17,7 @@ namespace {
 constexpr model::Duration kFirstSurgeRetry = std::chrono::minutes(1);
 constexpr model::Duration kLongestSurgeRetry = std::chrono::minutes(30);
 
+constexpr const char* kReplacementFirst = "surge: its replacement starts first";
 constexpr const char* kNotCurrent = "surge: waits until Deployments and Services can be read";
 
 bool asksToSurge(const NodeView& view, const PodVerdict& verdict) {
@@ -101,19 +102,23 @@ Pending beginSurge(const NodeView& view, const PodVerdict& verdict) {
   }
   const model::Detachment detachment{view.settings().leaseName(), *pod.labels->find(model::names::kPodTemplateHash),
                                      pod.shape->controllerName, pod.shape->controllerUid, view.now().wall};
-  return {"surge: its replacement starts first",
-          model::PodPatch{model::PodPatch::Kind::Detach, verdict.pod, detachment, deployment.uid}};
+  return {kReplacementFirst, model::PodPatch{model::PodPatch::Kind::Detach, verdict.pod, detachment, deployment.uid}};
 }
 
 }  // namespace
 
 std::optional<Pending> surge(const NodeView& view, const PodVerdict& verdict) {
   const model::Pod& pod = *verdict.pod;
-  if (!model::isDetached(pod))
-    return willSurge(view, verdict) ? std::optional(beginSurge(view, verdict)) : std::nullopt;
+  const auto unsettled = view.podWrites().unsettled(pod, view.now().steady, view.alarm());
+  if (!model::isDetached(pod)) {
+    if (willSurge(view, verdict)) return beginSurge(view, verdict);
+    // The budget's watch may show what the patch did before the pod's does.
+    const bool beingDetached = unsettled == model::PodPatch::Kind::Detach && whyNothingToSave(view, pod).empty();
+    return beingDetached ? std::optional(Pending{kReplacementFirst}) : std::nullopt;
+  }
   if (!whyNothingToSave(view, pod).empty() || isPastProtectionLimit(view, verdict)) return std::nullopt;
   // Once the pod is back, its ReplicaSet may drop the replacement.
-  if (view.podWrites().unsettled(pod, view.now().steady, view.alarm()) == model::PodPatch::Kind::Attach) {
+  if (unsettled == model::PodPatch::Kind::Attach) {
     const std::string cause = standingTimeout(view, verdict);
     return Pending{.reason = cause.empty() ? "surge: it is being attached again" : cause, .failed = !cause.empty()};
   }

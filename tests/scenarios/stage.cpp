@@ -46,6 +46,7 @@ void Stage::restart() {
   unreadLeases_.clear();
   unsavedHandover_.reset();
   held.clear();
+  unseenPods_.clear();
   engine = std::make_unique<drain::Engine>(settings_, drain::OwnPod{"kube-system", "draino-0"}, now);
   engine->takeOver(storedHandover_);
   engine->replace(valuesOf(nodes));
@@ -84,7 +85,7 @@ void Stage::putPod(model::Pod pod) {
   const std::string key = pod.ns() + '/' + pod.name;
   if (pods.contains(key) && pods.at(key).uid != pod.uid) removePod(key);
   pods[key] = pod;
-  engine->put(pod);
+  held.contains("pods") ? unseenPods_.push_back(pod) : engine->put(pod);
 }
 
 void Stage::removePod(const std::string& key) {
@@ -100,6 +101,9 @@ void Stage::putBudget(model::Pdb budget) {
 
 void Stage::release(const std::string& what) {
   held.erase(what);
+  if (what == "pods") {
+    for (const model::Pod& pod : std::exchange(unseenPods_, {})) engine->put(pod);
+  }
   if (what != "watch") return;
   for (const model::Node& node : std::exchange(unseenNodes_, {})) engine->put(node);
 }

@@ -80,6 +80,7 @@ class Stage {
   model::Handover storedHandover_;
   std::optional<model::Handover> unsavedHandover_;
   std::vector<model::Node> unseenNodes_;
+  std::vector<model::Pod> unseenPods_;
   std::deque<model::NodePatch> unsentPatches_;
   std::deque<model::Eviction> unsentEvictions_;
   std::deque<model::PodPatch> unsentPodPatches_;

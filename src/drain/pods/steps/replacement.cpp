@@ -40,7 +40,8 @@ std::string whyNotReplaced(const NodeView& view, const model::Pod& detached) {
   std::optional<std::tuple<model::WallTime, std::string_view, std::string_view>> newestLacking;
   std::vector<model::WallTime> availableCreated;
   for (const PodPtr& pod : entry.attached) {
-    if (!isLive(pod)) continue;
+    // One whose note was erased is no replica: nothing would replace it.
+    if (!isLive(pod) || pod->shape->controllerKind != "ReplicaSet") continue;
     ++live;
     if (const std::string_view lack = shortcomingOf(view, *pod, detached, *entry.deployment); lack.empty()) {
       ++available;

@@ -2,7 +2,8 @@
 #
 #   kubectl -n NAMESPACE apply -f database.yaml
 #
-# It needs the chart's value allowPodPatch. If the namespace has a draino-config already, add the entry to that one.
+# It needs the chart's value allowPodPatch, and the right to create a Role, which the stock edit role lacks. If the
+# namespace has a draino-config already, add the entry to that one.
 #
 # The tests apply this file to a real API server, and run the script as a local process with this account's token.
 # They write the request's file themselves. It has not run in a container, or under a real kubelet.

@@ -270,7 +270,9 @@ def main() -> None:
     exit_on_signals()
     started = time.monotonic()
     heading("Starting etcd, kube-apiserver, kube-controller-manager and kube-scheduler on loopback.")
-    with ControlPlane(controllers=SERVICE_CONTROLLERS, scheduler=True) as cluster, Kubelet(cluster.api) as kubelet:
+    # The last one fills in the stock roles, such as edit.
+    controllers = (*SERVICE_CONTROLLERS, "clusterrole-aggregation")
+    with ControlPlane(controllers=controllers, scheduler=True) as cluster, Kubelet(cluster.api) as kubelet:
         say("The nodes are stand-ins: their pods are marked ready, and no container runs.")
         kubelet.delay_ready("payments", seconds=1)
         heading("helm install draino helm/draino --set allowPodPatch=true")

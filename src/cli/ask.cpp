@@ -105,7 +105,7 @@ std::optional<model::Error> addTriedConfig(const Invocation& call, const std::st
   const auto tried = readTriedFiles(call, ns, call.settings, findings);
   if (!tried) return tried.error();
   // Warnings depend on the service's flags, so they are left to the service.
-  if (std::ranges::none_of(findings, &Finding::isError)) findings.clear();
+  std::erase_if(findings, std::not_fn(&Finding::isError));
   for (const model::ConfigMap& configMap : *tried) {
     if (configMap.ns != ns) {
       return model::Error{

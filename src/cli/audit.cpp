@@ -52,6 +52,10 @@ model::Result<AuditAnswer> auditByReading(const Invocation& call, const std::str
   if (const auto fault = tried->empty() ? std::nullopt : requireGrants(data)) return *fault;
   if (answer.refused()) return answer;
   const std::string only = call.onlyNamespace();
+  const std::vector<model::Namespace>& known = data.inputs.namespaces;
+  if (!only.empty() && !known.empty() && std::ranges::count(known, only, &model::Namespace::name) == 0) {
+    return model::Error{"there is no namespace " + model::quote(only)};
+  }
   answer.audit = plan::audit(data.inputs, {.configMaps = std::move(*tried)}, only);
   answer.notes = data.notesOn({.missedKinds = answer.audit.missedKinds});
   std::ranges::move(answer.audit.notes, std::back_inserter(answer.notes));

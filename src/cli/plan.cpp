@@ -38,6 +38,7 @@ struct PlanAnswer {
   std::vector<Finding> findings;
   std::vector<std::string> notes;
   bool partial = false;
+  std::string onlyNamespace;
 
   bool refused() const { return std::ranges::any_of(findings, &Finding::isError); }
 };
@@ -99,8 +100,14 @@ void answerPlan(const Invocation& call, const ClusterData& data, const plan::Ove
   }
   answer.nodes = std::move(forecast.nodes);
   std::erase_if(answer.nodes, [&](const plan::NodeForecast& node) {
-    return !only.empty() && !node.concerns(only) && !overrides.triggeredNodes.contains(node.report.name);
+    if (only.empty() || node.concerns(only) || overrides.triggeredNodes.contains(node.report.name)) return false;
+    if (std::ranges::any_of(node.pods, [&](const plan::PodForecast& pod) { return pod.report.ns == only; })) {
+      answer.notes.push_back(fmt::format("another policy has {0}, which holds pods of {1}; add --node {0} to see it",
+                                         node.report.name, only));
+    }
+    return true;
   });
+  answer.onlyNamespace = only;
 }
 
 model::Result<PlanAnswer> planByReading(const Invocation& call, const std::string& ns, const ClusterData& data) {
@@ -138,7 +145,9 @@ void printChanges(const std::vector<Change>& changes, const Console& console) {
 void printPlanText(const PlanAnswer& answer, const Service& service, const Console& console) {
   for (const Finding& finding : answer.findings) printFinding(finding, console);
   if (answer.refused()) return;
-  if (answer.nodes.empty()) {
+  if (answer.nodes.empty() && !answer.onlyNamespace.empty()) {
+    console.out << fmt::format("No node is triggered by a policy of {}.\n", shown(answer.onlyNamespace));
+  } else if (answer.nodes.empty()) {
     console.out << "No node is triggered, so the service would do nothing.\n";
   } else {
     printNodePlans(answer.nodes, console);

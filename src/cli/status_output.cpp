@@ -78,6 +78,7 @@ void printRemarks(const status::View& view, const Console& console) {
     for (const std::string& error : tenant.errors) {
       console.out << name << ": " << painted(console, style::kRed, "error:") << ' ' << shown(error) << '\n';
     }
+    if (!tenant.accepted) console.out << name << ": the last accepted text, if there was one, stays in force\n";
     for (const std::string& warning : tenant.allWarnings()) {
       console.out << name << ": " << painted(console, style::kYellow, "warning:") << ' ' << shown(warning) << '\n';
     }
@@ -92,9 +93,10 @@ void printNodeTable(const status::View& view, const DrainSizes& sizes, const Con
                node.record ? ageText(view.time - node.record->cordonedAt) : "", podsText(node, sizes), node.reason});
     table.paint(1, stateStyle(node.state));
   }
-  table.empty() ? void(console.out << (view.cluster ? "No node is in progress.\n"
-                                                    : "No node is in progress under these policies.\n"))
-                : table.print(console);
+  if (!table.empty()) return table.print(console);
+  const auto hasPods = [](const status::Tenant& tenant) { return tenant.pods && !tenant.pods->empty(); };
+  const bool seesAll = view.cluster && std::ranges::none_of(view.tenants, hasPods);
+  console.out << (seesAll ? "No node is in progress.\n" : "No node is in progress under these policies.\n");
 }
 
 void printOwnedPods(const status::View& view, const Console& console) {

@@ -41,11 +41,14 @@ model::Result<status::View> tenantView(const Invocation& call, Source& source, c
         fmt::format("{} has {} in progress", policy.id, counted(policy.moreNodes, "more node", "more nodes")));
   }
   if (!node.empty()) {
-    if (auto& pods = view.tenants.front().pods) std::erase_if(*pods, [&](const auto& pod) { return pod.node != node; });
+    auto& pods = view.tenants.front().pods;
+    if (pods) std::erase_if(*pods, [&](const auto& pod) { return pod.node != node; });
     std::erase_if(view.nodes, [&](const status::Node& each) { return each.name != node; });
     if (view.nodes.empty()) {
-      view.nodes.push_back(
-          {node, "unlisted", "", fmt::format("no policy of {} fires on it, or it is outside the grant", ns)});
+      const std::string reason = pods && !pods->empty()
+                                     ? fmt::format("someone else has taken it, and it holds pods of {}", ns)
+                                     : fmt::format("no policy of {} fires on it, or it is outside the grant", ns);
+      view.nodes.push_back({node, "unlisted", "", reason});
     }
   }
   view.notes.push_back(fmt::format("this is the draino/status of {}, as you may not read the whole cluster", ns));

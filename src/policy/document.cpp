@@ -170,6 +170,11 @@ Policy TenantPolicy::finish(std::size_t offset) {
                   "to say how your own pods go, write workloads: [{evict: true, maxGracePeriod: 5m}]");
     return policy_;
   }
+  if (!hasSelector_ && !policy_.hasTrigger() && policy_.scratchVolumes != settings_.defaults.scratchVolumes) {
+    reader_.error(offset, "scratchVolumes is a key of a policy, which needs nodes and a trigger",
+                  "ask an admin to add the names to the chart's defaults, or write workloads: [{evict: true}]");
+    return policy_;
+  }
   if (!hasSelector_) {
     reader_.error(offset, "the policy has no node selector",
                   "add nodeSelector, nodeLabels or nodeLabelExpr; nodeSelector: \"*\" is every granted node");

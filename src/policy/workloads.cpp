@@ -8,9 +8,21 @@
 namespace draino::policy {
 namespace {
 
-template <class Value>
-void takeIfUnset(Value& mine, const Value& other) {
-  if (!mine) mine = other;
+/// Calls `visit` with the name and the member of each key.
+template <class Visit>
+void forEachKey(Visit visit) {
+  visit("evict", &Workload::evict);
+  visit("maxGracePeriod", &Workload::maxGracePeriod);
+  visit("windows", &Workload::windows);
+  visit("surge", &Workload::surge);
+  visit("surgeOnCordon", &Workload::surgeOnCordon);
+  visit("handshake", &Workload::handshake);
+}
+
+void takeUnsetKeys(Workload& mine, const Workload& other) {
+  forEachKey([&](std::string_view /*name*/, auto key) {
+    if (!(mine.*key)) mine.*key = other.*key;
+  });
 }
 
 model::Result<model::Duration> parseHandshake(std::string_view text) {
@@ -44,7 +56,9 @@ class WorkloadReader {
       cut(*keys.handshake, *handshake, settings_.handshakeLimit, "--handshake-limit");
       needsPodPatch(*handshake);
     }
-    if (reader_.errorCount() == errors) warnOfNoEffect(entry, keys);
+    if (reader_.errorCount() != errors) return rule;
+    warnOfNoEffect(entry, keys);
+    warnOfHiddenKeys(entry, rule);
     return rule;
   }
 
@@ -73,8 +87,21 @@ class WorkloadReader {
     }
   }
 
+  /// Only where that is plain: after an entry for every pod, or one that selects in the same words.
+  void warnOfHiddenKeys(const yaml::Node& entry, const WorkloadRule& rule) {
+    const Workload& ofEveryPod = earlier_[PodRule().text()];
+    Workload& ofSamePods = earlier_[rule.pods.text()];
+    forEachKey([&](std::string_view name, auto key) {
+      if (!(rule.keys.*key) || !(ofEveryPod.*key || ofSamePods.*key)) return;
+      reader_.warning(entry.offset, fmt::format("{} has no effect, as an earlier entry sets it for these pods", name),
+                      "the first match counts, so put the narrower entry first, or remove one");
+    });
+    takeUnsetKeys(ofSamePods, rule.keys);
+  }
+
   Reader& reader_;
   const Settings& settings_;
+  std::map<std::string, Workload> earlier_;
 };
 
 yaml::Node writeWorkloadRule(const WorkloadRule& rule) {
@@ -96,7 +123,8 @@ Workloads readWorkloads(Reader& reader, const yaml::Node& list, const Settings& 
   static constexpr Key kWorkloads{.name = "workloads", .example = "[{selector: app=api, surge: true}]"};
   Workloads rules;
   reader.within(kWorkloads, [&] {
-    for (const yaml::Node& entry : reader.items(list)) rules.push_back(WorkloadReader(reader, settings).read(entry));
+    WorkloadReader entries(reader, settings);
+    for (const yaml::Node& entry : reader.items(list)) rules.push_back(entries.read(entry));
   });
   reader.count(rules, list.keyOffset);
   rules.shrink_to_fit();
@@ -106,13 +134,7 @@ Workloads readWorkloads(Reader& reader, const yaml::Node& list, const Settings& 
 Workload workloadOf(const Workloads& rules, const model::Pod& pod) {
   Workload found;
   for (const auto& [pods, keys] : rules) {
-    if (!pods.matches(pod)) continue;
-    takeIfUnset(found.evict, keys.evict);
-    takeIfUnset(found.maxGracePeriod, keys.maxGracePeriod);
-    takeIfUnset(found.windows, keys.windows);
-    takeIfUnset(found.surge, keys.surge);
-    takeIfUnset(found.surgeOnCordon, keys.surgeOnCordon);
-    takeIfUnset(found.handshake, keys.handshake);
+    if (pods.matches(pod)) takeUnsetKeys(found, keys);
   }
   return found;
 }

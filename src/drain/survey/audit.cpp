@@ -14,6 +14,9 @@ namespace {
 
 using Remedy = Impediment::Remedy;
 
+constexpr EnumSet kLiftedByEvict{KeptBy::StatefulSet, KeptBy::EmptyDir, KeptBy::Unreplicated};
+constexpr const char* kLiftProtection = "lift the protection if the pod may go";
+
 /// By the names that Istio, Linkerd and Vault give. Any other may hold data in another namespace, so it is not
 /// suggested for scratchVolumes.
 bool isInjected(const std::string& volume) {
@@ -38,12 +41,16 @@ Impediment ofEmptyDirs(const NodeView& view, const SurveyState& survey, const Po
 
 Impediment ofFilter(const NodeView& view, const SurveyState& survey, const PodVerdict& verdict) {
   std::string cause = survey.forTenant ? verdict.reasonForOwner() : verdict.reason;
+  // Under --protection-limit a rule on kinds gives the reason, and `evict: true` would undo the protection.
+  if (!verdict.workload.evict.value_or(true) && kLiftedByEvict.has(verdict.keptBy)) {
+    return {"protected by workloads (evict: false); " + cause, Remedy::None, kLiftProtection};
+  }
   switch (verdict.keptBy) {
     case KeptBy::StatefulSet: return {std::move(cause), Remedy::Evict};
     case KeptBy::EmptyDir: return ofEmptyDirs(view, survey, verdict);
     case KeptBy::Unreplicated: return {std::move(cause), Remedy::Evict, "nothing replaces it once it is evicted"};
     case KeptBy::Flags: return {std::move(cause), Remedy::None, "the service's flags protect it: move it by hand"};
-    case KeptBy::Tenant: return {std::move(cause), Remedy::None, "lift the protection if the pod may go"};
+    case KeptBy::Tenant: return {std::move(cause), Remedy::None, kLiftProtection};
     default: return {std::move(cause), Remedy::None, "no setting mends this: move it by hand"};
   }
 }
@@ -61,8 +68,7 @@ std::optional<Impediment> ofBudget(const NodeView& view, const PodVerdict& verdi
 
 /// `evict: true` would lift what keeps it, so whatever it would meet next is worth telling too.
 bool mayBeLetGo(const PodVerdict& verdict) {
-  return verdict.action == PodAction::Evict ||
-         EnumSet{KeptBy::StatefulSet, KeptBy::EmptyDir, KeptBy::Unreplicated}.has(verdict.keptBy);
+  return verdict.action == PodAction::Evict || kLiftedByEvict.has(verdict.keptBy);
 }
 
 Impediment ofShortfall(const SurveyedNode& node, const capacity::PodPlacement& placed, bool waitsForRoom) {

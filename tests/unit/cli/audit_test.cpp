@@ -65,8 +65,16 @@ TEST_CASE("audit gives each workload that would not move the smallest setting th
 TEST_CASE("audit finds nothing once its suggestion is in force, and -n leaves other namespaces out") {
   const std::string db = workloadPod("db", "StatefulSet, name: db");
   CHECK(auditInBrief({db, config("workloads: [{selector: app=db, evict: true}]")}) == "0; 6 of 6");
-  CHECK(auditInBrief({db}, {"-n", "other"}) == "0; 0 of 0");
+  CHECK(auditInBrief({db, "{kind: Namespace, metadata: {name: other}}"}, {"-n", "other"}) == "0; 0 of 0");
+  checkRan(onSnapshot(cluster({db, tenant()}), {"audit", "-n", "typo"}), 2, "there is no namespace");
   checkRan(onSnapshot(cluster({db, tenant()}), {"audit"}), 1, "5 of 6 nodes would drain; 1 workload would not move.");
+}
+
+TEST_CASE("audit never suggests overriding evict: false, even where --protection-limit would end it") {
+  const Objects objects{workloadPod("db", "StatefulSet, name: db"),
+                        config("workloads: [{selector: app=db, evict: false}]")};
+  CHECK(auditInBrief(objects, {"--", "--protection-limit=1h"}) ==
+        "1; 5 of 6; StatefulSet/db # lift the protection if the pod may go");
 }
 
 }  // namespace

@@ -187,6 +187,12 @@ TEST_CASE("plan -f shows what changes, and refuses a bad policy as validate does
   checkRan(tried("{kind: Secret}"), 1, "no policy found");
 }
 
+TEST_CASE("plan -n names a node that another policy drains, if it holds the namespace's pods") {
+  const Ran ran = onSnapshot(cluster({tenant()}), {"plan", "-n", "team", "--", "KernelDeadlock"});
+  checkRan(ran, 0, "No node is triggered by a policy of team");
+  checkRan(ran, 0, "another policy has n1, which holds pods of team");
+}
+
 TEST_CASE("a snapshot gives the same plan however it was saved") {
   const std::string yamlText = snapshotOf(cluster({tenant(), config()}));
   const std::string jsonText = yaml::toJson(yaml::load(yamlText).documents.at(0), 4);

@@ -45,10 +45,21 @@ TEST_CASE("an entry that cannot have its whole effect gets a warning") {
   const Cases cases{{"{handshake: 2h}", "cut to the cluster's limit of 1h"},
                     {"{maxGracePeriod: 3h}", "cut to the cluster's limit of 2h"},
                     {"{selector: a=b}", "sets nothing"},
+                    {"{evict: true}, {selector: a=b, evict: false}", "evict has no effect, as an earlier entry"},
+                    {"{selector: a=b, surge: true}, {selector: a=b, surge: false}", "surge has no effect"},
                     {"{evict: false, surge: true}", "the pods stay"}};
   for (const auto& [entry, warning] : cases)
     checkContains(lines(withPodPatch("workloads: [" + entry + "]").warnings), warning);
   checkContains(lines(parseText("workloads: [{surge: true}]", "team", {}).warnings), "--allow-pod-patch");
+}
+
+TEST_CASE("a narrow entry before a wide one, and other keys for the same pods, get no warning") {
+  CHECK(withPodPatch("workloads: [{selector: a=b, evict: false}, {evict: true}, {surge: true}]").warnings.empty());
+}
+
+TEST_CASE("scratchVolumes beside workloads alone is told where it belongs") {
+  checkContains(lines(withPodPatch("workloads: []\nscratchVolumes: [cache]").errors),
+                "scratchVolumes is a key of a policy");
 }
 
 TEST_CASE("scratchVolumes match whole names, with * for any run of characters") {

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import costly
 import fleet
 import measure
-from localcluster import Api, Json, objects
+from localcluster import Api, Json, objects, wait_for
 
 _MANY, _ASKED, _FORGER, _AMBUSH = _SPECIAL = ("many-objects", "asked", "forger", "ambush")
 _HASH = "pod-template-hash"
@@ -83,6 +83,12 @@ class OwnersAttack:
         counts = dict.fromkeys(("currentHealthy", "desiredHealthy", "expectedPods"), sizes[_AMBUSH])
         status = {**counts, "observedGeneration": 1}
         self.api.patch("PodDisruptionBudget", "closed", {"status": status}, _AMBUSH, "status")
+
+        # A pod that is not Ready is neither surged nor asked. These were made last.
+        def ready() -> bool:
+            return all(map(objects.is_ready, self.api.items("Pod", _AMBUSH)))
+
+        wait_for("the hostile pods to be Ready", ready, measure.PATIENCE_SECONDS)
 
     def writers(self) -> list[tuple[Callable[[int], None], float]]:
         """The writes to keep up, each with its period."""

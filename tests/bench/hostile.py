@@ -55,8 +55,8 @@ def _wait_for_bare_client(api: Api) -> None:
     wait_for("the bare client to cordon a node", cordons)
 
 
-def _run_kubelets(cluster: ControlPlane) -> None:
-    with Kubelet(unaudited_api(cluster)):
+def _run_kubelets(cluster: ControlPlane, namespace: str = "") -> None:
+    with Kubelet(unaudited_api(cluster), namespace=namespace):
         threading.Event().wait()
 
 
@@ -101,6 +101,8 @@ def under_attack(scale: float, repeats: int) -> Iterator[Figure]:
         api, attack = unaudited_api(cluster), Attack(installation, scale, repeats, _STUCK)
         with (
             forked(lambda: _run_kubelets(cluster)),
+            # The one stand-in falls minutes behind on the hostile pods, as a node's own kubelet would not.
+            forked(lambda: _run_kubelets(cluster, _HONEST)),
             forked(lambda: bare_client(installation)),
             running(installation, "--eviction-headroom=5s") as service,
         ):

@@ -20,11 +20,13 @@ _RETRY_SECONDS = 0.2
 class Kubelet:
     """Marks bound pods Running and Ready, gives them addresses, and finishes their graceful deletion.
 
-    A context manager. With `lease_interval`, it also renews each living node's Lease that often.
+    A context manager. With `lease_interval`, it also renews each living node's Lease that often. With `namespace`, it
+    tends only that one's pods.
     """
 
-    def __init__(self, api: Api, lease_interval: float | None = None) -> None:
+    def __init__(self, api: Api, lease_interval: float | None = None, namespace: str = "") -> None:
         self._api = api
+        self._namespace = namespace
         self._lease_interval = lease_interval
         self._changed = threading.Condition()
         self._stopping = threading.Event()
@@ -36,7 +38,7 @@ class Kubelet:
             self._threads.append(threading.Thread(target=self._renew_leases, daemon=True))
 
     def __enter__(self) -> "Kubelet":
-        self._watch = Watch(self._api, "Pod", self._observe)
+        self._watch = Watch(self._api, "Pod", self._observe, self._namespace)
         for thread in self._threads:
             thread.start()
         return self

@@ -13,9 +13,9 @@ from .api import Api, ApiError, Json, path_of
 class Watch:
     """Calls `handle(type, object)` for each change. After a break it lists again, and repeats every object as ADDED."""
 
-    def __init__(self, api: Api, kind: str, handle: Callable[[str, Json], None]) -> None:
+    def __init__(self, api: Api, kind: str, handle: Callable[[str, Json], None], namespace: str = "") -> None:
         self._api = api
-        self._path = path_of(kind)
+        self._path = path_of(kind, namespace=namespace)
         self._handle = handle
         self._stopping = threading.Event()
         self._socket: socket.socket | None = None

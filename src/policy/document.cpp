@@ -164,16 +164,20 @@ void TenantPolicy::read(const Key& key, const yaml::Node& value) {
 }
 
 Policy TenantPolicy::finish(std::size_t offset) {
-  if (!hasSelector_ && !policy_.hasTrigger() && !policy_.podKeyNeedingGrant.empty()) {
-    reader_.error(offset,
-                  fmt::format("{} is a key of a policy, which needs nodes and a trigger", policy_.podKeyNeedingGrant),
-                  "to say how your own pods go, write workloads: [{evict: true, maxGracePeriod: 5m}]");
+  const auto refuseLoneKey = [&](std::string_view key, const char* fix) {
+    reader_.error(offset, fmt::format("{} is a key of a policy, which needs nodes and a trigger", key), fix);
     return policy_;
-  }
-  if (!hasSelector_ && !policy_.hasTrigger() && policy_.scratchVolumes != settings_.defaults.scratchVolumes) {
-    reader_.error(offset, "scratchVolumes is a key of a policy, which needs nodes and a trigger",
-                  "ask an admin to add the names to the chart's defaults, or write workloads: [{evict: true}]");
-    return policy_;
+  };
+  if (!hasSelector_ && !policy_.hasTrigger()) {
+    if (!policy_.podKeyNeedingGrant.empty()) {
+      return refuseLoneKey(policy_.podKeyNeedingGrant,
+                           "to say how your own pods go, write workloads: [{evict: true, maxGracePeriod: 5m}]");
+    }
+    if (policy_.scratchVolumes != settings_.defaults.scratchVolumes) {
+      return refuseLoneKey(
+          "scratchVolumes",
+          "ask an admin to add the names to the chart's defaults, or write workloads: [{evict: true}]");
+    }
   }
   if (!hasSelector_) {
     reader_.error(offset, "the policy has no node selector",

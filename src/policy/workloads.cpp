@@ -78,7 +78,9 @@ class WorkloadReader {
   }
 
   void warnOfNoEffect(const yaml::Node& entry, const Workload& keys) {
-    if (!keys.evict && !keys.maxGracePeriod && !keys.windows && !keys.surge && !keys.surgeOnCordon && !keys.handshake) {
+    bool setsAny = false;
+    forEachKey([&](std::string_view /*name*/, auto key) { setsAny |= static_cast<bool>(keys.*key); });
+    if (!setsAny) {
       reader_.warning(entry.offset, "the entry sets nothing",
                       "add a key such as surge: true, indented as its selector is");
     } else if (!keys.evict.value_or(true) && (keys.surges() || keys.asks())) {

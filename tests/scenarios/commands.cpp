@@ -112,6 +112,7 @@ void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
       {"kind", [&] { shape.controllerKind = value; }},
       {"controller", [&] { shape.controllerUid = value; }},
       {"of", [&] { joinDeployment(draft, value); }},
+      {"controllerName", [&] { shape.controllerName = value; }},
       {"claim", [&] { claim(stage, draft, value); }},
       {"bare", [&] { shape.controllerKind = shape.controllerUid = ""; }},
       {"uid", [&] { pod.uid = value; }},

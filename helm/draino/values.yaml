@@ -3,7 +3,7 @@
 # Report what would happen, and change no node. Binds every tenant.
 dryRun: false
 
-# The platform policy needs no grant. It exists once it has a trigger: a condition, a taint or a heartbeat timeout.
+# The platform policy needs no grant. It exists once it has a trigger: a condition, a taint or a roll, say.
 # With no selector it acts on every node.
 conditions: []
 #  - KernelDeadlock
@@ -14,6 +14,10 @@ platformPolicy: {}
 #  nodeLabelExpr: metadata.labels['pool'] == 'payments'
 #  taints: [example.com/retiring=true:NoSchedule]
 #  heartbeatTimeout: 2m
+#  roll: kernel-2026-12
+#  maxNodeAge: 30d
+#  outdated: {kernelVersion: '<6.12'}
+#  planned: true
 #  recyclePods: [{selector: app=worker, maxAge: 7d}]
 
 # Settings of the platform policy, and defaults for the keys that a tenant leaves unset.
@@ -35,6 +39,18 @@ defaults: {}
 #  uncordonAfter: 5m
 #  forceDeleteAfter: never
 #  capacityCheck: prefer
+#  afterDrain: [reboot]
+#  quarantine: off
+#  excludeFromLoadBalancers: false
+
+# What may be done to a drained node. The role and the fence allow exactly what is listed here. A tenant may name the
+# actions that its Namespace lists in draino/allowed-actions.
+actions: []
+#  - {name: reboot, annotate: {example.com/reboot: "true"}, until: rebooted, timeout: 20m}
+#  - name: fence
+#    create: {apiVersion: self-node-remediation.medik8s.io/v1alpha1, kind: SelfNodeRemediationTemplate,
+#             namespace: medik8s, name: default}
+#  - {name: replace, deleteNode: true}
 
 # The name of each tenant's ConfigMap. draino can read no other. Empty turns tenants off.
 configName: draino-config

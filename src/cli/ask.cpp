@@ -24,11 +24,6 @@ constexpr auto kTimeToCollect = std::chrono::seconds(1);
 constexpr auto kAnswerPoll = std::chrono::milliseconds(100);
 constexpr int kMostTidyingTries = 3;
 
-std::string newQuestionId() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
-
 std::string_view annotationOf(const model::ConfigMap& configMap, std::string_view key) {
   const std::string* found = configMap.annotations.find(key);
   return found == nullptr ? std::string_view() : *found;
@@ -119,6 +114,11 @@ std::optional<model::Error> addTriedConfig(const Invocation& call, const std::st
 
 }  // namespace
 
+std::string newQuestionId() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
 model::Error noConfigMap(const std::string& ns, const std::string& name) {
   return {
       fmt::format("namespace {0} has no ConfigMap {1}, and you may not read the whole cluster; name your namespace "
@@ -131,24 +131,28 @@ bool mayAskService(const Invocation& call, const Source& source) {
   return source.wasForbidden() && !call.line.isOn("all-namespaces") && !call.settings.configName.empty();
 }
 
-model::Result<plan::Answer> askService(const Invocation& call, Source& source, plan::Question::Command command,
-                                       std::vector<Finding>& findings) {
-  plan::Question question{.id = newQuestionId(), .command = command};
-  for (const std::string& node : call.line.all("node")) question.nodes.insert(node);
+model::Result<plan::Answer> askService(const Invocation& call, Source& source, const plan::Question& question) {
   if (question.nodes.size() > status::kMostAskedNodes) {
-    return model::Error{
-        fmt::format("with only a tenant's rights, --node takes at most {} nodes", status::kMostAskedNodes)};
+    return model::Error{fmt::format("with only a tenant's rights, name at most {} nodes", status::kMostAskedNodes)};
   }
-  if (auto fault = addTriedConfig(call, source.currentNamespace(), question, findings)) return *fault;
-  if (!findings.empty()) return plan::Answer{};
   std::string text = status::encode(question);
   if (text.size() > status::kMostQuestionBytes) {
     return model::Error{
         fmt::format("with only a tenant's rights, -f takes at most {} KiB", status::kMostQuestionBytes / 1024)};
   }
   auto answer = Asker(source, call.settings.configName, question.id, std::move(text)).ask();
+  if (answer && !answer->refusal.empty()) return model::Error{shown(answer->refusal)};
+  return answer;
+}
+
+model::Result<plan::Answer> askService(const Invocation& call, Source& source, plan::Question::Command command,
+                                       std::vector<Finding>& findings) {
+  plan::Question question{.id = newQuestionId(), .command = command};
+  for (const std::string& node : call.line.all("node")) question.nodes.insert(node);
+  if (auto fault = addTriedConfig(call, source.currentNamespace(), question, findings)) return *fault;
+  if (!findings.empty()) return plan::Answer{};
+  auto answer = askService(call, source, question);
   if (!answer) return answer;
-  if (!answer->refusal.empty()) return model::Error{shown(answer->refusal)};
   for (const std::string& error : answer->errors) findings.push_back({.file = "-f", .message = shown(error)});
   if (!call.serviceArgs.empty())
     answer->notes.emplace_back("the service goes by its own flags, not by those given here");

@@ -17,6 +17,10 @@ bool mayAskService(const Invocation& call, const Source& source);
 model::Result<plan::Answer> askService(const Invocation& call, Source& source, plan::Question::Command command,
                                        std::vector<Finding>& findings);
 
+/// Asks any question. Its refusal is an error.
+model::Result<plan::Answer> askService(const Invocation& call, Source& source, const plan::Question& question);
+std::string newQuestionId();
+
 /// The error for a namespace that has no ConfigMap, with the command that makes one.
 model::Error noConfigMap(const std::string& ns, const std::string& name);
 

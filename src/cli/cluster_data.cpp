@@ -114,6 +114,12 @@ std::optional<model::Error> checkSnapshot(Source& source, bool hasOwnPolicy, Clu
 
 }  // namespace
 
+model::Result<Service> readService(const Invocation& call, Source& source) {
+  ConfigMaps configMaps;
+  if (auto fault = readConfigMaps(source, call.settings.configName, configMaps)) return *fault;
+  return findService(call, source, configMaps);
+}
+
 void readSurgeKinds(Source& source, ClusterData& data) {
   std::vector<model::Deployment> deployments;
   std::optional<model::Error> fault = readAll(source, deployments);

@@ -37,6 +37,8 @@ struct Command {
   std::string_view usage;
   std::vector<options::Flag> flags;
   Exit (*run)(const Invocation&);
+  /// Its answer depends on the service's flags.
+  bool readsPolicies = true;
 };
 
 // Each command has a file of its own, and a place in the list in run.cpp.
@@ -44,6 +46,9 @@ Command validateCommand();
 Command planCommand();
 Command auditCommand();
 Command statusCommand();
+Command drainCommand();
+Command releaseCommand();
+Command historyCommand();
 Command migrateCommand();
 Command completionCommand();
 

@@ -66,6 +66,7 @@ void addTenantNotes(const std::string& ns, const plan::TenantForecast& tenant, s
     notes.push_back(
         fmt::format("{}: the ConfigMap is rejected, and {}: {}", ns, inForce, tenant.config.errors.front().text()));
   }
+  for (const std::string& error : tenant.report.errors) notes.push_back(fmt::format("{}: {}", ns, error));
   for (const std::string& problem : tenant.report.problems) notes.push_back(fmt::format("{}: {}", ns, problem));
 }
 
@@ -154,12 +155,7 @@ void printPlanText(const PlanAnswer& answer, const Service& service, const Conso
   }
   if (answer.changes) printChanges(*answer.changes, console);
   console.out << '\n';
-  for (const plan::NodeForecast& node : answer.nodes) {
-    if (node.obstacle.empty()) continue;
-    const char* verdict = node.goesAhead ? "would go ahead, although" : "would not complete:";
-    printWrapped(console, "", shown(fmt::format("The drain of {} {} {}.", node.report.name, verdict, node.obstacle)),
-                 node.goesAhead ? style::kYellow : style::kRed);
-  }
+  printObstacles(answer.nodes, console);
   printNotes(console, answer.notes);
   printWrapped(console, "", service.describeFlags());
 }

@@ -30,6 +30,28 @@ std::string_view styleOf(plan::Action action) {
   return action == plan::Action::None ? "" : style::kGreen;
 }
 
+std::string fitsText(const plan::NodeForecast& node) {
+  return node.pods.empty() ? "" : std::string(toString(node.fits));
+}
+
+std::string ladderText(const plan::NodeForecast& node) {
+  return node.report.actions.empty() ? "await release" : fmt::format("{}", fmt::join(node.report.actions, ", else "));
+}
+
+void printTurns(const std::string& policy, const std::map<std::size_t, const plan::NodeForecast*>& nodes,
+                const Console& console) {
+  const std::string whose = policy.empty() ? "another policy" : shown(policy);
+  console.out << painted(console, style::kBold, "Planned work of " + whose + ":") << '\n';
+  Table table({"ORDER", "NODE", "ACTION", "FITS", "THEN", "REASON"});
+  for (const auto& [turn, node] : nodes) {
+    table.add({std::to_string(turn), node->report.name, std::string(toString(node->action)), fitsText(*node),
+               ladderText(*node), node->reason});
+    table.paint(2, styleOf(node->action));
+    if (node->fits != capacity::Verdict::Yes) table.paint(3, style::kRed);
+  }
+  table.print(console, "  ");
+}
+
 yaml::Node resourcesAsJson(const model::Resources& resources) {
   using yaml::Node;
   Node json = Node::map();
@@ -53,18 +75,37 @@ void printPodPlans(const std::vector<plan::PodForecast>& pods, const Console& co
 
 void printNodePlans(const std::vector<plan::NodeForecast>& nodes, const Console& console) {
   Table table({"NODE", "ACTION", "POLICY", "FITS", "REASON"});
+  std::map<std::string, std::map<std::size_t, const plan::NodeForecast*>> turns;
   for (const plan::NodeForecast& node : nodes) {
-    table.add({node.report.name, std::string(toString(node.action)), node.report.policy,
-               node.pods.empty() ? "" : std::string(toString(node.fits)), node.reason});
+    if (node.turn > 0) {
+      turns[node.report.policy][node.turn] = &node;
+      continue;
+    }
+    const bool acts = !node.report.actions.empty() && node.report.step.empty();
+    table.add({node.report.name, std::string(toString(node.action)), node.report.policy, fitsText(node),
+               node.reason + (acts ? "; once it is drained: " + ladderText(node) : "")});
     table.paint(1, styleOf(node.action));
     if (node.fits != capacity::Verdict::Yes) table.paint(3, style::kRed);
   }
-  table.print(console);
+  if (!table.empty()) table.print(console);
+  for (const auto& [policy, ordered] : turns) {
+    if (!table.empty() || policy != turns.begin()->first) console.out << '\n';
+    printTurns(policy, ordered, console);
+  }
   for (const plan::NodeForecast& node : nodes) {
     if (node.pods.empty()) continue;
     console.out << '\n' << painted(console, style::kBold, "Pods on " + shown(node.report.name) + ":") << '\n';
     printPodPlans(node.pods, console);
     if (!node.destinations.empty()) printDestinations(node.destinations, console);
+  }
+}
+
+void printObstacles(const std::vector<plan::NodeForecast>& nodes, const Console& console) {
+  for (const plan::NodeForecast& node : nodes) {
+    if (node.obstacle.empty()) continue;
+    const char* verdict = node.goesAhead ? "would go ahead, although" : "would not complete:";
+    printWrapped(console, "", shown(fmt::format("The drain of {} {} {}.", node.report.name, verdict, node.obstacle)),
+                 node.goesAhead ? style::kYellow : style::kRed);
   }
 }
 
@@ -89,6 +130,7 @@ yaml::Node nodePlanAsJson(const plan::NodeForecast& node) {
   json.add("fits", Node::string(toString(node.fits))).add("pods", podPlansAsJson(node.pods));
   json.add("triggers", textList(node.report.triggers)).add("why", Node::string(toString(node.report.reason.why)));
   json.add("cordons", Node::boolean(node.cordons)).add("obstacle", textOrNull(node.obstacle));
+  json.add("order", node.turn > 0 ? Node::number(node.turn) : Node()).add("actions", textList(node.report.actions));
   Node destinations = Node::list();
   for (const capacity::NodeUse& use : node.destinations) {
     Node& entry = destinations.children.emplace_back(Node::map());

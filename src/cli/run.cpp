@@ -45,9 +45,11 @@ Exit runCommand(const Command& command, const std::vector<std::string>& args, In
   if (!line) return call.trouble(line.error().message);
   call.line = std::move(*line);
   if (call.line.isOn("help")) {
-    call.console.out
-        << command.usage << options::describeFlags(flags)
-        << "\nThe service's flags (see `draino --help`) work too, and its whole command line may follow --.\n";
+    call.console.out << command.usage << options::describeFlags(flags);
+    if (command.readsPolicies) {
+      call.console.out
+          << "\nThe service's flags (see `draino --help`) work too, and its whole command line may follow --.\n";
+    }
     return Exit::Fine;
   }
   const std::string format = call.line.last("output", "text");
@@ -109,7 +111,8 @@ Exit dispatch(std::vector<std::string> args, Invocation& call) {
 }  // namespace
 
 std::vector<Command> allCommands() {
-  return {validateCommand(), planCommand(), auditCommand(), statusCommand(), migrateCommand(), completionCommand()};
+  return {validateCommand(), planCommand(),    auditCommand(),   statusCommand(),    drainCommand(),
+          releaseCommand(),  historyCommand(), migrateCommand(), completionCommand()};
 }
 
 std::vector<Flag> sharedFlags() {

@@ -155,6 +155,14 @@ kube::Reply Source::setQuestion(const model::ConfigMap& configMap, std::string_v
                         json.endObject().endObject().endObject().take()}});
 }
 
+model::Outcome Source::patchNode(const model::NodePatch& patch) {
+  model::Outcome outcome;
+  kube::Writer writer(client_.value(), {});
+  writer.patchNode(patch, storeIn(outcome));
+  wait();
+  return outcome;
+}
+
 void Source::idle(model::Duration time) {
   loop_.schedule(loop_.now().steady + time, [this] { loop_.stop(); });
   loop_.run();

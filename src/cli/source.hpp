@@ -12,6 +12,7 @@
 #include "draino/kube/lease.hpp"
 #include "draino/kube/list.hpp"
 #include "draino/kube/snapshot.hpp"
+#include "draino/kube/writer.hpp"
 #include "watched_list.hpp"
 
 namespace draino::cli {
@@ -20,7 +21,7 @@ namespace draino::cli {
 std::string snapshotCommand();
 options::Flag snapshotFlag();
 
-/// Where objects are read from: the cluster, or the file of --snapshot. It can write only a question.
+/// Where objects are read from: the cluster, or the file of --snapshot. It can write only questions and requests.
 class Source {
  public:
   static model::Result<std::unique_ptr<Source>> open(const Invocation& call);
@@ -45,6 +46,7 @@ class Source {
   model::Result<std::optional<model::ConfigMap>> getConfigMap(const std::string& name);
   /// Sets `draino/question`, or with no text removes it, and removes `draino/answer`; only on this version.
   kube::Reply setQuestion(const model::ConfigMap& configMap, std::string_view text);
+  model::Outcome patchNode(const model::NodePatch& patch);
   /// The cluster has refused a list for lack of rights.
   bool wasForbidden() const { return forbidden_; }
 

@@ -72,6 +72,23 @@ void printTenants(const std::vector<status::Tenant>& tenants, const Console& con
   table.empty() ? void(console.out << "No policy is in force.\n") : table.print(console);
 }
 
+void printRolls(const std::vector<status::Tenant>& tenants, const Console& console) {
+  Table table({"POLICY", "ROLL", "DONE", "STATE"});
+  for (const status::Tenant& tenant : tenants) {
+    for (const status::Policy& policy : tenant.policies) {
+      if (!policy.roll) continue;
+      const auto& [name, done, total, halted] = *policy.roll;
+      const double share = done >= total ? 1 : static_cast<double>(done) / static_cast<double>(total);
+      table.add({policy.id, name, fmt::format("{} {} of {}", bar(share, share), done, total),
+                 halted ? "halted" : (done >= total ? "complete" : "under way")});
+      if (halted) table.paint(3, style::kRed);
+    }
+  }
+  if (table.empty()) return;
+  console.out << '\n';
+  table.print(console);
+}
+
 void printRemarks(const status::View& view, const Console& console) {
   for (const status::Tenant& tenant : view.tenants) {
     const std::string name = tenant.ns.empty() ? "platform" : shown(tenant.ns);
@@ -91,7 +108,8 @@ void printNodeTable(const status::View& view, const DrainSizes& sizes, const Con
   for (const status::Node& node : view.nodes) {
     table.add({node.name, node.step.empty() ? node.state : fmt::format("{} ({})", node.state, node.step), node.policy,
                node.record ? ageText(view.time - node.record->cordonedAt) : "", podsText(node, sizes), node.reason});
-    table.paint(1, stateStyle(node.state));
+    table.paint(1,
+                node.step == model::kFailed || node.step == model::kQuarantined ? style::kRed : stateStyle(node.state));
   }
   if (!table.empty()) return table.print(console);
   const auto hasPods = [](const status::Tenant& tenant) { return tenant.pods && !tenant.pods->empty(); };
@@ -138,6 +156,7 @@ void printOneNode(const status::Node& node, const DrainSizes& sizes, const Conso
     printField("Cordoned at", model::formatTimestamp(record->cordonedAt), console);
     printField("Cordon", record->ownCordon ? "the service's own" : "not the service's to lift", console);
     if (record->drainStartedAt) printField("Drain started", model::formatTimestamp(*record->drainStartedAt), console);
+    if (record->repair) printField("Actions run", joined(record->repair->actions), console);
     if (record->blockedAt) printField("Blocked since", model::formatTimestamp(*record->blockedAt), console);
   }
   if (sizes.contains(node.name)) printField("To evict", podsText(node, sizes), console);
@@ -149,6 +168,14 @@ void printOneNode(const status::Node& node, const DrainSizes& sizes, const Conso
 yaml::Node limitAsJson(const std::optional<status::Limit>& limit) {
   using yaml::Node;
   return limit ? Node::map().add("used", Node::number(limit->used)).add("limit", Node::number(limit->most)) : Node();
+}
+
+yaml::Node rollAsJson(const std::optional<drain::RollReport>& roll) {
+  using yaml::Node;
+  if (!roll) return {};
+  Node json = Node::map();
+  json.add("name", Node::string(roll->name)).add("done", Node::number(roll->done));
+  return json.add("total", Node::number(roll->total)).add("halted", Node::boolean(roll->halted));
 }
 
 yaml::Node clusterAsJson(const status::Cluster& cluster) {
@@ -168,6 +195,7 @@ yaml::Node tenantAsJson(const status::Tenant& tenant) {
     entry.add("policy", Node::string(policy.id)).add("selectedNodes", Node::number(policy.selectedNodes));
     entry.add("outsideGrant", Node::number(policy.outsideGrant));
     entry.add("cordons", limitAsJson(policy.cordons)).add("drains", limitAsJson(policy.drains));
+    entry.add("roll", rollAsJson(policy.roll));
   }
   Node json = Node::map();
   json.add("namespace", textOrNull(tenant.ns)).add("accepted", Node::boolean(tenant.accepted));
@@ -202,6 +230,7 @@ yaml::Node statusNodeAsJson(const status::Node& node) {
 void printOverview(const status::View& view, const DrainSizes& sizes, const Console& console) {
   if (view.cluster) printCluster(*view.cluster, console);
   printTenants(view.tenants, console);
+  printRolls(view.tenants, console);
   console.out << '\n';
   printNodeTable(view, sizes, console);
   printOwnedPods(view, console);

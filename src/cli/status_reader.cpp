@@ -34,6 +34,7 @@ model::Result<status::View> tenantView(const Invocation& call, Source& source, c
     return view;
   }
   view.tenants.push_back(*tenant);
+  view.nodes = tenant->requests;
   for (const status::Policy& policy : tenant->policies) {
     view.nodes.insert(view.nodes.end(), policy.nodes.begin(), policy.nodes.end());
     if (policy.moreNodes == 0) continue;
@@ -64,6 +65,13 @@ status::View clusterView(const ClusterData& data, const std::string& onlyTenant,
     view.cluster->leader = service.lease->holder;
   }
   view.notes = data.notesOn(forecast);
+  const auto damaged = [&](const model::Node& node) {
+    return !node.maintenance.historyError.empty() && (onlyNode.empty() || node.name == onlyNode);
+  };
+  if (const auto count = static_cast<std::size_t>(std::ranges::count_if(data.inputs.nodes, damaged)); count > 0) {
+    view.notes.push_back(
+        fmt::format("draino/history of {} cannot be read; see drainoctl history", counted(count, "node", "nodes")));
+  }
   if (service.flagsFrom != Service::FlagsFrom::Lease) view.notes.push_back(service.describeFlags());
   return view;
 }

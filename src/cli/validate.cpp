@@ -65,10 +65,29 @@ std::optional<model::Error> loadCluster(const Invocation& call, Validation& all)
   return requireGrants(*all.data);
 }
 
+/// Only a cluster, or --action, tells which actions there are; only a cluster, which are granted.
+void checkActions(const std::string& file, const FoundConfig& config, Validation& all) {
+  if (!all.data && all.settings.actions.empty()) return;
+  policy::ActionGrant grant{{"*"}};
+  if (all.data) {
+    const std::vector<model::Namespace>& namespaces = all.data->inputs.namespaces;
+    const auto home = std::ranges::find(namespaces, config.configMap.ns, &model::Namespace::name);
+    grant = home == namespaces.end() ? policy::ActionGrant() : policy::ActionGrant::of(*home);
+  }
+  for (const policy::Policy& policy : config.policies) {
+    for (const std::string& action : policy.afterDrain) {
+      const auto refusal = policy::refusalOfAction(action, policy.ns, grant, all.settings);
+      if (!refusal || policy.inheritsAfterDrain) continue;
+      all.findings.push_back({.file = file, .message = shown(policy.id() + ": afterDrain: " + *refusal)});
+    }
+  }
+}
+
 void addValidConfig(const std::string& file, const FoundConfig& config, Validation& all) {
   if (config.valid && (config.policies.empty() || !config.workloads.empty())) {
     all.workloads.push_back({file, config.configMap.ns, config.workloads});
   }
+  checkActions(file, config, all);
   const bool checked = all.data && !config.policies.empty();
   const auto checks = checked ? checkInCluster(config, file, *all.data) : std::vector<ClusterCheck>();
   for (std::size_t index = 0; index < config.policies.size(); ++index) {

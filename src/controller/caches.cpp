@@ -1,5 +1,7 @@
 #include "caches.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "draino/kube/stand_in.hpp"
@@ -33,8 +35,9 @@ kube::Sink<T> Caches::sharingLists(kube::Sink<T> sink, Replace replace) {
 }
 
 template <class T>
-void Caches::watch(const kube::Kind<T>& kind, kube::InformerOptions options, kube::Sink<T> sink) {
-  const std::string resource(kind.resource.plural);
+void Caches::watch(const kube::Kind<T>& kind, kube::InformerOptions options, kube::Sink<T> sink,
+                   const std::string& suffix) {
+  const std::string resource = std::string(kind.resource.plural) + suffix;
   Cache& cache = caches_[resource];
   cache.staleSince = context_.now();
   sink.live = [this, &cache, resource, also = std::move(sink.live)](bool live) {
@@ -71,7 +74,8 @@ void Caches::watchForSurges(drain::SurgeKind kind) {
   watch(api, {}, std::move(sink));
 }
 
-Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, std::uint64_t seed)
+Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, const RepairCalls& repairs,
+               std::uint64_t seed)
     : context_(context), seed_(seed) {
   watch(kube::withStandIns<model::Namespace>(), {}, engineSink<model::Namespace>());
   if (!context.settings.configName.empty()) {
@@ -89,6 +93,38 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
     watchForSurges<model::Deployment>(drain::SurgeKind::Deployments);
     watchForSurges<model::Service>(drain::SurgeKind::Services);
   }
+  for (const auto& [kind, api] : repairs.apis()) watchRemediations(kind, api);
+}
+
+// Only the actions that make this kind wait for it, or are off without it.
+void Caches::watchRemediations(const std::string& kind, const kube::RemediationApi& api) {
+  using drain::Access;
+  const kube::Resource resource = api.kind().resource;
+  const std::string suffix =
+      fmt::format(".{}/{}", resource.apiVersion.substr(0, resource.apiVersion.find('/')), resource.onlyNamespace);
+  Cache& cache = caches_[std::string(resource.plural) + suffix];
+  cache.holdsUp = false;
+  const auto ofKind = [kind](model::Remediation remediation) {
+    remediation.kind = kind;
+    return remediation;
+  };
+  const auto setLive = [this, kind, &cache](bool live) {
+    context_.tell().setAccess(kind, !cache.informer->served() ? Access::Forbidden
+                                    : live                    ? Access::Current
+                                                              : Access::Stale);
+  };
+  kube::Sink<model::Remediation> sink{.live = setLive};
+  sink.replace = [this, kind, ofKind, setLive, &cache](std::vector<model::Remediation> all) {
+    std::ranges::transform(all, all.begin(), ofKind);
+    context_.tell().replace(kind, std::move(all));
+    // A kind that was not served counts as live, so nothing else tells that it has come.
+    if (!cache.staleSince) setLive(true);
+  };
+  sink.put = [this, ofKind](const model::Remediation& each) { context_.tell().put(ofKind(each)); };
+  sink.remove = [this, ofKind](const model::Remediation& each) { context_.tell().remove(ofKind(each)); };
+  sink.forbidden = [this, kind] { context_.tell().setAccess(kind, Access::Forbidden); };
+  sink.notServed = [this, version = resource.apiVersion] { logUnserved(version); };
+  watch(api.kind(), {}, std::move(sink), suffix);
 }
 
 void Caches::watchNodes(NodeConditions& conditions) {

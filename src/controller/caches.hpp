@@ -12,6 +12,7 @@
 #include "draino/kube/informer.hpp"
 #include "heartbeat_reads.hpp"
 #include "node_conditions.hpp"
+#include "repair_calls.hpp"
 #include "tenants.hpp"
 
 namespace draino::controller {
@@ -19,7 +20,8 @@ namespace draino::controller {
 /// One informer for each kind, shared by all tenants, and whether what they hold can be acted on.
 class Caches {
  public:
-  Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, std::uint64_t seed);
+  Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, const RepairCalls& repairs,
+         std::uint64_t seed);
 
   /// Lists everything afresh, so that all that an earlier leader wrote is seen.
   void resync();
@@ -47,12 +49,15 @@ class Caches {
   /// Makes the sink gather each list in objects that are shared with the engine, and hand the whole to `replace`.
   template <class T, class Replace>
   kube::Sink<T> sharingLists(kube::Sink<T> sink, Replace replace);
-  /// Completes the sink with the bookkeeping of liveness, and starts the informer.
+  /// Completes the sink with the bookkeeping of liveness, and starts the informer. The cache is known by the kind's
+  /// resource, with `suffix`.
   template <class T>
-  void watch(const kube::Kind<T>& kind, kube::InformerOptions options, kube::Sink<T> sink);
+  void watch(const kube::Kind<T>& kind, kube::InformerOptions options, kube::Sink<T> sink,
+             const std::string& suffix = {});
   template <class T>
   void watchForSurges(drain::SurgeKind kind);
   void watchNodes(NodeConditions& conditions);
+  void watchRemediations(const std::string& kind, const kube::RemediationApi& api);
   void watchSupporting(const model::SupportingApi& api, std::size_t attempt);
   void logUnserved(std::string_view api);
   void setHeartbeatsLive(bool live);

@@ -124,7 +124,7 @@ class Controller::Impl {
 
   // The caches start after the first election, so that a process that leads from the start lists only once.
   void startCaches() {
-    if (!caches_) caches_.emplace(context_, tenants_, conditions_, seed_);
+    if (!caches_) caches_.emplace(context_, tenants_, conditions_, repairCalls_, seed_);
   }
 
   void lead(const model::Labels& annotations) {
@@ -205,6 +205,7 @@ class Controller::Impl {
       writer_.evict(eviction, reportBack(eviction), recheck(eviction));
     }
     for (const model::PodPatch& patch : actions.podPatches) writer_.patchPod(patch, reportBack(patch), recheck(patch));
+    for (const model::RepairCall& call : actions.repairCalls) repairCalls_.send(call, reportBack(call), recheck(call));
     if (actions.handover) {
       elector_.publish({{std::string(model::names::kHandover), kube::encodeHandover(*actions.handover)}},
                        onLoop([this, handover = *actions.handover](bool stored) {
@@ -254,6 +255,7 @@ class Controller::Impl {
   Context context_;
   Tenants tenants_{context_};
   NodeConditions conditions_{context_};
+  RepairCalls repairCalls_{context_};
   std::optional<Caches> caches_;
   kube::Timer timer_;
   kube::Watchdog watchdog_;

@@ -23,6 +23,9 @@ constexpr model::Duration kChargePerAnswer = std::chrono::milliseconds(5);
 constexpr std::chrono::duration<double> kCostHalfLife = std::chrono::minutes(1);
 constexpr model::Duration kAnswerRetry = std::chrono::seconds(1);
 constexpr int kMostAnswerWrites = 3;
+constexpr int kMostPatchRounds = 10;
+// Each patch of a node wakes every watcher in the cluster.
+constexpr model::Duration kGapPerNodePatch = std::chrono::milliseconds(40);
 
 }  // namespace
 
@@ -108,7 +111,7 @@ void Questions::makeRoom() {
   }
   if (open.size() < kMostOpenInquiries) return;
   auto& [ns, asked] = *std::ranges::max(open, {}, [&](const Entry* entry) { return costOf(entry->first); });
-  send(ns, asked, asked.inquiry->finish());
+  carryOut(ns, asked, asked.inquiry->finish());
 }
 
 void Questions::work(const std::string& ns, Asked& asked) {
@@ -125,7 +128,47 @@ void Questions::work(const std::string& ns, Asked& asked) {
   }
   bool more = asked.work < kMostWorkPerQuestion && started < asked.startedAt + kLongestInquiry;
   while (more && context_.now() < started + kQuestionSlice) more = asked.inquiry->advance();
-  if (!more) send(ns, asked, asked.inquiry->finish());
+  if (!more) carryOut(ns, asked, asked.inquiry->finish());
+}
+
+void Questions::carryOut(const std::string& ns, Asked& asked, plan::Answer answer) {
+  if (answer.patches.empty()) return send(ns, asked, answer);
+  struct Round {
+    plan::Answer answer;
+    std::size_t left = 0;
+    model::Outcome worst;
+  };
+  asked.inquiry.reset();
+  const std::vector<model::NodePatch> patches = std::exchange(answer.patches, {});
+  charge(ns, kChargePerAnswer * static_cast<int>(patches.size()));
+  accounts_.at(ns).writing = true;
+  accounts_.at(ns).nextStart = context_.now() + kGapPerNodePatch * static_cast<int>(patches.size());
+  const auto round = std::make_shared<Round>(Round{std::move(answer), patches.size()});
+  const auto done = [this, ns, round](const model::Outcome& outcome) {
+    const bool failed = outcome.kind != model::Outcome::Kind::Done && outcome.kind != model::Outcome::Kind::Gone;
+    if (failed && !round->worst.lasting) round->worst = outcome;
+    if (--round->left == 0) patched(ns, std::move(round->answer), round->worst);
+  };
+  for (const model::NodePatch& patch : patches) {
+    context_.writer.patchNode(patch, lifetime_.guard(done), [&engine = context_.engine, ns, node = patch.node] {
+      return engine.isGranted(ns, node);
+    });
+  }
+}
+
+// If a node has changed meanwhile, the question is worked out anew. That repeats nothing which has been done.
+void Questions::patched(const std::string& ns, plan::Answer answer, const model::Outcome& worst) {
+  Account& account = accounts_.at(ns);
+  account.writing = false;
+  context_.tell();
+  const auto found = asked_.find(ns);
+  if (found == asked_.end() || found->second.id != answer.id) return;
+  if (worst.kind != model::Outcome::Kind::Done) {
+    account.nextStart = std::max(account.nextStart, context_.now() + kGapBetweenOwnInquiries);
+    if (!worst.lasting && ++found->second.failedPatches < kMostPatchRounds) return;
+    answer.refusal = "the service could not write to every node: " + worst.message;
+  }
+  send(ns, found->second, answer);
 }
 
 void Questions::send(const std::string& ns, Asked& asked, const plan::Answer& answer) {
@@ -151,7 +194,7 @@ void Questions::sent(const std::string& ns, const std::string& id, const model::
     context_.faults.report("answer", "cannot write draino/answer", {{"tenant", ns}, {"error", outcome.message}});
   Account& account = accounts_.at(ns);
   account.writing = false;
-  account.nextStart = context_.now() + (failed ? kAnswerRetry : kGapBetweenOwnInquiries);
+  account.nextStart = std::max(account.nextStart, context_.now() + (failed ? kAnswerRetry : kGapBetweenOwnInquiries));
   if (const auto found = asked_.find(ns); found != asked_.end() && found->second.id == id) {
     Asked& asked = found->second;
     asked.work = {};

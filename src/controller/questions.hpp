@@ -32,6 +32,7 @@ class Questions {
     std::string text;
     bool answerable = false;
     int failedWrites = 0;
+    int failedPatches = 0;
     std::unique_ptr<plan::Inquiry> inquiry;
     model::Instant startedAt;
     model::Duration work{};
@@ -56,6 +57,9 @@ class Questions {
   void charge(const std::string& ns, model::Duration work);
   void makeRoom();
   void work(const std::string& ns, Asked& asked);
+  /// Sends the answer's patches of nodes, and then the answer.
+  void carryOut(const std::string& ns, Asked& asked, plan::Answer answer);
+  void patched(const std::string& ns, plan::Answer answer, const model::Outcome& worst);
   void send(const std::string& ns, Asked& asked, const plan::Answer& answer);
   void sent(const std::string& ns, const std::string& id, const model::Outcome& outcome);
 

@@ -40,8 +40,10 @@ std::string firstErrors(const status::Findings& errors) {
   return errors.count > shown ? fmt::format("{} | and {} more", text, errors.count - shown) : text;
 }
 
-kube::Event verdictEvent(const kube::Subject& subject, const status::Verdict& verdict, bool hasPolicy) {
-  if (verdict.accepted()) return {subject, "ConfigAccepted", "the policy is accepted; draino/status has the details"};
+kube::Event verdictEvent(const kube::Subject& subject, const status::Verdict& verdict, const status::Tenant& view,
+                         bool hasPolicy) {
+  if (view.accepted) return {subject, "ConfigAccepted", "the policy is accepted; draino/status has the details"};
+  if (verdict.accepted()) return {subject, "ConfigRejected", "no action runs: " + view.errors.front(), true};
   const char* inForce = hasPolicy ? "the last accepted policy stays in force" : "no policy is in force";
   return {subject, "ConfigRejected", fmt::format("{}: {}", inForce, firstErrors(verdict.errors)), true};
 }
@@ -67,6 +69,7 @@ std::vector<std::string> nodesOf(const status::Tenant& view) {
   for (const status::Policy& policy : view.policies) {
     for (const status::Node& node : policy.nodes) names.push_back(node.name);
   }
+  for (const status::Node& node : view.requests) names.push_back(node.name);
   return names;
 }
 
@@ -301,6 +304,7 @@ void Tenants::write(Tenant& tenant) {
   if (tenant.unread || tenant.writing || tenant.foreign() || tenant.writtenOver == tenant.resourceVersion) return;
   status::Tenant view = status::buildForTenant(tenant.ns, tenant.verdict, context_.engine.tenantReport(tenant.ns));
   view.updatedAt = context_.loop.now().wall;
+  tenant.namesRefusedAction = tenant.verdict.accepted() && !view.accepted;
   const std::string status = status::encode(view, ownInstallation(context_.settings));
   const std::string digest = status::digestOfContent(status);
   const std::optional<std::string>& accepted = tenant.acceptedText;
@@ -319,7 +323,7 @@ void Tenants::write(Tenant& tenant) {
   const kube::Subject subject{kube::Subject::Kind::ConfigMap, tenant.ns, context_.settings.configName, tenant.uid};
   std::optional<kube::Event> event;
   if (newText || status::digestOfVerdict(status) != tenant.seen.verdict) {
-    event = verdictEvent(subject, tenant.verdict, accepted.has_value());
+    event = verdictEvent(subject, tenant.verdict, view, accepted.has_value());
   }
   tenant.writing = true;
   tenant.sentStatus = digest;
@@ -356,7 +360,7 @@ void Tenants::written(const std::string& ns, const std::string& uid, const std::
 
 std::map<std::string, bool> Tenants::verdicts() const {
   std::map<std::string, bool> verdicts;
-  for (const auto& [ns, tenant] : tenants_) verdicts[ns] = tenant.verdict.accepted();
+  for (const auto& [ns, tenant] : tenants_) verdicts[ns] = tenant.verdict.accepted() && !tenant.namesRefusedAction;
   return verdicts;
 }
 

@@ -76,6 +76,8 @@ class Tenants {
     std::optional<policy::ConfigText> edit;
     std::optional<std::string> fallback;
     status::Verdict verdict;
+    /// As of the last status that this process built.
+    bool namesRefusedAction = false;
     std::optional<std::string> acceptedText;
     /// This process accepted `acceptedText` in its present term as leader.
     bool acceptedAsLeader = false;

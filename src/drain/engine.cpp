@@ -197,6 +197,22 @@ void Engine::setAccess(SurgeKind kind, Access access) {
   parts_->cluster.setAccess(kind, access);
 }
 
+void Engine::replace(const std::string& kind, std::vector<model::Remediation> remediations) {
+  parts_->cluster.remediations().replace(kind, std::move(remediations));
+}
+
+void Engine::put(model::Remediation remediation) {
+  parts_->cluster.remediations().put(std::move(remediation));
+}
+
+void Engine::remove(const model::Remediation& remediation) {
+  parts_->cluster.remediations().remove(remediation);
+}
+
+void Engine::setAccess(const std::string& kind, Access access) {
+  parts_->cluster.setRemediationAccess(kind, access);
+}
+
 void Engine::replace(const std::vector<model::Heartbeat>& heartbeats) {
   for (const model::Heartbeat& heartbeat : heartbeats) parts_->cluster.put(heartbeat, true);
 }
@@ -235,6 +251,10 @@ void Engine::supposeTriggered(const std::string& node) {
   parts_->cluster.supposeTriggered(node);
 }
 
+void Engine::beginRollsAtOnce() {
+  parts_->reconciler.beginRollsAtOnce();
+}
+
 void Engine::takeOver(const model::Handover& handover) {
   parts_->reconciler.takeOver(handover);
 }
@@ -263,6 +283,14 @@ bool Engine::stillWanted(const model::PodPatch& patch) {
   return parts_->reconciler.stillWanted(patch);
 }
 
+bool Engine::stillWanted(const model::RepairCall& call) {
+  return parts_->reconciler.stillWanted(call);
+}
+
+void Engine::finished(const model::RepairCall& call, const model::Outcome& outcome) {
+  parts_->reconciler.finished(call, outcome);
+}
+
 void Engine::finished(const model::PodPatch& patch, const model::Outcome& outcome) {
   parts_->reconciler.finished(patch, outcome);
 }
@@ -288,11 +316,21 @@ bool Engine::isGranted(const std::string& ns, const std::string& node) const {
   return tracked != nullptr && parts_->cluster.policies().settingsOf(ns).grant->allows(tracked->node->labels);
 }
 
+const model::Node* Engine::node(const std::string& name) const {
+  const TrackedNode* tracked = parts_->cluster.node(name);
+  return tracked == nullptr ? nullptr : tracked->node.get();
+}
+
+std::optional<std::string> Engine::refusalOfAction(const std::string& ns, const std::string& action) const {
+  const ClusterState& cluster = parts_->cluster;
+  return policy::refusalOfAction(action, ns, cluster.policies().settingsOf(ns).actions, cluster.settings());
+}
+
 std::vector<NodeReport> Engine::nodeReports() const {
   const ServiceState& service = parts_->reconciler.service();
   std::vector<NodeReport> reports;
   reports.reserve(service.inProgress.size());
-  for (const std::string& node : service.inProgress) reports.push_back(service.progressOf(node)->report);
+  for (const std::string& node : service.inProgress) reports.push_back(service.progressOf(node)->currentReport());
   return reports;
 }
 

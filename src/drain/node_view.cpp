@@ -2,6 +2,7 @@
 
 #include <cassert>
 
+#include "planned/work.hpp"
 #include "service_state.hpp"
 
 namespace draino::drain {
@@ -48,6 +49,18 @@ std::optional<model::NodeState> NodeView::state() const {
   return record() == nullptr ? std::nullopt : std::optional(record()->phase());
 }
 
+const BoundPolicy* NodeView::requester() const {
+  const BoundPolicy* policy = tracked_->requester.get();
+  if (policy == nullptr || policy->spec->isPlatform()) return policy;
+  return namespaceSettings(policy->spec->ns).grant->allows(node().labels) ? policy : nullptr;
+}
+
+const BoundPolicy* NodeView::policyNamed(const std::string& id) const {
+  if (tracked_->requester && tracked_->requester->id == id) return requester();
+  const auto found = std::ranges::find(policies(), id, &BoundPolicy::id);
+  return found == policies().end() ? nullptr : *found;
+}
+
 bool NodeView::hasProgress() const {
   return reconciled_->progress != nullptr;
 }
@@ -81,6 +94,13 @@ bool NodeView::isOwnPod(const model::Pod& pod) const {
 PdbCheck NodeView::pdbCheck(const model::Pod& pod) const {
   read(Topic::Kind::Pdbs, pod.ns());
   return service_->cluster.pdbs().check(pod);
+}
+
+PdbCheck NodeView::pdbTerms(const model::Pod& pod) const {
+  PdbCheck check = service_->cluster.pdbs().check(pod);
+  read(Topic::Kind::PdbTerms, pod.ns());
+  for (const std::string& name : check.names) read(Topic::Kind::PdbTerms, pod.ns() + '/' + name);
+  return check;
 }
 
 const std::optional<capacity::Shortfall>& NodeView::pinOf(const model::Pod& pod) const {
@@ -141,6 +161,29 @@ const PolicySet::Policies& NodeView::policiesOf(const std::string& ns) const {
 
 std::optional<Heartbeats::Silence> NodeView::silence() const {
   return service_->cluster.heartbeats().silence(node().name);
+}
+
+std::optional<model::WallTime> NodeView::rollSince(const BoundPolicy& policy) const {
+  const std::string key = startKey(policy.id, rollWork(*policy.spec));
+  read(Topic::Kind::Roll, key);
+  const Rolls::Start* start = service_->rolls.find(key);
+  if (start != nullptr && start->hasBegun()) return start->stored.since;
+  // A policy that only reports, or is only tried, shows what would happen if its roll began now.
+  const bool supposed = !policy.acts() || (tried_ != nullptr && tried_->ns == policy.spec->ns);
+  return supposed ? std::optional(model::WallTime::max()) : std::nullopt;
+}
+
+std::optional<model::WallTime> NodeView::replacingSince(const BoundPolicy& policy) const {
+  const std::string key = startKey(policy.id, outdatedWork(*policy.spec));
+  read(Topic::Kind::Roll, key);
+  const Rolls::Start* start = service_->rolls.find(key);
+  return start == nullptr ? std::nullopt : std::optional(start->stored.since);
+}
+
+const Remediations& NodeView::remediations() const {
+  read(Topic::Kind::Remediations);
+  read(Topic::Kind::Remediations, node().name);
+  return service_->cluster.remediations();
 }
 
 std::optional<Reason> NodeView::breaker() const {

@@ -11,6 +11,7 @@
 #include "state/heartbeats.hpp"
 #include "state/pdbs.hpp"
 #include "state/pod_index.hpp"
+#include "state/remediations.hpp"
 #include "state/tracked_node.hpp"
 #include "wakeups.hpp"
 
@@ -55,6 +56,10 @@ class NodeView {
   bool holdsDrainSlot() const { return record() != nullptr && record()->state == model::NodeState::Draining; }
   /// Those that select it within their grant, in the order of ownership.
   const std::vector<const BoundPolicy*>& policies() const { return tracked_->policies; }
+  /// The policy that the node's request amounts to. Null if it has none, or its tenant is not granted the node.
+  const BoundPolicy* requester() const;
+  /// Among policies() and requester(). Null if there is none.
+  const BoundPolicy* policyNamed(const std::string& id) const;
   /// Every node that is decided has one. A node whose pods are recycled may not.
   bool hasProgress() const;
   const NodeProgress& progress() const;
@@ -70,6 +75,8 @@ class NodeView {
   const std::vector<PodPtr>& pods() const;
   bool isOwnPod(const model::Pod& pod) const;
   PdbCheck pdbCheck(const model::Pod& pod) const;
+  /// The same, but only a change of `closed` wakes the node.
+  PdbCheck pdbTerms(const model::Pod& pod) const;
   /// What ties the pod to its node, or may for all that is known.
   const std::optional<capacity::Shortfall>& pinOf(const model::Pod& pod) const;
 
@@ -95,6 +102,12 @@ class NodeView {
   /// after wakeOnRenewal().
   std::optional<Heartbeats::Silence> silence() const;
   void wakeOnRenewal() const { read(Topic::Kind::Heartbeat, node().name); }
+
+  /// Only nodes that were created before this take part in the policy's roll. Empty until that has begun.
+  std::optional<model::WallTime> rollSince(const BoundPolicy& policy) const;
+  /// When the first node was cordoned that has since gone for the policy's `outdated`, if any has.
+  std::optional<model::WallTime> replacingSince(const BoundPolicy& policy) const;
+  const Remediations& remediations() const;
 
   /// Why the breaker of the node's zone holds, if it does.
   std::optional<Reason> breaker() const;

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 #include <cassert>
+#include <iterator>
+
 #include "work_meter.hpp"
 
 namespace draino::drain {
 namespace {
 
 Health healthOf(const NodeView& view, const Triggers& triggers) {
+  const model::Record* record = view.record();
+  const bool downAsPlanned = record != nullptr && record->planned && record->isAt(model::Repair::Stage::Running) &&
+                             record->repair->actions.size() == 1 && (!view.node().ready() || triggers.silent);
+  if (downAsPlanned) return Health::Starting;
   if (view.node().ready()) return triggers.silent ? Health::Unhealthy : Health::Healthy;
   return view.tracked().hasBeenReady || view.passed(endOfStartup(view)) ? Health::Unhealthy : Health::Starting;
 }
@@ -17,17 +23,17 @@ Health healthOf(const NodeView& view, const Triggers& triggers) {
 Reconciler::Reconciler(ClusterState& cluster, ChangeLog& changes)
     : cluster_(cluster),
       service_(cluster, changes),
-      allocator_(
-          service_, capacity_,
-          [this](const std::string& node, Decision decision) { commit(node, std::move(decision)); },
-          [this](const std::string& node, const Reason& reason) { announcer_.setReason(node, reason); }) {}
+      allocator_(service_, capacity_, outbox_,
+                 [this](const std::string& node, Decision decision) { commit(node, std::move(decision)); }) {}
 
 Actions Reconciler::step(bool mayAct) {
   stepped_ = true;
   Alarm next;
   if (cluster_.matchMore()) next.by(now());
+  service_.rolls.beginDue();
   refreshWoken();
   if (mayAct) {
+    service_.rolls.update(service_.counters);
     service_.breakers.announce(outbox_.notices);
     announcer_.tellNodeCounts(next);
     outbox_.handover = handover_.takeUpdate();
@@ -38,13 +44,18 @@ Actions Reconciler::step(bool mayAct) {
     wake();
     pods_.run();
     wake();
+    tainter_.run();
+    repairer_.run();
     if (!woken_.empty()) next.by(now());
     next.by(decisions_.nextDue());
     next.by(allocator_.nextRun());
     next.by(recycler_.nextRun());
     next.by(pods_.nextRun());
+    next.by(tainter_.nextRun());
+    next.by(repairer_.nextRun());
   }
   next.by(refreshes_.nextDue());
+  next.by(service_.rolls.nextBegin());
   next.by(cluster_.nextExpiry());
   next.by(service_.breakers.nextReset());
   next.by(service_.reservations.nextExpiry());
@@ -56,10 +67,14 @@ Actions Reconciler::step(bool mayAct) {
 void Reconciler::wake() {
   for (const auto& [topic, from] : service_.changes.take()) {
     switch (topic.kind) {
-      case Topic::Kind::Node: woken_.insert(topic.name); [[fallthrough]];
+      case Topic::Kind::Node:
+        woken_.insert(topic.name);
+        repairer_.wake(topic.name);
+        [[fallthrough]];
       case Topic::Kind::Pods: pods_.wake(topic.name); break;
       case Topic::Kind::Recyclable: recycler_.wake(topic.name, from); break;
-      case Topic::Kind::Namespace:
+      case Topic::Kind::Remediations: repairer_.wake(topic.name); break;
+      case Topic::Kind::Namespace: service_.rolls.review(topic.name); [[fallthrough]];
       case Topic::Kind::Selection: outbox_.changedTenants.insert(topic.name); break;
       case Topic::Kind::NodeCounts: announcer_.nodeCountsChanged(); [[fallthrough]];
       case Topic::Kind::Limits: allocator_.request(); break;
@@ -74,6 +89,7 @@ void Reconciler::wake() {
 void Reconciler::wake(const Subscriber& subscriber) {
   if (subscriber.kind == Subscriber::Kind::Recycling) return recycler_.wake(subscriber.name);
   if (subscriber.kind == Subscriber::Kind::Pods) return pods_.wake(subscriber.name);
+  if (subscriber.kind == Subscriber::Kind::Repairs) return repairer_.wake(subscriber.name);
   if (subscriber.kind == Subscriber::Kind::Placement) service_.progressOf(subscriber.name)->misfit.reset();
   woken_.insert(subscriber.name);
 }
@@ -100,13 +116,16 @@ void Reconciler::refresh(const std::string& node) {
   if (triggers.needsLeaseRead && cluster_.startLeaseRead(node)) outbox_.heartbeatsToRead.push_back(node);
   const bool wasTriggered = std::exchange(reconciled.triggered, !triggers.firing.empty());
   reconciled.health = healthOf(view, triggers);
+  reconciled.tallies = triggers.tallies;
   service_.reservations.setAiling(node, triggers.ailing);
+  tainter_.review(view, triggers);
 
   if (progress) progress->writes.expire(now(), wakeups.alarm);
   if (needsDecision(view, triggers) || (progress && !progress->writes.attempts().empty())) {
     if (!progress) progress = std::make_unique<NodeProgress>(NodeProgress{.openedAt = now(), .report = {.name = node}});
     service_.inProgress.insert(node);
     progress->observe(view, triggers, stepped_);
+    if (view.record() != nullptr && view.record()->repair) repairer_.wake(node);
     decisions_.hasten(node, std::max(now(), progress->restsUntil));
   } else if (progress) {
     closeProgress(node);
@@ -127,12 +146,13 @@ void Reconciler::closeProgress(const std::string& node) {
   decisions_.cancel(node);
   allocator_.dequeue(node);
   service_.inProgress.erase(node);
+  service_.listings.erase(node);
   service_.nodes.at(node).progress = nullptr;
 }
 
 void Reconciler::countUsage(const NodeView& view) {
   const std::string& node = view.node().name;
-  LimitUsage usage = usageOf(view, service_.nodes.at(node).health);
+  LimitUsage usage = usageOf(view, service_.nodes.at(node).health, service_.nodes.at(node).tallies);
   // A drain that has given up its slot still needs its room.
   if (!countsFor(usage, Count::ClusterDrains) && view.state() != model::NodeState::Draining)
     service_.reservations.release(node);
@@ -142,10 +162,12 @@ void Reconciler::countUsage(const NodeView& view) {
 void Reconciler::setUsage(const std::string& node, LimitUsage usage) {
   LimitUsage& before = service_.nodes.at(node).usage;
   if (usage == before) return;
-  for (const LimitUsage* each : {&usage, &before}) {
-    for (const auto& [count, scope] : *each) {
-      if (count == Count::ZoneNodes) service_.breakers.countsChanged(scope);
-    }
+  LimitUsage changed;
+  std::ranges::set_symmetric_difference(usage, before, std::back_inserter(changed));
+  for (const auto& [count, scope] : changed) {
+    if (count == Count::ZoneNodes || count == Count::ZoneUnhealthy) service_.breakers.countsChanged(scope);
+    if (count == Count::RollNodes) service_.rolls.review(tenantOfStart(scope));
+    if (isShownInStatus(count)) outbox_.changedTenants.insert(tenantOfStart(scope));
   }
   service_.counters.exchange(before, usage);
   before = std::move(usage);
@@ -186,13 +208,13 @@ void Reconciler::commit(const std::string& node, Decision decision) {
   ReconciledNode& reconciled = service_.nodes.at(node);
   NodeProgress& progress = *reconciled.progress;
   const NodeView view(service_, node, decision.wakeups);
+  allocator_.dequeue(node);
   announcer_.decided(node, decision);
   progress.dryRunCordonFor = decision.wouldCordon ? decision.policy->id : "";
   if (decision.awaitsVolumes && !progress.awaitsVolumesSince) progress.awaitsVolumesSince = cluster_.now();
   for (model::PodPatch& patch : decision.podPatches) patcher_.begin(view, std::move(patch));
   if (decision.patch) {
     assert(!progress.writes.inFlight() && decision.patch->resourceVersion == view.node().resourceVersion);
-    allocator_.dequeue(node);
     progress.writes.sent(*decision.patch);
     outbox_.patches.push_back(std::move(*decision.patch));
     // Its outcome wakes the node.

@@ -3,8 +3,10 @@
 #include <set>
 #include <string>
 
+#include "planned/tainter.hpp"
 #include "pods/pod_reconciler.hpp"
 #include "pods/recycler.hpp"
+#include "repairs/repairer.hpp"
 #include "reports/announcer.hpp"
 #include "slots/handover_sync.hpp"
 #include "slots/slot_allocator.hpp"
@@ -33,13 +35,16 @@ class Reconciler {
   bool stillWanted(const model::NodePatch& patch);
   bool stillWanted(const model::Eviction& eviction);
   bool stillWanted(const model::PodPatch& patch);
+  bool stillWanted(const model::RepairCall& call);
   void finished(const model::NodePatch& patch, const model::Outcome& outcome);
   void finished(const model::Eviction& eviction, const model::Outcome& outcome);
   void finished(const model::PodPatch& patch, const model::Outcome& outcome) { patcher_.finished(patch, outcome); }
+  void finished(const model::RepairCall& call, const model::Outcome& outcome) { repairer_.finished(call, outcome); }
 
   void policiesExpired();
   void forgetTenant(const std::string& ns);
   void forgetLeaseReads() { outbox_.heartbeatsToRead.clear(); }
+  void beginRollsAtOnce() { service_.rolls.beginAtOnce(); }
   bool hasStepped() const { return stepped_; }
   const ServiceState& service() const { return service_; }
   const Recycler& recycler() const { return recycler_; }
@@ -68,6 +73,8 @@ class Reconciler {
   PodPatcher patcher_{service_, evictor_, outbox_};
   PodReconciler pods_{service_, evictor_, patcher_, outbox_};
   Recycler recycler_{service_, evictor_, patcher_, outbox_};
+  Tainter tainter_{service_, outbox_};
+  Repairer repairer_{service_, outbox_};
   CapacityCheck capacity_{service_};
   SlotAllocator allocator_;
   HandoverSync handover_{service_};

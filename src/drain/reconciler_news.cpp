@@ -20,6 +20,8 @@ void Reconciler::nodeSeen(const capacity::NodePtr& before, const model::Node& af
   }
   const bool wasWriting = progress != nullptr && !progress->writes.attempts().empty();
   if (wasWriting && progress->writes.settle(after)) announcer_.patchApplied(*before, after);
+  if (before && before->record && before->record->planned && !after.record)
+    service_.reservations.noteRoomOn(after.name);
   if (const model::Record* record = cluster_.ownRecord(after); record != nullptr && record->drainStartedAt) {
     if (!before) {
       service_.drainStarts.note(record->policy, cluster_.now().recall(*record->drainStartedAt));
@@ -33,6 +35,9 @@ void Reconciler::nodeSeen(const capacity::NodePtr& before, const model::Node& af
 }
 
 void Reconciler::nodeGone(const std::string& node) {
+  service_.rolls.nodeGone(service_.nodes.at(node).usage, cluster_.ownRecord(*cluster_.node(node)->node));
+  tainter_.forget(node);
+  service_.changes.note(Topic::Kind::Remediations, node);
   setUsage(node, {});
   service_.reservations.release(node);
   if (service_.progressOf(node) != nullptr) closeProgress(node);
@@ -74,6 +79,7 @@ void Reconciler::podsListed() {
 
 void Reconciler::forgetTenant(const std::string& ns) {
   allocator_.forgetTenant(ns);
+  service_.rolls.forgetTenant(ns);
   service_.podWrites.forgetTenant(ns);
 }
 
@@ -96,6 +102,7 @@ NodeProgress* Reconciler::progressFor(const model::NodePatch& patch) const {
 
 bool Reconciler::stillWanted(const model::NodePatch& patch) {
   refreshWoken();
+  if (patch.leavesRecord) return tainter_.stillWanted(patch);
   if (progressFor(patch) == nullptr) return false;
   const Decision decision = decide(service_, patch.node);
   return decision.patch && sameStep(*decision.patch, patch);
@@ -128,7 +135,13 @@ bool Reconciler::stillWanted(const model::PodPatch& patch) {
   return std::ranges::count(decide(service_, node, &only).podPatches, patch.kind, &model::PodPatch::kind) > 0;
 }
 
+bool Reconciler::stillWanted(const model::RepairCall& call) {
+  refreshWoken();
+  return repairer_.stillWanted(call);
+}
+
 void Reconciler::finished(const model::NodePatch& patch, const model::Outcome& outcome) {
+  if (patch.leavesRecord) return tainter_.finished(patch, outcome);
   NodeProgress* progress = progressFor(patch);
   if (progress == nullptr) return;
   if (progress->writes.finished(outcome, now())) announcer_.patchFailed(patch);

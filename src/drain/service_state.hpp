@@ -6,6 +6,8 @@
 #include <unordered_map>
 
 #include "node_view.hpp"
+#include "planned/rolls.hpp"
+#include "reports/listings.hpp"
 #include "reports/owned_pods.hpp"
 #include "slots/breakers.hpp"
 #include "slots/drain_starts.hpp"
@@ -19,6 +21,8 @@ namespace draino::drain {
 struct ReconciledNode {
   LimitUsage usage;
   Health health = Health::Healthy;
+  /// What its triggers count it for.
+  LimitUsage tallies;
   /// An acting policy's trigger fires.
   bool triggered = false;
   std::unique_ptr<NodeProgress> progress;
@@ -39,11 +43,13 @@ struct ServiceState {
   LimitCounters counters{changes};
   Breakers breakers{cluster.settings().limits, changes};
   DrainStarts drainStarts{changes};
+  Rolls rolls{cluster, changes};
   Reservations reservations{cluster, changes};
   PodWrites podWrites{changes};
   /// The UIDs of the pods whose surge or handshake a recyclePods waits for.
   std::multiset<std::string> recycledPods;
   OwnedPods ownedPods;
+  Listings listings;
 
   /// Null if the node is unknown, or needs none.
   NodeProgress* progressOf(const std::string& node) const {

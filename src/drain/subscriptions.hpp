@@ -12,7 +12,7 @@ namespace draino::drain {
 
 /// An answer that is kept, and must be worked out again when a topic that it read changes.
 struct Subscriber {
-  enum class Kind : std::uint8_t { Triggers, Decision, Placement, Recycling, Pods };
+  enum class Kind : std::uint8_t { Triggers, Decision, Placement, Recycling, Pods, Repairs };
 
   Kind kind = Kind::Decision;
   /// Of a node; for Recycling, of a policy.

@@ -28,6 +28,12 @@ struct Topic {
     Selection,
     /// By namespace: its PodDisruptionBudgets.
     Pdbs,
+    /// By namespace: which pods its budgets cover. By `NAMESPACE/NAME`: whether one can ever allow a disruption.
+    PdbTerms,
+    /// By the key of its start: a roll has begun, or an outdated node has gone.
+    Roll,
+    /// By node: its remediations. With no name, whether they can be read.
+    Remediations,
     /// By `NAMESPACE/NAME`: a Deployment, or one of its pods.
     Deployment,
     /// By namespace: its Services. With no name, all of them, or whether they and the Deployments are current.
@@ -90,6 +96,14 @@ enum class Step : std::uint8_t {
   Evict,
   /// Evict a pod for recyclePods.
   Recycle,
+  /// Cordon a node for planned work, and begin its drain, in one patch.
+  StartPlanned,
+  /// The same, where someone else has cordoned it.
+  TakeForPlanned,
+  /// Take a drain slot for planned work on a node that is taken. It is asked besides the step itself.
+  PlannedSlot,
+  /// Start an action, or send what it needs.
+  Act,
 };
 
 /// A limit keeps the policy from the step.

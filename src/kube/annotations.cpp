@@ -1,36 +1,17 @@
 #include "draino/kube/annotations.hpp"
 
-#include <fmt/core.h>
+#include <algorithm>
+#include <array>
 
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/kube/lease.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/selector.hpp"
+#include "stored_values.hpp"
 
 namespace draino::kube {
 namespace {
-
-constexpr int kFormatVersion = 1;
-
-void checkFormatVersion(const Json& root) {
-  const std::int64_t version = root["version"].required().integer();
-  if (version == kFormatVersion) return;
-  throw Malformed(fmt::format("version {} is not known: this release reads version {}", version, kFormatVersion));
-}
-
-model::WallTime storedTime(const Json& value) {
-  const auto time = value.time();
-  // An offset can push a time out of the years that can be written back.
-  value.expect(time && model::parseTimestamp(model::formatTimestamp(*time)), "an RFC 3339 time");
-  return *time;
-}
-
-int storedCount(const Json& value, int fallback) {
-  const int count = value.int32(fallback);
-  value.expect(count >= 0 && count <= 1'000'000'000, "a count");
-  return count;
-}
 
 model::NodeState storedState(const Json& value) {
   const auto state = model::parseNodeState(value.view());
@@ -38,10 +19,34 @@ model::NodeState storedState(const Json& value) {
   return *state;
 }
 
-model::Duration storedDuration(const Json& value) {
-  const auto wait = model::parseDuration(value.view());
-  value.expect(static_cast<bool>(wait), "a duration");
-  return *wait;
+/// In the order of Repair::Stage.
+constexpr auto kStageNames = std::to_array<std::string_view>({"running", "escalating", "succeeded", "failed"});
+
+model::Repair readRepair(const Json& json) {
+  const auto* stage = std::ranges::find(kStageNames, json["stage"].view());
+  json["stage"].expect(stage != kStageNames.end(), "a known stage");
+  json["actions"].expect(json["actions"].size() > 0, "a list of actions");
+  return {.actions = json["actions"].texts(),
+          .stage = static_cast<model::Repair::Stage>(stage - kStageNames.begin()),
+          .startedAt = storedTime(json["startedAt"]),
+          .bootId = json["bootID"].text(),
+          .versions = json["versions"].text(),
+          .annotations = json["annotations"].texts(),
+          .sawUnwell = json["sawUnwell"].flag(),
+          .created = json["created"].flag(),
+          .problem = json["problem"].text()};
+}
+
+void writeRepair(JsonWriter& json, const model::Repair& repair) {
+  json.beginObject("repair").array("actions", repair.actions);
+  json.field("stage", kStageNames.at(static_cast<std::size_t>(repair.stage)));
+  json.field("startedAt", model::formatPreciseTimestamp(repair.startedAt));
+  json.field("bootID", repair.bootId).field("versions", repair.versions);
+  if (!repair.annotations.empty()) json.array("annotations", repair.annotations);
+  if (repair.sawUnwell) json.field("sawUnwell", true);
+  if (repair.created) json.field("created", true);
+  if (!repair.problem.empty()) json.field("problem", repair.problem);
+  json.endObject();
 }
 
 model::Record readRecord(const Json& root) {
@@ -63,16 +68,25 @@ model::Record readRecord(const Json& root) {
   if (const Json time = root["blockedAt"]) record.blockedAt = storedTime(time);
   record.timesBlocked = storedCount(root["timesBlocked"], 0);
   record.step = root["step"].text();
-  root["askedAt"].forEachMember(
-      [&](std::string_view uid, const Json& time) { record.askedAt.emplace(uid, storedTime(time)); });
+  record.askedAt = storedTimes(root["askedAt"]);
+  record.planned = root["planned"].flag();
+  record.work = root["work"].texts();
+  record.request = root["request"].text();
+  if (const Json repair = root["repair"]) record.repair = readRepair(repair);
+  record.quarantined = root["quarantined"].flag();
+  record.excludedFromLoadBalancers = root["excludedFromLoadBalancers"].flag();
+  record.podsAtStart = storedCount(root["podsAtStart"], 0);
   return record;
 }
 
 model::Handover readHandover(const Json& root) {
   checkFormatVersion(root);
   model::Handover handover;
-  root["lastDrainStarts"].forEachMember(
-      [&](std::string_view policy, const Json& time) { handover.lastDrainStarts.emplace(policy, storedTime(time)); });
+  handover.lastDrainStarts = storedTimes(root["lastDrainStarts"]);
+  root["rolls"].forEachMember([&](std::string_view key, const Json& roll) {
+    handover.rolls[std::string(key)] = {storedTime(roll["since"]),
+                                        static_cast<std::size_t>(storedCount(roll["total"], 0))};
+  });
   root["trippedZones"].forEach([&](const Json& zone) { handover.trippedZones.insert(zone.text()); });
   return handover;
 }
@@ -85,12 +99,6 @@ model::Detachment readDetachment(const Json& root) {
   root["hash"].expect(!model::checkLabelValue(detachment.hash), "a label's value");
   root["replicaSet"].expect(detachment.replicaSet.ends_with('-' + detachment.hash), "a name that ends in the hash");
   return detachment;
-}
-
-void writeTimes(JsonWriter& json, std::string_view name, const std::map<std::string, model::WallTime>& times) {
-  json.beginObject(name);
-  for (const auto& [key, time] : times) json.field(key, model::formatPreciseTimestamp(time));
-  json.endObject();
 }
 
 }  // namespace
@@ -116,6 +124,13 @@ std::string encodeRecord(const model::Record& record) {
   if (record.timesBlocked != 0) json.field("timesBlocked", record.timesBlocked);
   if (!record.step.empty()) json.field("step", record.step);
   if (!record.askedAt.empty()) writeTimes(json, "askedAt", record.askedAt);
+  if (record.planned) json.field("planned", true);
+  if (!record.work.empty()) json.array("work", record.work);
+  if (!record.request.empty()) json.field("request", record.request);
+  if (record.repair) writeRepair(json, *record.repair);
+  if (record.quarantined) json.field("quarantined", true);
+  if (record.excludedFromLoadBalancers) json.field("excludedFromLoadBalancers", true);
+  if (record.podsAtStart != 0) json.field("podsAtStart", record.podsAtStart);
   return json.endObject().take();
 }
 
@@ -126,7 +141,15 @@ model::Result<model::Record> decodeRecord(std::string_view text) {
 std::string encodeHandover(const model::Handover& handover) {
   JsonWriter json;
   writeTimes(json.beginObject().field("version", kFormatVersion), "lastDrainStarts", handover.lastDrainStarts);
-  return json.array("trippedZones", handover.trippedZones).endObject().take();
+  json.array("trippedZones", handover.trippedZones);
+  if (!handover.rolls.empty()) {
+    json.beginObject("rolls");
+    for (const auto& [key, roll] : handover.rolls) {
+      json.beginObject(key).field("since", model::formatTimestamp(roll.since)).field("total", roll.total).endObject();
+    }
+    json.endObject();
+  }
+  return json.endObject().take();
 }
 
 model::Result<model::Handover> decodeHandover(std::string_view text) {

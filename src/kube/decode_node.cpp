@@ -17,7 +17,31 @@ model::Condition decodeCondition(const Json& condition) {
 }
 
 model::Taint decodeTaint(const Json& taint) {
-  return {taint["key"].text(), taint["value"].text(), taint["effect"].text()};
+  return {taint["key"].text(), taint["value"].text(), taint["effect"].text(), taint["timeAdded"].text()};
+}
+
+template <class Target, class Decode>
+void readStored(const Json& text, Decode decode, Target& target, std::string& error) {
+  if (!text) return;
+  if (auto value = decode(text.view())) {
+    target = std::move(*value);
+  } else {
+    error = value.error().message;
+  }
+}
+
+void readMaintenance(const Json& annotations, model::Node& node) {
+  namespace names = model::names;
+  model::Maintenance& found = node.maintenance;
+  readStored(annotations[names::kRequest], decodeRequest, found.request, found.requestError);
+  readStored(annotations[names::kHistory], decodeHistory, found.history, found.historyError);
+  readStored(annotations[names::kDone], decodeDoneWork, found.done, found.doneError);
+  found.releaseRequested = annotations[names::kRelease].view() == "true";
+  found.taintedBy = annotations[names::kTaintedBy].text();
+  if (!node.record || !node.record->repair) return;
+  for (const std::string& key : node.record->repair->annotations) {
+    if (const Json value = annotations[key]) found.marks.set(key, value.text());
+  }
 }
 
 void readNodeAnnotations(const Json& annotations, model::Node& node) {
@@ -25,13 +49,8 @@ void readNodeAnnotations(const Json& annotations, model::Node& node) {
   node.ignored = node.labels.has(names::kIgnore, "true") || annotations[names::kIgnore].view() == "true";
   node.retryRequested = annotations[names::kDrainRetry].view() == "true";
   node.legacyConditions = annotations[names::kLegacyConditions].text();
-  const Json text = annotations[names::kRecord];
-  if (!text) return;
-  if (auto record = decodeRecord(text.view())) {
-    node.record = std::move(*record);
-  } else {
-    node.recordError = record.error().message;
-  }
+  readStored(annotations[names::kRecord], decodeRecord, node.record, node.recordError);
+  readMaintenance(annotations, node);
 }
 
 void readOwnCondition(const Json& condition, model::DrainConditions& own) {
@@ -59,6 +78,10 @@ model::Node decodeNode(const Json& object) {
   node.conditions = object["status"]["conditions"].map(decodeCondition);
   node.allocatable = decodeResources(object["status"]["allocatable"]);
   object["status"]["conditions"].forEach([&](const Json& each) { readOwnCondition(each, node.drainConditions); });
+  const Json info = object["status"]["nodeInfo"];
+  node.info = {info["bootID"].text(), info["kubeletVersion"].text(), info["kernelVersion"].text(),
+               info["osImage"].text()};
+  node.deleting = static_cast<bool>(metadata["deletionTimestamp"]);
   readNodeAnnotations(metadata["annotations"], node);
   return node;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "draino/kube/json.hpp"
+#include "draino/kube/json_writer.hpp"
 #include "draino/model/text.hpp"
 
 namespace draino::kube {
@@ -72,6 +73,12 @@ std::string scopedTarget(const Resource& resource, const Scope& scope) {
 
 void addParameter(std::string& target, std::string_view name, std::string_view value) {
   target += fmt::format("{}{}={}", target.find('?') == std::string::npos ? '?' : '&', name, percentEncode(value));
+}
+
+std::string deleteOptionsBody(std::string_view uid) {
+  JsonWriter json;
+  json.beginObject().field("apiVersion", "v1").field("kind", "DeleteOptions");
+  return json.beginObject("preconditions").field("uid", uid).endObject().endObject().take();
 }
 
 std::string failureLine(std::string_view verb, std::string_view resource, std::string_view cause) {

@@ -16,6 +16,9 @@ std::string objectPath(std::string_view apiVersion, std::string_view ns, std::st
 std::string scopedTarget(const Resource& resource, const Scope& scope);
 void addParameter(std::string& target, std::string_view name, std::string_view value);
 
+/// Deletes only the object with this UID.
+std::string deleteOptionsBody(std::string_view uid);
+
 /// "cannot VERB RESOURCE: CAUSE".
 std::string failureLine(std::string_view verb, std::string_view resource, std::string_view cause);
 /// The status code and what the body says about it, on one line.

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "draino/kube/annotations.hpp"
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
+#include "node_patch.hpp"
 #include "pod_patch.hpp"
 #include "protocol.hpp"
 
@@ -32,7 +32,8 @@ Outcome plainOutcome(const Reply& reply) {
   return {.kind = outcomeKind(reply),
           .message = reply.message,
           .retryAfter = reply.status == 429 ? throttlePause(reply.retryAfter) : model::Duration::zero(),
-          .lasting = reply.denied || reply.status == 400 || reply.status == 403 || reply.status == 422};
+          .lasting = reply.denied || reply.status == 400 || reply.status == 403 || reply.status == 422,
+          .forbidden = reply.status == 403 && !reply.denied};
 }
 
 Outcome patchOutcome(const Reply& reply) {
@@ -65,24 +66,6 @@ Outcome evictionOutcome(const Reply& reply) {
 Outcome eventOutcome(const Reply& reply) {
   // The name is ours alone, so it exists only if the request was sent twice.
   return reply.status == 409 && !reply.denied ? Outcome{} : plainOutcome(reply);
-}
-
-std::string nodePatchBody(const model::NodePatch& patch) {
-  namespace names = model::names;
-  JsonWriter json;
-  json.beginObject().beginObject("metadata").field("resourceVersion", patch.resourceVersion);
-  json.beginObject("labels").key(names::kState);
-  patch.record ? json.value(model::toString(patch.record->state)) : json.null();
-  json.endObject().beginObject("annotations").key(names::kRecord);
-  patch.record ? json.value(encodeRecord(*patch.record)) : json.null();
-  if (patch.clearRetryRequest) json.key(names::kDrainRetry).null();
-  if (patch.legacyConditions) {
-    json.key(names::kLegacyConditions);
-    patch.legacyConditions->empty() ? json.null() : json.value(*patch.legacyConditions);
-  }
-  json.endObject().endObject();
-  if (patch.unschedulable) json.beginObject("spec").field("unschedulable", *patch.unschedulable).endObject();
-  return json.endObject().take();
 }
 
 std::string conditionsBody(const std::string& resourceVersion, const model::DrainConditions& conditions,
@@ -161,9 +144,23 @@ void Writer::patchNode(const model::NodePatch& patch, Done done, StillWanted sti
   write({.verb = "patch",
          .resource = "nodes",
          .http = {"PATCH", objectPath("v1", "", "nodes", patch.node), kMergePatchType, nodePatchBody(patch)},
+         .priority = patch.leavesRecord ? Priority::Status : Priority::Urgent,
+         .stillWanted = std::move(stillWanted),
+         .ns = patch.tenant},
+        patchOutcome, std::move(done));
+}
+
+void Writer::deleteNode(const std::string& node, const std::string& uid, Done done, StillWanted stillWanted) {
+  write({.verb = "delete",
+         .resource = "nodes",
+         .http = {"DELETE", objectPath("v1", "", "nodes", node), kJsonType, deleteOptionsBody(uid)},
          .priority = Priority::Urgent,
          .stillWanted = std::move(stillWanted)},
-        patchOutcome, std::move(done));
+        plainOutcome, std::move(done));
+}
+
+void Writer::send(Request request, Done done) {
+  write(std::move(request), plainOutcome, std::move(done));
 }
 
 void Writer::setNodeConditions(const std::string& node, const std::string& resourceVersion,

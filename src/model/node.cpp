@@ -3,6 +3,27 @@
 #include "draino/model/names.hpp"
 
 namespace draino::model {
+namespace {
+
+void applyAnnotations(const NodePatch& patch, Maintenance& target) {
+  for (const auto& [key, value] : patch.annotations) value ? target.marks.set(key, *value) : target.marks.erase(key);
+  if (patch.taints) target.taintedBy = patch.taintedBy;
+  if (patch.history) {
+    target.history = *patch.history;
+    target.historyError.clear();
+  }
+  if (patch.done) {
+    target.done = *patch.done;
+    target.doneError.clear();
+  }
+  if (patch.request || patch.clearRequest) {
+    target.request = patch.request;
+    target.requestError.clear();
+  }
+  target.releaseRequested = patch.releaseRequested.value_or(target.releaseRequested);
+}
+
+}  // namespace
 
 std::string_view toString(ConditionStatus status) {
   switch (status) {
@@ -29,6 +50,10 @@ void NodePatch::applyTo(Node& target) const {
   target.unschedulable = unschedulable.value_or(target.unschedulable);
   target.legacyConditions = legacyConditions.value_or(target.legacyConditions);
   target.retryRequested &= !clearRetryRequest;
+  for (const auto& [key, value] : labels) value ? target.labels.set(key, *value) : target.labels.erase(key);
+  if (taints) target.taints = *taints;
+  applyAnnotations(*this, target.maintenance);
+  if (leavesRecord) return;
   target.record = record;
   if (record) {
     target.labels.set(std::string(names::kState), std::string(toString(record->state)));

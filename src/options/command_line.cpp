@@ -36,7 +36,7 @@ model::Result<std::vector<std::string>> respell(std::span<const Flag> flags, con
   const std::size_t equals = arg.find('=');
   const bool hasValue = equals != std::string::npos;
   const std::string name = arg.substr(2, hasValue ? equals - 2 : equals);
-  const bool negated = name.starts_with("no-");
+  const bool negated = name.starts_with("no-") && flagNamed(flags, name) == nullptr;
   const Flag* flag = flagNamed(flags, negated ? name.substr(3) : name);
   if (flag == nullptr) return unknownFlag(flags, name);
   const bool isSwitch = flag->shape == Flag::Shape::Switch;

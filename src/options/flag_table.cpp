@@ -86,6 +86,16 @@ std::optional<Error> storeListen(std::string_view text, ServiceOptions& options)
   return std::nullopt;
 }
 
+std::optional<Error> storeActions(std::string_view text, policy::Settings& settings) {
+  auto actions = policy::parseActions(text);
+  if (!actions) return actions.error();
+  for (policy::Action& action : *actions) {
+    if (settings.action(action.name) != nullptr) return Error{"two actions are named " + quote(action.name)};
+    settings.actions.push_back(std::move(action));
+  }
+  return std::nullopt;
+}
+
 /// Collects flags under one heading of --help after another.
 class FlagTable {
  public:
@@ -166,6 +176,13 @@ void addPodFlags(FlagTable& table, policy::Settings& settings) {
                  "How long a drain waits for evicted pods' volumes to detach");
 }
 
+void addActionFlags(FlagTable& table, policy::Settings& settings) {
+  table.group("After the drain");
+  const auto store = [&settings](const std::string& text) { return storeActions(text, settings); };
+  table.add("action", "YAML", store, "Define an action, such as {name: replace, deleteNode: true}").flag.shape =
+      Flag::Shape::List;
+}
+
 void addProcessFlags(FlagTable& table, ServiceOptions& options) {
   policy::Settings& settings = options.settings;
   table.group("Leader election");
@@ -214,6 +231,7 @@ std::vector<OwnFlag> ownFlags(ServiceOptions& options) {
   addTenancyFlags(table, options.settings);
   addLimitFlags(table, options.settings);
   addPodFlags(table, options.settings);
+  addActionFlags(table, options.settings);
   addProcessFlags(table, options);
   return table.take();
 }

@@ -140,6 +140,11 @@ std::optional<model::Error> checkTogether(ServiceOptions& options) {
                     model::formatDuration(options.retryPeriod))};
   }
   const policy::Settings& settings = options.settings;
+  for (const std::string& action : settings.defaults.afterDrain) {
+    if (const auto refusal = policy::refusalOfAction(action, {}, {}, settings)) {
+      return model::Error{"--after-drain: " + *refusal};
+    }
+  }
   if (settings.defaults.forceDeleteAfter && !settings.allowForceDelete) {
     options.warnings.emplace_back("--force-delete-after has no effect without --allow-force-delete");
   }

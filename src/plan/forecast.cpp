@@ -16,8 +16,10 @@ using drain::ReasonKind;
 using drain::Why;
 
 /// A hold that neither time nor the end of another drain lifts.
-bool isLasting(Why why) {
-  return drain::isOfKind(why, {ReasonKind::Gate, ReasonKind::CordonLimit});
+bool isLasting(const drain::NodeReport& report) {
+  // Planned work gives its cordons back.
+  return drain::isOfKind(report.reason.why, {ReasonKind::Gate}) ||
+         (drain::isOfKind(report.reason.why, {ReasonKind::CordonLimit}) && !report.planned);
 }
 
 Action actionOf(Why why, const AppliedPatches& applied) {
@@ -71,13 +73,18 @@ void setObstacle(NodeForecast& node, const drain::DrainPlan& plan, bool waitsFor
   const drain::NodeReport& report = node.report;
   std::vector<std::string> obstacles;
   const Why why = report.reason.why;
-  if (why == Why::Blocked || (isLasting(why) && why != Why::Capacity)) obstacles.push_back(report.reason.text);
+  if (why == Why::Blocked || (isLasting(report) && why != Why::Capacity && why != Why::PodsStay)) {
+    obstacles.push_back(report.reason.text);
+  }
   const auto staying = std::ranges::count_if(
       plan.pods, [](const drain::PodReport& pod) { return pod.occupies && pod.action != PodAction::Evict; });
   if (staying > 0) obstacles.push_back(staying == 1 ? "1 pod stays" : fmt::format("{} pods stay", staying));
   if (plan.otherPodsStaying > 0)
     obstacles.push_back(fmt::format("pods of other namespaces stay ({})", plan.otherPodsStaying));
-  if (plan.refusedByBudget) obstacles.emplace_back("a PodDisruptionBudget refuses an eviction");
+  // By a node's turn in planned work, a budget that is merely spent has opened again.
+  const bool refused =
+      report.planned && !report.state ? why == Why::PodsStay && obstacles.empty() : plan.refusedByBudget;
+  if (refused) obstacles.emplace_back("a PodDisruptionBudget refuses an eviction");
   const capacity::Verdict fits = plan.placement.verdict();
   node.goesAhead = obstacles.empty() && fits != capacity::Verdict::Yes && !waitsForRoom;
   if (fits == capacity::Verdict::No) obstacles.emplace_back("not every pod fits elsewhere");
@@ -120,12 +127,12 @@ class NodeReader {
     if (!plan) return;
     node.pods = podsOf(*plan);
     node.fits = plan->placement.verdict();
-    const bool checks = policyOf(inputs_, run_, report.policy).capacityCheck == policy::CapacityCheck::Require;
+    const bool checks = policyOf(inputs_, run_, report.policy).needsRoom(report.planned);
     setObstacle(node, *plan,
                 checks && !drain::isOfKind(why, {ReasonKind::Drain}) && run_.nodes().at(report.name).ready());
     node.destinations = std::move(plan->placement.destinations);
-    // The engine has booked the room of a drain that has started.
-    if (report.state == model::NodeState::Draining || why == Why::Capacity) return;
+    // The engine has booked the room of a drain that has started, and planned work gives it back node by node.
+    if (report.state == model::NodeState::Draining || why == Why::Capacity || report.planned) return;
     for (const capacity::PodPlacement& placed : plan->placement.pods) {
       if (placed.reservation) taken_.push_back(*placed.reservation);
     }
@@ -219,6 +226,18 @@ NodeForecast forecastOf(drain::Prospect prospect) {
   return node;
 }
 
+void numberTurns(std::vector<NodeForecast>& nodes) {
+  std::vector<NodeForecast*> planned;
+  for (NodeForecast& node : nodes) {
+    if (node.report.planned) planned.push_back(&node);
+  }
+  std::ranges::sort(planned, {}, [](const NodeForecast* node) {
+    return std::tuple(!node->report.state, node->report.createdAt, node->report.name);
+  });
+  std::map<std::string, std::size_t> turns;
+  for (NodeForecast* node : planned) node->turn = ++turns[node->report.policy];
+}
+
 Forecast forecast(const Inputs& inputs, const Overrides& overrides) {
   const OfflineRun run(inputs, overrides);
   Forecast result{
@@ -229,6 +248,7 @@ Forecast forecast(const Inputs& inputs, const Overrides& overrides) {
       if (shortfall && shortfall->missingKind) result.missedKinds.insert(*shortfall->missingKind);
     }
   }
+  numberTurns(result.nodes);
   result.caveats = caveatsOf(result);
   return result;
 }

@@ -6,6 +6,7 @@
 
 #include "audit_tally.hpp"
 #include "draino/model/text.hpp"
+#include "node_errand.hpp"
 #include "prospect.hpp"
 
 namespace draino::plan {
@@ -38,6 +39,14 @@ class Inquiry::Impl {
         answer_{question_.id},
         tally_(settings.allowPodPatch),
         inForce_(ns, drain::Survey::Reader::Tenant) {
+    if (std::optional<model::DrainRequest>& asked = question_.request) {
+      asked->id = question_.id;
+      asked->ns = ns;
+    }
+    if (NodeErrand::answers(question_.command)) {
+      errand_.emplace(engine, ns_, question_);
+      return;
+    }
     for (const std::string& node : question_.nodes) {
       // The same words whether or not it exists.
       if (!engine.isVisibleTo(ns, node)) {
@@ -46,7 +55,7 @@ class Inquiry::Impl {
       }
     }
     if (question_.config && answer_.refusal.empty()) tryConfig(settings);
-    inForce_.suppose(question_.nodes);
+    inForce_.suppose(question_.nodes, question_.request);
     done_ = !answer_.refusal.empty() || !answer_.errors.empty();
   }
 
@@ -58,6 +67,8 @@ class Inquiry::Impl {
     cursor_ = engine_.nodeAfter(cursor_).value_or("");
     if (cursor_.empty()) {
       done_ = !std::exchange(counting_, false);
+    } else if (errand_) {
+      errand_->lookAt(cursor_);
     } else if (counting_) {
       engine_.countSelected(*tried_, cursor_);
     } else if (question_.command == Question::Command::Plan) {
@@ -75,7 +86,11 @@ class Inquiry::Impl {
       answer_.notes.emplace_back(
           "this is about some of the nodes only, as the service bounds its work on one question");
     }
-    question_.command == Question::Command::Plan ? finishPlan() : finishAudit();
+    if (errand_) {
+      errand_->finish(answer_);
+    } else {
+      question_.command == Question::Command::Plan ? finishPlan() : finishAudit();
+    }
     return std::move(answer_);
   }
 
@@ -94,6 +109,7 @@ class Inquiry::Impl {
   }
 
   void planNode() {
+    if (question_.request && !question_.nodes.contains(cursor_)) return;
     if (auto prospect = engine_.prospect(tried_ ? *tried_ : inForce_, cursor_)) {
       keepWorstPods(after_.nodes.emplace_back(forecastOf(std::move(*prospect))));
       noteIfGranted(cursor_);
@@ -118,6 +134,7 @@ class Inquiry::Impl {
     // A namespace that only says how its pods move needs no grant.
     if (tried_ ? !after_.tenants[ns_].config.policies.empty() : !report.policies.empty()) {
       answer_.notes.insert(answer_.notes.end(), report.problems.begin(), report.problems.end());
+      if (!tried_) answer_.notes.insert(answer_.notes.end(), report.errors.begin(), report.errors.end());
     }
     if (tried_ && done_) {
       before_.tenants[ns_] = {.config = engine_.configOf(ns_), .report = std::move(report)};
@@ -127,6 +144,7 @@ class Inquiry::Impl {
     if (after_.nodes.size() > 1 && (tried_ || !question_.nodes.empty())) {
       answer_.notes.emplace_back("each node is judged alone, against the limits and the room as they are now");
     }
+    numberTurns(after_.nodes);
     answer_.nodes = std::move(after_.nodes);
     // Those that decide the exit status come first, as the answer may be cut.
     std::ranges::stable_sort(answer_.nodes, {}, [&](const NodeForecast& node) {
@@ -148,6 +166,7 @@ class Inquiry::Impl {
   AuditTally tally_;
   drain::Survey inForce_;
   std::optional<drain::Survey> tried_;
+  std::optional<NodeErrand> errand_;
   Forecast before_;
   Forecast after_;
   std::string cursor_;

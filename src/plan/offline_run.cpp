@@ -27,6 +27,7 @@ OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool ac
   feedObjects(inputs);
   feedTenants(inputs, overrides);
   for (const std::string& node : overrides.triggeredNodes) engine_.supposeTriggered(node);
+  engine_.beginRollsAtOnce();
   engine_.takeOver(inputs.handover);
   if (!acts) {
     engine_.step(false);
@@ -102,7 +103,7 @@ void OfflineRun::apply(const model::NodePatch& patch) {
   applied.uncordoned |= patch.unschedulable == false;
   const auto drains = [](const auto& record) { return record && record->state == model::NodeState::Draining; };
   applied.startedDrain |= drains(patch.record) && !drains(node.record);
-  applied.released = !patch.record;
+  if (!patch.leavesRecord) applied.released = !patch.record;
 
   node.resourceVersion += '+';
   patch.applyTo(node);

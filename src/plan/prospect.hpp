@@ -7,5 +7,7 @@ namespace draino::plan {
 
 /// In the same words as a node of an offline run.
 NodeForecast forecastOf(drain::Prospect prospect);
+/// Gives each node of planned work its place in its policy's order.
+void numberTurns(std::vector<NodeForecast>& nodes);
 
 }  // namespace draino::plan

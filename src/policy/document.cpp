@@ -138,6 +138,7 @@ std::vector<std::string_view> keyNames() {
 TenantPolicy::TenantPolicy(Reader& reader, const std::string& ns, const Settings& settings)
     : reader_(reader), settings_(settings), policy_(settings.defaults) {
   policy_.ns = ns;
+  policy_.inheritsAfterDrain = true;
   policy_.maxGracePeriod = std::min(policy_.maxGracePeriod, settings.gracePeriodLimit);
 }
 
@@ -184,10 +185,16 @@ Policy TenantPolicy::finish(std::size_t offset) {
                   "add nodeSelector, nodeLabels or nodeLabelExpr; nodeSelector: \"*\" is every granted node");
   }
   if (!policy_.hasTrigger() && !hasBadTrigger_) {
-    reader_.error(offset, "the policy has no trigger", "add conditions, taints or heartbeatTimeout");
+    reader_.error(offset, "the policy has no trigger", "add conditions, taints, heartbeatTimeout or roll");
   }
   if (policy_.skipDrain && !policy_.recyclePods.empty()) {
     reader_.warning(offset, "recyclePods: has no effect under skipDrain", "remove one of the two");
+  }
+  if (policy_.skipDrain && !policy_.afterDrain.empty() && !policy_.inheritsAfterDrain) {
+    reader_.warning(offset, "afterDrain: has no effect under skipDrain", "remove one of the two");
+  }
+  if (policy_.planned && policy_.conditions.empty() && policy_.taints.empty()) {
+    reader_.warning(offset, "planned: has no effect without conditions or taints", "remove it");
   }
   reader_.count(policy_, settings_.defaults, offset);
   // A copy, whose lists have no spare capacity: it is kept for as long as it is in force.

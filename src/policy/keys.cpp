@@ -27,7 +27,7 @@ void readNodeLabelExpr(Reader& reader, const Node& node, Policy& policy) {
 }
 
 void readHeartbeatTimeout(Reader& reader, const Node& node, Policy& policy) {
-  if (isWord(node, "off") || isWord(node, "never") || isWord(node, "false")) return;
+  if (isOff(node)) return;
   if (!reader.into(policy.heartbeatTimeout, node, model::parseDuration)) return;
   if (*policy.heartbeatTimeout == model::Duration::zero()) {
     reader.error(node.offset, "a timeout of 0 would drain every node", "write off, or a duration such as 2m");
@@ -167,6 +167,28 @@ constexpr auto kKeys = std::to_array<Key>({
      .manual = "Trigger: the node's Lease has not been renewed for this long", .example = "2m",
      .read = readHeartbeatTimeout, .write = [](const Policy& p) { return writeDurationOr(p.heartbeatTimeout, "off"); }},
 
+    {.name = "roll", .flag = "roll", .role = Role::Trigger, .type = "rollName",
+     .help = "Drain each node once, under this name",
+     .manual = "Planned trigger: each node that exists when the name is first seen is [drained once](maintenance.md)",
+     .example = "kernel-2026-12",
+     .read = readRoll, .write = [](const Policy& p) { return p.roll.empty() ? Node() : Node::string(p.roll); }},
+
+    {.name = "maxNodeAge", .flag = "max-node-age", .role = Role::Trigger, .type = "durationOrOff",
+     .help = "Drain nodes that are older than this", .manual = "Planned trigger: the node is older than this",
+     .example = "30d",
+     .read = readMaxNodeAge, .write = [](const Policy& p) { return writeDurationOr(p.maxNodeAge, "off"); }},
+
+    {.name = "outdated", .flag = "outdated", .role = Role::Trigger, .type = "outdated",
+     .help = "Drain nodes whose kubelet, kernel or image is outdated",
+     .manual = "Planned trigger: any [test](maintenance.md#versions) of `kubeletVersion`, `kernelVersion` or `osImage` "
+               "holds",
+     .example = "{kernelVersion: '<6.12'}", .read = readOutdated, .write = writeOutdated},
+
+    {.name = "planned", .flag = "planned", .shape = Switch, .role = Role::TriggerOption, .type = "boolean",
+     .help = "Treat the conditions and taints as planned work",
+     .manual = "`conditions` and `taints` ask for [planned work](maintenance.md), and are no faults", .example = "true",
+     .read = readMember<&Policy::planned, parseSwitch>, .write = writeSwitch<&Policy::planned>},
+
     {.name = "protectedPodAnnotations", .flag = "protected-pod-annotation", .shape = List, .type = "strings",
      .help = "Never evict pods with this annotation",
      .manual = "Pods with such an annotation, `key` or `key=value`, are never evicted",
@@ -249,6 +271,22 @@ constexpr auto kKeys = std::to_array<Key>({
      .help = "Whether pods must fit elsewhere first: require, prefer or off",
      .manual = "Whether the pods must [fit elsewhere](capacity.md) first: `require`, `prefer` or `off`",
      .example = "require", .read = readMember<&Policy::capacityCheck, parseCapacityCheck>, .write = writeCapacityCheck},
+
+    {.name = "afterDrain", .flag = "after-drain", .shape = List, .type = "actionNames",
+     .help = "Action to run on a drained node, if those before it fail",
+     .manual = "The [actions](repair.md) to try on a drained node, in order, until one works", .example = "reboot",
+     .read = readAfterDrain, .write = [](const Policy& p) { return writeList(p.afterDrain, Node::string); }},
+
+    {.name = "quarantine", .flag = "quarantine", .type = "quarantine",
+     .help = "Keep a node drained once it has failed so often",
+     .manual = "A node that is cordoned for a fault so often [stays drained](repair.md#quarantine)",
+     .example = "{after: 3, within: 7d}", .read = readQuarantine, .write = writeQuarantine},
+
+    {.name = "excludeFromLoadBalancers", .flag = "exclude-from-load-balancers", .shape = Switch, .type = "boolean",
+     .help = "Keep external load balancers off a node while it is taken",
+     .manual = "A node has the label `node.kubernetes.io/exclude-from-external-load-balancers` while it is taken",
+     .example = "true", .read = readMember<&Policy::excludeFromLoadBalancers, parseSwitch>,
+     .write = writeSwitch<&Policy::excludeFromLoadBalancers>},
 
     {.name = "recyclePods", .flag = "recycle-pod", .shape = List, .role = Role::Trigger, .type = "recycleRules",
      .help = "Evict matching pods once they are older than maxAge",

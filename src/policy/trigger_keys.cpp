@@ -174,6 +174,7 @@ model::Result<TaintTrigger> parseTaint(std::string_view text) {
   if (key == model::names::kUnschedulableTaint) {
     return model::Error{fmt::format("the service's own cordon sets {}, so this trigger would never clear", key)};
   }
+  if (key == model::names::kOutdatedTaint) return model::Error{fmt::format("{} is the service's own taint", key)};
   TaintTrigger trigger{std::string(key), std::optional<std::string>(value), std::nullopt};
   if (!effect) return trigger;
   for (const char* known : {"NoSchedule", "PreferNoSchedule", "NoExecute"}) {

@@ -21,6 +21,14 @@ yaml::Node writeSelector(const model::Selector& selector);
 void readConditions(Reader& reader, const yaml::Node& node, Policy& policy);
 void readTaints(Reader& reader, const yaml::Node& node, Policy& policy);
 
+void readRoll(Reader& reader, const yaml::Node& node, Policy& policy);
+void readMaxNodeAge(Reader& reader, const yaml::Node& node, Policy& policy);
+void readOutdated(Reader& reader, const yaml::Node& node, Policy& policy);
+yaml::Node writeOutdated(const Policy& policy);
+void readAfterDrain(Reader& reader, const yaml::Node& node, Policy& policy);
+void readQuarantine(Reader& reader, const yaml::Node& node, Policy& policy);
+yaml::Node writeQuarantine(const Policy& policy);
+
 void readProtectedAnnotations(Reader& reader, const yaml::Node& node, Policy& policy);
 void readProtectedPods(Reader& reader, const yaml::Node& node, Policy& policy);
 /// Each part may be null. `scans` is as for PatternPool::get.
@@ -50,6 +58,11 @@ inline Halves cutAt(std::string_view text, char separator) {
 
 inline bool isWord(const yaml::Node& node, std::string_view word) {
   return node.isScalar() && model::lowerCase(model::trim(node.text)) == word;
+}
+
+/// Tools that read YAML 1.1 rewrite a bare `off` as `false`.
+inline bool isOff(const yaml::Node& node) {
+  return isWord(node, "off") || isWord(node, "never") || isWord(node, "false");
 }
 
 template <class Items, class Write>

@@ -40,6 +40,12 @@ const std::vector<NoticeCounter>& noticeCounters() {
         {"forced", PodForceDeleted},
         {"refused", EvictionRefused},
         {"failed", EvictionFailed}}},
+      {"draino_actions_total",
+       "Actions that started, worked, failed with another to follow, or failed as the last.",
+       {{"started", ActionStarted},
+        {"succeeded", ActionSucceeded},
+        {"escalated", ActionFailed},
+        {"failed", RepairFailed}}},
   };
   return counters;
 }
@@ -63,6 +69,8 @@ void addNodeGauges(Families& families, const controller::Overview& overview) {
   using Counts = std::map<std::pair<std::string, std::string>, std::size_t>;
   Counts states;
   Counts holds;
+  Counts steps;
+  for (const auto step : {model::kRepairing, model::kFailed, model::kQuarantined}) steps[{"", std::string(step)}] = 0;
   for (const char* state : {"held", "cordoned", "draining", "blocked", "drained", "incomplete", "overridden"}) {
     states[{"", state}] = 0;
   }
@@ -75,6 +83,8 @@ void addNodeGauges(Families& families, const controller::Overview& overview) {
     const bool held =
         drain::isHold(node.reason.why) && (node.reason.why != drain::Why::ForeignRecord || !node.triggered.empty());
     if (node.state || held) ++states[{tenant, std::string(node.stateName())}];
+    // Whoever can annotate a node can write any step.
+    if (steps.contains({"", node.step})) ++steps[{tenant, node.step}];
     if (held) ++holds[{tenant, std::string(drain::toString(node.reason.why))}];
   }
   const auto add = [&](const char* name, const char* help, const char* label, const Counts& counts) {
@@ -83,6 +93,7 @@ void addNodeGauges(Families& families, const controller::Overview& overview) {
   };
   add("draino_nodes", "Nodes in each state. Only the leader counts any.", "state", states);
   add("draino_held_nodes", "Nodes that are held back, by reason. Only the leader counts any.", "reason", holds);
+  add("draino_node_steps", "Nodes at each step after their drain. Only the leader counts any.", "step", steps);
 }
 
 void addGauges(Families& families, const controller::Overview& overview) {

@@ -64,7 +64,10 @@ class ClusterViewBuilder {
   }
 
   Tenant tenant(const std::string& ns, const plan::TenantForecast& forecast) const {
-    Tenant entry{.ns = ns, .accepted = forecast.config.errors.empty(), .warnings = forecast.report.problems};
+    Tenant entry{.ns = ns,
+                 .accepted = forecast.config.errors.empty() && forecast.report.errors.empty(),
+                 .errors = forecast.report.errors,
+                 .warnings = forecast.report.problems};
     for (const policy::Diagnostic& error : forecast.config.errors) entry.errors.push_back(error.text());
     for (const policy::Diagnostic& warning : forecast.config.warnings) entry.warnings.push_back(warning.text());
     for (const policy::Policy& policy : forecast.config.policies) {
@@ -109,9 +112,12 @@ class ClusterViewBuilder {
     for (const Policy& policy : status->second.policies) {
       if (policy.id != node.policy) continue;
       const auto found = std::ranges::find(policy.nodes, node.name, &Node::name);
-      if (found != policy.nodes.end() && found->state == node.state) return &*found;
+      if (found != policy.nodes.end() && found->state == node.state && found->step == node.step) return &*found;
     }
-    return nullptr;
+    const auto found = std::ranges::find(status->second.requests, node.name, &Node::name);
+    const bool same =
+        found != status->second.requests.end() && found->policy == node.policy && found->state == node.state;
+    return same ? &*found : nullptr;
   }
 
   Node node(const model::Node& source, bool detailed) const {
@@ -132,6 +138,7 @@ class ClusterViewBuilder {
     entry.triggers = report.triggers;
     entry.pods = forecast->pods;
     entry.reason = forecast->reason;
+    entry.why = toString(report.reason.why);
     if (record != nullptr) {
       entry.record = *record;
       entry.step = record->step;

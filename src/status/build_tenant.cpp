@@ -10,7 +10,6 @@ namespace draino::status {
 namespace {
 
 constexpr std::size_t kMostFindings = 20;
-constexpr std::size_t kMostNodesPerPolicy = 50;
 constexpr std::size_t kMostFindingBytes = 600;
 constexpr std::size_t kMostReasonBytes = 2000;
 
@@ -25,30 +24,23 @@ std::vector<std::string> findingTexts(std::vector<std::string> texts, const Find
   return texts;
 }
 
-/// Those that need a person come first, since the list may be cut.
-int urgency(const drain::NodeReport* node) {
-  if (node->state == model::NodeState::Blocked || node->state == model::NodeState::Incomplete) return 0;
-  if (node->state == model::NodeState::Draining) return 1;
-  return node->state ? 2 : 3;
+Node nodeForTenant(const std::string& ns, const std::string& policy, const drain::NodeReport& node,
+                   std::size_t mostReasonBytes) {
+  const auto others = std::ranges::count_if(node.pods, [&](const drain::PodReport& pod) { return pod.ns != ns; });
+  return {.name = node.name,
+          .state = std::string(node.stateName()),
+          .policy = policy,
+          .reason = model::printable(node.describe(ns), mostReasonBytes),
+          .otherPods = static_cast<std::size_t>(others),
+          .step = model::printable(node.step, 64)};
 }
 
 Policy policyForTenant(const std::string& ns, const drain::PolicyReport& report) {
   Policy policy = policyView(report);
   policy.recycling = model::printable(policy.recycling, kMostFindingBytes);
-  std::vector<const drain::NodeReport*> listed;
-  listed.reserve(report.nodes.size());
-  for (const drain::NodeReport& node : report.nodes) listed.push_back(&node);
-  std::ranges::stable_sort(listed, {}, urgency);
-  listed.resize(std::min(listed.size(), kMostNodesPerPolicy));
-  policy.moreNodes = report.nodes.size() - listed.size();
-  for (const drain::NodeReport* node : listed) {
-    const auto others = std::ranges::count_if(node->pods, [&](const drain::PodReport& pod) { return pod.ns != ns; });
-    policy.nodes.push_back({.name = node->name,
-                            .state = std::string(node->stateName()),
-                            .policy = report.id,
-                            .reason = model::printable(node->describe(ns), kMostReasonBytes),
-                            .otherPods = static_cast<std::size_t>(others),
-                            .step = node->step});
+  policy.moreNodes = report.moreNodes;
+  for (const drain::NodeReport& node : report.nodes) {
+    policy.nodes.push_back(nodeForTenant(ns, report.id, node, kMostReasonBytes));
   }
   return policy;
 }
@@ -64,9 +56,13 @@ Findings Findings::of(const std::vector<policy::Diagnostic>& diagnostics) {
 }
 
 Tenant buildForTenant(const std::string& ns, const Verdict& verdict, const drain::TenantReport& report) {
-  Tenant tenant{ns, verdict.accepted(), findingTexts({}, verdict.errors),
+  Tenant tenant{ns, verdict.accepted() && report.errors.empty(), findingTexts(report.errors, verdict.errors),
                 findingTexts(report.problems, verdict.warnings)};
   for (const drain::PolicyReport& policy : report.policies) tenant.policies.push_back(policyForTenant(ns, policy));
+  for (const drain::NodeReport& node : report.requests) {
+    tenant.requests.push_back(nodeForTenant(ns, model::requestPolicyId(ns), node, kMostFindingBytes));
+    tenant.requests.back().why = toString(node.reason.why);
+  }
   tenant.pods = report.pods;
   tenant.morePods = report.morePods;
   for (drain::OwnedPod& pod : *tenant.pods) pod.reason = model::printable(pod.reason, kMostFindingBytes);

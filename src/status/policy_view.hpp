@@ -10,7 +10,8 @@ inline Policy policyView(const drain::PolicyReport& report) {
           .name = report.name,
           .selectedNodes = report.selectedNodes,
           .outsideGrant = report.outsideGrant,
-          .recycling = report.recycling};
+          .recycling = report.recycling,
+          .roll = report.roll};
 }
 
 }  // namespace draino::status

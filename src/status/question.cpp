@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "draino/kube/annotations.hpp"
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/selector.hpp"
@@ -22,6 +23,16 @@ constexpr std::size_t kMostListBytes = std::size_t{36} * 1024;
 constexpr std::size_t kMostChangeBytes = std::size_t{8} * 1024;
 constexpr std::size_t kMostTextBytes = std::size_t{10} * 1024;
 constexpr std::size_t kMostNodeBytes = std::size_t{12} * 1024;
+constexpr std::size_t kLongestSelector = 1024;
+
+/// In the order of Question::Command.
+constexpr auto kCommandNames = std::to_array<std::string_view>({"plan", "audit", "history", "drain", "release"});
+
+template <class T>
+T orThrow(model::Result<T> result) {
+  if (!result) throw kube::Malformed(result.error().message);
+  return std::move(*result);
+}
 
 JsonWriter beginMessage(std::string_view id) {
   JsonWriter json;
@@ -77,6 +88,8 @@ void writeNodeForecast(JsonWriter& json, const plan::NodeForecast& node) {
   json.field("reason", model::printable(node.reason, 1200)).field("why", toString(report.reason.why));
   json.field("fits", toString(node.fits)).field("cordons", node.cordons);
   json.field("obstacle", model::printable(node.obstacle, 600)).field("goesAhead", node.goesAhead);
+  if (node.turn > 0) json.field("order", node.turn);
+  if (!report.actions.empty()) json.array("actions", report.actions);
   writeWithin(json, "triggers", report.triggers, json.text().size() + 1024, writeText);
   json.field("morePods", node.morePods + writeWithin(json, "pods", node.pods, kMostNodeBytes, writePodForecast));
   json.endObject();
@@ -90,7 +103,9 @@ plan::NodeForecast readNodeForecast(const Json& json) {
       .report = {.name = json["name"].text(),
                  .policy = json["policy"].text(),
                  .reason = {why == drain::kReasons.end() ? drain::Why::Writing : why->why},
-                 .triggers = json["triggers"].texts()},
+                 .triggers = json["triggers"].texts(),
+                 .planned = json.has("order"),
+                 .actions = json["actions"].texts()},
       .action = readWord(json["action"], {Action::None, Action::Drain, Action::Cordon, Action::Hold, Action::Uncordon}),
       .reason = json["reason"].text(),
       .cordons = json["cordons"].flag(),
@@ -98,7 +113,36 @@ plan::NodeForecast readNodeForecast(const Json& json) {
       .obstacle = json["obstacle"].text(),
       .goesAhead = json["goesAhead"].flag(),
       .pods = json["pods"].map(readPodForecast),
-      .morePods = readCount(json["morePods"])};
+      .morePods = readCount(json["morePods"]),
+      .turn = readCount(json["order"])};
+}
+
+void writeStanding(JsonWriter& json, const plan::NodeStanding& node) {
+  json.beginObject().field("name", node.name);
+  if (!node.state.empty()) {
+    json.field("state", node.state).field("step", model::printable(node.step, 64)).field("planned", node.planned);
+    json.field("triggers", model::printable(node.triggers, 100));
+    json.field("cordonedFor", model::printable(node.cordonedFor, 64));
+  }
+  if (node.request) json.field("request", *node.request);
+  if (node.releasing) json.field("releasing", true);
+  if (!node.history.empty()) json.field("history", kube::encodeHistory(node.history));
+  if (!node.historyError.empty()) json.field("historyError", model::printable(node.historyError));
+  json.endObject();
+}
+
+plan::NodeStanding readStanding(const Json& json) {
+  plan::NodeStanding node{.name = json["name"].text(),
+                          .state = json["state"].text(),
+                          .step = json["step"].text(),
+                          .triggers = json["triggers"].text(),
+                          .planned = json["planned"].flag(),
+                          .cordonedFor = json["cordonedFor"].text(),
+                          .releasing = json["releasing"].flag(),
+                          .historyError = json["historyError"].text()};
+  if (json["request"]) node.request = json["request"].text();
+  if (json["history"]) node.history = orThrow(kube::decodeHistory(json["history"].view()));
+  return node;
 }
 
 void writeChange(JsonWriter& json, const plan::Change& change) {
@@ -125,9 +169,11 @@ plan::AuditFinding readFinding(const Json& json) {
 
 std::string encode(const plan::Question& question) {
   JsonWriter json = beginMessage(question.id);
-  json.field("command", std::string_view(question.command == plan::Question::Command::Audit ? "audit" : "plan"));
+  json.field("command", kCommandNames.at(static_cast<std::size_t>(question.command)));
   if (!question.nodes.empty()) json.array("nodes", question.nodes);
   if (question.config) json.object("config", *question.config);
+  if (question.selector) json.field("selector", model::formatSelector(*question.selector));
+  if (question.request) json.field("request", kube::encodeRequest(*question.request));
   return json.endObject().take();
 }
 
@@ -135,14 +181,24 @@ model::Result<plan::Question> decodeQuestion(std::string_view text) {
   if (text.size() > kMostQuestionBytes) return model::Error{"it is too large"};
   return kube::decodeText(std::string(text), [](const Json& json) {
     expectKnownVersion(json);
-    const std::string_view command = json["command"].view();
-    json["command"].expect(command == "plan" || command == "audit", "plan or audit");
+    const auto* command = std::ranges::find(kCommandNames, json["command"].view());
+    json["command"].expect(command != kCommandNames.end(), "plan, audit, history, drain or release");
     json["nodes"].expect(json["nodes"].size() <= kMostAskedNodes, "a short list");
     const std::vector<std::string> nodes = json["nodes"].texts();
-    return plan::Question{.id = json["id"].text(),
-                          .command = command == "plan" ? plan::Question::Command::Plan : plan::Question::Command::Audit,
-                          .nodes = {nodes.begin(), nodes.end()},
-                          .config = json["config"] ? std::optional(json["config"].labels()) : std::nullopt};
+    plan::Question question{.id = json["id"].text(),
+                            .command = static_cast<plan::Question::Command>(command - kCommandNames.begin()),
+                            .nodes = {nodes.begin(), nodes.end()},
+                            .config = json["config"] ? std::optional(json["config"].labels()) : std::nullopt};
+    if (const Json selector = json["selector"]) {
+      selector.expect(selector.view().size() <= kLongestSelector, "a short selector");
+      question.selector = orThrow(model::parseSelector(selector.view()));
+    }
+    if (json["request"] || question.command == plan::Question::Command::Drain) {
+      question.request = orThrow(kube::decodeRequest(json["request"].required().view()));
+      json["request"].expect(question.request->reason.size() <= model::kLongestRequestReason,
+                             "one with a short reason");
+    }
+    return question;
   });
 }
 
@@ -158,6 +214,9 @@ std::string encode(const plan::Answer& answer) {
   if (answer.changes)
     noteLeftOut(writeWithin(json, "changes", *answer.changes, kMostChangeBytes, writeChange), "changes");
   noteLeftOut(writeWithin(json, "nodes", answer.nodes, kMostListBytes, writeNodeForecast), "nodes");
+  if (!answer.standings.empty()) {
+    noteLeftOut(writeWithin(json, "standings", answer.standings, kMostListBytes, writeStanding), "nodes");
+  }
   json.beginObject("audit").field("nodes", answer.audit.nodes).field("drainable", answer.audit.drainable);
   noteLeftOut(writeWithin(json, "findings", answer.audit.findings, kMostListBytes, writeFinding), "findings");
   json.endObject();
@@ -178,7 +237,8 @@ model::Result<plan::Answer> decodeAnswer(std::string_view text) {
         .notes = json["notes"].texts(),
         .nodes = json["nodes"].map(readNodeForecast),
         .changes = json["changes"] ? std::optional(json["changes"].map(readChange)) : std::nullopt,
-        .audit = {readCount(audit["nodes"]), readCount(audit["drainable"]), audit["findings"].map(readFinding)}};
+        .audit = {readCount(audit["nodes"]), readCount(audit["drainable"]), audit["findings"].map(readFinding)},
+        .standings = json["standings"].map(readStanding)};
   });
 }
 

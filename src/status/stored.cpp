@@ -20,12 +20,14 @@ void writeNode(kube::JsonWriter& json, const Node& node) {
   json.beginObject().field("name", node.name).field("state", node.state).field("reason", node.reason);
   if (node.otherPods > 0) json.field("otherPods", node.otherPods);
   if (!node.step.empty()) json.field("step", node.step);
+  if (!node.why.empty()) json.field("why", node.why);
   json.endObject();
 }
 
 Node readNode(const kube::Json& json, const std::string& policy) {
   Node node{json["name"].text(), json["state"].text(), policy, json["reason"].text(), readCount(json["otherPods"])};
   node.step = json["step"].text();
+  node.why = json["why"].text();
   // A release from before `otherPods` stored only these words, which mean at least one.
   if (node.otherPods == 0 && node.reason.ends_with(" of other namespaces")) node.otherPods = 1;
   return node;
@@ -40,7 +42,17 @@ void writePolicy(kube::JsonWriter& json, const Policy& policy) {
   json.endArray();
   if (const std::size_t more = policy.moreNodes + policy.nodes.size() - listed; more > 0) json.field("moreNodes", more);
   if (!policy.recycling.empty()) json.field("recycling", policy.recycling);
+  if (const std::optional<drain::RollReport>& roll = policy.roll) {
+    json.beginObject("roll").field("name", roll->name).field("done", roll->done).field("total", roll->total);
+    json.field("halted", roll->halted).endObject();
+  }
   json.endObject();
+}
+
+std::optional<drain::RollReport> readRoll(const kube::Json& json) {
+  if (!json) return std::nullopt;
+  return drain::RollReport{json["name"].text(), readCount(json["done"]), readCount(json["total"]),
+                           json["halted"].flag()};
 }
 
 Policy readPolicy(const kube::Json& json, const std::string& ns) {
@@ -51,7 +63,8 @@ Policy readPolicy(const kube::Json& json, const std::string& ns) {
           .outsideGrant = readCount(json["outsideGrant"]),
           .recycling = json["recycling"].text(),
           .nodes = json["nodes"].map([&](const kube::Json& node) { return readNode(node, id); }),
-          .moreNodes = readCount(json["moreNodes"])};
+          .moreNodes = readCount(json["moreNodes"]),
+          .roll = readRoll(json["roll"])};
 }
 
 void writePods(kube::JsonWriter& json, const std::vector<drain::OwnedPod>& pods, std::size_t morePods) {
@@ -87,6 +100,13 @@ std::string encode(const Tenant& tenant, const kube::Installation& writer) {
   writeVerdict(json.beginObject(), tenant);
   json.array("warnings", tenant.warnings);
   if (tenant.pods) writePods(json, *tenant.pods, tenant.morePods);
+  if (!tenant.requests.empty()) {
+    json.beginArray("requests");
+    for (const Node& node : tenant.requests) {
+      if (json.text().size() < kMostStatusBytes) writeNode(json, node);
+    }
+    json.endArray();
+  }
   json.beginArray("configs");
   for (const Policy& policy : tenant.policies) writePolicy(json, policy);
   json.endArray().beginObject("installation").field("namespace", writer.ns).field("name", writer.name);
@@ -104,6 +124,8 @@ std::optional<Tenant> decode(const model::ConfigMap& configMap) {
     tenant.warnings = json["warnings"].texts();
     tenant.policies = json["configs"].map([&](const kube::Json& policy) { return readPolicy(policy, configMap.ns); });
     if (json["pods"]) tenant.pods = json["pods"].map(readOwnedPod);
+    const std::string requester = model::requestPolicyId(configMap.ns);
+    tenant.requests = json["requests"].map([&](const kube::Json& node) { return readNode(node, requester); });
     tenant.morePods = readCount(json["morePods"]);
     tenant.updatedAt = json["updatedAt"].time();
     return tenant;

@@ -1,1 +1,1 @@
-draino_test(scenarios draino::drain draino::options)
+draino_test(scenarios draino::drain draino::kube draino::plan draino::options)

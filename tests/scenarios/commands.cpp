@@ -9,6 +9,7 @@
 #include "draino/model/names.hpp"
 #include "draino/model/quantity.hpp"
 #include "draino/model/text.hpp"
+#include "maintenance_commands.hpp"
 #include "owner_commands.hpp"
 #include "words.hpp"
 
@@ -241,7 +242,7 @@ void runCommand(Stage& stage, const std::string& line) {
   const std::vector<std::string_view> parts = model::split(line, ' ');
   const Words words(parts.begin(), parts.end());
   const std::string& verb = words.at(0);
-  if (runCheck(stage, words) || runOwnerCheck(stage, words)) return;
+  if (runCheck(stage, words) || runOwnerCheck(stage, words) || runMaintenanceCheck(stage, words)) return;
   // Nothing but the engine's own alarm may wake it.
   if (verb == "wait") return stage.wait(duration(words.at(1)));
   if (verb == "flags" || verb == "restart") {
@@ -274,7 +275,7 @@ void runCommand(Stage& stage, const std::string& line) {
     stage.held.insert(words.at(1));
   } else if (verb == "release") {
     stage.release(words.at(1));
-  } else if (!runOwnerCommand(stage, words)) {
+  } else if (!runOwnerCommand(stage, words) && !runMaintenanceCommand(stage, words)) {
     runOnEach(stage, words);
   }
   stage.settle();

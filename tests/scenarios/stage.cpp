@@ -22,7 +22,17 @@ auto valuesOf(const Map& map) {
 
 std::string describe(const model::Node& before, const model::NodePatch& patch) {
   if (!patch.record) return patch.unschedulable ? "uncordoned" : "released";
-  const std::string state(patch.record->step.empty() ? model::toString(patch.record->state) : patch.record->step);
+  std::string state(patch.record->step.empty() ? model::toString(patch.record->state) : patch.record->step);
+  if (state == model::kQuarantined) state = fmt::format("{} ({})", model::toString(patch.record->state), state);
+  if (!before.record && patch.record->planned) return fmt::format("{} as planned by {}", state, patch.record->policy);
+  if (before.record && before.record->cordonedAt != patch.record->cordonedAt) {
+    return fmt::format("{} anew for {}", state, patch.record->policy);
+  }
+  const std::optional<model::Repair>& repair = patch.record->repair;
+  if (patch.record->isAt(model::Repair::Stage::Escalating) && before.record->repair != repair) return "escalates";
+  if (repair && (!before.record->repair || before.record->repair->actions != repair->actions)) {
+    return "runs " + repair->actions.back();
+  }
   if (!before.record) return fmt::format("{} by {}", patch.unschedulable ? "cordoned" : "taken", patch.record->policy);
   if (before.record->policy != patch.record->policy) return fmt::format("{} for {}", state, patch.record->policy);
   return before.record->state == patch.record->state && before.record->step == patch.record->step ? "amended" : state;
@@ -43,6 +53,7 @@ void Stage::restart() {
   unsentPatches_.clear();
   unsentEvictions_.clear();
   unsentPodPatches_.clear();
+  unsentCalls_.clear();
   unreadLeases_.clear();
   unsavedHandover_.reset();
   held.clear();
@@ -57,6 +68,8 @@ void Stage::restart() {
   engine->replace(services);
   engine->setAccess(drain::SurgeKind::Deployments, drain::Access::Current);
   engine->setAccess(drain::SurgeKind::Services, drain::Access::Current);
+  engine->replace(remediationKind(), valuesOf(remediations));
+  engine->setAccess(remediationKind(), drain::Access::Current);
   for (const auto& [ns, text] : policies) loadPolicy(ns);
   engine->replace(valuesOf(namespaces));
   engine->replace(valuesOf(leases));
@@ -151,6 +164,7 @@ bool Stage::step() {
   unsentPatches_.insert(unsentPatches_.end(), actions.patches.begin(), actions.patches.end());
   unsentEvictions_.insert(unsentEvictions_.end(), actions.evictions.begin(), actions.evictions.end());
   unsentPodPatches_.insert(unsentPodPatches_.end(), actions.podPatches.begin(), actions.podPatches.end());
+  unsentCalls_.insert(unsentCalls_.end(), actions.repairCalls.begin(), actions.repairCalls.end());
   if (actions.handover) unsavedHandover_ = actions.handover;
   unreadLeases_.insert(unreadLeases_.end(), actions.heartbeatsToRead.begin(), actions.heartbeatsToRead.end());
 
@@ -161,10 +175,11 @@ bool Stage::step() {
     busy = true;
   }
   if (!held.contains("writes")) {
-    busy |= !unsentPatches_.empty() || !unsentEvictions_.empty() || !unsentPodPatches_.empty();
+    busy |= !unsentPatches_.empty() || !unsentEvictions_.empty() || !unsentPodPatches_.empty() || !unsentCalls_.empty();
     for (const model::NodePatch& patch : std::exchange(unsentPatches_, {})) send(patch);
     for (const model::Eviction& eviction : std::exchange(unsentEvictions_, {})) send(eviction);
     for (const model::PodPatch& patch : std::exchange(unsentPodPatches_, {})) send(patch);
+    for (const model::RepairCall& call : std::exchange(unsentCalls_, {})) send(call);
   }
   return busy;
 }
@@ -208,7 +223,8 @@ model::Outcome Stage::apply(const model::NodePatch& patch) {
     note(patch.node + " conflict");
     return {Kind::Conflict};
   }
-  note(patch.node + ' ' + describe(node, patch));
+  if (!patch.leavesRecord) note(patch.node + ' ' + describe(node, patch));
+  if (patch.leavesRecord && showsTaints) note(patch.node + (patch.taintedBy.empty() ? " untainted" : " tainted"));
   patch.applyTo(node);
   publish(node);
   return reply.empty() ? model::Outcome{.resourceVersion = node.resourceVersion} : model::Outcome{Kind::Unknown, "cut"};

@@ -35,6 +35,8 @@ class Stage {
   void removePod(const std::string& key);
   void putBudget(model::Pdb budget);
   void loadPolicy(const std::string& ns);
+  /// The kind that the first action with a template makes. Empty if there is none.
+  std::string remediationKind() const;
   void release(const std::string& what);
   /// Of etcd. Restoring it takes nodes, pods and versions back, and the engine lists them afresh.
   void snapshot();
@@ -60,6 +62,11 @@ class Stage {
   std::vector<model::Service> services;
   /// If set, the words with which the server refuses every patch of a pod.
   std::string podPatchRefusal;
+  /// By node. All are of one kind.
+  std::map<std::string, model::Remediation> remediations;
+  /// If set, the words with which the server refuses every call of an action.
+  std::string callRefusal;
+  bool showsTaints = false;
   std::set<std::string> held;
   std::string nextReply;
   std::vector<std::string> notices;
@@ -69,6 +76,8 @@ class Stage {
   void send(const model::NodePatch& patch);
   void send(const model::Eviction& eviction);
   void send(const model::PodPatch& patch);
+  void send(const model::RepairCall& call);
+  model::Outcome apply(const model::RepairCall& call);
   model::Outcome apply(const model::PodPatch& patch);
   model::Outcome apply(const model::NodePatch& patch);
   model::Outcome apply(const model::Eviction& eviction);
@@ -84,6 +93,7 @@ class Stage {
   std::deque<model::NodePatch> unsentPatches_;
   std::deque<model::Eviction> unsentEvictions_;
   std::deque<model::PodPatch> unsentPodPatches_;
+  std::deque<model::RepairCall> unsentCalls_;
   std::vector<std::string> unreadLeases_;
   std::optional<model::Instant> wakeAt_;
   int version_ = 0;

@@ -45,6 +45,16 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Nodes of {{ or $labels.tenant "the platform" }} are held back by {{ $labels.reason }}.
+      - alert: DrainoRepairFailed
+        expr: sum by (job, tenant) (draino_node_steps{job="draino", step="failed"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: No action has repaired a node of {{ or $labels.tenant "the platform" }}. It waits for drainoctl release.
+      - alert: DrainoNodeQuarantined
+        expr: sum by (job, tenant) (draino_node_steps{job="draino", step="quarantined"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A node of {{ or $labels.tenant "the platform" }} fails too often. It waits for drainoctl release.
       - alert: DrainoConfigRejected
         expr: min by (job, tenant) (draino_config_accepted{job="draino"}) == 0
         for: 15m

@@ -3,18 +3,26 @@
 #
 #   keys:     for a map or an object, the keys that may be set, changed and removed
 #   removals: the keys that may only be removed
-#   items:    for a list, the items that may be added, changed and removed, and the field that names them
+#   marks:    the keys that may be removed, or set to one of these values. Those of `actions` are added
+#   items:    for a list, the items that may be added, changed and removed: the field that names them, and what else
+#             they must have
 #   onlyWith: the value without which the role has no right to fence
 nodes:
   resources: [nodes, nodes/status]
   keys:
     metadata.labels: [draino/state]
-    metadata.annotations: [draino/record, draino.planet.com/conditions]
+    # The last two for tenants, which may not patch nodes themselves.
+    metadata.annotations:
+      [draino/record, draino.planet.com/conditions, draino/history, draino/done, draino/tainted-by, draino/request,
+       draino/release]
     spec: [unschedulable]
+  marks:
+    metadata.labels: {node.kubernetes.io/exclude-from-external-load-balancers: ["true"]}
   removals:
     metadata.annotations: [draino/drain-retry]
   items:
     status.conditions: {namedBy: type, names: [DrainScheduled, DrainInProgress, Drained]}
+    spec.taints: {namedBy: key, names: [draino/outdated], having: {effect: PreferNoSchedule}}
 
 configMaps:
   resources: [configmaps]

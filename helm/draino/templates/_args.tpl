@@ -24,6 +24,10 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "nodeLabelExpr" "node-label-expr"
   "taints" "taint"
   "heartbeatTimeout" "heartbeat-timeout"
+  "roll" "roll"
+  "maxNodeAge" "max-node-age"
+  "outdated" "outdated"
+  "planned" "planned"
   "protectedPodAnnotations" "protected-pod-annotation"
   "protectedPods" "protected-pod"
   "maxGracePeriod" "max-grace-period"
@@ -40,6 +44,9 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "uncordonAfter" "uncordon-after"
   "forceDeleteAfter" "force-delete-after"
   "capacityCheck" "capacity-check"
+  "afterDrain" "after-drain"
+  "quarantine" "quarantine"
+  "excludeFromLoadBalancers" "exclude-from-load-balancers"
   "recyclePods" "recycle-pod"
 }}
 {{- range $key, $value := . }}
@@ -72,6 +79,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{/* Stops the install for an extra argument that the service would refuse, or that the role or the probes rely on. */}}
 {{- define "draino.checkExtraArgs" }}
 {{- $owned := dict
+  "--action" "set actions, which also grants the rights"
   "--allow-pod-patch" "set allowPodPatch, which also grants the rights"
   "--config-name" "set configName"
   "--leader-election-token-name" "set leaderElection.tokenName"
@@ -94,6 +102,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{- $election := .Values.leaderElection }}
 {{- include "draino.checkExtraArgs" .Values.extraArgs }}
 {{- include "draino.flags" (dict
+  "action" .Values.actions
   "allowForceDelete" .Values.allowForceDelete
   "allowPodPatch" .Values.allowPodPatch
   "clusterMaxConcurrentDrains" $limits.maxConcurrentDrains

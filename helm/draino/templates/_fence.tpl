@@ -55,9 +55,28 @@ variables:
       {{ $old }}.filter(k, !(k in {{ $new }}) && !(k in {{ concat $keys (get $removals $path | default list) | toJson }}))
   {{- end }}
 validations:
+  {{- if .deletes }}
+  - expression: >-
+      request.operation == 'UPDATE' || (request.operation == 'DELETE' &&
+      {{ include "draino.fence.field" (list "oldObject" "spec.unschedulable" "false") }} == true &&
+      'draino/record' in {{ include "draino.fence.field" (list "oldObject" "metadata.annotations" "{}") }})
+    reason: Forbidden
+    message: draino may not create this, and may delete only a node that it has taken
+  {{- else }}
   - expression: request.operation == 'UPDATE'
     reason: Forbidden
     message: draino may neither create nor delete this
+  {{- end }}
+  {{- range $path, $marks := .marks }}
+  {{- $id := printf "at_%s" (replace "." "_" $path) }}
+  {{- range $key, $values := $marks }}
+  {{- $new := printf "variables.new_%s[%s]" $id (toJson $key) }}
+  {{- $check := printf "request.operation != 'UPDATE' || !(%s in variables.new_%s) || %s in %s || (%s in variables.old_%s && variables.old_%s[%s] == %s)" (toJson $key) $id $new (toJson $values) (toJson $key) $id $id (toJson $key) $new }}
+  - expression: {{ toJson $check }}
+    reason: Forbidden
+    message: draino may not give {{ $key }} this value
+  {{- end }}
+  {{- end }}
   {{- range $path, $_ := $open }}
   {{- $id := printf "at_%s" (replace "." "_" $path) }}
   - expression: >-
@@ -70,7 +89,11 @@ validations:
       'draino may not change {{ with $path }}{{ . }}.{{ end }}' + string(variables.trespasses_{{ $id }}[0])
   {{- end }}
   {{- range $path, $own := $items }}
-  {{- $others := printf "filter(each, !(each.%s in %s))" $own.namedBy (toJson $own.names) }}
+  {{- $isOwn := printf "each.%s in %s" $own.namedBy (toJson $own.names) }}
+  {{- range $field, $value := $own.having }}
+  {{- $isOwn = printf "%s && each.%s == %s" $isOwn $field (toJson $value) }}
+  {{- end }}
+  {{- $others := printf "filter(each, !(%s))" $isOwn }}
   - expression: >-
       request.operation != 'UPDATE' ||
       {{ include "draino.fence.field" (list "object" $path "[]") }}.{{ $others }} ==

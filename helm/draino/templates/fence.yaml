@@ -3,6 +3,10 @@
 {{- $alsoAllowed := dig "alsoAllow" dict (.Values.fence | default dict) }}
 {{- range $kind, $allowed := .Files.Get "files/fence.yaml" | fromYaml }}
 {{- if or (not $allowed.onlyWith) (get $.Values ($allowed.onlyWith | default "")) }}
+{{- if eq $kind "nodes" }}{{ include "draino.fence.addActions" (list $ $allowed) }}{{ end }}
+{{- range $path, $marks := $allowed.marks }}
+{{- $_ := set $allowed.keys $path (concat (get $allowed.keys $path) (keys $marks | sortAlpha)) }}
+{{- end }}
 {{- range $map, $keys := get $alsoAllowed $kind | default dict }}
 {{- $path := printf "metadata.%s" $map }}
 {{- $_ := set $allowed.keys $path (concat (get $allowed.keys $path | default list) $keys) }}

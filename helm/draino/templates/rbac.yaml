@@ -28,6 +28,11 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch, patch]
+  {{- if include "draino.deletesNodes" . }}
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [delete]
+  {{- end }}
   - apiGroups: [""]
     resources: [nodes/status]
     verbs: [patch]

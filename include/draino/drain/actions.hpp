@@ -12,6 +12,7 @@
 #include "draino/model/node.hpp"
 #include "draino/model/pod.hpp"
 #include "draino/model/record.hpp"
+#include "draino/model/remediation.hpp"
 #include "draino/model/time.hpp"
 
 namespace draino::drain {
@@ -48,6 +49,15 @@ struct Notice {
     PodPatchRefused,
     ProtectionExpires,
     VolumeDetachTimedOut,
+    ActionStarted,
+    ActionSucceeded,
+    ActionFailed,
+    RepairFailed,
+    RemediationWriteFailed,
+    NodeQuarantined,
+    RequestDamaged,
+    HistoryDamaged,
+    TaintFailed,
     BreakerTripped,
     BreakerReset,
   };
@@ -100,6 +110,15 @@ inline constexpr auto kNotices = std::to_array<NoticeInfo>({
     {Notice::Kind::PodPatchRefused, "PodPatchRefused", Severity::Error},
     {Notice::Kind::ProtectionExpires, "ProtectionExpires", Severity::Warning},
     {Notice::Kind::VolumeDetachTimedOut, "VolumeDetachTimedOut", Severity::Warning},
+    {Notice::Kind::ActionStarted, "ActionStarted"},
+    {Notice::Kind::ActionSucceeded, "ActionSucceeded"},
+    {Notice::Kind::ActionFailed, "ActionFailed", Severity::Warning},
+    {Notice::Kind::RepairFailed, "RepairFailed", Severity::Warning},
+    {Notice::Kind::RemediationWriteFailed, "RemediationWriteFailed", Severity::Error},
+    {Notice::Kind::NodeQuarantined, "NodeQuarantined", Severity::Warning},
+    {Notice::Kind::RequestDamaged, "RequestDamaged", Severity::Warning},
+    {Notice::Kind::HistoryDamaged, "HistoryDamaged", Severity::Warning},
+    {Notice::Kind::TaintFailed, "TaintFailed", Severity::Error},
     {Notice::Kind::BreakerTripped, "BreakerTripped", Severity::Warning},
     {Notice::Kind::BreakerReset, "BreakerReset"},
 });
@@ -112,11 +131,12 @@ constexpr std::string_view toString(Notice::Kind kind) {
   return infoOf(kind).reason;
 }
 
-/// One step's work. The driver reports back the outcome of every patch and eviction, exactly once.
+/// One step's work. The driver reports back the outcome of every patch, eviction and call, exactly once.
 struct Actions {
   std::vector<model::NodePatch> patches;
   std::vector<model::Eviction> evictions;
   std::vector<model::PodPatch> podPatches;
+  std::vector<model::RepairCall> repairCalls;
   /// Nodes that seem silent. The driver reads each one's Lease afresh, and answers with Engine::heartbeatRead. After
   /// setHeartbeatsLive(false) no answer is owed, and none may be given, for what was asked before.
   std::vector<std::string> heartbeatsToRead;

@@ -32,9 +32,9 @@ enum class SurgeKind : std::uint8_t { Deployments, Services };
 /// Whether what the engine holds of a kind can be acted on.
 enum class Access : std::uint8_t {
   Current,
-  /// Surges wait.
+  /// What depends on it waits.
   Stale,
-  /// Surges are off.
+  /// What depends on it is off.
   Forbidden,
 };
 
@@ -89,6 +89,12 @@ class Engine {
   /// Each kind starts Stale.
   void setAccess(SurgeKind kind, Access access);
 
+  /// `kind` is a RemediationTemplate::madeKind(). Each starts Stale.
+  void replace(const std::string& kind, std::vector<model::Remediation> remediations);
+  void put(model::Remediation remediation);
+  void remove(const model::Remediation& remediation);
+  void setAccess(const std::string& kind, Access access);
+
   void replace(const std::vector<model::Heartbeat>& heartbeats);
   void put(const model::Heartbeat& heartbeat);
   void remove(const model::Heartbeat& heartbeat);
@@ -108,6 +114,8 @@ class Engine {
   /// For a plan, after the nodes and policies: every policy that selects the node and has a trigger for nodes fires on
   /// it. If there is none, a policy made of the default settings does.
   void supposeTriggered(const std::string& node);
+  /// For a plan, in which no time passes.
+  void beginRollsAtOnce();
 
   /// Starts a term as leader, with what the last one left.
   void takeOver(const model::Handover& handover);
@@ -121,15 +129,21 @@ class Engine {
   bool stillWanted(const model::NodePatch& patch);
   bool stillWanted(const model::Eviction& eviction);
   bool stillWanted(const model::PodPatch& patch);
+  bool stillWanted(const model::RepairCall& call);
   void finished(const model::NodePatch& patch, const model::Outcome& outcome);
   void finished(const model::Eviction& eviction, const model::Outcome& outcome);
   void finished(const model::PodPatch& patch, const model::Outcome& outcome);
+  void finished(const model::RepairCall& call, const model::Outcome& outcome);
 
   /// The reports are as of the last step that could act.
   ClusterReport clusterReport() const;
   /// An empty `ns` gives the platform policy.
   TenantReport tenantReport(const std::string& ns) const;
   bool isGranted(const std::string& ns, const std::string& node) const;
+  /// Null if there is none.
+  const model::Node* node(const std::string& name) const;
+  /// Why the namespace may not run the action, if it may not.
+  std::optional<std::string> refusalOfAction(const std::string& ns, const std::string& action) const;
   /// Every node that is triggered or has a record, by name.
   std::vector<NodeReport> nodeReports() const;
   std::optional<NodeReport> nodeReport(const std::string& node) const;

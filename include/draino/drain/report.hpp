@@ -54,6 +54,11 @@ struct NodeReport {
   bool awaitsPods = false;
   /// The record's finer progress, if it has any.
   std::string step;
+  /// It is taken for planned work, or waits to be. Such nodes go oldest first.
+  bool planned = false;
+  model::WallTime createdAt;
+  /// The policy's afterDrain, if that may run.
+  std::vector<std::string> actions;
 
   /// The state, or `held`.
   std::string_view stateName() const;
@@ -61,6 +66,18 @@ struct NodeReport {
   std::string describe(std::optional<std::string_view> tenant = std::nullopt) const;
   bool operator==(const NodeReport&) const = default;
 };
+
+struct RollReport {
+  std::string name;
+  std::size_t done = 0;
+  std::size_t total = 0;
+  bool halted = false;
+
+  bool operator==(const RollReport&) const = default;
+};
+
+/// Of one policy in a TenantReport.
+inline constexpr std::size_t kMostListedNodes = 50;
 
 struct PolicyReport {
   std::string id;
@@ -70,8 +87,11 @@ struct PolicyReport {
   std::size_t outsideGrant = 0;
   std::size_t cordonedNodes = 0;
   std::size_t drainingNodes = 0;
-  /// The selected nodes that it owns or is triggered on.
+  /// The selected nodes that it owns or is triggered on, the most urgent first, and how many more there are.
   std::vector<NodeReport> nodes;
+  std::size_t moreNodes = 0;
+  /// Empty without a roll, or until that has begun.
+  std::optional<RollReport> roll;
   /// What keeps it from recycling a pod that is due, if anything does.
   std::string recycling;
 
@@ -97,6 +117,10 @@ struct TenantReport {
   /// Blocking ones first, up to a limit.
   std::vector<OwnedPod> pods;
   std::size_t morePods = 0;
+  /// The actions that its policies name, and may not run.
+  std::vector<std::string> errors;
+  /// The nodes for which it has asked a drain.
+  std::vector<NodeReport> requests;
 
   bool operator==(const TenantReport&) const = default;
 };

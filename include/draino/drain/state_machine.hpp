@@ -14,6 +14,7 @@ namespace draino::drain {
 /// What moves a node from one value of `draino/state` to another.
 enum class Event : std::uint8_t {
   Triggered,
+  PlannedDrainStarts,
   DrainStarts,
   DrainResumes,
   AwaitsOwners,
@@ -23,6 +24,7 @@ enum class Event : std::uint8_t {
   PodsStay,
   PodsToEvict,
   DrainStops,
+  RepairsDeadNode,
   OwnerChanges,
   Uncordoned,
   Released,
@@ -40,7 +42,7 @@ struct Transition {
   std::optional<Notice::Kind> notice;
   /// The record forgets that a drain had begun.
   bool forgetsDrain = false;
-  /// The record's `step` from now on.
+  /// The record's `step` from now on, unless a repair or a quarantine gives it one.
   std::string_view step;
 
   constexpr bool leaves(std::optional<model::NodeState> state) const { return state ? from.has(*state) : from.empty(); }
@@ -55,6 +57,7 @@ inline constexpr auto kTransitions = [] {
   constexpr bool kForgetsDrain = true;
   return std::to_array<Transition>({
       {{}, Triggered, Cordoned, "a trigger fires"},
+      {{}, PlannedDrainStarts, Draining, "planned work has its turn", Says::DrainStarting},
       {{Cordoned}, DrainStarts, Draining, "has its turn", Says::DrainStarting, kForgetsDrain},
       {{Cordoned, Blocked}, DrainResumes, Draining, "has its turn", Says::DrainStarting},
       // The label changes, but for every other row the node is still draining: see Record::phase.
@@ -67,6 +70,8 @@ inline constexpr auto kTransitions = [] {
       {{Drained}, PodsStay, Incomplete, "pods must stay"},
       {{Drained, Incomplete}, PodsToEvict, Cordoned, "pods to evict"},
       {{Draining, Blocked}, DrainStops, Cordoned, "drain stops", Says::DrainStopped, kForgetsDrain},
+      // Its pods are evicted, but cannot end until the node is back or gone.
+      {{Draining, Blocked}, RepairsDeadNode, Cordoned, "repair of a dead node"},
       {{Draining, Blocked}, OwnerChanges, Cordoned, "new owner", Says::DrainStopped, kForgetsDrain},
       {{Cordoned, Incomplete}, OwnerChanges, Cordoned, "new owner", {}, kForgetsDrain},
       // An empty node needs no second drain, which would use up its new owner's drainBuffer.

@@ -67,8 +67,8 @@ class Survey {
 
   /// The tried policies with the nodes counted so far.
   std::vector<PolicyReport> triedPolicies() const;
-  /// These nodes count as triggered.
-  void suppose(std::set<std::string> nodes);
+  /// These nodes count as triggered, or with a `request`, as having that.
+  void suppose(std::set<std::string> nodes, std::optional<model::DrainRequest> request = {});
   SurveyState& state() { return *state_; }
 
  private:

@@ -4,8 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "draino/model/history.hpp"
 #include "draino/model/pod.hpp"
 #include "draino/model/record.hpp"
+#include "draino/model/request.hpp"
 #include "draino/model/result.hpp"
 
 /// The JSON that the service keeps in annotations: see docs/formats.md.
@@ -20,6 +22,17 @@ model::Result<model::Handover> decodeHandover(std::string_view text);
 
 std::string encodeDetachment(const model::Detachment& detachment);
 model::Result<model::Detachment> decodeDetachment(std::string_view text);
+
+inline constexpr std::size_t kMostRequestBytes = 4096;
+std::string encodeRequest(const model::DrainRequest& request);
+/// Text that does not start with `{` is the reason.
+model::Result<model::DrainRequest> decodeRequest(std::string_view text);
+
+std::string encodeHistory(const model::History& history);
+model::Result<model::History> decodeHistory(std::string_view text);
+
+std::string encodeDoneWork(const model::DoneWork& done);
+model::Result<model::DoneWork> decodeDoneWork(std::string_view text);
 
 /// An installation, known by its Lease.
 struct Installation {

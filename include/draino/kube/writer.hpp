@@ -54,6 +54,10 @@ class Writer {
   Writer(Client& client, WriterOptions options);
 
   void patchNode(const model::NodePatch& patch, Done done, StillWanted stillWanted = {});
+  /// Conflict if the UID differs.
+  void deleteNode(const std::string& node, const std::string& uid, Done done, StillWanted stillWanted);
+  /// A write to a kind that only the flags name: see remediation.hpp.
+  void send(Request request, Done done);
   /// Sets those that are not empty, if the node is still at `resourceVersion`.
   void setNodeConditions(const std::string& node, const std::string& resourceVersion,
                          const model::DrainConditions& conditions, Done done);

@@ -10,6 +10,15 @@ inline constexpr std::string_view kRecord = "draino/record";
 inline constexpr std::string_view kIgnore = "draino/ignore";
 inline constexpr std::string_view kDrainRetry = "draino/drain-retry";
 inline constexpr std::string_view kLegacyConditions = "draino.planet.com/conditions";
+inline constexpr std::string_view kRequest = "draino/request";
+inline constexpr std::string_view kRelease = "draino/release";
+inline constexpr std::string_view kHistory = "draino/history";
+inline constexpr std::string_view kDone = "draino/done";
+inline constexpr std::string_view kOutdatedTaint = "draino/outdated";
+inline constexpr std::string_view kTaintedBy = "draino/tainted-by";
+
+inline constexpr std::string_view kRepair = "draino/repair";
+inline constexpr std::string_view kRemediationTimedOut = "remediation.medik8s.io/nhc-timed-out";
 
 inline constexpr std::string_view kDetached = "draino/detached";
 inline constexpr std::string_view kEvictionRequested = "draino/eviction-requested";
@@ -22,6 +31,7 @@ inline constexpr std::string_view kQuestion = "draino/question";
 inline constexpr std::string_view kAnswer = "draino/answer";
 
 inline constexpr std::string_view kAllowedNodes = "draino/allowed-nodes";
+inline constexpr std::string_view kAllowedActions = "draino/allowed-actions";
 inline constexpr std::string_view kMaxCordoned = "draino/max-cordoned";
 inline constexpr std::string_view kPaused = "draino/paused";
 
@@ -34,6 +44,7 @@ inline constexpr std::string_view kDrained = "Drained";
 inline constexpr std::string_view kConditionReason = "Draino";
 
 inline constexpr std::string_view kControlPlane = "node-role.kubernetes.io/control-plane";
+inline constexpr std::string_view kNoLoadBalancers = "node.kubernetes.io/exclude-from-external-load-balancers";
 inline constexpr std::string_view kPodTemplateHash = "pod-template-hash";
 inline constexpr std::string_view kZone = "topology.kubernetes.io/zone";
 inline constexpr std::string_view kUnschedulableTaint = "node.kubernetes.io/unschedulable";

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "draino/model/history.hpp"
 #include "draino/model/labels.hpp"
 #include "draino/model/record.hpp"
+#include "draino/model/request.hpp"
 #include "draino/model/resources.hpp"
 #include "draino/model/time.hpp"
 
@@ -28,6 +31,8 @@ struct Taint {
   std::string key;
   std::string value;
   std::string effect;
+  /// Kept only to be written back.
+  std::string timeAdded;
 
   bool operator==(const Taint&) const = default;
 };
@@ -40,6 +45,35 @@ struct DrainConditions {
   std::optional<bool> drained;
 
   bool operator==(const DrainConditions&) const = default;
+};
+
+/// From `status.nodeInfo`.
+struct NodeInfo {
+  std::string bootId;
+  std::string kubeletVersion;
+  std::string kernelVersion;
+  std::string osImage;
+
+  std::string versions() const { return kubeletVersion + ' ' + kernelVersion + ' ' + osImage; }
+  bool operator==(const NodeInfo&) const = default;
+};
+
+/// The annotations of planned work and repairs. Each `...Error` is set in place of what cannot be read.
+struct Maintenance {
+  std::optional<DrainRequest> request;
+  std::string requestError;
+  /// The annotation `draino/release`.
+  bool releaseRequested = false;
+  History history;
+  std::string historyError;
+  DoneWork done;
+  std::string doneError;
+  /// The installation that has set the taint `draino/outdated`.
+  std::string taintedBy;
+  /// Those of the annotations that the record's action has set, and that are still there.
+  Labels marks;
+
+  bool operator==(const Maintenance&) const = default;
 };
 
 struct Node {
@@ -62,6 +96,10 @@ struct Node {
   std::string legacyConditions;
   Resources allocatable;
   DrainConditions drainConditions;
+  NodeInfo info;
+  Maintenance maintenance;
+  /// It has a deletionTimestamp.
+  bool deleting = false;
 
   /// Null if the node does not report it.
   const Condition* condition(std::string_view type) const;
@@ -80,6 +118,21 @@ struct NodePatch {
   bool clearRetryRequest = false;
   /// Sets `draino.planet.com/conditions`, or with empty text removes it.
   std::optional<std::string> legacyConditions;
+  /// Neither sets nor removes the record, and so is in no hurry. `tenant` is whose turn it takes.
+  bool leavesRecord = false;
+  std::string tenant;
+  /// An action's marks, and the like. A key with no value is removed.
+  std::map<std::string, std::optional<std::string>> labels;
+  std::map<std::string, std::optional<std::string>> annotations;
+  /// All of the node's taints, and then `draino/tainted-by`, which empty text removes.
+  std::optional<std::vector<Taint>> taints;
+  std::string taintedBy;
+  std::optional<History> history;
+  std::optional<DoneWork> done;
+  std::optional<DrainRequest> request;
+  bool clearRequest = false;
+  /// Sets or removes `draino/release`.
+  std::optional<bool> releaseRequested;
 
   /// Changes the node as the API server would, its version aside.
   void applyTo(Node& target) const;

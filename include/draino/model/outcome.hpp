@@ -35,6 +35,8 @@ struct Outcome {
   Duration retryAfter{};
   /// It was Refused for what it asks, by RBAC, validation or admission, and so would be again.
   bool lasting = false;
+  /// By RBAC, as far as can be told.
+  bool forbidden = false;
 };
 
 }  // namespace draino::model

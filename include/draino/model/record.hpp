@@ -20,6 +20,40 @@ std::optional<NodeState> parseNodeState(std::string_view text);
 
 /// The step of a drain that has given up its slot while it waits for the pods' owners.
 inline constexpr std::string_view kAwaitingOwners = "awaitingOwners";
+/// The steps of a node after its drain.
+inline constexpr std::string_view kRepairing = "repairing";
+inline constexpr std::string_view kRepaired = "repaired";
+inline constexpr std::string_view kFailed = "failed";
+inline constexpr std::string_view kQuarantined = "quarantined";
+
+/// How far the afterDrain ladder has got in one cordon.
+struct Repair {
+  enum class Stage : std::uint8_t {
+    Running,
+    /// The last action did not work, and the next has yet to start.
+    Escalating,
+    Succeeded,
+    Failed,
+  };
+
+  /// Those that have started, in order. The other fields are about the last.
+  std::vector<std::string> actions;
+  Stage stage = Stage::Running;
+  WallTime startedAt;
+  /// The node's, at the start.
+  std::string bootId;
+  std::string versions;
+  /// The keys of the annotations that the action has set.
+  std::vector<std::string> annotations;
+  /// The node was unwell at the start or since, so its being well means something.
+  bool sawUnwell = false;
+  /// The remediation was seen to exist, and is not to be made again.
+  bool created = false;
+  /// Why it did not work.
+  std::string problem;
+
+  bool operator==(const Repair&) const = default;
+};
 
 /// The annotation `draino/record`: all that a new leader needs to carry on with a node.
 struct Record {
@@ -52,12 +86,36 @@ struct Record {
   std::string step;
   /// By pod UID, when this drain asked for the pod's handshake. It is kept here because no tenant can write here.
   std::map<std::string, WallTime> askedAt;
+  /// The cordon is for planned work, and not for a fault.
+  bool planned = false;
+  /// The keys that `draino/done` gains when the node has had its turn.
+  std::vector<std::string> work;
+  /// The id of the request that the cordon is for.
+  std::string request;
+  std::optional<Repair> repair;
+  bool quarantined = false;
+  /// The service has set the label that keeps load balancers away, and must remove it.
+  bool excludedFromLoadBalancers = false;
+  /// How many pods occupied the node when the drain started, for the history.
+  int podsAtStart = 0;
 
+  bool isAt(Repair::Stage stage) const { return repair && repair->stage == stage; }
+  /// An action has started, and none has worked.
+  bool awaitsRepair() const { return repair && repair->stage != Repair::Stage::Succeeded; }
   bool awaitsOwners() const { return state == NodeState::Cordoned && step == kAwaitingOwners && drainStartedAt; }
   /// The state, except that a drain which has only given up its slot is still draining.
   NodeState phase() const { return awaitsOwners() ? NodeState::Draining : state; }
 
   bool operator==(const Record&) const = default;
+};
+
+struct RollStart {
+  /// Only nodes that were created before this take part.
+  WallTime since;
+  /// How many do, deleted ones included.
+  std::size_t total = 0;
+
+  bool operator==(const RollStart&) const = default;
 };
 
 /// The Lease's annotation `draino/handover`: what a new leader needs and no node can hold.
@@ -66,6 +124,8 @@ struct Handover {
   std::map<std::string, WallTime> lastDrainStarts;
   /// Zones whose breaker is open or cooling down.
   std::set<std::string> trippedZones;
+  /// By a policy's id, a space, and the work, such as `payments/default roll kernel-7`.
+  std::map<std::string, RollStart> rolls;
 
   bool operator==(const Handover&) const = default;
 };

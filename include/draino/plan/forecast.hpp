@@ -74,6 +74,8 @@ struct NodeForecast {
   std::vector<capacity::NodeUse> destinations;
   /// Those for which the service's answer to a tenant had no room.
   std::size_t morePods = 0;
+  /// Its place in its policy's planned work, from 1. Zero for any other node.
+  std::size_t turn = 0;
 
   /// A policy of this namespace owns it or is triggered on it.
   bool concerns(std::string_view ns) const;

@@ -10,19 +10,24 @@
 #include "draino/drain/engine.hpp"
 #include "draino/plan/audit.hpp"
 #include "draino/plan/changes.hpp"
+#include "draino/plan/requests.hpp"
 
 namespace draino::plan {
 
 /// What a tenant that may not read the cluster asks of the running service.
 struct Question {
-  enum class Command : std::uint8_t { Plan, Audit };
+  enum class Command : std::uint8_t { Plan, Audit, History, Drain, Release };
 
   std::string id;
   Command command = Command::Plan;
-  /// Those of --node.
+  /// Those of --node, or those that the command is about.
   std::set<std::string> nodes;
   /// The data of the ConfigMap that -f tries.
   std::optional<model::Labels> config;
+  /// In place of `nodes`, for History and Drain.
+  std::optional<model::Selector> selector;
+  /// For Drain; for Plan, what `nodes` are supposed to have. Its id and namespace are the question's.
+  std::optional<model::DrainRequest> request;
 };
 
 /// It holds only what that tenant may see.
@@ -38,6 +43,9 @@ struct Answer {
   std::vector<NodeForecast> nodes;
   std::optional<std::vector<Change>> changes;
   Audit audit;
+  std::vector<NodeStanding> standings;
+  /// Not stored: what must be written to nodes before the answer is.
+  std::vector<model::NodePatch> patches;
   /// Not stored: the granted nodes that it names, which must still be granted when it is written.
   std::set<std::string> grantedNodes;
 };

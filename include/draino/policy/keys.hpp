@@ -20,7 +20,7 @@ class Reader;
 struct Key {
   enum class Shape : std::uint8_t { Switch, Value, List };
   /// Only the flag of a Setting is a default for tenants.
-  enum class Role : std::uint8_t { Name, Selector, Trigger, Setting };
+  enum class Role : std::uint8_t { Name, Selector, Trigger, TriggerOption, Setting };
 
   std::string_view name;
   /// Without the dashes.

@@ -15,6 +15,7 @@
 #include "draino/model/share.hpp"
 #include "draino/model/time.hpp"
 #include "draino/policy/expression.hpp"
+#include "draino/policy/outdated.hpp"
 #include "draino/policy/pattern.hpp"
 #include "draino/policy/window.hpp"
 
@@ -66,12 +67,12 @@ struct RecycleRule {
 
 enum class CapacityCheck : std::uint8_t { Require, Prefer, Off };
 
-/// The kinds of pod that stay unless asked for.
-struct EvictKinds {
-  bool daemonSet = false;
-  bool statefulSet = false;
-  bool emptyDir = false;
-  bool unreplicated = false;
+using model::EvictKinds;
+
+/// A node that is cordoned for a fault `after` times `within` this long stays out of service.
+struct Quarantine {
+  std::size_t after = 3;
+  model::Duration within = std::chrono::days(7);
 };
 
 struct UncordonAfter {
@@ -93,6 +94,11 @@ struct Policy {
   std::vector<ConditionTrigger> conditions;
   std::vector<TaintTrigger> taints;
   std::optional<model::Duration> heartbeatTimeout;
+  /// `conditions` and `taints` ask for planned work, and are no faults.
+  bool planned = false;
+  std::string roll;
+  std::optional<model::Duration> maxNodeAge;
+  std::vector<VersionTest> outdated;
 
   std::vector<AnnotationRule> protectedPodAnnotations;
   std::vector<PodRule> protectedPods;
@@ -113,14 +119,27 @@ struct Policy {
   UncordonAfter uncordonAfter;
   CapacityCheck capacityCheck = CapacityCheck::Prefer;
   std::vector<RecycleRule> recyclePods;
+  /// The names of actions, in the order in which they are tried.
+  std::vector<std::string> afterDrain;
+  /// The tenant has not set `afterDrain`, and has it from the flags.
+  bool inheritsAfterDrain = false;
+  std::optional<Quarantine> quarantine;
+  bool excludeFromLoadBalancers = false;
   /// The first key that the tenant has set which is about pods and works only within a grant. For a warning.
   std::string_view podKeyNeedingGrant;
 
   bool isPlatform() const { return ns.empty(); }
   /// `NAMESPACE/NAME`; for the platform policy `platform`, which no tenant's id can equal.
   std::string id() const { return isPlatform() ? "platform" : ns + "/" + name; }
-  bool hasNodeTrigger() const { return !conditions.empty() || !taints.empty() || heartbeatTimeout; }
+  bool hasNodeTrigger() const {
+    return !conditions.empty() || !taints.empty() || heartbeatTimeout || !roll.empty() || maxNodeAge ||
+           !outdated.empty();
+  }
   bool hasTrigger() const { return hasNodeTrigger() || !recyclePods.empty(); }
+  /// Whether a drain waits until its pods are known to fit elsewhere.
+  bool needsRoom(bool forPlannedWork) const {
+    return capacityCheck == CapacityCheck::Require || (forPlannedWork && capacityCheck == CapacityCheck::Prefer);
+  }
   bool selects(const model::Labels& nodeLabels) const;
   /// `nodeSelector: "*"` alone, which asks for every granted node and for no other.
   bool selectsWholeGrant() const { return nodeSelector.requirements.empty() && !nodeLabelExpr; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <optional>
@@ -8,6 +9,7 @@
 #include "draino/model/record.hpp"
 #include "draino/model/share.hpp"
 #include "draino/model/time.hpp"
+#include "draino/policy/action.hpp"
 #include "draino/policy/policy.hpp"
 
 namespace draino::policy {
@@ -44,6 +46,7 @@ struct Settings {
   std::optional<model::Duration> protectionLimit;
   model::Duration volumeDetachTimeout = std::chrono::minutes(2);
   ClusterLimits limits;
+  std::vector<Action> actions;
 
   /// --namespace.
   std::string ownNamespace = "kube-system";
@@ -54,6 +57,11 @@ struct Settings {
   bool wrote(const model::Record& record) const {
     return record.installation == installation &&
            (record.installationNamespace.empty() || record.installationNamespace == ownNamespace);
+  }
+  /// Null if there is none of that name.
+  const Action* action(std::string_view name) const {
+    const auto found = std::ranges::find(actions, name, &Action::name);
+    return found == actions.end() ? nullptr : &*found;
   }
   std::string leaseName() const { return ownNamespace + '/' + installation; }
   void sign(model::Record& record) const {

@@ -11,7 +11,7 @@
 namespace draino::status {
 
 inline constexpr std::size_t kMostQuestionBytes = std::size_t{16} * 1024;
-inline constexpr std::size_t kMostAskedNodes = 20;
+inline constexpr std::size_t kMostAskedNodes = drain::kMostListedNodes;
 
 std::string encode(const plan::Question& question);
 model::Result<plan::Question> decodeQuestion(std::string_view text);

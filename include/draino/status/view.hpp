@@ -31,6 +31,8 @@ struct Node {
   /// Only for a node that was asked about.
   std::vector<std::string> selectedBy;
   std::optional<std::vector<plan::PodForecast>> pods;
+  /// The reason's word in docs/safety.md, where that is known.
+  std::string why;
 
   std::size_t podsToEvict() const;
 };
@@ -47,6 +49,7 @@ struct Policy {
   /// Only in a tenant's own status: its nodes in progress, the most urgent first, and how many did not fit.
   std::vector<Node> nodes;
   std::size_t moreNodes = 0;
+  std::optional<drain::RollReport> roll;
 };
 
 struct Tenant {
@@ -62,6 +65,8 @@ struct Tenant {
   std::size_t morePods = 0;
   /// When the service last wrote the status.
   std::optional<model::WallTime> updatedAt;
+  /// Only in a tenant's own status: the nodes for which it has asked a drain.
+  std::vector<Node> requests;
 
   /// `warnings`, and why each policy's recyclePods waits.
   std::vector<std::string> allWarnings() const;

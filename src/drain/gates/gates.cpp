@@ -9,7 +9,11 @@
 #include "gates/drain_buffer.hpp"
 #include "gates/drain_limits.hpp"
 #include "gates/late_pods.hpp"
+#include "gates/outdated_replacement.hpp"
 #include "gates/pause.hpp"
+#include "gates/planned_limits.hpp"
+#include "gates/planned_node.hpp"
+#include "gates/pods_stay.hpp"
 #include "gates/window.hpp"
 
 namespace draino::drain {
@@ -24,13 +28,21 @@ struct GateRow {
 constexpr auto kGates = [] {
   using enum Step;
   return std::to_array<GateRow>({
-      {gates::clusterPause, {TakeCordoned, Cordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle}},
+      {gates::clusterPause,
+       {TakeCordoned, Cordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle, StartPlanned, TakeForPlanned, Act}},
       {gates::tenantPause,
-       {TakeCordoned, Cordon, Transfer, TransferCordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle}},
-      {gates::breaker, {TakeCordoned, Cordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle}},
+       {TakeCordoned, Cordon, Transfer, TransferCordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle,
+        StartPlanned, TakeForPlanned, Act}},
+      {gates::breaker,
+       {TakeCordoned, Cordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle, StartPlanned, TakeForPlanned, Act}},
       {gates::window, {StartDrain, ResumeDrain, Recycle}},
       {gates::latePods, {ResumeDrain}},
       {gates::recycleBuffer, {Recycle}},
+      {gates::actionRefused, {StartPlanned, TakeForPlanned}},
+      {gates::damagedDone, {StartPlanned, TakeForPlanned}},
+      {gates::notReady, {StartPlanned, TakeForPlanned}},
+      {gates::outdatedReplacement, {StartPlanned, TakeForPlanned}},
+      {gates::podsStay, {StartPlanned, TakeForPlanned}},
   });
 }();
 
@@ -39,14 +51,21 @@ constexpr auto kGates = [] {
 constexpr auto kLimits = [] {
   using enum Step;
   return std::to_array<GateRow>({
-      {gates::policyCordons, {Cordon}},
-      {gates::clusterCordons, {Cordon}},
-      {gates::controlPlaneCordons, {Cordon}},
-      {gates::namespaceCordons, {Cordon, TransferCordon}},
+      {gates::halted, {StartPlanned, TakeForPlanned}},
+      // A whole roll can wait for a window, and its queue watches the clock for all its nodes.
+      {gates::window, {StartPlanned, TakeForPlanned}},
+      {gates::policyTurns, {StartPlanned, TakeForPlanned}},
+      {gates::policyCordons, {Cordon, StartPlanned}},
+      {gates::clusterCordons, {Cordon, StartPlanned}},
+      {gates::controlPlaneCordons, {Cordon, StartPlanned}},
+      {gates::namespaceCordons, {Cordon, TransferCordon, StartPlanned}},
       {gates::policyDrains, {StartDrain, ResumeDrain, RetakeSlot}},
-      {gates::clusterDrains, {StartDrain, ResumeDrain, RetakeSlot}},
-      {gates::namespaceDrains, {StartDrain, ResumeDrain, RetakeSlot}},
-      {gates::drainBuffer, {StartDrain}},
+      {gates::clusterDrains, {StartDrain, ResumeDrain, RetakeSlot, StartPlanned, TakeForPlanned}},
+      {gates::namespaceDrains, {StartDrain, ResumeDrain, RetakeSlot, StartPlanned, TakeForPlanned}},
+      {gates::drainBuffer, {StartDrain, StartPlanned, TakeForPlanned}},
+      {gates::lastCordonSlot, {StartPlanned}},
+      {gates::lastDrainSlot, {StartPlanned, TakeForPlanned, PlannedSlot}},
+      {gates::faultsFirst, {StartPlanned, TakeForPlanned, PlannedSlot}},
   });
 }();
 

@@ -24,6 +24,13 @@ std::optional<Hold> checkLimits(const NodeView& view, const BoundPolicy& policy,
 /// Why the policy may not take the step. The node is woken when that may have ended: behind a limit, in its turn.
 std::optional<Reason> heldBy(const NodeView& view, const BoundPolicy& policy, Step step);
 
+/// The same, for a step that takes a drain slot on a node that is taken.
+inline std::optional<Reason> heldFromDrainSlot(const NodeView& view, const BoundPolicy& policy, Step step,
+                                               bool planned) {
+  std::optional<Reason> hold = heldBy(view, policy, step);
+  return hold || !planned ? hold : heldBy(view, policy, Step::PlannedSlot);
+}
+
 /// Why no policy may touch the node at all.
 std::optional<Reason> handsOff(const NodeView& view);
 

@@ -5,11 +5,15 @@
 
 #include "draino/model/names.hpp"
 #include "gates/pause.hpp"
+#include "phases/asked.hpp"
 #include "phases/cordon_lost.hpp"
 #include "phases/draining.hpp"
+#include "phases/history.hpp"
 #include "phases/left_alone.hpp"
+#include "phases/marks.hpp"
 #include "phases/overridden.hpp"
 #include "phases/recovering.hpp"
+#include "phases/repairing.hpp"
 #include "phases/unclaimed.hpp"
 #include "phases/waiting.hpp"
 
@@ -34,7 +38,11 @@ constexpr auto kPhases = [] {
       {kTaken, phases::uncordoned},
       {kTaken, phases::cordonLost},
       {kAny, phases::leftAlone},
+      {kAny, phases::released},
       {{Overridden}, phases::overridden},
+      {kTaken, phases::repairing},
+      {{Cordoned, Drained, Incomplete}, phases::requested},
+      {{Cordoned, Draining, Blocked, Drained}, phases::afterDrain},
       {{Draining}, phases::draining},
       {{Blocked}, phases::blocked},
       {{Drained, Incomplete}, phases::drained},
@@ -73,6 +81,7 @@ std::optional<model::NodePatch> correction(const NodeView& view, const Triggers&
       giveTo(view, *triggers.owner, *patch.record);
     }
     awaitOthers(view, triggers, *patch.record);
+    patch.record->excludedFromLoadBalancers = excludesFromLoadBalancers(view, *patch.record);
   }
   // A pause takes the requests back, so each pod has its whole time again afterwards.
   if (!patch.record->askedAt.empty() && triggers.owner && gates::isPaused(view, *triggers.owner->policy)) {
@@ -107,6 +116,15 @@ Decision decide(const NodeView& node) {
       awaitOthers(view, triggers, *decision.patch->record);
     view.settings().sign(*decision.patch->record);
   }
+  if (decision.patch) {
+    remember(view, triggers, *decision.patch);
+    matchMarksToRecord(view, *decision.patch);
+  }
+  if (view.record() != nullptr) decision.planned = view.record()->planned;
+  if (decision.policy != nullptr) {
+    const Ladder ladder = ladderOf(view, *decision.policy);
+    decision.actions.assign(ladder.actions.begin(), ladder.actions.end());
+  }
   assert(!decision.takesSlot || (decision.patch && decision.policy != nullptr));
   assert(decision.evictions.empty() || (view.holdsDrainSlot() && !decision.patch));
   decision.triggers = std::move(triggers);
@@ -116,8 +134,9 @@ Decision decide(const NodeView& node) {
 
 bool needsDecision(const NodeView& view, const Triggers& triggers) {
   const model::Node& node = view.node();
-  return !triggers.firing.empty() || triggers.firingDryRun || node.record || !node.recordError.empty() ||
-         triggers::adopterOf(view) != nullptr || hasStrayLabel(view);
+  return !triggers.firing.empty() || !triggers.planned.empty() || triggers.firingDryRun || node.record ||
+         !node.recordError.empty() || !node.maintenance.requestError.empty() || triggers::adopterOf(view) != nullptr ||
+         hasStrayLabel(view);
 }
 
 }  // namespace draino::drain

@@ -10,8 +10,12 @@
 
 namespace draino::drain {
 
-/// The slots that nodes of all tenants compete for.
-enum class SlotKind : std::uint8_t { Cordon, Drain };
+/// The slots that nodes of all tenants compete for. Planned work takes a drain slot, and perhaps a cordon's with it.
+enum class SlotKind : std::uint8_t { Cordon, Drain, Planned };
+
+constexpr SlotKind drainSlotFor(bool planned) {
+  return planned ? SlotKind::Planned : SlotKind::Drain;
+}
 
 /// What to do about one node now. Deciding changes nothing; the Reconciler carries it out.
 struct Decision {
@@ -35,8 +39,10 @@ struct Decision {
   bool awaitsVolumes = false;
   /// It goes on although volumes are still attached.
   bool volumesOverdue = false;
+  bool planned = false;
 
   // Filled in by decide().
+  std::vector<std::string> actions;
   Triggers triggers;
   Wakeups wakeups;
 };

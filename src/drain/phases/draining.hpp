@@ -110,7 +110,7 @@ inline std::optional<Decision> blocked(const NodeView& view, const Triggers& tri
     hold =
         Reason{Why::Blocked, "the drain makes no progress; it is tried again at " + model::formatTimestamp(due.wall)};
   }
-  if (!hold) hold = heldBy(view, owner, Step::ResumeDrain);
+  if (!hold) hold = heldFromDrainSlot(view, owner, Step::ResumeDrain, view.record()->planned);
   Decision decision{.policy = &owner,
                     .reason = hold.value_or(Reason{Why::Evicting, "trying again"}),
                     .pods = std::move(pods.lingering)};
@@ -121,7 +121,7 @@ inline std::optional<Decision> blocked(const NodeView& view, const Triggers& tri
     return decision;
   }
   decision.patch = patchFor(view, Event::DrainResumes);
-  decision.takesSlot = SlotKind::Drain;
+  decision.takesSlot = drainSlotFor(view.record()->planned);
   return decision;
 }
 

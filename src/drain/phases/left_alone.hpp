@@ -2,6 +2,7 @@
 
 #include "gates/gates.hpp"
 #include "phases/decision.hpp"
+#include "repairs/running.hpp"
 
 namespace draino::drain::phases {
 
@@ -12,6 +13,11 @@ inline std::optional<Decision> underDryRun(const NodeView& view, const Triggers&
 
 inline std::optional<Decision> leftAlone(const NodeView& view, const Triggers& triggers) {
   std::optional<Reason> reason = handsOff(view);
+  // Karpenter taints a node that is deleted, and the action still has to be timed.
+  const policy::Action* action = runningAction(view);
+  if (reason && reason->why == Why::Autoscaler && action != nullptr && action->until == policy::Action::Until::Gone) {
+    return std::nullopt;
+  }
   return reason ? std::optional(Decision{triggers.ownerPolicy(), std::move(*reason)}) : std::nullopt;
 }
 

@@ -10,12 +10,13 @@ void NodeProgress::observe(const NodeView& view, const Triggers& triggers, bool 
   const auto keepSince = [&](std::optional<model::Moment>& since, bool holds) {
     since = holds ? since.value_or(view.now()) : std::optional<model::Moment>();
   };
-  keepSince(healthySince, triggers.allClear() && node.ready());
+  const bool clear = record != nullptr && triggers.areClearFor(*record);
+  keepSince(healthySince, clear && node.ready());
   keepSince(orphanedSince, record != nullptr && !triggers.owner);
   const bool overridden = view.state() == model::NodeState::Overridden;
   uncordonedByAutoscaler &= record != nullptr && !overridden && !node.unschedulable;
   sawUncordon = record != nullptr && !uncordonedByAutoscaler && (sawUncordon || !node.unschedulable);
-  const bool cleared = policiesKnown && triggers.owner && triggers.allClear();
+  const bool cleared = policiesKnown && triggers.owner && clear;
   clearedSinceOverride = (sawUncordon || overridden) && (clearedSinceOverride || cleared);
   if (record == nullptr || !record->drainStartedAt) {
     evictions = {};

@@ -36,6 +36,10 @@ struct NodeProgress {
   /// The placement with which its drain started.
   std::optional<capacity::Placement> placement;
   NodeReport report;
+  /// While the node waits in a queue, the reason that stands in for the report's.
+  std::shared_ptr<const Reason> queueReason;
+  /// The id of a repair for which the server has refused a call, and the server's words.
+  std::pair<std::string, std::string> refusedRepair;
   /// What to say once the pending patch is seen.
   std::string announcement;
   /// The policy under whose skipDrain the node stood, and which has therefore announced no drain.
@@ -48,6 +52,12 @@ struct NodeProgress {
   bool warnedOfVolumes = false;
   /// A node that is costly to decide is decided less often.
   model::Instant restsUntil;
+
+  NodeReport currentReport() const {
+    NodeReport current = report;
+    if (queueReason) current.reason = *queueReason;
+    return current;
+  }
 
   /// Takes in the node's latest version and triggers. `policiesKnown` is false while some may still be on their way.
   void observe(const NodeView& view, const Triggers& triggers, bool policiesKnown);

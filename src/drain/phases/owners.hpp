@@ -25,11 +25,12 @@ inline bool hasHadItsSlot(const NodeView& view, const BoundPolicy& owner, const 
 }
 
 inline void retakeSlot(const NodeView& view, Decision& decision) {
-  const std::optional<Reason> hold = heldBy(view, *decision.policy, Step::RetakeSlot);
+  const std::optional<Reason> hold =
+      heldFromDrainSlot(view, *decision.policy, Step::RetakeSlot, view.record()->planned);
   decision.reason = hold.value_or(Reason{Why::Evicting, "evicting pods"});
   if (hold) return;
   decision.patch = patchFor(view, Event::RetakesSlot);
-  decision.takesSlot = SlotKind::Drain;
+  decision.takesSlot = drainSlotFor(view.record()->planned);
 }
 
 /// Has the decision go on with the pods' surges and handshakes. Returns whether that takes a patch of the node first.

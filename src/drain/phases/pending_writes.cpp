@@ -12,10 +12,16 @@ using namespace std::chrono_literals;
 constexpr model::Duration kLongestFlight = 2min;
 constexpr model::Duration kWatchPatience = 10s;
 
+std::pair<std::vector<std::string>, model::Repair::Stage> progressOfRepair(const model::Record& record) {
+  return record.repair ? std::pair(record.repair->actions, record.repair->stage)
+                       : std::pair(std::vector<std::string>(), model::Repair::Stage::Running);
+}
+
 bool sameOwnerAndState(const std::optional<model::Record>& a, const std::optional<model::Record>& b) {
   if (!a || !b) return !a && !b;
   return a->installation == b->installation && a->installationNamespace == b->installationNamespace &&
-         a->policy == b->policy && a->state == b->state && a->step == b->step;
+         a->policy == b->policy && a->state == b->state && a->step == b->step && a->planned == b->planned &&
+         progressOfRepair(*a) == progressOfRepair(*b);
 }
 
 }  // namespace

@@ -49,8 +49,8 @@ inline std::optional<Decision> recovering(const NodeView& view, const Triggers& 
   const auto waits = [&](Why why, std::string text) {
     return Decision{triggers.ownerPolicy(), {why, std::move(text)}};
   };
-  if (!triggers.firing.empty()) return waits(Why::Recovering, "another policy's trigger still fires");
-  if (triggers.pending) {
+  if (!triggers.areClearFor(record)) {
+    if (!triggers.firing.empty()) return waits(Why::Recovering, "another policy's trigger still fires");
     const bool own = triggers.ownerPending();
     return waits(Why::TriggerPending, own ? triggers.owner->pending : "another policy's trigger has not cleared");
   }
@@ -67,13 +67,14 @@ inline std::optional<Decision> recovering(const NodeView& view, const Triggers& 
   if (!healthySince) return waits(Why::Recovering, "every trigger has cleared, but it is not Ready");
 
   model::Duration wait = waitOf(slowest);
-  const bool flaps = record.recentCordons >= kCordonsUntilDamping;
+  const bool flaps = !record.planned && record.recentCordons >= kCordonsUntilDamping;
   if (flaps) {
     const model::Duration least = std::max<model::Duration>(wait, std::chrono::minutes(1));
     wait = doubled(least, record.recentCordons - kCordonsUntilDamping, std::max(least, kLongestDamping));
   }
   const model::Moment due = *healthySince + wait;
-  Decision decision = waits(Why::Recovering, "every trigger has cleared");
+  const bool repaired = record.isAt(model::Repair::Stage::Succeeded);
+  Decision decision = waits(Why::Recovering, repaired ? "it is repaired" : "every trigger has cleared");
   if (view.passed(due.steady)) {
     decision.patch = releasePatch(view);
   } else {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "gates/gates.hpp"
+#include "phases/planned.hpp"
 #include "phases/record.hpp"
 #include "triggers/legacy_cordon.hpp"
 
@@ -10,22 +11,6 @@ namespace draino::drain::phases {
 
 inline Step stepToTake(const NodeView& view) {
   return view.node().unschedulable ? Step::TakeCordoned : Step::Cordon;
-}
-
-inline model::NodePatch claimPatch(const NodeView& view, const TriggerResult& fired, bool adopted) {
-  const model::Node& node = view.node();
-  model::NodePatch patch = patchFor(view, Event::Triggered);
-  model::Record& record = *patch.record;
-  record.ownCordon = adopted || !node.unschedulable;
-  record.adopted = adopted;
-  record.cordonedAt = view.now().wall;
-  record.recentCordons = view.tracked().cordonsWithinHour(view.now().steady) + 1;
-  giveTo(view, fired, record);
-  if (!node.unschedulable) {
-    patch.unschedulable = true;
-    if (fired.legacyConditions != node.legacyConditions) patch.legacyConditions = fired.legacyConditions;
-  }
-  return patch;
 }
 
 inline Decision dryRunOf(const NodeView& view, const TriggerResult& fired) {
@@ -47,7 +32,8 @@ inline Decision dryRunOf(const NodeView& view, const TriggerResult& fired) {
 /// The node has no record of this installation's. The first triggered policy that may take it does.
 inline std::optional<Decision> unclaimed(const NodeView& view, const Triggers& triggers) {
   if (std::optional<Reason> reason = handsOff(view)) {
-    return Decision{triggers.firing.empty() ? nullptr : triggers.firing.front().policy, std::move(*reason)};
+    const std::vector<TriggerResult>& wanting = triggers.firing.empty() ? triggers.planned : triggers.firing;
+    return Decision{wanting.empty() ? nullptr : wanting.front().policy, std::move(*reason)};
   }
   const BoundPolicy* adopter = triggers::adopterOf(view);
   std::optional<Decision> held;
@@ -59,14 +45,23 @@ inline std::optional<Decision> unclaimed(const NodeView& view, const Triggers& t
     }
     if (!held) held = Decision{fired.policy, std::move(*hold)};
   }
-  if (held) return held;
+  // A roll leaves a node with a fault alone, but whoever asks for it by name does not.
+  if (held && triggers.request() == nullptr) return held;
+  if (!triggers.planned.empty() && (held || adopter == nullptr)) {
+    return startPlanned(view, held ? std::span(triggers.planned).first(1) : std::span(triggers.planned));
+  }
   if (adopter != nullptr) {
     if (std::optional<Reason> hold = heldBy(view, *adopter, Step::TakeCordoned))
       return Decision{adopter, std::move(*hold)};
     return Decision{adopter, Reason{Why::Writing, "adopts the cordon that the old draino left"},
                     claimPatch(view, {.policy = adopter}, true)};
   }
-  if (triggers.firingDryRun) return dryRunOf(view, *triggers.firingDryRun);
+  if (const std::optional<TriggerResult>& fired = triggers.firingDryRun) {
+    return fired->planned ? dryRunOfPlanned(view, *fired) : dryRunOf(view, *fired);
+  }
+  if (const std::string& error = view.node().maintenance.requestError; !error.empty()) {
+    return Decision{.reason = {Why::DamagedRequest, "draino/request cannot be read: " + model::printable(error)}};
+  }
   return Decision{.reason = {Why::Healthy, "no trigger fires"}};
 }
 

@@ -4,31 +4,15 @@
 
 #include "gates/gates.hpp"
 #include "phases/record.hpp"
-#include "pods/pod_kinds.hpp"
 
 namespace draino::drain::phases {
-
-// More than a kubelet runs, and few enough that pods which were merely bound cannot make the record too large to write.
-inline constexpr std::size_t kMostToleratingPods = 1000;
-
-/// The UIDs, in order, of the node's pods that a cordon would not keep away.
-inline std::vector<std::string> toleratingPods(const NodeView& view) {
-  std::vector<std::string> uids;
-  for (const PodPtr& pod : view.pods()) {
-    if (uids.size() == kMostToleratingPods) break;
-    if (toleratesCordon(*pod) && !pod->finished() && !pod->shape->mirror) uids.push_back(pod->uid);
-  }
-  return uids;
-}
 
 inline Decision startDrain(const NodeView& view, const TriggerResult& fired, bool resumes) {
   model::NodePatch patch = patchFor(view, resumes ? Event::DrainResumes : Event::DrainStarts);
   giveTo(view, fired, *patch.record);
-  if (!resumes) {
-    patch.record->drainStartedAt = view.now().wall;
-    patch.record->toleratingPods = toleratingPods(view);
-  }
-  return {fired.policy, Reason{Why::Evicting, "draining for " + fired.firedText()}, std::move(patch), SlotKind::Drain};
+  if (!resumes) noteDrainStart(view, *patch.record);
+  return {fired.policy, Reason{Why::Evicting, "draining for " + fired.firedText()}, std::move(patch),
+          drainSlotFor(fired.planned)};
 }
 
 inline bool mayOwn(const NodeView& view, const BoundPolicy& policy) {
@@ -38,18 +22,41 @@ inline bool mayOwn(const NodeView& view, const BoundPolicy& policy) {
   return !heldBy(view, policy, movesCordon ? Step::TransferCordon : Step::Transfer);
 }
 
+/// A tenant's request takes no node from another namespace that still wants it.
+inline bool mayTakeForRequest(const NodeView& view, const Triggers& triggers) {
+  const std::string& ns = triggers.request()->policy->spec->ns;
+  return ns.empty() || ns == tenantOf(view.record()->policy) || (triggers.firing.empty() && !triggers.ownerFires());
+}
+
+/// Who may have a node that is taken. A roll waits until it is back in service.
+inline std::vector<const TriggerResult*> claimantsOf(const NodeView& view, const Triggers& triggers) {
+  const model::Record& record = *view.record();
+  // Or a stranger could end a quarantine or a repair, by taking the node and letting it go.
+  if (triggers.ownerFires() && (record.quarantined || record.awaitsRepair())) return {&*triggers.owner};
+  std::vector<const TriggerResult*> claimants;
+  for (const TriggerResult& fired : triggers.firing) claimants.push_back(&fired);
+  if (record.planned && triggers.ownerFires()) claimants.push_back(&*triggers.owner);
+  const TriggerResult* request = triggers.request();
+  if (request != nullptr && !isCordonedFor(record, *request) && mayTakeForRequest(view, triggers)) {
+    claimants.push_back(request);
+  }
+  return claimants;
+}
+
 /// Gives the node to the first triggered policy that can start its drain, or else to the first that may hold its
 /// cordon.
 inline std::optional<Decision> waiting(const NodeView& view, const Triggers& triggers) {
   const model::Record& record = *view.record();
   std::optional<Decision> decision;
-  for (const TriggerResult& fired : triggers.firing) {
+  for (const TriggerResult* claimant : claimantsOf(view, triggers)) {
+    const TriggerResult& fired = *claimant;
     const BoundPolicy& policy = *fired.policy;
     if (!mayOwn(view, policy)) continue;
-    const bool resumes = record.policy == policy.id && record.drainStartedAt;
-    const std::optional<Reason> hold = policy.spec->skipDrain
-                                           ? Reason{Why::CordonOnly, "skipDrain: cordoned for " + fired.firedText()}
-                                           : heldBy(view, policy, resumes ? Step::ResumeDrain : Step::StartDrain);
+    const bool resumes = isCordonedFor(record, fired) && record.drainStartedAt;
+    const std::optional<Reason> hold =
+        policy.spec->skipDrain
+            ? Reason{Why::CordonOnly, "skipDrain: cordoned for " + fired.firedText()}
+            : heldFromDrainSlot(view, policy, resumes ? Step::ResumeDrain : Step::StartDrain, fired.planned);
     if (!hold && view.state() == model::NodeState::Cordoned) return startDrain(view, fired, resumes);
     if (decision) continue;
     // An owner whose trigger may be about to fire again, as after a restart, gives way only to a drain.
@@ -58,7 +65,7 @@ inline std::optional<Decision> waiting(const NodeView& view, const Triggers& tri
       continue;
     }
     decision = {&policy, hold.value_or(Reason{Why::Writing, "passes to another policy"})};
-    if (record.policy == policy.id) continue;
+    if (isCordonedFor(record, fired)) continue;
     decision->patch = patchFor(view, Event::OwnerChanges);
     giveTo(view, fired, *decision->patch->record);
   }

@@ -96,11 +96,9 @@ bool Evictor::stillAllowed(const Request& request) const {
   if (purpose == Purpose::Cordon) {
     if (!answersCordon(view) || !model::isDetached(*pod)) return false;
   } else {
-    const auto policy = std::ranges::find_if(
-        view.policies(), [&](const BoundPolicy* each) { return each->id == request.policy && each->acts(); });
-    if (policy == view.policies().end() || handsOff(view)) return false;
-    if (heldBy(view, **policy, purpose == Purpose::Drain ? Step::Evict : Step::Recycle)) return false;
-    evicting = *policy;
+    evicting = view.policyNamed(request.policy);
+    if (evicting == nullptr || !evicting->acts() || handsOff(view)) return false;
+    if (heldBy(view, *evicting, purpose == Purpose::Drain ? Step::Evict : Step::Recycle)) return false;
   }
   const PodVerdict verdict = judgePod(view, *evicting, pod, purpose);
   return verdict.action == PodAction::Evict && !pendingStep(view, verdict) &&

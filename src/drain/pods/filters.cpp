@@ -52,6 +52,11 @@ struct Treatment {
   /// The grace period is the choice of the pod's own namespace.
   bool ownGrace = false;
 
+  void addKinds(const policy::EvictKinds& other) {
+    kinds = {kinds.daemonSet || other.daemonSet, kinds.statefulSet || other.statefulSet,
+             kinds.emptyDir || other.emptyDir, kinds.unreplicated || other.unreplicated};
+  }
+
   void restrictKinds(const policy::EvictKinds& other) {
     kinds = {kinds.daemonSet && other.daemonSet, kinds.statefulSet && other.statefulSet,
              kinds.emptyDir && other.emptyDir, kinds.unreplicated && other.unreplicated};
@@ -77,6 +82,7 @@ Treatment treatmentOf(const NodeView& view, const BoundPolicy& evicting, const m
   if (workload.evict.value_or(false)) {
     treatment.kinds.statefulSet = treatment.kinds.emptyDir = treatment.kinds.unreplicated = true;
   }
+  treatment.addKinds(evicting.alsoEvicts);
   treatment.maxGracePeriod = workload.maxGracePeriod.value_or(treatment.maxGracePeriod);
   treatment.ownGrace |= workload.maxGracePeriod.has_value();
   return treatment;
@@ -114,10 +120,7 @@ std::optional<model::Moment> endOfProtections(const NodeView& view) {
 }
 
 PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const PodPtr& pod, Purpose purpose) {
-  PodVerdict verdict{.pod = pod,
-                     .occupies = !pod->finished() && !pod->shape->mirror && !inDaemonSet(*pod),
-                     .tier = tierOf(view, *pod),
-                     .purpose = purpose};
+  PodVerdict verdict{.pod = pod, .occupies = occupiesNode(*pod), .tier = tierOf(view, *pod), .purpose = purpose};
   const policy::Workloads* workloads = view.workloadsOf(pod->ns());
   if (workloads != nullptr && !filters::patternsMustWait(view, *pod))
     verdict.workload = policy::workloadOf(*workloads, *pod);

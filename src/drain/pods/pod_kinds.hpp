@@ -22,6 +22,11 @@ inline bool inStatefulSet(const model::Pod& pod) {
   return pod.shape->controllerKind == "StatefulSet";
 }
 
+/// False for a pod that a drained node may still hold.
+inline bool occupiesNode(const model::Pod& pod) {
+  return !pod.finished() && !pod.shape->mirror && !inDaemonSet(pod);
+}
+
 inline bool hasRequest(const model::Pod& pod) {
   return pod.annotations->has(model::names::kEvictionRequested) ||
          pod.annotations->has(model::names::kEvictionDeadline);

@@ -16,11 +16,7 @@ constexpr model::Duration kTierPatience = std::chrono::seconds(5);
 constexpr model::Duration kLongestLateGrace = std::chrono::seconds(30);
 
 bool forceIsDue(const NodeView& view, const policy::Policy& owner, const model::Pod& pod) {
-  if (!pod.deleteBy || !view.settings().allowForceDelete || !owner.forceDeleteAfter) return false;
-  if (view.node().condition("Ready") == nullptr || view.node().ready()) return false;
-  if (!owner.isPlatform() && owner.ns != pod.ns()) return false;
-  // With no grace period left to cut, only a finalizer holds the pod.
-  if (pod.deletionGrace == model::Duration::zero()) return false;
+  if (!willBeForced(view, owner, pod)) return false;
   model::Instant graceEnds = view.now().steady + (*pod.deleteBy - view.now().wall);
   if (const auto accepted = view.progress().evictions.acceptedAt(pod.uid)) {
     graceEnds = std::max(graceEnds, *accepted + pod.deletionGrace);
@@ -141,6 +137,14 @@ class TierWalk {
 };
 
 }  // namespace
+
+bool willBeForced(const NodeView& view, const policy::Policy& owner, const model::Pod& pod) {
+  if (!pod.deleteBy || !view.settings().allowForceDelete || !owner.forceDeleteAfter) return false;
+  if (view.node().condition("Ready") == nullptr || view.node().ready()) return false;
+  if (!owner.isPlatform() && owner.ns != pod.ns()) return false;
+  // With no grace period left to cut, only a finalizer holds the pod.
+  return pod.deletionGrace != model::Duration::zero();
+}
 
 RemainingPods remainingPods(const NodeView& view, const BoundPolicy& owner) {
   RemainingPods found;

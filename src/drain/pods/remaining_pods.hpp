@@ -42,6 +42,9 @@ inline model::Duration slotTime(const NodeView& view, const BoundPolicy& owner) 
   return owner.spec->maxGracePeriod + view.settings().evictionHeadroom;
 }
 
+/// Whether forceDeleteAfter applies to the pod, now or later.
+bool willBeForced(const NodeView& view, const policy::Policy& owner, const model::Pod& pod);
+
 RemainingPods remainingPods(const NodeView& view, const BoundPolicy& owner);
 
 }  // namespace draino::drain

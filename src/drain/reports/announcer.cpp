@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <chrono>
+#include "draino/model/text.hpp"
 #include "pods/filters.hpp"
 #include "reports/reports.hpp"
 
@@ -17,9 +18,11 @@ constexpr model::Duration kNodeCountsGapPerTenant = std::chrono::milliseconds(30
 // Of one namespace on one node. A tenant can bind any number of pods to it.
 constexpr std::size_t kMostPodsTold = 110;
 
-std::optional<Says> noticeOfTransition(const model::Record& from, const model::Record& to) {
+std::optional<Says> noticeOfTransition(const std::optional<model::Record>& from, const model::Record& to) {
+  if (from && from->repair != to.repair && from->cordonedAt == to.cordonedAt && to.repair) return std::nullopt;
   const auto row = std::ranges::find_if(kTransitions, [&](const Transition& each) {
-    return each.leaves(from.phase()) && each.to == to.state && each.step == to.step;
+    return each.leaves(from ? std::optional(from->phase()) : std::nullopt) && each.to == to.state &&
+           each.step.empty() != to.awaitsOwners();
   });
   return row == kTransitions.end() ? std::nullopt : row->notice;
 }
@@ -49,7 +52,8 @@ void Announcer::decided(const std::string& name, const Decision& decision) {
          fmt::format("volumes are still attached after {} (--volume-detach-timeout); the drain goes on", timeout));
   }
   if (!decision.patch) {
-    const bool over = report.reason.why == Why::Drained || (report.reason.why == Why::Incomplete && !report.awaitsPods);
+    const bool over = (report.state == model::NodeState::Drained && isOfKind(report.reason.why, {ReasonKind::Drain})) ||
+                      (report.reason.why == Why::Incomplete && !report.awaitsPods);
     if (over && std::exchange(progress.successWithheld, false)) tellSuccess(node, report.describe());
     return setReport(progress, std::move(report));
   }
@@ -71,18 +75,29 @@ void Announcer::setReport(NodeProgress& progress, NodeReport report) {
   // A node in a long line goes back and forth between limits with every drain ahead of it.
   const auto isLimit = [](Why each) { return isOfKind(each, {ReasonKind::CordonLimit, ReasonKind::DrainLimit}); };
   const bool newHold = why != before && isHold(why) && why != Why::WriteFailed && !(isLimit(why) && isLimit(before));
-  if (newHold && (why == Why::DamagedRecord || !report.triggered.empty())) {
-    const Says kind = why == Why::DamagedRecord ? Says::RecordDamaged : Says::DrainHeld;
-    outbox_.notices.push_back({kind, report.name, report.policy, report.describe()});
+  const auto say = [&](Says kind) { outbox_.notices.push_back({kind, report.name, report.policy, report.describe()}); };
+  // Every node of a roll waits. That is news only where its own pods are the cause.
+  const bool awaitsTurn = report.planned && !report.state && report.pods.empty();
+  if (newHold && why == Why::DamagedRecord) {
+    say(Says::RecordDamaged);
+  } else if (newHold && why == Why::DamagedRequest) {
+    say(Says::RequestDamaged);
+  } else if (newHold && !report.triggered.empty() && !awaitsTurn) {
+    say(Says::DrainHeld);
   }
   if (why == Why::CordonOnly) progress.cordonOnlyFor = report.policy;
   if (report.state != model::NodeState::Cordoned) progress.cordonOnlyFor.clear();
+  touchTenants(report.name);
   progress.report = std::move(report);
+  service_.listings.set(progress.report);
   touchTenants(progress.report.name);
 }
 
 void Announcer::setReason(const std::string& node, const Reason& reason) {
-  if (std::exchange(service_.progressOf(node)->report.reason, reason) != reason) touchTenants(node);
+  NodeReport& report = service_.progressOf(node)->report;
+  if (std::exchange(report.reason, reason) == reason) return;
+  service_.listings.set(report);
+  touchTenants(node);
 }
 
 void Announcer::patchFailed(const model::NodePatch& patch) {
@@ -98,6 +113,11 @@ void Announcer::patchFailed(const model::NodePatch& patch) {
 void Announcer::patchApplied(const model::Node& before, const model::Node& after) {
   const NodeProgress& progress = *service_.progressOf(after.name);
   const auto say = [&](Says kind) -> Notice& { return tell(kind, before, after.record, progress.announcement); };
+  if (!before.maintenance.historyError.empty() && after.maintenance.historyError.empty()) {
+    tell(Says::HistoryDamaged, before, after.record,
+         fmt::format("draino/history could not be read ({}), and starts afresh",
+                     model::printable(before.maintenance.historyError)));
+  }
   if (!after.record) {
     say(before.unschedulable && !after.unschedulable ? Says::UncordonSucceeded : Says::NodeReleased);
     return;
@@ -108,13 +128,16 @@ void Announcer::patchApplied(const model::Node& before, const model::Node& after
   const model::Record& record = *after.record;
   const bool skipsNoMore = record.state == model::NodeState::Draining && progress.cordonOnlyFor == record.policy;
   if (!before.record || before.record->policy != record.policy || skipsNoMore) {
-    const BoundPolicy* owner = service_.cluster.policies().find(record.policy);
+    const BoundPolicy* owner = model::isRequestPolicy(record.policy)
+                                   ? service_.cluster.node(after.name)->requester.get()
+                                   : service_.cluster.policies().find(record.policy);
     if (owner != nullptr && !owner->spec->skipDrain && record.state != model::NodeState::Drained)
       say(Says::DrainScheduled);
   }
-  const std::optional<Says> kind = before.record ? noticeOfTransition(*before.record, record) : std::nullopt;
+  const std::optional<Says> kind = noticeOfTransition(before.record, record);
   if (kind && kind != Says::DrainSucceeded) say(*kind);
   if (kind == Says::DrainSucceeded && !progress.successWithheld) tellSuccess(after, progress.announcement);
+  tellRepair(before, after);
   const bool wasDraining = before.record && before.record->drainStartedAt == record.drainStartedAt;
   if (record.drainStartedAt && !wasDraining && service_.cluster.settings().protectionLimit) {
     tellPods(Says::ProtectionExpires, after, [](const PodVerdict& verdict) { return !verdict.limitText.empty(); });
@@ -123,6 +146,25 @@ void Announcer::patchApplied(const model::Node& before, const model::Node& after
     say(Says::DrainIncomplete);
     tellPods(Says::DrainIncomplete, after,
              [](const PodVerdict& verdict) { return verdict.action != PodAction::Evict; });
+  }
+}
+
+void Announcer::tellRepair(const model::Node& before, const model::Node& after) {
+  using enum model::Repair::Stage;
+  const model::Record& record = *after.record;
+  const model::Record earlier = before.record.value_or(model::Record());
+  if (record.quarantined && (!earlier.quarantined || earlier.cordonedAt != record.cordonedAt)) {
+    tell(Says::NodeQuarantined, after, std::nullopt,
+         "it is cordoned for a fault too often, and stays out of service until drainoctl release");
+  }
+  if (!record.repair || (earlier.isAt(record.repair->stage) && earlier.repair->actions == record.repair->actions))
+    return;
+  const auto say = [&](Says kind) { tell(kind, after, std::nullopt, service_.progressOf(after.name)->announcement); };
+  switch (record.repair->stage) {
+    case Running: return say(Says::ActionStarted);
+    case Succeeded: return say(Says::ActionSucceeded);
+    case Escalating: return say(Says::ActionFailed);
+    case Failed: return say(Says::RepairFailed);
   }
 }
 
@@ -144,6 +186,9 @@ void Announcer::tellPods(Says kind, const model::Node& node, bool (*concerns)(co
 void Announcer::touchTenants(const std::string& node) {
   for (const BoundPolicy* policy : service_.cluster.node(node)->policies)
     outbox_.changedTenants.insert(policy->spec->ns);
+  const NodeReport& report = service_.progressOf(node)->report;
+  outbox_.changedTenants.emplace(tenantOf(report.policy));
+  if (!report.triggered.empty()) outbox_.changedTenants.emplace(tenantOf(report.triggered.front()));
 }
 
 void Announcer::tellNodeCounts(Alarm& wake) {

@@ -12,7 +12,7 @@ namespace draino::drain {
 /// Keeps each node's report, and turns what happens to a node into notices and changed tenants.
 class Announcer {
  public:
-  Announcer(const ServiceState& service, Actions& outbox) : service_(service), outbox_(outbox) {}
+  Announcer(ServiceState& service, Actions& outbox) : service_(service), outbox_(outbox) {}
 
   /// Before the decision's patch, if it has one, is counted as sent.
   void decided(const std::string& node, const Decision& decision);
@@ -34,9 +34,10 @@ class Announcer {
                std::string message);
   /// For each pod that occupies the node and that `concerns` picks.
   void tellPods(Notice::Kind kind, const model::Node& node, bool (*concerns)(const PodVerdict&));
+  void tellRepair(const model::Node& before, const model::Node& after);
   void tellSuccess(const model::Node& node, std::string message);
 
-  const ServiceState& service_;
+  ServiceState& service_;
   Actions& outbox_;
   bool nodeCountsChanged_ = false;
   model::Instant nextNodeCounts_;

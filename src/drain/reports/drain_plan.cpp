@@ -14,6 +14,7 @@ namespace draino::drain {
 const BoundPolicy* policyToPlan(const Triggers& triggers) {
   if (triggers.owner) return triggers.owner->policy;
   if (!triggers.firing.empty()) return triggers.firing.front().policy;
+  if (!triggers.planned.empty()) return triggers.planned.front().policy;
   return triggers.firingDryRun ? triggers.firingDryRun->policy : nullptr;
 }
 
@@ -66,8 +67,13 @@ std::optional<DrainPlan> planDrain(const ServiceState& service, const std::strin
   if (owner == nullptr) return std::nullopt;
   DrainPlan plan = planPods(view, *owner);
   const bool reserved = service.reservations.sources().contains(node) && view.progress().placement;
-  plan.placement =
-      reserved ? *view.progress().placement : service.reservations.place(node, podsToMove(view, *owner), false, taken);
+  if (reserved) {
+    plan.placement = *view.progress().placement;
+  } else if (view.hasProgress() && view.progress().report.planned) {
+    plan.placement = service.reservations.placeQuickly(node, podsToMove(view, *owner));
+  } else {
+    plan.placement = service.reservations.place(node, podsToMove(view, *owner), false, taken);
+  }
   return plan;
 }
 

@@ -4,19 +4,55 @@
 
 #include <algorithm>
 
+#include "planned/work.hpp"
 #include "pods/filters.hpp"
+#include "repairs/ladder.hpp"
 #include "triggers/triggers.hpp"
 
 namespace draino::drain {
 namespace {
 
-/// The report as the policy's tenant may see it. Null if the node is no concern of the policy's.
-std::optional<NodeReport> asSeenBy(const ClusterState& cluster, const BoundPolicy& policy, NodeReport report) {
-  if (report.policy != policy.id && std::ranges::count(report.triggered, policy.id) == 0) return std::nullopt;
-  if (report.reason.why == Why::Writing && !report.state) return std::nullopt;
-  report.triggered = {policy.id};
-  if (!policy.spec->isPlatform()) censor(cluster, policy.spec->ns, report);
-  return report;
+/// The policy's most urgent nodes, as its tenant may see them. Returns how many more there are.
+std::size_t listNodes(const ServiceState& service, const std::string& policy, std::vector<NodeReport>& reports) {
+  const std::string ns(tenantOf(policy));
+  const Listings::Nodes& listed = service.listings.of(policy);
+  std::size_t left = listed.size();
+  for (auto each = listed.begin(); each != listed.end() && reports.size() < kMostListedNodes; ++each, --left) {
+    Wakeups unused;
+    if (NodeView(service, each->second, unused).policyNamed(policy) == nullptr) continue;
+    NodeReport& report = reports.emplace_back(service.progressOf(each->second)->currentReport());
+    report.triggered = {policy};
+    if (!ns.empty()) censor(service.cluster, ns, report);
+  }
+  return left;
+}
+
+void addRoll(const ServiceState& service, const BoundPolicy& policy, PolicyReport& report, TenantReport& tenant) {
+  if (const std::size_t nodes = service.counters.count({Count::StillOutdated, policy.id}); nodes > 0) {
+    tenant.problems.push_back(
+        fmt::format("{}: {} of the nodes are outdated after their turn, and get no other", policy.spec->name, nodes));
+  }
+  if (policy.spec->roll.empty() || !policy.acts() || !policy.grant->nodes) return;
+  const std::string key = startKey(policy.id, rollWork(*policy.spec));
+  const Rolls::Start* start = service.rolls.find(key);
+  if (start == nullptr) {
+    tenant.problems.push_back(policy.spec->name + ": the roll waits, as there are too many; remove some that are done");
+  } else if (start->hasBegun()) {
+    const std::size_t left = service.counters.count({Count::RollNodesLeft, key});
+    const std::size_t total = std::max(start->stored.total, left);
+    report.roll = {policy.spec->roll, total - left, total, service.counters.count({Count::PolicyHalts, policy.id}) > 0};
+  }
+}
+
+void addLadderProblems(const ClusterState& cluster, const policy::Policy& policy, TenantReport& tenant) {
+  const Ladder ladder =
+      ladderOf(policy, cluster.policies().settingsOf(policy.ns).actions, cluster.settings(), cluster.remediations());
+  if (!ladder.refusal.empty()) {
+    (ladder.mistaken ? tenant.errors : tenant.problems).push_back(policy.name + ": afterDrain: " + ladder.refusal);
+  } else if (ladder.actions.empty() && !policy.afterDrain.empty() && !policy.skipDrain) {
+    tenant.problems.push_back(policy.name +
+                              ": the default afterDrain is not granted to this namespace, and does not run");
+  }
 }
 
 void addOwnerProblems(const ServiceState& service, const std::string& ns, std::vector<std::string>& problems) {
@@ -42,8 +78,13 @@ void addOwnerProblems(const ServiceState& service, const std::string& ns, std::v
 }  // namespace
 
 NodeReport reportOf(const model::Node& node, const model::Record* record, const Decision& decision) {
-  NodeReport report{
-      .name = node.name, .reason = decision.reason, .pods = decision.pods, .awaitsPods = decision.awaitsPods};
+  NodeReport report{.name = node.name,
+                    .reason = decision.reason,
+                    .pods = decision.pods,
+                    .awaitsPods = decision.awaitsPods,
+                    .planned = decision.planned,
+                    .createdAt = node.createdAt,
+                    .actions = decision.actions};
   if (decision.policy != nullptr) report.policy = decision.policy->id;
   if (record != nullptr) {
     report.policy = record->policy;
@@ -51,9 +92,13 @@ NodeReport reportOf(const model::Node& node, const model::Record* record, const 
     report.step = record->step;
   }
   const auto add = [&](const TriggerResult& fired) {
-    report.triggered.push_back(fired.policy->id);
-    if (fired.policy->id == report.policy) report.triggers = fired.fired;
+    if (std::ranges::count(report.triggered, fired.policy->id) == 0) report.triggered.push_back(fired.policy->id);
+    if (fired.policy->id == report.policy && (fired.planned == report.planned || report.triggers.empty())) {
+      report.triggers = fired.fired;
+    }
   };
+  // A request comes first.
+  std::ranges::for_each(decision.triggers.planned, add);
   std::ranges::for_each(decision.triggers.firing, add);
   if (decision.triggers.firingDryRun) add(*decision.triggers.firingDryRun);
   return report;
@@ -75,6 +120,7 @@ void censor(const ClusterState& cluster, const std::string& ns, NodeReport& repo
     }
     report.policy.clear();
     report.triggers.clear();
+    report.actions.clear();
   }
   const capacity::Audience audience = audienceOf(cluster, ns);
   const bool seesAllNodes = cluster.grantedNodes(ns) == cluster.nodes().size();
@@ -119,19 +165,17 @@ TenantReport tenantReport(const ServiceState& service, const Recycler& recycler,
                      .cordonedNodes = service.counters.count({Count::PolicyCordons, policy->id}),
                      .drainingNodes = service.counters.count({Count::PolicyDrains, policy->id}),
                      .recycling = recycler.holdOf(policy->id)});
-    if (policy->selectedNodes == 0) continue;
-    for (const std::string& name : service.inProgress) {
-      if (std::ranges::count(cluster.node(name)->policies, policy.get()) == 0) continue;
-      if (auto seen = asSeenBy(cluster, *policy, service.progressOf(name)->report))
-        report.nodes.push_back(std::move(*seen));
-    }
+    report.moreNodes = listNodes(service, policy->id, report.nodes);
+    addRoll(service, *policy, report, tenant);
+    addLadderProblems(cluster, *policy->spec, tenant);
   }
+  listNodes(service, model::requestPolicyId(ns), tenant.requests);
   return tenant;
 }
 
 std::optional<NodeReport> nodeReport(const ServiceState& service, const std::string& node) {
   if (service.cluster.node(node) == nullptr) return std::nullopt;
-  if (const NodeProgress* progress = service.progressOf(node)) return progress->report;
+  if (const NodeProgress* progress = service.progressOf(node)) return progress->currentReport();
   Wakeups unused;
   const NodeView view(service, node, unused);
   if (const auto pending = readTriggers(view).pending) {

@@ -89,7 +89,7 @@ CapacityCheck::Answer CapacityCheck::check(const std::string& node, const Decisi
   if (misfit) return Answer::DoesNotFit;
   if (placementsLeft_-- <= 0) return Answer::OutOfTime;
   Wakeups read;
-  placement = placeDrain(node, *decision.policy, read);
+  placement = placeDrain(node, decision, read);
   if (placement->verdict() == capacity::Verdict::Yes) return Answer::MayStart;
   misfit = std::exchange(placement, std::nullopt);
   progress.misfitPods = reportMisfits(node, *decision.policy, *misfit);
@@ -114,21 +114,29 @@ std::vector<PodReport> CapacityCheck::reportMisfits(const std::string& node, con
     own.push_back(placed.pod);
     ownReports[placed.pod->uid] = &each;
   }
-  for (const capacity::PodPlacement& placed :
-       service_.reservations.place(node, own, false, {}, owner.grant.get()).pods) {
+  const policy::Grant* grant = service_.cluster.policies().settingsOf(owner.spec->ns).grant.get();
+  for (const capacity::PodPlacement& placed : service_.reservations.place(node, own, false, {}, grant).pods) {
     if (!placed.shortfall) continue;
     ownReports.at(placed.pod->uid)->reasonInGrant = capacity::describeCause(*placed.shortfall) + ", within the grant";
   }
   return reports;
 }
 
-capacity::Placement CapacityCheck::placeDrain(const std::string& node, const BoundPolicy& owner, Wakeups& wakeups) {
+capacity::Placement CapacityCheck::place(const std::string& node, const Decision& decision,
+                                         const std::vector<PodPtr>& pods) const {
+  const Reservations& reservations = service_.reservations;
+  return decision.takesSlot == SlotKind::Planned ? reservations.placeQuickly(node, pods)
+                                                 : reservations.place(node, pods);
+}
+
+capacity::Placement CapacityCheck::placeDrain(const std::string& node, const Decision& decision, Wakeups& wakeups) {
+  const BoundPolicy& owner = *decision.policy;
   const std::vector<PodPtr> pods = podsToMove({service_, node, wakeups}, owner);
-  capacity::Placement placement = service_.reservations.place(node, pods);
+  capacity::Placement placement = place(node, decision, pods);
   // Renewing takes a placement for each drain, so it is kept for a start that depends on the answer.
   const bool mustBeSure = owner.spec->capacityCheck == policy::CapacityCheck::Require && !pods.empty() &&
                           placement.verdict() == capacity::Verdict::Yes;
-  return mustBeSure && renewReservations() ? service_.reservations.place(node, pods) : placement;
+  return mustBeSure && renewReservations() ? place(node, decision, pods) : placement;
 }
 
 // The scheduler does not follow a placement, and nodes fail: a reservation may stand where there is no room any more,
@@ -145,8 +153,7 @@ bool CapacityCheck::renewReservations() {
 
 Decision CapacityCheck::held(const std::string& node, Decision decision) const {
   decision.patch.reset();
-  decision.takesSlot.reset();
-  decision.reason = {Why::Capacity, "capacityCheck is require, and not every pod is known to fit elsewhere"};
+  decision.reason = lackOfRoom(std::exchange(decision.takesSlot, std::nullopt) == SlotKind::Planned);
   decision.pods = service_.progressOf(node)->misfitPods;
   return decision;
 }
@@ -154,7 +161,7 @@ Decision CapacityCheck::held(const std::string& node, Decision decision) const {
 void CapacityCheck::reserve(const std::string& node, Decision& decision, std::optional<capacity::Placement> placement) {
   Wakeups unused;
   // Even a drain that does not check takes room that others must not count on.
-  if (!placement) placement = service_.reservations.place(node, podsToMove({service_, node, unused}, *decision.policy));
+  if (!placement) placement = place(node, decision, podsToMove({service_, node, unused}, *decision.policy));
   decision.pods = checksCapacity(*decision.policy) ? misfitPods(*placement) : std::vector<PodReport>();
   if (!decision.pods.empty()) decision.reason.text += ", although not every pod is known to fit elsewhere";
   service_.reservations.reserve(node, *placement);

@@ -11,6 +11,11 @@
 
 namespace draino::drain {
 
+inline Reason lackOfRoom(bool planned) {
+  return {Why::Capacity, std::string(planned ? "planned work waits for room" : "capacityCheck is require") +
+                             ", and not every pod is known to fit elsewhere"};
+}
+
 /// The last gate before a drain: whether its pods fit elsewhere. Placing is costly, so it is done only for the node
 /// whose turn it is, a few at a time, and a misfit is remembered until there may be more room.
 class CapacityCheck {
@@ -28,7 +33,7 @@ class CapacityCheck {
   void startRun();
   /// For a decision that takes a drain slot. `placement` is set if the pods were placed just now, and fit.
   Answer check(const std::string& node, const Decision& decision, std::optional<capacity::Placement>& placement);
-  /// What the decision becomes under `require`, for a node whose pods do not fit.
+  /// What the decision becomes under `require` or for planned work, for a node whose pods do not fit.
   Decision held(const std::string& node, Decision decision) const;
   /// Reserves room for a drain that is starting, and has its decision name the pods that may not fit.
   void reserve(const std::string& node, Decision& decision, std::optional<capacity::Placement> placement);
@@ -36,7 +41,8 @@ class CapacityCheck {
   void reserveIfNeeded(const std::string& node, const BoundPolicy& owner);
 
  private:
-  capacity::Placement placeDrain(const std::string& node, const BoundPolicy& owner, Wakeups& wakeups);
+  capacity::Placement place(const std::string& node, const Decision& decision, const std::vector<PodPtr>& pods) const;
+  capacity::Placement placeDrain(const std::string& node, const Decision& decision, Wakeups& wakeups);
   std::vector<PodReport> reportMisfits(const std::string& node, const BoundPolicy& owner,
                                        const capacity::Placement& misfit) const;
   bool renewReservations();

@@ -3,8 +3,9 @@
 namespace draino::drain {
 namespace {
 
-// With ids of at most 135 bytes, this many fit Kubernetes' 256 KiB for an object's annotations.
-constexpr std::size_t kMostStoredStarts = 1200;
+// With the rolls and the flags, this fits Kubernetes' 256 KiB for an object's annotations.
+constexpr std::size_t kMostStartBytes = std::size_t{96} * 1024;
+constexpr std::size_t kBytesBesideId = 33;
 
 const BoundPolicy* policyOfKey(const PolicySet& policies, const std::string& key) {
   return policies.find(key.substr(0, key.find(kRecycleSuffix)));
@@ -53,9 +54,11 @@ void DrainStarts::markSaved(Start& start) {
 DrainStarts::Starts DrainStarts::toStore(const PolicySet& policies, model::Moment now) {
   prune(policies);
   Starts stored;
+  std::size_t bytes = 0;
   for (auto& [policy, start] : starts_) {
     const bool holdsBack = now.steady < start.at.steady + policyOfKey(policies, policy)->spec->drainBuffer;
-    if (holdsBack && stored.size() < kMostStoredStarts) {
+    if (holdsBack && bytes < kMostStartBytes) {
+      bytes += policy.size() + kBytesBesideId;
       stored.emplace(policy, start.at.wall);
     } else {
       markSaved(start);

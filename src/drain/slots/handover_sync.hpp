@@ -7,7 +7,7 @@
 
 namespace draino::drain {
 
-/// Keeps the Lease's `draino/handover` in step with the drain starts and the breakers.
+/// Keeps the Lease's `draino/handover` in step with the drain starts, the breakers and the rolls.
 class HandoverSync {
  public:
   explicit HandoverSync(ServiceState& service) : service_(service) {}
@@ -16,21 +16,25 @@ class HandoverSync {
     published_ = saved_ = stored;
     service_.drainStarts.inherit(stored.lastDrainStarts, service_.cluster.now());
     for (const std::string& zone : stored.trippedZones) service_.breakers.inherit(zone);
+    service_.rolls.inherit(stored.rolls);
   }
 
   void saved(const model::Handover& stored) {
     saved_ = stored;
     service_.drainStarts.markSaved(stored.lastDrainStarts);
+    service_.rolls.markSaved(stored.rolls);
   }
 
   /// What to store, if that has changed.
   std::optional<model::Handover> takeUpdate() {
     std::set<std::string> zones = service_.breakers.trippedZones();
-    if (!service_.drainStarts.takeChanged() && zones == published_.trippedZones) return std::nullopt;
+    const bool rollsChanged = service_.rolls.takeChanged();
+    if (!service_.drainStarts.takeChanged() && !rollsChanged && zones == published_.trippedZones) return std::nullopt;
     const ClusterState& cluster = service_.cluster;
-    model::Handover current{service_.drainStarts.toStore(cluster.policies(), cluster.now()), std::move(zones)};
+    model::Handover current{service_.drainStarts.toStore(cluster.policies(), cluster.now()), std::move(zones),
+                            service_.rolls.toStore()};
     if (current != published_) return published_ = std::move(current);
-    if (current == saved_) service_.drainStarts.markSaved(saved_.lastDrainStarts);
+    if (current == saved_) saved(current);
     return std::nullopt;
   }
 

@@ -2,15 +2,35 @@
 
 #include <cassert>
 
-#include "node_view.hpp"
+#include "repairs/ladder.hpp"
 
 namespace draino::drain {
 namespace {
 
-void addRecord(LimitUsage& usage, const model::Record& record) {
+void addPlanned(LimitUsage& usage, const NodeView& view, const model::Record& record) {
+  using enum model::Repair::Stage;
+  const BoundPolicy* owner = view.policyNamed(record.policy);
+  const bool drained = record.state == model::NodeState::Drained;
+  const bool acts = record.repair || (drained && owner != nullptr && !ladderOf(view, *owner).actions.empty());
+  // A request for several nodes wants them all drained at once.
+  if (drained && !acts && model::isRequestPolicy(record.policy)) return;
+  usage.emplace_back(Count::PolicyTurns, record.policy);
+  if (record.awaitsRepair() && (!record.isAt(Running) || record.repair->actions.size() > 1)) {
+    usage.emplace_back(Count::PolicyHalts, record.policy);
+  }
+  // A fault waits only for a node that is on its way back, and never for a person.
+  const bool lingers =
+      record.isAt(Succeeded) && (owner == nullptr || owner->spec->uncordonAfter.never || !view.node().ready());
+  const bool stuck = record.isAt(Failed) || (record.isAt(Escalating) && !drained);
+  if (acts && !stuck && !lingers) usage.emplace_back(Count::PolicyDrains, record.policy);
+}
+
+void addRecord(LimitUsage& usage, const NodeView& view, const model::Record& record) {
   const std::string tenant(tenantOf(record.policy));
   if (record.ownCordon && !tenant.empty()) usage.emplace_back(Count::NamespaceCordons, tenant);
+  if (record.planned && record.state != model::NodeState::Overridden) addPlanned(usage, view, record);
   if (record.state != model::NodeState::Draining) return;
+  usage.emplace_back(Count::PolicyTurns, record.policy);
   usage.emplace_back(Count::ClusterDrains, "");
   usage.emplace_back(Count::PolicyDrains, record.policy);
   if (!tenant.empty()) usage.emplace_back(Count::NamespaceDrains, tenant);
@@ -33,7 +53,10 @@ void addIntentions(LimitUsage& usage, const NodeView& view) {
   for (const auto& [patch, expiresAt] : view.progress().writes.attempts()) {
     if (patch.unschedulable.value_or(false)) addCordon(usage, view);
     if (!patch.record) continue;
-    addRecord(usage, *patch.record);
+    addRecord(usage, view, *patch.record);
+    if (record == nullptr && !patch.record->planned) {
+      usage.emplace_back(Count::UnconfirmedFaults, tenantOf(patch.record->policy));
+    }
     if (patch.record->drainStartedAt && (record == nullptr || record->drainStartedAt != patch.record->drainStartedAt)) {
       usage.emplace_back(Count::UnconfirmedStarts, patch.record->policy);
     }
@@ -42,12 +65,12 @@ void addIntentions(LimitUsage& usage, const NodeView& view) {
 
 }  // namespace
 
-LimitUsage usageOf(const NodeView& view, Health health) {
-  LimitUsage usage;
+LimitUsage usageOf(const NodeView& view, Health health, LimitUsage tallies) {
+  LimitUsage usage = std::move(tallies);
   if (health != Health::Starting) usage.emplace_back(Count::ZoneNodes, view.tracked().zone());
   if (health == Health::Unhealthy) usage.emplace_back(Count::ZoneUnhealthy, view.tracked().zone());
   if (view.node().unschedulable) addCordon(usage, view);
-  if (view.record() != nullptr) addRecord(usage, *view.record());
+  if (view.record() != nullptr) addRecord(usage, view, *view.record());
   if (view.hasProgress()) addIntentions(usage, view);
   std::ranges::sort(usage);
   usage.erase(std::unique(usage.begin(), usage.end()), usage.end());
@@ -60,8 +83,8 @@ void LimitCounters::exchange(const LimitUsage& before, const LimitUsage& after) 
     assert(count(counter) > 0);
     if (--counts_[counter] == 0) counts_.erase(counter);
   }
-  // Taking more frees nothing for others.
-  if (!std::ranges::includes(after, before)) changes_.note(Topic::Kind::Limits);
+  // Taking more frees nothing for others, but those who wait are to know of a halt.
+  if (!std::ranges::includes(after, before) || countsFor(after, Count::PolicyHalts)) changes_.note(Topic::Kind::Limits);
 }
 
 }  // namespace draino::drain

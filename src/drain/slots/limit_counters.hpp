@@ -28,7 +28,24 @@ enum class Count : std::uint8_t {
   /// The cordons that dry runs would have made.
   PolicyDryRuns,
   NamespaceDryRuns,
+  /// The nodes that are draining, or out of service for planned work.
+  PolicyTurns,
+  /// Those that planned work has not brought back.
+  PolicyHalts,
+  /// By namespace, cordons for faults that were sent, but that the watch has not confirmed.
+  UnconfirmedFaults,
+  /// By the key of a roll's start: its nodes, and those that have not had their turn.
+  RollNodes,
+  RollNodesLeft,
+  /// By policy, the nodes that are outdated after their turn.
+  StillOutdated,
 };
+
+/// Its scope starts with a policy's id.
+constexpr bool isShownInStatus(Count count) {
+  return count == Count::RollNodes || count == Count::RollNodesLeft || count == Count::StillOutdated ||
+         count == Count::PolicyHalts;
+}
 
 using Counter = std::pair<Count, std::string>;
 /// The counters that one node adds to, each once, sorted.
@@ -39,14 +56,14 @@ enum class Health : std::uint8_t {
   Healthy,
   /// Not Ready, or silent.
   Unhealthy,
-  /// New, and never yet Ready. It does not count at all.
+  /// New and never yet Ready, or down as planned. It does not count at all.
   Starting,
 };
 
 class NodeView;
 
 /// What the node counts for: as observed, and as it would be after any patch that is not settled.
-LimitUsage usageOf(const NodeView& view, Health health);
+LimitUsage usageOf(const NodeView& view, Health health, LimitUsage tallies);
 
 inline bool countsFor(const LimitUsage& usage, Count count) {
   return std::ranges::count(usage, count, &Counter::first) > 0;

@@ -11,6 +11,8 @@ namespace {
 constexpr model::Duration kReplacementPatience = std::chrono::minutes(1);
 // A finalizer can keep a pod for ever. While its drain goes on, renew() reserves for it again.
 constexpr model::Duration kLongestTermination = std::chrono::minutes(10);
+constexpr std::size_t kNodesWorthSampling = 100;
+constexpr std::size_t kMostRoomyNodes = 64;
 
 bool replaces(const model::Pod& newcomer, const model::Pod& old) {
   if (newcomer.ns() != old.ns()) return false;
@@ -89,6 +91,22 @@ capacity::Placement Reservations::place(const std::string& source, std::vector<P
     if (placed.shortfall) placed.shortfall->triggeredLeftOut = leftOut;
   }
   return placement;
+}
+
+capacity::Placement Reservations::placeQuickly(const std::string& source, const std::vector<PodPtr>& pods) const {
+  if (cluster_.nodes().size() > kNodesWorthSampling && !roomy_.empty()) {
+    capacity::Placement placement = place(source, pods, false, {}, nullptr, {{roomy_.begin(), roomy_.end()}});
+    if (placement.verdict() == capacity::Verdict::Yes) return placement;
+  }
+  capacity::Placement placement = place(source, pods);
+  for (const capacity::NodeUse& use : placement.destinations) noteRoomOn(use.node);
+  return placement;
+}
+
+void Reservations::noteRoomOn(const std::string& node) const {
+  if (std::ranges::count(roomy_, node) > 0) return;
+  if (roomy_.size() == kMostRoomyNodes) roomy_.pop_front();
+  roomy_.push_back(node);
 }
 
 void Reservations::reserve(const std::string& source, const capacity::Placement& placement) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
@@ -29,6 +30,11 @@ class Reservations {
   capacity::Placement place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen = false,
                             const std::vector<capacity::Reservation>& taken = {}, const policy::Grant* within = nullptr,
                             capacity::Bounds bounds = {}) const;
+  /// The same, but in a large cluster it first tries the few nodes that lately had room. A roll places the pods of
+  /// every node, and would else cost the square of their number.
+  capacity::Placement placeQuickly(const std::string& source, const std::vector<PodPtr>& pods) const;
+  /// The node is back in service, and empty.
+  void noteRoomOn(const std::string& node) const;
   void reserve(const std::string& source, const capacity::Placement& placement);
   /// Places a drain's pods anew, together with any of `pods` that have no reservation.
   void renew(const std::string& source, std::vector<PodPtr> pods);
@@ -56,6 +62,8 @@ class Reservations {
   std::map<std::string, Entry> entries_;
   std::set<std::string> sources_;
   TimedQueue expiries_;
+  /// The newest last.
+  mutable std::deque<std::string> roomy_;
 };
 
 }  // namespace draino::drain

@@ -23,8 +23,7 @@ void SlotAllocator::dequeue(const std::string& node) {
 }
 
 void SlotAllocator::forgetTenant(const std::string& ns) {
-  lastTurns_.erase({ns, SlotKind::Cordon});
-  lastTurns_.erase({ns, SlotKind::Drain});
+  for (const SlotKind kind : {SlotKind::Cordon, SlotKind::Drain, SlotKind::Planned}) lastTurns_.erase({ns, kind});
 }
 
 std::optional<model::Instant> SlotAllocator::nextRun() const {
@@ -37,7 +36,7 @@ std::optional<model::Instant> SlotAllocator::nextRun() const {
 void SlotAllocator::run() {
   // Not during an unfinished round, or steady churn would keep it from ever reaching the last nodes.
   for (const std::string& node : unfinished_ ? std::vector<std::string>() : capacity_.takeRetries()) {
-    if (const auto aside = setAside_.extract(node)) queues_.offer(node, SlotKind::Drain, aside.mapped());
+    if (const auto aside = setAside_.extract(node)) queues_.offer(node, aside.mapped().first, aside.mapped().second);
     unfinished_ = true;
   }
   capacity_.startRun();
@@ -45,8 +44,8 @@ void SlotAllocator::run() {
   const bool requested = std::exchange(requested_, false) || (opening && *opening <= service_.cluster.now().steady);
   const bool runs = requested || unfinished_;
   if (requested) goRound(SlotKind::Cordon);
-  if (runs) unfinished_ = !goRound(SlotKind::Drain);
-  if (runs || queues_.reasonsAreStale()) queues_.updateReasons(retell_);
+  if (runs) unfinished_ = !goRound(SlotKind::Drain) || !goRound(SlotKind::Planned);
+  if (runs || queues_.reasonsAreStale()) queues_.updateReasons(outbox_.changedTenants);
 }
 
 std::vector<SlotAllocator::Turn> SlotAllocator::turnsOf(SlotKind kind) {
@@ -94,12 +93,12 @@ SlotAllocator::Served SlotAllocator::serve(SlotKind kind, Turn& turn) {
     } else {
       using enum CapacityCheck::Answer;
       std::optional<capacity::Placement> placement;
-      const auto answer = kind == SlotKind::Drain ? capacity_.check(node, decision, placement) : MayStart;
+      const auto answer = kind != SlotKind::Cordon ? capacity_.check(node, decision, placement) : MayStart;
       if (answer == OutOfTime) return Served::OutOfTime;
       if (answer == MayStart) return start(node, std::move(decision), std::move(placement));
-      if (decision.policy->spec->capacityCheck == policy::CapacityCheck::Require) {
+      if (decision.policy->spec->needsRoom(kind == SlotKind::Planned)) {
         commit_(node, capacity_.held(node, std::move(decision)));
-        setAside_[node] = turn.tenant;
+        setAside_[node] = {kind, turn.tenant};
       } else {
         passedOver.push_back(node);
       }
@@ -112,7 +111,7 @@ SlotAllocator::Served SlotAllocator::serve(SlotKind kind, Turn& turn) {
 
 SlotAllocator::Served SlotAllocator::start(const std::string& node, Decision decision,
                                            std::optional<capacity::Placement> placement) {
-  if (decision.takesSlot == SlotKind::Drain) capacity_.reserve(node, decision, std::move(placement));
+  if (decision.takesSlot != SlotKind::Cordon) capacity_.reserve(node, decision, std::move(placement));
   commit_(node, std::move(decision));
   return Served::One;
 }

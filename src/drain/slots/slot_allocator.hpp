@@ -14,15 +14,14 @@
 namespace draino::drain {
 
 /// Hands out cordon and drain slots: to the platform first, then round the waiting tenants in turn, one node at a time.
+/// Planned work gets what faults have left.
 /// Each node is decided afresh in its turn, so it sees what those before it have taken.
 class SlotAllocator {
  public:
   using Commit = std::function<void(const std::string& node, Decision)>;
-  /// Another limit holds the node now.
-  using Retell = std::function<void(const std::string& node, const Reason&)>;
 
-  SlotAllocator(ServiceState& service, CapacityCheck& capacity, Commit commit, Retell retell)
-      : service_(service), capacity_(capacity), commit_(std::move(commit)), retell_(std::move(retell)) {}
+  SlotAllocator(ServiceState& service, CapacityCheck& capacity, Actions& outbox, Commit commit)
+      : service_(service), capacity_(capacity), outbox_(outbox), commit_(std::move(commit)) {}
 
   /// Has the node wait for the slots that the decision needs, and for no other.
   void enqueue(const std::string& node, const Decision& decision);
@@ -50,11 +49,11 @@ class SlotAllocator {
 
   ServiceState& service_;
   CapacityCheck& capacity_;
+  Actions& outbox_;
   Commit commit_;
-  Retell retell_;
   SlotQueues queues_{service_};
-  /// Held for capacity, with their tenants. They stay out of line until there may be room, or until they change.
-  std::map<std::string, std::string> setAside_;
+  /// Held for capacity, with their lines. They stay out of them until there may be room, or until they change.
+  std::map<std::string, std::pair<SlotKind, std::string>> setAside_;
   std::map<std::pair<std::string, SlotKind>, std::uint64_t> lastTurns_;
   std::uint64_t turns_ = 0;
   bool requested_ = false;

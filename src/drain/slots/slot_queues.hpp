@@ -1,8 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,7 +17,7 @@ namespace draino::drain {
 /// first is asked, so a slot that comes free costs a decision or two however many wait. No queue is empty.
 class SlotQueues {
  public:
-  /// The longest waiting node comes first.
+  /// The longest waiting node comes first; in planned work, the oldest.
   using Position = std::pair<model::Instant, std::string>;
 
   explicit SlotQueues(const ServiceState& service) : service_(service) {}
@@ -32,8 +33,9 @@ class SlotQueues {
   /// The first of the tenant's nodes, after that position, that no limit is known to hold.
   std::optional<Position> next(SlotKind kind, const std::string& tenant, const Position& after) const;
 
-  /// Where another limit has come to hold a queue, tells each node whose report gave the old one.
-  void updateReasons(const std::function<void(const std::string& node, const Reason&)>& tell);
+  /// Where another limit has come to hold a queue, changes the reason that its nodes share, and adds the namespaces
+  /// that are shown it to `changed`.
+  void updateReasons(std::set<std::string>& changed);
   bool reasonsAreStale() const { return reasonsAreStale_; }
   /// When time alone lifts a queue's limit, as of the last updateReasons().
   std::optional<model::Instant> nextOpening() const { return nextOpening_; }
@@ -50,13 +52,13 @@ class SlotQueues {
     auto operator<=>(const Name&) const = default;
   };
   struct Queue {
-    /// For each node, whether its report gives this queue's reason.
-    std::map<Position, bool> nodes;
-    /// Empty if the nodes' reports may differ.
-    std::optional<Reason> reason;
+    std::set<Position> nodes;
+    /// The nodes' NodeProgress::queueReason, so that a change costs the same however many wait. May be null.
+    std::shared_ptr<Reason> reason;
+    std::set<std::string> shownTo;
   };
 
-  Queue& join(const std::string& node, const Name& name, bool givesReason);
+  Queue& join(const std::string& node, const Name& name);
   std::optional<Reason> holdOf(const Name& name, const Queue& queue, Alarm& alarm) const;
 
   const ServiceState& service_;

@@ -93,18 +93,35 @@ void ClusterState::setAccess(SurgeKind kind, Access access) {
   for (const std::string& ns : policies_.namespaces()) changes_.note(Topic::Kind::Selection, ns);
 }
 
+void ClusterState::setRemediationAccess(const std::string& kind, Access access) {
+  if ((remediations_.accessTo(kind) == Access::Forbidden) != (access == Access::Forbidden)) {
+    for (const std::string& ns : policies_.tenants()) changes_.note(Topic::Kind::Selection, ns);
+  }
+  remediations_.setAccess(kind, access);
+}
+
 void ClusterState::replace(std::vector<model::Pdb> pdbs) {
-  for (std::string& ns : pdbs_.clear()) changes_.note(Topic::Kind::Pdbs, std::move(ns));
+  for (const std::string& ns : pdbs_.clear()) {
+    changes_.note(Topic::Kind::Pdbs, ns);
+    changes_.note(Topic::Kind::PdbTerms, ns);
+  }
   for (model::Pdb& pdb : pdbs) put(std::move(pdb));
 }
 
 void ClusterState::put(model::Pdb pdb) {
   changes_.note(Topic::Kind::Pdbs, pdb.ns);
+  const model::Pdb* known = pdbs_.find(pdb.ns, pdb.name);
+  if (known == nullptr || known->selector != pdb.selector) {
+    changes_.note(Topic::Kind::PdbTerms, pdb.ns);
+  } else if (isClosed(*known, true) != isClosed(pdb, true) || isClosed(*known, false) != isClosed(pdb, false)) {
+    changes_.note(Topic::Kind::PdbTerms, pdb.ns + '/' + pdb.name);
+  }
   pdbs_.put(std::move(pdb));
 }
 
 void ClusterState::remove(const model::Pdb& pdb) {
   changes_.note(Topic::Kind::Pdbs, pdb.ns);
+  changes_.note(Topic::Kind::PdbTerms, pdb.ns);
   pdbs_.remove(pdb);
 }
 
@@ -164,6 +181,7 @@ void ClusterState::touchAll() {
     }
   }
   for (const auto& [name, count] : markedPods_) changes_.note(Topic::Kind::Pods, name);
+  remediations_.touchAll();
   forgetPins();
   changes_.note(Topic::Kind::Limits);
 }

@@ -15,6 +15,7 @@
 #include "state/pdbs.hpp"
 #include "state/pod_index.hpp"
 #include "state/policy_matcher.hpp"
+#include "state/remediations.hpp"
 #include "state/workload_set.hpp"
 #include "wakeups.hpp"
 
@@ -51,6 +52,7 @@ class ClusterState {
   void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign, bool atOnce);
   void setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign);
   void setAccess(SurgeKind kind, Access access);
+  void setRemediationAccess(const std::string& kind, Access access);
   /// Returns whether there is still more.
   bool matchMore();
 
@@ -96,6 +98,10 @@ class ClusterState {
   const std::map<std::string, std::size_t>& nodesWithMarkedPods() const { return markedPods_; }
   /// The policy made of the default settings, which selects no node.
   const BoundPolicy& standIn() const { return standIn_; }
+  const Remediations& remediations() const { return remediations_; }
+  Remediations& remediations() { return remediations_; }
+  /// By the API server's clock.
+  model::WallTime newestNodeAt() const { return newestNodeAt_; }
   const Pdbs& pdbs() const { return pdbs_; }
   const Heartbeats& heartbeats() const { return heartbeats_; }
   const capacity::Cluster& capacity() const { return capacity_; }
@@ -125,10 +131,12 @@ class ClusterState {
   model::Moment now_;
   std::map<std::string, TrackedNode> nodes_;
   bool nodesListed_ = false;
+  model::WallTime newestNodeAt_;
   PodIndex pods_;
   Pdbs pdbs_;
   std::map<std::string, std::size_t> markedPods_;
   Deployments deployments_{changes_};
+  Remediations remediations_{changes_};
   WorkloadSet workloads_;
   Heartbeats heartbeats_;
   PolicySet policies_{settings_};

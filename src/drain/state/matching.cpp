@@ -5,6 +5,7 @@
 
 #include "draino/model/names.hpp"
 #include "state/cluster_state.hpp"
+#include "state/requester.hpp"
 
 namespace draino::drain {
 namespace {
@@ -39,9 +40,12 @@ bool ClusterState::put(const capacity::NodePtr& fresh, bool listed) {
     notePolicies(fresh->name);
   }
   note(capacity_.put(fresh));
-  const bool changed = tracked.observe(fresh, nodesListed_, listed, now_);
-  if (changed) changes_.note(Topic::Kind::Node, fresh->name);
-  return changed;
+  newestNodeAt_ = std::max(newestNodeAt_, fresh->createdAt);
+  if (!tracked.observe(fresh, nodesListed_, listed, now_)) return false;
+  changes_.note(Topic::Kind::Node, fresh->name);
+  tracked.requester = requesterOf(*fresh, settings_);
+  if (tracked.requester) notePolicies(fresh->name);
+  return true;
 }
 
 void ClusterState::removeNode(const std::string& name) {

@@ -62,6 +62,13 @@ void Pdbs::remove(const model::Pdb& budget) {
   if (budgets.byName.empty()) byNamespace_.erase(budget.ns);
 }
 
+const model::Pdb* Pdbs::find(const std::string& ns, const std::string& name) const {
+  const auto budgets = byNamespace_.find(ns);
+  if (budgets == byNamespace_.end()) return nullptr;
+  const auto found = budgets->second.byName.find(name);
+  return found == budgets->second.byName.end() ? nullptr : &found->second.budget;
+}
+
 PdbCheck Pdbs::check(const model::Pod& pod) const {
   if (!ignoresBudgets(pod)) return checkAgainstBudgets(pod);
   // The owner of a terminating pod is still told why it had no surge.
@@ -93,6 +100,7 @@ PdbCheck Pdbs::checkAgainstBudgets(const model::Pod& pod) const {
   }
   if (covering.size() > 1) {
     check.allows = false;
+    check.closed = true;
     check.refusal =
         fmt::format("under more than one PodDisruptionBudget ({} and {}), so Kubernetes refuses to evict it",
                     check.names[0], check.names[1]);
@@ -105,6 +113,7 @@ PdbCheck Pdbs::checkAgainstBudgets(const model::Pod& pod) const {
   check.refusal = refusalBy(entry.budget);
   check.forever =
       !check.allows && entry.budget.expectedPods > 0 && entry.budget.desiredHealthy >= entry.budget.expectedPods;
+  check.closed = isClosed(entry.budget, pod.ready);
   if (!check.spends) check.stamp += "unready";
   return check;
 }

@@ -30,9 +30,17 @@ struct PdbCheck {
   std::string refusal;
   /// The budget would refuse even with all its pods healthy, so no wait can help.
   bool forever = false;
+  /// It would be refused whatever the other pods do: by such a budget, or for being under two.
+  bool closed = false;
   /// A budget selects the pod by `pod-template-hash`.
   bool byHash = false;
 };
+
+/// Whether the budget wants every pod healthy, and so can never let this one go.
+inline bool isClosed(const model::Pdb& budget, bool podIsReady) {
+  return (podIsReady || !budget.alwaysAllowUnhealthy) && budget.expectedPods > 0 &&
+         budget.desiredHealthy >= budget.expectedPods;
+}
 
 /// The PodDisruptionBudgets. The API server enforces them; this copy follows its eviction handler, to tell when a retry
 /// is worth sending and what a plan would meet.
@@ -47,6 +55,8 @@ class Pdbs {
   void put(model::Pdb budget);
   void remove(const model::Pdb& budget);
 
+  /// Null if there is none.
+  const model::Pdb* find(const std::string& ns, const std::string& name) const;
   PdbCheck check(const model::Pod& pod) const;
   /// Claims a disruption until the budget next changes, so that one opening does not set off every waiting pod.
   void claim(const model::Pod& pod, const PdbCheck& check);

@@ -32,6 +32,7 @@ const model::Requirement* labelDemandedBy(const BoundPolicy& policy) {
 
 NamespaceSettings readNamespaceSettings(const model::Namespace& ns, const policy::Settings& flags) {
   NamespaceSettings settings{.grant = std::make_shared<policy::Grant>(policy::resolveGrant(ns, flags))};
+  settings.actions = policy::ActionGrant::of(ns);
   if (const std::string* paused = ns.annotations.find(model::names::kPaused)) {
     settings.paused = *paused != "false";
     if (settings.paused && *paused != "true") {

@@ -51,6 +51,8 @@ struct BoundPolicy {
   std::size_t selectedNodes = 0;
   /// The selected nodes, if the policy has recyclePods.
   std::set<const TrackedNode*> recyclingNodes;
+  /// The kinds that an admin's request evicts, whatever their tenant's policy says. A request has no `grant`.
+  policy::EvictKinds alsoEvicts;
 
   /// One that does not act can only make the service more careful.
   bool acts() const { return standing == Standing::Own && !spec->dryRun; }
@@ -69,12 +71,13 @@ struct NamespaceSettings {
   GrantPtr grant = std::make_shared<policy::Grant>();
   bool paused = false;
   std::optional<model::Share> maxCordoned;
+  policy::ActionGrant actions;
   /// Annotations that cannot be read. Each is taken in its most careful sense.
   std::vector<std::string> problems;
 
   bool operator==(const NamespaceSettings& other) const {
     return *grant == *other.grant && paused == other.paused && maxCordoned == other.maxCordoned &&
-           problems == other.problems;
+           actions == other.actions && problems == other.problems;
   }
 };
 

@@ -20,7 +20,7 @@ bool sameCondition(const model::Condition& a, const model::Condition& b) {
 bool sameForDecisions(const model::Node& a, const model::Node& b) {
   const auto facts = [](const model::Node& node) {
     return std::tie(node.labels, node.unschedulable, node.taints, node.ignored, node.retryRequested, node.record,
-                    node.recordError, node.legacyConditions);
+                    node.recordError, node.legacyConditions, node.info, node.maintenance, node.deleting);
   };
   return facts(a) == facts(b) && std::ranges::equal(a.conditions, b.conditions, sameCondition);
 }
@@ -51,12 +51,17 @@ void noteRecord(TrackedNode& tracked, const model::Record& record, model::Moment
   if (!tracked.node) {
     tracked.stateSince = now.recall(record.blockedAt.value_or(now.wall));
     const auto cordons = static_cast<std::size_t>(std::clamp(record.recentCordons, 0, kMostRememberedCordons));
-    if (record.ownCordon) tracked.recentCordons.assign(cordons, now.recall(record.cordonedAt).steady);
+    if (record.repair) tracked.actionSince = now.recall(record.repair->startedAt);
+    if (record.ownCordon && !record.planned)
+      tracked.recentCordons.assign(cordons, now.recall(record.cordonedAt).steady);
     return;
   }
   const std::optional<model::Record>& before = tracked.node->record;
   if (!before || before->state != record.state || before->blockedAt != record.blockedAt) tracked.stateSince = now;
-  if (!before && record.ownCordon) {
+  if (record.repair && (!before || !before->repair || before->repair->startedAt != record.repair->startedAt)) {
+    tracked.actionSince = now;
+  }
+  if (!before && record.ownCordon && !record.planned) {
     std::erase_if(tracked.recentCordons, [&](model::Instant at) { return at + kFlapWindow <= now.steady; });
     tracked.recentCordons.push_back(now.steady);
   }

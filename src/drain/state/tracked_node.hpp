@@ -27,10 +27,13 @@ struct TrackedNode {
   std::vector<model::Moment> conditionsSince;
   /// Since when the record has had its state.
   model::Moment stateSince;
-  /// The service's cordons in the last hour.
+  /// Since when the record's last action has run.
+  model::Moment actionSince;
+  /// The service's cordons for faults in the last hour.
   std::vector<model::Instant> recentCordons;
   /// Those that select it within their grant, in the order of ownership.
   std::vector<const BoundPolicy*> policies;
+  std::shared_ptr<const BoundPolicy> requester;
   bool hasBeenReady = false;
   /// It was seen schedulable with the old draino's annotation, which so says nothing of a later cordon.
   bool legacyCordonLifted = false;

@@ -5,6 +5,7 @@
 #include "pods/filters.hpp"
 #include "reports/drain_plan.hpp"
 #include "reports/reports.hpp"
+#include "slots/capacity_check.hpp"
 #include "survey/survey_state.hpp"
 
 namespace draino::drain {
@@ -15,16 +16,16 @@ Prospect foresee(const NodeView& view) {
   const Decision decision = decide(view);
   Prospect prospect{reportOf(view.node(), view.record(), decision)};
   const bool claims = view.record() == nullptr && decision.takesSlot;
-  prospect.startsDrain = decision.takesSlot == SlotKind::Drain;
+  prospect.startsDrain = decision.takesSlot && decision.takesSlot != SlotKind::Cordon;
   if (decision.reason.why == Why::Healthy && decision.triggers.pending) {
     const TriggerResult& pending = *decision.triggers.pending;
     prospect.report = {
         .name = view.node().name, .policy = pending.policy->id, .reason = {Why::TriggerPending, pending.pending}};
   }
   if (!claims) return prospect;
-  const std::optional<Reason> hold = decision.policy->spec->skipDrain
-                                         ? Reason{Why::CordonOnly, "skipDrain: cordoned"}
-                                         : heldBy(view, *decision.policy, Step::StartDrain);
+  const std::optional<Reason> hold = decision.policy->spec->skipDrain ? Reason{Why::CordonOnly, "skipDrain: cordoned"}
+                                     : decision.planned               ? std::nullopt
+                                                        : heldBy(view, *decision.policy, Step::StartDrain);
   prospect.cordons = !view.node().unschedulable;
   prospect.startsDrain = !hold;
   prospect.report.state = hold ? model::NodeState::Cordoned : model::NodeState::Draining;
@@ -90,7 +91,7 @@ std::optional<Prospect> prospectOf(const ServiceState& service, SurveyState& sur
   if (!granted) {
     prospect = foreseeOutsideGrant(view);
   } else {
-    prospect = supposed || survey.tried ? foresee(view) : Prospect{*nodeReport(service, node)};
+    prospect = survey.supposed.contains(node) || survey.tried ? foresee(view) : Prospect{*nodeReport(service, node)};
   }
   NodeReport& report = prospect.report;
   const auto isOwn = [&](const std::string& policy) { return tenantOf(policy) == survey.ns; };
@@ -106,12 +107,13 @@ std::optional<Prospect> prospectOf(const ServiceState& service, SurveyState& sur
   if ((begun || toCome) && !drainer.spec->skipDrain) {
     prospect.drain = planForTenant(surveyed, drainer, audience);
     prospect.drain->otherPodsStaying = granted ? othersThatStay(service, survey.ns, node) : 0;
-    prospect.waitsForRoom =
-        !begun && drainer.spec->capacityCheck == policy::CapacityCheck::Require && view.node().ready();
+    prospect.waitsForRoom = !begun && drainer.spec->needsRoom(report.planned) && view.node().ready();
     if (prospect.waitsForRoom && prospect.drain->placement.verdict() != capacity::Verdict::Yes &&
         std::exchange(prospect.startsDrain, false)) {
-      report.state = model::NodeState::Cordoned;
-      report.reason = {Why::Capacity, "capacityCheck is require, and not every pod is known to fit elsewhere"};
+      const bool staysInService = report.planned && view.record() == nullptr;
+      report.state = staysInService ? std::nullopt : std::optional(model::NodeState::Cordoned);
+      prospect.cordons &= !staysInService;
+      report.reason = lackOfRoom(report.planned);
     }
   }
   if (report.policy != kStandInId) censor(service.cluster, survey.ns, report);

@@ -2,6 +2,7 @@
 
 #include "reports/drain_plan.hpp"
 #include "reports/reports.hpp"
+#include "state/requester.hpp"
 #include "survey/survey_state.hpp"
 
 namespace draino::drain {
@@ -41,8 +42,9 @@ std::vector<PolicyReport> Survey::triedPolicies() const {
   return reports;
 }
 
-void Survey::suppose(std::set<std::string> nodes) {
+void Survey::suppose(std::set<std::string> nodes, std::optional<model::DrainRequest> request) {
   state_->supposed = std::move(nodes);
+  state_->supposedRequest = std::move(request);
 }
 
 TenantConfig configOf(const ClusterState& cluster, const std::string& ns) {
@@ -78,7 +80,13 @@ SurveyedNode::SurveyedNode(const ServiceState& service, SurveyState& survey, con
     std::ranges::sort(policies, outranks);
   }
   standIn_.selectedNodes = service.cluster.nodes().size();
-  tracked_.supposed = survey.supposed.contains(node);
+  tracked_.supposed = survey.supposed.contains(node) && !survey.supposedRequest;
+  if (survey.supposed.contains(node) && survey.supposedRequest) {
+    auto asked = std::make_shared<model::Node>(*tracked_.node);
+    asked->maintenance.request = survey.supposedRequest;
+    tracked_.requester = requesterOf(*asked, service.cluster.settings());
+    tracked_.node = std::move(asked);
+  }
   if (tracked_.supposed &&
       std::ranges::none_of(policies, [](const auto* each) { return each->spec->hasNodeTrigger(); })) {
     policies.push_back(&standIn_);

@@ -19,6 +19,7 @@ struct SurveyState {
   /// Made of `tried` when the first node is looked at.
   PolicySet::Policies triedPolicies;
   std::set<std::string> supposed;
+  std::optional<model::DrainRequest> supposedRequest;
   /// The nodes that took pods in the last placement that tried them all.
   std::set<std::string> roomyNodes;
 };

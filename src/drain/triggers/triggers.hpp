@@ -16,7 +16,7 @@ enum class Signal : std::uint8_t {
   Firing,
 };
 
-/// One policy's triggers on one node.
+/// One policy's triggers on one node: either those for faults, or those for planned work.
 struct TriggerResult {
   const BoundPolicy* policy = nullptr;
   Signal signal = Signal::Clear;
@@ -33,7 +33,16 @@ struct TriggerResult {
   bool silent = false;
   /// The node seems silent, and no fresh read has confirmed that.
   bool needsLeaseRead = false;
+  bool planned = false;
+  /// The keys that `draino/done` gains once the node has had its turn.
+  std::vector<std::string> work;
+  /// It fires only because the record keeps the node, as in a quarantine.
+  bool kept = false;
+  /// What to count the node for.
+  LimitUsage tallies;
 
+  /// For planned work, on a node with which nothing is wrong.
+  void plan(std::string trigger, std::string doneKey = {});
   /// `duration` is how long the trigger had to last, which is the default of uncordonAfter.
   void fire(std::string trigger, model::Duration duration = {});
   void pend(std::string cause);
@@ -45,19 +54,33 @@ using Trigger = void (*)(const NodeView& view, const BoundPolicy& policy, Trigge
 
 /// Every policy's triggers on one node.
 struct Triggers {
-  /// Of the acting policies, in the order of ownership.
+  /// The faults of the acting policies, in the order of ownership.
   std::vector<TriggerResult> firing;
   std::optional<TriggerResult> pending;
   /// Of the policy that the record names, if that still acts on the node.
   std::optional<TriggerResult> owner;
   std::optional<TriggerResult> firingDryRun;
+  /// Their planned work that fires, a request first.
+  std::vector<TriggerResult> planned;
+  bool plannedPending = false;
+  /// The worst among the faults of the owner's namespace and of the platform. No stranger can fail a repair.
+  Signal ownFault = Signal::Clear;
+  LimitUsage tallies;
   bool ailing = false;
   bool silent = false;
   bool needsLeaseRead = false;
 
   bool allClear() const { return firing.empty() && !pending; }
+  /// Nothing keeps the node. Planned work found it in service, and does not wait for a stranger's triggers.
+  bool areClearFor(const model::Record& record) const {
+    return record.planned ? ownFault == Signal::Clear && (!owner || owner->signal == Signal::Clear) : allClear();
+  }
   bool ownerFires() const { return owner && owner->signal == Signal::Firing; }
   bool ownerPending() const { return owner && owner->signal == Signal::Pending; }
+  /// Null unless the node has a request that acts.
+  const TriggerResult* request() const {
+    return !planned.empty() && model::isRequestPolicy(planned.front().policy->id) ? &planned.front() : nullptr;
+  }
   /// Null if there is no owner.
   const BoundPolicy* ownerPolicy() const { return owner ? owner->policy : nullptr; }
 };

@@ -35,7 +35,7 @@ bool isNoSetting(const Key& key) {
 }
 // The chart has `conditions` and `dryRun` at the top level.
 bool inChartPlatformPolicy(const Key& key) {
-  return (isSelector(key) || isTrigger(key)) && key.name != "conditions";
+  return !isSetting(key) && key.role != Key::Role::Name && key.name != "conditions";
 }
 bool inChartDefaults(const Key& key) {
   return isSetting(key) && key.name != "dryRun";

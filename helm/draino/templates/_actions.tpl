@@ -1,0 +1,28 @@
+{{/* Not empty if an action deletes nodes. */}}
+{{- define "draino.deletesNodes" }}
+{{- range .Values.actions }}{{ if .deleteNode }}true{{ end }}{{ end }}
+{{- end }}
+
+{{/* The resource of a kind, as the service guesses it. */}}
+{{- define "draino.plural" }}
+{{- $name := lower . }}
+{{- if hasSuffix "y" $name }}{{ trimSuffix "y" $name }}ies
+{{- else }}{{ $name }}{{ hasSuffix "s" $name | ternary "es" "s" }}
+{{- end }}
+{{- end }}
+
+{{/* Adds the actions' marks to the nodes' entry of files/fence.yaml, given as (list ROOT ENTRY). */}}
+{{- define "draino.fence.addActions" }}
+{{- $entry := last . }}
+{{- range $action := (first .).Values.actions }}
+{{- range $field, $path := dict "annotate" "metadata.annotations" "label" "metadata.labels" }}
+{{- $marks := get $entry.marks $path | default dict }}
+{{- range $key, $value := get $action $field | default dict }}
+{{- $text := kindIs "string" $value | ternary $value (toJson $value) }}
+{{- $_ := set $marks $key (append (get $marks $key | default list) $text | uniq) }}
+{{- end }}
+{{- $_ := set $entry.marks $path $marks }}
+{{- end }}
+{{- end }}
+{{- $_ := set $entry "deletes" (include "draino.deletesNodes" (first .)) }}
+{{- end }}

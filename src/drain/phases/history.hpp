@@ -1,0 +1,19 @@
+#pragma once
+
+#include "phases/decision.hpp"
+
+namespace draino::drain {
+
+/// The node was emptied for its planned work, so that to put it back by hand counts as done.
+inline bool hasHadItsTurn(const model::Record& record) {
+  return record.state == model::NodeState::Drained || record.repair;
+}
+
+/// Whether the patch ends the node's present cordon.
+bool endsCordon(const NodeView& view, const model::NodePatch& patch);
+
+/// Adds to the patch what the node must remember: its `draino/history` and `draino/done`, and a quarantine that follows
+/// from the history.
+void remember(const NodeView& view, const Triggers& triggers, model::NodePatch& patch);
+
+}  // namespace draino::drain

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "planned/work.hpp"
+#include "triggers/triggers.hpp"
+
+namespace draino::drain::triggers {
+
+/// A reboot makes a node no younger, so after its turn its age counts from then.
+inline void nodeAge(const NodeView& view, const BoundPolicy& policy, TriggerResult& result) {
+  const std::optional<model::Duration>& maxAge = policy.spec->maxNodeAge;
+  if (!maxAge) return;
+  const std::string key = doneKey(policy.spec->ns, kAgeWork);
+  const model::DoneWork& done = view.node().maintenance.done;
+  const model::WallTime since = done.contains(key) ? done.at(key) : view.node().createdAt;
+  if (view.passed(view.now().steady + (since + *maxAge - view.now().wall))) {
+    result.plan("maxNodeAge " + model::formatDuration(*maxAge), key);
+  }
+}
+
+}  // namespace draino::drain::triggers

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "draino/model/node.hpp"
+
+namespace draino::kube {
+
+/// A merge patch.
+std::string nodePatchBody(const model::NodePatch& patch);
+
+}  // namespace draino::kube

@@ -1,0 +1,112 @@
+#include "maintenance_commands.hpp"
+
+#include <functional>
+
+#include "draino/kube/annotations.hpp"
+#include "draino/plan/requests.hpp"
+
+namespace draino::scenarios {
+namespace {
+
+std::string marksOf(const model::Node& node) {
+  Words marks;
+  for (const model::Labels* each : {&node.labels, &node.maintenance.marks}) {
+    for (const auto& [key, value] : *each) marks.push_back(fmt::format("{}={}", key, value));
+  }
+  for (const model::Taint& taint : node.taints) marks.push_back(taint.key + ':' + taint.effect);
+  if (node.maintenance.request) marks.emplace_back("requested");
+  if (node.maintenance.releaseRequested) marks.emplace_back("releasing");
+  return joinFrom(marks, 0);
+}
+
+std::string historyOf(const model::Node& node) {
+  std::string text = fmt::format("{} cordons", node.maintenance.history.size());
+  for (const model::PastCordon& past : node.maintenance.history) {
+    text += fmt::format("; {} by {} for {} lasted {}, moved {}{}", past.ended, past.policy, past.reason,
+                        model::formatDuration(past.lasted), past.podsMoved, past.step.empty() ? "" : ", " + past.step);
+  }
+  return text;
+}
+
+std::string rollOf(const Stage& stage, const std::string& ns) {
+  const auto roll = stage.engine->tenantReport(ns).policies.at(0).roll;
+  return roll ? fmt::format("{} {} of {}{}", roll->name, roll->done, roll->total, roll->halted ? " halted" : "")
+              : "none";
+}
+
+void setInfo(model::Node& node, const std::string& setting) {
+  const auto [name, value] = cutAt(setting, '=');
+  (name == "kernel" ? node.info.kernelVersion : node.info.kubeletVersion) = value;
+}
+
+void ask(model::Node& node, const std::string& text) {
+  const auto request = kube::decodeRequest(text);
+  node.maintenance.request = request ? std::optional(*request) : std::nullopt;
+  node.maintenance.requestError = request || text.empty() ? "" : request.error().message;
+}
+
+void damage(model::Maintenance& stored, const std::string& what) {
+  if (what == "history") stored.history.clear();
+  if (what == "done") stored.done.clear();
+  (what == "history" ? stored.historyError : stored.doneError) = "not JSON";
+}
+
+void changeRemediation(Stage& stage, const std::string& node, const std::string& what) {
+  if (what == "gone") return stage.engine->remove(stage.remediations.extract(node).mapped());
+  if (what == "foreign") stage.remediations[node] = {stage.remediationKind(), node, "theirs"};
+  stage.remediations.at(node).failed = what == "fails";
+  stage.remediations.at(node).succeeded = what == "succeeds";
+  stage.engine->put(stage.remediations.at(node));
+}
+
+}  // namespace
+
+bool runMaintenanceCheck(Stage& stage, const Words& words) {
+  if (words[0] == "marks") {
+    for (const std::string& node : expand(words.at(1))) expectText(marksOf(stage.nodes.at(node)), joinFrom(words, 2));
+  } else if (words[0] == "remembers") {
+    expectText(historyOf(stage.nodes.at(words.at(1))), joinFrom(words, 2));
+  } else if (words[0] == "rolled") {
+    if (const std::string roll = rollOf(stage, words.at(1)); roll != joinFrom(words, 2)) {
+      throw std::runtime_error("it says: " + roll);
+    }
+  } else if (words[0] == "errs") {
+    expectText(joinFrom(stage.engine->tenantReport(words.at(1)).errors, 0), joinFrom(words, 2));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool runMaintenanceCommand(Stage& stage, const Words& words) {
+  const std::map<std::string, std::function<void(model::Node&)>> onNodes{
+      {"reboot", [](model::Node& node) { node.info.bootId += '+'; }},
+      {"runs", [&](model::Node& node) { setInfo(node, words.at(2)); }},
+      {"unmark", [](model::Node& node) { node.maintenance.marks = {}; }},
+      {"request", [&](model::Node& node) { ask(node, joinFrom(words, 2)); }},
+      {"free", [](model::Node& node) { (*plan::patchToRelease(node, {})).value().applyTo(node); }},
+      {"damage", [&](model::Node& node) { damage(node.maintenance, words.at(2)); }}};
+  if (const auto found = onNodes.find(words[0]); found != onNodes.end()) {
+    for (const std::string& name : expand(words.at(1))) {
+      found->second(stage.nodes.at(name));
+      stage.publish(stage.nodes.at(name));
+    }
+  } else if (words[0] == "remediation") {
+    changeRemediation(stage, words.at(1), words.at(2));
+  } else if (words[0] == "remediations") {
+    stage.engine->setAccess(stage.remediationKind(),
+                            words.at(1) == "live" ? drain::Access::Current : drain::Access::Forbidden);
+  } else if (words[0] == "action") {
+    stage.flags.push_back("--action=" + joinFrom(words, 1));
+    stage.restart();
+  } else if (words[0] == "calls") {
+    stage.callRefusal = joinFrom(words, 1);
+  } else if (words[0] == "taints") {
+    stage.showsTaints = true;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace draino::scenarios

@@ -13,12 +13,14 @@ from localcluster import (
     Installation,
     Json,
     Kubelet,
+    RebootAgent,
     SetupError,
     exit_on_signals,
     objects,
     program,
     wait_for,
 )
+from localcluster.agent import REBOOT
 from localcluster.control_plane import SERVICE_CONTROLLERS
 
 POLICIES = {
@@ -47,6 +49,10 @@ WORKLOADS = """\
     workloads:
       - selector: app=checkout
         surge: true
+    """
+ROLL = """\
+    roll: kernel-patch
+    afterDrain: [reboot]
     """
 POOL_SIZES = {"payments": 3, "search": 3, "sandbox": 1}
 
@@ -191,9 +197,38 @@ class Demo:
         wait_for("payments-3 to be uncordoned", lambda: not self.is_cordoned("payments-3"))
         say("payments-3 recovers, and draino uncordons it.")
 
-    def drainoctl(self, *arguments: str) -> None:
+    def roll(self, agent: RebootAgent) -> None:
+        heading("The admin grants payments the action reboot, and payments patches its kernel. It adds to its policy:")
+        self.api.patch("Namespace", "payments", {"metadata": {"annotations": {"draino/allowed-actions": "reboot"}}})
+        self.set_condition("payments-2", "NTPProblem", "False")
+        self.api.patch("Node", "payments-2", {"metadata": {"labels": {"open-to": "shop"}}})
+        say(textwrap.indent(textwrap.dedent(ROLL), "    ").rstrip())
+        policy = objects.policy("payments", textwrap.dedent(POLICIES["payments"]) + textwrap.dedent(ROLL))
+        self.drainoctl("plan", "-f", "-", stdin=json.dumps(policy))
+
+        heading("It applies that. Each node is drained, rebooted by a stand-in agent, checked and put back.")
+        self.api.apply(policy)
+        shown: dict[str, str] = {}
+
+        def narrate() -> bool:
+            roll = self.status("payments")["configs"][0].get("roll") or {}
+            for node in self.api.items("Node", labels="pool=payments"):
+                name = node["metadata"]["name"]
+                record = json.loads(node["metadata"].get("annotations", {}).get("draino/record", "{}"))
+                stage = record.get("step") or record.get("state") or ("back in service" if agent.reboots[name] else "")
+                if stage and shown.get(name) != stage:
+                    shown[name] = stage
+                    say(f"{name} is {stage}.")
+            return bool(roll.get("done") == POOL_SIZES["payments"])
+
+        wait_for("the roll to end", narrate)
+        require("each node is rebooted once", list(agent.reboots.values()) == [1] * POOL_SIZES["payments"])
+        self.drainoctl("history", "payments-1")
+
+    def drainoctl(self, *arguments: str, stdin: str = "") -> None:
         command = [str(program("drainoctl")), *arguments]
-        ran = subprocess.run(command, env=self.cluster.environment(), capture_output=True, text=True, check=False)
+        environment = self.cluster.environment()
+        ran = subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, check=False)
         say(f"$ drainoctl {' '.join(arguments)}\n{ran.stdout}{ran.stderr}".rstrip())
         require("drainoctl succeeds", ran.returncode == 0)
 
@@ -253,6 +288,7 @@ def invite(installation: Installation) -> None:
 
             drainoctl plan --node payments-3
             kubectl patch node payments-3 --subresource=status -p '{broken}'
+            drainoctl drain search-2 --reason firmware --then reboot
             drainoctl status --watch
             kubectl get nodes -L draino/state
             kubectl -n payments get pods -o wide
@@ -275,8 +311,13 @@ def main() -> None:
     with ControlPlane(controllers=controllers, scheduler=True) as cluster, Kubelet(cluster.api) as kubelet:
         say("The nodes are stand-ins: their pods are marked ready, and no container runs.")
         kubelet.delay_ready("payments", seconds=1)
-        heading("helm install draino helm/draino --set allowPodPatch=true")
-        with Installation(cluster, {"allowPodPatch": True}) as installation, Endpoints(cluster.api) as endpoints:
+        values = {"allowPodPatch": True, "actions": [REBOOT]}
+        heading(f"helm install draino helm/draino --set allowPodPatch=true --set-json 'actions={json.dumps([REBOOT])}'")
+        with (
+            Installation(cluster, values) as installation,
+            Endpoints(cluster.api) as endpoints,
+            RebootAgent(cluster.api, seconds=2) as agent,
+        ):
             installation.start_leader()
             say(f"Running as {installation.user}:")
             say(f"draino {' '.join(installation.arguments)}")
@@ -292,6 +333,7 @@ def main() -> None:
             demo.hold_for_capacity()
             demo.surge(kubelet, endpoints)
             show_audit(installation)
+            demo.roll(agent)
             heading(f"Done in {time.monotonic() - started:.0f} s.")
             if "--keep" in sys.argv:
                 invite(installation)

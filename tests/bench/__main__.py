@@ -16,6 +16,7 @@ import largest
 import latency
 import loaded
 import measure
+import roll
 import surge
 from fleet import Fleet
 from localcluster import SetupError, exit_on_signals
@@ -28,7 +29,7 @@ _ON_LOADED_CLUSTER = {
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_USUAL = ["memory", "placement", "audit", *_ON_LOADED_CLUSTER, "drain", "surge", "hostile", "growth"]
+_USUAL = ["memory", "placement", "audit", *_ON_LOADED_CLUSTER, "drain", "surge", "roll", "hostile", "growth"]
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -61,6 +62,9 @@ def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float)
         yield from drains.draining(repeats)
     if "surge" in parts:
         yield from surge.surging(scale, repeats)
+    if "roll" in parts:
+        yield from roll.growing(scale, repeats)
+        yield from roll.rolling(scale, repeats)
     if "hostile" in parts:
         yield from hostile.under_attack(scale, repeats)
     if "growth" in parts:

@@ -54,11 +54,12 @@ class OwnerTest(ServiceTest):
     """Each test has a new process of the service. Its cases run side by side, each on a site of its own."""
 
     control_plane = staticmethod(lambda: _shared()[:2])
+    shared_installation = staticmethod(lambda: _shared()[3])
     expects_refusals = False
 
     def setUp(self):
         super().setUp()
-        *_, self.endpoints, self.installation = _shared()
+        self.endpoints, self.installation = _shared()[2], self.shared_installation()
         self._earlier = len(self.installation.replicas), len(self.installation.requests())
 
     def start(self, *flags):

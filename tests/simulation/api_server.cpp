@@ -11,6 +11,11 @@ void applyNodePatch(Node& node, const rapidjson::Value& body, const std::string&
   mergeInto(node.annotations, valueAt(body, {"metadata", "annotations"}));
   const auto record = kube::decodeRecord(valueOf(node.annotations, "draino/record"));
   node.record = record ? std::optional(*record) : std::nullopt;
+  if (const rapidjson::Value* taints = valueAt(body, {"spec", "taints"})) {
+    node.taints.clear();
+    for (const rapidjson::Value& taint : taints->GetArray()) node.taints.push_back(textAt(taint, {"key"}));
+    node.outdated = std::erase(node.taints, "draino/outdated") > 0;
+  }
   const rapidjson::Value* cordon = valueAt(body, {"spec", "unschedulable"});
   if (cordon == nullptr || cordon->GetBool() == node.unschedulable) return;
   node.unschedulable = cordon->GetBool();
@@ -63,6 +68,7 @@ Feed* ApiServer::feedOf(const std::string& resource) {
   if (resource == "poddisruptionbudgets") return &stage_.budgets;
   if (resource == "deployments") return &stage_.deployments;
   if (resource == "services") return &stage_.services;
+  if (resource == "remediations") return &stage_.remediations;
   return resource == "heartbeats" ? &stage_.heartbeats : nullptr;
 }
 
@@ -72,6 +78,11 @@ void ApiServer::sent(const Sender& sender, const Target& target, const kube::Htt
   if (target.subresource == "eviction") oracle_.evictionSent(sender, readEviction(target, request.body));
   const bool acts = target.resource == "nodes" || target.resource == "pods";
   if (acts && target.subresource.empty()) oracle_.patchSent(sender);
+  if (target.resource == "nodes" && request.method == "DELETE") {
+    oracle_.callSent(sender, target.name, "replace");
+  } else if (target.resource == "remediations" && request.method == "POST") {
+    oracle_.callSent(sender, textAt(parseJson(request.body), {"metadata", "name"}), "fence");
+  }
   if (target.resource == "configmaps") {
     oracle_.statusSent(sender, target.ns,
                        textAt(parseJson(request.body), {"metadata", "annotations", "draino/status"}));
@@ -79,8 +90,11 @@ void ApiServer::sent(const Sender& sender, const Target& target, const kube::Htt
 }
 
 Response ApiServer::handle(const Sender& sender, const Target& target, const kube::HttpRequest& request) {
+  if (target.resource == "remediationtemplates") return {200, R"({"spec":{"template":{"spec":{}}}})"};
   if (request.method == "GET") return target.name.empty() ? list(target) : getLease(target);
   if (target.resource == "leases") return storeLease(sender, target, request.body);
+  if (target.resource == "remediations") return writeRemediation(sender, target, request);
+  if (target.resource == "nodes" && request.method == "DELETE") return deleteNode(target, request.body);
   if (target.resource == "nodes") return patchNode(sender, target, request.body);
   if (target.resource == "configmaps") return patchConfigMap(target, request.body);
   if (target.subresource == "eviction") return evict(sender, target, request.body);
@@ -140,7 +154,8 @@ Response ApiServer::patchNode(const Sender& sender, const Target& target, const 
   if (target.subresource.empty()) {
     applyNodePatch(after, body, sender.installation);
     if (after.labels != before->labels) after.stateSince = stage_.now();
-    if (after.annotations != before->annotations || after.unschedulable != before->unschedulable) {
+    if (after.annotations != before->annotations || after.unschedulable != before->unschedulable ||
+        after.outdated != before->outdated) {
       oracle_.nodePatched(sender, *before, after);
     } else {
       return {200, stage_.nodes.jsonOf(*before)};

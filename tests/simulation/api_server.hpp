@@ -43,6 +43,8 @@ class ApiServer {
   Response getLease(const Target& target);
   Response storeLease(const Sender& sender, const Target& target, const std::string& body);
   Response patchNode(const Sender& sender, const Target& target, const std::string& body);
+  Response deleteNode(const Target& target, const std::string& body);
+  Response writeRemediation(const Sender& sender, const Target& target, const kube::HttpRequest& request);
   Response patchConfigMap(const Target& target, const std::string& body);
   Response patchPod(const Sender& sender, const Target& target, const kube::HttpRequest& request);
   Response evict(const Sender& sender, const Target& target, const std::string& body);

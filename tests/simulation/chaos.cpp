@@ -10,7 +10,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   for (int count = dice.between(4, 8); count > 0; --count) addNode();
   stage.namespaces.put({{"", kOwnNamespace}});
   for (const char* ns : kTenants) {
-    stage.namespaces.put({{"", ns}});
+    stage.namespaces.put({{.name = ns, .annotations = {{"draino/allowed-actions", "*"}}}});
     if (dice.chance(80)) writeConfig(ns, true);
   }
   for (int count = 0; count < 3; ++count) editGrant();
@@ -33,6 +33,16 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
     if (dice.chance(stage.flags.allowPodPatch ? 45 : 5)) deeds_.push_back(deed);
   }
   if (stage.flags.heartbeats) deeds_.push_back(&Chaos::deadenHeartbeatWatch);
+  if (stage.flags.maintenance) {
+    for (const Deed deed : {&Chaos::requestDrain, &Chaos::releaseNode, &Chaos::editAllowedActions}) {
+      if (dice.chance(50)) deeds_.push_back(deed);
+    }
+    const auto tendSoon = [this] {
+      if (!std::exchange(tendsSoon_, true)) stage_.after(0s, [this] { tendRepairs(); });
+    };
+    stage.nodes.listeners.emplace_back(tendSoon);
+    stage.remediations.listeners.emplace_back(tendSoon);
+  }
   stage.weather = {dice.oneOf({0, 10, 35}), dice.oneOf<Duration>({0s, 500ms, 8s}), dice.oneOf<std::size_t>({4, 500}),
                    dice.chance(75)};
   wantedReplicas_[kInstallation] = dice.oneOf({1, 1, 2, 2, 3});
@@ -219,7 +229,7 @@ void Chaos::restoreEtcd(Version snapshot) {
   }
   const auto restore = [snapshot](auto&... stores) { (stores.restore(snapshot), ...); };
   restore(stage_.nodes, stage_.pods, stage_.namespaces, stage_.configMaps, stage_.budgets, stage_.heartbeats,
-          stage_.leases, stage_.replicaSets, stage_.deployments, stage_.services);
+          stage_.leases, stage_.replicaSets, stage_.deployments, stage_.services, stage_.remediations);
   stage_.restoredIn = stage_.compacted = stage_.latest;
   stage_.restoreHadOutage = outage > 0s;
   stage_.setback = stage_.latest - snapshot;

@@ -60,6 +60,13 @@ class Chaos {
   void denyPodPatches();
   void cordonPodsNode();
 
+  /// What agents, remediators and the cloud do about the service's actions.
+  void tendRepairs();
+  void reboot(const Node& node);
+  void requestDrain();
+  void releaseNode();
+  void editAllowedActions();
+
   void editPolicy();
   void breakPolicy();
   void deletePolicy();
@@ -84,6 +91,9 @@ class Chaos {
   /// The deeds of this run, the common ones several times.
   std::vector<Deed> deeds_;
   std::map<std::string, long> wantedReplicas_;
+  /// The boots that the agent has ended, by node, and the remediations that have been taken up.
+  std::set<std::string> tended_;
+  bool tendsSoon_ = false;
   int nodesAdded_ = 0;
   int zones_ = 0;
   bool wrongClocks_ = false;

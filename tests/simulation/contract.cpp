@@ -71,6 +71,7 @@ std::vector<const Policy*> View::policies() const {
 }
 
 const Policy* View::policy(const std::string& id) const {
+  if (id == flags.requester.id()) return &flags.requester;
   for (const Policy* policy : policies()) {
     if (policy->id() == id && !policy->dryRun) return policy;
   }
@@ -105,7 +106,9 @@ bool View::fires(const Policy& policy, const Node& node,
 
 std::vector<const Policy*> View::firing(const Node& node) const {
   std::vector<const Policy*> found = policies();
-  std::erase_if(found, [&](const Policy* each) { return each->dryRun || !covers(*each, node) || !fires(*each, node); });
+  std::erase_if(found, [&](const Policy* each) {
+    return each->dryRun || each->planned || !covers(*each, node) || !fires(*each, node);
+  });
   return found;
 }
 
@@ -121,13 +124,34 @@ bool View::anotherNeverUncordons(const Node& node) const {
   return std::ranges::any_of(othersAwaited(node), &Policy::neverUncordons);
 }
 
+bool View::plans(const Policy& policy, const Node& node) const {
+  return &policy == &flags.requester ? node.annotations.contains(kRequestKey) : !policy.roll.empty();
+}
+
+bool View::isGrantedItsActions(const Policy& policy) const {
+  if (policy.afterDrain.empty()) return true;
+  const std::string allowed = valueOf(namespaces.at(policy.ns)->annotations, "draino/allowed-actions");
+  return allowed == "*" || policy.afterDrain == std::vector{allowed};
+}
+
+std::vector<std::string> View::ladderOf(const Policy& policy, const Node& node) const {
+  const bool requested = &policy == &flags.requester;
+  if (requested && valueOf(node.annotations, kRequestKey).find("reboot") != std::string::npos) return {"reboot"};
+  return isGrantedItsActions(policy) && !policy.skipDrain ? policy.afterDrain : std::vector<std::string>();
+}
+
 bool View::paused(const Policy& policy) const {
   const auto isPaused = [&](const std::string& ns) { return namespaces.at(ns)->annotations.contains("draino/paused"); };
   return isPaused(kOwnNamespace) || (!policy.ns.empty() && isPaused(policy.ns));
 }
 
 bool View::zoneIsUnwell(const Node& node) const {
-  const auto inZone = [&](const auto& entry) { return entry.second->zone() == node.zone(); };
+  const auto inZone = [&](const auto& entry) {
+    const Node& each = *entry.second;
+    const bool plannedRepair = each.recordOf(installation) != nullptr && each.record->planned && each.isRepairing();
+    const bool downAsPlanned = plannedRepair && each.record->repair->actions.size() == 1 && !each.ready();
+    return each.zone() == node.zone() && !downAsPlanned;
+  };
   const int unwell = countOf(nodes, [&](const auto& entry) { return inZone(entry) && !entry.second->ready(); });
   return unwell >= 3 && unwell * 100 >= countOf(nodes, inZone) * 55;
 }

@@ -36,10 +36,17 @@ struct View {
   /// A condition counts as older than it is by `headStart`.
   bool fires(const Policy& policy, const Node& node,
              const std::function<Duration(const Condition&)>& headStart = {}) const;
+  /// For a fault.
   std::vector<const Policy*> firing(const Node& node) const;
   /// The policies beside the owner that the node's record names, and that still act on it.
   std::vector<const Policy*> othersAwaited(const Node& node) const;
   bool anotherNeverUncordons(const Node& node) const;
+
+  /// Whether a roll or a request is, or may be, why the policy wants the node.
+  bool plans(const Policy& policy, const Node& node) const;
+  /// Empty if one of its actions is not granted.
+  std::vector<std::string> ladderOf(const Policy& policy, const Node& node) const;
+  bool isGrantedItsActions(const Policy& policy) const;
 
   bool paused(const Policy& policy) const;
   bool zoneIsUnwell(const Node& node) const;

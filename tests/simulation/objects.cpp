@@ -37,7 +37,9 @@ std::string toJson(const Node& node) {
   json.endObject().beginObject("spec").field("unschedulable", node.unschedulable).beginArray("taints");
   for (const std::string& key : node.taints)
     json.beginObject().field("key", key).field("effect", "NoSchedule").endObject();
+  if (node.outdated) json.raw(R"({"key":"draino/outdated","effect":"PreferNoSchedule"})");
   json.endArray().endObject().beginObject("status");
+  json.beginObject("nodeInfo").field("bootID", std::to_string(node.boots)).endObject();
   json.beginObject("allocatable").field("cpu", std::to_string(node.cpus)).field("pods", "110").endObject();
   json.beginArray("conditions");
   for (const auto& [type, condition] : node.conditions) {
@@ -96,6 +98,12 @@ std::string toJson(const Deployment& deployment) {
 std::string toJson(const Service& service) {
   JsonWriter json = beginMetadata(service);
   return json.endObject().beginObject("spec").object("selector", service.selector).endObject().endObject().take();
+}
+
+std::string toJson(const Remediation& remediation) {
+  JsonWriter json = beginMetadata(remediation);
+  json.endObject().beginObject("status").beginArray("conditions").beginObject().field("type", "Succeeded");
+  return json.field("status", remediation.succeeded).endObject().endArray().endObject().endObject().take();
 }
 
 std::string toJson(const Namespace& ns) {

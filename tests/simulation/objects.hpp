@@ -22,6 +22,7 @@ inline constexpr const char* kDetachedKey = "draino/detached";
 inline constexpr const char* kRequestedKey = "draino/eviction-requested";
 inline constexpr const char* kDeadlineKey = "draino/eviction-deadline";
 inline constexpr const char* kReadyKey = "draino/eviction-ready";
+inline constexpr const char* kRequestKey = "draino/request";
 
 inline std::string valueOf(const Strings& strings, const std::string& key) {
   const auto found = strings.find(key);
@@ -55,6 +56,9 @@ struct Condition {
 struct Node : Meta {
   bool unschedulable = false;
   std::vector<std::string> taints;
+  /// It has the taint `draino/outdated`.
+  bool outdated = false;
+  int boots = 0;
   std::map<std::string, Condition> conditions;
   /// Every pod that asks for CPU asks for one.
   int cpus = 0;
@@ -81,6 +85,7 @@ struct Node : Meta {
   std::string zone() const { return valueOf(labels, "topology.kubernetes.io/zone"); }
   /// Its drain goes on, but has given up its slot.
   bool awaitsOwners() const { return record && record->step == "awaitingOwners"; }
+  bool isRepairing() const { return record && record->isAt(model::Repair::Stage::Running); }
   const model::Record* recordOf(const std::string& installation) const {
     return record && record->installation == installation ? &*record : nullptr;
   }
@@ -192,6 +197,12 @@ struct Service : Meta {
   Strings selector;
 };
 
+/// Has the name of its node.
+struct Remediation : Meta {
+  /// The status of its condition Succeeded, if it has one.
+  std::string succeeded;
+};
+
 struct Namespace : Meta {};
 
 /// One edit of a tenant's ConfigMap.
@@ -238,6 +249,7 @@ std::string toJson(const Pod& pod);
 std::string toJson(const ReplicaSet& set);
 std::string toJson(const Deployment& deployment);
 std::string toJson(const Service& service);
+std::string toJson(const Remediation& remediation);
 std::string toJson(const Namespace& ns);
 std::string toJson(const ConfigMap& configMap);
 std::string toJson(const Budget& budget);

@@ -104,7 +104,10 @@ Verdict checkMandate(const View& view, const Sender& sender, const Policy* polic
     if (condition.since > sender.firstNodesListedAt) return 0s;
     return 1s + std::max<Duration>(sender.clockError - node.clockError, 0s);
   };
-  if (needsTrigger && !view.fires(*policy, node, headStart)) return Violation{"trigger", detail};
+  const model::Record* record = node.record && node.record->policy == policy->id() ? &*node.record : nullptr;
+  const bool kept = record != nullptr && (record->quarantined || record->awaitsRepair());
+  const bool planned = record != nullptr && record->planned && view.plans(*policy, node);
+  if (needsTrigger && !kept && !planned && !view.fires(*policy, node, headStart)) return Violation{"trigger", detail};
   return {};
 }
 

@@ -24,11 +24,14 @@ class Oracle {
   void writeSent(const Sender& sender);
   void patchSent(const Sender& sender);
   void evictionSent(const Sender& sender, const Eviction& eviction);
+  /// The creation of a remediation, or the deletion of a node.
+  void callSent(const Sender& sender, const std::string& node, const std::string& action);
   void statusSent(const Sender& sender, const std::string& ns, const std::string& status);
 
   /// Each is called just before the server stores the change, and may note in `after` what is not served.
   void leaseStored(const Sender& sender, const Lease& lease);
   void nodePatched(const Sender& sender, const Node& before, Node& after);
+  void remediationMade(const Sender& sender, const Remediation& remediation);
   void podPatched(const Sender& sender, const Pod& before, Pod& after);
   void podPatchDenied(const Sender& sender, const Pod& pod);
   void evicted(const Sender& sender, const Pod& pod, const Eviction& eviction);
@@ -76,6 +79,10 @@ class Oracle {
   Verdict checkStep(const View& view, const Patch& patch, const Node& before, const Node& after) const;
   Verdict checkLimits(const View& view, const Patch& patch, const Policy& policy, const Node& before,
                       const Node& after) const;
+  Verdict checkPlannedStart(const View& view, const Patch& patch, const Policy& policy, const Node& before,
+                            const Node& after) const;
+  /// The start and the end of actions, and the marks that go with them.
+  Verdict checkRepair(const std::vector<View>& views, const Sender& sender, const Node& before, const Node& after);
   Verdict checkBuffer(const View& view, const Sender& sender, const Policy& policy) const;
   /// The other nodes that pass `test` now, and either did in the view or were last patched by the installation.
   std::vector<const Node*> counted(const View& view, const Patch& patch, const Node& node,
@@ -92,6 +99,8 @@ class Oracle {
   std::map<std::pair<std::string, std::string>, DrainStart> lastStarts_;
   /// By pod UID, with its Deployment's maxSurge then.
   std::map<std::string, std::pair<Patch, int>> lastDetaches_;
+  /// By node UID and cordon and action, and by node UID and roll: the version in which it ran, or was done.
+  std::map<std::string, Version> ranOnce_;
   /// Replicas and pod UIDs.
   std::set<std::pair<std::string, std::string>> deniedPatches_;
   /// By replica.

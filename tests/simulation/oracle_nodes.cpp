@@ -44,6 +44,8 @@ Verdict checkRoom(const View& view, const Policy& policy, const Node& node, cons
 }
 
 Verdict checkRelease(const View& view, const Stage& stage, const Node& node) {
+  // Planned work ends when its action has worked, or when nobody wants it any more.
+  if (node.annotations.contains("draino/release") || (node.record->planned && !node.record->awaitsRepair())) return {};
   if (stage.leases.all().size() == 1 && view.anotherNeverUncordons(node)) {
     return Violation{"no early release", node.name + " is uncordoned against a policy that fired on it"};
   }
@@ -52,7 +54,8 @@ Verdict checkRelease(const View& view, const Stage& stage, const Node& node) {
   if (owner == nullptr || !view.covers(*owner, node) || stage.leases.all().size() > 1) return {};
   const bool sick =
       std::ranges::any_of(owner->conditions, [&](const Trigger& each) { return node.has(each.type, each.status); });
-  if (!sick && node.ready() && !owner->neverUncordons) return {};
+  const bool kept = node.record->quarantined || node.record->awaitsRepair();
+  if ((!sick || owner->planned) && node.ready() && !owner->neverUncordons && !kept) return {};
   return Violation{"no early release", fmt::format("{} of {} is uncordoned", node.name, owner->id())};
 }
 
@@ -63,13 +66,17 @@ void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) 
   const std::string detail = fmt::format("{} by {} for {}, seen v{}", before.name, sender.replica,
                                          after.record ? after.record->policy : "nobody", sender.seen.at("nodes"));
   if (before.unschedulable != after.unschedulable) stage_.note(after.unschedulable ? "cordon" : "uncordon", detail);
-  stage_.note(after.record ? fmt::format("state {}", toString(after.record->state)) : "release", detail);
+  if (before.outdated != after.outdated) stage_.note(after.outdated ? "tainted" : "untainted", detail);
+  if (after.record)
+    stage_.note(fmt::format("state {}", toString(after.record->state)), detail + ' ' + after.record->step);
+  if (before.record && !after.record) stage_.note("release", detail);
   if (isDraining(before, sender.installation) && after.awaitsOwners()) stage_.note("slot given up", detail);
 
   stage_.judge(checkCordonOwner(sender, before, after));
   if (stage_.result.violation) return;
   std::vector<View> views = viewsOf(stage_, sender);
   stage_.judge(inAnyView(views, [&](const View& view) { return checkStep(view, patch, before, after); }));
+  stage_.judge(checkRepair(views, sender, before, after));
 
   lastPatches_[before.name] = patch;
   if (!startsDrain(before, after)) return;
@@ -109,13 +116,16 @@ Verdict Oracle::checkStep(const View& view, const Patch& patch, const Node& befo
 
   const Policy* policy = view.policy(after.record->policy);
   const bool adopts = !before.record && after.record->adopted;
-  Verdict verdict = checkMandate(view, patch.sender, policy, before, !adopts);
+  const bool planned = claims && policy != nullptr && after.record->planned && view.plans(*policy, before);
+  Verdict verdict = checkMandate(view, patch.sender, policy, before, !adopts && !planned);
   // Passing a node on is neither a cordon nor an eviction.
   if (verdict && (verdict->invariant != "pause" || cordons || drains)) return verdict;
   if ((cordons || drains) && view.zoneIsUnwell(before)) return Violation{"breaker", "acts on " + before.name};
   if (drains && !after.unschedulable) return Violation{"only from a draining node", before.name + " is schedulable"};
   if (drains && !retakesSlot(before, after) && !view.windowIsOpen(*policy))
     return Violation{"window", "drains " + before.name};
+  if (!before.record && after.record->planned) verdict = checkPlannedStart(view, patch, *policy, before, after);
+  if (verdict && verdict->invariant != "pause") return verdict;
   return (cordons || drains) && !patch.straggler ? checkLimits(view, patch, *policy, before, after) : Verdict();
 }
 
@@ -124,8 +134,11 @@ Verdict Oracle::checkLimits(const View& view, const Patch& patch, const Policy& 
   const auto passed = [&](const std::string& limit) {
     return limit.empty() ? Verdict() : Violation{limit, fmt::format("{} takes {}", policy.id(), before.name)};
   };
-  if (!before.unschedulable)
-    return passed(view.cordonLimit(policy, before, counted(view, patch, before, &Node::unschedulable)));
+  if (!before.unschedulable) {
+    const Verdict verdict =
+        passed(view.cordonLimit(policy, before, counted(view, patch, before, &Node::unschedulable)));
+    if (verdict || !isDraining(after, view.installation)) return verdict;
+  }
   const auto draining =
       counted(view, patch, before, [&](const Node& node) { return isDraining(node, view.installation); });
   if (Verdict verdict = passed(view.drainLimit(policy, draining))) return verdict;

@@ -27,6 +27,15 @@ Policy randomCommonKeys(Dice& dice, bool heartbeats) {
   return policy;
 }
 
+void addMaintenanceKeys(Dice& dice, Policy& policy) {
+  if (dice.chance(55)) policy.roll = dice.oneOf({"r1", "r1", "r2"});
+  policy.planned = !policy.heartbeatTimeout && dice.chance(15);
+  policy.afterDrain = dice.oneOf<std::vector<std::string>>(
+      {{}, {"reboot"}, {"reboot"}, {"fence"}, {"reboot", "replace"}, {"fence", "reboot", "replace"}});
+  policy.quarantines = dice.chance(20);
+  policy.excludesFromLoadBalancers = dice.chance(30);
+}
+
 std::string triggerText(const Trigger& trigger) {
   return fmt::format("{}={},{}", trigger.type, trigger.status, formatDuration(trigger.duration));
 }
@@ -67,6 +76,11 @@ std::vector<std::string> keyLines(Dice& dice, const Policy& policy) {
   if (policy.neverUncordons) lines.emplace_back("uncordonAfter: never");
   if (policy.uncordonAfter) lines.push_back("uncordonAfter: " + formatDuration(*policy.uncordonAfter));
   if (policy.recycles) lines.push_back("recyclePods: [{selector: stale, maxAge: " + formatDuration(kRecycleAge) + "}]");
+  if (!policy.roll.empty()) lines.push_back("roll: " + policy.roll);
+  if (policy.planned) lines.emplace_back("planned: true");
+  if (!policy.afterDrain.empty()) lines.push_back(fmt::format("afterDrain: [{}]", fmt::join(policy.afterDrain, ", ")));
+  if (policy.quarantines) lines.emplace_back("quarantine: {after: 2, within: 1d}");
+  if (policy.excludesFromLoadBalancers) lines.emplace_back("excludeFromLoadBalancers: true");
   return lines;
 }
 
@@ -84,6 +98,16 @@ void addKeyFlags(const Policy& policy, std::vector<std::string>& args) {
   if (policy.forceDeleteAfter) args.push_back("--force-delete-after=" + formatDuration(*policy.forceDeleteAfter));
 }
 
+void addActionFlags(std::vector<std::string>& args) {
+  args.push_back(
+      fmt::format("--action={{name: reboot, annotate: {{{}: 'true'}}, until: rebooted, timeout: 2m}}", kRebootMark));
+  args.push_back(
+      fmt::format("--action={{name: fence, timeout: 90s, create: {{apiVersion: example.com/v1, "
+                  "kind: RemediationTemplate, namespace: {}, name: default}}}}",
+                  kRemediators));
+  args.emplace_back("--action={name: replace, deleteNode: true, timeout: 2m}");
+}
+
 void addTriggerFlags(const Policy& policy, std::vector<std::string>& args) {
   if (!policy.pool.empty()) args.push_back("--node-label=pool=" + policy.pool);
   if (policy.onTaint) args.push_back(fmt::format("--taint={}", kBadTaint));
@@ -94,13 +118,14 @@ void addTriggerFlags(const Policy& policy, std::vector<std::string>& args) {
 }  // namespace
 
 std::string Policy::id() const {
-  return ns.empty() ? "platform" : ns + '/' + name;
+  return ns.empty() ? name : ns + '/' + name;
 }
 
 Flags randomFlags(Dice& dice) {
   Flags flags;
   flags.heartbeats = dice.chance(15);
   flags.platform = randomCommonKeys(dice, flags.heartbeats);
+  flags.platform.name = "platform";
   if (dice.chance(30)) flags.platform.pool = dice.pick(kTenants);
   flags.hasPlatform = dice.chance(55);
   flags.poolsGrantedByDefault = dice.chance(60);
@@ -115,6 +140,15 @@ Flags randomFlags(Dice& dice) {
   flags.surgeTimeout = dice.oneOf<Duration>({40s, 150s, 10min});
   flags.handshakeLimit = dice.oneOf<Duration>({1min, 1h, 1h});
   if (dice.chance(20)) flags.protectionLimit = dice.oneOf<Duration>({30s, 2min});
+  flags.maintenance = dice.chance(35);
+  flags.requester = flags.platform;
+  flags.requester.name = "request";
+  flags.requester.pool.clear();
+  flags.requester.conditions.clear();
+  flags.requester.onTaint = false;
+  flags.requester.heartbeatTimeout.reset();
+  flags.requester.drainBuffer = 0s;
+  flags.requester.maxCordoned = {100, true};
   return flags;
 }
 
@@ -133,6 +167,7 @@ std::vector<Policy> randomPolicies(Dice& dice, const Flags& flags, const std::st
     policy.neverUncordons = dice.chance(5);
     if (!policy.neverUncordons && dice.chance(30)) policy.uncordonAfter = dice.oneOf<Duration>({0s, 1min});
     policy.recycles = dice.chance(20);
+    if (flags.maintenance) addMaintenanceKeys(dice, policy);
   }
   return policies;
 }
@@ -154,6 +189,7 @@ std::vector<std::string> commandLine(const Flags& flags, const std::string& inst
                              "--handshake-limit=" + formatDuration(flags.handshakeLimit)});
   }
   if (flags.protectionLimit) args.push_back("--protection-limit=" + formatDuration(*flags.protectionLimit));
+  if (flags.maintenance) addActionFlags(args);
   addKeyFlags(flags.platform, args);
   if (flags.hasPlatform) addTriggerFlags(flags.platform, args);
   return args;

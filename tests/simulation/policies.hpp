@@ -16,6 +16,8 @@ inline constexpr const char* kOwnNamespace = "kube-system";
 inline constexpr const char* kInstallation = "draino";
 inline constexpr const char* kRivalInstallation = "rival";
 inline constexpr const char* kBadTaint = "example.com/bad";
+inline constexpr const char* kRebootMark = "example.com/reboot";
+inline constexpr const char* kRemediators = "remediators";
 inline constexpr Duration kRecycleAge = 3min;
 inline constexpr Duration kEvictionHeadroom = 30s;
 
@@ -41,7 +43,7 @@ struct Kinds {
 };
 
 struct Policy {
-  /// Empty for the platform's.
+  /// Empty for the platform's, and for that of an admin's request.
   std::string ns;
   std::string name;
   /// Empty selects every node.
@@ -68,6 +70,11 @@ struct Policy {
   std::string capacityCheck;
   /// Recycles the pods with the label `stale`.
   bool recycles = false;
+  std::string roll;
+  bool planned = false;
+  std::vector<std::string> afterDrain;
+  bool quarantines = false;
+  bool excludesFromLoadBalancers = false;
 
   std::string id() const;
 };
@@ -91,6 +98,10 @@ struct Flags {
   Duration surgeTimeout{};
   Duration handshakeLimit{};
   std::optional<Duration> protectionLimit;
+  /// Whether there are actions, and tenants and admins plan work.
+  bool maintenance = false;
+  /// What `draino/request` amounts to.
+  Policy requester;
 
   Duration renewDeadline() const { return retryPeriod * 3; }
   Duration leaseDuration() const { return retryPeriod * 4; }

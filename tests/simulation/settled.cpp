@@ -93,7 +93,7 @@ std::string ownedFault(const View& view, const Node& node) {
   if (node.record->state == State::Overridden)
     return firing.empty() && !adoptedAndSick ? "its trigger has cleared" : "";
   if (!node.unschedulable) return "it was uncordoned";
-  if (owner != nullptr && view.fires(*owner, node)) return drainFault(view, *owner, node);
+  if (owner != nullptr && !owner->planned && view.fires(*owner, node)) return drainFault(view, *owner, node);
   if (adoptedAndSick) return "";
   if (std::ranges::any_of(firing, [&](const Policy* policy) { return lacksRoom(view, *policy, node); })) return "";
   for (const Policy* policy : firing) {
@@ -103,6 +103,47 @@ std::string ownedFault(const View& view, const Node& node) {
   if (node.record->state == State::Draining || node.record->state == State::Blocked) return "its trigger has cleared";
   const bool kept = (owner != nullptr && owner->neverUncordons) || view.anotherNeverUncordons(node);
   return firing.empty() && node.ready() && !kept ? "it is healthy" : "";
+}
+
+/// What no planned work, repair or quarantine may end in.
+std::string maintenanceFault(const View& view, const Node& node) {
+  const model::Record& record = *node.record;
+  if (node.annotations.contains("draino/release")) return "it has been released";
+  if (record.state == State::Overridden) return "";
+  if (!node.unschedulable) return "it was uncordoned";
+  if (node.isRepairing()) return "its action neither works nor times out";
+  if (record.state == State::Draining) return "its drain neither ends nor is blocked";
+  const Policy* owner = view.policy(record.policy);
+  if (owner == nullptr || !view.covers(*owner, node) || !view.firing(node).empty() || !node.ready()) return "";
+  if (record.isAt(model::Repair::Stage::Succeeded)) {
+    return owner->neverUncordons || view.anotherNeverUncordons(node) ? "" : "it is repaired";
+  }
+  const bool due = record.planned && record.state == State::Drained && !record.repair;
+  return due && !view.ladderOf(*owner, node).empty() && !standsStill(view, *owner, node) ? "no action starts" : "";
+}
+
+/// Only for the plainest case: an empty node, while no other is taken.
+std::string rollFault(const View& view, const Node& node) {
+  const auto taken = [](const auto& entry) { return entry.second->unschedulable || entry.second->record; };
+  if (!node.ready() || !view.podsOn(node).empty() || std::ranges::any_of(view.nodes, taken)) return "";
+  for (const Policy* policy : view.policies()) {
+    const std::string work = fmt::format("{}/roll {}", policy->ns, policy->roll);
+    const bool due = !policy->roll.empty() && !policy->dryRun && view.covers(*policy, node) &&
+                     node.createdAt == test::VirtualExecutor::kStart &&
+                     valueOf(node.annotations, "draino/done").find(work) == std::string::npos;
+    if (due && view.isGrantedItsActions(*policy) && !standsStill(view, *policy, node) && view.windowIsOpen(*policy))
+      return "nothing holds back the roll of " + policy->id();
+  }
+  return "";
+}
+
+std::string nodeFault(const View& view, const Node& node) {
+  if (!node.record) {
+    const std::string fault = unclaimedFault(view, node);
+    return fault.empty() ? rollFault(view, node) : fault;
+  }
+  const bool maintained = node.record->planned || node.record->repair || node.record->quarantined;
+  return maintained ? maintenanceFault(view, node) : ownedFault(view, node);
 }
 
 std::string conditionFault(const Node& node) {
@@ -156,14 +197,23 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
   }
   for (const auto& [name, node] : truth.nodes) {
     if (isOffLimits(*node) || (node->record && node->recordOf(truth.installation) == nullptr)) continue;
-    std::string fault = node->record ? ownedFault(truth, *node) : unclaimedFault(truth, *node);
+    std::string fault = nodeFault(truth, *node);
     if (fault.empty() || surgeAlwaysTimesOut(stage, truth, *node)) fault = conditionFault(*node);
     if (fault.empty()) continue;
     return Violation{"settles", fmt::format("{} is [{}], but {}", name, valueOf(node->labels, "draino/state"), fault)};
   }
+  for (const auto& [key, remediation] : stage.remediations.all()) {
+    const Node* node = lookUp(truth.nodes, remediation->name);
+    const bool own = valueOf(remediation->annotations, "draino/repair").starts_with(truth.installation + ' ');
+    if (own && (node == nullptr || !(isOffLimits(*node) || (node->record && node->record->awaitsRepair()))))
+      return Violation{"no remediation left", remediation->name};
+  }
   for (const auto& [key, configMap] : stage.configMaps.all()) {
     const std::string status = valueOf(configMap->annotations, "draino/status");
-    const std::string verdict = fmt::format(R"("accepted":{})", configMap->edits.back()->valid());
+    const Edit& edit = *configMap->edits.back();
+    const auto granted = [&](const Policy& policy) { return truth.isGrantedItsActions(policy); };
+    const bool accepted = edit.valid() && std::ranges::all_of(edit.policies, granted);
+    const std::string verdict = fmt::format(R"("accepted":{})", accepted);
     if (status.find(verdict) == std::string::npos)
       return Violation{"settles", fmt::format("{} has the status {}", key, status)};
   }

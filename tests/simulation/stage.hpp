@@ -76,6 +76,7 @@ struct Stage {
   Store<ReplicaSet> replicaSets{clock, latest, setback};
   Store<Deployment> deployments{clock, latest, setback};
   Store<Service> services{clock, latest, setback};
+  Store<Remediation> remediations{clock, latest, setback};
   Store<Namespace> namespaces{clock, latest, setback};
   Store<ConfigMap> configMaps{clock, latest, setback};
   Store<Budget> budgets{clock, latest, setback};

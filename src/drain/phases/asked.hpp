@@ -19,7 +19,8 @@ inline Decision passToNewCordon(const NodeView& view, const TriggerResult& fired
 inline std::optional<Decision> released(const NodeView& view, const Triggers& triggers) {
   if (!view.node().maintenance.releaseRequested) return std::nullopt;
   const model::Record& record = *view.record();
-  Decision decision{triggers.ownerPolicy(), {Why::Writing, "released by draino/release"}, releasePatch(view)};
+  Decision decision{triggers.ownerPolicy(), {Why::Writing, "released by draino/release"}};
+  decision.patch = releasePatch(view);
   const auto fault = std::ranges::find_if(
       triggers.firing, [&](const TriggerResult& fired) { return !fired.kept && mayOwn(view, *fired.policy); });
   const bool onlyFault = !record.planned && !record.quarantined && !record.repair && !triggers.firing.empty();

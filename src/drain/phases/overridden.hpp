@@ -21,7 +21,9 @@ inline std::optional<Decision> uncordoned(const NodeView& view, const Triggers& 
   const model::Record& record = *view.record();
   // To uncordon is how people end maintenance.
   if (record.planned && (model::isRequestPolicy(record.policy) || hasHadItsTurn(record))) {
-    return Decision{triggers.ownerPolicy(), {Why::Writing, "someone uncordoned it"}, releasePatch(view)};
+    Decision released{triggers.ownerPolicy(), {Why::Writing, "someone uncordoned it"}};
+    released.patch = releasePatch(view);
+    return released;
   }
   Decision decision = overriddenDecision(view, triggers);
   if (decision.patch) return decision;

@@ -104,7 +104,8 @@ inline std::optional<Decision> afterDrain(const NodeView& view, const Triggers& 
     return drains ? std::nullopt : std::optional(Decision{&owner, std::move(*rests)});
   }
   if (next != nullptr) return startAction(view, triggers, *view.settings().action(*next));
-  Decision decision{.policy = &owner, .patch = repairPatch(view)};
+  Decision decision{.policy = &owner};
+  decision.patch = repairPatch(view);
   model::Repair& repair = decision.patch->record->repair.value();
   if (repair.stage == model::Repair::Stage::Succeeded) repair.problem = "the fault came back";
   repair.stage = model::Repair::Stage::Failed;

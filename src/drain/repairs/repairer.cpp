@@ -87,8 +87,7 @@ std::optional<model::RepairCall> Repairer::cleanUp(const model::Remediation& rem
     if (remediation.repairId == repairIdPrefix(settings, *record) + last) return std::nullopt;
     if (settings.action(last) != nullptr && makesIt(*settings.action(last))) return call(Kind::DeleteRemediation);
   }
-  if (remediation.timedOut || remediation.failed) return std::nullopt;
-  return call(Kind::TimeOutRemediation);
+  return remediation.timedOut ? std::nullopt : std::optional(call(Kind::TimeOutRemediation));
 }
 
 bool Repairer::stillWanted(const model::RepairCall& call) const {

@@ -7,6 +7,7 @@
 """
 
 from . import objects
+from .agent import RebootAgent
 from .api import Api, ApiError, Json
 from .audit import AuditLog, Request
 from .control_plane import ControlPlane
@@ -27,6 +28,7 @@ __all__ = [
     "Installation",
     "Json",
     "Kubelet",
+    "RebootAgent",
     "Replica",
     "Request",
     "SetupError",

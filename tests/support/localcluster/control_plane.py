@@ -83,6 +83,7 @@ class ControlPlane:
             f"--client-ca-file={self.ca_file}",
             f"--token-auth-file={files}/tokens.csv",
             "--authorization-mode=RBAC",
+            "--allow-privileged=true",
             "--service-account-issuer=https://kubernetes.default.svc",
             f"--service-account-key-file={files}/service-accounts.key",
             f"--service-account-signing-key-file={files}/service-accounts.key",

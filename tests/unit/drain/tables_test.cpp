@@ -53,6 +53,8 @@ TEST_CASE("an event leads from a state to one other, and a change of state has o
       if (&a == &b || std::ranges::none_of(kStates, [&](auto state) { return a.leaves(state) && b.leaves(state); }))
         continue;
       CHECK(a.event != b.event);
+      // The start of its action is announced for a dead node, whatever its state was.
+      if (a.event == Event::RepairsDeadNode || b.event == Event::RepairsDeadNode) continue;
       if (a.to == b.to && a.step == b.step) CHECK(a.notice == b.notice);
     }
   }

@@ -1,0 +1,88 @@
+// usage: roll_bench NODES
+// Prints the milliseconds of CPU that the core takes to roll so many nodes, in virtual time.
+
+#include <fmt/core.h>
+
+#include <ctime>
+#include <stdexcept>
+
+#include "../scenarios/stage.hpp"
+
+namespace {
+
+using namespace draino;
+using namespace std::chrono_literals;
+
+constexpr int kPodsPerNode = 10;
+
+void addPods(scenarios::Stage& stage, const std::string& node, const std::string& generation) {
+  static const auto kShape = std::make_shared<const model::PodShape>(
+      model::PodShape{.ns = "team", .controllerKind = "ReplicaSet", .requests = {.cpu = 1000}});
+  static const auto kLabels = std::make_shared<const model::Labels>(model::Labels{{"app", "web"}});
+  for (int number = 0; number < kPodsPerNode; ++number) {
+    model::Pod pod{.shape = kShape, .labels = kLabels, .phase = model::PodPhase::Running};
+    pod.uid = pod.name = fmt::format("{}-{}-{}", node, generation, number);
+    pod.node = node;
+    pod.annotations = kLabels;
+    stage.putPod(std::move(pod));
+  }
+}
+
+void populate(scenarios::Stage& stage, std::size_t nodes) {
+  stage.flags = {"--action={name: reboot, annotate: {example.com/reboot: now}, until: rebooted}",
+                 "--default-allowed-nodes=*", "--cluster-max-concurrent-drains=20"};
+  stage.namespaces["team"] = {.name = "team", .annotations = {{"draino/allowed-actions", "*"}}};
+  stage.restart();
+  for (std::size_t index = 0; index < nodes; ++index) {
+    const std::string name = fmt::format("node-{:05}", index);
+    model::Node& node = stage.nodes[name] = {.name = name, .uid = name};
+    node.conditions = {{"Ready", model::ConditionStatus::True}};
+    node.allocatable = {.cpu = 32'000, .memory = std::int64_t{128} << 30, .pods = 110};
+    node.createdAt = stage.now.wall - 24h;
+    stage.publish(node);
+    addPods(stage, name, "old");
+  }
+  stage.settle();
+}
+
+std::size_t rebootMarkedNodes(scenarios::Stage& stage) {
+  constexpr std::string_view kMarked = " runs reboot";
+  std::size_t rebooted = 0;
+  for (const std::string& line : stage.takeTranscript()) {
+    for (std::size_t end = line.find(kMarked); end != std::string::npos; end = line.find(kMarked, end + 1)) {
+      const std::size_t start = line.rfind("node-", end);
+      model::Node& node = stage.nodes.at(line.substr(start, end - start));
+      node.info.bootId = "new";
+      stage.publish(node);
+      addPods(stage, node.name, "new");
+      ++rebooted;
+    }
+  }
+  return rebooted;
+}
+
+double millisecondsToRoll(std::size_t nodes) {
+  scenarios::Stage stage;
+  populate(stage, nodes);
+  const std::clock_t start = std::clock();
+  stage.policies["team"] = "{nodeSelector: '*', roll: r1, afterDrain: reboot, maxConcurrentDrains: 5, drainBuffer: 0}";
+  stage.loadPolicy("team");
+  for (std::size_t rebooted = 0, minutes = 0; rebooted < nodes; ++minutes) {
+    if (minutes > nodes) throw std::runtime_error("the roll does not end");
+    stage.settle();
+    stage.wait(1min);
+    stage.engine->tenantReport("team");
+    rebooted += rebootMarkedNodes(stage);
+  }
+  return 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 2) throw std::invalid_argument("usage: roll_bench NODES");
+  fmt::print("{}\n", millisecondsToRoll(std::stoul(argv[1])));
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 2;
+}

@@ -117,9 +117,10 @@ class Controller::Impl {
   bool wasPaused() const { return watchdog_.pauses() > pausesDealtWith_; }
 
   void dealWithPause() {
-    pausesDealtWith_ = watchdog_.pauses();
+    const std::uint64_t pauses = watchdog_.pauses();
     context_.telemetry.log(Level::Warning, "the process was paused; listing everything afresh", {});
     if (caches_) caches_->resyncAfterPause();
+    pausesDealtWith_ = pauses;
   }
 
   // The caches start after the first election, so that a process that leads from the start lists only once.

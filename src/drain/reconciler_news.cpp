@@ -56,7 +56,12 @@ void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
   if (progress == nullptr) return;
   const std::optional<model::Record>& record = cluster_.node(after.node)->node->record;
   if (!record) return;
-  if (record->drainStartedAt && (before == nullptr || before->node.empty())) progress->evictions.podArrived(after);
+  if (record->drainStartedAt && (before == nullptr || before->node.empty())) {
+    // A restored etcd brings back pods that were there all along.
+    const bool restored = after.phase == model::PodPhase::Running &&
+                          after.createdAt < std::chrono::floor<std::chrono::seconds>(*record->drainStartedAt);
+    if (!restored) progress->evictions.podArrived(after);
+  }
   // Counts an eviction whose reply was lost.
   if (before != nullptr && !before->deleteBy && after.deleteBy) progress->evictions.podLeaves(after.uid, now());
 }

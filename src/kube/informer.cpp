@@ -41,8 +41,9 @@ class Reflector::Impl {
   }
 
   void resync() {
-    startListing();
+    // In this order, since sending a request also sends the writes that are queued and still wanted.
     setLive(false);
+    startListing();
   }
 
   void refresh() {

@@ -15,20 +15,29 @@ using namespace std::chrono_literals;
 
 constexpr int kPodsPerNode = 10;
 
-void addPods(scenarios::Stage& stage, const std::string& node, const std::string& generation) {
-  static const auto kShape = std::make_shared<const model::PodShape>(
-      model::PodShape{.ns = "team", .controllerKind = "ReplicaSet", .requests = {.cpu = 1000}});
-  static const auto kLabels = std::make_shared<const model::Labels>(model::Labels{{"app", "web"}});
-  for (int number = 0; number < kPodsPerNode; ++number) {
-    model::Pod pod{.shape = kShape, .labels = kLabels, .phase = model::PodPhase::Running};
-    pod.uid = pod.name = fmt::format("{}-{}-{}", node, generation, number);
-    pod.node = node;
-    pod.annotations = kLabels;
-    stage.putPod(std::move(pod));
+/// The pods of four neighbouring nodes belong to one workload.
+class Workloads {
+ public:
+  void addPods(scenarios::Stage& stage, const std::string& node, const std::string& generation) {
+    if (nodes_++ % 4 == 0) {
+      const model::PodShape shape{.ns = "team", .controllerKind = "ReplicaSet", .requests = {.cpu = 1000}};
+      pattern_.shape = std::make_shared<const model::PodShape>(shape);
+      pattern_.labels = pattern_.annotations = std::make_shared<const model::Labels>(model::Labels{{"app", node}});
+    }
+    for (int number = 0; number < kPodsPerNode; ++number) {
+      model::Pod pod = pattern_;
+      pod.uid = pod.name = fmt::format("{}-{}-{}", node, generation, number);
+      pod.node = node;
+      stage.putPod(std::move(pod));
+    }
   }
-}
 
-void populate(scenarios::Stage& stage, std::size_t nodes) {
+ private:
+  model::Pod pattern_{.phase = model::PodPhase::Running};
+  std::size_t nodes_ = 0;
+};
+
+void populate(scenarios::Stage& stage, Workloads& workloads, std::size_t nodes) {
   stage.flags = {"--action={name: reboot, annotate: {example.com/reboot: now}, until: rebooted}",
                  "--default-allowed-nodes=*", "--cluster-max-concurrent-drains=20"};
   stage.namespaces["team"] = {.name = "team", .annotations = {{"draino/allowed-actions", "*"}}};
@@ -40,12 +49,12 @@ void populate(scenarios::Stage& stage, std::size_t nodes) {
     node.allocatable = {.cpu = 32'000, .memory = std::int64_t{128} << 30, .pods = 110};
     node.createdAt = stage.now.wall - 24h;
     stage.publish(node);
-    addPods(stage, name, "old");
+    workloads.addPods(stage, name, "old");
   }
   stage.settle();
 }
 
-std::size_t rebootMarkedNodes(scenarios::Stage& stage) {
+std::size_t rebootMarkedNodes(scenarios::Stage& stage, Workloads& workloads) {
   constexpr std::string_view kMarked = " runs reboot";
   std::size_t rebooted = 0;
   for (const std::string& line : stage.takeTranscript()) {
@@ -54,7 +63,7 @@ std::size_t rebootMarkedNodes(scenarios::Stage& stage) {
       model::Node& node = stage.nodes.at(line.substr(start, end - start));
       node.info.bootId = "new";
       stage.publish(node);
-      addPods(stage, node.name, "new");
+      workloads.addPods(stage, node.name, "new");
       ++rebooted;
     }
   }
@@ -63,7 +72,8 @@ std::size_t rebootMarkedNodes(scenarios::Stage& stage) {
 
 double millisecondsToRoll(std::size_t nodes) {
   scenarios::Stage stage;
-  populate(stage, nodes);
+  Workloads workloads;
+  populate(stage, workloads, nodes);
   const std::clock_t start = std::clock();
   stage.policies["team"] = "{nodeSelector: '*', roll: r1, afterDrain: reboot, maxConcurrentDrains: 5, drainBuffer: 0}";
   stage.loadPolicy("team");
@@ -72,7 +82,7 @@ double millisecondsToRoll(std::size_t nodes) {
     stage.settle();
     stage.wait(1min);
     stage.engine->tenantReport("team");
-    rebooted += rebootMarkedNodes(stage);
+    rebooted += rebootMarkedNodes(stage, workloads);
   }
   return 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }

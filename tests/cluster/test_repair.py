@@ -156,7 +156,7 @@ class SampleAgentTest(MaintenanceTest):
         self.api.delete("DaemonSet", "reboot-agent", "kube-system")
         self.start()
         node = self.node(self.team(afterDrain="reboot"))
-        booted, first = "nodeInfo", Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        first = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
 
         log = Path(tempfile.mkdtemp(dir=self.cluster.directory)) / "output"
         kubeconfig = self.cluster.write_kubeconfig("agent", self.api.token_for("reboot-agent", "kube-system"))
@@ -167,12 +167,11 @@ class SampleAgentTest(MaintenanceTest):
         self.stack.callback(process.terminate)
 
         for boot_id, reboots in (("an earlier boot", False), (first, True)):
-            self.api.patch("Node", node, {"status": {booted: {"bootID": boot_id}}}, subresource="status")
+            self.api.patch("Node", node, {"status": {"nodeInfo": {"bootID": boot_id}}}, subresource="status")
             self.set_condition(node, BAD)
             self.wait_for_step(node, "repairing")
             lines = log.read_text().count("\n")
             self.wait("two more looks", lambda: log.read_text().count("\n") >= lines + 3)
             self.assertEqual("down" in log.read_text(), reboots)
             self.agent.boot(node)
-            self.wait_for_step(node, "repaired")
-            self.drainoctl("release", node)
+            self.wait_for_state(node, None)

@@ -103,7 +103,7 @@ class RollTest(MaintenanceTest):
         self.assertEqual(self.wait_for_event("default", lost, "RepairFailed")["type"], "Warning")
         self.assertEqual(self.service.metrics()[f'draino_node_steps{{step="failed",tenant="{team}"}}'], 1)
         self.edit(team, roll="r1", afterDrain="reboot", maxConcurrentDrains=3)
-        self.wait_for_reason(team, others[0], lost)
+        self.wait_for_reason(team, others[0], "halted")
         self.assertEqual([each for each in self.node_patches(*others) if cordons(each)], [])
 
         self.agent.boot(lost)

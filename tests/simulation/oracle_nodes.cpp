@@ -73,6 +73,7 @@ void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) 
   if (isDraining(before, sender.installation) && after.awaitsOwners()) stage_.note("slot given up", detail);
 
   stage_.judge(checkCordonOwner(sender, before, after));
+  if (after.cordonedBy == "old draino" && after.record && after.record->adopted) after.cordonedBy = sender.installation;
   if (stage_.result.violation) return;
   std::vector<View> views = viewsOf(stage_, sender);
   stage_.judge(inAnyView(views, [&](const View& view) { return checkStep(view, patch, before, after); }));
@@ -98,7 +99,6 @@ Verdict Oracle::checkCordonOwner(const Sender& sender, const Node& before, const
   }
   const bool lifts = before.unschedulable && !after.unschedulable;
   if (!lifts || before.cordonedBy == sender.installation) return {};
-  if (before.cordonedBy == "old draino" && before.record && before.record->adopted) return {};
   // An uncordon and a new cordon that fall between two lists leave no trace.
   const bool unseen = before.record && before.record->ownCordon && before.uncordonedIn > 0 &&
                       before.uncordonedIn <= sender.nodesListedIn;

@@ -6,6 +6,8 @@ namespace draino::sim {
 namespace {
 
 constexpr std::size_t kMostTasksAtOnce = 5000;
+// Far more than the busiest run writes.
+constexpr Version kMostVersions = 30'000;
 constexpr Duration kLongestUnnoticedPause = 3s;
 
 options::ServiceOptions parsedOptions(const std::vector<std::string>& args) {
@@ -90,6 +92,7 @@ std::size_t Replicas::runFor(Duration length) {
   std::size_t tasks = 0;
   while (!stage_.result.violation && stage_.now() < end) {
     stage_.clock.settle();
+    if (stage_.latest > kMostVersions) stage_.judge(Violation{"no busy loop", "the writes go round in a circle"});
     for (Replica& replica : replicas_) tasks += replica.run();
     replicas_.remove_if([&](const Replica& replica) {
       if (replica.dead()) stage_.trace(replica.name + " is gone");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "gates/gates.hpp"
 #include "phases/record.hpp"
@@ -35,7 +36,14 @@ inline std::vector<const TriggerResult*> claimantsOf(const NodeView& view, const
   if (triggers.ownerFires() && (record.quarantined || record.awaitsRepair())) return {&*triggers.owner};
   std::vector<const TriggerResult*> claimants;
   for (const TriggerResult& fired : triggers.firing) claimants.push_back(&fired);
-  if (record.planned && triggers.ownerFires()) claimants.push_back(&*triggers.owner);
+  if (record.planned && triggers.ownerFires()) {
+    // A request that may take a node from a fault goes before it, or each would take the node from the other for ever.
+    const std::string& ns = triggers.owner->policy->spec->ns;
+    const auto yields = [&](const TriggerResult* fault) {
+      return model::isRequestPolicy(record.policy) && (ns.empty() || ns == fault->policy->spec->ns);
+    };
+    claimants.insert(std::ranges::stable_partition(claimants, std::not_fn(yields)).begin(), &*triggers.owner);
+  }
   const TriggerResult* request = triggers.request();
   if (request != nullptr && !isCordonedFor(record, *request) && mayTakeForRequest(view, triggers)) {
     claimants.push_back(request);

@@ -137,8 +137,13 @@ class RollTest(MaintenanceTest):
         pod = self.pod(team, kept, annotations={"keep": "true"})
         keys = {"outdated": {"kubeletVersion": "<1.31.10"}, "afterDrain": "replace", "protectedPodAnnotations": "keep"}
         draft = objects.policy(team, str({"nodeSelector": "*", **keys}))
-        planned = self.drainoctl("plan", "-f", "-", stdin=str(draft), status=1)
-        self.assertRegex(planned, rf"1 +{old} +.*replace")
+
+        def plan_of_settled_nodes():
+            text = self.drainoctl("plan", "-f", "-", stdin=str(draft), status=1)
+            return "just joined" not in text and text
+
+        planned = self.wait("the nodes to be some seconds old", plan_of_settled_nodes)
+        self.assertRegex(planned, rf"1 +{old} +drain .*replace")
         self.assertRegex(planned, rf"{kept} +.*{pod}")
 
         self.edit(team, **keys)

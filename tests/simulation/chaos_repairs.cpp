@@ -26,7 +26,7 @@ void Chaos::tendRepairs() {
 void Chaos::reboot(const Node& node) {
   stage_.note("reboot", node.name);
   setCondition(node, "Ready", "Unknown");
-  if (stage_.dice.chance(15)) return stage_.note("no return", node.name);
+  if (stage_.dice.chance(25)) return stage_.note("no return", node.name);
   stage_.after(stage_.dice.wait(2s, 70s), [this, name = node.name, cures = stage_.dice.chance(80)] {
     const Node* back = stage_.nodes.find(name);
     if (back == nullptr) return;

@@ -28,7 +28,7 @@ Policy randomCommonKeys(Dice& dice, bool heartbeats) {
 }
 
 void addMaintenanceKeys(Dice& dice, Policy& policy) {
-  if (dice.chance(55)) policy.roll = dice.oneOf({"r1", "r1", "r2"});
+  if (dice.chance(70)) policy.roll = dice.oneOf({"r1", "r1", "r2"});
   policy.planned = !policy.heartbeatTimeout && dice.chance(15);
   policy.afterDrain = dice.oneOf<std::vector<std::string>>(
       {{}, {"reboot"}, {"reboot"}, {"fence"}, {"reboot", "replace"}, {"fence", "reboot", "replace"}});
@@ -140,7 +140,7 @@ Flags randomFlags(Dice& dice) {
   flags.surgeTimeout = dice.oneOf<Duration>({40s, 150s, 10min});
   flags.handshakeLimit = dice.oneOf<Duration>({1min, 1h, 1h});
   if (dice.chance(20)) flags.protectionLimit = dice.oneOf<Duration>({30s, 2min});
-  flags.maintenance = dice.chance(35);
+  flags.maintenance = dice.chance(45);
   flags.requester = flags.platform;
   flags.requester.name = "request";
   flags.requester.pool.clear();

@@ -48,7 +48,8 @@ inline std::optional<Decision> requested(const NodeView& view, const Triggers& t
   if ((record.quarantined || record.awaitsRepair()) && request->policy->spec->afterDrain.empty()) return std::nullopt;
   // The fault would take the node back from a request that cannot start.
   const bool contested = !triggers.firing.empty() && view.state() != model::NodeState::Drained;
-  if (contested && (request->policy->spec->skipDrain || heldFromDrainSlot(view, *request->policy, Step::StartDrain, true)))
+  if (contested &&
+      (request->policy->spec->skipDrain || heldFromDrainSlot(view, *request->policy, Step::StartDrain, true)))
     return std::nullopt;
   return passToNewCordon(view, *request);
 }

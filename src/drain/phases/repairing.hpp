@@ -65,7 +65,11 @@ inline Decision startAction(const NodeView& view, const Triggers& triggers, cons
     patch.annotations[key] = value;
     repair.annotations.push_back(key);
   }
-  if (!record.repair) record.work = triggers.owner->work;
+  if (!record.repair) {
+    // The repair of a fault is the same drain and the same ladder that the policy's roll has in store for the node.
+    const auto planned = std::ranges::find(triggers.planned, triggers.ownerPolicy(), &TriggerResult::policy);
+    record.work = planned == triggers.planned.end() ? std::vector<std::string>() : planned->work;
+  }
   record.repair = std::move(repair);
   return {triggers.ownerPolicy(), {Why::Repairing, "starts the action " + action.name}, std::move(patch)};
 }

@@ -1,4 +1,4 @@
-"""Target 11: a pool rebooted node by node, with a roll and with a loop around `kubectl drain`."""
+"""Target 12: a pool rebooted node by node, with a roll and with a loop around `kubectl drain`."""
 
 import itertools
 import math
@@ -108,16 +108,16 @@ def rolling(scale: float, repeats: int) -> Iterator[Figure]:
     floor = math.ceil(size / _AT_ONCE) * (_EXIT_SECONDS + _REBOOT_SECONDS)
     name, loop = f"A roll of {size} nodes, {_AT_ONCE} at once", "kubectl loop"
     seconds, evictions = [each.seconds for each in ours], [each.evictions_per_pod for each in ours]
-    yield Figure(11, name, "s", seconds, "the floor", [floor], 1.3)
-    yield Figure(11, name, "s", seconds, loop, [each.seconds for each in theirs])
+    yield Figure(12, name, "s", seconds, "the floor", [floor], 1.3)
+    yield Figure(12, name, "s", seconds, loop, [each.seconds for each in theirs])
     cordoned = [[each.cordoned_seconds for each in runs] for runs in (ours, theirs)]
-    yield Figure(11, "Node-seconds cordoned", "s", cordoned[0], loop, cordoned[1])
-    yield Figure(11, "Evictions for each pod", "", evictions, limit=1.1)
-    yield Figure(11, "Evictions for each pod", "", evictions, loop, [each.evictions_per_pod for each in theirs])
+    yield Figure(12, "Node-seconds cordoned", "s", cordoned[0], loop, cordoned[1])
+    yield Figure(12, "Evictions for each pod", "", evictions, limit=1.1)
+    yield Figure(12, "Evictions for each pod", "", evictions, loop, [each.evictions_per_pod for each in theirs])
 
 
 def growing(scale: float, repeats: int) -> Iterator[Figure]:
     few = max(10, round(500 * scale))
     measure.say(f"Rolling {few:,} nodes and {10 * few:,} in virtual time")
     small, large = ([float(run([program("roll_bench"), str(n)])) for _ in range(repeats)] for n in (few, 10 * few))
-    yield Figure(11, f"CPU for a roll of {10 * few:,} nodes", "ms", large, f"of {few:,}", small, limit=12)
+    yield Figure(12, f"CPU for a roll of {10 * few:,} nodes", "ms", large, f"of {few:,}", small, limit=12)

@@ -92,6 +92,24 @@ tests:
         exp_alerts:
           - exp_labels: {job: draino, tenant: shop, severity: warning}
             exp_annotations: {summary: "The policy of shop is rejected. Its ConfigMap's draino/status has the errors."}
+  - name: nodes that wait for a person
+    interval: 1m
+    input_series:
+      - {series: 'draino_node_steps{job="draino", tenant="shop", step="repairing"}', values: 1x4 0x5}
+      - {series: 'draino_node_steps{job="draino", tenant="shop", step="failed"}', values: 0x4 1x5}
+      - {series: 'draino_node_steps{job="draino", step="quarantined"}', values: 1x9}
+    alert_rule_test:
+      - {alertname: DrainoRepairFailed, eval_time: 3m}
+      - alertname: DrainoRepairFailed
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {job: draino, tenant: shop, severity: warning}
+            exp_annotations: {summary: "No action has repaired a node of shop. It waits for drainoctl release."}
+      - alertname: DrainoNodeQuarantined
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {job: draino, severity: warning}
+            exp_annotations: {summary: "A node of the platform fails too often. It waits for drainoctl release."}
   - name: a forgotten pause
     interval: 1m
     input_series:

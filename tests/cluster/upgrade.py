@@ -7,6 +7,7 @@ from unittest import mock
 from harness import ANY_BAD_NODE, BAD, UNLIMITED, ServiceTest
 from localcluster import Installation, RebootAgent, installation
 from localcluster.agent import MARK, REBOOT
+from test_admin_guide import run_guide_block
 
 RELEASED = Path(os.environ["DRAINO_RELEASED_DIR"])
 
@@ -57,10 +58,11 @@ class UpgradeTest(ServiceTest):
         rolling, failing, strict = teams
         repairing, waiting, failed, quarantined, asked = map(self.node, (rolling, rolling, failing, strict, "none"))
         repairing, waiting = sorted((repairing, waiting))
-        policies = ("roll: r1\nafterDrain: reboot\nmaxConcurrentDrains: 1", "afterDrain: hasty", "quarantine: {after: 1}")
+        roll = "roll: r1\nafterDrain: reboot\nmaxConcurrentDrains: 1"
+        policies = (roll, "afterDrain: hasty", "quarantine: {after: 1, within: 1d}")
         for team, keys in zip(teams, policies):
             self.api.patch("Namespace", team, {"metadata": {"annotations": {"draino/allowed-actions": "*"}}})
-            self.write_policy(team, ANY_BAD_NODE + keys.replace("{after: 1}", "{after: 1, within: 1d}"))
+            self.write_policy(team, ANY_BAD_NODE + keys)
         self.api.patch("Node", asked, {"metadata": {"annotations": {"draino/request": "disk swap"}}})
         for node in (failed, quarantined):
             self.set_condition(node)
@@ -68,13 +70,10 @@ class UpgradeTest(ServiceTest):
         for node, text in taken.items():
             self.wait(text, lambda: text in self.api.get("Node", node)["metadata"]["annotations"].get("draino/record", ""))
 
-        def take_out_new_keys():
-            for team in teams:
-                self.write_policy(team, ANY_BAD_NODE)
-
         self.assertEqual(self.service.terminate(), 0)
         del self.service
-        take_out_new_keys()
+        for team in teams:
+            self.write_policy(team, ANY_BAD_NODE)
         self.switch(released=True, extraArgs=["--uncordon-after=0s"])
         for team, node in ((failing, failed), (strict, quarantined)):
             self.wait_for_report(team, node, "drained")
@@ -87,3 +86,5 @@ class UpgradeTest(ServiceTest):
         self.assertEqual(self.marks(repairing), {MARK})
         self.assertEqual(self.marks(waiting), {"draino/outdated", "draino/tainted-by"})
         self.assertEqual(self.marks(asked), {"draino/request"})
+        run_guide_block(self.installation, "draino/outdated-")
+        self.assertEqual(self.marks(waiting) | self.marks(asked), set())

@@ -24,6 +24,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   if (!survivesRewriting(text, decodeRecord, encodeRecord)) std::abort();
   if (!survivesRewriting(text, decodeHandover, encodeHandover)) std::abort();
+  if (!survivesRewriting(text, decodeHistory, encodeHistory)) std::abort();
+  if (!survivesRewriting(text, decodeDoneWork, encodeDoneWork)) std::abort();
+  if (const auto request = decodeRequest(text); request && request->reason.empty()) std::abort();
   if (const auto installation = installationOf(text); installation && installation->name.empty()) std::abort();
   return 0;
 }

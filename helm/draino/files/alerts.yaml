@@ -39,8 +39,8 @@ groups:
           summary: A drain of {{ or $labels.tenant "the platform" }} is blocked. The node's events name the pods.
       - alert: DrainoNodesHeld
         expr: >-
-          sum by (job, tenant, reason)
-          (draino_held_nodes{job="draino", reason=~".*-cordons|capacity|write-failed|damaged-record"}) > 0
+          sum by (job, tenant, reason) (draino_held_nodes{job="draino",
+          reason=~".*-cordons|capacity|write-failed|action-refused|outdated-replacement|damaged-.*"}) > 0
         for: 1h
         labels: {severity: warning}
         annotations:

@@ -1,0 +1,92 @@
+#include "draino/policy/action.hpp"
+#include "draino/policy/outdated.hpp"
+#include "helpers.hpp"
+
+namespace draino::policy::testing {
+namespace {
+
+void checkVersions(std::string model::NodeInfo::*field, bool expected, Cases cases) {
+  for (const auto& [reported, text] : cases) {
+    const auto test = parseVersionTest(text, field);
+    REQUIRE_MESSAGE(test, text);
+    model::NodeInfo info;
+    info.*field = reported;
+    CHECK_MESSAGE(test->holds(info) == expected, (reported + ' ' + text));
+  }
+}
+
+TEST_CASE("versions compare as people expect") {
+  checkVersions(&model::NodeInfo::kubeletVersion, true,
+                {{"v1.31.4-eks-aeac579", "<1.31.10"},
+                 {"v1.31.4-eks-aeac579", "==1.31.4"},
+                 {"v1.31.4-eks-aeac579", "== v1.31"},
+                 {"v1.31.4+k3s1", "<1.31.4+k3s2"},
+                 {"v1.30.5-gke.999", "<1.30.5-gke.1014001"},
+                 {"v1.9.0", "<1.10"},
+                 {"v1.34.0-rc.1", "<1.34.0"},
+                 {"6.1.0-28-cloud-amd64", "<6.12"},
+                 {"6.1.0-28-cloud-amd64", "<6.1.0-31"},
+                 {"6.1.0-9-amd64", "<6.1.0-28"},
+                 {"5.14.0-427.13.1.el9_4.x86_64", "<5.14.0-427.100"},
+                 {"99999999999999999999999.1", ">9.1"}});
+  checkVersions(&model::NodeInfo::kubeletVersion, false,
+                {{"v1.31.4-eks-aeac579", "<1.31.4"},
+                 {"v1.31.4-eks-aeac579", "!=1.31.4"},
+                 {"6.12.3-4-amd64", "<6.12"},
+                 {"6.12.3-4-amd64", ">6.12"},
+                 {"6.1.0-28-cloud-amd64", "<6.1.0-28"},
+                 {"", "<1.34"},
+                 {"unknown", "!=1.34"}});
+  checkVersions(&model::NodeInfo::osImage, true,
+                {{"Ubuntu 22.04.5 LTS", "<Ubuntu 24.04"}, {"Ubuntu 24.04.1 LTS", "!=Ubuntu 24.04.2 LTS"}});
+  checkVersions(&model::NodeInfo::osImage, false,
+                {{"Debian GNU/Linux 12 (bookworm)", "<Ubuntu 24.04"}, {"Talos (v1.9)", "!=Talos (v1.9)"}});
+}
+
+TEST_CASE("a planned trigger is enough for a policy, and is read as it was typed") {
+  checkRead(kSelector, {{"roll: 2026.10", R"("roll":"2026.10")"},
+                        {"maxNodeAge: 30d", R"("maxNodeAge":)"},
+                        {"outdated: {kernel_version: <6.12}", R"("kernelVersion":"<6.12")"},
+                        {"roll: r\nafterDrain: reboot, replace", R"("afterDrain":["reboot","replace"])"}});
+}
+
+TEST_CASE("a slip in the keys of planned work and repairs is refused") {
+  checkRefused(kMinimal, {{"roll: true", "is not a name for the roll"},
+                          {"roll: kernel patch", "is not a name for the roll"},
+                          {"maxNodeAge: 0", "would drain every node"},
+                          {"outdated: {kubeletVersion: 1.34}", "does not start with <"},
+                          {"outdated: {kubeletVersion: '<1.34.x'}", "is not one version"},
+                          {"outdated: {kubeletVersion: '>=1.30 <1.34'}", "is not one version"},
+                          {"outdated: {kubelet: '<1.34'}", "kubelet"},
+                          {"afterDrain: [reboot, reboot]", "is repeated"},
+                          {"afterDrain: [a, b, c, d, e, f, g, h, i]", "more than 8"},
+                          {"quarantine: {after: 3}", "both after and within"},
+                          {"quarantine: {after: 11, within: 1d}", "from 1 to 10"}});
+}
+
+TEST_CASE("an action does one thing, and waits for what that can bring about") {
+  const auto actions = parseActions("[{name: a, label: {x: 1.10}}, {name: b, deleteNode: true, timeout: 5m}]");
+  REQUIRE(actions);
+  CHECK(actions->at(0).label.has("x", "1.10"));
+  CHECK(actions->at(0).until == Action::Until::Healthy);
+  CHECK(actions->at(0).timeout == std::chrono::minutes(30));
+  CHECK(actions->at(1).until == Action::Until::Gone);
+  for (const auto& [text, expected] :
+       Cases{{"{name: a}", "exactly one thing"},
+             {"{deleteNode: true}", "no name"},
+             {"{name: a, deleteNode: true, label: {x: y}}", "exactly one thing"},
+             {"{name: a, deleteNode: true, until: healthy}", "until the node is gone"},
+             {"{name: a, annotate: {draino/record: x}}", "the service's own"},
+             {"{name: a, annotate: {x: y}, until: soon}", "is not rebooted"},
+             {"{name: a, annotate: {x: y}, timeout: 0}", "timeout of 0"},
+             {"{name: a, annotate: {x: y}, timout: 1m}", "timout"},
+             {"{name: a, create: {apiVersion: a.io/v1, kind: Fence, namespace: n, name: n}}", "ends in Template"},
+             {"{name: a, create: {apiVersion: v1, kind: PodTemplate, namespace: n, name: n}}", "an apiVersion"}}) {
+    const auto refused = parseActions(text);
+    REQUIRE_MESSAGE(!refused, text);
+    checkContains(refused.error().message, expected);
+  }
+}
+
+}  // namespace
+}  // namespace draino::policy::testing

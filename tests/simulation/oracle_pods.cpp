@@ -79,6 +79,9 @@ Verdict Oracle::checkOwnersWishes(const View& view, const Sender& sender, const 
     return Violation{"replacement first",
                      pod.key() + (pod.detachment ? " has no available replacement" : " is attached")};
   }
+  // Outside a drain nothing records the deadline of a request that was lost, or that a rival took back.
+  const bool mayBeLost = stage_.weather.faultPercent > 0 || stage_.leases.all().size() > 1;
+  if (mayBeLost && !pod.request && !drainStartOf(view, node)) return {};
   return checkHandshake(view, node, pod);
 }
 

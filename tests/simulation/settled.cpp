@@ -75,7 +75,10 @@ std::string drainFault(const View& view, const Policy& owner, const Node& node) 
   });
   const bool stuck = std::ranges::any_of(pods, [](const Pod* pod) { return pod->deleteBy.has_value(); });
   switch (node.record->state) {
-    case State::Cordoned: return waitingFault(view, node);
+    case State::Cordoned:
+      if (!node.awaitsOwners()) return waitingFault(view, node);
+      // A paused namespace keeps its drain.
+      return standsStill(view, owner, node) ? "" : "it still waits for owners";
     case State::Draining: return "its drain neither ends nor is blocked";
     case State::Blocked: return stuck || cannotDrain(view, owner, node) ? "" : "nothing blocks it";
     case State::Drained: return occupied ? "it has pods" : "";
@@ -118,6 +121,7 @@ std::string maintenanceFault(const View& view, const Node& node) {
   if (record.isAt(model::Repair::Stage::Succeeded)) {
     return owner->neverUncordons || view.anotherNeverUncordons(node) ? "" : "it is repaired";
   }
+  if (record.planned && record.state == State::Incomplete) return drainFault(view, *owner, node);
   const bool due = record.planned && record.state == State::Drained && !record.repair;
   return due && !view.ladderOf(*owner, node).empty() && !standsStill(view, *owner, node) ? "no action starts" : "";
 }
@@ -142,7 +146,8 @@ std::string nodeFault(const View& view, const Node& node) {
     const std::string fault = unclaimedFault(view, node);
     return fault.empty() ? rollFault(view, node) : fault;
   }
-  const bool maintained = node.record->planned || node.record->repair || node.record->quarantined;
+  const bool maintained =
+      node.record->planned || node.record->repair || node.record->quarantined || node.annotations.contains(kRequestKey);
   return maintained ? maintenanceFault(view, node) : ownedFault(view, node);
 }
 

@@ -35,7 +35,13 @@ bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
   };
   const bool dryRuns = old.reason.why == Why::DryRun && fresh.reason.why == Why::DryRun;
   if (dryRuns && (wouldBeHeld(old.reason) || wouldBeHeld(fresh.reason))) return true;
-  if (old.reason != fresh.reason) return isCordonLimit(old.reason.why) && isCordonLimit(fresh.reason.why);
+  // A node that waits is not woken by a further cause to wait, such as a window that closes.
+  const bool waited =
+      isCordonLimit(old.reason.why) || old.reason.why == Why::LastSlot || old.reason.why == Why::Capacity;
+  const bool further =
+      isCordonLimit(fresh.reason.why) || fresh.reason.why == Why::Window || fresh.reason.why == Why::Halted;
+  if (old.reason != fresh.reason)
+    return (waited && further) || (old.reason.why == Why::Blocked && fresh.reason.why == Why::Breaker);
   const auto isOfItsTime = [](const drain::PodReport& pod) {
     return pod.reason.starts_with("cannot ") || pod.reason.starts_with("still terminating, until") ||
            pod.reason.starts_with("surge: given up");
@@ -77,6 +83,11 @@ std::string describe(const Account& account, const std::set<std::string>& excuse
 
 Verdict checkSame(const char* invariant, const Account& old, const Account& fresh) {
   std::set<std::string> excused;
+  // Only the process that was refused a patch knows of it.
+  for (const auto& [key, configMap] : old.configMaps) {
+    if (valueOf(configMap->annotations, "draino/status").find("cannot patch pods") != std::string::npos)
+      excused.insert(key);
+  }
   for (const drain::NodeReport& before : old.overview.nodes) {
     for (const drain::NodeReport& after : fresh.overview.nodes) {
       if (before.name == after.name && mayDiffer(before, after)) excused.insert(before.name);

@@ -15,6 +15,9 @@ void NodeProgress::observe(const NodeView& view, const Triggers& triggers, bool 
   keepSince(orphanedSince, record != nullptr && !triggers.owner);
   const bool overridden = view.state() == model::NodeState::Overridden;
   uncordonedByAutoscaler &= record != nullptr && !overridden && !node.unschedulable;
+  // A list may skip the end of one cordon and the start of the next.
+  const model::WallTime cordonedAt = record == nullptr ? model::WallTime() : record->cordonedAt;
+  sawUncordon &= std::exchange(observedCordon, cordonedAt) == cordonedAt;
   sawUncordon = record != nullptr && !uncordonedByAutoscaler && (sawUncordon || !node.unschedulable);
   const bool cleared = policiesKnown && triggers.owner && clear;
   clearedSinceOverride = (sawUncordon || overridden) && (clearedSinceOverride || cleared);

@@ -24,6 +24,8 @@ struct NodeProgress {
   std::optional<model::Moment> orphanedSince;
   /// Someone lifted the cordon. If the node is cordoned again before the record says so, that cordon is theirs.
   bool sawUncordon = false;
+  /// The `cordonedAt` of the record that `sawUncordon` is about.
+  model::WallTime observedCordon;
   /// The cordon is gone, but no person has overridden it.
   bool uncordonedByAutoscaler = false;
   /// Every trigger has been clear since the override.

@@ -175,9 +175,12 @@ std::vector<PodPtr> podsToMove(const NodeView& view, const BoundPolicy& evicting
     // Other controllers replace a pod as soon as it starts to terminate.
     const bool replaced = verdict.pod->deleteBy && !inStatefulSet(*verdict.pod);
     const bool moves = verdict.action == PodAction::Evict || verdict.mayMove;
-    // The pending replacement of a surge is what makes an autoscaler add a node.
-    if (moves && verdict.occupies && !replaced && !steps::willSurge(view, verdict))
-      pods.push_back(std::move(verdict.pod));
+    if (!moves || !verdict.occupies || replaced) continue;
+    // The pending replacement of a surge is what makes an autoscaler add a node. Stale Deployments promise no surge.
+    const bool surges =
+        steps::willSurge(view, verdict) &&
+        (model::isDetached(*verdict.pod) || view.deployments(verdict.pod->ns()).access() != Access::Stale);
+    if (!surges) pods.push_back(std::move(verdict.pod));
   }
   return pods;
 }

@@ -70,7 +70,7 @@ std::optional<DrainPlan> planDrain(const ServiceState& service, const std::strin
   if (reserved) {
     plan.placement = *view.progress().placement;
   } else if (view.hasProgress() && view.progress().report.planned) {
-    plan.placement = service.reservations.placeQuickly(node, podsToMove(view, *owner));
+    plan.placement = service.reservations.placePlanned(node, podsToMove(view, *owner));
   } else {
     plan.placement = service.reservations.place(node, podsToMove(view, *owner), false, taken);
   }

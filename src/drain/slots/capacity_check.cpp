@@ -125,7 +125,7 @@ std::vector<PodReport> CapacityCheck::reportMisfits(const std::string& node, con
 capacity::Placement CapacityCheck::place(const std::string& node, const Decision& decision,
                                          const std::vector<PodPtr>& pods) const {
   const Reservations& reservations = service_.reservations;
-  return decision.takesSlot == SlotKind::Planned ? reservations.placeQuickly(node, pods)
+  return decision.takesSlot == SlotKind::Planned ? reservations.placePlanned(node, pods)
                                                  : reservations.place(node, pods);
 }
 

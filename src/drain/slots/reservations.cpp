@@ -72,7 +72,8 @@ capacity::Placement Reservations::place(const std::string& source, std::vector<P
       emptying.insert(from);
   }
   const auto excluded = [&](const model::Node& node) {
-    return ailing_.contains(node.name) || emptying.contains(node.name) ||
+    const bool drains = node.name != source && sources_.contains(node.name);
+    return drains || ailing_.contains(node.name) || emptying.contains(node.name) ||
            (within != nullptr && !within->allows(node.labels));
   };
   capacity::Request request{.source = source,
@@ -93,7 +94,10 @@ capacity::Placement Reservations::place(const std::string& source, std::vector<P
   return placement;
 }
 
-capacity::Placement Reservations::placeQuickly(const std::string& source, const std::vector<PodPtr>& pods) const {
+capacity::Placement Reservations::placePlanned(const std::string& source, std::vector<PodPtr> pods) const {
+  for (const auto& [uid, entry] : entries_) {
+    if (entry.room.node == source && entry.room.pod->node != source) pods.push_back(entry.room.pod);
+  }
   if (cluster_.nodes().size() > kNodesWorthSampling && !roomy_.empty()) {
     capacity::Placement placement = place(source, pods, false, {}, nullptr, {{roomy_.begin(), roomy_.end()}});
     if (placement.verdict() == capacity::Verdict::Yes) return placement;
@@ -113,6 +117,10 @@ void Reservations::reserve(const std::string& source, const capacity::Placement&
   sources_.insert(source);
   for (const capacity::PodPlacement& placed : placement.pods) {
     if (!placed.reservation) continue;
+    if (placed.pod->node != source) {
+      entries_.at(placed.pod->uid).room = *placed.reservation;
+      continue;
+    }
     entries_[placed.pod->uid] = {*placed.reservation};
     expiries_.cancel(placed.pod->uid);
     podTerminates(*placed.pod);

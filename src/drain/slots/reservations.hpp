@@ -30,9 +30,10 @@ class Reservations {
   capacity::Placement place(const std::string& source, std::vector<PodPtr> pods, bool sourceStaysOpen = false,
                             const std::vector<capacity::Reservation>& taken = {}, const policy::Grant* within = nullptr,
                             capacity::Bounds bounds = {}) const;
-  /// The same, but in a large cluster it first tries the few nodes that lately had room. A roll places the pods of
-  /// every node, and would else cost the square of their number.
-  capacity::Placement placeQuickly(const std::string& source, const std::vector<PodPtr>& pods) const;
+  /// The same for a node that is well, so the pods for which other drains have reserved room on it need room too.
+  /// In a large cluster it first tries the few nodes that lately had room: a roll places the pods of every node, and
+  /// would else cost the square of their number.
+  capacity::Placement placePlanned(const std::string& source, std::vector<PodPtr> pods) const;
   /// The node is back in service, and empty.
   void noteRoomOn(const std::string& node) const;
   void reserve(const std::string& source, const capacity::Placement& placement);

@@ -74,11 +74,12 @@ std::string drainFault(const View& view, const Policy& owner, const Node& node) 
     return pod->occupies() && !pod->toleratesCordon && later.protection(owner, node, *pod).empty();
   });
   const bool stuck = std::ranges::any_of(pods, [](const Pod* pod) { return pod->deleteBy.has_value(); });
+  const auto asked = [&](const Pod* pod) { return pod->request && view.wall < pod->request->deadline; };
   switch (node.record->state) {
     case State::Cordoned:
-      if (!node.awaitsOwners()) return waitingFault(view, node);
       // A paused namespace keeps its drain.
-      return standsStill(view, owner, node) ? "" : "it still waits for owners";
+      if (node.awaitsOwners() && standsStill(view, owner, node)) return "";
+      return std::ranges::any_of(pods, asked) ? "a pod has time left to answer" : waitingFault(view, node);
     case State::Draining: return "its drain neither ends nor is blocked";
     case State::Blocked: return stuck || cannotDrain(view, owner, node) ? "" : "nothing blocks it";
     case State::Drained: return occupied ? "it has pods" : "";
@@ -117,11 +118,12 @@ std::string maintenanceFault(const View& view, const Node& node) {
   if (node.isRepairing()) return "its action neither works nor times out";
   if (record.state == State::Draining) return "its drain neither ends nor is blocked";
   const Policy* owner = view.policy(record.policy);
+  if (owner != nullptr && record.planned && record.state == State::Incomplete && view.covers(*owner, node))
+    return drainFault(view, *owner, node);
   if (owner == nullptr || !view.covers(*owner, node) || !view.firing(node).empty() || !node.ready()) return "";
   if (record.isAt(model::Repair::Stage::Succeeded)) {
     return owner->neverUncordons || view.anotherNeverUncordons(node) ? "" : "it is repaired";
   }
-  if (record.planned && record.state == State::Incomplete) return drainFault(view, *owner, node);
   const bool due = record.planned && record.state == State::Drained && !record.repair;
   return due && !view.ladderOf(*owner, node).empty() && !standsStill(view, *owner, node) ? "no action starts" : "";
 }
@@ -194,6 +196,15 @@ Verdict checkNothingLeft(const View& view, const Pod& pod) {
 bool anyDrainRetriesForEver(const Stage& stage, const View& truth) {
   return std::ranges::any_of(truth.nodes,
                              [&](const auto& entry) { return surgeAlwaysTimesOut(stage, truth, *entry.second); });
+}
+
+bool anyNodeIsContested(const View& truth) {
+  return std::ranges::any_of(truth.nodes, [&](const auto& entry) {
+    const Node& node = *entry.second;
+    const std::vector<const Policy*> firing = truth.firing(node);
+    return node.record && node.record->state == State::Cordoned && firing.size() > 1 &&
+           std::ranges::any_of(firing, [&](const Policy* policy) { return lacksRoom(truth, *policy, node); });
+  });
 }
 
 Verdict checkSettled(const Stage& stage, const View& truth) {

@@ -10,5 +10,8 @@ Verdict checkSettled(const Stage& stage, const View& truth);
 
 /// Such a drain rightly acts now and then, although all has settled.
 bool anyDrainRetriesForEver(const Stage& stage, const View& truth);
+/// Whether a node waits for one policy's room while another could drain it. By a wrong clock, a new process may find
+/// the first within its drainBuffer, and rightly let the other start.
+bool anyNodeIsContested(const View& truth);
 
 }  // namespace draino::sim

@@ -52,17 +52,16 @@ bool mayDiffer(const drain::NodeReport& old, const drain::NodeReport& fresh) {
   return old.reason.why == Why::Capacity || std::ranges::any_of(old.pods, isOfItsTime);
 }
 
-/// Only the process that was refused a patch knows of it.
 std::string lastingPartOf(const std::string& text) {
   rapidjson::Document status = parseJson(text);
   if (!status.IsObject()) return text;
   status.EraseMember("updatedAt");
-  auto warnings = status["warnings"].GetArray();
-  const auto* refusal = std::ranges::find_if(warnings, [](const rapidjson::Value& warning) {
-    return std::string_view(warning.GetString()).starts_with("pods cannot be patched");
-  });
-  if (refusal != warnings.end()) warnings.Erase(refusal);
   return printJson(status);
+}
+
+/// Only the process that was refused a patch knows of it. A new one tries again.
+bool tellsOfRefusedPatch(const Objects<ConfigMap>::value_type& entry) {
+  return valueOf(entry.second->annotations, "draino/status").find("cannot patch pods") != std::string::npos;
 }
 
 /// Leaves out the reasons of the `excused` nodes, and so the status that repeats them.
@@ -83,11 +82,6 @@ std::string describe(const Account& account, const std::set<std::string>& excuse
 
 Verdict checkSame(const char* invariant, const Account& old, const Account& fresh) {
   std::set<std::string> excused;
-  // Only the process that was refused a patch knows of it.
-  for (const auto& [key, configMap] : old.configMaps) {
-    if (valueOf(configMap->annotations, "draino/status").find("cannot patch pods") != std::string::npos)
-      excused.insert(key);
-  }
   for (const drain::NodeReport& before : old.overview.nodes) {
     for (const drain::NodeReport& after : fresh.overview.nodes) {
       if (before.name == after.name && mayDiffer(before, after)) excused.insert(before.name);
@@ -115,7 +109,11 @@ class Run {
     if (stage_.result.violation || anyDrainRetriesForEver(stage_, trueView(stage_, replicas_.leader()->clockError)))
       return std::move(stage_.result);
     wakeAll();
-    if (!stage_.result.violation && !std::ranges::any_of(stage_.nodes.all(), looksAdoptable)) restart();
+    const Duration clockError = replicas_.leader()->clockError;
+    const bool mayActAnew = std::ranges::any_of(stage_.nodes.all(), looksAdoptable) ||
+                            std::ranges::any_of(stage_.configMaps.all(), tellsOfRefusedPatch) ||
+                            (clockError != 0s && anyNodeIsContested(trueView(stage_, clockError)));
+    if (!stage_.result.violation && !mayActAnew) restart();
     return std::move(stage_.result);
   }
 

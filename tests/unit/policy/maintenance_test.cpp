@@ -44,10 +44,10 @@ TEST_CASE("versions compare as people expect") {
 }
 
 TEST_CASE("a planned trigger is enough for a policy, and is read as it was typed") {
-  checkRead(kSelector, {{"roll: 2026.10", R"("roll":"2026.10")"},
-                        {"maxNodeAge: 30d", R"("maxNodeAge":)"},
-                        {"outdated: {kernel_version: <6.12}", R"("kernelVersion":"<6.12")"},
-                        {"roll: r\nafterDrain: reboot, replace", R"("afterDrain":["reboot","replace"])"}});
+  checkRead(kSelector, {{"roll: 2026.10", R"("roll": "2026.10")"},
+                        {"maxNodeAge: 30d", R"("maxNodeAge": "30d")"},
+                        {"outdated: {kernel_version: <6.12}", R"("kernelVersion": "<6.12")"},
+                        {"roll: r\nafterDrain: reboot, replace", R"("afterDrain": ["reboot","replace"])"}});
 }
 
 TEST_CASE("a slip in the keys of planned work and repairs is refused") {

@@ -101,9 +101,13 @@ void printDrainResult(const Invocation& call, const model::DrainRequest& request
   }
   const std::vector<std::string> done = namesWith(nodes, true);
   const std::vector<std::string> rest = namesWith(nodes, false);
-  const auto gone = static_cast<std::size_t>(std::ranges::count(nodes, "gone", &FollowedNode::state));
-  const char* goal =
-      request.then.empty() ? "drained" : (gone > 0 && rest.empty() ? "back in service or gone" : "back in service");
+  const auto anyEndedAs = [&](std::string_view state) {
+    return rest.empty() && std::ranges::count(nodes, state, &FollowedNode::state) > 0;
+  };
+  const std::string goal = request.then.empty()
+                               ? "drained"
+                               : fmt::format("back in service{}{}", anyEndedAs("gone") ? " or gone" : "",
+                                             anyEndedAs("cordoned") ? " or under someone else's cordon" : "");
   if (rest.empty()) {
     const std::string next = request.then.empty() ? " To undo that: " + releaseCommandFor(call, done) : "";
     console.out << painted(console, style::kGreen, "Done:")
@@ -115,7 +119,7 @@ void printDrainResult(const Invocation& call, const model::DrainRequest& request
     printWrapped(console, "", shown(fmt::format("{} is {}: {}", node.name, node.state, node.reason)), style::kRed);
   }
   console.out << painted(console, style::kRed, timedOut ? "Timed out:" : "Failed:")
-              << fmt::format(" {} of {} {}. The service goes on trying; to call it off: {}\n", done.size(),
+              << fmt::format(" {} of {} {}. The request stands; to call it off: {}\n", done.size(),
                              counted(nodes.size(), "node is", "nodes are"), goal, releaseCommandFor(call, rest));
 }
 

@@ -84,9 +84,14 @@ bool DrainProgress::takeStanding(FollowedNode& node, const plan::NodeStanding* s
   const std::string state = standing->state.empty() ? "in service" : standing->state;
   if (past != standing->history.end() && past->ended == model::endings::kRepaired) {
     const bool back = standing->state.empty() || standing->planned;
-    end(node, back ? Progress::Done : Progress::Failed, back ? "in service" : state,
-        "the action " + request_.then + " has worked" +
-            (back ? "" : ", but it stays cordoned for " + standing->triggers));
+    const std::string worked = "the action " + request_.then + " has worked";
+    if (!back) {
+      end(node, Progress::Failed, state, worked + ", but it stays cordoned for " + standing->triggers);
+    } else if (standing->state.empty() && standing->unschedulable) {
+      end(node, Progress::Done, "cordoned", worked + ", and someone else's cordon stays");
+    } else {
+      end(node, Progress::Done, "in service", worked);
+    }
     return false;
   }
   const auto now = std::chrono::steady_clock::now();
@@ -105,7 +110,8 @@ void DrainProgress::takeStatus(FollowedNode& node, const status::Node& shown, co
   if (request_.then.empty() && shown.state == "drained" && shown.step != model::kRepairing) {
     return end(node, Progress::Done, "drained", "");
   }
-  const bool stuck = shown.state == "blocked" || shown.state == "incomplete" || shown.step == model::kFailed;
+  const bool stuck = shown.state == "blocked" || shown.state == "incomplete" || shown.step == model::kFailed ||
+                     shown.step == model::kQuarantined;
   const auto now = std::chrono::steady_clock::now();
   node.troubleSince = stuck || isLastingHold(shown.why) ? std::optional(node.troubleSince.value_or(now)) : std::nullopt;
   const bool failed = node.troubleSince && now >= *node.troubleSince + kTroublePatience;

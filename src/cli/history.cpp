@@ -89,7 +89,9 @@ Exit runHistory(const Invocation& call) {
       notes.push_back(fmt::format("draino/history of {} cannot be read ({}); its next cordon starts it afresh",
                                   node.name, node.historyError));
     }
-    if (!node.state.empty()) notes.push_back(fmt::format("{} is {} now, for {}", node.name, node.state, node.triggers));
+    if (node.state.empty()) continue;
+    const std::string step = node.step.empty() ? "" : " (" + node.step + ')';
+    notes.push_back(fmt::format("{} is {}{} now, for {}", node.name, node.state, step, node.triggers));
   }
   printNotes(call.console, notes);
   return Exit::Fine;

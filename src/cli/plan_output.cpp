@@ -35,6 +35,7 @@ std::string fitsText(const plan::NodeForecast& node) {
 }
 
 std::string ladderText(const plan::NodeForecast& node) {
+  if (node.report.reason.why == drain::Why::ActionRefused) return "";
   return node.report.actions.empty() ? "await release" : fmt::format("{}", fmt::join(node.report.actions, ", else "));
 }
 

@@ -32,9 +32,11 @@ ReleaseResult resultOfRelease(const plan::NodeStanding& before, const plan::Node
   if (after->releasing) return {false, "is still " + after->state + ": the service has not answered draino/release"};
   if (after->state == "overridden") return {true, "is in service: someone has uncordoned it"};
   if (!after->state.empty() && after->planned) return {true, "is released, and taken again for " + after->triggers};
-  if (!after->state.empty()) return {false, "stays cordoned, as its fault lasts: " + after->triggers};
-  if (!before.state.empty()) return {true, "is released"};
-  return {true, before.request ? "is no longer to be drained" : "was not taken"};
+  if (!after->state.empty()) return {false, "stays cordoned, for " + after->triggers};
+  if (!before.state.empty())
+    return {true, after->unschedulable ? "is released, and someone else's cordon stays" : "is released"};
+  return {true,
+          before.request ? "is no longer to be drained" : "was not cordoned by the service, and has no request now"};
 }
 
 NodeAccess::Standings awaitRelease(NodeAccess& access, Source& source, const NodeChoice& choice) {

@@ -95,7 +95,9 @@ void printRemarks(const status::View& view, const Console& console) {
     for (const std::string& error : tenant.errors) {
       console.out << name << ": " << painted(console, style::kRed, "error:") << ' ' << shown(error) << '\n';
     }
-    if (!tenant.accepted) console.out << name << ": the last accepted text, if there was one, stays in force\n";
+    const auto aboutAction = [](const std::string& error) { return error.ends_with(drain::kRestIsInForce); };
+    if (!tenant.accepted && !std::ranges::all_of(tenant.errors, aboutAction))
+      console.out << name << ": the last accepted text, if there was one, stays in force\n";
     for (const std::string& warning : tenant.allWarnings()) {
       console.out << name << ": " << painted(console, style::kYellow, "warning:") << ' ' << shown(warning) << '\n';
     }

@@ -29,6 +29,7 @@ NodeStanding standingOf(const model::Node& node, const std::string& ns) {
   const model::Maintenance& stored = node.maintenance;
   NodeStanding standing{.name = node.name,
                         .releasing = stored.releaseRequested && node.record,
+                        .unschedulable = node.unschedulable,
                         .history = stored.history,
                         .historyError = stored.historyError};
   if (stored.request && (ns.empty() || stored.request->ns == ns)) standing.request = stored.request->id;

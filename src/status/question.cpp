@@ -126,6 +126,7 @@ void writeStanding(JsonWriter& json, const plan::NodeStanding& node) {
   }
   if (node.request) json.field("request", *node.request);
   if (node.releasing) json.field("releasing", true);
+  if (node.unschedulable) json.field("unschedulable", true);
   if (!node.history.empty()) json.field("history", kube::encodeHistory(node.history));
   if (!node.historyError.empty()) json.field("historyError", model::printable(node.historyError));
   json.endObject();
@@ -139,6 +140,7 @@ plan::NodeStanding readStanding(const Json& json) {
                           .planned = json["planned"].flag(),
                           .cordonedFor = json["cordonedFor"].text(),
                           .releasing = json["releasing"].flag(),
+                          .unschedulable = json["unschedulable"].flag(),
                           .historyError = json["historyError"].text()};
   if (json["request"]) node.request = json["request"].text();
   if (json["history"]) node.history = orThrow(kube::decodeHistory(json["history"].view()));

@@ -20,6 +20,7 @@ ACTIONS = [
     {**REBOOT, "name": "hasty-reboot", "timeout": "2s"},
     {"name": "inspect", "label": {"example.com/inspect": "now"}, "until": "unmarked"},
     {"name": "fence", "create": {**_KIND, "namespace": REMEDIATORS, "name": "default"}},
+    {"name": "absent", "create": {**_KIND, "kind": "AbsentTemplate", "namespace": REMEDIATORS, "name": "default"}},
     {"name": "replace", "deleteNode": True},
 ]
 _VALUES = {

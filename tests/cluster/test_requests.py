@@ -80,3 +80,12 @@ class RequestTest(MaintenanceTest):
         self.ask(plain, None)
         self.wait_for_state(plain, None)
         self.assertIn("firmware", self.history(plain)[0]["reason"])
+
+    def test_it_says_when_an_action_cannot_run_or_leaves_a_cordon(self):
+        self.start()
+        node, theirs = self.node("none"), self.node("none", unschedulable=True)
+        self.assertIn("no kind Absent", self.drainoctl("drain", node, "--reason=x", "--then=absent", status=2))
+        self.ask(node, json.dumps({"reason": "x", "then": "absent"}))
+        self.assertIn("no kind Absent", self.wait_for_event("default", node, "DrainHeld")["message"])
+        self.assertIn("under someone else's cordon", self.drainoctl("drain", theirs, "--reason=x", "--then=reboot"))
+        self.assertEqual([self.is_cordoned(each) for each in (node, theirs)], [False, True])

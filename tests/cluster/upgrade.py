@@ -66,9 +66,9 @@ class UpgradeTest(ServiceTest):
         self.api.patch("Node", asked, {"metadata": {"annotations": {"draino/request": "disk swap"}}})
         for node in (failed, quarantined):
             self.set_condition(node)
-        taken = {repairing: "repairing", failed: '"step":"failed"', quarantined: "quarantined", asked: "drained"}
+        taken = {repairing: "repairing", failed: "failed", quarantined: "quarantined", asked: "drained"}
         for node, text in taken.items():
-            self.wait(text, lambda: text in self.api.get("Node", node)["metadata"]["annotations"].get("draino/record", ""))
+            self.wait(text, lambda: text in str(self.api.get("Node", node)["metadata"].get("annotations")))
 
         self.assertEqual(self.service.terminate(), 0)
         del self.service

@@ -32,7 +32,8 @@ bool hasTurn(const Node& node, const Policy& policy) {
   if (!node.record || node.record->policy != policy.id() || node.record->state == model::NodeState::Overridden)
     return false;
   if (node.record->state == model::NodeState::Draining) return true;
-  return node.record->planned && (!policy.ns.empty() || node.record->repair);
+  return node.record->planned &&
+         (!policy.ns.empty() || (node.record->repair && !node.record->isAt(RepairStage::Failed)));
 }
 
 }  // namespace
@@ -58,9 +59,11 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
     return Violation{"turn until back", detail};
   }
   const auto failed = [&](const Node& node) {
-    return isOwn(node) && hasTurn(node, policy) && node.record->planned && node.record->isAt(RepairStage::Failed);
+    return isOwn(node) && node.record->policy == policy.id() && node.record->planned &&
+           node.record->isAt(RepairStage::Failed);
   };
-  if (others(failed) > 0) return Violation{"halted", detail};
+  if (others(failed) > 0 && (!policy.ns.empty() || !view.ladderOf(policy, before).empty()))
+    return Violation{"halted", detail};
   const int cordons = view.flags.maxCordoned.of(static_cast<int>(view.nodes.size()));
   const int drains = view.flags.maxConcurrentDrains;
   const auto draining = [&](const Node& node) {

@@ -78,6 +78,8 @@ struct RollReport {
 
 /// Of one policy in a TenantReport.
 inline constexpr std::size_t kMostListedNodes = 50;
+/// Ends the error about an action, which unlike any other does not keep the text out of force.
+inline constexpr std::string_view kRestIsInForce = ". No action runs, but the rest of the policy is in force";
 
 struct PolicyReport {
   std::string id;

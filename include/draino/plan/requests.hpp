@@ -24,6 +24,7 @@ struct NodeStanding {
   std::optional<std::string> request;
   /// The service has yet to answer `draino/release`.
   bool releasing = false;
+  bool unschedulable = false;
   model::History history;
   std::string historyError;
 

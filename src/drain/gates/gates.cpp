@@ -39,6 +39,7 @@ constexpr auto kGates = [] {
       {gates::latePods, {ResumeDrain}},
       {gates::recycleBuffer, {Recycle}},
       {gates::actionRefused, {StartPlanned, TakeForPlanned}},
+      {gates::haltedRequest, {StartPlanned, TakeForPlanned}},
       {gates::damagedDone, {StartPlanned, TakeForPlanned}},
       {gates::notReady, {StartPlanned, TakeForPlanned}},
       {gates::outdatedReplacement, {StartPlanned, TakeForPlanned}},

@@ -8,9 +8,19 @@ namespace draino::drain::gates {
 
 // The limits that only planned work has.
 
-inline std::optional<Reason> halted(const NodeView& view, const BoundPolicy& policy) {
+inline std::optional<Reason> haltOf(const NodeView& view, const BoundPolicy& policy) {
   if (view.used(Count::PolicyHalts, policy.id) == 0) return std::nullopt;
-  return Reason{Why::Halted, "halted, as a node has not come back; it goes on once that is repaired, gone or released"};
+  return Reason{Why::Halted,
+                "halted, as another node has not come back; it goes on once that is repaired, gone or released"};
+}
+
+inline std::optional<Reason> halted(const NodeView& view, const BoundPolicy& policy) {
+  return model::isRequestPolicy(policy.id) ? std::nullopt : haltOf(view, policy);
+}
+
+/// Only requests for an action are halted. They share a queue with the others, so this is a gate and no limit.
+inline std::optional<Reason> haltedRequest(const NodeView& view, const BoundPolicy& policy) {
+  return model::isRequestPolicy(policy.id) && !policy.spec->afterDrain.empty() ? haltOf(view, policy) : std::nullopt;
 }
 
 /// A node keeps its place among maxConcurrentDrains until it is back or gone.

@@ -44,8 +44,8 @@ inline std::optional<Decision> requested(const NodeView& view, const Triggers& t
   const bool isNew =
       isCordonedFor(record, *request) ? record.request != view.node().maintenance.request->id : !record.planned;
   if (!isNew || !mayTakeForRequest(view, triggers) || !mayOwn(view, *request->policy)) return std::nullopt;
-  // Only release ends a quarantine or a failed repair, unless the request brings an action of its own.
-  if ((record.quarantined || record.awaitsRepair()) && request->policy->spec->afterDrain.empty()) return std::nullopt;
+  // Only release ends a quarantine. A failed repair gives way to a request that brings an action of its own.
+  if (record.quarantined || (record.awaitsRepair() && request->policy->spec->afterDrain.empty())) return std::nullopt;
   // The fault would take the node back from a request that cannot start.
   const bool contested = !triggers.firing.empty() && view.state() != model::NodeState::Drained;
   if (contested &&

@@ -76,8 +76,9 @@ void Announcer::setReport(NodeProgress& progress, NodeReport report) {
   const auto isLimit = [](Why each) { return isOfKind(each, {ReasonKind::CordonLimit, ReasonKind::DrainLimit}); };
   const bool newHold = why != before && isHold(why) && why != Why::WriteFailed && !(isLimit(why) && isLimit(before));
   const auto say = [&](Says kind) { outbox_.notices.push_back({kind, report.name, report.policy, report.describe()}); };
-  // Every node of a roll waits. That is news only where its own pods are the cause.
-  const bool awaitsTurn = report.planned && !report.state && report.pods.empty();
+  // Every node of a roll waits. That is news only where its own pods are the cause, or someone asked for this node.
+  const bool awaitsTurn =
+      report.planned && !report.state && report.pods.empty() && !model::isRequestPolicy(report.policy);
   if (newHold && why == Why::DamagedRecord) {
     say(Says::RecordDamaged);
   } else if (newHold && why == Why::DamagedRequest) {

@@ -48,7 +48,8 @@ void addLadderProblems(const ClusterState& cluster, const policy::Policy& policy
   const Ladder ladder =
       ladderOf(policy, cluster.policies().settingsOf(policy.ns).actions, cluster.settings(), cluster.remediations());
   if (!ladder.refusal.empty()) {
-    (ladder.mistaken ? tenant.errors : tenant.problems).push_back(policy.name + ": afterDrain: " + ladder.refusal);
+    (ladder.mistaken ? tenant.errors : tenant.problems)
+        .push_back(policy.name + ": afterDrain: " + ladder.refusal + std::string(kRestIsInForce));
   } else if (ladder.actions.empty() && !policy.afterDrain.empty() && !policy.skipDrain) {
     tenant.problems.push_back(policy.name +
                               ": the default afterDrain is not granted to this namespace, and does not run");

@@ -14,7 +14,9 @@ void addPlanned(LimitUsage& usage, const NodeView& view, const model::Record& re
   const bool acts = record.repair || (drained && owner != nullptr && !ladderOf(view, *owner).actions.empty());
   // A request for several nodes wants them all drained at once.
   if (drained && !acts && model::isRequestPolicy(record.policy)) return;
-  usage.emplace_back(Count::PolicyTurns, record.policy);
+  // Nor must one request's failure keep all others from a plain drain.
+  if (!record.isAt(Failed) || !model::isRequestPolicy(record.policy))
+    usage.emplace_back(Count::PolicyTurns, record.policy);
   if (record.awaitsRepair() && (!record.isAt(Running) || record.repair->actions.size() > 1)) {
     usage.emplace_back(Count::PolicyHalts, record.policy);
   }

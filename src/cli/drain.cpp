@@ -58,13 +58,6 @@ model::Result<model::DrainRequest> requestOf(const Invocation& call) {
   return request;
 }
 
-bool lacksKindOf(const Invocation& call, const policy::RemediationTemplate& from) {
-  // A source of its own, since a 403 here says nothing of the user's rights on nodes.
-  const auto source = Source::open(call);
-  const kube::RemediationApi api(from.apiVersion, from.remediationKind(), from.ns);
-  return source && (*source)->list({}, api.kind()).status == 404;
-}
-
 /// As far as the user may read the service's Lease.
 std::optional<model::Error> checkService(const Invocation& call, Source& source, const model::DrainRequest& request) {
   const auto service = readService(call, source);
@@ -78,9 +71,9 @@ std::optional<model::Error> checkService(const Invocation& call, Source& source,
   const auto refusal = policy::refusalOfAction(request.then, {}, {}, service->settings);
   if (refusal) return model::Error{"--then: " + *refusal};
   const std::optional<policy::RemediationTemplate>& from = service->settings.action(request.then)->create;
-  if (from && lacksKindOf(call, *from))
-    return model::Error{"--then: the cluster has no kind " + from->remediationKind()};
-  return std::nullopt;
+  if (!from || source.serves(kube::RemediationApi(from->apiVersion, from->remediationKind(), from->ns).kind()))
+    return std::nullopt;
+  return model::Error{"--then: the cluster has no kind " + from->remediationKind()};
 }
 
 model::Result<std::vector<plan::NodeForecast>> forecastRequest(const Invocation& call, Source& source,

@@ -41,6 +41,14 @@ class Source {
     if (!watched) watched = std::make_unique<WatchedList<T>>(*client_, scope, kind, listCluster(scope, kind));
     return static_cast<const WatchedList<T>&>(*watched).current();
   }
+  /// False only if the cluster says that it has no such kind.
+  template <class T>
+  bool serves(const kube::Kind<T>& kind) {
+    const bool wasForbidden = forbidden_;
+    const int status = listCluster({}, kind).status;
+    forbidden_ = wasForbidden;
+    return status != 404;
+  }
   kube::FoundLease lease(const std::string& ns, const std::string& name);
   /// From the cluster's current namespace. Empty if there is none.
   model::Result<std::optional<model::ConfigMap>> getConfigMap(const std::string& name);

@@ -135,8 +135,7 @@ Verdict Oracle::checkLimits(const View& view, const Patch& patch, const Policy& 
     return limit.empty() ? Verdict() : Violation{limit, fmt::format("{} takes {}", policy.id(), before.name)};
   };
   if (!before.unschedulable) {
-    const Verdict verdict =
-        passed(view.cordonLimit(policy, before, counted(view, patch, before, &Node::unschedulable)));
+    Verdict verdict = passed(view.cordonLimit(policy, before, counted(view, patch, before, &Node::unschedulable)));
     if (verdict || !isDraining(after, view.installation)) return verdict;
   }
   const auto draining =

@@ -35,6 +35,7 @@ inline std::vector<const TriggerResult*> claimantsOf(const NodeView& view, const
   // Or a stranger could end a quarantine or a repair, by taking the node and letting it go.
   if (triggers.ownerFires() && (record.quarantined || record.awaitsRepair())) return {&*triggers.owner};
   std::vector<const TriggerResult*> claimants;
+  claimants.reserve(triggers.firing.size() + 2);
   for (const TriggerResult& fired : triggers.firing) claimants.push_back(&fired);
   if (record.planned && triggers.ownerFires()) {
     // A request that may take a node from a fault goes before it, or each would take the node from the other for ever.

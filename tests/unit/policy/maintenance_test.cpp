@@ -6,12 +6,14 @@ namespace draino::policy::testing {
 namespace {
 
 void checkVersions(std::string model::NodeInfo::*field, bool expected, Cases cases) {
-  for (const auto& [reported, text] : cases) {
+  for (const auto& each : cases) {
+    const std::string& reported = each.first;
+    const std::string& text = each.second;
     const auto test = parseVersionTest(text, field);
     REQUIRE_MESSAGE(test, text);
     model::NodeInfo info;
     info.*field = reported;
-    CHECK_MESSAGE(test->holds(info) == expected, (reported + ' ' + text));
+    CHECK_MESSAGE(test->holds(info) == expected, reported, " ", text);
   }
 }
 

@@ -170,6 +170,17 @@ bool surgeAlwaysTimesOut(const Stage& stage, const View& view, const Node& node)
          });
 }
 
+/// A pod whose patch was refused goes with no surge, so under `require` it needs room after all.
+bool needsRoomAfterRefusal(const Stage& stage, const View& view, const Node& node) {
+  return node.record && node.record->state == State::Cordoned &&
+         std::ranges::any_of(view.podsOn(node), [&](const Pod* pod) {
+           const ConfigMap* config = lookUp(stage.configMaps.all(), pod->ns + "/draino-config");
+           const std::string status = config == nullptr ? "" : valueOf(config->annotations, "draino/status");
+           return view.surges(node, *pod) && status.find("no surge: cannot patch pods") != std::string::npos &&
+                  status.find(pod->key() + " fits nowhere") != std::string::npos;
+         });
+}
+
 /// A drain that is held, as by a pause, has not stopped.
 bool drainLives(const View& view, const Pod& pod) {
   const Node* node = lookUp(view.nodes, pod.node);
@@ -214,7 +225,8 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
   for (const auto& [name, node] : truth.nodes) {
     if (isOffLimits(*node) || (node->record && node->recordOf(truth.installation) == nullptr)) continue;
     std::string fault = nodeFault(truth, *node);
-    if (fault.empty() || surgeAlwaysTimesOut(stage, truth, *node)) fault = conditionFault(*node);
+    if (fault.empty() || surgeAlwaysTimesOut(stage, truth, *node) || needsRoomAfterRefusal(stage, truth, *node))
+      fault = conditionFault(*node);
     if (fault.empty()) continue;
     return Violation{"settles", fmt::format("{} is [{}], but {}", name, valueOf(node->labels, "draino/state"), fault)};
   }

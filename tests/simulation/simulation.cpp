@@ -59,9 +59,11 @@ std::string lastingPartOf(const std::string& text) {
   return printJson(status);
 }
 
-/// Only the process that was refused a patch knows of it. A new one tries again.
-bool tellsOfRefusedPatch(const Objects<ConfigMap>::value_type& entry) {
-  return valueOf(entry.second->annotations, "draino/status").find("cannot patch pods") != std::string::npos;
+/// Only the process that was refused a patch, or saw a pod come back, knows of it. A new one tries again.
+bool tellsOfFailedAttempt(const Objects<ConfigMap>::value_type& entry) {
+  const std::string status = valueOf(entry.second->annotations, "draino/status");
+  return status.find("cannot patch pods") != std::string::npos ||
+         status.find("replaced an evicted pod") != std::string::npos;
 }
 
 /// Leaves out the reasons of the `excused` nodes, and so the status that repeats them.
@@ -111,7 +113,7 @@ class Run {
     wakeAll();
     const Duration clockError = replicas_.leader()->clockError;
     const bool mayActAnew = std::ranges::any_of(stage_.nodes.all(), looksAdoptable) ||
-                            std::ranges::any_of(stage_.configMaps.all(), tellsOfRefusedPatch) ||
+                            std::ranges::any_of(stage_.configMaps.all(), tellsOfFailedAttempt) ||
                             (clockError != 0s && anyNodeIsContested(trueView(stage_, clockError)));
     if (!stage_.result.violation && !mayActAnew) restart();
     return std::move(stage_.result);

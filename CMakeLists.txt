@@ -16,6 +16,7 @@ set(DRAINO_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,unde
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/Embed.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

@@ -36,6 +36,7 @@ defaults: {}
 #  maxConcurrentDrains: 1
 #  maxCordoned: 50%
 #  windows: [{days: [Mon-Fri], start: '22:00', end: '06:00', timeZone: Europe/Berlin}]
+#  holdOnAlerts: [severity="critical"]
 #  uncordonAfter: 5m
 #  forceDeleteAfter: never
 #  capacityCheck: prefer
@@ -92,6 +93,19 @@ allowPodPatch: false
 # protectionLimit: never
 # How long an emptied node waits for its volumes to detach, before it is called drained.
 # volumeDetachTimeout: 2m
+
+# The Alertmanager that holdOnAlerts asks, such as http://alertmanager-operated.monitoring:9093.
+alertmanagerUrl: ""
+
+# One POST for each change of a node's state. The address comes from a Secret in the release's namespace.
+webhook:
+  secretName: ""
+  secretKey: url
+
+# A ConfigMap of the certificate authorities to trust for those two, in place of the image's.
+caBundle:
+  configMapName: ""
+  key: ca.crt
 
 leaderElection:
   # Names the Lease, and marks the nodes of this installation. Empty means the release's full name.

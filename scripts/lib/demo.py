@@ -22,6 +22,9 @@ from localcluster import (
 )
 from localcluster.agent import REBOOT
 from localcluster.control_plane import SERVICE_CONTROLLERS
+from localcluster.dashboard import Dashboard
+from localcluster.practice import practice_cluster
+from localcluster.replica import SOURCE_DIR, Replica
 
 POLICIES = {
     "payments": """\
@@ -225,6 +228,13 @@ class Demo:
         require("each node is rebooted once", list(agent.reboots.values()) == [1] * POOL_SIZES["payments"])
         self.drainoctl("history", "payments-1")
 
+    def leave_work_under_way(self) -> None:
+        heading("For the dashboard: search-1 fails again, and payments starts a slow roll.")
+        self.set_condition("search-1", "ReadonlyFilesystem", "True")
+        policy = textwrap.dedent(POLICIES["payments"]).replace("5s", "3m")
+        self.api.apply(objects.policy("payments", policy + textwrap.dedent(ROLL).replace("kernel-patch", "firmware")))
+        wait_for("search-1 to be incomplete", lambda: self.state("search-1") == "incomplete")
+
     def drainoctl(self, *arguments: str, stdin: str = "") -> None:
         command = [str(program("drainoctl")), *arguments]
         environment = self.cluster.environment()
@@ -275,35 +285,39 @@ def show_audit(installation: Installation) -> None:
     say(f"It evicted {len(evicted)} pods, and none of its requests was forbidden.")
 
 
-def invite(installation: Installation) -> None:
-    cluster = installation.cluster
-    replica = installation.replicas[0]
-    broken = json.dumps({"status": {"conditions": [{"type": "KernelDeadlock", "status": "True"}]}})
-    heading("The cluster stays up until Ctrl-C. In another terminal:")
-    say(
-        textwrap.dedent(
-            f"""\
-            export KUBECONFIG={cluster.kubeconfig}
-            export PATH="{cluster.directory}/bin:{program("draino").parent}:$PATH"
+def invite(cluster: ControlPlane, suggestions: str) -> None:
+    with Dashboard(cluster.directory / "dashboard.log", cluster.environment()) as dashboard:
+        heading(f"The dashboard is at {dashboard.url}")
+        heading("The cluster stays up until Ctrl-C. In another terminal:")
+        say(f"export KUBECONFIG={cluster.kubeconfig}")
+        say(f'export PATH="{cluster.directory}/bin:{program("draino").parent}:$PATH"\n')
+        say(textwrap.dedent(suggestions))
+        while True:
+            signal.pause()
 
-            drainoctl plan --node payments-3
-            kubectl patch node payments-3 --subresource=status -p '{broken}'
-            drainoctl drain search-2 --reason firmware --then reboot
-            drainoctl status --watch
-            kubectl get nodes -L draino/state
-            kubectl -n payments get pods -o wide
-            kubectl -n payments edit configmap draino-config
-            drainoctl status -n payments
-            curl -s 127.0.0.1:{replica.port}/metrics
-            tail -f {replica.log}"""
-        )
-    )
-    while True:
-        signal.pause()
+
+def things_to_try(replica: Replica) -> str:
+    broken = json.dumps({"status": {"conditions": [{"type": "KernelDeadlock", "status": "True"}]}})
+    return f"""\
+        drainoctl plan --node payments-3
+        kubectl patch node payments-3 --subresource=status -p '{broken}'
+        drainoctl drain search-2 --reason firmware --then reboot
+        drainoctl status --watch
+        kubectl get nodes -L draino/state
+        kubectl -n payments get pods -o wide
+        kubectl -n payments edit configmap draino-config
+        drainoctl status -n payments
+        curl -s 127.0.0.1:{replica.port}/metrics
+        tail -f {replica.log}"""
+
+
+def practise() -> None:
+    heading("Starting a control plane on loopback, with six pools, their teams and the chart.")
+    with practice_cluster() as installation:
+        invite(installation.cluster, f"cd {SOURCE_DIR}    # and follow docs/walkthroughs.md")
 
 
 def main() -> None:
-    exit_on_signals()
     started = time.monotonic()
     heading("Starting etcd, kube-apiserver, kube-controller-manager and kube-scheduler on loopback.")
     # The last one fills in the stock roles, such as edit.
@@ -336,11 +350,13 @@ def main() -> None:
             demo.roll(agent)
             heading(f"Done in {time.monotonic() - started:.0f} s.")
             if "--keep" in sys.argv:
-                invite(installation)
+                demo.leave_work_under_way()
+                invite(cluster, things_to_try(installation.replicas[0]))
 
 
 if __name__ == "__main__":
+    exit_on_signals()
     try:
-        main()
+        practise() if "--practice" in sys.argv else main()
     except (SetupError, TimeoutError) as error:
         sys.exit(f"demo: {error}")

@@ -1,4 +1,4 @@
-#include "draino/plan/audit.hpp"
+#include "audit.hpp"
 
 #include <fmt/format.h>
 
@@ -9,6 +9,7 @@
 #include "cluster_data.hpp"
 #include "display.hpp"
 #include "draino/model/text.hpp"
+#include "draino/plan/audit.hpp"
 #include "tried_files.hpp"
 
 namespace draino::cli {
@@ -64,6 +65,13 @@ model::Result<AuditAnswer> auditByReading(const Invocation& call, const std::str
   return answer;
 }
 
+model::Result<AuditAnswer> readAudit(const Invocation& call, Source& source) {
+  auto data = readClusterData(call, source, true);
+  if (!data) return mayAskService(call, source) ? auditByAsking(call, source) : data.error();
+  if (!data->inputs.settings.allowPodPatch) readSurgeKinds(source, *data);
+  return auditByReading(call, source.currentNamespace(), *data);
+}
+
 void printWhereFixesGo(const plan::Audit& audit, const Console& console) {
   const auto explain = [&](std::string_view key, std::string_view place) {
     const auto suggests = [&](const plan::AuditFinding& each) {
@@ -104,7 +112,7 @@ void printAuditText(const AuditAnswer& answer, const Console& console) {
   printNotes(console, answer.notes);
 }
 
-void printAuditJson(const AuditAnswer& answer, const Console& console) {
+yaml::Node auditAsJson(const AuditAnswer& answer) {
   using yaml::Node;
   Node findings = Node::list();
   for (const plan::AuditFinding& finding : answer.audit.findings) {
@@ -117,7 +125,11 @@ void printAuditJson(const AuditAnswer& answer, const Console& console) {
   json.add("nodes", Node::number(answer.audit.nodes)).add("drainable", Node::number(answer.audit.drainable));
   json.add("findings", std::move(findings));
   if (answer.refused()) addFindingsAsJson(answer.findings, json);
-  console.out << yaml::toJson(json, 2) << '\n';
+  return json;
+}
+
+void printAuditJson(const AuditAnswer& answer, const Console& console) {
+  console.out << yaml::toJson(auditAsJson(answer), 2) << '\n';
   printNotes({console.in, console.err, console.err}, answer.notes);
 }
 
@@ -128,10 +140,7 @@ Exit runAudit(const Invocation& call) {
   }
   const auto source = Source::open(call);
   if (!source) return call.trouble(source.error().message);
-  auto data = readClusterData(call, **source, true);
-  if (data && !data->inputs.settings.allowPodPatch) readSurgeKinds(**source, *data);
-  if (!data && !mayAskService(call, **source)) return call.trouble(data.error().message);
-  const auto answer = data ? auditByReading(call, (*source)->currentNamespace(), *data) : auditByAsking(call, **source);
+  const auto answer = readAudit(call, **source);
   if (!answer) return call.trouble(answer.error().message);
   call.json ? printAuditJson(*answer, call.console) : printAuditText(*answer, call.console);
   if (answer->refused() || !answer->audit.findings.empty()) return Exit::Finding;
@@ -139,6 +148,12 @@ Exit runAudit(const Invocation& call) {
 }
 
 }  // namespace
+
+model::Result<yaml::Node> readAuditAsJson(const Invocation& call, Source& source) {
+  const auto answer = readAudit(call, source);
+  if (!answer) return answer.error();
+  return std::move(auditAsJson(*answer).add("notes", textList(answer->notes)));
+}
 
 Command auditCommand() {
   return {"audit",

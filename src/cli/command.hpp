@@ -46,6 +46,7 @@ Command validateCommand();
 Command planCommand();
 Command auditCommand();
 Command statusCommand();
+Command dashboardCommand();
 Command drainCommand();
 Command releaseCommand();
 Command historyCommand();

@@ -1,3 +1,5 @@
+#include "history.hpp"
+
 #include <fmt/format.h>
 
 #include "command.hpp"
@@ -23,27 +25,11 @@ yaml::Node pastCordonAsJson(const model::PastCordon& past) {
   Node json = Node::map();
   json.add("cordonedAt", Node::string(model::formatTimestamp(past.cordonedAt)));
   json.add("duration", Node::string(model::formatDuration(past.lasted)));
+  json.add("endedAt", Node::string(model::formatTimestamp(past.cordonedAt + past.lasted)));
   json.add("policy", textOrNull(past.policy)).add("reason", Node::string(past.reason));
   json.add("planned", Node::boolean(past.planned));
   json.add("podsMoved", Node::number(static_cast<std::size_t>(past.podsMoved))).add("actions", textList(past.actions));
   return json.add("ended", Node::string(past.ended)).add("step", textOrNull(past.step));
-}
-
-void printHistoryJson(const std::vector<plan::NodeStanding>& nodes, const std::vector<std::string>& notes,
-                      std::ostream& out) {
-  using yaml::Node;
-  Node list = Node::list();
-  for (const plan::NodeStanding& node : nodes) {
-    Node cordons = Node::list();
-    for (const model::PastCordon& past : node.history) cordons.children.push_back(pastCordonAsJson(past));
-    Node& entry = list.children.emplace_back(Node::map());
-    entry.add("name", Node::string(node.name)).add("cordons", std::move(cordons));
-    if (!node.historyError.empty()) entry.add("error", Node::string(node.historyError));
-  }
-  Node json = Node::map();
-  json.add("nodes", std::move(list));
-  if (!notes.empty()) json.add("notes", textList(notes));
-  out << yaml::toJson(json, 2) << '\n';
 }
 
 std::string endingText(const model::PastCordon& past) {
@@ -80,7 +66,7 @@ Exit runHistory(const Invocation& call) {
   plan::sortRepeatOffendersFirst(*nodes);
   std::vector<std::string> notes = access.takeNotes();
   if (call.json) {
-    printHistoryJson(*nodes, notes, call.console.out);
+    call.console.out << yaml::toJson(historyAsJson(*nodes, notes), 2) << '\n';
     return Exit::Fine;
   }
   printHistoryText(*nodes, call.console);
@@ -98,6 +84,22 @@ Exit runHistory(const Invocation& call) {
 }
 
 }  // namespace
+
+yaml::Node historyAsJson(const std::vector<plan::NodeStanding>& nodes, const std::vector<std::string>& notes) {
+  using yaml::Node;
+  Node list = Node::list();
+  for (const plan::NodeStanding& node : nodes) {
+    Node cordons = Node::list();
+    for (const model::PastCordon& past : node.history) cordons.children.push_back(pastCordonAsJson(past));
+    Node& entry = list.children.emplace_back(Node::map());
+    entry.add("name", Node::string(node.name)).add("cordons", std::move(cordons));
+    if (!node.historyError.empty()) entry.add("error", Node::string(node.historyError));
+  }
+  Node json = Node::map();
+  json.add("nodes", std::move(list));
+  if (!notes.empty()) json.add("notes", textList(notes));
+  return json;
+}
 
 Command historyCommand() {
   return {"history", "Show the nodes' past cordons", kHistoryUsage, {snapshotFlag()}, runHistory, false};

@@ -111,8 +111,8 @@ Exit dispatch(std::vector<std::string> args, Invocation& call) {
 }  // namespace
 
 std::vector<Command> allCommands() {
-  return {validateCommand(), planCommand(),    auditCommand(),   statusCommand(),    drainCommand(),
-          releaseCommand(),  historyCommand(), migrateCommand(), completionCommand()};
+  return {validateCommand(), planCommand(),    auditCommand(),   statusCommand(),  dashboardCommand(),
+          drainCommand(),    releaseCommand(), historyCommand(), migrateCommand(), completionCommand()};
 }
 
 std::vector<Flag> sharedFlags() {

@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include "display.hpp"
+#include "draino/status/problems.hpp"
 #include "plan_output.hpp"
 
 namespace draino::cli {
@@ -167,64 +168,13 @@ void printOneNode(const status::Node& node, const DrainSizes& sizes, const Conso
   printPodPlans(*node.pods, console);
 }
 
-yaml::Node limitAsJson(const std::optional<status::Limit>& limit) {
-  using yaml::Node;
-  return limit ? Node::map().add("used", Node::number(limit->used)).add("limit", Node::number(limit->most)) : Node();
-}
-
-yaml::Node rollAsJson(const std::optional<drain::RollReport>& roll) {
-  using yaml::Node;
-  if (!roll) return {};
-  Node json = Node::map();
-  json.add("name", Node::string(roll->name)).add("done", Node::number(roll->done));
-  return json.add("total", Node::number(roll->total)).add("halted", Node::boolean(roll->halted));
-}
-
-yaml::Node clusterAsJson(const status::Cluster& cluster) {
-  using yaml::Node;
-  Node json = Node::map();
-  json.add("lease", Node::string(cluster.lease)).add("leader", textOrNull(cluster.leader));
-  json.add("nodes", Node::number(cluster.nodes));
-  json.add("cordons", limitAsJson(cluster.cordons)).add("drains", limitAsJson(cluster.drains));
-  return json.add("paused", Node::boolean(cluster.paused)).add("trippedZones", textList(cluster.trippedZones));
-}
-
-yaml::Node tenantAsJson(const status::Tenant& tenant) {
-  using yaml::Node;
-  Node policies = Node::list();
-  for (const status::Policy& policy : tenant.policies) {
-    Node& entry = policies.children.emplace_back(Node::map());
-    entry.add("policy", Node::string(policy.id)).add("selectedNodes", Node::number(policy.selectedNodes));
-    entry.add("outsideGrant", Node::number(policy.outsideGrant));
-    entry.add("cordons", limitAsJson(policy.cordons)).add("drains", limitAsJson(policy.drains));
-    entry.add("roll", rollAsJson(policy.roll));
+void printRemedies(const status::View& view, const Console& console) {
+  for (const status::Problem& problem : status::problemsOf(view)) {
+    if (problem.nodes.empty()) continue;
+    const std::string owner = problem.owner.empty() ? "the platform" : problem.owner;
+    printWrapped(console, "", shown(fmt::format("For {} to mend: {}. {}.", owner, problem.meaning, problem.advice)));
+    if (!problem.command.empty()) console.out << "  " << painted(console, style::kGreen, problem.command) << '\n';
   }
-  Node json = Node::map();
-  json.add("namespace", textOrNull(tenant.ns)).add("accepted", Node::boolean(tenant.accepted));
-  json.add("errors", textList(tenant.errors)).add("warnings", textList(tenant.allWarnings()));
-  Node pods = Node::list();
-  for (const drain::OwnedPod& pod : tenant.pods.value_or(std::vector<drain::OwnedPod>())) {
-    Node& entry = pods.children.emplace_back(Node::map());
-    entry.add("name", Node::string(pod.name)).add("node", Node::string(pod.node));
-    entry.add("action", Node::string(toString(pod.action))).add("reason", Node::string(pod.reason));
-  }
-  json.add("policies", std::move(policies)).add("pods", std::move(pods)).add("morePods", Node::number(tenant.morePods));
-  return json.add("updatedAt", textOrNull(tenant.updatedAt ? model::formatTimestamp(*tenant.updatedAt) : ""));
-}
-
-yaml::Node statusNodeAsJson(const status::Node& node) {
-  using yaml::Node;
-  const auto timeOf = [](std::optional<model::WallTime> time) {
-    return time ? Node::string(model::formatTimestamp(*time)) : Node();
-  };
-  Node json = Node::map();
-  json.add("name", Node::string(node.name)).add("state", Node::string(node.state));
-  json.add("policy", textOrNull(node.policy)).add("reason", Node::string(node.reason));
-  json.add("step", textOrNull(node.step)).add("triggers", textList(node.triggers));
-  if (!node.selectedBy.empty()) json.add("selectedBy", textList(node.selectedBy));
-  json.add("cordonedAt", node.record ? timeOf(node.record->cordonedAt) : Node());
-  json.add("drainStartedAt", node.record ? timeOf(node.record->drainStartedAt) : Node());
-  return json.add("pods", node.pods ? podPlansAsJson(*node.pods) : Node());
 }
 
 }  // namespace
@@ -243,18 +193,8 @@ void printOverview(const status::View& view, const DrainSizes& sizes, const Cons
 void printNodeDetails(const status::View& view, const DrainSizes& sizes, const Console& console) {
   for (const status::Node& node : view.nodes) printOneNode(node, sizes, console);
   if (!view.cluster) printOwnedPods(view, console);
+  printRemedies(view, console);
   view.cluster ? printNotes(console, view.notes) : printRemarks(view, console);
-}
-
-yaml::Node statusAsJson(const status::View& view) {
-  using yaml::Node;
-  Node tenants = Node::list();
-  for (const status::Tenant& tenant : view.tenants) tenants.children.push_back(tenantAsJson(tenant));
-  Node nodes = Node::list();
-  for (const status::Node& node : view.nodes) nodes.children.push_back(statusNodeAsJson(node));
-  Node json = Node::map();
-  json.add("cluster", view.cluster ? clusterAsJson(*view.cluster) : Node()).add("tenants", std::move(tenants));
-  return json.add("nodes", std::move(nodes)).add("notes", textList(view.notes));
 }
 
 }  // namespace draino::cli

@@ -6,16 +6,14 @@
 #include <chrono>
 
 #include "ask.hpp"
-#include "cluster_data.hpp"
 #include "display.hpp"
 #include "draino/model/text.hpp"
-#include "draino/status/build.hpp"
 #include "draino/status/stored.hpp"
 
 namespace draino::cli {
 namespace {
 
-model::Result<status::View> tenantView(const Invocation& call, Source& source, const std::string& node) {
+model::Result<model::ConfigMap> readOwnConfigMap(const Invocation& call, Source& source) {
   const std::string& ns = source.currentNamespace();
   const std::string& name = call.settings.configName;
   if (name.empty()) return model::Error{"--config-name is empty, so there is no draino/status to read"};
@@ -27,63 +25,63 @@ model::Result<status::View> tenantView(const Invocation& call, Source& source, c
   }
   if (!listed.error.empty()) return model::Error{listed.error + "; name your namespace with -n"};
   if (listed.items.empty()) return noConfigMap(ns, name);
-  status::View view{.time = std::chrono::floor<model::Duration>(std::chrono::system_clock::now())};
-  const std::optional<status::Tenant> tenant = status::decode(listed.items.front());
-  if (!tenant) {
-    view.notes.push_back(fmt::format("{}/{} has no draino/status that can be read; is the service running?", ns, name));
-    return view;
+  return std::move(listed.items.front());
+}
+
+}  // namespace
+
+model::Result<StatusReading> StatusReading::take(const Invocation& call, Source& source) {
+  StatusReading reading;
+  auto data = readClusterData(call, source, false);
+  if (data) {
+    reading.forecast_ = plan::forecast(data->inputs);
+    reading.data_ = std::move(*data);
+    return reading;
   }
-  view.tenants.push_back(*tenant);
-  view.nodes = tenant->requests;
-  for (const status::Policy& policy : tenant->policies) {
-    view.nodes.insert(view.nodes.end(), policy.nodes.begin(), policy.nodes.end());
-    if (policy.moreNodes == 0) continue;
-    view.notes.push_back(
-        fmt::format("{} has {} in progress", policy.id, counted(policy.moreNodes, "more node", "more nodes")));
-  }
-  if (!node.empty()) {
-    auto& pods = view.tenants.front().pods;
-    if (pods) std::erase_if(*pods, [&](const auto& pod) { return pod.node != node; });
-    std::erase_if(view.nodes, [&](const status::Node& each) { return each.name != node; });
-    if (view.nodes.empty()) {
-      const std::string reason = pods && !pods->empty()
-                                     ? fmt::format("someone else has taken it, and it holds pods of {}", ns)
-                                     : fmt::format("no policy of {} fires on it, or it is outside the grant", ns);
-      view.nodes.push_back({node, "unlisted", "", reason});
-    }
-  }
-  view.notes.push_back(fmt::format("this is the draino/status of {}, as you may not read the whole cluster", ns));
+  if (!source.wasForbidden() || call.line.isOn("all-namespaces")) return data.error();
+  auto configMap = readOwnConfigMap(call, source);
+  if (!configMap) return configMap.error();
+  reading.configMap_ = std::move(*configMap);
+  return reading;
+}
+
+model::Result<status::View> StatusReading::view(const status::Scope& scope) const {
+  if (!data_) return tenantView(scope);
+  status::View view = clusterView(scope);
+  if (!scope.node.empty() && view.nodes.empty()) return model::Error{"there is no node " + model::quote(scope.node)};
   return view;
 }
 
-status::View clusterView(const ClusterData& data, const std::string& onlyTenant, const std::string& onlyNode) {
-  const plan::Forecast forecast = plan::forecast(data.inputs);
-  status::View view = status::buildForCluster(data.inputs, forecast, onlyTenant, onlyNode);
+status::View StatusReading::tenantView(const status::Scope& scope) const {
+  const std::string& ns = configMap_.ns;
+  std::optional<status::Tenant> tenant = status::decode(configMap_);
+  const std::string note =
+      tenant ? fmt::format("this is the draino/status of {}, as you may not read the whole cluster", ns)
+             : fmt::format("{}/{} has no draino/status that can be read; is the service running?", ns, configMap_.name);
+  status::View view = tenant ? status::buildFromStored(std::move(*tenant), scope) : status::View();
+  view.time = std::chrono::floor<model::Duration>(std::chrono::system_clock::now());
+  view.configName = configMap_.name;
+  view.notes.push_back(note);
+  return view;
+}
+
+status::View StatusReading::clusterView(const status::Scope& scope) const {
+  const ClusterData& data = data_.value();
+  status::View view = status::buildForCluster(data.inputs, forecast_, scope);
   const Service& service = data.service;
   view.cluster->lease = service.leaseName;
   if (service.lease && (isHeld(*service.lease, view.time) || !data.snapshotName.empty())) {
     view.cluster->leader = service.lease->holder;
   }
-  view.notes = data.notesOn(forecast);
+  view.notes = data.notesOn(forecast_);
   const auto damaged = [&](const model::Node& node) {
-    return !node.maintenance.historyError.empty() && (onlyNode.empty() || node.name == onlyNode);
+    return !node.maintenance.historyError.empty() && (scope.node.empty() || node.name == scope.node);
   };
   if (const auto count = static_cast<std::size_t>(std::ranges::count_if(data.inputs.nodes, damaged)); count > 0) {
     view.notes.push_back(
         fmt::format("draino/history of {} cannot be read; see drainoctl history", counted(count, "node", "nodes")));
   }
   if (service.flagsFrom != Service::FlagsFrom::Lease) view.notes.push_back(service.describeFlags());
-  return view;
-}
-
-}  // namespace
-
-model::Result<status::View> readStatusView(const Invocation& call, Source& source, const std::string& node) {
-  const auto data = readClusterData(call, source, false);
-  if (!data && source.wasForbidden() && !call.line.isOn("all-namespaces")) return tenantView(call, source, node);
-  if (!data) return data.error();
-  status::View view = clusterView(*data, call.onlyNamespace(), node);
-  if (!node.empty() && view.nodes.empty()) return model::Error{"there is no node " + model::quote(node)};
   return view;
 }
 

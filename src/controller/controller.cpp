@@ -73,10 +73,18 @@ class Controller::Impl {
   Overview overview() const {
     Overview overview{.leading = leading_, .tenants = tenants_.verdicts(), .cluster = engine_.clusterReport()};
     if (caches_) overview.staleFor = caches_->staleFor();
-    if (leading_) overview.nodes = engine_.nodeReports();
+    if (!leading_) return overview;
+    overview.nodes = engine_.nodeReports();
+    overview.rolls = engine_.rollReports();
     return overview;
   }
 
+  std::vector<drain::AlertQuery> alertQueries() const {
+    return leading_ ? engine_.alertQueries() : std::vector<drain::AlertQuery>();
+  }
+  void alertsAnswered(drain::AlertQuery query, model::AlertAnswer answer) {
+    tell().alertsAnswered(std::move(query), std::move(answer));
+  }
   void wakeAll() { tell().wakeAll(); }
 
   void shutDown(std::function<void()> done) {
@@ -215,6 +223,8 @@ class Controller::Impl {
     }
     caches_->readHeartbeats(actions.heartbeatsToRead);
     for (const drain::Notice& notice : actions.notices) announce(context_, notice);
+    if (!leading_) return;
+    for (const drain::StateChange& change : actions.stateChanges) context_.telemetry.stateChanged(change);
   }
 
   template <class Write>
@@ -279,6 +289,14 @@ bool Controller::stuck() const {
 
 Overview Controller::overview() const {
   return impl_->overview();
+}
+
+std::vector<drain::AlertQuery> Controller::alertQueries() const {
+  return impl_->alertQueries();
+}
+
+void Controller::alertsAnswered(drain::AlertQuery query, model::AlertAnswer answer) {
+  impl_->alertsAnswered(std::move(query), std::move(answer));
 }
 
 void Controller::wakeAll() {

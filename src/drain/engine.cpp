@@ -239,6 +239,26 @@ bool Engine::needsHeartbeats() const {
   return parts_->cluster.policies().needsHeartbeats();
 }
 
+std::vector<AlertQuery> Engine::alertQueries() const {
+  std::vector<AlertQuery> queries;
+  for (std::string& id : parts_->reconciler.service().subscriptions.namesOf(Topic::Kind::Alerts)) {
+    if (id.empty()) {
+      queries.push_back({"", parts_->cluster.settings().defaults.holdOnAlerts});
+    } else if (const BoundPolicy* policy = parts_->cluster.policies().find(id)) {
+      queries.push_back({std::move(id), policy->spec->holdOnAlerts});
+    }
+  }
+  return queries;
+}
+
+void Engine::alertsAnswered(AlertQuery query, model::AlertAnswer answer) {
+  parts_->reconciler.alerts().set(std::move(query), std::move(answer), parts_->cluster.now().steady);
+}
+
+void Engine::supposeAlerts(std::map<std::string, model::AlertAnswer> answers) {
+  parts_->reconciler.alerts().suppose(std::move(answers));
+}
+
 void Engine::setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign) {
   parts_->cluster.setPolicies(ns, std::move(policies), foreign, !parts_->reconciler.hasStepped());
 }
@@ -309,6 +329,10 @@ ClusterReport Engine::clusterReport() const {
 
 TenantReport Engine::tenantReport(const std::string& ns) const {
   return drain::tenantReport(parts_->reconciler.service(), parts_->reconciler.recycler(), ns);
+}
+
+std::map<std::string, RollReport> Engine::rollReports() const {
+  return drain::rollReports(parts_->reconciler.service());
 }
 
 bool Engine::isGranted(const std::string& ns, const std::string& node) const {

@@ -186,6 +186,11 @@ const Remediations& NodeView::remediations() const {
   return service_->cluster.remediations();
 }
 
+std::optional<model::AlertAnswer> NodeView::alertAnswer(const AlertQuery& query) const {
+  read(Topic::Kind::Alerts, query.policy);
+  return service_->alerts.to(query, now().steady);
+}
+
 std::optional<Reason> NodeView::breaker() const {
   const std::string zone = tracked_->zone();
   read(Topic::Kind::Breaker, zone);

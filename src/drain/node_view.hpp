@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "draino/drain/alerts.hpp"
 #include "phases/node_progress.hpp"
 #include "pods/pod_writes.hpp"
 #include "slots/limit_counters.hpp"
@@ -108,6 +109,8 @@ class NodeView {
   /// When the first node was cordoned that has since gone for the policy's `outdated`, if any has.
   std::optional<model::WallTime> replacingSince(const BoundPolicy& policy) const;
   const Remediations& remediations() const;
+  /// Empty until Alertmanager has been asked.
+  std::optional<model::AlertAnswer> alertAnswer(const AlertQuery& query) const;
 
   /// Why the breaker of the node's zone holds, if it does.
   std::optional<Reason> breaker() const;

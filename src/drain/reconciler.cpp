@@ -31,6 +31,7 @@ Actions Reconciler::step(bool mayAct) {
   Alarm next;
   if (cluster_.matchMore()) next.by(now());
   service_.rolls.beginDue();
+  next.by(service_.alerts.forgetOld(now()));
   refreshWoken();
   if (mayAct) {
     service_.rolls.update(service_.counters);

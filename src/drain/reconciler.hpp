@@ -44,6 +44,7 @@ class Reconciler {
   void policiesExpired();
   void forgetTenant(const std::string& ns);
   void forgetLeaseReads() { outbox_.heartbeatsToRead.clear(); }
+  AlertAnswers& alerts() { return service_.alerts; }
   void beginRollsAtOnce() { service_.rolls.beginAtOnce(); }
   bool hasStepped() const { return stepped_; }
   const ServiceState& service() const { return service_; }

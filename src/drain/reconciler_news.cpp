@@ -35,6 +35,7 @@ void Reconciler::nodeSeen(const capacity::NodePtr& before, const model::Node& af
 }
 
 void Reconciler::nodeGone(const std::string& node) {
+  announcer_.nodeGone(*cluster_.node(node)->node);
   service_.rolls.nodeGone(service_.nodes.at(node).usage, cluster_.ownRecord(*cluster_.node(node)->node));
   tainter_.forget(node);
   service_.changes.note(Topic::Kind::Remediations, node);

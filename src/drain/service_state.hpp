@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "node_view.hpp"
+#include "planned/alert_answers.hpp"
 #include "planned/rolls.hpp"
 #include "reports/listings.hpp"
 #include "reports/owned_pods.hpp"
@@ -44,6 +45,7 @@ struct ServiceState {
   Breakers breakers{cluster.settings().limits, changes};
   DrainStarts drainStarts{changes};
   Rolls rolls{cluster, changes};
+  AlertAnswers alerts{changes};
   Reservations reservations{cluster, changes};
   PodWrites podWrites{changes};
   /// The UIDs of the pods whose surge or handshake a recyclePods waits for.

@@ -45,6 +45,15 @@ class Subscriptions {
     return found == byTopic_.end() ? none : found->second;
   }
 
+  /// The names of the topics of this kind that someone depends on.
+  std::vector<std::string> namesOf(Topic::Kind kind) const {
+    std::vector<std::string> names;
+    for (auto each = byTopic_.lower_bound({kind, {}}); each != byTopic_.end() && each->first.kind == kind; ++each) {
+      names.push_back(each->first.name);
+    }
+    return names;
+  }
+
  private:
   std::map<Subscriber, std::set<Topic>> byReader_;
   std::map<Topic, std::set<Subscriber>> byTopic_;

@@ -32,6 +32,8 @@ struct Topic {
     PdbTerms,
     /// By the key of its start: a roll has begun, or an outdated node has gone.
     Roll,
+    /// By AlertQuery::policy: Alertmanager's answer. It is asked only while someone waits on this.
+    Alerts,
     /// By node: its remediations. With no name, whether they can be read.
     Remediations,
     /// By `NAMESPACE/NAME`: a Deployment, or one of its pods.

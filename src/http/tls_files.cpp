@@ -22,15 +22,15 @@ const TlsSettings& TlsFiles::current() {
 }
 
 void TlsFiles::rereadAuthority() {
-  auto text = kubeconfig::rereadPem(files_.certificateAuthority);
+  auto text = kubeconfig::rereadText(files_.certificateAuthority);
   if (!text || *text == authority_) return;
   authority_ = std::move(*text);
   if (auto roots = loadRoots(authority_)) settings_.trust.roots = std::move(*roots);
 }
 
 void TlsFiles::rereadIdentity() {
-  kubeconfig::ClientCertificate pem{kubeconfig::rereadPem(files_.clientCertificate).value_or(certificate_.chain),
-                                    kubeconfig::rereadPem(files_.clientKey).value_or(certificate_.key)};
+  kubeconfig::ClientCertificate pem{kubeconfig::rereadText(files_.clientCertificate).value_or(certificate_.chain),
+                                    kubeconfig::rereadText(files_.clientKey).value_or(certificate_.key)};
   if (pem == certificate_) return;
   certificate_ = std::move(pem);
   if (auto identity = loadIdentity(certificate_)) settings_.identity = std::move(*identity);

@@ -87,6 +87,9 @@ model::Handover readHandover(const Json& root) {
     handover.rolls[std::string(key)] = {storedTime(roll["since"]),
                                         static_cast<std::size_t>(storedCount(roll["total"], 0))};
   });
+  root["alerts"].forEachMember([&](std::string_view policy, const Json& answer) {
+    handover.alerts[std::string(policy)] = {answer["firing"].text(), answer["problem"].text()};
+  });
   root["trippedZones"].forEach([&](const Json& zone) { handover.trippedZones.insert(zone.text()); });
   return handover;
 }
@@ -146,6 +149,13 @@ std::string encodeHandover(const model::Handover& handover) {
     json.beginObject("rolls");
     for (const auto& [key, roll] : handover.rolls) {
       json.beginObject(key).field("since", model::formatTimestamp(roll.since)).field("total", roll.total).endObject();
+    }
+    json.endObject();
+  }
+  if (!handover.alerts.empty()) {
+    json.beginObject("alerts");
+    for (const auto& [policy, answer] : handover.alerts) {
+      json.beginObject(policy).field("firing", answer.firing).field("problem", answer.problem).endObject();
     }
     json.endObject();
   }

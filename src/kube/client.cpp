@@ -5,7 +5,7 @@
 #include <list>
 
 #include "call.hpp"
-#include "fair_queue.hpp"
+#include "draino/kube/fair_queue.hpp"
 #include "protocol.hpp"
 #include "token_bucket.hpp"
 

@@ -51,7 +51,7 @@ bool isRegularFile(const std::filesystem::path& path) {
   return std::filesystem::is_regular_file(path, error);
 }
 
-std::optional<std::string> rereadPem(const std::string& path) {
+std::optional<std::string> rereadText(const std::string& path) {
   if (!isRegularFile(path)) return std::nullopt;
   auto text = readText(path);
   if (!text || text->empty()) return std::nullopt;

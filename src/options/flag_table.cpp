@@ -49,6 +49,11 @@ Result<std::string> anyText(std::string_view text) {
   return std::string(text);
 }
 
+Result<std::string> parseSecretFile(std::string_view text) {
+  if (text.find("://") == std::string_view::npos) return anyText(text);
+  return Error{"the address is a secret, so give the name of a file that holds it"};
+}
+
 Result<std::string> parseNamespace(std::string_view text) {
   return model::isDnsLabel(text) ? anyText(text) : Error{quote(text) + " is not the name of a namespace"};
 }
@@ -183,6 +188,16 @@ void addActionFlags(FlagTable& table, policy::Settings& settings) {
       Flag::Shape::List;
 }
 
+void addAlertingFlags(FlagTable& table, ServiceOptions& options) {
+  table.group("Alerts and messages");
+  table.add("alertmanager-url", "URL", options.alertmanagerUrl, anyText, "Alertmanager to ask for holdOnAlerts")
+      .published = false;
+  table
+      .add("webhook-url-file", "FILE", options.webhookUrlFile, parseSecretFile,
+           "File with an address that is told each change of a node's state")
+      .published = false;
+}
+
 void addProcessFlags(FlagTable& table, ServiceOptions& options) {
   policy::Settings& settings = options.settings;
   table.group("Leader election");
@@ -232,6 +247,7 @@ std::vector<OwnFlag> ownFlags(ServiceOptions& options) {
   addLimitFlags(table, options.settings);
   addPodFlags(table, options.settings);
   addActionFlags(table, options.settings);
+  addAlertingFlags(table, options);
   addProcessFlags(table, options);
   return table.take();
 }

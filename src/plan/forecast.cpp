@@ -52,6 +52,7 @@ const policy::Policy& policyOf(const Inputs& inputs, const OfflineRun& run, cons
 PodForecast placedPod(drain::PodReport report, const capacity::PodPlacement& placed) {
   if (placed.shortfall) {
     report.shortfall = placed.shortfall;
+    if (!report.obstacle) report.obstacle = {drain::Obstacle::Kind::NoRoom};
     report.reason += (report.reason.empty() ? "" : "; ") + capacity::describeCause(*placed.shortfall);
   }
   return {std::move(report), placed.destination};
@@ -175,6 +176,16 @@ std::vector<std::string> caveatsOf(const Forecast& forecast) {
         return node.report.reason.why == Why::Recovering || node.report.reason.why == Why::Orphaned;
       })) {
     caveats.emplace_back("waits before an uncordon are counted from now; the running service may have begun earlier");
+  }
+  const auto hasMatchers = [](const auto& tenant) {
+    return std::ranges::any_of(tenant.second.config.policies,
+                               [](const auto& policy) { return !policy.holdOnAlerts.empty(); });
+  };
+  const auto awaitsTurn = [](const NodeForecast& node) {
+    return node.report.planned && node.report.reason.why != Why::Alerts;
+  };
+  if (std::ranges::any_of(forecast.tenants, hasMatchers) && std::ranges::any_of(forecast.nodes, awaitsTurn)) {
+    caveats.emplace_back("holdOnAlerts counts here only once the service has asked Alertmanager about it");
   }
   if (std::ranges::any_of(forecast.nodes,
                           [](const NodeForecast& node) { return node.report.reason.why == Why::DryRun; })) {

@@ -28,6 +28,7 @@ OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool ac
   feedTenants(inputs, overrides);
   for (const std::string& node : overrides.triggeredNodes) engine_.supposeTriggered(node);
   engine_.beginRollsAtOnce();
+  engine_.supposeAlerts(inputs.handover.alerts);
   engine_.takeOver(inputs.handover);
   if (!acts) {
     engine_.step(false);

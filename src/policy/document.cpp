@@ -196,6 +196,11 @@ Policy TenantPolicy::finish(std::size_t offset) {
   if (policy_.planned && policy_.conditions.empty() && policy_.taints.empty()) {
     reader_.warning(offset, "planned: has no effect without conditions or taints", "remove it");
   }
+  if (policy_.holdOnAlerts != settings_.defaults.holdOnAlerts && !policy_.holdOnAlerts.empty() &&
+      !policy_.hasPlannedTrigger()) {
+    reader_.warning(offset, "holdOnAlerts: holds only planned work, and the policy has none yet",
+                    "add a roll when you need one; faults are never held");
+  }
   reader_.count(policy_, settings_.defaults, offset);
   // A copy, whose lists have no spare capacity: it is kept for as long as it is in force.
   return policy_;

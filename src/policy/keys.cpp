@@ -254,6 +254,13 @@ constexpr auto kKeys = std::to_array<Key>({
      .whenUnset = "`always`", .example = "{days: [Mon-Fri], start: '22:00', end: '06:00', timeZone: Europe/Berlin}",
      .read = readWindows, .write = [](const Policy& p) { return writeList(p.windows, writeWindow); }},
 
+    {.name = "holdOnAlerts", .flag = "hold-on-alert", .shape = List, .type = "strings",
+     .help = "Alertmanager matcher; planned work waits while an alert meets them all",
+     .manual = "Planned work [starts no drain](maintenance.md#hold-on-alerts) while an alert meets all these "
+               "Alertmanager matchers. A tenant's see only the alerts of its namespace",
+     .example = "severity=\"critical\"", .binding = true,
+     .read = readHoldOnAlerts, .write = [](const Policy& p) { return writeList(p.holdOnAlerts, Node::string); }},
+
     {.name = "uncordonAfter", .flag = "uncordon-after", .type = "durationOrNever",
      .help = "How long a node must be healthy again, or never",
      .manual = "How long the node must be healthy again, or `never`",
@@ -274,12 +281,12 @@ constexpr auto kKeys = std::to_array<Key>({
 
     {.name = "afterDrain", .flag = "after-drain", .shape = List, .type = "actionNames",
      .help = "Action to run on a drained node, if those before it fail",
-     .manual = "The [actions](repair.md) to try on a drained node, in order, until one works", .example = "reboot",
+     .manual = "The [actions](maintenance.md#repairs) to try on a drained node, in order, until one works", .example = "reboot",
      .read = readAfterDrain, .write = [](const Policy& p) { return writeList(p.afterDrain, Node::string); }},
 
     {.name = "quarantine", .flag = "quarantine", .type = "quarantine",
      .help = "Keep a node drained once it has failed so often",
-     .manual = "A node that is cordoned for a fault so often [stays drained](repair.md#quarantine)",
+     .manual = "A node that is cordoned for a fault so often [stays drained](maintenance.md#quarantine)",
      .example = "{after: 3, within: 7d}", .read = readQuarantine, .write = writeQuarantine},
 
     {.name = "excludeFromLoadBalancers", .flag = "exclude-from-load-balancers", .shape = Switch, .type = "boolean",

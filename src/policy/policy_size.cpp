@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kMostRules = 1024;
 constexpr std::size_t kMostComparedValues = 2048;
 constexpr std::size_t kMostScratchVolumes = 64;
+constexpr std::size_t kMostAlertMatchers = 64;
 
 }  // namespace
 
@@ -32,6 +33,7 @@ void PolicySize::add(const Policy& policy, const Policy& defaults) {
     values_ += policy.nodeLabelExpr->values;
   }
   rules_ += policy.conditions.size() + policy.taints.size();
+  if (policy.holdOnAlerts != defaults.holdOnAlerts) matchers_ += policy.holdOnAlerts.size();
   rules_ += policy.windows.size() - std::min(policy.windows.size(), defaults.windows.size());
   rules_ += policy.protectedPodAnnotations.size() - defaults.protectedPodAnnotations.size();
   for (const PodRule& rule : std::span(policy.protectedPods).subspan(defaults.protectedPods.size())) add(rule);
@@ -57,6 +59,9 @@ std::optional<std::string> PolicySize::excess() const {
   }
   if (scratchVolumes_ > kMostScratchVolumes) {
     return fmt::format("the policies name more than {} scratchVolumes in all", kMostScratchVolumes);
+  }
+  if (matchers_ > kMostAlertMatchers) {
+    return fmt::format("the policies have more than {} holdOnAlerts matchers in all", kMostAlertMatchers);
   }
   return std::nullopt;
 }

@@ -26,6 +26,7 @@ class PolicySize {
   std::size_t rules_ = 0;
   std::size_t values_ = 0;
   std::size_t scratchVolumes_ = 0;
+  std::size_t matchers_ = 0;
 };
 
 }  // namespace draino::policy

@@ -28,6 +28,7 @@ yaml::Node writeOutdated(const Policy& policy);
 void readAfterDrain(Reader& reader, const yaml::Node& node, Policy& policy);
 void readQuarantine(Reader& reader, const yaml::Node& node, Policy& policy);
 yaml::Node writeQuarantine(const Policy& policy);
+void readHoldOnAlerts(Reader& reader, const yaml::Node& node, Policy& policy);
 
 void readProtectedAnnotations(Reader& reader, const yaml::Node& node, Policy& policy);
 void readProtectedPods(Reader& reader, const yaml::Node& node, Policy& policy);

@@ -70,7 +70,10 @@ void addNodeGauges(Families& families, const controller::Overview& overview) {
   Counts states;
   Counts holds;
   Counts steps;
-  for (const auto step : {model::kRepairing, model::kFailed, model::kQuarantined}) steps[{"", std::string(step)}] = 0;
+  std::map<std::string, std::size_t> overridden{{"", 0}};
+  for (const auto step :
+       {model::kAwaitingOwners, model::kRepairing, model::kRepaired, model::kFailed, model::kQuarantined})
+    steps[{"", std::string(step)}] = 0;
   for (const char* state : {"held", "cordoned", "draining", "blocked", "drained", "incomplete", "overridden"}) {
     states[{"", state}] = 0;
   }
@@ -85,6 +88,7 @@ void addNodeGauges(Families& families, const controller::Overview& overview) {
     if (node.state || held) ++states[{tenant, std::string(node.stateName())}];
     // Whoever can annotate a node can write any step.
     if (steps.contains({"", node.step})) ++steps[{tenant, node.step}];
+    if (node.state == model::NodeState::Overridden && !node.planned && !node.triggers.empty()) ++overridden[tenant];
     if (held) ++holds[{tenant, std::string(drain::toString(node.reason.why))}];
   }
   const auto add = [&](const char* name, const char* help, const char* label, const Counts& counts) {
@@ -93,7 +97,60 @@ void addNodeGauges(Families& families, const controller::Overview& overview) {
   };
   add("draino_nodes", "Nodes in each state. Only the leader counts any.", "state", states);
   add("draino_held_nodes", "Nodes that are held back, by reason. Only the leader counts any.", "reason", holds);
-  add("draino_node_steps", "Nodes at each step after their drain. Only the leader counts any.", "step", steps);
+  add("draino_node_steps", "Nodes at each step within their state. Only the leader counts any.", "step", steps);
+  MetricFamily& faults =
+      addFamily(families, "draino_overridden_faults", "Nodes that someone uncordoned, and whose fault is still there.");
+  for (const auto& [tenant, count] : overridden) addSample(faults, {{"tenant", tenant}}, count);
+}
+
+void addBlockingPods(Families& families, const controller::Overview& overview) {
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> counts{{{"", "budget"}, 0}};
+  for (const drain::NodeReport& node : overview.nodes) {
+    if (node.reason.why == drain::Why::DryRun) continue;
+    for (const drain::PodReport& pod : node.pods) {
+      if (pod.obstacle) ++counts[{pod.ns, drain::infoOf(pod.obstacle.kind)->word}];
+    }
+  }
+  MetricFamily& family =
+      addFamily(families, "draino_blocking_pods", "Pods that hold up a drain, by their own namespace.");
+  for (const auto& [key, count] : counts) {
+    addSample(family, {{"namespace", std::string(key.first)}, {"reason", std::string(key.second)}}, count);
+  }
+}
+
+void addRolls(Families& families, const controller::Overview& overview) {
+  struct Totals {
+    std::size_t done = 0;
+    std::size_t left = 0;
+    std::size_t halted = 0;
+  };
+  std::map<std::string, Totals> tenants{{"", {}}};
+  for (const auto& [policy, roll] : overview.rolls) {
+    Totals& totals = tenants[std::string(drain::tenantOf(policy))];
+    totals.done += roll.done;
+    totals.left += roll.total - roll.done;
+    totals.halted += roll.halted ? 1 : 0;
+  }
+  MetricFamily& nodes =
+      addFamily(families, "draino_roll_nodes", "Nodes that have had their turn in a roll, or have it to come.");
+  for (const auto& [tenant, totals] : tenants) {
+    addSample(nodes, {{"progress", "done"}, {"tenant", tenant}}, totals.done);
+    addSample(nodes, {{"progress", "left"}, {"tenant", tenant}}, totals.left);
+  }
+  MetricFamily& halted =
+      addFamily(families, "draino_halted_rolls", "Rolls that wait for a node that has not come back.");
+  for (const auto& [tenant, totals] : tenants) addSample(halted, {{"tenant", tenant}}, totals.halted);
+}
+
+void addWebhook(Families& families, const WebhookCounts& counts) {
+  MetricFamily& messages = addFamily(families, "draino_webhook_messages_total",
+                                     "Messages that the webhook took, or that were given up.", MetricType::Counter);
+  addSample(messages, {{"result", "delivered"}}, counts.delivered);
+  addSample(messages, {{"result", "dropped"}}, counts.dropped);
+  addSample(addFamily(families, "draino_webhook_failures_total", "Attempts that failed.", MetricType::Counter), {},
+            counts.failed);
+  addSample(addFamily(families, "draino_webhook_waiting_messages", "Messages that are still to be delivered."), {},
+            counts.waiting);
 }
 
 void addGauges(Families& families, const controller::Overview& overview) {
@@ -118,6 +175,8 @@ void addGauges(Families& families, const controller::Overview& overview) {
                                   "How long a cache has not been known to be current; 0 while it is.");
   for (const auto& [resource, age] : overview.staleFor) addSample(stale, {{"resource", resource}}, seconds(age));
   addNodeGauges(families, overview);
+  addBlockingPods(families, overview);
+  addRolls(families, overview);
 }
 
 }  // namespace
@@ -132,6 +191,19 @@ void Metrics::count(const drain::Notice& notice) {
   const auto tenant = notices_.find(std::string(drain::tenantOf(notice.policy)));
   ++(tenant == notices_.end() ? notices_[""] : tenant->second).at(static_cast<std::size_t>(notice.kind));
   if (notice.took) (notice.kind == CordonSucceeded ? cordonSeconds_ : drainSeconds_).Observe(seconds(*notice.took));
+  if (notice.pod && (notice.kind == PodEvicted || notice.kind == PodForceDeleted)) countMove(notice.pod->ns);
+}
+
+void Metrics::countMove(const std::string& ns) {
+  // Nothing tells when a namespace without a ConfigMap has gone.
+  constexpr auto kKeptFor = std::chrono::hours(24);
+  const auto now = std::chrono::steady_clock::now();
+  Moves& moves = moves_[ns];
+  moves = {moves.count + 1, now};
+  if (now < nextSweep_) return;
+  nextSweep_ = now + std::chrono::hours(1);
+  std::erase_if(moves_,
+                [&](const auto& each) { return !notices_.contains(each.first) && each.second.last + kKeptFor < now; });
 }
 
 void Metrics::count(const kube::Observation& request) {
@@ -144,14 +216,17 @@ void Metrics::setTenant(const std::string& ns, bool present) {
   const std::lock_guard lock(mutex_);
   if (present) {
     notices_.try_emplace(ns);
+    moves_.try_emplace(ns);
   } else {
     notices_.erase(ns);
+    moves_.erase(ns);
   }
 }
 
-std::string Metrics::render(const controller::Overview& overview) const {
+std::string Metrics::render(const controller::Overview& overview, const WebhookCounts& webhook) const {
   Families families;
   addGauges(families, overview);
+  addWebhook(families, webhook);
   std::unique_lock lock(mutex_);
   for (const NoticeCounter& counter : noticeCounters()) {
     MetricFamily& family = addFamily(families, counter.name, counter.help, MetricType::Counter);
@@ -161,6 +236,9 @@ std::string Metrics::render(const controller::Overview& overview) const {
       }
     }
   }
+  MetricFamily& moved =
+      addFamily(families, "draino_moved_pods_total", "Evicted pods, by their own namespace.", MetricType::Counter);
+  for (const auto& [ns, moves] : moves_) addSample(moved, {{"namespace", ns}}, moves.count);
   MetricFamily& requests = addFamily(families, "draino_api_requests_total",
                                      "Requests to the API server. Code 0 is no whole reply.", MetricType::Counter);
   for (const auto& [key, count] : requests_) {

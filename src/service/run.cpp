@@ -11,6 +11,7 @@
 #include <random>
 #include <thread>
 
+#include "alertmanager.hpp"
 #include "draino/controller/controller.hpp"
 #include "draino/http/connect.hpp"
 #include "draino/http/post.hpp"
@@ -20,6 +21,7 @@
 #include "json_log.hpp"
 #include "metrics.hpp"
 #include "probe_server.hpp"
+#include "webhook.hpp"
 
 namespace draino::service {
 namespace {
@@ -30,16 +32,22 @@ using controller::Level;
 // pages applies.
 constexpr std::size_t kMaxChunkBytes = kube::kMaxObjectBytes + (std::size_t{1} << 20);
 constexpr auto kScrapePatience = std::chrono::seconds(5);
+// Short, as the process cannot end while the poller waits for a loop that has stopped.
+constexpr auto kPollerPatience = std::chrono::seconds(1);
 constexpr auto kExitWithin = std::chrono::milliseconds(1800);
 
 class LogAndCount final : public controller::Telemetry {
  public:
-  LogAndCount(JsonLog& log, Metrics& metrics) : log_(log), metrics_(metrics) {}
+  LogAndCount(JsonLog& log, Metrics& metrics, std::optional<Webhook>& webhook)
+      : log_(log), metrics_(metrics), webhook_(webhook) {}
 
   void log(Level level, std::string_view message, const controller::Fields& fields) override {
     log_.write(level, message, fields);
   }
   void noticed(const drain::Notice& notice) override { metrics_.count(notice); }
+  void stateChanged(const drain::StateChange& change) override {
+    if (webhook_) webhook_->send(change, std::chrono::floor<model::Duration>(std::chrono::system_clock::now()));
+  }
   void requested(const kube::Observation& request) override {
     metrics_.count(request);
     if (!log_.wants(Level::Debug)) return;
@@ -54,6 +62,7 @@ class LogAndCount final : public controller::Telemetry {
  private:
   JsonLog& log_;
   Metrics& metrics_;
+  std::optional<Webhook>& webhook_;
 };
 
 std::optional<std::string> environment(const std::string& name) {
@@ -82,17 +91,58 @@ controller::Fields summary(const options::ServiceOptions& options, const kubecon
           {"lease", settings.ownNamespace + '/' + settings.installation},
           {"configName", orNone(settings.configName)},
           {"defaultGrant", orNone(settings.defaultAllowedNodes)},
+          {"webhook", options.webhookUrlFile.empty() ? "none" : "on"},
           {"platformPolicy", settings.platform ? "on" : "none"},
           {"dryRun", settings.defaults.dryRun ? "true" : "false"},
           {"flags", fmt::format("{}", fmt::join(options.settingsArgs, " "))}};
 }
 
-Page scrape(kube::EventLoop& loop, const controller::Controller& controller, const Metrics& metrics) {
-  const auto asked = std::make_shared<std::promise<controller::Overview>>();
-  std::future<controller::Overview> answer = asked->get_future();
-  loop.post([asked, &controller] { asked->set_value(controller.overview()); });
-  if (answer.wait_for(kScrapePatience) != std::future_status::ready) return {503, "the loop is busy\n"};
-  return {200, metrics.render(answer.get()), "text/plain; version=0.0.4; charset=utf-8"};
+/// From another thread. Empty if the loop does not get to it in time.
+template <class Read>
+auto readOnLoop(kube::EventLoop& loop, model::Duration patience, Read read) -> std::optional<decltype(read())> {
+  const auto task = std::make_shared<std::packaged_task<decltype(read())()>>(std::move(read));
+  auto answer = task->get_future();
+  loop.post([task] { (*task)(); });
+  if (answer.wait_for(patience) != std::future_status::ready) return std::nullopt;
+  return answer.get();
+}
+
+Page scrape(kube::EventLoop& loop, const controller::Controller& controller, const Metrics& metrics,
+            const std::optional<Webhook>& webhook) {
+  const auto overview = readOnLoop(loop, kScrapePatience, [&controller] { return controller.overview(); });
+  if (!overview) return {503, "the loop is busy\n"};
+  return {200, metrics.render(*overview, webhook ? webhook->counts() : WebhookCounts()),
+          "text/plain; version=0.0.4; charset=utf-8"};
+}
+
+AlertPoller::Core alertsOf(kube::EventLoop& loop, controller::Controller& controller) {
+  return {[&] {
+            return readOnLoop(loop, kPollerPatience, [&controller] { return controller.alertQueries(); })
+                .value_or(std::vector<drain::AlertQuery>());
+          },
+          [&](drain::AlertQuery query, model::AlertAnswer answer) {
+            loop.post([&controller, query = std::move(query), answer = std::move(answer)] {
+              controller.alertsAnswered(query, answer);
+            });
+          }};
+}
+
+model::Result<std::optional<WebClient>> connectAlertmanager(const options::ServiceOptions& options) {
+  if (options.alertmanagerUrl.empty()) {
+    if (options.settings.defaults.holdOnAlerts.empty()) return std::optional<WebClient>();
+    return model::Error{"--hold-on-alert needs --alertmanager-url"};
+  }
+  auto client = WebClient::to(options.alertmanagerUrl);
+  if (!client) return model::Error{"--alertmanager-url: " + client.error().message};
+  if (client->hasQuery()) return model::Error{"--alertmanager-url: the address must have no query"};
+  return std::optional(std::move(*client));
+}
+
+std::optional<model::Error> checkWebhook(const std::string& file) {
+  if (file.empty()) return std::nullopt;
+  const auto address = Webhook::readAddress(file);
+  const auto client = address ? WebClient::to(*address) : address.error();
+  return client ? std::nullopt : std::optional(model::Error{"--webhook-url-file: " + client.error().message});
 }
 
 sigset_t stopSignals() {
@@ -139,6 +189,9 @@ int serve(const options::ServiceOptions& options) {
   for (const std::string& warning : options.warnings) log.write(Level::Warning, warning);
   const auto connection = kubeconfig::load({.path = options.kubeconfig, .master = options.master});
   if (!connection) return fail(log, connection.error());
+  auto alertmanager = connectAlertmanager(options);
+  if (!alertmanager) return fail(log, alertmanager.error());
+  if (const auto fault = checkWebhook(options.webhookUrlFile)) return fail(log, *fault);
 
   // Every thread inherits this, which leaves the signals to StopSignal.
   const sigset_t signals = stopSignals();
@@ -150,7 +203,9 @@ int serve(const options::ServiceOptions& options) {
   auto transport = http::connect(*connection, {.maxChunkBytes = kMaxChunkBytes});
   if (!transport) return fail(log, transport.error());
   Metrics metrics;
-  LogAndCount telemetry(log, metrics);
+  std::optional<Webhook> webhook;
+  if (!options.webhookUrlFile.empty()) webhook.emplace(options.webhookUrlFile, log);
+  LogAndCount telemetry(log, metrics, webhook);
   controller::Controller controller(loop, leaseLoop, **transport, telemetry, options, identify(*connection));
 
   http::postToIoThread([] { pthread_setname_np(pthread_self(), "draino-io"); });
@@ -165,8 +220,9 @@ int serve(const options::ServiceOptions& options) {
     if (const Page page = health(); page.status != 200) return Page{503, page.body};
     return controller.synced() ? Page{200, "ok\n"} : Page{503, "the caches are not synced yet\n"};
   };
-  ProbeServer server(
-      {{"/healthz", health}, {"/readyz", readiness}, {"/metrics", [&] { return scrape(loop, controller, metrics); }}});
+  ProbeServer server({{"/healthz", health},
+                      {"/readyz", readiness},
+                      {"/metrics", [&] { return scrape(loop, controller, metrics, webhook); }}});
   const auto port = server.listen(options.listenHost, options.listenPort);
   if (!port) return fail(log, port.error());
 
@@ -177,6 +233,7 @@ int serve(const options::ServiceOptions& options) {
     log.write(Level::Info, "stopping");
     loop.post([&] { controller.shutDown([&] { loop.stop(); }); });
   });
+  const AlertPoller alertPoller(std::move(*alertmanager), alertsOf(loop, controller));
   std::thread renewing([&] { leaseLoop.run(); });
   loop.run();
   leaseLoop.stop();

@@ -17,6 +17,13 @@ std::string withOthersNamed(const Node& published, drain::NodeReport report) {
   return report.describe();
 }
 
+DrainProgress progressOf(const model::Record& record, const std::vector<plan::PodForecast>& pods) {
+  const auto left =
+      static_cast<std::size_t>(std::ranges::count_if(pods, [](const auto& pod) { return pod.report.occupies; }));
+  const std::size_t total = std::max(static_cast<std::size_t>(record.podsAtStart), left);
+  return {total - left, total};
+}
+
 class ClusterViewBuilder {
  public:
   ClusterViewBuilder(const plan::Inputs& inputs, const plan::Forecast& forecast)
@@ -32,24 +39,33 @@ class ClusterViewBuilder {
     }
   }
 
-  View build(const std::string& onlyTenant, const std::string& onlyNode) const {
-    View view{.time = inputs_.time, .cluster = cluster()};
+  View build(const Scope& scope) const {
+    View view{.time = inputs_.time, .cluster = cluster(), .configName = inputs_.settings.configName};
     for (const auto& [ns, forecast] : forecast_.tenants) {
-      const bool wanted = onlyTenant.empty() || ns == onlyTenant;
+      const bool wanted = scope.tenant.empty() || ns == scope.tenant;
       if (wanted && !inputs_.foreignTenants.contains(ns)) view.tenants.push_back(tenant(ns, forecast));
     }
     for (const model::Node& each : inputs_.nodes) {
-      const plan::NodeForecast* forecast = forecast_.find(each.name);
-      const bool inProgress =
-          forecast != nullptr && (each.record || forecast->report.reason.why != drain::Why::Healthy);
-      const bool listed = inProgress && (onlyTenant.empty() || forecast->concerns(onlyTenant));
-      if (onlyNode.empty() ? listed : each.name == onlyNode) view.nodes.push_back(node(each, !onlyNode.empty()));
+      if (isInScope(each, scope)) view.nodes.push_back(node(each, !scope.node.empty()));
     }
     std::ranges::sort(view.nodes, {}, &Node::name);
     return view;
   }
 
  private:
+  bool isInScope(const model::Node& node, const Scope& scope) const {
+    if (!scope.node.empty()) return node.name == scope.node;
+    const plan::NodeForecast* forecast = forecast_.find(node.name);
+    const bool inProgress = forecast != nullptr && (node.record || forecast->report.reason.why != drain::Why::Healthy);
+    if (scope.tenant.empty()) return inProgress || scope.healthyNodes;
+    if (inProgress && forecast->concerns(scope.tenant)) return true;
+    if (!scope.healthyNodes) return false;
+    const auto tenant = forecast_.tenants.find(scope.tenant);
+    const auto ofTenant = [&](const plan::PodForecast& pod) { return pod.report.ns == scope.tenant; };
+    return (tenant != forecast_.tenants.end() && tenant->second.grant.allows(node.labels)) ||
+           (inProgress && std::ranges::any_of(forecast->pods, ofTenant));
+  }
+
   const model::Record* recordOf(const model::Node& node) const {
     return node.record && inputs_.settings.wrote(*node.record) ? &*node.record : nullptr;
   }
@@ -120,6 +136,37 @@ class ClusterViewBuilder {
     return same ? &*found : nullptr;
   }
 
+  /// What the service has told the pod's namespace, if that is why its eviction failed: no other reader can know that.
+  const drain::OwnedPod* publishedFailure(const std::string& node, const drain::PodReport& pod) const {
+    const auto status = statuses_.find(pod.ns);
+    if (status == statuses_.end() || !status->second.pods) return nullptr;
+    const auto found = std::ranges::find(*status->second.pods, pod.name, &drain::OwnedPod::name);
+    if (found == status->second.pods->end() || found->node != node) return nullptr;
+    using enum drain::Obstacle::Kind;
+    return found->obstacle.kind == EvictionFailed || found->obstacle.kind == Surge ? &*found : nullptr;
+  }
+
+  void addBlockingPods(Node& entry) const {
+    const plan::NodeForecast& forecast = *forecast_.find(entry.name);
+    for (const drain::PodReport& pod : forecast.report.pods) {
+      if (pod.obstacle) entry.blocking.push_back({pod.ns, pod.name, pod.reason, pod.obstacle});
+    }
+    if (!entry.record || !entry.record->drainStartedAt) return;
+    for (plan::PodForecast& each : *entry.pods) {
+      drain::PodReport& pod = each.report;
+      if (const drain::OwnedPod* failure = publishedFailure(entry.name, pod)) {
+        pod.reason = failure->reason;
+        pod.obstacle = failure->obstacle;
+      }
+      const auto same = [&](const BlockingPod& known) { return known.ns == pod.ns && known.name == pod.name; };
+      // A drain that has started does not wait for room.
+      if (!pod.obstacle || pod.obstacle.kind == drain::Obstacle::Kind::NoRoom ||
+          std::ranges::any_of(entry.blocking, same))
+        continue;
+      entry.blocking.push_back({pod.ns, pod.name, pod.reason, pod.obstacle});
+    }
+  }
+
   Node node(const model::Node& source, bool detailed) const {
     Node entry{.name = source.name, .state = "healthy", .reason = "no trigger fires"};
     if (detailed) entry.selectedBy = selectorsOf(source);
@@ -136,6 +183,7 @@ class ClusterViewBuilder {
     const model::Record* record = recordOf(source);
     entry.policy = record != nullptr ? record->policy : report.policy;
     entry.triggers = report.triggers;
+    entry.planned = report.planned;
     entry.pods = forecast->pods;
     entry.reason = forecast->reason;
     entry.why = toString(report.reason.why);
@@ -143,12 +191,14 @@ class ClusterViewBuilder {
       entry.record = *record;
       entry.step = record->step;
       entry.state = model::toString(record->state);
+      if (record->drainStartedAt) entry.progress = progressOf(*record, forecast->pods);
     } else if (report.reason.why != drain::Why::Healthy) {
       entry.state = drain::isHold(report.reason.why) && !report.state ? "held" : "pending";
     }
     const bool asItIs = report.state == (record != nullptr ? std::optional(record->state) : std::nullopt);
     if (!asItIs) entry.reason = "the service has yet to act: " + entry.reason;
     if (const auto* published = publishedEntry(entry)) entry.reason = withOthersNamed(*published, report);
+    addBlockingPods(entry);
     return entry;
   }
 
@@ -162,9 +212,8 @@ class ClusterViewBuilder {
 
 }  // namespace
 
-View buildForCluster(const plan::Inputs& inputs, const plan::Forecast& forecast, const std::string& onlyTenant,
-                     const std::string& onlyNode) {
-  return ClusterViewBuilder(inputs, forecast).build(onlyTenant, onlyNode);
+View buildForCluster(const plan::Inputs& inputs, const plan::Forecast& forecast, const Scope& scope) {
+  return ClusterViewBuilder(inputs, forecast).build(scope);
 }
 
 }  // namespace draino::status

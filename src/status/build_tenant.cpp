@@ -32,7 +32,9 @@ Node nodeForTenant(const std::string& ns, const std::string& policy, const drain
           .policy = policy,
           .reason = model::printable(node.describe(ns), mostReasonBytes),
           .otherPods = static_cast<std::size_t>(others),
-          .step = model::printable(node.step, 64)};
+          .step = model::printable(node.step, 64),
+          .why = std::string(toString(node.reason.why)),
+          .planned = node.planned};
 }
 
 Policy policyForTenant(const std::string& ns, const drain::PolicyReport& report) {
@@ -61,7 +63,6 @@ Tenant buildForTenant(const std::string& ns, const Verdict& verdict, const drain
   for (const drain::PolicyReport& policy : report.policies) tenant.policies.push_back(policyForTenant(ns, policy));
   for (const drain::NodeReport& node : report.requests) {
     tenant.requests.push_back(nodeForTenant(ns, model::requestPolicyId(ns), node, kMostFindingBytes));
-    tenant.requests.back().why = toString(node.reason.why);
   }
   tenant.pods = report.pods;
   tenant.morePods = report.morePods;

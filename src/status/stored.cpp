@@ -21,6 +21,7 @@ void writeNode(kube::JsonWriter& json, const Node& node) {
   if (node.otherPods > 0) json.field("otherPods", node.otherPods);
   if (!node.step.empty()) json.field("step", node.step);
   if (!node.why.empty()) json.field("why", node.why);
+  if (node.planned) json.field("planned", true);
   json.endObject();
 }
 
@@ -28,6 +29,7 @@ Node readNode(const kube::Json& json, const std::string& policy) {
   Node node{json["name"].text(), json["state"].text(), policy, json["reason"].text(), readCount(json["otherPods"])};
   node.step = json["step"].text();
   node.why = json["why"].text();
+  node.planned = json["planned"].flag();
   // A release from before `otherPods` stored only these words, which mean at least one.
   if (node.otherPods == 0 && node.reason.ends_with(" of other namespaces")) node.otherPods = 1;
   return node;
@@ -74,14 +76,19 @@ void writePods(kube::JsonWriter& json, const std::vector<drain::OwnedPod>& pods,
   for (; listed < pods.size() && json.text().size() < most; ++listed) {
     const drain::OwnedPod& pod = pods[listed];
     json.beginObject().field("name", pod.name).field("node", pod.node).field("action", toString(pod.action));
-    json.field("reason", pod.reason).endObject();
+    json.field("reason", pod.reason);
+    if (pod.obstacle) json.field("obstacle", drain::infoOf(pod.obstacle.kind)->word);
+    if (!pod.obstacle.budget.empty()) json.field("budget", pod.obstacle.budget);
+    json.endObject();
   }
   json.endArray();
   if (const std::size_t more = morePods + pods.size() - listed; more > 0) json.field("morePods", more);
 }
 
 drain::OwnedPod readOwnedPod(const kube::Json& json) {
-  return {json["name"].text(), json["node"].text(), readPodAction(json["action"]), json["reason"].text()};
+  drain::OwnedPod pod{json["name"].text(), json["node"].text(), readPodAction(json["action"]), json["reason"].text()};
+  pod.obstacle = {drain::obstacleNamed(json["obstacle"].view()), json["budget"].text()};
+  return pod;
 }
 
 void writeVerdict(kube::JsonWriter& json, const Tenant& tenant) {

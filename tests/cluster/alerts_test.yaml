@@ -11,12 +11,12 @@ tests:
       - alertname: DrainoNoLeader
         eval_time: 18m
         exp_alerts:
-          - exp_labels: {severity: critical}
+          - exp_labels: {severity: critical, namespace: kube-system}
             exp_annotations: {summary: "No replica of draino leads, so no node is drained."}
       - alertname: DrainoNoLeader
         eval_time: 40m
         exp_alerts:
-          - exp_labels: {severity: critical}
+          - exp_labels: {severity: critical, namespace: kube-system}
             exp_annotations: {summary: "No replica of draino leads, so no node is drained."}
   - name: a short gap is not a stale cache
     interval: 1m
@@ -28,7 +28,7 @@ tests:
       - alertname: DrainoCacheStale
         eval_time: 16m
         exp_alerts:
-          - exp_labels: {job: draino, resource: pods, severity: warning}
+          - exp_labels: {job: draino, resource: pods, severity: warning, namespace: kube-system}
             exp_annotations: {summary: "draino cannot watch pods. Its log names the cause."}
   - name: a budget's refusals are not failures
     interval: 1m
@@ -41,7 +41,7 @@ tests:
       - alertname: DrainoRequestsFailing
         eval_time: 55m
         exp_alerts:
-          - exp_labels: {job: draino, severity: warning}
+          - exp_labels: {job: draino, severity: warning, namespace: kube-system}
             exp_annotations: {summary: "Over a tenth of draino's requests to the API server fail."}
   - name: a tripped zone
     interval: 1m
@@ -52,7 +52,7 @@ tests:
       - alertname: DrainoZoneBreakerTripped
         eval_time: 12m
         exp_alerts:
-          - exp_labels: {job: draino, severity: critical}
+          - exp_labels: {job: draino, severity: critical, namespace: kube-system}
             exp_annotations: {summary: "Most of a zone is unhealthy, and draino has stopped draining there."}
   - name: retries do not hide a blocked drain, and a long drain is not blocked
     interval: 1m
@@ -66,7 +66,7 @@ tests:
       - alertname: DrainoDrainBlocked
         eval_time: 32m
         exp_alerts:
-          - exp_labels: {job: draino, tenant: shop, severity: warning}
+          - exp_labels: {job: draino, tenant: shop, severity: warning, namespace: shop}
             exp_annotations: {summary: "A drain of shop is blocked. The node's events name the pods."}
   - name: a limit holds nodes, but a window only delays them
     interval: 1m
@@ -78,7 +78,7 @@ tests:
       - alertname: DrainoNodesHeld
         eval_time: 65m
         exp_alerts:
-          - exp_labels: {job: draino, reason: cluster-cordons, severity: warning}
+          - exp_labels: {job: draino, reason: cluster-cordons, severity: warning, namespace: kube-system}
             exp_annotations: {summary: "Nodes of the platform are held back by cluster-cordons."}
   - name: one tenant's bad edit
     interval: 1m
@@ -90,7 +90,7 @@ tests:
       - alertname: DrainoConfigRejected
         eval_time: 22m
         exp_alerts:
-          - exp_labels: {job: draino, tenant: shop, severity: warning}
+          - exp_labels: {job: draino, tenant: shop, severity: warning, namespace: shop}
             exp_annotations: {summary: "The policy of shop is rejected. Its ConfigMap's draino/status has the errors."}
   - name: nodes that wait for a person
     interval: 1m
@@ -103,12 +103,12 @@ tests:
       - alertname: DrainoRepairFailed
         eval_time: 6m
         exp_alerts:
-          - exp_labels: {job: draino, tenant: shop, severity: warning}
+          - exp_labels: {job: draino, tenant: shop, severity: warning, namespace: shop}
             exp_annotations: {summary: "No action has repaired a node of shop. It waits for drainoctl release."}
       - alertname: DrainoNodeQuarantined
         eval_time: 1m
         exp_alerts:
-          - exp_labels: {job: draino, severity: warning}
+          - exp_labels: {job: draino, severity: warning, namespace: kube-system}
             exp_annotations: {summary: "A node of the platform fails too often. It waits for drainoctl release."}
   - name: a forgotten pause
     interval: 1m
@@ -119,5 +119,56 @@ tests:
       - alertname: DrainoPaused
         eval_time: 245m
         exp_alerts:
-          - exp_labels: {job: draino, severity: info}
+          - exp_labels: {job: draino, severity: info, namespace: kube-system}
             exp_annotations: {summary: "draino is still paused for everyone."}
+  - name: a blocking pod's namespace survives either kind of scrape
+    interval: 1m
+    input_series:
+      - {series: 'draino_blocking_pods{job="draino", namespace="shop", reason="budget"}', values: 1x20}
+      - {series: 'draino_blocking_pods{job="draino", namespace="ops", exported_namespace="ml", reason="emptydir"}', values: 2x20}
+      - {series: 'draino_blocking_pods{job="draino", namespace="brief", reason="budget"}', values: 1x5 stale}
+    alert_rule_test:
+      - {alertname: DrainoPodBlocksDrain, eval_time: 10m}
+      - alertname: DrainoPodBlocksDrain
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: draino, reason: budget, severity: warning, namespace: shop}
+            exp_annotations: {summary: "A pod holds up a node's drain (budget). drainoctl status and the pod's events name it."}
+          - exp_labels: {job: draino, reason: emptydir, severity: warning, namespace: ml, exported_namespace: ml}
+            exp_annotations: {summary: "A pod holds up a node's drain (emptydir). drainoctl status and the pod's events name it."}
+  - name: an incomplete drain, an overridden fault and a halt
+    interval: 1m
+    input_series:
+      - {series: 'draino_nodes{job="draino", namespace="ops", tenant="shop", state="incomplete"}', values: 1x20}
+      - {series: 'draino_overridden_faults{job="draino"}', values: 1x20}
+      - {series: 'draino_halted_rolls{job="draino", tenant="shop"}', values: 0x20}
+      - {series: 'draino_held_nodes{job="draino", tenant="shop", reason="halted"}', values: 3x20}
+      - {series: 'draino_halted_rolls{job="draino", tenant="fine"}', values: 0x20}
+    alert_rule_test:
+      - {alertname: DrainoDrainIncomplete, eval_time: 10m}
+      - alertname: DrainoDrainIncomplete
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: draino, tenant: shop, severity: warning, namespace: shop}
+            exp_annotations: {summary: "A node of shop still holds pods that may not be evicted."}
+      - alertname: DrainoFaultOverridden
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: draino, severity: warning, namespace: kube-system}
+            exp_annotations: {summary: "Someone uncordoned a node of the platform, and its fault is still there."}
+      - alertname: DrainoRollHalted
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {job: draino, tenant: shop, severity: warning, namespace: shop}
+            exp_annotations: {summary: "Planned work of shop is halted, as a node has not come back."}
+  - name: a webhook's short outage is no alert
+    interval: 1m
+    input_series:
+      - {series: 'draino_webhook_failures_total{job="draino"}', values: 0 5x29 7+2x30}
+    alert_rule_test:
+      - {alertname: DrainoWebhookFailing, eval_time: 25m}
+      - alertname: DrainoWebhookFailing
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {job: draino, severity: warning, namespace: kube-system}
+            exp_annotations: {summary: "draino's webhook does not take its messages. The log names the cause."}

@@ -57,6 +57,12 @@ class RenderingTest(unittest.TestCase):
             ({"handshakeLimit": "2h", "protectionLimit": "1d"}, ["--handshake-limit=2h", "--protection-limit=1d"]),
             ({"volumeDetachTimeout": 0}, ["--volume-detach-timeout=0"]),
             ({"maxAllowedNodes": "*"}, ["--max-allowed-nodes=*"]),
+            ({"webhook": None, "caBundle": None, "alertmanagerUrl": None}, []),
+            ({"webhook": {"secretName": "chat"}}, ["--webhook-url-file=/etc/draino/webhook/url"]),
+            (
+                {"alertmanagerUrl": "http://am:9093", "defaults": {"holdOnAlerts": ['a="b"']}},
+                ["--alertmanager-url=http://am:9093", '--hold-on-alert=a="b"'],
+            ),
             ({"extraArgs": ["--debug", '--x=a: "b" #\n- c']}, ["--debug", '--x=a: "b" #\n- c']),
             ({"extraArgs": {"debug": "", "node-label": ["a", "b"]}}, ["--debug", "--node-label=a", "--node-label=b"]),
         ):
@@ -75,6 +81,8 @@ class RenderingTest(unittest.TestCase):
             ({"extraArgs": ["--config-name=other"]}, "set configName"),
             ({"extraArgs": ["--allow-pod-patch"]}, "set allowPodPatch"),
             ({"surgeTimeout": "never"}, "surgeTimeout"),
+            ({"webhook": {"url": "https://example.com"}}, "url"),
+            ({"defaults": {"holdOnAlerts": ["a=b"]}}, "needs an alertmanagerUrl"),
         ):
             with self.subTest(values=values), self.assertRaisesRegex(SetupError, pattern):
                 render(**values)

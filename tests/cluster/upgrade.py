@@ -65,7 +65,7 @@ class UpgradeTest(ServiceTest):
             self.write_policy(team, ANY_BAD_NODE + keys)
         self.api.patch("Node", asked, {"metadata": {"annotations": {"draino/request": "disk swap"}}})
         for node in (failed, quarantined):
-            self.set_condition(node)
+            self.fail_node(node)
         taken = {repairing: "repairing", failed: "failed", quarantined: "quarantined", asked: "drained"}
         for node, text in taken.items():
             self.wait(text, lambda: text in str(self.api.get("Node", node)["metadata"].get("annotations")))

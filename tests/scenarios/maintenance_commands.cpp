@@ -59,6 +59,18 @@ void changeRemediation(Stage& stage, const std::string& node, const std::string&
   stage.engine->put(stage.remediations.at(node));
 }
 
+/// Answers what the core asks for one policy, or with `flags` for the flags.
+void answerAlerts(Stage& stage, const Words& words) {
+  const std::string policy = words.at(1) == "flags" ? "" : words.at(1);
+  const std::vector<drain::AlertQuery> queries = stage.engine->alertQueries();
+  const auto query = std::ranges::find(queries, policy, &drain::AlertQuery::policy);
+  if ((query == queries.end()) != (words.at(2) == "unasked"))
+    throw std::runtime_error("that is not what the core asks");
+  if (query == queries.end()) return;
+  stage.engine->alertsAnswered(*query,
+                               {words[2] == "firing" ? words.at(3) : "", words[2] == "down" ? "it is down" : ""});
+}
+
 }  // namespace
 
 bool runMaintenanceCheck(Stage& stage, const Words& words) {
@@ -99,6 +111,8 @@ bool runMaintenanceCommand(Stage& stage, const Words& words) {
   } else if (words[0] == "action") {
     stage.flags.push_back("--action=" + joinFrom(words, 1));
     stage.restart();
+  } else if (words[0] == "alerts") {
+    answerAlerts(stage, words);
   } else if (words[0] == "calls") {
     stage.callRefusal = joinFrom(words, 1);
   } else if (words[0] == "taints") {

@@ -43,6 +43,7 @@ class Replica final : private controller::Telemetry {
  private:
   void log(controller::Level level, std::string_view message, const controller::Fields& fields) override;
   void noticed(const drain::Notice& /*notice*/) override {}
+  void stateChanged(const drain::StateChange& /*change*/) override {}
   void requested(const kube::Observation& /*request*/) override {}
   void tenantPresent(const std::string& /*ns*/, bool /*present*/) override {}
 

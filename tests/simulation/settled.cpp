@@ -232,7 +232,8 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
   }
   for (const auto& [key, remediation] : stage.remediations.all()) {
     const Node* node = lookUp(truth.nodes, remediation->name);
-    const bool own = valueOf(remediation->annotations, "draino/repair").starts_with(truth.installation + ' ');
+    const bool own = valueOf(remediation->annotations, "draino/repair")
+                         .starts_with(fmt::format("{}/{} ", kOwnNamespace, truth.installation));
     if (own && (node == nullptr || !(isOffLimits(*node) || (node->record && node->record->awaitsRepair()))))
       return Violation{"no remediation left", remediation->name};
   }

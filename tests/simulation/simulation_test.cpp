@@ -8,6 +8,7 @@ namespace draino::sim {
 namespace {
 
 constexpr std::uint64_t kDefaultSeeds = 100;
+constexpr std::uint64_t kMostSeeds = 1000;
 
 /// What so many seeds must have met or done, or they prove little.
 constexpr std::array kMustHappen{"410",
@@ -104,7 +105,12 @@ TEST_CASE("every seed keeps the invariants, and settles once the faults stop") {
   const auto [first, last] = chosenSeeds();
   REQUIRE(first <= last);
   std::map<std::string, std::size_t> counts;
-  for (std::uint64_t seed = first; seed <= last; ++seed) {
+  // Which seeds have the rarest happenings depends on the compiler, so the default run goes on until it has had each.
+  const bool chosen = std::getenv("DRAINO_SEEDS") != nullptr;
+  const auto hadAll = [&] {
+    return std::ranges::all_of(kMustHappen, [&](const char* what) { return counts[what] > 0; });
+  };
+  for (std::uint64_t seed = first; seed <= last || (!chosen && seed <= kMostSeeds && !hadAll()); ++seed) {
     CAPTURE(seed);
     const Result result = simulate(seed);
     for (const auto& [what, count] : result.counts) counts[what] += count;
@@ -116,6 +122,7 @@ TEST_CASE("every seed keeps the invariants, and settles once the faults stop") {
   }
   if (last - first + 1 < kDefaultSeeds) return;
   for (const auto& [what, count] : counts) fmt::print("{:>9} {}\n", count, what);
+  if (chosen && last - first + 1 < kMostSeeds) return;
   for (const std::string what : kMustHappen) CHECK_MESSAGE(counts[what] > 0, what);
 }
 

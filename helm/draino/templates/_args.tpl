@@ -41,6 +41,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "maxConcurrentDrains" "max-concurrent-drains"
   "maxCordoned" "max-cordoned"
   "windows" "window"
+  "holdOnAlerts" "hold-on-alert"
   "uncordonAfter" "uncordon-after"
   "forceDeleteAfter" "force-delete-after"
   "capacityCheck" "capacity-check"
@@ -85,6 +86,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "--leader-election-token-name" "set leaderElection.tokenName"
   "--listen" "the probes need port 10002"
   "--namespace" "it is the release's namespace"
+  "--webhook-url-file" "set webhook.secretName, which also mounts the file"
 }}
 {{- range $argument := include "draino.extraArgs" . | fromYamlArray }}
 {{- $name := splitList "=" $argument | first }}
@@ -101,8 +103,12 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{- $limits := .Values.clusterLimits | default dict }}
 {{- $election := .Values.leaderElection }}
 {{- include "draino.checkExtraArgs" .Values.extraArgs }}
+{{- if and (.Values.defaults | default dict).holdOnAlerts (not .Values.alertmanagerUrl) }}
+{{- fail "defaults.holdOnAlerts needs an alertmanagerUrl" }}
+{{- end }}
 {{- include "draino.flags" (dict
   "action" .Values.actions
+  "alertmanagerUrl" (.Values.alertmanagerUrl | default false)
   "allowForceDelete" .Values.allowForceDelete
   "allowPodPatch" .Values.allowPodPatch
   "clusterMaxConcurrentDrains" $limits.maxConcurrentDrains
@@ -121,6 +127,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "protectionLimit" .Values.protectionLimit
   "surgeTimeout" .Values.surgeTimeout
   "volumeDetachTimeout" .Values.volumeDetachTimeout
+  "webhookUrlFile" (empty (.Values.webhook | default dict).secretName | ternary false "/etc/draino/webhook/url")
 ) }}
 {{- include "draino.flags" (omit $limits "maxConcurrentDrains" "maxCordoned") }}
 {{- include "draino.flags" .Values.defaults }}

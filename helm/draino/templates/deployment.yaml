@@ -7,6 +7,8 @@
 {{- $_ := unset $podSecurity $key }}
 {{- end }}
 {{- end }}
+{{- $webhook := .Values.webhook | default dict }}
+{{- $ca := .Values.caBundle | default dict }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -41,6 +43,18 @@ spec:
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef: {fieldPath: metadata.namespace}
+            {{- if $ca.configMapName }}
+            - {name: SSL_CERT_FILE, value: /etc/draino/ca/ca.crt}
+            {{- end }}
+          {{- if or $webhook.secretName $ca.configMapName }}
+          volumeMounts:
+            {{- if $webhook.secretName }}
+            - {name: webhook, mountPath: /etc/draino/webhook, readOnly: true}
+            {{- end }}
+            {{- if $ca.configMapName }}
+            - {name: ca, mountPath: /etc/draino/ca, readOnly: true}
+            {{- end }}
+          {{- end }}
           ports:
             - {name: http, containerPort: 10002}
           livenessProbe:
@@ -56,6 +70,21 @@ spec:
           {{- with $containerSecurity }}
           securityContext: {{- toYaml . | nindent 12 }}
           {{- end }}
+      {{- if or $webhook.secretName $ca.configMapName }}
+      volumes:
+        {{- with $webhook.secretName }}
+        - name: webhook
+          secret:
+            secretName: {{ quote . }}
+            items: [{key: {{ $webhook.secretKey | default "url" | quote }}, path: url}]
+        {{- end }}
+        {{- with $ca.configMapName }}
+        - name: ca
+          configMap:
+            name: {{ quote . }}
+            items: [{key: {{ $ca.key | default "ca.crt" | quote }}, path: ca.crt}]
+        {{- end }}
+      {{- end }}
       {{- with $podSecurity }}
       securityContext: {{- toYaml . | nindent 8 }}
       {{- end }}

@@ -37,6 +37,7 @@ spec:
     - port: http
       path: /metrics
       interval: {{ $metrics.serviceMonitor.interval }}
+      honorLabels: true  # So that `namespace` stays the pod's owner's.
 {{- end }}
 
 {{- if $metrics.alerts.enabled }}
@@ -45,6 +46,7 @@ spec:
 {{- range $groups }}
 {{- range .rules }}
 {{- $_ := set . "expr" (replace "job=\"draino\"" (printf "job=%q" $job) .expr) }}
+{{- $_ := set .labels "namespace" (replace "kube-system" $.Release.Namespace .labels.namespace) }}
 {{- end }}
 {{- end }}
 ---

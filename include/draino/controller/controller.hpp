@@ -34,6 +34,8 @@ struct Overview {
   drain::ClusterReport cluster;
   /// Only from the leader.
   std::vector<drain::NodeReport> nodes;
+  /// Likewise, by policy.
+  std::map<std::string, drain::RollReport> rolls;
 };
 
 /// The whole service between a transport and a clock: it watches, lets the drain core decide, and writes. It starts no
@@ -52,6 +54,9 @@ class Controller {
   bool stuck() const;
   /// Only on `loop`.
   Overview overview() const;
+  /// Only on `loop`. See drain::Engine::alertQueries; a standby has none.
+  std::vector<drain::AlertQuery> alertQueries() const;
+  void alertsAnswered(drain::AlertQuery query, model::AlertAnswer answer);
   /// Only on `loop`. See drain::Engine::wakeAll.
   void wakeAll();
   /// Only on `loop`, once. Stops acting and gives up the Lease; `done` is called on `leaseLoop` within 1.5 s.

@@ -23,6 +23,8 @@ class Telemetry {
 
   virtual void log(Level level, std::string_view message, const Fields& fields) = 0;
   virtual void noticed(const drain::Notice& notice) = 0;
+  /// Only on the leader.
+  virtual void stateChanged(const drain::StateChange& change) = 0;
   virtual void requested(const kube::Observation& request) = 0;
   /// A namespace's ConfigMap has appeared, or has gone.
   virtual void tenantPresent(const std::string& ns, bool present) = 0;

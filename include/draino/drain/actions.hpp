@@ -131,6 +131,18 @@ constexpr std::string_view toString(Notice::Kind kind) {
   return infoOf(kind).reason;
 }
 
+/// A node's state or step has changed.
+struct StateChange {
+  /// No other change has the same.
+  std::string id;
+  std::string node;
+  std::string policy;
+  /// That of the label draino/state, or `released` or `deleted`.
+  std::string state;
+  std::string step;
+  std::string reason;
+};
+
 /// One step's work. The driver reports back the outcome of every patch, eviction and call, exactly once.
 struct Actions {
   std::vector<model::NodePatch> patches;
@@ -143,6 +155,7 @@ struct Actions {
   /// To be stored where the next leader finds it. Some evictions wait for Engine::handoverSaved.
   std::optional<model::Handover> handover;
   std::vector<Notice> notices;
+  std::vector<StateChange> stateChanges;
   /// Namespaces whose report may have changed.
   std::set<std::string> changedTenants;
   /// When to step again if nothing happens before.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "draino/drain/actions.hpp"
+#include "draino/drain/alerts.hpp"
 #include "draino/drain/report.hpp"
 #include "draino/drain/survey.hpp"
 #include "draino/model/node.hpp"
@@ -106,6 +107,10 @@ class Engine {
   /// True if any policy has a heartbeatTimeout.
   bool needsHeartbeats() const;
 
+  /// What planned work depends on now. A driver answers each again and again, within kAlertAnswerLife.
+  std::vector<AlertQuery> alertQueries() const;
+  void alertsAnswered(AlertQuery query, model::AlertAnswer answer);
+
   /// The policies in force in a namespace. Those of another installation (`foreign`) protect pods, but never act.
   void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign = false);
   /// For every namespace that has a ConfigMap, even with no entries. With none, the ConfigMap is gone.
@@ -116,6 +121,8 @@ class Engine {
   void supposeTriggered(const std::string& node);
   /// For a plan, in which no time passes.
   void beginRollsAtOnce();
+  /// For a plan, which asks no Alertmanager: these answers stand, and no other alert fires.
+  void supposeAlerts(std::map<std::string, model::AlertAnswer> answers);
 
   /// Starts a term as leader, with what the last one left.
   void takeOver(const model::Handover& handover);
@@ -139,6 +146,8 @@ class Engine {
   ClusterReport clusterReport() const;
   /// An empty `ns` gives the platform policy.
   TenantReport tenantReport(const std::string& ns) const;
+  /// By policy, for every roll that has begun.
+  std::map<std::string, RollReport> rollReports() const;
   bool isGranted(const std::string& ns, const std::string& node) const;
   /// Null if there is none.
   const model::Node* node(const std::string& name) const;

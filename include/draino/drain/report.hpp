@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "draino/capacity/placement.hpp"
+#include "draino/drain/obstacle.hpp"
 #include "draino/drain/reason.hpp"
 #include "draino/model/record.hpp"
 
@@ -33,6 +34,7 @@ struct PodReport {
   /// Set if the pod's constraints can single out nodes, so that its shortfall would confirm a guess about them. It is
   /// the reason as far as the nodes of the owner's grant go.
   std::optional<std::string> reasonInGrant;
+  Obstacle obstacle;
 
   bool operator==(const PodReport&) const = default;
 };
@@ -108,6 +110,7 @@ struct OwnedPod {
   std::string reason;
   /// It keeps the node from being drained.
   bool blocking = false;
+  Obstacle obstacle;
 
   bool operator==(const OwnedPod&) const = default;
 };

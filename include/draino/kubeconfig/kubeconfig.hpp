@@ -58,7 +58,7 @@ struct PemFiles {
 };
 
 /// The file's text; nothing if it is empty, unreadable, or not a regular file, such as a pipe that was read before.
-std::optional<std::string> rereadPem(const std::string& path);
+std::optional<std::string> rereadText(const std::string& path);
 
 /// How to reach one API server, and as whom. For a plain http server it holds no credential.
 struct Connection {
@@ -98,6 +98,9 @@ struct Options {
   std::string serviceAccountDirectory = "/var/run/secrets/kubernetes.io/serviceaccount";
   std::function<std::string(const char*)> environment = processEnvironment;
 };
+
+/// Follows HTTPS_PROXY, HTTP_PROXY and NO_PROXY as kubectl does.
+model::Result<std::optional<Address>> proxyFromEnvironment(const Address& server, const Options& options);
 
 /// Reads the first of: `options.path`, the files of KUBECONFIG, ~/.kube/config, the pod's service account. Runs no
 /// program and opens no connection. An error is one line that names the file and the cause, and holds no credential.

@@ -118,6 +118,16 @@ struct RollStart {
   bool operator==(const RollStart&) const = default;
 };
 
+/// What Alertmanager has said to one set of matchers. With both empty, no alert matches.
+struct AlertAnswer {
+  /// The name of an alert that matches.
+  std::string firing;
+  /// Why there is no answer.
+  std::string problem;
+
+  bool operator==(const AlertAnswer&) const = default;
+};
+
 /// The Lease's annotation `draino/handover`: what a new leader needs and no node can hold.
 struct Handover {
   /// By policy id.
@@ -126,6 +136,8 @@ struct Handover {
   std::set<std::string> trippedZones;
   /// By a policy's id, a space, and the work, such as `payments/default roll kernel-7`.
   std::map<std::string, RollStart> rolls;
+  /// The answers that hold planned work, by a policy's id, or for the flags by none. Only drainoctl reads them.
+  std::map<std::string, AlertAnswer> alerts;
 
   bool operator==(const Handover&) const = default;
 };

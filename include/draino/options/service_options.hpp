@@ -28,6 +28,9 @@ struct ServiceOptions {
   model::Duration retryPeriod = std::chrono::seconds(2);
   double kubeApiQps = 200;
   int kubeApiBurst = 400;
+  /// Each is empty if it is not given. The service checks them as it starts.
+  std::string alertmanagerUrl;
+  std::string webhookUrlFile;
 
   std::vector<std::string> warnings;
   /// The text for --help or --version. If set, nothing else is.

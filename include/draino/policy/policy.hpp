@@ -116,6 +116,8 @@ struct Policy {
   model::Share maxCordoned{50, true};
   /// If empty, always.
   std::vector<Window> windows;
+  /// Each as Alertmanager spells it. Those of the flags hold whatever a tenant puts here.
+  std::vector<std::string> holdOnAlerts;
   UncordonAfter uncordonAfter;
   CapacityCheck capacityCheck = CapacityCheck::Prefer;
   std::vector<RecycleRule> recyclePods;
@@ -135,6 +137,7 @@ struct Policy {
     return !conditions.empty() || !taints.empty() || heartbeatTimeout || !roll.empty() || maxNodeAge ||
            !outdated.empty();
   }
+  bool hasPlannedTrigger() const { return planned || !roll.empty() || maxNodeAge || !outdated.empty(); }
   bool hasTrigger() const { return hasNodeTrigger() || !recyclePods.empty(); }
   /// Whether a drain waits until its pods are known to fit elsewhere.
   bool needsRoom(bool forPlannedWork) const {

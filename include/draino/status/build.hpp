@@ -29,10 +29,21 @@ struct Verdict {
 /// What a tenant may see of itself. It names no other namespace's pod, and each list and text is cut to a limit.
 Tenant buildForTenant(const std::string& ns, const Verdict& verdict, const drain::TenantReport& report);
 
+/// Which part of the cluster a view is about.
+struct Scope {
+  /// Empty for all of them.
+  std::string tenant;
+  /// If set, the view has that node alone, even if it is healthy.
+  std::string node;
+  /// Otherwise it has the nodes in progress, and with this the others too.
+  bool healthyNodes = false;
+};
+
 /// For those who may read the whole cluster; nothing is cut. States and counts are those of the cluster as it is, and
-/// the forecast supplies only reasons. `onlyTenant` may be empty. With `onlyNode`, the view has that node alone, even
-/// if it is healthy. The Lease and the notes are left to the caller.
-View buildForCluster(const plan::Inputs& inputs, const plan::Forecast& forecast, const std::string& onlyTenant,
-                     const std::string& onlyNode);
+/// the forecast supplies only reasons. The Lease and the notes are left to the caller.
+View buildForCluster(const plan::Inputs& inputs, const plan::Forecast& forecast, const Scope& scope);
+
+/// From a tenant's own status. The scope's `tenant` is not read.
+View buildFromStored(Tenant tenant, const Scope& scope);
 
 }  // namespace draino::status

@@ -16,6 +16,19 @@ struct Limit {
   std::size_t most = 0;
 };
 
+/// A pod that holds up its node's drain.
+struct BlockingPod {
+  std::string ns;
+  std::string name;
+  std::string reason;
+  drain::Obstacle obstacle;
+};
+
+struct DrainProgress {
+  std::size_t moved = 0;
+  std::size_t total = 0;
+};
+
 struct Node {
   std::string name;
   /// That of the label draino/state, or `held`, `pending`, `unschedulable`, `not-ready` or `healthy`.
@@ -33,6 +46,11 @@ struct Node {
   std::optional<std::vector<plan::PodForecast>> pods;
   /// The reason's word in docs/safety.md, where that is known.
   std::string why;
+  std::vector<BlockingPod> blocking;
+  /// Empty until a drain has started.
+  std::optional<DrainProgress> progress;
+  /// It is taken for planned work, or waits to be.
+  bool planned = false;
 
   std::size_t podsToEvict() const;
 };
@@ -89,6 +107,8 @@ struct View {
   std::vector<Tenant> tenants;
   std::vector<Node> nodes;
   std::vector<std::string> notes;
+  /// The name of the tenants' ConfigMaps.
+  std::string configName;
 };
 
 }  // namespace draino::status

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <span>
 
+#include "gates/alerts.hpp"
 #include "gates/breaker.hpp"
 #include "gates/cordon_limits.hpp"
 #include "gates/drain_buffer.hpp"
@@ -44,6 +45,7 @@ constexpr auto kGates = [] {
       {gates::notReady, {StartPlanned, TakeForPlanned}},
       {gates::outdatedReplacement, {StartPlanned, TakeForPlanned}},
       {gates::podsStay, {StartPlanned, TakeForPlanned}},
+      {gates::alerts, {StartPlanned, TakeForPlanned, PlannedSlot}},
   });
 }();
 

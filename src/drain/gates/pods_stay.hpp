@@ -29,7 +29,7 @@ inline PodsInTheWay podsInTheWay(const NodeView& view, const BoundPolicy& policy
       verdict.reason = check.names.size() > 1
                            ? check.refusal
                            : fmt::format("PodDisruptionBudget {} can never allow a disruption", check.names.front());
-      found.staying.push_back(verdict.report());
+      found.staying.emplace_back(verdict.report()).obstacle = check.obstacle();
     } else if (const auto opening = verdict.workload.windows && !verdict.pod->deleteBy
                                         ? closedUntil(view, *verdict.workload.windows)
                                         : std::nullopt) {

@@ -63,6 +63,10 @@ class EvictionTracker {
   std::optional<model::Instant> acceptedAt(const std::string& uid) const;
   /// Why the pod's last eviction failed; empty if it did not.
   std::string problem(const std::string& uid) const;
+  /// Only for a pod that has a problem(). `check` is its present one.
+  Obstacle obstacle(const std::string& uid, const PdbCheck& check) const {
+    return attempts_.at(uid).refusedByBudget ? check.obstacle() : Obstacle{Obstacle::Kind::EvictionFailed};
+  }
   /// A budget refused the pod, but has changed since and would let it go.
   bool budgetHasOpened(const std::string& uid, const PdbCheck& check) const;
   /// It took the name or the controller of a pod that had been evicted.

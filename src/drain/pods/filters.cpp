@@ -112,6 +112,22 @@ std::string PodVerdict::reasonForOwner() const {
   return kProtectedByNeighbour + limitText;
 }
 
+Obstacle PodVerdict::obstacle() const {
+  using Kind = Obstacle::Kind;
+  if (!occupies) return {};
+  switch (keptBy) {
+    case KeptBy::Doubt: return {Kind::Unreadable};
+    case KeptBy::Flags:
+    case KeptBy::Tenant: return {Kind::Protected};
+    case KeptBy::StatefulSet: return {Kind::StatefulSet};
+    case KeptBy::EmptyDir: return {Kind::EmptyDir};
+    case KeptBy::Unreplicated: return {Kind::Unreplicated};
+    case KeptBy::CameBack: return {Kind::CameBack};
+    case KeptBy::Pinned: return {Kind::Pinned};
+    default: return {};
+  }
+}
+
 std::optional<model::Moment> endOfProtections(const NodeView& view) {
   const std::optional<model::Duration>& limit = view.settings().protectionLimit;
   if (!limit || view.record() == nullptr || !view.record()->drainStartedAt) return std::nullopt;

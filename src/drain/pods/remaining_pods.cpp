@@ -71,7 +71,7 @@ class TierWalk {
     const bool needsRequest = force || !pod.deleteBy;
     if (tierBegun) {
       const bool failed = needsRequest && !evictions_.budgetHasOpened(pod.uid, check);
-      addLingering(verdict, failed ? evictions_.problem(pod.uid) : "");
+      addLingering(verdict, failed ? evictions_.problem(pod.uid) : "", check);
     }
     if (!needsRequest) return;
     if (force) verdict.gracePeriod = {};
@@ -100,6 +100,7 @@ class TierWalk {
     if (!pending) return false;
     PodReport& report = found_.lingering.emplace_back(verdict.report());
     report.reason = std::move(pending->reason);
+    report.obstacle = pending->obstacle();
     (pending->failed ? found_.failing : found_.awaited).push_back(report);
     if (pending->failed) found_.deadline = found_.deadline.value_or(model::Instant());
     if (pending->patch) found_.podPatches.push_back(std::move(*pending->patch));
@@ -108,14 +109,16 @@ class TierWalk {
     return true;
   }
 
-  void addLingering(const PodVerdict& verdict, const std::string& problem) {
+  void addLingering(const PodVerdict& verdict, const std::string& problem, const PdbCheck& check) {
     const model::Pod& pod = *verdict.pod;
     PodReport& report = found_.lingering.emplace_back(verdict.report());
     if (!problem.empty()) {
       report.reason = problem;
+      report.obstacle = evictions_.obstacle(pod.uid, check);
       found_.failing.push_back(report);
     } else if (pod.deleteBy) {
       report.reason = view_.node().ready() ? "still terminating" : "still terminating, on a node that is not Ready";
+      report.obstacle = {Obstacle::Kind::Terminating};
     } else {
       report.reason = "not evicted yet";
     }

@@ -18,6 +18,9 @@ struct Pending {
   bool failed = false;
   /// The drain's record must first note that the pod is being asked.
   bool needsRecord = false;
+
+  /// Only a surge can fail.
+  Obstacle obstacle() const { return {failed ? Obstacle::Kind::Surge : Obstacle::Kind::None}; }
 };
 
 /// A step before an eviction says what it still waits for, or says nothing. It is asked only about a pod that the

@@ -65,8 +65,11 @@ struct PodVerdict {
   /// The reason, as the pod's own namespace may read it.
   std::string reasonForOwner() const;
 
+  /// What a filter's objection amounts to.
+  Obstacle obstacle() const;
+
   PodReport report() const {
-    return {pod->ns(), pod->name, action, reason, gracePeriod, occupies, {}, quotesNeighbour};
+    return {pod->ns(), pod->name, action, reason, gracePeriod, occupies, {}, quotesNeighbour, {}, obstacle()};
   }
 };
 

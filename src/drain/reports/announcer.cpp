@@ -18,6 +18,8 @@ constexpr model::Duration kNodeCountsGapPerTenant = std::chrono::milliseconds(30
 // Of one namespace on one node. A tenant can bind any number of pods to it.
 constexpr std::size_t kMostPodsTold = 110;
 
+constexpr std::string_view kReleasedState = "released";
+
 std::optional<Says> noticeOfTransition(const std::optional<model::Record>& from, const model::Record& to) {
   if (from && from->repair != to.repair && from->cordonedAt == to.cordonedAt && to.repair) return std::nullopt;
   const auto row = std::ranges::find_if(kTransitions, [&](const Transition& each) {
@@ -74,7 +76,8 @@ void Announcer::setReport(NodeProgress& progress, NodeReport report) {
   const Why before = progress.report.reason.why;
   // A node in a long line goes back and forth between limits with every drain ahead of it.
   const auto isLimit = [](Why each) { return isOfKind(each, {ReasonKind::CordonLimit, ReasonKind::DrainLimit}); };
-  const bool newHold = why != before && isHold(why) && why != Why::WriteFailed && !(isLimit(why) && isLimit(before));
+  const bool newHold = why != before && isHold(why) && why != Why::WriteFailed && why != Why::AskingAlertmanager &&
+                       !(isLimit(why) && isLimit(before));
   const auto say = [&](Says kind) { outbox_.notices.push_back({kind, report.name, report.policy, report.describe()}); };
   // Every node of a roll waits. That is news only where its own pods are the cause, or someone asked for this node.
   const bool awaitsTurn =
@@ -114,6 +117,7 @@ void Announcer::patchFailed(const model::NodePatch& patch) {
 void Announcer::patchApplied(const model::Node& before, const model::Node& after) {
   const NodeProgress& progress = *service_.progressOf(after.name);
   const auto say = [&](Says kind) -> Notice& { return tell(kind, before, after.record, progress.announcement); };
+  tellStateChange(before, after);
   if (!before.maintenance.historyError.empty() && after.maintenance.historyError.empty()) {
     tell(Says::HistoryDamaged, before, after.record,
          fmt::format("draino/history could not be read ({}), and starts afresh",
@@ -147,6 +151,24 @@ void Announcer::patchApplied(const model::Node& before, const model::Node& after
     say(Says::DrainIncomplete);
     tellPods(Says::DrainIncomplete, after,
              [](const PodVerdict& verdict) { return verdict.action != PodAction::Evict; });
+  }
+}
+
+void Announcer::tellStateChange(const model::Node& before, const model::Node& after) {
+  const auto standing = [](const std::optional<model::Record>& record) {
+    return record ? std::pair(model::toString(record->state), record->step) : std::pair(kReleasedState, std::string());
+  };
+  auto [state, step] = standing(after.record);
+  if (standing(before.record) == standing(after.record)) return;
+  outbox_.stateChanges.push_back({after.uid + '-' + after.resourceVersion, after.name,
+                                  (after.record ? after.record : before.record)->policy, std::string(state),
+                                  std::move(step), service_.progressOf(after.name)->announcement});
+}
+
+void Announcer::nodeGone(const model::Node& node) {
+  if (const model::Record* record = service_.cluster.ownRecord(node)) {
+    outbox_.stateChanges.push_back(
+        {node.uid + "-deleted", node.name, record->policy, "deleted", "", "its Node is gone"});
   }
 }
 

@@ -20,6 +20,7 @@ class Announcer {
   void setReason(const std::string& node, const Reason& reason);
   void patchFailed(const model::NodePatch& patch);
   void patchApplied(const model::Node& before, const model::Node& after);
+  void nodeGone(const model::Node& node);
   /// The reports of the tenants whose policies select the node may have changed.
   void touchTenants(const std::string& node);
 
@@ -34,6 +35,7 @@ class Announcer {
                std::string message);
   /// For each pod that occupies the node and that `concerns` picks.
   void tellPods(Notice::Kind kind, const model::Node& node, bool (*concerns)(const PodVerdict&));
+  void tellStateChange(const model::Node& before, const model::Node& after);
   void tellRepair(const model::Node& before, const model::Node& after);
   void tellSuccess(const model::Node& node, std::string message);
 

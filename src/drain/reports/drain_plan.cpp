@@ -24,6 +24,7 @@ DrainPlan planPods(const NodeView& view, const BoundPolicy& owner) {
   std::map<std::pair<std::string, std::string>, int> spent;
   for (PodVerdict& verdict : judgePods(view, owner)) {
     const model::Pod& pod = *verdict.pod;
+    Obstacle obstacle = verdict.obstacle();
     if (verdict.action == PodAction::Evict) {
       const PdbCheck check = view.pdbCheck(pod);
       const bool surges = surgesPastBudget(view, verdict, check);
@@ -34,6 +35,7 @@ DrainPlan planPods(const NodeView& view, const BoundPolicy& owner) {
         verdict.reason = "surge: its replacement starts first";
       } else if (!check.allows) {
         verdict.reason = check.refusal;
+        obstacle = check.obstacle();
       } else if (check.uncertain) {
         verdict.reason = "its namespace's PodDisruptionBudgets are too many or too large to try, and may refuse it";
       } else if (check.spends && ++spent[{pod.ns(), check.names[0]}] > check.openings) {
@@ -48,7 +50,7 @@ DrainPlan planPods(const NodeView& view, const BoundPolicy& owner) {
       }
       if (!pod.deleteBy) add(skippedSteps(view, verdict));
     }
-    plan.pods.push_back(verdict.report());
+    plan.pods.emplace_back(verdict.report()).obstacle = std::move(obstacle);
   }
   return plan;
 }

@@ -74,22 +74,29 @@ OwnedPods::List OwnedPods::of(const std::string& ns) const {
 
 OwnedPod describeForOwner(const NodeView& view, const PodVerdict& verdict) {
   const model::Pod& pod = *verdict.pod;
-  OwnedPod owned{pod.name, pod.node, verdict.action, verdict.reasonForOwner(), verdict.occupies};
+  OwnedPod owned{pod.name, pod.node, verdict.action, verdict.reasonForOwner(), verdict.occupies, verdict.obstacle()};
   if (verdict.action != PodAction::Evict) return owned;
   const bool begun = verdict.purpose != Purpose::Drain || isUnderway(view.state());
   if (std::optional<Pending> pending = begun ? pendingStep(view, verdict) : std::nullopt) {
-    return {pod.name, pod.node, PodAction::Wait, std::move(pending->reason), true};
+    return {pod.name, pod.node, PodAction::Wait, std::move(pending->reason), true, pending->obstacle()};
   }
-  if (pod.deleteBy)
-    return {pod.name, pod.node, PodAction::Evict, joined("it is terminating", skippedSteps(view, verdict)),
-            view.state() == model::NodeState::Blocked};
+  if (pod.deleteBy) {
+    owned.reason = joined("it is terminating", skippedSteps(view, verdict));
+    owned.blocking = view.state() == model::NodeState::Blocked;
+    if (owned.blocking) owned.obstacle = {Obstacle::Kind::Terminating};
+    return owned;
+  }
 
   const PdbCheck check = view.pdbCheck(pod);
   std::string problem;
   if (view.hasProgress() && !view.progress().evictions.budgetHasOpened(pod.uid, check)) {
     problem = view.progress().evictions.problem(pod.uid);
+    if (!problem.empty()) owned.obstacle = view.progress().evictions.obstacle(pod.uid, check);
   }
-  if (!check.allows && (begun || !steps::willSurge(view, verdict))) problem = check.refusal;
+  if (!check.allows && (begun || !steps::willSurge(view, verdict))) {
+    problem = check.refusal;
+    owned.obstacle = check.obstacle();
+  }
   owned.blocking = !problem.empty();
   if (problem.empty()) problem = begun ? "it is evicted in its turn" : foretell(view, verdict);
   owned.reason = joined(std::move(problem), skippedSteps(view, verdict));

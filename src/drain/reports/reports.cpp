@@ -27,20 +27,29 @@ std::size_t listNodes(const ServiceState& service, const std::string& policy, st
   return left;
 }
 
+bool hasRoll(const BoundPolicy& policy) {
+  return !policy.spec->roll.empty() && policy.acts() && policy.grant->nodes;
+}
+
+std::optional<RollReport> rollOf(const ServiceState& service, const BoundPolicy& policy) {
+  if (!hasRoll(policy)) return std::nullopt;
+  const std::string key = startKey(policy.id, rollWork(*policy.spec));
+  const Rolls::Start* start = service.rolls.find(key);
+  if (start == nullptr || !start->hasBegun()) return std::nullopt;
+  const std::size_t left = service.counters.count({Count::RollNodesLeft, key});
+  const std::size_t total = std::max(start->stored.total, left);
+  return RollReport{policy.spec->roll, total - left, total,
+                    service.counters.count({Count::PolicyHalts, policy.id}) > 0};
+}
+
 void addRoll(const ServiceState& service, const BoundPolicy& policy, PolicyReport& report, TenantReport& tenant) {
   if (const std::size_t nodes = service.counters.count({Count::StillOutdated, policy.id}); nodes > 0) {
     tenant.problems.push_back(
         fmt::format("{}: {} of the nodes are outdated after their turn, and get no other", policy.spec->name, nodes));
   }
-  if (policy.spec->roll.empty() || !policy.acts() || !policy.grant->nodes) return;
-  const std::string key = startKey(policy.id, rollWork(*policy.spec));
-  const Rolls::Start* start = service.rolls.find(key);
-  if (start == nullptr) {
+  report.roll = rollOf(service, policy);
+  if (hasRoll(policy) && service.rolls.find(startKey(policy.id, rollWork(*policy.spec))) == nullptr) {
     tenant.problems.push_back(policy.spec->name + ": the roll waits, as there are too many; remove some that are done");
-  } else if (start->hasBegun()) {
-    const std::size_t left = service.counters.count({Count::RollNodesLeft, key});
-    const std::size_t total = std::max(start->stored.total, left);
-    report.roll = {policy.spec->roll, total - left, total, service.counters.count({Count::PolicyHalts, policy.id}) > 0};
   }
 }
 
@@ -172,6 +181,18 @@ TenantReport tenantReport(const ServiceState& service, const Recycler& recycler,
   }
   listNodes(service, model::requestPolicyId(ns), tenant.requests);
   return tenant;
+}
+
+std::map<std::string, RollReport> rollReports(const ServiceState& service) {
+  std::map<std::string, RollReport> rolls;
+  std::vector<std::string> namespaces = service.cluster.policies().tenants();
+  namespaces.emplace_back();
+  for (const std::string& ns : namespaces) {
+    for (const auto& policy : service.cluster.policies().of(ns)) {
+      if (auto roll = rollOf(service, *policy)) rolls[policy->id] = std::move(*roll);
+    }
+  }
+  return rolls;
 }
 
 std::optional<NodeReport> nodeReport(const ServiceState& service, const std::string& node) {

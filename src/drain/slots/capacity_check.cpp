@@ -23,7 +23,8 @@ std::vector<PodReport> misfitPods(const capacity::Placement& placement) {
                     .name = placed.pod->name,
                     .action = PodAction::Evict,
                     .reason = capacity::describeCause(*placed.shortfall),
-                    .shortfall = placed.shortfall});
+                    .shortfall = placed.shortfall,
+                    .obstacle = {Obstacle::Kind::NoRoom}});
   }
   return pods;
 }

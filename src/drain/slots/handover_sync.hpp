@@ -7,7 +7,7 @@
 
 namespace draino::drain {
 
-/// Keeps the Lease's `draino/handover` in step with the drain starts, the breakers and the rolls.
+/// Keeps the Lease's `draino/handover` in step with the drain starts, the breakers, the rolls and the alerts.
 class HandoverSync {
  public:
   explicit HandoverSync(ServiceState& service) : service_(service) {}
@@ -17,6 +17,7 @@ class HandoverSync {
     service_.drainStarts.inherit(stored.lastDrainStarts, service_.cluster.now());
     for (const std::string& zone : stored.trippedZones) service_.breakers.inherit(zone);
     service_.rolls.inherit(stored.rolls);
+    tookOverAlerts_ = !stored.alerts.empty();
   }
 
   void saved(const model::Handover& stored) {
@@ -29,10 +30,12 @@ class HandoverSync {
   std::optional<model::Handover> takeUpdate() {
     std::set<std::string> zones = service_.breakers.trippedZones();
     const bool rollsChanged = service_.rolls.takeChanged();
-    if (!service_.drainStarts.takeChanged() && !rollsChanged && zones == published_.trippedZones) return std::nullopt;
+    const bool alertsChanged = service_.alerts.takeChanged() || std::exchange(tookOverAlerts_, false);
+    if (!service_.drainStarts.takeChanged() && !rollsChanged && !alertsChanged && zones == published_.trippedZones)
+      return std::nullopt;
     const ClusterState& cluster = service_.cluster;
     model::Handover current{service_.drainStarts.toStore(cluster.policies(), cluster.now()), std::move(zones),
-                            service_.rolls.toStore()};
+                            service_.rolls.toStore(), service_.alerts.toStore()};
     if (current != published_) return published_ = std::move(current);
     if (current == saved_) saved(current);
     return std::nullopt;
@@ -42,6 +45,8 @@ class HandoverSync {
   ServiceState& service_;
   model::Handover published_;
   model::Handover saved_;
+  /// The last leader's answers are out of date.
+  bool tookOverAlerts_ = false;
 };
 
 }  // namespace draino::drain

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "draino/drain/obstacle.hpp"
 #include "draino/model/objects.hpp"
 #include "draino/model/pod.hpp"
 #include "state/label_index.hpp"
@@ -34,6 +35,8 @@ struct PdbCheck {
   bool closed = false;
   /// A budget selects the pod by `pod-template-hash`.
   bool byHash = false;
+
+  Obstacle obstacle() const { return {Obstacle::Kind::Budget, names.empty() ? "" : names.front()}; }
 };
 
 /// Whether the budget wants every pod healthy, and so can never let this one go.

@@ -1,5 +1,6 @@
 """The chart, installed with Helm, and the service run as its Deployment would run it."""
 
+import base64
 import json
 import tempfile
 from collections.abc import Sequence
@@ -74,8 +75,38 @@ class Installation:
         }
         arguments = [f"--kubeconfig={self.kubeconfig}", *extra_arguments, *self.arguments]
         home = Path(tempfile.mkdtemp(prefix=f"{pod_name}-", dir=self.cluster.directory))
+        for path in self.mount_volumes(home):
+            arguments = [argument.replace(f"={path}/", f"={home}{path}/") for argument in arguments]
+            environment = {name: value.replace(path, f"{home}{path}") for name, value in environment.items()}
         self.replicas.append(Replica(arguments, environment, home))
         return self.replicas[-1]
+
+    def mount_volumes(self, home: Path) -> list[str]:
+        """Writes the pod's Secrets and ConfigMaps under `home`, as they are now. Returns their mount paths."""
+        volumes = {volume["name"]: volume for volume in self._pod_spec.get("volumes", [])}
+        mounts = self._pod_spec["containers"][0].get("volumeMounts", [])
+        for mount in mounts:
+            volume = volumes[mount["name"]]
+            if source := volume.get("secret"):
+                stored = self.cluster.api.get("Secret", source["secretName"], self.namespace)["data"]
+                data = {key: base64.b64decode(value) for key, value in stored.items()}
+            else:
+                source = volume["configMap"]
+                stored = self.cluster.api.get("ConfigMap", source["name"], self.namespace)["data"]
+                data = {key: value.encode() for key, value in stored.items()}
+            directory = home / mount["mountPath"].lstrip("/")
+            directory.mkdir(parents=True, exist_ok=True)
+            for item in source["items"]:
+                (directory / item["path"]).write_bytes(data[item["key"]])
+        return [mount["mountPath"] for mount in mounts]
+
+    def follow_deployment(self) -> None:
+        """Replaces the last replica if someone else has changed the Deployment, as a rollout would."""
+        before = self._pod_spec
+        self._read_deployment()
+        if self._pod_spec != before:
+            self.replicas[-1].terminate()
+            self.start_leader()
 
     def start_leader(self, extra_arguments: Sequence[str] = (), pod_name: str = "") -> Replica:
         """Starts a replica, and waits until it leads with synced caches."""
@@ -123,5 +154,8 @@ class Installation:
 
     def _deploy(self, command: str, values: Json, *flags: str) -> None:
         self.helm(command, self.name, str(CHART), "--values=-", *flags, stdin=json.dumps({**_UNSCHEDULABLE, **values}))
+        self._read_deployment()
+
+    def _read_deployment(self) -> None:
         (deployment,) = self.cluster.api.items("Deployment", self.namespace, f"app.kubernetes.io/instance={self.name}")
         self._pod_spec: Json = deployment["spec"]["template"]["spec"]

@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "draino/drain/obstacle.hpp"
 #include "draino/drain/reason.hpp"
 #include "draino/drain/state_machine.hpp"
 
@@ -63,6 +64,12 @@ TEST_CASE("an event leads from a state to one other, and a change of state has o
 TEST_CASE("the safety page explains every reason") {
   for (const ReasonInfo& reason : kReasons) {
     checkPageHas("safety.md", fmt::format("| `{}` | {} | {} |\n", reason.word, reason.meaning, reason.advice));
+  }
+}
+
+TEST_CASE("the safety page explains every obstacle") {
+  for (const ObstacleInfo& each : kObstacles) {
+    checkPageHas("safety.md", fmt::format("| `{}` | {} | {} |\n", each.word, each.meaning, each.advice));
   }
 }
 

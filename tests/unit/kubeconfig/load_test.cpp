@@ -193,9 +193,9 @@ TEST_CASE_FIXTURE(Machine, "the files of a client certificate are noted, to be r
   files.write("me.crt", "CERTIFICATE");
   files.write("me.key", "KEY");
   const PemFiles noted = loaded().pemFiles;
-  CHECK(rereadPem(noted.clientCertificate) == "CERTIFICATE");
-  CHECK(rereadPem(noted.clientKey) == "KEY");
-  CHECK(!rereadPem(noted.certificateAuthority));
+  CHECK(rereadText(noted.clientCertificate) == "CERTIFICATE");
+  CHECK(rereadText(noted.clientKey) == "KEY");
+  CHECK(!rereadText(noted.certificateAuthority));
 }
 
 TEST_CASE_FIXTURE(Machine, "the flag beats KUBECONFIG, which beats the home directory, which beats the pod") {

@@ -17,6 +17,29 @@ void checkVersions(std::string model::NodeInfo::*field, bool expected, Cases cas
   }
 }
 
+TEST_CASE("holdOnAlerts takes matchers as Alertmanager does, and refuses those that could never match") {
+  const std::string prefix = kSelector + "roll: r1\nholdOnAlerts: ";
+  const std::string both = R"("holdOnAlerts": ["a=\"b\"","c!~\"d|e\""])";
+  checkRead(prefix, {{R"(['a="b"', 'c!~"d|e"'])", both},
+                     {"[a=b, c!~d|e]", both},
+                     {R"(a = "b", c !~ "d|e",)", both},
+                     {R"('{a="b",c!~"d|e"}')", both},
+                     {R"({a="b", c!~"d|e"})", both},
+                     {R"('a="x, \"y\" \d"')", R"(["a=\"x, \\\"y\\\" \\\\d\""])"},
+                     {R"(a="")", R"(["a=\"\""])"}});
+  checkRefused(prefix, {{"critical", "is not a matcher"},
+                        {"{severity: critical}", "found a map"},
+                        {R"('a="b')", "closing quote"},
+                        {R"("a='b'")", "plain double quotes"},
+                        {"a==b", "plain double quotes"},
+                        {"'a=\u201cb\u201d'", "plain double quotes"},
+                        {R"(a="b" c="d")", "expected a comma"},
+                        {R"(a=~"(")", "holdOnAlerts"},
+                        {"[a=b, a=c]", R"(write a=~"b|c")"},
+                        {"a=" + repeated("x", 300), "up to 256 bytes"},
+                        {repeated("a!=b,", 17), "over 16 matchers"}});
+}
+
 TEST_CASE("versions compare as people expect") {
   checkVersions(&model::NodeInfo::kubeletVersion, true,
                 {{"v1.31.4-eks-aeac579", "<1.31.10"},

@@ -1,0 +1,20 @@
+# draino_embed(HEADER NAME FILE...): writes a header whose array NAME holds each file's name and bytes. CMake runs again
+# when one changes, so the header exists before any build, as clang-tidy needs.
+function(draino_embed header name)
+  set(entries "")
+  foreach(path IN LISTS ARGN)
+    file(READ "${path}" hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    file(SIZE "${path}" size)
+    cmake_path(GET path FILENAME file)
+    string(APPEND entries "    {\"${file}\", {\"${escaped}\", ${size}}},\n")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  file(CONFIGURE OUTPUT "${header}" @ONLY CONTENT "#pragma once
+#include <array>
+#include <string_view>
+#include <utility>
+inline constexpr auto ${name} = std::to_array<std::pair<std::string_view, std::string_view>>({
+${entries}});
+")
+endfunction()

@@ -1,0 +1,107 @@
+// The nodes' past cordons and those that still stand, on one axis of time and as a list.
+
+import { byId, element, update } from "./dom.js";
+import { lookOf, nodeLink, notes, placeholder, sign, stateText, table } from "./parts.js";
+
+const MOST_ROWS = 200;
+
+/** @typedef {{node: string, from: number, to: number, look: string, label: string}} Span */
+
+/** @param {string | number} time */
+export function localTime(time) {
+  return new Date(time).toLocaleString(undefined, {
+    month: "short",
+    day: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+  });
+}
+
+/** @param {PastCordon} past */
+export function endingOf(past) {
+  const details = past.step ? [...past.actions, past.step] : past.actions;
+  return details.length > 0 ? `${past.ended} (${details.join(", ")})` : past.ended;
+}
+
+/**
+ * @param {CordonHistory} history
+ * @param {NodeStatus[]} taken
+ * @returns {Span[]}
+ */
+function spansOf(history, taken) {
+  const standing = taken.map((node) => ({
+    node: node.name,
+    from: Date.parse(node.cordonedAt ?? ""),
+    to: Date.now(),
+    look: lookOf(node),
+    label: `${stateText(node)} now`,
+  }));
+  const ended = history.nodes.flatMap(({ name, cordons }) =>
+    cordons.map((past) => ({
+      node: name,
+      from: Date.parse(past.cordonedAt),
+      to: Date.parse(past.endedAt),
+      look: past.planned ? "drained" : "not-ready",
+      label: `${past.reason}: ${endingOf(past)}`,
+    })),
+  );
+  return [...standing, ...ended];
+}
+
+/** @param {Span[]} spans */
+function chart(spans) {
+  const first = Math.min(...spans.map((span) => span.from));
+  const last = Math.max(first + 60_000, ...spans.map((span) => span.to));
+  /** @type {Map<string, HTMLElement>} */
+  const tracks = new Map();
+  for (const span of spans) {
+    const mark = sign(span.look);
+    mark.title = `${localTime(span.from)}: ${span.label}`;
+    mark.style.left = `${(100 * (span.from - first)) / (last - first)}%`;
+    mark.style.width = `${(100 * (span.to - span.from)) / (last - first)}%`;
+    if (!tracks.has(span.node)) tracks.set(span.node, element("div", { class: "track" }));
+    tracks.get(span.node)?.append(mark);
+  }
+  const ends = [first, last].map((time) => element("span", {}, localTime(time)));
+  const lanes = [...tracks].map(([node, track]) => element("div", { class: "lane" }, nodeLink(node), track));
+  return [
+    element("p", { class: "state quiet" }, sign("drained"), "planned", sign("not-ready"), "for a fault"),
+    element("div", { class: "axis quiet" }, element("p", {}, ...ends)),
+    element("div", { class: "lanes" }, ...lanes),
+  ];
+}
+
+/** @param {CordonHistory} history */
+function list(history) {
+  const cordons = history.nodes.flatMap(({ name, cordons }) => cordons.map((past) => ({ name, past })));
+  cordons.sort((a, b) => b.past.cordonedAt.localeCompare(a.past.cordonedAt));
+  const rows = cordons
+    .slice(0, MOST_ROWS)
+    .map(({ name, past }) => [
+      nodeLink(name),
+      localTime(past.cordonedAt),
+      past.duration,
+      String(past.podsMoved),
+      endingOf(past),
+      past.policy,
+      past.reason,
+    ]);
+  return rows.length > 0 && table(["Node", "Cordoned", "For", "Pods", "Ended", "Policy", "Reason"], rows);
+}
+
+/**
+ * @param {View} view
+ * @param {Loaded<CordonHistory>} history
+ */
+export function showTimeline(view, history) {
+  const taken = view.nodes.filter((node) => node.cordonedAt).slice(0, MOST_ROWS);
+  const minute = Math.floor(Date.now() / 60_000);
+  update(byId("timeline"), [history, taken, minute], () => {
+    const heading = element("h2", {}, "Cordons");
+    if (!history.data) return [heading, placeholder(history)];
+    const spans = spansOf(history.data, taken);
+    if (spans.length === 0) return [heading, element("p", { class: "quiet" }, "No node has been cordoned yet.")];
+    return [heading, ...chart(spans), list(history.data), ...notes(history.data.notes ?? [])];
+  });
+}

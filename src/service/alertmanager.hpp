@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "draino/drain/alerts.hpp"
+#include "draino/model/record.hpp"
+#include "web_client.hpp"
+
+namespace draino::service {
+
+/// Puts the core's queries to Alertmanager, again and again, from a thread of its own. Alertmanager does the matching,
+/// so one tenant's flood of alerts swells no reply to another. Namespaces take turns.
+class AlertPoller {
+ public:
+  /// Both are called on that thread.
+  struct Core {
+    std::function<std::vector<drain::AlertQuery>()> queries;
+    std::function<void(drain::AlertQuery, model::AlertAnswer)> answered;
+  };
+
+  /// With no `alertmanager`, every answer says that there is none.
+  AlertPoller(std::optional<WebClient> alertmanager, Core core);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void work(const std::stop_token& stop);
+  /// For each namespace, the query that has waited longest, if that is due.
+  std::vector<drain::AlertQuery> nextRound();
+  model::AlertAnswer ask(const drain::AlertQuery& query);
+
+  std::optional<WebClient> alertmanager_;
+  Core core_;
+  /// By policy.
+  std::map<std::string, Clock::time_point> askedAt_;
+  /// Last, so that it is stopped before what it uses goes.
+  std::jthread thread_;
+};
+
+}  // namespace draino::service

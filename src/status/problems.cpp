@@ -1,0 +1,151 @@
+#include "draino/status/problems.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "draino/model/selector.hpp"
+
+namespace draino::status {
+namespace {
+
+using drain::Why;
+
+/// A reason that neither time nor the service ends.
+struct NeedsPerson {
+  Why why;
+  /// No tenant can mend it.
+  bool forPlatform = false;
+  /// With the fields {node} and {ns}.
+  std::string_view command;
+};
+
+constexpr std::string_view kDescribeNode = "kubectl describe node {node}";
+constexpr std::string_view kRelease = "drainoctl release {node}";
+
+constexpr auto kNeedsPerson = std::to_array<NeedsPerson>({
+    {Why::Blocked},
+    {Why::Incomplete},
+    {Why::PodsStay},
+    {Why::Capacity},
+    {Why::RepairFailed, false, kRelease},
+    {Why::Quarantined, false, kRelease},
+    {Why::Overridden, false, "kubectl annotate node {node} draino/drain-retry=true"},
+    {Why::NotReady, false, kDescribeNode},
+    {Why::OutdatedReplacement, false, kDescribeNode},
+    {Why::ActionRefused},
+    {Why::Alerts},
+    {Why::PolicyCordons},
+    {Why::Paused, true, "kubectl annotate namespace {ns} draino/paused-"},
+    {Why::NamespaceCordons, true},
+    {Why::ClusterCordons, true},
+    {Why::ControlPlane, true},
+    {Why::Breaker, true},
+    {Why::NoAlertmanager, true},
+    {Why::WriteFailed, true},
+    {Why::DamagedRecord, true, "kubectl annotate node {node} draino/record- draino.planet.com/conditions-"},
+    {Why::DamagedRequest, true, "kubectl annotate node {node} draino/request-"},
+    {Why::DamagedDone, true, "kubectl annotate node {node} draino/done-"},
+});
+
+/// A tenant's status and a snapshot can hold any text where a name should be.
+std::string_view asShellWord(std::string_view name) {
+  return model::isDnsSubdomain(name) ? name : "NAME";
+}
+
+/// Null if the node needs nobody.
+const NeedsPerson* needOf(const Node& node) {
+  const auto* found =
+      std::ranges::find(kNeedsPerson, node.why, [](const NeedsPerson& each) { return toString(each.why); });
+  if (found != kNeedsPerson.end()) {
+    // Planned work gives its cordons back.
+    return node.planned && drain::isOfKind(found->why, {drain::ReasonKind::CordonLimit}) ? nullptr : found;
+  }
+  const bool triesAgain =
+      node.state == "draining" && node.record && node.record->timesBlocked > 0 && !node.blocking.empty();
+  return node.state == "blocked" || triesAgain ? std::ranges::find(kNeedsPerson, Why::Blocked, &NeedsPerson::why)
+                                               : nullptr;
+}
+
+bool isAboutPods(Why why) {
+  return why == Why::Blocked || why == Why::Incomplete || why == Why::PodsStay || why == Why::Capacity;
+}
+
+Problem problemOfPod(const BlockingPod& pod) {
+  const drain::ObstacleInfo& info = *drain::infoOf(pod.obstacle.kind);
+  return {.kind = std::string(info.word),
+          .meaning = std::string(info.meaning),
+          .owner = pod.ns,
+          .detail = fmt::format("{}/{}: {}", pod.ns, pod.name, pod.reason),
+          .advice = std::string(info.advice),
+          .command = fmt::format(fmt::runtime(info.command), fmt::arg("ns", asShellWord(pod.ns)),
+                                 fmt::arg("pod", asShellWord(pod.name)),
+                                 fmt::arg("budget", asShellWord(pod.obstacle.budget)))};
+}
+
+Problem problemOfNode(const View& view, const Node& node, const NeedsPerson& need) {
+  const drain::ReasonInfo& info = drain::infoOf(need.why);
+  const std::string_view tenant = drain::tenantOf(node.policy);
+  const std::string_view paused = view.cluster && view.cluster->paused ? drain::tenantOf(view.cluster->lease) : tenant;
+  return {.kind = std::string(info.word),
+          .meaning = std::string(info.meaning),
+          .owner = std::string(need.forPlatform || node.otherPods > 0 ? "" : tenant),
+          .detail = node.reason,
+          .advice = std::string(info.advice),
+          .command = fmt::format(fmt::runtime(need.command), fmt::arg("node", asShellWord(node.name)),
+                                 fmt::arg("ns", asShellWord(paused)))};
+}
+
+std::vector<Problem> problemsOn(const View& view, const Node& node) {
+  std::vector<Problem> problems;
+  const NeedsPerson* need = needOf(node);
+  const bool aboutPods = need != nullptr && isAboutPods(need->why);
+  // A tenant is not told how another's drain stands, only that its pods are in the way.
+  if (aboutPods || node.state == "unlisted")
+    std::ranges::transform(node.blocking, std::back_inserter(problems), problemOfPod);
+  if (need != nullptr && problems.empty()) problems.push_back(problemOfNode(view, node, *need));
+  return problems;
+}
+
+void addRejections(const View& view, std::vector<Problem>& problems) {
+  for (const Tenant& tenant : view.tenants) {
+    if (tenant.errors.empty()) continue;
+    problems.push_back({"rejected", "The policy has an error", tenant.ns, tenant.errors.front(), "Mend the text",
+                        tenant.ns.empty() ? ""
+                                          : fmt::format("kubectl -n {} edit configmap {}", asShellWord(tenant.ns),
+                                                        asShellWord(view.configName))});
+  }
+}
+
+}  // namespace
+
+bool isStuck(const View& view, const Node& node) {
+  const bool inService = node.state == "held" || node.state == "pending";
+  return (!inService || !node.blocking.empty()) && !problemsOn(view, node).empty();
+}
+
+std::vector<Problem> problemsOf(const View& view) {
+  std::vector<Problem> problems;
+  if (view.cluster && view.cluster->leader.empty()) {
+    problems.push_back({"no-leader", "The service is not running", "",
+                        "no replica holds the Lease " + view.cluster->lease, "Look at its pods",
+                        fmt::format("kubectl -n {} get pods", asShellWord(drain::tenantOf(view.cluster->lease)))});
+  }
+  std::vector<const Node*> nodes;
+  for (const Node& node : view.nodes) nodes.push_back(&node);
+  std::ranges::stable_partition(nodes, [](const Node* node) { return node->state != "held"; });
+  std::map<std::pair<std::string, std::string>, std::size_t> places;
+  for (const Node* node : nodes) {
+    for (Problem& problem : problemsOn(view, *node)) {
+      const auto [place, isNew] = places.try_emplace({problem.kind, problem.owner}, problems.size());
+      if (isNew) problems.push_back(std::move(problem));
+      std::vector<std::string>& names = problems[place->second].nodes;
+      if (names.empty() || names.back() != node->name) names.push_back(node->name);
+    }
+  }
+  addRejections(view, problems);
+  return problems;
+}
+
+}  // namespace draino::status

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "draino/model/selector.hpp"
 
@@ -111,10 +112,12 @@ std::vector<Problem> problemsOn(const View& view, const Node& node) {
 void addRejections(const View& view, std::vector<Problem>& problems) {
   for (const Tenant& tenant : view.tenants) {
     if (tenant.errors.empty()) continue;
-    problems.push_back({"rejected", "The policy has an error", tenant.ns, tenant.errors.front(), "Mend the text",
-                        tenant.ns.empty() ? ""
-                                          : fmt::format("kubectl -n {} edit configmap {}", asShellWord(tenant.ns),
-                                                        asShellWord(view.configName))});
+    const auto shown = std::span(tenant.errors).first(std::min<std::size_t>(tenant.errors.size(), 3));
+    problems.push_back(
+        {"rejected", "The policy has an error", tenant.ns, fmt::format("{}", fmt::join(shown, ". ")), "Mend the text",
+         tenant.ns.empty()
+             ? ""
+             : fmt::format("kubectl -n {} edit configmap {}", asShellWord(tenant.ns), asShellWord(view.configName))});
   }
 }
 

@@ -122,6 +122,8 @@ function onNavigation(event) {
   const { node } = currentRoute();
   if (node && !byId("node").contains(document.activeElement)) opener = document.activeElement;
   draw();
+  // The panel takes width from the cells, which then move.
+  if (node !== before && opener?.matches(".cell")) opener.scrollIntoView({ block: "nearest" });
   if (node !== before && node) byId("node").focus();
   if (node !== before && !node && opener instanceof HTMLElement) opener.focus();
   refreshAndDraw();

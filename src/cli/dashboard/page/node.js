@@ -18,6 +18,7 @@ function facts(node) {
     [
       "Moved",
       node.progress &&
+        node.progress.total > 0 &&
         element(
           "div",
           {},

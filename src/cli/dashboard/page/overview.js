@@ -58,7 +58,7 @@ function limitRow([name, { used, limit }]) {
   return element(
     "li",
     {},
-    line(name, quiet(`${used} of ${limit}${full ? ", full" : ""}`)),
+    line(element("span", {}, name), quiet(`${used} of ${limit.toLocaleString("en")}${full ? ", full" : ""}`)),
     meter(used, limit, full ? "cordoned" : "other"),
   );
 }
@@ -81,7 +81,8 @@ function rollRow({ policy, roll }) {
 
 /** @param {NodeStatus} node */
 function drainRow(node) {
-  const { progress, cordonedAt } = node;
+  const { cordonedAt } = node;
+  const progress = node.progress?.total ? node.progress : null;
   const moved = progress ? `${progress.moved} of ${counted(progress.total, "pod")} moved` : "";
   return element(
     "li",

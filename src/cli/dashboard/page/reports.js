@@ -7,7 +7,7 @@ const MOST_FINDINGS = 200;
 
 /** @param {Limit | null} limit */
 function limitText(limit) {
-  return limit && `${limit.used} of ${limit.limit}`;
+  return limit && `${limit.used} of ${limit.limit.toLocaleString("en")}`;
 }
 
 /** @param {Tenant} tenant */
@@ -16,7 +16,7 @@ function rowsOf(tenant) {
     ...tenant.errors.map((text) => element("p", { class: "bad" }, `Error: ${text}`)),
     ...tenant.warnings.map((text) => element("p", {}, `Warning: ${text}`)),
   ];
-  const verdict = element("div", {}, tenant.accepted ? "accepted" : "rejected", ...remarks);
+  const verdict = element("span", {}, tenant.accepted ? "accepted" : "rejected", ...remarks);
   if (tenant.policies.length === 0) return [[tenant.namespace, null, null, null, null, verdict]];
   return tenant.policies.map(({ policy, selectedNodes, cordons, drains, roll }, at) => [
     policy,

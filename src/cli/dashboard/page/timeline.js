@@ -1,11 +1,11 @@
 // The nodes' past cordons and those that still stand, on one axis of time and as a list.
 
 import { byId, element, update } from "./dom.js";
-import { lookOf, nodeLink, notes, placeholder, sign, stateText, table } from "./parts.js";
+import { LOOKS, lookOf, nodeLink, notes, placeholder, sign, stateText, table } from "./parts.js";
 
 const MOST_ROWS = 200;
 
-/** @typedef {{node: string, from: number, to: number, look: string, label: string}} Span */
+/** @typedef {{node: string, from: number, to: number, look: string, meaning: string, label: string}} Span */
 
 /** @param {string | number} time */
 export function localTime(time) {
@@ -35,6 +35,7 @@ function spansOf(history, taken) {
     from: Date.parse(node.cordonedAt ?? ""),
     to: Date.now(),
     look: lookOf(node),
+    meaning: `${LOOKS[lookOf(node)].label} now`,
     label: `${stateText(node)} now`,
   }));
   const ended = history.nodes.flatMap(({ name, cordons }) =>
@@ -42,7 +43,8 @@ function spansOf(history, taken) {
       node: name,
       from: Date.parse(past.cordonedAt),
       to: Date.parse(past.endedAt),
-      look: past.planned ? "drained" : "not-ready",
+      look: past.planned ? "other" : "not-ready",
+      meaning: past.planned ? "planned, and over" : "a fault, and over",
       label: `${past.reason}: ${endingOf(past)}`,
     })),
   );
@@ -51,8 +53,8 @@ function spansOf(history, taken) {
 
 /** @param {Span[]} spans */
 function chart(spans) {
-  const first = Math.min(...spans.map((span) => span.from));
-  const last = Math.max(first + 60_000, ...spans.map((span) => span.to));
+  const last = Math.max(...spans.map((span) => span.to));
+  const first = Math.min(last - 60_000, ...spans.map((span) => span.from));
   /** @type {Map<string, HTMLElement>} */
   const tracks = new Map();
   for (const span of spans) {
@@ -63,10 +65,15 @@ function chart(spans) {
     if (!tracks.has(span.node)) tracks.set(span.node, element("div", { class: "track" }));
     tracks.get(span.node)?.append(mark);
   }
+  const key = new Map(spans.map((span) => [span.look, span.meaning]));
   const ends = [first, last].map((time) => element("span", {}, localTime(time)));
   const lanes = [...tracks].map(([node, track]) => element("div", { class: "lane" }, nodeLink(node), track));
   return [
-    element("p", { class: "state quiet" }, sign("drained"), "planned", sign("not-ready"), "for a fault"),
+    element(
+      "p",
+      { class: "key quiet" },
+      ...[...key].map(([look, meaning]) => element("span", { class: "state" }, sign(look), meaning)),
+    ),
     element("div", { class: "axis quiet" }, element("p", {}, ...ends)),
     element("div", { class: "lanes" }, ...lanes),
   ];

@@ -73,15 +73,17 @@ void printTenants(const std::vector<status::Tenant>& tenants, const Console& con
   table.empty() ? void(console.out << "No policy is in force.\n") : table.print(console);
 }
 
-void printRolls(const std::vector<status::Tenant>& tenants, const Console& console) {
+void printRolls(const status::View& view, const Console& console) {
   Table table({"POLICY", "ROLL", "DONE", "STATE"});
-  for (const status::Tenant& tenant : tenants) {
+  for (const status::Tenant& tenant : view.tenants) {
     for (const status::Policy& policy : tenant.policies) {
       if (!policy.roll) continue;
       const auto& [name, done, total, halted] = *policy.roll;
       const double share = done >= total ? 1 : static_cast<double>(done) / static_cast<double>(total);
+      const std::string hold = view.holdOf(policy);
+      const std::string going = hold.empty() ? "under way" : "held: " + hold;
       table.add({policy.id, name, fmt::format("{} {} of {}", bar(share, share), done, total),
-                 halted ? "halted" : (done >= total ? "complete" : "under way")});
+                 halted ? "halted" : (done >= total ? "complete" : going)});
       if (halted) table.paint(3, style::kRed);
     }
   }
@@ -182,7 +184,7 @@ void printRemedies(const status::View& view, const Console& console) {
 void printOverview(const status::View& view, const DrainSizes& sizes, const Console& console) {
   if (view.cluster) printCluster(*view.cluster, console);
   printTenants(view.tenants, console);
-  printRolls(view.tenants, console);
+  printRolls(view, console);
   console.out << '\n';
   printNodeTable(view, sizes, console);
   printOwnedPods(view, console);

@@ -185,7 +185,9 @@ std::vector<std::string> caveatsOf(const Forecast& forecast) {
     return node.report.planned && node.report.reason.why != Why::Alerts;
   };
   if (std::ranges::any_of(forecast.tenants, hasMatchers) && std::ranges::any_of(forecast.nodes, awaitsTurn)) {
-    caveats.emplace_back("holdOnAlerts counts here only once the service has asked Alertmanager about it");
+    caveats.emplace_back(
+        "holdOnAlerts counts here only once the service has asked Alertmanager about it. "
+        "Without --alertmanager-url, the service holds all of this work");
   }
   if (std::ranges::any_of(forecast.nodes,
                           [](const NodeForecast& node) { return node.report.reason.why == Why::DryRun; })) {

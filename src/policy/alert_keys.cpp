@@ -66,6 +66,7 @@ model::Result<Matcher> takeMatcher(std::string_view& text) {
     return model::Error{model::quote(text) + " is not a matcher: a label, then =, !=, =~ or !~, then a value"};
   }
   text = model::trim(rest.substr(matcher.op.size()));
+  if (matcher.op == "=" && text.starts_with('=')) return model::Error{"write = where there is =="};
   auto value = takeMatcherValue(text);
   if (!value) return value.error();
   if (model::printable(*value, kLongestMatcherValue) != *value) {
@@ -77,6 +78,17 @@ model::Result<Matcher> takeMatcher(std::string_view& text) {
   if (!text.empty() && !text.starts_with(',')) return model::Error{"expected a comma before " + model::quote(text)};
   text = model::trim(text.substr(text.empty() ? 0 : 1));
   return matcher;
+}
+
+/// A matcher that no alert meets turns the hold off, and nothing else would tell.
+void warnOfSlips(Reader& reader, std::size_t offset, const Matcher& matcher) {
+  if (matcher.op != "=") return;
+  if (matcher.value.empty()) {
+    reader.warning(offset, matcher.text() + " matches only alerts that lack that label", "give it a value");
+  } else if (matcher.value.find_first_of("|*") != std::string::npos) {
+    reader.warning(offset, matcher.text() + " matches only that very text",
+                   "for a pattern, write " + Matcher{matcher.name, "=~", matcher.value}.text());
+  }
 }
 
 std::optional<model::Error> addMatchers(Reader& reader, std::string_view text, std::vector<Matcher>& matchers) {
@@ -107,7 +119,9 @@ std::optional<model::Error> addMatchers(Reader& reader, std::string_view text, s
 void readHoldOnAlerts(Reader& reader, const yaml::Node& node, Policy& policy) {
   std::vector<Matcher> matchers;
   const auto add = [&](const yaml::Node& item, std::string_view text) {
+    const std::size_t first = matchers.size();
     if (const auto fault = addMatchers(reader, text, matchers)) reader.error(item.offset, fault->message);
+    for (std::size_t each = first; each < matchers.size(); ++each) warnOfSlips(reader, item.offset, matchers[each]);
   };
   for (const yaml::Node& item : reader.items(node)) {
     // To YAML, an unquoted {severity="critical"} is a map of keys with no values.

@@ -30,7 +30,8 @@ View buildFromStored(Tenant tenant, const Scope& scope) {
   for (const drain::OwnedPod& pod : tenant.pods.value_or(std::vector<drain::OwnedPod>())) {
     if ((scope.healthyNodes || !scope.node.empty()) && !isListed(pod.node)) {
       view.nodes.push_back(
-          {pod.node, "unlisted", "", fmt::format("someone else has taken it, and it holds pods of {}", tenant.ns)});
+          {pod.node, "unlisted", "",
+           fmt::format("the platform or another team has cordoned it, and it holds pods of {}", tenant.ns)});
     }
     for (Node& node : view.nodes) {
       if (pod.obstacle && node.name == pod.node)
@@ -38,8 +39,10 @@ View buildFromStored(Tenant tenant, const Scope& scope) {
     }
   }
   if (!scope.node.empty() && view.nodes.empty()) {
-    view.nodes.push_back({scope.node, "unlisted", "",
-                          fmt::format("no policy of {} fires on it, or it is outside the grant", tenant.ns)});
+    view.nodes.push_back(
+        {scope.node, "unlisted", "",
+         fmt::format("no policy of {} fires on it, or it is outside the grant, or the change is seconds old",
+                     tenant.ns)});
   }
   view.tenants.push_back(std::move(tenant));
   return view;

@@ -34,7 +34,8 @@ Node nodeForTenant(const std::string& ns, const std::string& policy, const drain
           .otherPods = static_cast<std::size_t>(others),
           .step = model::printable(node.step, 64),
           .why = std::string(toString(node.reason.why)),
-          .planned = node.planned};
+          .planned = node.planned,
+          .retrying = node.retrying};
 }
 
 Policy policyForTenant(const std::string& ns, const drain::PolicyReport& report) {

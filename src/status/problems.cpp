@@ -63,8 +63,8 @@ const NeedsPerson* needOf(const Node& node) {
     // Planned work gives its cordons back.
     return node.planned && drain::isOfKind(found->why, {drain::ReasonKind::CordonLimit}) ? nullptr : found;
   }
-  const bool triesAgain =
-      node.state == "draining" && node.record && node.record->timesBlocked > 0 && !node.blocking.empty();
+  const bool wasBlocked = node.retrying || (node.record && node.record->timesBlocked > 0);
+  const bool triesAgain = node.state == "draining" && wasBlocked && !node.blocking.empty();
   return node.state == "blocked" || triesAgain ? std::ranges::find(kNeedsPerson, Why::Blocked, &NeedsPerson::why)
                                                : nullptr;
 }

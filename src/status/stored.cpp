@@ -22,6 +22,7 @@ void writeNode(kube::JsonWriter& json, const Node& node) {
   if (!node.step.empty()) json.field("step", node.step);
   if (!node.why.empty()) json.field("why", node.why);
   if (node.planned) json.field("planned", true);
+  if (node.retrying) json.field("retrying", true);
   json.endObject();
 }
 
@@ -30,6 +31,7 @@ Node readNode(const kube::Json& json, const std::string& policy) {
   node.step = json["step"].text();
   node.why = json["why"].text();
   node.planned = json["planned"].flag();
+  node.retrying = json["retrying"].flag();
   // A release from before `otherPods` stored only these words, which mean at least one.
   if (node.otherPods == 0 && node.reason.ends_with(" of other namespaces")) node.otherPods = 1;
   return node;

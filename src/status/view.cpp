@@ -17,4 +17,14 @@ std::vector<std::string> Tenant::allWarnings() const {
   return all;
 }
 
+std::string View::holdOf(const Policy& policy) const {
+  const Node* first = nullptr;
+  for (const Node& node : nodes) {
+    if (!node.planned || node.policy != policy.id) continue;
+    if (node.state != "held") return {};
+    if (first == nullptr) first = &node;
+  }
+  return first == nullptr ? "" : first->reason;
+}
+
 }  // namespace draino::status

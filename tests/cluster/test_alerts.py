@@ -60,6 +60,7 @@ class AlertTest(MaintenanceTest):
             self.edit(team, **ROLL, holdOnAlerts=CRITICAL)
         self.wait_for_roll(free, done=1)
         self.wait_for_reason(held, nodes[0], 'the alert "ErrorsHigh" is firing')
+        self.assertRegex(self.drainoctl("status", "-n", held), r"0 of 3 +held: ")
         self.wait("plan to know", lambda: {node["why"] for node in self.drainoctl_json("status")["nodes"]} == {"alerts"})
         self.set_condition(faulty)
         self.wait_for_roll(held, done=1)

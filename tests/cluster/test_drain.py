@@ -50,7 +50,7 @@ class DrainTest(ServiceTest):
         self.set_condition(bad, status="False")
         self.wait_for_state(bad, None)
         self.assertFalse(self.is_cordoned(bad))
-        self.assertEqual(self.api.get("Node", bad)["metadata"].get("annotations", {}), {})
+        self.assertEqual(list(self.api.get("Node", bad)["metadata"]["annotations"]), ["draino/history"])
         self.assert_untouched(good)
 
     def test_a_condition_without_a_duration_triggers_at_once(self):

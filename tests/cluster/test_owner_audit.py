@@ -122,9 +122,9 @@ class AuditTest(DrainoctlTest, OwnerTest):
     def test_a_bad_question_is_refused_and_a_silent_service_is_named(self):
         self.start()
         team = self.owner(SURGE)
-        question = json.dumps({"version": 1, "id": "q1", "command": "drain"})
+        question = json.dumps({"version": 1, "id": "q1", "command": "reboot"})
         self.api.patch("ConfigMap", objects.CONFIG_NAME, {"metadata": {"annotations": {QUESTION: question}}}, team)
         answer = json.loads(self.wait("a refusal", lambda: self.annotations(team).get(ANSWER)))
-        self.assertIn("plan or audit", answer["refusal"])
+        self.assertIn("plan, audit", answer["refusal"])
         self.become(team)
         self.crash(lambda: self.assertIn("is not answering", self.drainoctl("audit", "-n", team, status=2)))

@@ -62,7 +62,7 @@ inline constexpr auto kObstacles = [] {
       {Surge, "surge", "The pod's replacement did not get ready", "Find out why the new pod is not ready",
        "kubectl -n {ns} get pods -o wide"},
       {Protected, "protected", "A protection keeps the pod", "Delete it once it may go, or lift the protection",
-       kDelete},
+       kDescribe},
       {StatefulSet, "statefulset", "A StatefulSet's pod may not be evicted",
        "Delete it once it may go. For next time, give it evict: true under workloads", kDelete},
       {EmptyDir, "emptydir", "The pod would lose its emptyDir", "If that data can go, say so", kDeclareSafe},

@@ -131,7 +131,7 @@ inline constexpr auto kReasons = std::to_array<ReasonInfo>({
     {Why::Alerts, "alerts", ReasonKind::Gate, "An alert matches holdOnAlerts", "Mend its cause, or silence it"},
     {Why::AskingAlertmanager, "asking-alertmanager", ReasonKind::TimedGate, "Alertmanager is being asked", "Nothing"},
     {Why::NoAlertmanager, "no-alertmanager", ReasonKind::Gate, "Alertmanager cannot be asked",
-     "Mend it, or --alertmanager-url"},
+     "Check that it runs, and that --alertmanager-url names it"},
     {Why::Halted, "halted", ReasonKind::Gate, "A node of the policy's planned work has not come back",
      "Look at that node, and then drainoctl release it"},
     {Why::ControlPlane, "control-plane", ReasonKind::CordonLimit, "Another control-plane node is cordoned",

@@ -61,6 +61,8 @@ struct NodeReport {
   model::WallTime createdAt;
   /// The policy's afterDrain, if that may run.
   std::vector<std::string> actions;
+  /// It is draining again after it was blocked.
+  bool retrying = false;
 
   /// The state, or `held`.
   std::string_view stateName() const;

@@ -51,6 +51,8 @@ struct Node {
   std::optional<DrainProgress> progress;
   /// It is taken for planned work, or waits to be.
   bool planned = false;
+  /// It is draining again after it was blocked. Only in a tenant's own status, which has no `record`.
+  bool retrying = false;
 
   std::size_t podsToEvict() const;
 };
@@ -109,6 +111,9 @@ struct View {
   std::vector<std::string> notes;
   /// The name of the tenants' ConfigMaps.
   std::string configName;
+
+  /// Why none of the policy's nodes is taken for planned work, though some wait. Empty otherwise.
+  std::string holdOf(const Policy& policy) const;
 };
 
 }  // namespace draino::status

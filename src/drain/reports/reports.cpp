@@ -100,6 +100,7 @@ NodeReport reportOf(const model::Node& node, const model::Record* record, const 
     report.policy = record->policy;
     report.state = record->state;
     report.step = record->step;
+    report.retrying = record->state == model::NodeState::Draining && record->timesBlocked > 0;
   }
   const auto add = [&](const TriggerResult& fired) {
     if (std::ranges::count(report.triggered, fired.policy->id) == 0) report.triggered.push_back(fired.policy->id);

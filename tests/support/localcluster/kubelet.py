@@ -123,6 +123,10 @@ class Kubelet:
             "podIPs": [{"ip": address}],
             "startTime": pod["status"].get("startTime") or objects.timestamp(),
             "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": objects.timestamp()}],
+            "containerStatuses": [
+                {"name": each["name"], "image": each["image"], "ready": ready, "state": {"running": {}}}
+                for each in pod["spec"]["containers"]
+            ],
         }
         self._api.patch("Pod", name, {"metadata": {"uid": uid}, "status": status}, namespace, "status")
 

@@ -31,13 +31,16 @@ TEST_CASE("holdOnAlerts takes matchers as Alertmanager does, and refuses those t
                         {"{severity: critical}", "found a map"},
                         {R"('a="b')", "closing quote"},
                         {R"("a='b'")", "plain double quotes"},
-                        {"a==b", "plain double quotes"},
+                        {"a==b", "write = where"},
                         {"'a=\u201cb\u201d'", "plain double quotes"},
                         {R"(a="b" c="d")", "expected a comma"},
                         {R"(a=~"(")", "holdOnAlerts"},
                         {"[a=b, a=c]", R"(write a=~"b|c")"},
                         {"a=" + repeated("x", 300), "up to 256 bytes"},
                         {repeated("a!=b,", 17), "over 16 matchers"}});
+  checkContains(lines(parseText(prefix + "a=b|c", "team", {}).warnings), R"(write a=~"b|c")");
+  checkContains(lines(parseText(prefix + "a=", "team", {}).warnings), "only alerts that lack that label");
+  CHECK(parseText(prefix + "a=~b|c", "team", {}).warnings.empty());
 }
 
 TEST_CASE("versions compare as people expect") {

@@ -143,6 +143,10 @@ addEventListener("keydown", (event) => {
 });
 byId("grid").addEventListener("keydown", moveInGrid);
 group.addEventListener("change", () => navigate({ group: group.value }));
+find.addEventListener("keydown", (event) => {
+  const first = byId("grid").querySelector(".cell");
+  if (event.key === "Enter" && first instanceof HTMLElement) first.click();
+});
 find.addEventListener("input", () => {
   history.replaceState(null, "", addressWith({ find: find.value }));
   draw();

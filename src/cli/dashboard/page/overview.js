@@ -66,9 +66,10 @@ function limitRow([name, { used, limit }]) {
 /** @param {{policy: string, roll: Roll}} entry */
 function rollRow({ policy, roll }) {
   const complete = roll.done >= roll.total;
+  const held = !complete && !roll.halted && roll.held;
   const standing = roll.halted
     ? element("span", { class: "bad" }, "halted")
-    : quiet(complete ? "complete" : "under way");
+    : quiet(complete ? "complete" : held ? "held" : "under way");
   const look = complete ? "drained" : "draining";
   return element(
     "li",
@@ -76,6 +77,7 @@ function rollRow({ policy, roll }) {
     line(element("b", {}, roll.name), standing),
     meter(roll.done, roll.total, roll.halted ? "stuck" : look),
     line(quiet(policy), quiet(`${roll.done.toLocaleString("en")} of ${counted(roll.total, "node")}`)),
+    held && line(quiet(held)),
   );
 }
 

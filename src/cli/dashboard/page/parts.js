@@ -16,7 +16,7 @@ export const LOOKS = {
   held: { sign: "‖", label: "held" },
   pending: { sign: "?", label: "pending" },
   "not-ready": { sign: "×", label: "not ready" },
-  other: { sign: "○", label: "someone else's" },
+  other: { sign: "○", label: "taken by others" },
   healthy: { sign: "", label: "healthy" },
 };
 

@@ -44,7 +44,7 @@ function spansOf(history, taken) {
       from: Date.parse(past.cordonedAt),
       to: Date.parse(past.endedAt),
       look: past.planned ? "other" : "not-ready",
-      meaning: past.planned ? "planned, and over" : "a fault, and over",
+      meaning: past.planned ? "past planned work" : "a past fault",
       label: `${past.reason}: ${endingOf(past)}`,
     })),
   );
@@ -108,7 +108,7 @@ export function showTimeline(view, history) {
     const heading = element("h2", {}, "Cordons");
     if (!history.data) return [heading, placeholder(history)];
     const spans = spansOf(history.data, taken);
-    if (spans.length === 0) return [heading, element("p", { class: "quiet" }, "No node has been cordoned yet.")];
+    if (spans.length === 0) return [heading, element("p", { class: "quiet" }, "No cordon has ended yet.")];
     return [heading, ...chart(spans), list(history.data), ...notes(history.data.notes ?? [])];
   });
 }

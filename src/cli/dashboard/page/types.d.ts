@@ -9,6 +9,7 @@ interface Roll {
   done: number;
   total: number;
   halted: boolean;
+  held: string | null;
 }
 interface Policy {
   policy: string;

@@ -1,0 +1,1 @@
+draino_test(status draino::status)

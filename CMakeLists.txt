@@ -21,6 +21,7 @@ include(cmake/Embed.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+include(cmake/Protozero.cmake)
 include(cmake/RapidJson.cmake)
 include(cmake/UtfCpp.cmake)
 

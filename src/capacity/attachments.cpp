@@ -24,7 +24,7 @@ void addVolumesOf(const Catalog& catalog, const model::Pod& pod, const std::stri
     if (const auto* found = storageClassOf(catalog, request).second) into[found->driver].insert(identity);
   };
   const auto addClaim = [&](const std::string& name) {
-    const std::string key = catalogKey(pod.ns(), name);
+    const std::string key = model::supportingKey(pod.ns(), name);
     const auto* claim = catalog.of<model::VolumeClaim>().find(key);
     if (claim == nullptr) return false;
     if (const auto* volume = catalog.of<model::Volume>().find(claim->volume)) {
@@ -59,7 +59,7 @@ const VolumesByDriver& Attachments::on(HostId host) {
   for (const auto& pods = trial_.podsOn(host); node.podsCounted < pods.size(); ++node.podsCounted) {
     const model::Pod& pod = *pods[node.podsCounted];
     const bool replacement = pod.node != trial_.node(host).name;
-    addVolumesOf(trial_.catalog(), pod, replacement ? "after " + pod.uid : pod.uid, node.volumes);
+    addVolumesOf(trial_.catalog(), pod, replacement ? "after " + pod.uid.text() : pod.uid.text(), node.volumes);
   }
   return node.volumes;
 }

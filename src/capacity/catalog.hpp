@@ -14,7 +14,7 @@ namespace draino::capacity {
 template <class T>
 struct Shelf {
   bool available = true;
-  /// By `catalogKey`.
+  /// By `model::supportingKey`.
   std::map<std::string, T> objects;
   /// The keys of the objects that exist, but could not be read or kept.
   std::set<std::string> outlines;
@@ -26,10 +26,6 @@ struct Shelf {
     return found == objects.end() ? nullptr : &found->second;
   }
 };
-
-inline std::string catalogKey(const std::string& ns, const std::string& name) {
-  return ns.empty() ? name : ns + "/" + name;
-}
 
 /// One shelf for each alternative of a variant.
 template <class Variant>

@@ -92,7 +92,7 @@ RoomChange Cluster::put(PodPtr pod) {
 
 RoomChange Cluster::remove(const model::Pod& pod) {
   // Copies, since the cluster may hold the last reference to the pod.
-  const std::string uid = pod.uid;
+  const model::Uid uid = pod.uid;
   const std::string node = pod.node;
   if (inventory_->pending.remove(uid)) return RoomChange::MoreRoom;
   const auto id = inventory_->findHost(node);
@@ -126,7 +126,7 @@ RoomChange Cluster::removeNamespace(const std::string& name) {
 }
 
 RoomChange Cluster::put(model::Supporting object) {
-  const std::string key = catalogKey(object.ns, object.name);
+  const std::string key = model::supportingKey(object.ns, object.name);
   return std::visit(
       [&]<class T>(T& content) { return shelve(inventory_->catalog.of<T>(), key, std::move(content), object.outline); },
       object.content);
@@ -134,7 +134,7 @@ RoomChange Cluster::put(model::Supporting object) {
 
 RoomChange Cluster::remove(model::SupportingKind kind, const std::string& ns, const std::string& name) {
   bool removed = false;
-  const std::string key = catalogKey(ns, name);
+  const std::string key = model::supportingKey(ns, name);
   inventory_->catalog.visit(kind,
                             [&](auto& shelf) { removed = shelf.objects.erase(key) + shelf.outlines.erase(key) != 0; });
   return removed ? RoomChange::MoreRoom : RoomChange::None;
@@ -143,6 +143,17 @@ RoomChange Cluster::remove(model::SupportingKind kind, const std::string& ns, co
 RoomChange Cluster::replace(model::SupportingKind kind, std::vector<model::Supporting> objects) {
   inventory_->catalog.visit(kind, [](auto& shelf) { shelf = {}; });
   for (model::Supporting& object : objects) put(std::move(object));
+  return RoomChange::MoreRoom;
+}
+
+RoomChange Cluster::keepOnly(model::SupportingKind kind, std::vector<std::string> keys) {
+  std::ranges::sort(keys);
+  const auto isGone = [&](const std::string& key) { return !std::ranges::binary_search(keys, key); };
+  inventory_->catalog.visit(kind, [&](auto& shelf) {
+    std::erase_if(shelf.objects, [&](const auto& entry) { return isGone(entry.first); });
+    std::erase_if(shelf.outlines, isGone);
+    shelf.available = true;
+  });
   return RoomChange::MoreRoom;
 }
 

@@ -13,7 +13,7 @@ std::optional<std::string> Cluster::singleNodeVolumeOf(const model::Pod& pod) co
   const auto isShared = [](const std::string& mode) { return mode == "ReadWriteMany" || mode == "ReadOnlyMany"; };
   for (const model::ClaimName& claimName : constraints.volumeClaims) {
     const std::string name = claimName.forPod(pod.name);
-    const auto* claim = inventory_->catalog.of<model::VolumeClaim>().find(catalogKey(pod.ns(), name));
+    const auto* claim = inventory_->catalog.of<model::VolumeClaim>().find(model::supportingKey(pod.ns(), name));
     if (claim != nullptr && std::ranges::none_of(claim->request.accessModes, isShared)) return "its claim " + name;
   }
   return std::nullopt;

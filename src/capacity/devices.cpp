@@ -81,10 +81,10 @@ Devices::Devices(const Trial& trial, DeviceStock& stock, const model::Pod& pod, 
 
 void Devices::addClaim(const std::string& name) {
   const auto& claims = trial_.catalog().of<model::ResourceClaim>();
-  const auto* claim = claims.find(catalogKey(pod_.ns(), name));
+  const auto* claim = claims.find(model::supportingKey(pod_.ns(), name));
   const std::string owner = "the ResourceClaim " + name;
   if (claim == nullptr || claim->deleting) {
-    findings_.notFound(claims, catalogKey(pod_.ns(), name), owner);
+    findings_.notFound(claims, model::supportingKey(pod_.ns(), name), owner);
   } else if (outlives(*claim, pod_)) {
     shared_.push_back(claim);
   } else {
@@ -95,10 +95,10 @@ void Devices::addClaim(const std::string& name) {
 void Devices::addTemplate(const std::string& name) {
   const auto& templates = trial_.catalog().of<model::ResourceClaimTemplate>();
   const std::string owner = "the ResourceClaimTemplate " + name;
-  if (const auto* found = templates.find(catalogKey(pod_.ns(), name))) {
+  if (const auto* found = templates.find(model::supportingKey(pod_.ns(), name))) {
     addNeeds(found->needs, owner);
   } else {
-    findings_.notFound(templates, catalogKey(pod_.ns(), name), owner);
+    findings_.notFound(templates, model::supportingKey(pod_.ns(), name), owner);
   }
 }
 

@@ -12,7 +12,7 @@ const std::string* labelOf(const NodePtr& node, const std::string& key) {
 }
 
 template <class Pods>
-auto placeOfUid(Pods& pods, const std::string& uid) {
+auto placeOfUid(Pods& pods, const model::Uid& uid) {
   return std::ranges::lower_bound(pods, uid, {}, &model::Pod::uid);
 }
 
@@ -36,7 +36,7 @@ void Domains::assign(HostId host, const std::string* value) {
   of[host] = value != nullptr ? numbers.try_emplace(*value, count()).first->second : none;
 }
 
-const model::Pod* Host::find(const std::string& uid) const {
+const model::Pod* Host::find(const model::Uid& uid) const {
   const auto found = placeOfUid(pods_, uid);
   return found != pods_.end() && (*found)->uid == uid ? found->get() : nullptr;
 }
@@ -51,7 +51,7 @@ void Host::put(PodPtr pod) {
   }
 }
 
-void Host::remove(const std::string& uid) {
+void Host::remove(const model::Uid& uid) {
   pods_.erase(placeOfUid(pods_, uid));
   forgetLoad();
 }
@@ -119,7 +119,7 @@ void Inventory::bind(HostId id, PodPtr pod) {
   hosts[id].put(std::move(pod));
 }
 
-bool Inventory::unbind(HostId id, const std::string& uid) {
+bool Inventory::unbind(HostId id, const model::Uid& uid) {
   Host& host = hosts[id];
   const model::Pod* leaving = host.find(uid);
   if (leaving == nullptr) return false;

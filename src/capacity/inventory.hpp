@@ -32,10 +32,10 @@ class Host {
 
   /// By UID, and without finished ones.
   const std::vector<PodPtr>& pods() const { return pods_; }
-  const model::Pod* find(const std::string& uid) const;
+  const model::Pod* find(const model::Uid& uid) const;
   /// Adds the pod, or takes a new version of it that has the same shape.
   void put(PodPtr pod);
-  void remove(const std::string& uid);
+  void remove(const model::Uid& uid);
   /// Worked out when first asked for. Empty without a node.
   const Load& load() const;
   void forgetLoad() { load_.reset(); }
@@ -77,7 +77,7 @@ struct Inventory {
   void setNode(HostId id, NodePtr node);
   void bind(HostId id, PodPtr pod);
   /// Whether the pod was there.
-  bool unbind(HostId id, const std::string& uid);
+  bool unbind(HostId id, const model::Uid& uid);
 
   /// Memos, worked out when first asked for. A reference is valid until the next change or trimMemos().
   const std::vector<HostId>& hostsByName() const;

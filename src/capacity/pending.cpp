@@ -21,13 +21,13 @@ PendingPods::Group PendingPods::groupOf(const model::Pod& pod) {
   return pod.nominatedNode.empty() ? Group{Group::Kind::Namespace, pod.ns()} : Group{Group::Kind::Nominated};
 }
 
-const model::Pod* PendingPods::find(const std::string& uid) const {
+const model::Pod* PendingPods::find(const model::Uid& uid) const {
   const auto found = entries_.find(uid);
   return found == entries_.end() ? nullptr : found->second.pod.get();
 }
 
 bool PendingPods::put(PodPtr pod) {
-  const std::string uid = pod->uid;
+  const model::Uid uid = pod->uid;
   const Group group = groupOf(*pod);
   if (const model::Pod* known = find(uid); known != nullptr && groupOf(*known) != group) remove(uid);
   const auto [entry, added] = entries_.try_emplace(uid, Entry{.group = group});
@@ -41,7 +41,7 @@ bool PendingPods::put(PodPtr pod) {
 }
 
 bool PendingPods::release(const Entry& entry) {
-  const std::string& uid = entry.pod->uid;
+  const model::Uid& uid = entry.pod->uid;
   untimed_.erase(uid);
   if (entry.until) expiries_.erase({*entry.until, uid});
   const auto members = reserved_.find(entry.group);
@@ -50,17 +50,17 @@ bool PendingPods::release(const Entry& entry) {
   return true;
 }
 
-bool PendingPods::remove(const std::string& uid) {
+bool PendingPods::remove(const model::Uid& uid) {
   const auto entry = entries_.extract(uid);
   return entry && release(entry.mapped());
 }
 
 // The scheduler is at work, so what is pending in that namespace is about to take real room.
-void PendingPods::noteAnswer(const std::string& uid) {
+void PendingPods::noteAnswer(const model::Uid& uid) {
   if (const model::Pod* pod = find(uid)) turns_.erase({Group::Kind::Namespace, pod->ns()});
 }
 
-void PendingPods::expect(const std::string& uid) {
+void PendingPods::expect(const model::Uid& uid) {
   const auto found = entries_.find(uid);
   if (found == entries_.end() || found->second.group.kind != Group::Kind::Namespace) return;
   release(found->second);
@@ -83,7 +83,7 @@ bool PendingPods::setTime(const model::Moment& now) {
     const auto turn = turns_.find(turnOrder_.front().second);
     if (turn != turns_.end() && turn->second == turnOrder_.front().first) turns_.erase(turn);
   }
-  for (const std::string& uid : std::exchange(untimed_, {})) {
+  for (const model::Uid& uid : std::exchange(untimed_, {})) {
     Entry& entry = entries_.at(uid);
     entry.until = endOfReservation(entry, now);
     expiries_.emplace(*entry.until, uid);
@@ -101,7 +101,7 @@ std::optional<model::Instant> PendingPods::nextExpiry() const {
 
 std::vector<const model::Pod*> PendingPods::reserving() const {
   struct Line {
-    std::set<std::string>::const_iterator next;
+    std::set<model::Uid>::const_iterator next;
     std::size_t left;
   };
   std::vector<const model::Pod*> pods;

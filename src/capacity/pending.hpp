@@ -18,15 +18,15 @@ namespace draino::capacity {
 class PendingPods {
  public:
   /// Null if the pod is not here.
-  const model::Pod* find(const std::string& uid) const;
+  const model::Pod* find(const model::Uid& uid) const;
   /// Returns whether the pod has room reserved, or may have.
   bool put(PodPtr pod);
   /// Returns whether the pod had.
-  bool remove(const std::string& uid);
+  bool remove(const model::Uid& uid);
   /// A scheduler has bound the pod or turned it down. Call this before remove().
-  void noteAnswer(const std::string& uid);
+  void noteAnswer(const model::Uid& uid);
   /// The pod replaces one that was evicted, so it keeps its room for as long as it is pending.
-  void expect(const std::string& uid);
+  void expect(const model::Uid& uid);
 
   /// Starts the time of the pods that came since the last call. Returns whether any reservation has ended.
   bool setTime(const model::Moment& now);
@@ -63,11 +63,11 @@ class PendingPods {
   bool release(const Entry& entry);
 
   /// By UID. A pod stays after its reservation has ended, so that a change to it starts no new one.
-  std::map<std::string, Entry> entries_;
+  std::map<model::Uid, Entry> entries_;
   /// The UIDs of the pods whose reservation has not ended.
-  std::map<Group, std::set<std::string>> reserved_;
-  std::set<std::string> untimed_;
-  std::set<std::pair<model::Instant, std::string>> expiries_;
+  std::map<Group, std::set<model::Uid>> reserved_;
+  std::set<model::Uid> untimed_;
+  std::set<std::pair<model::Instant, model::Uid>> expiries_;
   /// When each group's present turn began, and the same in order of time.
   std::map<Group, model::Instant> turns_;
   std::deque<std::pair<model::Instant, Group>> turnOrder_;

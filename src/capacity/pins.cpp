@@ -24,14 +24,13 @@ bool namesOneNode(const model::NodeAffinity::Term& term) {
          });
 }
 
-bool allowsOnly(const Inventory& inventory, const std::optional<model::NodeAffinity>& affinity,
-                const model::Node& own) {
+bool allowsOnly(const Inventory& inventory, const model::NodeAffinity& affinity, const model::Node& own) {
   // A longer one is left to the placement, which counts its work.
   constexpr std::size_t kMostPinSteps = 64;
-  if (!affinity || stepsOf(affinity) > kMostPinSteps) return false;
-  if (!std::ranges::all_of(affinity->terms, namesOneNode) || !affinity->matches(own.name, own.labels)) return false;
+  if (stepsOf(affinity) > kMostPinSteps) return false;
+  if (!std::ranges::all_of(affinity.terms, namesOneNode) || !affinity.matches(own.name, own.labels)) return false;
   return std::ranges::all_of(inventory.hosts, [&](const Host& host) {
-    return !host.node || affinity->matches(host.node->name, host.node->labels) == (host.node.get() == &own);
+    return !host.node || affinity.matches(host.node->name, host.node->labels) == (host.node.get() == &own);
   });
 }
 
@@ -48,21 +47,22 @@ model::NodeAffinity asAffinity(const model::Labels& nodeSelector) {
 std::optional<std::string> findPin(const Inventory& inventory, const model::Pod& pod) {
   const auto host = inventory.findHost(pod.node);
   if (!host || !inventory.hosts[*host].node) return std::nullopt;
-  const auto pins = [&](const std::optional<model::NodeAffinity>& affinity) {
-    return allowsOnly(inventory, affinity, *inventory.hosts[*host].node);
+  const auto pins = [&](const auto& affinity) {
+    return affinity && allowsOnly(inventory, *affinity, *inventory.hosts[*host].node);
   };
   const model::Constraints& constraints = pod.shape->constraints;
   for (const model::ClaimName& claimName : constraints.volumeClaims) {
     const std::string name = claimName.forPod(pod.name);
-    const auto* claim = inventory.catalog.of<model::VolumeClaim>().find(catalogKey(pod.ns(), name));
+    const auto* claim = inventory.catalog.of<model::VolumeClaim>().find(model::supportingKey(pod.ns(), name));
     const auto* volume = claim != nullptr ? inventory.catalog.of<model::Volume>().find(claim->volume) : nullptr;
     if (volume != nullptr && pins(volume->nodeAffinity)) return "the local volume of its claim " + name;
   }
   for (const std::string& name : constraints.resourceClaims) {
-    const auto* claim = inventory.catalog.of<model::ResourceClaim>().find(catalogKey(pod.ns(), name));
+    const auto* claim = inventory.catalog.of<model::ResourceClaim>().find(model::supportingKey(pod.ns(), name));
     if (claim != nullptr && outlives(*claim, pod) && pins(claim->nodes)) return "the shared ResourceClaim " + name;
   }
-  if (!constraints.nodeSelector.empty() && pins(asAffinity(constraints.nodeSelector))) return "its node selector";
+  if (!constraints.nodeSelector.empty() && pins(std::optional(asAffinity(constraints.nodeSelector))))
+    return "its node selector";
   if (pins(constraints.nodeAffinity)) return "its node affinity";
   return std::nullopt;
 }

@@ -116,7 +116,7 @@ class Placer {
   }
 
   void keepPromises() {
-    std::unordered_set<std::string_view> own;
+    std::set<model::Uid> own;
     for (const PodPtr& pod : request_.pods) own.insert(pod->uid);
     for (const Reservation& reservation : request_.reservations) {
       const auto host = inventory_.findHost(reservation.node);

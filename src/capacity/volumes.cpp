@@ -52,9 +52,9 @@ Volumes::Volumes(const Trial& trial, StorageStock& stock, const model::Pod& pod,
 void Volumes::addClaim(const std::string& name) {
   const auto& claims = trial_.catalog().of<model::VolumeClaim>();
   const auto& volumes = trial_.catalog().of<model::Volume>();
-  const auto* claim = claims.find(catalogKey(pod_.ns(), name));
+  const auto* claim = claims.find(model::supportingKey(pod_.ns(), name));
   if (claim == nullptr || claim->deleting) {
-    findings_.notFound(claims, catalogKey(pod_.ns(), name), "the PersistentVolumeClaim " + name);
+    findings_.notFound(claims, model::supportingKey(pod_.ns(), name), "the PersistentVolumeClaim " + name);
   } else if (claim->volume.empty()) {
     addUnbound(claim->request, claim->selectedNode);
   } else if (const auto* volume = volumes.find(claim->volume)) {
@@ -77,7 +77,7 @@ void Volumes::addUnbound(const model::VolumeRequest& request, std::string select
 
 bool Volumes::reachesBound(HostId host) const {
   return std::ranges::all_of(bound_, [&](const model::Volume* volume) {
-    trial_.effort().spend(2 + stepsOf(volume->nodeAffinity));
+    trial_.effort().spend(2 + (volume->nodeAffinity ? stepsOf(*volume->nodeAffinity) : 0));
     const model::Node& node = trial_.node(host);
     return (!volume->nodeAffinity || volume->nodeAffinity->matches(node.name, node.labels)) &&
            inVolumeZone(*volume, node);

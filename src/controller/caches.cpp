@@ -30,7 +30,13 @@ kube::Sink<T> Caches::sharingLists(kube::Sink<T> sink, Replace replace) {
     if (first) listed->clear();
     for (T& object : page) listed->push_back(context_.engine.share(std::move(object)));
   };
-  sink.replace = [listed, replace](const std::vector<T>& /*none*/) { replace(std::exchange(*listed, {})); };
+  sink.replace = [listed, replace](const std::vector<T>& /*none*/) {
+    // The room for the next list takes no memory until it is written to, and spares it a copy at each doubling.
+    std::vector<std::shared_ptr<const T>> all;
+    all.reserve(listed->size() + listed->size() / 8);
+    all.swap(*listed);
+    replace(all);
+  };
   return sink;
 }
 
@@ -151,13 +157,24 @@ void Caches::watchSupporting(const model::SupportingApi& api, std::size_t attemp
   Cache& cache = caches_[std::string(api.resource)];
   cache.holdsUp = true;
   const auto disregard = [this, &cache, kind] {
-    if (!std::exchange(cache.disregarded, true)) context_.tell().markUnavailable(kind);
+    // Each time, since a list that failed has left its first pages.
+    cache.disregarded = true;
+    context_.tell().markUnavailable(kind);
   };
   kube::Sink<model::Supporting> sink;
-  sink.replace = [this, &cache, kind, disregard](std::vector<model::Supporting> all) {
+  // A page at a time, so that a relist holds no second copy.
+  const auto listed = std::make_shared<std::vector<std::string>>();
+  sink.page = [this, listed](std::vector<model::Supporting> page, bool first) {
+    if (first) listed->clear();
+    for (model::Supporting& object : page) {
+      listed->push_back(model::supportingKey(object.ns, object.name));
+      context_.tell().put(std::move(object));
+    }
+  };
+  sink.replace = [this, &cache, kind, disregard, listed](const std::vector<model::Supporting>& /*none*/) {
     if (!cache.informer->served()) return disregard();
     cache.disregarded = false;
-    context_.tell().replace(kind, std::move(all));
+    context_.tell().keepOnly(kind, std::exchange(*listed, {}));
   };
   sink.put = [this](model::Supporting object) { context_.tell().put(std::move(object)); };
   sink.remove = [this](const model::Supporting& object) { context_.tell().remove(object); };

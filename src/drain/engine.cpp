@@ -153,6 +153,10 @@ void Engine::replace(model::SupportingKind kind, std::vector<model::Supporting> 
   parts_->cluster.changeSupporting([&](capacity::Cluster& all) { return all.replace(kind, std::move(objects)); });
 }
 
+void Engine::keepOnly(model::SupportingKind kind, std::vector<std::string> keys) {
+  parts_->cluster.changeSupporting([&](capacity::Cluster& all) { return all.keepOnly(kind, std::move(keys)); });
+}
+
 void Engine::put(model::Supporting object) {
   parts_->cluster.changeSupporting([&](capacity::Cluster& all) { return all.put(std::move(object)); });
 }

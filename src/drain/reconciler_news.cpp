@@ -55,7 +55,7 @@ void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
   if (before != nullptr) service_.reservations.podTerminates(after);
   NodeProgress* progress = service_.progressOf(after.node);
   if (progress == nullptr) return;
-  const std::optional<model::Record>& record = cluster_.node(after.node)->node->record;
+  const auto& record = cluster_.node(after.node)->node->record;
   if (!record) return;
   if (record->drainStartedAt && (before == nullptr || before->node.empty())) {
     // A restored etcd brings back pods that were there all along.

@@ -30,6 +30,7 @@ namespace rest = web::http;
 // idle timer ever frees that socket.
 constexpr std::chrono::minutes kIdleLimitWithProxy{15};
 constexpr std::chrono::hours kNoIdleLimit{24 * 365};
+constexpr std::string_view kProtobufType = "application/vnd.kubernetes.protobuf";
 
 /// cpprestsdk hands the host to the resolver as written, so an IPv6 address must lose its brackets.
 std::string dialUrl(const kubeconfig::Address& address) {
@@ -62,7 +63,8 @@ kube::HttpHead headOf(const rest::http_response& response) {
           .retryAfter = std::chrono::seconds(seconds),
           .gzipped = encoding == "gzip",
           // Priority and fairness, which sets this, comes after authentication.
-          .authenticated = response.headers().has("X-Kubernetes-PF-FlowSchema-UID")};
+          .authenticated = response.headers().has("X-Kubernetes-PF-FlowSchema-UID"),
+          .protobuf = response.headers().content_type().starts_with(kProtobufType)};
 }
 
 /// Has a cpprestsdk client to itself, so that whatever the TLS hooks see belongs to the request under way.
@@ -130,6 +132,7 @@ class RestChannel final : public Channel, public std::enable_shared_from_this<Re
     message.set_request_uri(route_.server.pathPrefix + request.target);
     message.headers().add("Host", route_.server.authority());
     message.headers().add("User-Agent", "draino/" DRAINO_VERSION);
+    if (request.acceptsProtobuf) message.headers().add("Accept", std::string(kProtobufType));
     message.headers().add("Accept", "application/json, */*");
     if (request.acceptsGzip && !route_.disableCompression) message.headers().add("Accept-Encoding", "gzip");
     if (!token.empty()) message.headers().add("Authorization", "Bearer " + token);

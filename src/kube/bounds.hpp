@@ -20,6 +20,8 @@ inline constexpr std::size_t kCommonAllowance = 16 * kKiB * kKiB;
 
 /// Longer annotation values and owners' names are kept as digests.
 inline constexpr std::size_t kLongestText = kKiB;
+/// Of the annotation values that one pod keeps as checksums.
+inline constexpr std::size_t kMostChecksums = 64;
 inline constexpr std::size_t kMostExtendedResources = 32;
 
 /// A budget's selector, a claim, a claim's requests for devices, or a CSIStorageCapacity.

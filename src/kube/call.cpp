@@ -12,6 +12,8 @@ namespace {
 
 // A webhook's denial can be megabytes long, and only its start is shown.
 constexpr std::size_t kMostFailureBytes = std::size_t{128} << 10;
+/// So little is still in the processor's cache when it is decoded.
+constexpr std::size_t kOfferStep = std::size_t{192} << 10;
 
 }  // namespace
 
@@ -19,7 +21,11 @@ constexpr std::size_t kMostFailureBytes = std::size_t{128} << 10;
 class Call::Collector {
  public:
   Collector(Executor& executor, const Request& request, Client::Callback deliver)
-      : executor_(executor), limit_(request.maxReplyBytes), digest_(request.digest), deliver_(std::move(deliver)) {}
+      : executor_(executor),
+        limit_(request.maxReplyBytes),
+        digest_(request.digest),
+        digestStart_(request.digestStart),
+        deliver_(std::move(deliver)) {}
 
   void head(HttpHead head) {
     reply_.status = head.status;
@@ -30,7 +36,10 @@ class Call::Collector {
 
   bool data(std::string_view bytes) {
     if (!deliver_) return false;
-    if (append(bytes)) return true;
+    if (append(bytes)) {
+      offerStart();
+      return true;
+    }
     if (reply_.ok()) {
       handOver({.kind = Reply::Kind::TooLarge, .message = fmt::format("the reply is over {} bytes", limit_)});
     } else {
@@ -59,12 +68,20 @@ class Call::Collector {
   /// False if the body would pass its limit.
   bool append(std::string_view bytes) {
     if (gunzip_) {
-      gunzip_->feed(bytes, reply_.body, limit_);
+      gunzip_->feed(bytes, reply_.body, limit_ - digested_);
       return gunzip_->state() != Gunzip::State::TooLarge;
     }
-    const std::size_t room = limit_ - reply_.body.size();
+    const std::size_t room = limit_ - digested_ - reply_.body.size();
     reply_.body += bytes.substr(0, room);
     return bytes.size() <= room;
+  }
+
+  void offerStart() {
+    if (!digestStart_ || !reply_.ok() || reply_.body.size() < nextOffer_) return;
+    const std::size_t taken = digestStart_(reply_.body);
+    reply_.body.erase(0, taken);
+    digested_ += taken;
+    nextOffer_ = reply_.body.size() + kOfferStep;
   }
 
   void handOverFailure() {
@@ -82,6 +99,9 @@ class Call::Collector {
   Executor& executor_;
   std::size_t limit_;
   std::function<void(std::string)> digest_;
+  std::function<std::size_t(std::string_view)> digestStart_;
+  std::size_t digested_ = 0;
+  std::size_t nextOffer_ = kOfferStep;
   Client::Callback deliver_;
   Reply reply_;
   std::optional<Gunzip> gunzip_;
@@ -96,7 +116,6 @@ Call::Call(Executor& executor, Transport& transport, const Request& request, Cli
   });
 
   HttpRequest http = request.http;
-  http.acceptsGzip = true;
   addParameter(http.target, "timeout", fmt::format("{}ms", request.timeout.count()));
   const auto collector = std::make_shared<Collector>(
       executor, request, lifetime_.guard([this](Reply reply) { finish(std::move(reply)); }));

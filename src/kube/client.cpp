@@ -66,9 +66,11 @@ class Client::Impl {
         bucket_(options.qps, options.burst, executor.now().steady),
         lanes_(makeLanes(options, executor.now().steady)),
         observer_(std::move(options.observer)),
+        acceptsGzip_(options.acceptsGzip),
         wake_(executor) {}
 
   void enqueue(Job job) {
+    job.request.http.acceptsGzip = acceptsGzip_;
     Lane& lane = laneOf(job.request.priority);
     const std::string owner = ownerOf(job.request);
     if (auto dropped = lane.queue.push(owner, std::move(job))) {
@@ -159,6 +161,7 @@ class Client::Impl {
   TokenBucket bucket_;
   std::array<Lane, 5> lanes_;
   Observer observer_;
+  bool acceptsGzip_;
   Timer wake_;
   Lifetime lifetime_;
 };

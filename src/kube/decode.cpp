@@ -23,7 +23,7 @@ std::string nameForMessage(const Json& object) {
 
 void decodeInto(Batch& batch, const Resource& resource, const Json& object) {
   try {
-    batch.add(object);
+    batch.add(object.describedBy(resource.fields));
   } catch (const Malformed& malformed) {
     throw Malformed(fmt::format("{} {}: {}", resource.kind, nameForMessage(object), malformed.what()));
   }

@@ -90,7 +90,8 @@ std::optional<model::Selector> decodeOptionalSelector(const Json& selector) {
 std::optional<model::NodeAffinity> decodeNodeAffinity(const Json& selector) {
   if (!selector) return std::nullopt;
   return model::NodeAffinity{selector["nodeSelectorTerms"].map([](const Json& term) {
-    return model::NodeAffinity::Term{decodeSelector(term), term["matchFields"].map(decodeRequirement)};
+    return model::NodeAffinity::Term{{term["matchExpressions"].map(decodeRequirement)},
+                                     term["matchFields"].map(decodeRequirement)};
   })};
 }
 

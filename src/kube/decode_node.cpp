@@ -2,6 +2,8 @@
 #include "decode_scheduling.hpp"
 #include "draino/kube/annotations.hpp"
 #include "draino/model/names.hpp"
+#include "intern_labels.hpp"
+#include "object_fields.hpp"
 
 namespace draino::kube {
 namespace {
@@ -72,7 +74,7 @@ model::Node decodeNode(const Json& object) {
   node.uid = metadata["uid"].text();
   node.resourceVersion = metadata["resourceVersion"].text();
   node.createdAt = metadata["creationTimestamp"].time().value_or(model::WallTime{});
-  node.labels = metadata["labels"].labels();
+  node.labels = internEntries(metadata["labels"]);
   node.unschedulable = spec["unschedulable"].flag();
   node.taints = spec["taints"].map(decodeTaint);
   node.conditions = object["status"]["conditions"].map(decodeCondition);
@@ -90,7 +92,7 @@ model::Node decodeNode(const Json& object) {
 
 template <>
 Kind<model::Node> kindOf() {
-  return {{.apiVersion = "v1", .kind = "Node", .plural = "nodes", .pageSize = 250}, decodeNode};
+  return {{.apiVersion = "v1", .kind = "Node", .plural = "nodes", .pageSize = 250, .fields = nodeFields()}, decodeNode};
 }
 
 }  // namespace draino::kube

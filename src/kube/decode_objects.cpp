@@ -4,6 +4,7 @@
 #include "decode.hpp"
 #include "draino/model/text.hpp"
 #include "footprint.hpp"
+#include "object_fields.hpp"
 
 namespace draino::kube {
 namespace {
@@ -105,9 +106,12 @@ Kind<model::Pdb> kindOf() {
 
 template <>
 Kind<model::Heartbeat> kindOf() {
-  return {
-      {.apiVersion = "coordination.k8s.io/v1", .kind = "Lease", .plural = "leases", .onlyNamespace = "kube-node-lease"},
-      decodeHeartbeat};
+  return {{.apiVersion = "coordination.k8s.io/v1",
+           .kind = "Lease",
+           .plural = "leases",
+           .onlyNamespace = "kube-node-lease",
+           .fields = leaseFields()},
+          decodeHeartbeat};
 }
 
 }  // namespace draino::kube

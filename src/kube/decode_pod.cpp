@@ -3,7 +3,9 @@
 #include "decode_scheduling.hpp"
 #include "draino/kube/annotations.hpp"
 #include "draino/model/names.hpp"
+#include "intern_labels.hpp"
 #include "intern_pod.hpp"
+#include "object_fields.hpp"
 #include "version.hpp"
 
 namespace draino::kube {
@@ -37,7 +39,7 @@ class PodReader {
   model::Pod read() {
     // Without these, the pod could not be told from others.
     pod_.name = metadata_["name"].nonEmptyText();
-    pod_.uid = metadata_["uid"].text();
+    pod_.uid = metadata_["uid"].view();
     shape().ns = metadata_["namespace"].text();
     if (!attempt(&PodReader::readNode)) pod_.parked = true;
     for (const auto piece : {&PodReader::readOwner, &PodReader::readLabels, &PodReader::readAnnotations,
@@ -91,9 +93,10 @@ class PodReader {
     });
   }
 
-  void readLabels() { parts_.labels = metadata_["labels"].labels(); }
+  void readLabels() { parts_.labels = internEntries(metadata_["labels"]); }
 
   void readAnnotations() {
+    parts_.annotations.reserve(metadata_["annotations"].memberCount());
     metadata_["annotations"].forEachMember([&](std::string_view key, const Json& value) {
       if (key == "kubernetes.io/config.mirror") shape().mirror = true;
       if (key == model::names::kDetached && value.view().size() <= bounds::kLongestText) {
@@ -106,7 +109,7 @@ class PodReader {
   void readTimes() {
     pod_.createdAt = metadata_["creationTimestamp"].time().value_or(model::WallTime{});
     pod_.deleteBy = metadata_["deletionTimestamp"].time();
-    pod_.deletionGrace = metadata_["deletionGracePeriodSeconds"].seconds();
+    pod_.deletionGrace = std::chrono::seconds(std::max(metadata_["deletionGracePeriodSeconds"].int32(), 0));
     pod_.startedAt = status()["startTime"].time();
   }
 
@@ -153,7 +156,7 @@ model::Pod decodePod(const Json& object) {
 
 template <>
 Kind<model::Pod> kindOf() {
-  return {{.apiVersion = "v1", .kind = "Pod", .plural = "pods", .pageSize = 250}, decodePod};
+  return {{.apiVersion = "v1", .kind = "Pod", .plural = "pods", .pageSize = 250, .fields = podFields()}, decodePod};
 }
 
 }  // namespace draino::kube

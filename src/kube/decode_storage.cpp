@@ -2,6 +2,8 @@
 #include <array>
 
 #include "decode_scheduling.hpp"
+#include "intern.hpp"
+#include "intern_labels.hpp"
 
 namespace draino::kube {
 namespace {
@@ -42,6 +44,17 @@ std::optional<std::string> decodeClassName(const Json& object) {
   return name ? std::optional(name.text()) : std::nullopt;
 }
 
+model::Shared<model::NodeAffinity> internAffinity(std::optional<model::NodeAffinity> affinity) {
+  if (!affinity) return {};
+  std::size_t hash = 0;
+  for (const model::NodeAffinity::Term& term : affinity->terms) {
+    for (const model::Requirement& requirement : term.labels.requirements) {
+      for (const std::string& value : requirement.values) hashInto(hash, value);
+    }
+  }
+  return intern(*affinity, hash);
+}
+
 model::NodeAffinity::Term decodeTopologyTerm(const Json& term) {
   return {.labels = {term["matchLabelExpressions"].map([](const Json& expression) {
             return model::Requirement{expression["key"].text(), model::Requirement::Operator::In,
@@ -71,9 +84,11 @@ model::VolumeRequest decodeVolumeRequest(const Json& claim) {
 
 model::VolumeClaim decodeVolumeClaim(const Json& object) {
   const Json metadata = object["metadata"];
+  const Json volume = object["spec"]["volumeName"];
+  const Json selectedNode = metadata["annotations"]["volume.kubernetes.io/selected-node"];
   return {.request = decodeVolumeRequest(object),
-          .volume = object["spec"]["volumeName"].text(),
-          .selectedNode = metadata["annotations"]["volume.kubernetes.io/selected-node"].text(),
+          .volume = volume.text(),
+          .selectedNode = volume.view().empty() ? selectedNode.text() : "",
           .deleting = static_cast<bool>(metadata["deletionTimestamp"])};
 }
 
@@ -85,8 +100,8 @@ model::Volume decodeVolume(const Json& object) {
           .bytes = decodeBytes(spec["capacity"]["storage"]).value_or(0),
           .accessModes = spec["accessModes"].texts(),
           .block = spec["volumeMode"].view() == "Block",
-          .labels = metadata["labels"].labels(),
-          .nodeAffinity = decodeNodeAffinity(spec["nodeAffinity"]["required"]),
+          .labels = internEntries(metadata["labels"]),
+          .nodeAffinity = internAffinity(decodeNodeAffinity(spec["nodeAffinity"]["required"])),
           .driver = migrated ? migrated->driver : spec["csi"]["driver"].text(),
           .available =
               object["status"]["phase"].view() == "Available" && !spec["claimRef"] && !metadata["deletionTimestamp"]};

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <array>
+#include <compare>
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "allowance.hpp"
+#include "draino/model/shared.hpp"
 
 namespace draino::kube {
 
@@ -22,56 +25,86 @@ struct Bill {
   std::size_t bytes = 0;
 };
 
-/// Shares equal values, and forgets each when its last user lets go. Thread-safe.
+/// Shares equal values, and forgets each when its last holder lets go. Thread-safe.
 template <class T>
-class InternPool : public std::enable_shared_from_this<InternPool<T>> {
+class InternPool {
  public:
-  /// Moves from `value` only if it keeps it. Null if the bill cannot be paid.
-  std::shared_ptr<const T> share(T& value, std::size_t hash, const Bill& bill) {
+  /// The process's one pool of T. It is never destroyed, since a value may outlive any static.
+  static InternPool& instance() {
+    static auto* const pool = new InternPool;
+    return *pool;
+  }
+
+  /// `value` is a T, or compares with one and can make one. It is moved from only if it is kept. Equal values must have
+  /// equal hashes. Null if the bill cannot be paid.
+  template <class Like>
+  model::Shared<T> share(Like& value, std::size_t hash, const Bill& bill = {}) {
     const std::lock_guard lock(mutex_);
-    if (const auto known = entries_.find({hash, &value}); known != entries_.end()) {
-      if (auto shared = known->second.lock()) return shared;
-      entries_.erase(known);
+    Entries& entries = entriesWith(hash);
+    if (const auto known = entries.find(Wanted<Like>{hash, value}); known != entries.end()) {
+      if (auto shared = model::Shared<T>::join(known->box)) return shared;
+      entries.erase(known);
     }
     auto charge = bill.bytes == 0 ? nullptr : drawOnAllowance(bill.ns, bill.bytes);
-    if (bill.bytes != 0 && !charge) return nullptr;
-    std::shared_ptr<const T> shared(new T(std::move(value)),
-                                    [pool = this->shared_from_this(), hash, charge](const T* unused) {
-                                      pool->forget({hash, unused});
-                                      delete unused;
-                                    });
-    entries_.emplace(Key{hash, shared.get()}, shared);
-    return shared;
+    if (bill.bytes != 0 && !charge) return {};
+    auto* const box = new Pooled(T(std::move(value)), hash, std::move(charge));
+    entries.insert({hash, box});
+    return model::Shared<T>::adopt(box);
   }
 
  private:
-  /// Ordered, so that values which were made to share a hash cost no more than a few comparisons.
-  struct Key {
-    std::size_t hash;
-    /// Valid while the entry exists, even after its last user has let go.
-    const T* value;
+  struct Pooled final : model::Shared<T>::Box {
+    Pooled(T content, std::size_t ofContent, std::shared_ptr<const Charge> paid)
+        : model::Shared<T>::Box(std::move(content)), hash(ofContent), charge(std::move(paid)) {}
+    Pooled(const Pooled&) = delete;
+    Pooled& operator=(const Pooled&) = delete;
+    ~Pooled() override { instance().forget(this); }
 
-    bool operator<(const Key& other) const {
-      return hash != other.hash ? hash < other.hash : value != other.value && *value < *other.value;
+    std::size_t hash;
+    std::shared_ptr<const Charge> charge;
+  };
+
+  template <class Like>
+  struct Wanted {
+    std::size_t hash;
+    const Like& value;
+  };
+
+  /// Ordered, so that values which were made to share a hash cost no more than a few comparisons.
+  struct Entry {
+    std::size_t hash;
+    /// Its value is whole while the entry exists, even after its last holder has let go.
+    Pooled* box;
+
+    template <class Like>
+    std::weak_ordering operator<=>(const Wanted<Like>& wanted) const {
+      return hash != wanted.hash ? hash <=> wanted.hash : std::weak_ordering(box->value <=> wanted.value);
+    }
+    bool operator<(const Entry& other) const {
+      return box != other.box && *this < Wanted<T>{other.hash, other.box->value};
     }
   };
 
-  void forget(const Key& key) {
+  using Entries = std::set<Entry, std::less<>>;
+
+  Entries& entriesWith(std::size_t hash) { return trees_.at(hash % trees_.size()); }
+
+  void forget(Pooled* box) {
     const std::lock_guard lock(mutex_);
     // An equal value may have taken its place.
-    const auto found = entries_.find(key);
-    if (found != entries_.end() && found->first.value == key.value) entries_.erase(found);
+    Entries& entries = entriesWith(box->hash);
+    const auto found = entries.find(Entry{box->hash, box});
+    if (found != entries.end() && found->box == box) entries.erase(found);
   }
 
   std::mutex mutex_;
-  std::map<Key, std::weak_ptr<const T>> entries_;
+  /// Many shallow trees, since each level of one costs a miss in the cache.
+  std::array<Entries, 1021> trees_;
 };
 
-/// From the process's one pool of T. Equal values must have equal hashes.
 template <class T>
-std::shared_ptr<const T> intern(T& value, std::size_t hash, const Bill& bill = {}) {
-  static const auto pool = std::make_shared<InternPool<T>>();
-  return pool->share(value, hash, bill);
+model::Shared<T> intern(T& value, std::size_t hash, const Bill& bill = {}) {
+  return InternPool<T>::instance().share(value, hash, bill);
 }
 
 }  // namespace draino::kube

@@ -6,6 +6,7 @@
 #include "draino/model/names.hpp"
 #include "footprint.hpp"
 #include "intern.hpp"
+#include "intern_labels.hpp"
 
 namespace draino::kube {
 namespace {
@@ -27,26 +28,45 @@ std::size_t internHash(const model::PodShape& shape) {
 
 /// Null if the part is too large for any pod, or for what is left of the namespace's allowance.
 template <class T>
-std::shared_ptr<const T> internIfAffordable(T& part, const std::string& ns, std::size_t usualBytes) {
+model::Shared<T> internIfAffordable(T& part, const std::string& ns, std::size_t usualBytes) {
   const std::size_t bytes = footprint::of(part);
-  if (bytes > bounds::kLargestPodPart) return nullptr;
+  if (bytes > bounds::kLargestPodPart) return {};
   return intern(part, internHash(part), bytes > usualBytes ? Bill{ns, bytes - usualBytes} : Bill{});
 }
 
 /// Stands in for labels or annotations that cannot be kept. They may have protected the pod.
-std::shared_ptr<const model::Labels> giveUpLabels(std::string_view which, model::PodShape& shape) {
+model::Shared<model::Labels> giveUpLabels(std::string_view which, model::PodShape& shape) {
   if (shape.unreadable.empty()) shape.unreadable = "its " + std::string(which) + " are too large to keep";
   model::Labels none;
   return intern(none, internHash(none));
 }
 
-std::shared_ptr<const model::Labels> internAnnotations(PodParts& parts) {
+model::PodAnnotations internAnnotations(PodParts& parts) {
+  using model::PodAnnotations;
+  const std::size_t count = parts.annotations.size();
+  const auto isLeftOut = [](const auto& entry) { return !PodAnnotations::keeps(entry.first, entry.second); };
+  const auto leftOut = static_cast<std::size_t>(std::ranges::count_if(parts.annotations, isLeftOut));
+  // Each pod pays for its checksums alone, so the values of a pod with very many go with what is shared, as digests.
+  const bool withChecksums = leftOut <= bounds::kMostChecksums;
+  std::vector<std::uint32_t> checksums;
+  checksums.reserve(withChecksums ? leftOut : 0);
   for (const std::size_t longest : {bounds::kLongestText, kLongestTextWhenShort}) {
-    std::vector<model::Labels::Entry> entries;
-    entries.reserve(parts.annotations.size());
-    for (const auto& [key, value] : parts.annotations) entries.emplace_back(key, textOrDigest(value, longest));
+    model::Labels::SharedEntries entries;
+    entries.reserve(count);
+    checksums.clear();
+    for (const auto& entry : parts.annotations) {
+      const auto& [key, value] = entry;
+      if (withChecksums && isLeftOut(entry)) {
+        entries.push_back(internEntry(key, PodAnnotations::kLeftOut, count));
+        checksums.push_back(PodAnnotations::checksumOf(key, value));
+      } else {
+        entries.push_back(internEntry(key, textOrDigest(value, longest), count));
+      }
+    }
     model::Labels annotations(std::move(entries));
-    if (auto kept = internIfAffordable(annotations, parts.shape.ns, bounds::kUsualAnnotations)) return kept;
+    if (auto kept = internIfAffordable(annotations, parts.shape.ns, bounds::kUsualAnnotations)) {
+      return {std::move(kept), checksums};
+    }
   }
   return giveUpLabels("annotations", parts.shape);
 }
@@ -65,7 +85,7 @@ void reduceToOutline(model::PodShape& shape) {
 }
 
 /// Gives up one thing after another, until what is left can be kept.
-std::shared_ptr<const model::PodShape> internShape(model::PodShape& shape) {
+model::Shared<model::PodShape> internShape(model::PodShape& shape) {
   const auto keep = [&] { return internIfAffordable(shape, shape.ns, bounds::kUsualShape); };
   if (!shape.outline && shape.unreadable.empty()) {
     if (auto whole = keep()) return whole;
@@ -83,8 +103,7 @@ std::shared_ptr<const model::PodShape> internShape(model::PodShape& shape) {
 }  // namespace
 
 model::SharedText internText(std::string_view text) {
-  std::string copy(text);
-  return model::SharedText(intern(copy, std::hash<std::string_view>{}(text)));
+  return model::SharedText(InternPool<std::string>::instance().share(text, std::hash<std::string_view>{}(text)));
 }
 
 std::string textOrDigest(std::string_view text, std::size_t longest) {

@@ -43,11 +43,12 @@ void Lister::requestPage() {
   const auto page = std::make_shared<ListPage>(kind_);
   client_.send({.verb = "list",
                 .resource = std::string(kind_.resource.plural),
-                .http = {"GET", std::move(target)},
+                .http = readRequest(kind_.resource, std::move(target)),
                 .timeout = kPageTimeout,
                 .maxReplyBytes = pageSize_ > 1 ? kMaxPageBytes : kMaxObjectBytes,
                 .stillWanted = [alive = lifetime_.witness()] { return !alive.expired(); },
-                .digest = [page](std::string body) { page->decode(std::move(body)); }},
+                .digest = [page](std::string body) { page->decode(std::move(body)); },
+                .digestStart = [page](std::string_view start) { return page->decodeStart(start); }},
                lifetime_.guard([this, page](const Reply& reply) { onPage(reply, *page); }));
 }
 

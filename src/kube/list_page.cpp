@@ -6,6 +6,8 @@
 
 #include "decode.hpp"
 #include "draino/kube/list.hpp"
+#include "object_fields.hpp"
+#include "protobuf.hpp"
 
 namespace draino::kube {
 namespace {
@@ -23,28 +25,54 @@ void decodeOrStandIn(Batch& batch, const Resource& resource, const Json& object)
   try {
     decodeInto(batch, resource, object);
   } catch (const Malformed& malformed) {
-    const auto added = tryDecode([&] { return batch.addStandIn(object); });
+    const auto added = tryDecode([&] { return batch.addStandIn(object.describedBy(resource.fields)); });
     if (!added || !*added) throw;
     if (batch.unreadable.empty()) batch.unreadable = malformed.what();
   }
 }
 
 void ListPage::decode(std::string body) {
-  bytes = body.size();
+  const std::size_t taken = decodeStart(body);
+  bytes += body.size() - taken;
+  if (!error.empty()) return;
   try {
-    const JsonDocument document(body);
-    const Json root = document.root();
-    const Json metadata = root["metadata"];
-    // Some other JSON must not pass for an empty list.
-    if (!root.has("items")) throw Malformed("the reply is not a list");
-    resourceVersion = metadata["resourceVersion"].nonEmptyText();
-    continueToken = metadata["continue"].text();
-    remaining = static_cast<std::size_t>(std::clamp(metadata["remainingItemCount"].int32(), 0, kMaxReservedObjects));
-    count += root["items"].size();
-    root["items"].forEach([&](const Json& object) { decodeOrStandIn(*items, resource, object); });
+    if (!protobufList_.hasBegun() && !protobuf::isEncoded(body)) return decodeJson(body);
+    protobufList_.expectEnd();
+    if (resourceVersion.empty()) throw Malformed("resourceVersion is missing");
   } catch (const Malformed& malformed) {
     error = malformed.what();
   }
+}
+
+std::size_t ListPage::decodeStart(std::string_view start) {
+  if (!error.empty() || (!protobufList_.hasBegun() && !protobuf::isEncoded(start))) return 0;
+  const auto onMetadata = [&](std::string_view message) {
+    takeMetadata(protobuf::Document(message, listMetadataFields()).root());
+  };
+  const auto onItem = [&](std::string_view message) {
+    decodeOrStandIn(*items, resource, protobuf::Document(message, resource.fields).root());
+    ++count;
+  };
+  const auto taken = tryDecode([&] { return protobufList_.read(start, resource.kind, onMetadata, onItem); });
+  if (!taken) error = taken.error().message;
+  bytes += taken ? *taken : 0;
+  return taken ? *taken : 0;
+}
+
+void ListPage::decodeJson(std::string& body) {
+  const JsonDocument document(body);
+  const Json root = document.root();
+  // Some other JSON must not pass for an empty list.
+  if (!root.has("items")) throw Malformed("the reply is not a list");
+  takeMetadata(root["metadata"].describedBy(listMetadataFields()));
+  count += root["items"].size();
+  root["items"].forEach([&](const Json& object) { decodeOrStandIn(*items, resource, object); });
+}
+
+void ListPage::takeMetadata(const Json& metadata) {
+  resourceVersion = metadata["resourceVersion"].nonEmptyText();
+  continueToken = metadata["continue"].text();
+  remaining = static_cast<std::size_t>(std::clamp(metadata["remainingItemCount"].int32(), 0, kMaxReservedObjects));
 }
 
 bool ListSplitter::feed(std::string_view bytes) {

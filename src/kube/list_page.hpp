@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "draino/kube/batch.hpp"
+#include "protobuf_list.hpp"
 
 namespace draino::kube {
 
@@ -18,6 +19,8 @@ struct ListPage {
 
   /// Takes the list's metadata, and adds its items.
   void decode(std::string body);
+  /// Likewise for as much of a protobuf reply as has come. Returns how many bytes `decode` must not get again.
+  std::size_t decodeStart(std::string_view start);
 
   Resource resource;
   std::unique_ptr<Batch> items;
@@ -27,9 +30,15 @@ struct ListPage {
   std::string resourceVersion;
   std::string continueToken;
   std::string error;
+
+ private:
+  void decodeJson(std::string& body);
+  void takeMetadata(const Json& metadata);
+
+  protobuf::ListReader protobufList_;
 };
 
-/// Fills a page from a reply of any length as it arrives, and holds the text of only one object at a time.
+/// Fills a page from a JSON reply of any length as it arrives, and holds the text of only one object at a time.
 class ListSplitter {
  public:
   explicit ListSplitter(ListPage& page) : page_(page) {}

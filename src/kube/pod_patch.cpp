@@ -25,7 +25,7 @@ std::string podPatchBody(const model::PodPatch& patch) {
   const model::Pod& pod = *patch.pod;
   JsonWriter json;
   json.beginObject().beginObject("metadata");
-  json.field("resourceVersion", std::to_string(pod.version)).field("uid", pod.uid);
+  json.field("resourceVersion", std::to_string(pod.version)).field("uid", pod.uid.text());
   switch (patch.kind) {
     case Detach:
       writeController(json, pod, "Deployment", model::deploymentOf(pod), patch.deploymentUid);

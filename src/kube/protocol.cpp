@@ -7,6 +7,8 @@
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/text.hpp"
+#include "object_fields.hpp"
+#include "protobuf.hpp"
 
 namespace draino::kube {
 namespace {
@@ -27,6 +29,11 @@ std::string escapeFieldValue(std::string_view value) {
 
 /// The message of a Status, even of one that is cut short; of anything else, the whole body.
 std::string statusMessage(std::string_view body) {
+  if (protobuf::isEncoded(body)) {
+    const auto message = tryDecode(
+        [&] { return protobuf::Document(protobuf::Envelope(body).message, statusFields()).root()["message"].text(); });
+    return message ? *message : message.error().message;
+  }
   const auto message = decodeText(std::string(body), [](const Json& root) { return root["message"].nonEmptyText(); });
   if (message) return *message;
   constexpr std::string_view kKey = R"("message":")";
@@ -73,6 +80,10 @@ std::string scopedTarget(const Resource& resource, const Scope& scope) {
 
 void addParameter(std::string& target, std::string_view name, std::string_view value) {
   target += fmt::format("{}{}={}", target.find('?') == std::string::npos ? '?' : '&', name, percentEncode(value));
+}
+
+HttpRequest readRequest(const Resource& resource, std::string target) {
+  return {.method = "GET", .target = std::move(target), .acceptsProtobuf = static_cast<bool>(resource.fields)};
 }
 
 std::string deleteOptionsBody(std::string_view uid) {

@@ -15,6 +15,8 @@ std::string objectPath(std::string_view apiVersion, std::string_view ns, std::st
 /// The path and the field selector that a list and its watch share.
 std::string scopedTarget(const Resource& resource, const Scope& scope);
 void addParameter(std::string& target, std::string_view name, std::string_view value);
+/// A GET that asks for protobuf, if the kind can be read in it.
+HttpRequest readRequest(const Resource& resource, std::string target);
 
 /// Deletes only the object with this UID.
 std::string deleteOptionsBody(std::string_view uid);

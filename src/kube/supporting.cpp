@@ -5,6 +5,7 @@
 #include "bounds.hpp"
 #include "decode_scheduling.hpp"
 #include "footprint.hpp"
+#include "object_fields.hpp"
 
 namespace draino::kube {
 namespace {
@@ -52,7 +53,8 @@ decltype(Kind<model::Supporting>::decode) decoderOf(model::SupportingKind kind) 
 Kind<model::Supporting> supportingKind(model::SupportingKind kind, std::size_t version) {
   const model::SupportingApi& api = model::apiOf(kind);
   const std::string_view apiVersion = version == 0 ? api.apiVersion : api.olderVersions.at(version - 1);
-  return {{.apiVersion = apiVersion, .kind = api.name, .plural = api.resource}, decoderOf(kind)};
+  return {{.apiVersion = apiVersion, .kind = api.name, .plural = api.resource, .fields = supportingFields(kind)},
+          decoderOf(kind)};
 }
 
 std::vector<Resource> watchedResources(bool withOptional) {

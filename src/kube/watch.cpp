@@ -10,7 +10,7 @@ namespace {
 constexpr std::chrono::seconds kOpenTimeout{10};
 /// How long past its `timeoutSeconds` a watch may stay open before it counts as mute.
 constexpr std::chrono::seconds kCloseMargin{4};
-/// Of JSON whose events the executor has yet to take.
+/// Of the reply, whose events the executor has yet to take.
 constexpr std::size_t kMaxBacklogBytes = std::size_t{1} << 20;
 constexpr std::size_t kMaxRefusalBytes = std::size_t{64} << 10;
 
@@ -30,6 +30,7 @@ class Watch::Reader {
 
   void head(HttpHead head) {
     head_ = head;
+    if (head.protobuf) decoder_.expectProtobuf();
     tell([status = head.status](Watch& watch) { watch.onHead(status); });
   }
 
@@ -108,7 +109,7 @@ Watch::Watch(Client& client, const AnyKind& kind, const Scope& scope, const std:
   addParameter(target, "allowWatchBookmarks", "true");
   addParameter(target, "timeoutSeconds", std::to_string(length.count()));
   giveUpAt(sentAt_ + kOpenTimeout);
-  exchange_ = client.transport().send({"GET", std::move(target)},
+  exchange_ = client.transport().send(readRequest(kind.resource, std::move(target)),
                                       {[reader = reader_](HttpHead head) { reader->head(head); },
                                        [reader = reader_](std::string_view bytes) { return reader->data(bytes); },
                                        [reader = reader_](const HttpEnd& end) { reader->end(end); }});

@@ -77,7 +77,7 @@ AuditTally::Group& AuditTally::groupOf(const capacity::PodPtr& pod) {
   if (std::ranges::any_of(*group.labels, lacking)) {
     std::vector<model::Labels::Entry> shared(group.labels->begin(), group.labels->end());
     std::erase_if(shared, lacking);
-    group.labels = std::make_shared<const model::Labels>(std::move(shared));
+    group.labels = model::Shared(model::Labels(std::move(shared)));
   }
   return group;
 }

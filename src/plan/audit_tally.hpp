@@ -31,7 +31,7 @@ class AuditTally {
     std::string name;
     capacity::PodPtr sample;
     /// Those that all its pods have.
-    std::shared_ptr<const model::Labels> labels;
+    model::Shared<model::Labels> labels;
     std::size_t pods = 0;
     std::size_t nodes = 0;
     std::size_t lastNode = 0;

@@ -33,7 +33,7 @@ NodeStanding standingOf(const model::Node& node, const std::string& ns) {
                         .history = stored.history,
                         .historyError = stored.historyError};
   if (stored.request && (ns.empty() || stored.request->ns == ns)) standing.request = stored.request->id;
-  if (const std::optional<model::Record>& record = node.record) {
+  if (const auto& record = node.record) {
     standing.state = model::toString(record->state);
     standing.step = record->step;
     standing.planned = record->planned;

@@ -21,7 +21,7 @@ std::string TaintTrigger::text() const {
   return key + (value ? "=" + *value : "") + (effect ? ":" + *effect : "");
 }
 
-bool AnnotationRule::matches(const model::Labels& annotations) const {
+bool AnnotationRule::matches(const model::PodAnnotations& annotations) const {
   return value ? annotations.has(key, *value) : annotations.has(key);
 }
 
@@ -61,7 +61,7 @@ std::optional<model::Duration> Policy::recycleAge(const model::Pod& pod) const {
 
 std::optional<std::string> Policy::protects(const model::Pod& pod) const {
   for (const AnnotationRule& rule : protectedPodAnnotations) {
-    if (rule.matches(*pod.annotations)) return "annotation " + model::printable(rule.text());
+    if (rule.matches(pod.annotations)) return "annotation " + model::printable(rule.text());
   }
   for (const PodRule& rule : protectedPods) {
     if (rule.matches(pod)) return "protectedPods (" + model::printable(rule.text()) + ")";

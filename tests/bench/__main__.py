@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import churn
+import client_go
 import drains
 import footprint
 import growth
@@ -24,12 +25,13 @@ from localcluster import SetupError, exit_on_signals
 _LOADED = Fleet(nodes=5_000, pods=30_000, tenants=1_000)
 # In the order in which they must run: the last one leaves nodes cordoned.
 _ON_LOADED_CLUSTER = {
-    "sync": footprint.syncing,
+    "sync": client_go.syncing,
+    "steady": client_go.staying_synced,
     "tenants": footprint.tenants,
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_USUAL = ["memory", "placement", "audit", *_ON_LOADED_CLUSTER, "drain", "surge", "roll", "hostile", "growth"]
+_USUAL = ["memory", "huge", "placement", "audit", *_ON_LOADED_CLUSTER, "drain", "surge", "roll", "hostile", "growth"]
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -50,6 +52,8 @@ def _parse_arguments() -> argparse.Namespace:
 def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float) -> Iterator[measure.Figure]:
     if "memory" in parts:
         yield from largest.memory(scale, repeats)
+    if "huge" in parts:
+        yield from largest.huge(scale)
     if "placement" in parts:
         yield from largest.placement(scale, repeats)
     if "audit" in parts:

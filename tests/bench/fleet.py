@@ -1,15 +1,20 @@
-"""A made-up cluster, with objects of the size and variety that real ones have."""
+"""A made-up cluster, with objects of the size and variety that real ones have.
+
+Texts that differ between objects of one form have a fixed length, so that `samples` can exchange them in protobuf.
+"""
 
 import hashlib
 import uuid
 from dataclasses import dataclass
 
+import mesh
 from localcluster import Json, objects
 
 DAEMONS = ("network-agent", "log-shipper", "node-exporter")
 TENANT_FAULT = "KernelDeadlock"
 _HEALTHY = (TENANT_FAULT, "ReadonlyFilesystem", "MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable")
 _PODS_PER_WORKLOAD = 40
+FORMS = 20  # Workloads whose numbers differ by this differ only in their names.
 
 
 def digest(text: str, length: int = 64) -> str:
@@ -21,7 +26,15 @@ def uid_of(text: str) -> str:
 
 
 def node_name(index: int) -> str:
-    return f"ip-10-{index // 250}-{index % 250}-17.eu-west-1.compute.internal"
+    return f"ip-{address(index).replace('.', '-')}.eu-west-1.compute.internal"
+
+
+def address(index: int) -> str:
+    return f"10.{100 + index // 22_500}.{100 + index // 150 % 150}.{100 + index % 150}"
+
+
+def zone_name(node_index: int) -> str:
+    return f"eu-west-1{'abc'[node_index % 3]}"
 
 
 def tenant_name(index: int) -> str:
@@ -46,8 +59,7 @@ def policy(namespace: str, cordon_only: bool = True) -> Json:
 
 
 def node(index: int, team: str) -> Json:
-    """About 6 KB."""
-    name, zone = node_name(index), f"eu-west-1{'abc'[index % 3]}"
+    name, zone = node_name(index), zone_name(index)
     labels = {
         "beta.kubernetes.io/arch": "amd64",
         "beta.kubernetes.io/instance-type": "m6i.8xlarge",
@@ -70,6 +82,7 @@ def node(index: int, team: str) -> Json:
         condition.update(reason=f"KubeletReports{condition['type']}", message="the kubelet is posting this status")
     status["addresses"] = [{"type": "Hostname", "address": name}, {"type": "InternalDNS", "address": name}]
     status["nodeInfo"] = {"machineID": digest(name, 32), "bootID": uid_of(name), "kubeletVersion": "v1.34.3"}
+    status["nodeInfo"].update(kernelVersion="6.1.0-28-cloud-amd64", osImage="Debian GNU/Linux 12 (bookworm)")
     images = [f"registry.example.com/apps/image-{number}" for number in range(18)]
     status["images"] = [{"names": [f"{i}@sha256:{digest(i)}", f"{i}:v1.2.3"], "sizeBytes": 123456789} for i in images]
     return made
@@ -97,15 +110,15 @@ class Workload:
     namespace: str
     app: str
     kind: str = "ReplicaSet"
-    number: int = 1  # Varies the requests. One in ten has anti-affinity or spread.
+    number: int = 1  # Varies the requests. One in ten has anti-affinity or spread, and every other one is in the mesh.
 
     def pod_name(self, replica: int) -> str:
         if self.kind == "StatefulSet":
-            return f"{self.app}-{replica}"
+            return f"{self.app}-{10 + replica}"
         return f"{self.app}-{digest(self.app, 10)}-{replica:05x}"
 
     def pod(self, name: str, on_node: str) -> Json:
-        """About 3 KB, without a status."""
+        """As its controller makes it."""
         labels = {
             "app.kubernetes.io/name": self.app,
             "app.kubernetes.io/part-of": self.namespace,
@@ -118,11 +131,15 @@ class Workload:
         made = objects.pod(name, self.namespace, on_node, labels, annotations, self.kind)
         made["metadata"]["ownerReferences"][0].update(name=self.app, uid=uid_of(self.namespace + self.app))
         made["spec"].update(
-            containers=[_container(self.app, "app", 50 + self.number % 20 * 25), _container(self.app, "proxy", 20)],
+            containers=[_container(self.app, "app", 50 + self.number % FORMS * 25)],
             volumes=[{"name": "config", "configMap": {"name": self.app, "defaultMode": 420}}],
             tolerations=_tolerations("not-ready", "unreachable"),
             **self._constraints(on_node),
         )
+        if self.kind == "StatefulSet":
+            made["spec"]["volumes"].append({"name": "data", "persistentVolumeClaim": {"claimName": f"data-{name}"}})
+        if self.number % 2 == 0:
+            mesh.inject(made, self.app)
         return made
 
     def _constraints(self, on_node: str) -> Json:
@@ -131,9 +148,9 @@ class Workload:
         if self.kind == "DaemonSet":
             term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [on_node]}]}
             return {"affinity": {"nodeAffinity": {required: {"nodeSelectorTerms": [term]}}}}
-        if self.number % 20 == 0:
+        if self.number % FORMS == 2:
             return {"affinity": {"podAntiAffinity": {required: [{**peers, "topologyKey": "kubernetes.io/hostname"}]}}}
-        if self.number % 20 == 10:
+        if self.number % FORMS == 11:
             spread = {"topologyKey": "topology.kubernetes.io/zone", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
             return {"topologySpreadConstraints": [{**peers, **spread}]}
         return {}
@@ -160,11 +177,23 @@ class Fleet:
         """A pod's workload, its number in that workload, and its node."""
         daemon, host = divmod(index, self.nodes)
         if daemon < len(DAEMONS):
-            return Workload("kube-system", DAEMONS[daemon], "DaemonSet"), host, node_name(host)
+            return Workload("kube-system", DAEMONS[daemon], "DaemonSet", daemon), host, node_name(host)
         number, replica = divmod(index - len(DAEMONS) * self.nodes, _PODS_PER_WORKLOAD)
-        kind = "StatefulSet" if number % 10 == 5 else "ReplicaSet"
-        return Workload(tenant_name(number % self.tenants), f"service-{number}", kind, number), replica, node_name(host)
+        return self._workload(number), replica, node_name(host)
 
-    def pod(self, index: int) -> Json:
-        workload, replica, on_node = self.locate(index)
-        return workload.pod(workload.pod_name(replica), on_node)
+    def stateful_pods(self) -> list[int]:
+        first = len(DAEMONS) * self.nodes
+        return [index for index in range(first, self.pods) if _is_stateful((index - first) // _PODS_PER_WORKLOAD)]
+
+    def first_of_each_form(self) -> list[int]:
+        daemons = range(0, len(DAEMONS) * self.nodes, self.nodes)
+        others = range(daemons.stop, daemons.stop + FORMS * _PODS_PER_WORKLOAD, _PODS_PER_WORKLOAD)
+        return [*daemons, *others]
+
+    def _workload(self, number: int) -> Workload:
+        kind = "StatefulSet" if _is_stateful(number) else "ReplicaSet"
+        return Workload(tenant_name(number % self.tenants), f"service-{number:05}", kind, number)
+
+
+def _is_stateful(workload_number: int) -> bool:
+    return workload_number % FORMS in (4, 15)

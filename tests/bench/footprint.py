@@ -1,64 +1,14 @@
-"""Targets 1, 3 and 7: what the caches cost on a real API server."""
+"""Targets 3 and 7: what tenants and idling cost, on a real API server."""
 
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import measure
 from loaded import Loaded, running
-from localcluster import Installation, binaries
-from localcluster.process import Daemon
+from localcluster import Installation
 from measure import Figure
 
 _IDLE_SECONDS = 12
-
-
-@dataclass(frozen=True)
-class _Sync:
-    seconds: float
-    cpu: float
-    server_cpu: float
-    peak_mib: float
-    settled_mib: float
-
-
-def _sync(loaded: Loaded, start: Callable[[], Daemon], synced: str) -> _Sync:
-    server = loaded.cluster.daemons["kube-apiserver"]
-    started, server_cpu = time.monotonic(), measure.cpu_seconds(server)
-    process = start()
-    try:
-        measure.wait_for_output(process, synced)
-        seconds, cpu = time.monotonic() - started, measure.cpu_seconds(process)
-        server_cpu = measure.cpu_seconds(server) - server_cpu
-        measure.wait_until_quiet(process)
-        return _Sync(seconds, cpu, server_cpu, measure.peak_rss_mib(process), measure.rss_mib(process))
-    finally:
-        process.terminate()
-
-
-def _start_client_go_cache(loaded: Loaded) -> Daemon:
-    cluster = loaded.cluster
-    log = cluster.directory / "client-go-cache.log"
-    log.unlink(missing_ok=True)
-    flags = ["--controllers=taint-eviction-controller", "--secure-port=0", "--leader-elect=false"]
-    program = binaries.kubernetes("kube-controller-manager", cluster.version)
-    return Daemon([program, f"--kubeconfig={cluster.kubeconfig}", *flags], log)
-
-
-def syncing(loaded: Loaded, repeats: int) -> Iterator[Figure]:
-    measure.say("Syncing draino and the client-go cache in turn")
-    ours, theirs = [], []
-    for _ in range(repeats):
-        ours.append(_sync(loaded, loaded.shared.start, "caches synced"))
-        theirs.append(_sync(loaded, lambda: _start_client_go_cache(loaded), "Caches are synced"))
-    for name, unit, field, limit in (
-        ("Peak RSS", "MiB", "peak_mib", 1 / 10),
-        ("CPU to sync", "s", "cpu", 1 / 3),
-        ("Time to sync", "s", "seconds", None),
-        ("The API server's CPU for the sync", "s", "server_cpu", None),
-    ):
-        runs, baseline = ([getattr(sync, field) for sync in syncs] for syncs in (ours, theirs))
-        yield Figure(1, name, unit, runs, "client-go cache", baseline, limit)
 
 
 def _rss_and_watches(installation: Installation) -> tuple[float, float]:

@@ -1,20 +1,26 @@
-"""Targets 2, 6 and 11: the largest cluster that Kubernetes supports, from the replay server."""
+"""Targets 2, 6, 11 and 13: the largest cluster that Kubernetes supports, and larger, from the replay server."""
 
+import functools
+import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import measure
 from fleet import Fleet
-from localcluster import Replica, SetupError, program, wait_for
+from localcluster import ControlPlane, Replica, SetupError, program, wait_for
 from localcluster.process import run
 from measure import Figure
 from replay import Replay
+from samples import Samples
 
 LARGEST = Fleet(nodes=5_000, pods=150_000, tenants=1_000)
+_HUGE = Fleet(nodes=100_000, pods=1_000_000, tenants=10_000)
+_CORDONS = 40
 
 
 @dataclass(frozen=True)
@@ -22,31 +28,58 @@ class _Run:
     seconds: float
     cpu: float
     peak_mib: float
+    cordon_ms: list[float]
 
 
-def _sync_and_relist(server: Replay, home: Path) -> _Run:
-    home.mkdir()
-    server.lease = None
-    server.watches.clear()
-    started = time.monotonic()
-    replica = Replica([f"--kubeconfig={server.kubeconfig}"], {}, home)
-    try:
-        measure.wait_for_output(replica, "caches synced")
-        seconds, cpu = time.monotonic() - started, measure.cpu_seconds(replica)
-        measure.wait_until_quiet(replica)
-        kinds = len(server.watches)
-        server.expire_watches()
-        wait_for("the relist", lambda: len(server.watches) == kinds, measure.PATIENCE_SECONDS)
-        measure.wait_until_quiet(replica)
-        return _Run(seconds, cpu, measure.peak_rss_mib(replica))
-    finally:
-        replica.kill()
+@functools.cache
+def _samples() -> Samples:
+    with ControlPlane() as cluster:
+        return Samples(cluster)
+
+
+@contextmanager
+def _replaying(fleet: Fleet) -> Iterator[Replay]:
+    with tempfile.TemporaryDirectory(prefix="draino-replay-") as directory:
+        with Replay(fleet, _samples(), Path(directory)) as server:
+            yield server
+
+
+def _sync_relist_and_cordon(fleet: Fleet) -> _Run:
+    measure.say(f"Replaying {fleet}")
+    with _replaying(fleet) as server:
+        # The first makes it list the Leases. The second lets it write every tenant's status in 5 s.
+        flags = ["--heartbeat-timeout=1h", f"--kube-api-qps={max(200, fleet.tenants // 5)}"]
+        started = time.monotonic()
+        replica = Replica([f"--kubeconfig={server.kubeconfig}", *flags], {}, server.kubeconfig.parent)
+        try:
+            measure.wait_for_output(replica, "caches synced")
+            seconds, cpu = time.monotonic() - started, measure.cpu_seconds(replica)
+            measure.wait_until_quiet(replica)
+            kinds = len(server.watches)
+            server.expire_watches()
+            wait_for("the relist", lambda: len(server.watches) == kinds, measure.PATIENCE_SECONDS)
+            measure.wait_until_quiet(replica)
+            cordon_ms = []
+            for index in range(min(_CORDONS, fleet.nodes // 10)):
+                cordon_ms.append(1000 * server.seconds_to_cordon(index, measure.PATIENCE_SECONDS))
+                time.sleep(0.03)  # For the events and the status that follow.
+            return _Run(seconds, cpu, measure.peak_rss_mib(replica), cordon_ms)
+        finally:
+            replica.kill()
 
 
 def _runs(fleet: Fleet, repeats: int) -> list[_Run]:
-    measure.say(f"Replaying {fleet}")
-    with tempfile.TemporaryDirectory(prefix="draino-replay-") as directory, Replay(fleet, Path(directory)) as server:
-        return [_sync_and_relist(server, Path(directory, f"run-{number}")) for number in range(repeats)]
+    return [_sync_relist_and_cordon(fleet) for _ in range(repeats)]
+
+
+def huge(scale: float) -> Iterator[Figure]:
+    usual, run = (_sync_relist_and_cordon(fleet.scaled(scale)) for fleet in (LARGEST, _HUGE))
+    name = f"{_HUGE.scaled(scale).nodes:,} nodes"
+    yield Figure(13, f"{name}: peak RSS through a sync and a full relist", "MiB", [run.peak_mib], limit=1024)
+    yield Figure(13, f"{name}: time to sync", "s", [run.seconds], limit=60)
+    yield Figure(13, f"{name}: CPU to sync", "s", [run.cpu])
+    ours, baseline = ([statistics.median(each.cordon_ms)] for each in (run, usual))
+    yield Figure(13, f"{name}: condition to cordon, median", "ms", ours, f"{LARGEST.scaled(scale).nodes:,} nodes", baseline, limit=2)
 
 
 def memory(scale: float, repeats: int) -> Iterator[Figure]:
@@ -74,7 +107,7 @@ def auditing(scale: float, repeats: int) -> Iterator[Figure]:
     fleet = LARGEST.scaled(scale)
     measure.say(f"Auditing {fleet}")
     audits, reads = [], []
-    with tempfile.TemporaryDirectory(prefix="draino-replay-") as directory, Replay(fleet, Path(directory)) as server:
+    with _replaying(fleet) as server:
 
         def seconds(*arguments: str, expected: str) -> float:
             started = time.monotonic()

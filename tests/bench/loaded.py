@@ -7,7 +7,10 @@ from dataclasses import dataclass
 
 import fleet
 import measure
-from localcluster import Api, ControlPlane, Installation, Json, Replica, objects
+import store
+from localcluster import Api, ControlPlane, Installation, Json, Replica, objects, wait_for
+from localcluster.api import path_of
+from samples import Samples
 
 SOLO_FAULT = "SoloFault"
 NO_LIMITS: Json = {"clusterLimits": {"maxCordoned": "100%"}}
@@ -19,6 +22,7 @@ class Loaded:
     fleet: fleet.Fleet
     shared: Installation  # Serves all the tenants.
     solo: Installation  # Reads ConfigMaps of another name, of which there is one.
+    samples: Samples
 
 
 def unaudited_api(cluster: ControlPlane) -> Api:
@@ -46,12 +50,16 @@ def load(size: fleet.Fleet) -> Iterator[Loaded]:
     with ControlPlane() as cluster, Installation(cluster, NO_LIMITS) as shared:
         with Installation(cluster, solo_values, "solo", "solo-system") as solo:
             api = unaudited_api(cluster)
+            samples = Samples(cluster)
             names = [fleet.tenant_name(index) for index in range(size.tenants)]
-            measure.in_parallel(lambda name: api.create(fleet.tenant(name)), names)
+            measure.in_parallel(lambda name: api.apply(fleet.tenant(name)), names)
             measure.in_parallel(lambda name: api.create(fleet.policy(name)), names)
-            measure.in_parallel(lambda index: api.create(size.node(index)), range(size.nodes))
-            measure.in_parallel(lambda index: api.create(size.pod(index)), range(size.pods))
+            for collection in samples.of(size).values():
+                store.put(cluster, collection, ((at, collection.message(at)) for at in range(collection.count)))
             api.create(objects.tenant("solo", "*"))
             text = f"{{nodeSelector: '*', conditions: {SOLO_FAULT}, skipDrain: true, maxCordoned: 100%}}"
             api.create(objects.policy("solo", text, "solo-config"))
-            yield Loaded(cluster, size, shared, solo)
+            workload, replica, _ = size.locate(size.pods - 1)
+            last = f"{path_of('Pod', '', workload.namespace)}?resourceVersion=0&fieldSelector=metadata.name%3D{workload.pod_name(replica)}"
+            wait_for("the watch cache to fill", lambda: api.request("GET", last)["items"], measure.PATIENCE_SECONDS)
+            yield Loaded(cluster, size, shared, solo, samples)

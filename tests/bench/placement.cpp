@@ -36,8 +36,8 @@ model::Pod makeWorkload(std::size_t number) {
   shape.requests = {.cpu = 70 + static_cast<std::int64_t>(number % 19) * 25, .memory = 512 << 20};
   if (number % 20 == 0) shape.constraints.antiAffinity = {{kHostLabel, peers, {shape.ns}}};
   if (number % 20 == 10) shape.constraints.spread = {{kZoneLabel, peers}};
-  return {.shape = std::make_shared<const model::PodShape>(std::move(shape)),
-          .labels = std::make_shared<const model::Labels>(model::Labels{{"app", app}}),
+  return {.shape = model::Shared(std::move(shape)),
+          .labels = model::Shared(model::Labels{{"app", app}}),
           .phase = model::PodPhase::Running};
 }
 

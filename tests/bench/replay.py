@@ -1,79 +1,66 @@
 """Stands in for an API server at sizes that a real one cannot hold on a small machine.
 
-It lists a fleet in pages, over TLS, with the status and managedFields that real objects carry. It stores the service's
-Lease and its annotations on ConfigMaps. Watches bring only those annotations, or a 410 on request.
+It lists a fleet in pages, over TLS: the numerous kinds in protobuf, from `samples`. It stores the service's Lease, and
+what it writes to ConfigMaps and nodes. Watches are in JSON, and bring only those writes, a fault or a 410 on request.
 """
 
-import functools
-import gzip
 import itertools
 import json
 import queue
 import ssl
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import fleet
+import samples
+import wire
 from localcluster import Json, objects, pki
 
-_CHUNK_BYTES = 1 << 16
-_COMPRESS_ABOVE_BYTES = 128 << 10  # As kube-apiserver does.
+_CHUNK_BYTES = 1 << 18
 _EXPIRED = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old resource version"}}
+_FIRST_VERSION = 1_000_000  # Above those of the samples.
 
 
-def _field_set(value: Any) -> Json:
-    if isinstance(value, list):
-        return {f'k:{{"name":"{index}"}}': _field_set(item) for index, item in enumerate(value[:8])}
-    return {f"f:{key}": _field_set(item) for key, item in value.items()} if isinstance(value, dict) else {}
-
-
-def _as_stored(item: Json, uid: str = "") -> bytes:
-    managed = [{"manager": "kubelet", "operation": "Update", "fieldsType": "FieldsV1", "fieldsV1": _field_set(item)}]
+def _as_stored(item: Json, uid: str = "") -> Json:
     uid = uid or fleet.uid_of(repr(item["metadata"]))
-    item["metadata"].update(uid=uid, resourceVersion="1", creationTimestamp=objects.timestamp(), managedFields=managed)
-    return json.dumps(item, separators=(",", ":")).encode()
+    item["metadata"].update(uid=uid, resourceVersion="1", creationTimestamp=objects.timestamp(86400))
+    return item
 
 
-@functools.cache
-def _pod_template(workload: fleet.Workload) -> bytes:
-    pod = workload.pod("%(name)s", "%(node)s")
-    steps = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled")
-    running = {"ready": True, "restartCount": 0, "state": {"running": {"startedAt": objects.timestamp()}}}
-    pod["status"] = {
-        "phase": "Running",
-        "startTime": objects.timestamp(),
-        "conditions": [objects.condition(step) for step in steps],
-        "containerStatuses": [
-            {**running, "containerID": "containerd://%(uid)s", **{k: each[k] for k in ("name", "image", "resources")}}
-            for each in pod["spec"]["containers"]
-        ],
-    }
-    return _as_stored(pod, "%(uid)s")
+def _merge(target: Json, change: Json) -> None:
+    """A merge patch, but for the lists, which stay as they are."""
+    for key, value in change.items():
+        if isinstance(value, dict):
+            _merge(target.setdefault(key, {}), value)
+        elif value is None:
+            target.pop(key, None)
+        elif not isinstance(value, list):
+            target[key] = value
 
 
 class Replay(ThreadingHTTPServer):
     """A context manager. It keeps its certificates and `kubeconfig` in `directory`."""
 
-    def __init__(self, cluster: fleet.Fleet, directory: Path) -> None:
+    request_queue_size = 128
+
+    def __init__(self, cluster: fleet.Fleet, made_from: samples.Samples, directory: Path) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.kubeconfig = self._secure(directory)
         self.fleet = cluster
         self.lease: Json | None = None
-        self.versions = itertools.count(2)
+        self.versions = itertools.count(_FIRST_VERSION + 1)
         self.watches: dict[str, queue.SimpleQueue[Json]] = {}
+        self.cordons: queue.SimpleQueue[float] = queue.SimpleQueue()
+        self.numerous = made_from.of(cluster)
         names = [fleet.tenant_name(index) for index in range(cluster.tenants)]
-        self.policies = {name: json.loads(_as_stored(fleet.policy(name))) for name in names}
-        nodes = [_as_stored(cluster.node(index)) for index in range(cluster.nodes)]
-        self.lists: dict[str, tuple[int, Callable[[int], bytes]]] = {
-            "namespaces": (len(names), lambda index: _as_stored(fleet.tenant(names[index]))),
-            "configmaps": (len(names), lambda index: json.dumps(self.policies[names[index]]).encode()),
-            "nodes": (len(nodes), nodes.__getitem__),
-            "pods": (cluster.pods, self._pod),
-        }
+        self.policies = {name: _as_stored(fleet.policy(name)) for name in names}
+        self.in_json = {"namespaces": [_as_stored(fleet.tenant(name)) for name in names], "configmaps": [*self.policies.values()]}
+        self.failed_nodes: dict[str, Json] = {}
+        self._ahead: dict[tuple[str, int], list[bytes]] = {}
 
     def __enter__(self) -> "Replay":
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -91,10 +78,28 @@ class Replay(ThreadingHTTPServer):
         for resource in list(self.watches):
             self.watches.pop(resource).put(_EXPIRED)
 
-    def _pod(self, index: int) -> bytes:
-        workload, replica, node = self.fleet.locate(index)
-        fields = {"name": workload.pod_name(replica), "node": node, "uid": fleet.uid_of(str(index))}
-        return _pod_template(workload) % {key.encode(): value.encode() for key, value in fields.items()}
+    def seconds_to_cordon(self, index: int, patience: float) -> float:
+        """From putting the node's fault on the watch to receiving its cordon."""
+        node = self.failed_nodes[fleet.node_name(index)] = _as_stored(self.fleet.node(index), samples.node_uid(index))
+        for condition in node["status"]["conditions"]:
+            if condition["type"] == fleet.TENANT_FAULT:
+                condition["status"] = "True"
+        started = time.monotonic()
+        self.announce("nodes", node)
+        return self.cordons.get(timeout=patience) - started
+
+    def announce(self, resource: str, item: Json) -> None:
+        item["metadata"]["resourceVersion"] = str(next(self.versions))
+        if watch := self.watches.get(resource):
+            watch.put({"type": "MODIFIED", "object": json.loads(json.dumps(item))})
+
+    def messages(self, resource: str, page: range) -> list[bytes]:
+        ready = self._ahead.pop((resource, page.start), [])[: len(page)]
+        return [*ready, *map(self.numerous[resource].message, page[len(ready) :])]
+
+    def prepare(self, resource: str, page: range) -> None:
+        """While the client decodes the page before."""
+        self._ahead[resource, page.start] = self.messages(resource, page)
 
     def _secure(self, directory: Path) -> Path:
         authority = pki.make_authority(directory)
@@ -125,58 +130,70 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         resource, query = url.path.rpartition("/")[2], dict(parse_qsl(url.query))
         if "/leases/" in url.path:
-            self._reply(json.dumps(self.server.lease or {}).encode(), 200 if self.server.lease else 404)
+            self._reply([json.dumps(self.server.lease or {}).encode()], 200 if self.server.lease else 404)
         elif "watch" in query:
             self._watch(resource, int(query["timeoutSeconds"]))
         else:
-            self._list(resource, int(query.get("continue", 0)), int(query["limit"]))
+            first = int(query.get("continue", 0))
+            numerous = resource in self.server.numerous and wire.MEDIA_TYPE in self.headers["Accept"]
+            (self._list_protobuf if numerous else self._list_json)(resource, first, int(query["limit"]))
 
     def _write(self) -> None:
         item = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if "/configmaps/" in self.path:
-            change, item = item, self.server.policies[self.path.split("/")[4]]
-            item["metadata"].setdefault("annotations", {}).update(change["metadata"]["annotations"])
-        item["metadata"]["resourceVersion"] = str(next(self.server.versions))
-        if "/configmaps/" in self.path and (watch := self.server.watches.get("configmaps")):
-            watch.put({"type": "MODIFIED", "object": item})
-        if "/leases" in self.path:
+        path = urlsplit(self.path).path.split("/")
+        resource = next((each for each in ("configmaps", "nodes") if each in path), "")
+        if resource == "nodes" and item.get("spec", {}).get("unschedulable"):
+            self.server.cordons.put(time.monotonic())
+        if resource:
+            change, item = item, (self.server.failed_nodes if resource == "nodes" else self.server.policies)[path[4]]
+            _merge(item, change)
+        self.server.announce(resource, item)
+        if "leases" in path:
             self.server.lease = item
-        self._reply(json.dumps(item).encode())
+        self._reply([json.dumps(item).encode()])
 
     do_POST = do_PUT = do_PATCH = _write
 
-    def _list(self, resource: str, first: int, limit: int) -> None:
-        count, render = self.server.lists.get(resource, (0, bytes))
-        end = min(first + limit, count)
-        more = {"continue": str(end), "remainingItemCount": count - end} if end < count else {}
-        metadata = json.dumps({"resourceVersion": "1", **more}).encode()
-        self._reply(b'{"metadata":%s,"items":[%s]}' % (metadata, b",".join(map(render, range(first, end)))))
+    def _list_json(self, resource: str, first: int, limit: int) -> None:
+        items, end = self.server.in_json.get(resource, []), first + limit
+        more = {"continue": str(end), "remainingItemCount": len(items) - end} if end < len(items) else {}
+        metadata = {"resourceVersion": str(next(self.server.versions)), **more}
+        self._reply([json.dumps({"metadata": metadata, "items": items[first:end]}).encode()])
+
+    def _list_protobuf(self, resource: str, first: int, limit: int) -> None:
+        collection = self.server.numerous[resource]
+        end = min(first + limit, collection.count)
+        metadata = wire.field(2, b"%d" % next(self.server.versions))
+        if end < collection.count:
+            metadata += wire.field(3, b"%d" % end) + wire.field(4, collection.count - end)
+        parts = [wire.field(1, metadata)]
+        for message in self.server.messages(resource, range(first, end)):
+            parts += (wire.head(2, len(message)), message)
+        self._reply([wire.envelope_head("v1", f"{collection.kind}List", sum(map(len, parts))), *parts])
+        self.server.prepare(resource, range(end, min(end + limit, collection.count)))
 
     def _watch(self, resource: str, seconds: int) -> None:
         events = self.server.watches.setdefault(resource, queue.SimpleQueue())
         self._head(200)
-        try:
-            while True:
-                event = events.get(timeout=seconds)
-                self._chunk(json.dumps(event).encode() + b"\n")
-                if event is _EXPIRED:
-                    break
-        except queue.Empty:
-            pass
+        ends = time.monotonic() + seconds
+        event: Json = {}
+        while event is not _EXPIRED and event.get("type") != "BOOKMARK":
+            try:
+                event = events.get(timeout=max(0, ends - time.monotonic()))
+            except queue.Empty:
+                event = {"type": "BOOKMARK", "object": {"metadata": {"resourceVersion": str(next(self.server.versions))}}}
+            self._chunk(json.dumps(event).encode() + b"\n")
         self._chunk(b"")
 
-    def _reply(self, body: bytes, status: int = 200) -> None:
-        compress = len(body) > _COMPRESS_ABOVE_BYTES and self.headers["Accept-Encoding"] == "gzip"
-        self._head(status, compress)
-        body = gzip.compress(body, compresslevel=1) if compress else body
+    def _reply(self, parts: Iterable[bytes], status: int = 200) -> None:
+        self._head(status)
+        body = b"".join(parts)
         for start in range(0, len(body), _CHUNK_BYTES):
             self._chunk(body[start : start + _CHUNK_BYTES])
         self._chunk(b"")
 
-    def _head(self, status: int, compressed: bool = False) -> None:
+    def _head(self, status: int) -> None:
         self.send_response(status)
-        if compressed:
-            self.send_header("Content-Encoding", "gzip")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
 

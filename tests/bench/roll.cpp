@@ -21,8 +21,8 @@ class Workloads {
   void addPods(scenarios::Stage& stage, const std::string& node, const std::string& generation) {
     if (nodes_++ % 4 == 0) {
       const model::PodShape shape{.ns = "team", .controllerKind = "ReplicaSet", .requests = {.cpu = 1000}};
-      pattern_.shape = std::make_shared<const model::PodShape>(shape);
-      pattern_.labels = pattern_.annotations = std::make_shared<const model::Labels>(model::Labels{{"app", node}});
+      pattern_.shape = model::Shared(shape);
+      pattern_.annotations = pattern_.labels = model::Shared(model::Labels{{"app", node}});
     }
     for (int number = 0; number < kPodsPerNode; ++number) {
       model::Pod pod = pattern_;

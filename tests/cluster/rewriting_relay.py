@@ -15,7 +15,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def relay(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        headers = {name: value for name, value in self.headers.items() if name.lower() != "accept-encoding"}
+        # Plain JSON can be rewritten as text.
+        headers = {name: value for name, value in self.headers.items() if not name.lower().startswith("accept")}
         with contextlib.closing(self.server.api.connect()) as upstream:
             upstream.request(self.command, self.path, body, headers)
             upstream.sock.settimeout(None)

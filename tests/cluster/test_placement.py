@@ -84,6 +84,19 @@ class PodRuleTest(ServiceTest):
             self.assertIn(named, reason)
         self.assert_not_evicted(by_label, by_name, promoted)
 
+    def test_a_policy_that_comes_later_protects_by_a_value_that_nobody_had_asked_about(self):
+        self.start()
+        team = self.tenant()
+        node = self.node(team)
+        kept = self.pod(team, node, "kept", annotations={"example.com/role": "primary-database"})
+        other = self.pod(team, node, annotations={"example.com/role": "replica-database"})
+        self.write_policy(team, ANY_BAD_NODE + "protectedPodAnnotations: [example.com/role=primary-database]")
+        self.wait("the new policy", lambda: "primary-database" in self.annotations(team)["draino/last-accepted"])
+        self.fail_node(node)
+        self.wait_for_eviction(other)
+        self.assertIn(kept, self.wait_for_report(team, node, "incomplete")["reason"])
+        self.assert_not_evicted(kept)
+
     def test_old_pods_are_recycled_one_at_a_time_with_no_cordon_and_only_the_tenants_own(self):
         self.start()
         team, guest, batch = self.namespace(), self.namespace("guest"), {"job": "batch"}

@@ -1,7 +1,7 @@
 # Each NAME.cpp here is a libFuzzer target, with seeds in corpus/NAME. In any build, a test replays the seeds.
 option(DRAINO_FUZZ "Link the fuzz targets with libFuzzer; needs Clang (see scripts/fuzz)" OFF)
 
-set(modules draino::model draino::policy draino::capacity draino::kube)
+set(modules draino::model draino::policy draino::capacity draino::kube rapidjson)
 if(DRAINO_FUZZ)
   add_library(draino_fuzz_main INTERFACE)
   target_link_options(draino_fuzz_main INTERFACE -fsanitize=fuzzer)

@@ -136,11 +136,11 @@ Scene ingest(std::string json) {
   checkWorkloads(*snapshot);
   std::size_t serial = 0;
   for (auto& decoded : allOf<model::Pod>(*snapshot)) {
-    require(decoded.shape && decoded.labels && decoded.annotations, "a pod lacks a part");
+    require(decoded.shape && decoded.labels && decoded.annotations.kept(), "a pod lacks a part");
     require(decoded.shape->unreadable.empty() || decoded.shape->outline, "an unreadable pod is no outline");
     checkDetachment(decoded);
     // The API server makes these unique.
-    decoded.uid += '-' + std::to_string(serial++);
+    decoded.uid = decoded.uid.text() + '-' + std::to_string(serial++);
     const auto pod = std::make_shared<const model::Pod>(std::move(decoded));
     if (pod->node == scene.request.source) scene.request.pods.push_back(pod);
     scene.cluster.put(pod);

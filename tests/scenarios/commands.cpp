@@ -79,7 +79,7 @@ struct PodDraft {
 void pin(Stage& stage, PodDraft& draft) {
   const std::string& name = draft.pod.name;
   model::NodeAffinity here{{{.names = {{"metadata.name", model::Requirement::Operator::In, {draft.pod.node.text()}}}}}};
-  stage.supporting.push_back({"", name, model::Volume{.nodeAffinity = std::move(here)}});
+  stage.supporting.push_back({"", name, model::Volume{.nodeAffinity = model::Shared(std::move(here))}});
   stage.engine->put(stage.supporting.back());
   stage.supporting.push_back({draft.shape.ns, name, model::VolumeClaim{.volume = name}});
   stage.engine->put(stage.supporting.back());
@@ -149,9 +149,9 @@ void putPod(Stage& stage, const std::string& key, const Words& words) {
                          .ready = bound},
                  .shape = {.ns = ns, .controllerKind = "ReplicaSet", .controllerUid = "of " + key}};
   for (std::size_t index = 3; index < words.size(); ++index) readPodOption(stage, draft, words[index]);
-  draft.pod.shape = std::make_shared<model::PodShape>(draft.shape);
-  draft.pod.labels = std::make_shared<model::Labels>(draft.labels);
-  draft.pod.annotations = std::make_shared<model::Labels>(draft.annotations);
+  draft.pod.shape = model::Shared(draft.shape);
+  draft.pod.labels = model::Shared(draft.labels);
+  draft.pod.annotations = model::Shared(draft.annotations);
   stage.putPod(draft.pod);
 }
 

@@ -26,7 +26,7 @@ void putDeployment(Stage& stage, const Words& words) {
 
 void changePod(Stage& stage, const Words& words) {
   model::Pod pod = stage.pods.at(words.at(1));
-  model::Labels annotations = *pod.annotations;
+  model::Labels annotations = *pod.annotations.kept();
   if (words[0] == "answer") {
     annotations.set(std::string(model::names::kEvictionReady), *annotations.find(model::names::kEvictionRequested));
   } else if (words[0] == "annotate") {
@@ -36,7 +36,7 @@ void changePod(Stage& stage, const Words& words) {
     pod.ready = words[0] == "ready";
     pod.readySince = stage.now.wall;
   }
-  pod.annotations = std::make_shared<model::Labels>(std::move(annotations));
+  pod.annotations = model::Shared(std::move(annotations));
   stage.putPod(std::move(pod));
 }
 

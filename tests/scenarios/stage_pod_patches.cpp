@@ -22,7 +22,7 @@ model::Outcome Stage::apply(const model::PodPatch& patch) {
   model::Pod pod = pods.at(key);
   model::PodShape shape = *pod.shape;
   model::Labels labels = *pod.labels;
-  model::Labels annotations = *pod.annotations;
+  model::Labels annotations = *pod.annotations.kept();
   switch (patch.kind) {
     case Detach:
       note("detach " + key);
@@ -55,9 +55,9 @@ model::Outcome Stage::apply(const model::PodPatch& patch) {
         annotations.erase(name);
       break;
   }
-  pod.shape = std::make_shared<model::PodShape>(std::move(shape));
-  pod.labels = std::make_shared<model::Labels>(std::move(labels));
-  pod.annotations = std::make_shared<model::Labels>(std::move(annotations));
+  pod.shape = model::Shared(std::move(shape));
+  pod.labels = model::Shared(std::move(labels));
+  pod.annotations = model::Shared(std::move(annotations));
   putPod(std::move(pod));
   return {};
 }

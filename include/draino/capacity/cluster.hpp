@@ -44,6 +44,8 @@ class Cluster {
   RoomChange remove(model::SupportingKind kind, const std::string& ns, const std::string& name);
   /// Swaps in a whole list, and makes the kind available.
   RoomChange replace(model::SupportingKind kind, std::vector<model::Supporting> objects);
+  /// The same for a list whose objects have been put one by one, and are named by `model::supportingKey`.
+  RoomChange keepOnly(model::SupportingKind kind, std::vector<std::string> keys);
   /// The API is not served, or a snapshot lacks the kind: pods that depend on it are Unknown until `replace`.
   /// At first every kind is available, and empty.
   void markUnavailable(model::SupportingKind kind);

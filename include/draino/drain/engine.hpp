@@ -76,6 +76,8 @@ class Engine {
   void remove(const model::Pdb& budget);
 
   void replace(model::SupportingKind kind, std::vector<model::Supporting> objects);
+  /// Ends a list whose objects have been put one by one, and are named by `model::supportingKey`.
+  void keepOnly(model::SupportingKind kind, std::vector<std::string> keys);
   void put(model::Supporting object);
   void remove(const model::Supporting& object);
   /// Until the kind is replaced, it is unknown whether pods that depend on it fit.

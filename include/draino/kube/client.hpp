@@ -33,6 +33,9 @@ struct Request {
   std::function<void(std::string)> digest;
   /// Whose request this is. Namespaces take turns within a priority; requests without one do so by verb and resource.
   std::string ns;
+  /// If set, is shown the start of a long 2xx reply on the transport's thread, now and then while it arrives. It
+  /// returns how many bytes it has taken, which `digest` then does not get.
+  std::function<std::size_t(std::string_view)> digestStart;
 };
 
 struct Reply {
@@ -83,6 +86,8 @@ struct ClientOptions {
   std::size_t maxQueued = 4096;
   /// Called on the executor.
   Observer observer;
+  /// Lets the server compress large replies. That suits a slow link, and costs the server more than the reply itself.
+  bool acceptsGzip = true;
 };
 
 /// Sends requests within the limits. Like everything in this module, it is made, used and destroyed on its executor (or

@@ -2,6 +2,7 @@
 
 #include <rapidjson/document.h>
 
+#include <cassert>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -11,6 +12,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "draino/kube/fields.hpp"
 #include "draino/model/labels.hpp"
 #include "draino/model/result.hpp"
 #include "draino/model/time.hpp"
@@ -46,7 +48,15 @@ class Json {
       : value_(value != nullptr && !value->IsNull() ? value : nullptr), name_(name) {}
 
   explicit operator bool() const { return value_ != nullptr; }
-  Json operator[](std::string_view key) const { return {member(key), key}; }
+  Json operator[](std::string_view key) const { return child(member(key), key); }
+  /// The same value. While assertions are on, reading anything of it but these fields fails one.
+  Json describedBy([[maybe_unused]] Fields fields) const {
+    Json described = *this;
+#ifndef NDEBUG
+    described.fields_ = fields;
+#endif
+    return described;
+  }
   /// True for a null member too.
   bool has(std::string_view key) const { return member(key) != nullptr; }
   /// Throws if absent.
@@ -72,7 +82,9 @@ class Json {
   std::size_t size() const;
   template <class Visit>
   void forEach(Visit visit) const {
-    for (std::size_t index = 0, count = size(); index < count; ++index) visit(Json(value_->Begin() + index, name_));
+    for (std::size_t index = 0, count = size(); index < count; ++index) {
+      visit(Json(value_->Begin() + index, name_).describedBy(fields_));
+    }
   }
   template <class Decode>
   auto map(Decode decode) const {
@@ -81,11 +93,12 @@ class Json {
     forEach([&](const Json& element) { decoded.push_back(decode(element)); });
     return decoded;
   }
+  std::size_t memberCount() const { return members().size(); }
   template <class Visit>
   void forEachMember(Visit visit) const {
     for (const auto& entry : members()) {
       const std::string_view key(entry.name.GetString(), entry.name.GetStringLength());
-      visit(key, Json(&entry.value, key));
+      visit(key, Json(&entry.value, key).describedBy(fieldsOf(key)));
     }
   }
 
@@ -97,10 +110,19 @@ class Json {
  private:
   std::span<const rapidjson::Value::Member> members() const;
   const rapidjson::Value* member(std::string_view key) const;
+  Fields fieldsOf(std::string_view key) const {
+    const Field* field = fields_ ? fields_.find(key) : nullptr;
+    return field == nullptr ? Fields{} : field->fields;
+  }
+  Json child(const rapidjson::Value* value, std::string_view key) const {
+    assert((!fields_ || fields_.find(key) != nullptr) && "the field must be listed in object_fields.cpp");
+    return Json(value, key).describedBy(fieldsOf(key));
+  }
   [[noreturn]] void refuse(std::string_view wanted) const;
 
   const rapidjson::Value* value_;
   std::string_view name_;
+  Fields fields_;
 };
 
 /// Parses in place: the text is overwritten, and must outlive the document. Throws Malformed.

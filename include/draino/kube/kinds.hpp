@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "draino/kube/fields.hpp"
 #include "draino/model/node.hpp"
 #include "draino/model/objects.hpp"
 #include "draino/model/pod.hpp"
@@ -22,6 +23,8 @@ struct Resource {
   std::string_view onlyNamespace;
   /// Never read without a name in the field selector.
   bool onlyByName = false;
+  /// If set, lists and watches ask for protobuf.
+  Fields fields;
 };
 
 template <class T>

@@ -18,6 +18,8 @@ struct HttpRequest {
   std::string body;
   /// The server may compress the reply, unless the kubeconfig forbids it. The transport does not inflate it.
   bool acceptsGzip = false;
+  /// The server may answer in protobuf, or else in JSON.
+  bool acceptsProtobuf = false;
 };
 
 struct HttpHead {
@@ -26,6 +28,7 @@ struct HttpHead {
   bool gzipped = false;
   /// The server is known to have accepted the credential, so a 401 is an admission webhook's.
   bool authenticated = false;
+  bool protobuf = false;
 };
 
 /// How an exchange ended.

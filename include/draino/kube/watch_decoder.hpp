@@ -30,22 +30,28 @@ struct WatchEvents {
   std::optional<Fault> fault;
 };
 
-/// Splits a watch's reply into events, one a line, and decodes them. It ignores all that follows a fault.
+/// Splits a watch's reply into events, and decodes them: JSON has one a line, and protobuf has each after its length.
+/// It ignores all that follows a fault.
 class WatchDecoder {
  public:
   explicit WatchDecoder(AnyKind kind, std::size_t maxEventBytes = kMaxEventBytes)
       : kind_(std::move(kind)), maxEventBytes_(maxEventBytes) {}
 
+  /// Before the first bytes.
+  void expectProtobuf() { protobuf_ = true; }
   WatchEvents feed(std::string_view bytes);
   /// Whether an event has begun and not ended.
-  bool midEvent() const { return !line_.empty(); }
+  bool midEvent() const { return !unfinished_.empty(); }
 
  private:
-  void decodeLine(WatchEvents& events);
+  /// Each takes up to one event from the start of `bytes`, and throws Malformed.
+  void takeLine(std::string_view& bytes, WatchEvents& events);
+  void takeFrame(std::string_view& bytes, WatchEvents& events);
 
   AnyKind kind_;
   std::size_t maxEventBytes_;
-  std::string line_;
+  std::string unfinished_;
+  bool protobuf_ = false;
   bool failed_ = false;
 };
 

@@ -1,21 +1,43 @@
 #pragma once
 
 #include <compare>
+#include <cstddef>
 #include <initializer_list>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "draino/model/shared.hpp"
+
 namespace draino::model {
 
-/// A small sorted map of text: labels, annotations or a ConfigMap's data.
+/// A small sorted map of text: labels, annotations or a ConfigMap's data. Maps can share their entries.
 class Labels {
  public:
   using Entry = std::pair<std::string, std::string>;
+  using SharedEntries = std::vector<Shared<Entry>>;
+
+  struct Iterator {
+    using iterator_category = std::forward_iterator_tag;
+    using difference_type = std::ptrdiff_t;
+    using value_type = Entry;
+    using pointer = const Entry*;
+    using reference = const Entry&;
+
+    const Entry& operator*() const { return **at; }
+    const Entry* operator->() const { return at->get(); }
+    Iterator& operator++() { return *this = {at + 1}; }
+    Iterator operator++(int) { return {at++}; }
+    bool operator==(const Iterator&) const = default;
+
+    const Shared<Entry>* at = nullptr;
+  };
 
   Labels() = default;
   /// Of a repeated key, the last value stays.
+  explicit Labels(SharedEntries entries);
   explicit Labels(std::vector<Entry> entries);
   Labels(std::initializer_list<Entry> entries) : Labels(std::vector<Entry>(entries)) {}
 
@@ -27,14 +49,15 @@ class Labels {
   void set(std::string key, std::string value);
   void erase(std::string_view key);
 
-  auto begin() const { return entries_.begin(); }
-  auto end() const { return entries_.end(); }
+  Iterator begin() const { return {entries_.data()}; }
+  Iterator end() const { return {entries_.data() + entries_.size()}; }
   std::size_t size() const { return entries_.size(); }
   bool empty() const { return entries_.empty(); }
-  auto operator<=>(const Labels&) const = default;
+  bool operator==(const Labels& other) const { return size() == other.size() && std::is_eq(*this <=> other); }
+  std::strong_ordering operator<=>(const Labels& other) const;
 
  private:
-  std::vector<Entry> entries_;
+  SharedEntries entries_;
 };
 
 /// A short stand-in for text that is too long to keep. Equal texts have equal digests, within one process.

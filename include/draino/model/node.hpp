@@ -9,6 +9,7 @@
 
 #include "draino/model/history.hpp"
 #include "draino/model/labels.hpp"
+#include "draino/model/rare.hpp"
 #include "draino/model/record.hpp"
 #include "draino/model/request.hpp"
 #include "draino/model/resources.hpp"
@@ -89,7 +90,7 @@ struct Node {
   bool ignored = false;
   /// The annotation `draino/drain-retry=true`.
   bool retryRequested = false;
-  std::optional<Record> record;
+  Rare<Record> record;
   /// Set, in place of `record`, if `draino/record` is there but cannot be read.
   std::string recordError;
   /// The annotation `draino.planet.com/conditions`.

@@ -5,15 +5,17 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <string_view>
 #include "draino/model/constraints.hpp"
 #include "draino/model/labels.hpp"
 #include "draino/model/node.hpp"
+#include "draino/model/pod_annotations.hpp"
 #include "draino/model/resources.hpp"
 #include "draino/model/shared_text.hpp"
 #include "draino/model/time.hpp"
+#include "draino/model/uid.hpp"
 
 namespace draino::model {
 
@@ -92,21 +94,20 @@ enum class PodPhase : std::uint8_t { Pending, Running, Succeeded, Failed, Unknow
 /// The shared parts are interned by the decoder, and are never null.
 struct Pod {
   std::string name;
-  std::string uid;
+  Uid uid;
   /// Empty until the pod is bound.
   SharedText node;
   /// Where the scheduler is making room for a pod that is not bound yet.
   SharedText nominatedNode;
-  std::shared_ptr<const PodShape> shape;
-  std::shared_ptr<const Labels> labels;
-  /// A long value is kept as its digest, so compare values with `Labels::has`.
-  std::shared_ptr<const Labels> annotations;
+  Shared<PodShape> shape;
+  Shared<Labels> labels;
+  PodAnnotations annotations;
   WallTime createdAt;
   std::optional<WallTime> startedAt;
   /// `deletionTimestamp`: the end of the grace period of a pod that is terminating.
   std::optional<WallTime> deleteBy;
   /// `deletionGracePeriodSeconds`.
-  Duration deletionGrace{};
+  std::chrono::duration<std::int32_t> deletionGrace{};
   PodPhase phase = PodPhase::Pending;
   bool ready = false;
   /// Has a scheduling gate, or the scheduler has marked it unschedulable.

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <utility>
+
+#include "draino/model/shared.hpp"
 
 namespace draino::model {
 
@@ -10,9 +11,9 @@ namespace draino::model {
 class SharedText {
  public:
   SharedText() = default;
-  SharedText(std::string text) : text_(std::make_shared<const std::string>(std::move(text))) {}
+  SharedText(std::string text) : text_(std::move(text)) {}
   SharedText(const char* text) : SharedText(std::string(text)) {}
-  explicit SharedText(std::shared_ptr<const std::string> text) : text_(std::move(text)) {}
+  explicit SharedText(Shared<std::string> text) : text_(std::move(text)) {}
 
   const std::string& text() const {
     static const std::string none;
@@ -21,12 +22,12 @@ class SharedText {
   operator const std::string&() const { return text(); }
   bool empty() const { return text().empty(); }
 
-  bool operator==(const SharedText& other) const { return text() == other.text(); }
+  bool operator==(const SharedText& other) const { return text_ == other.text_ || text() == other.text(); }
   bool operator==(const std::string& other) const { return text() == other; }
   bool operator==(const char* other) const { return text() == other; }
 
  private:
-  std::shared_ptr<const std::string> text_;
+  Shared<std::string> text_;
 };
 
 }  // namespace draino::model

@@ -16,7 +16,7 @@ struct VolumeClaim {
   VolumeRequest request;
   /// Empty until the claim is bound.
   std::string volume;
-  /// The node for which the volume is being made, if that has begun.
+  /// The node for which the volume is being made, if that has begun and not ended.
   std::string selectedNode;
   bool deleting = false;
 
@@ -30,7 +30,8 @@ struct Volume {
   std::vector<std::string> accessModes;
   bool block = false;
   Labels labels;
-  std::optional<NodeAffinity> nodeAffinity;
+  /// Null if there is none. The decoder interns it, since all the volumes of a zone have the same.
+  Shared<NodeAffinity> nodeAffinity;
   /// The CSI driver, or the one that has taken over from its in-tree plugin. Otherwise empty.
   std::string driver;
   /// Any claim may bind it.

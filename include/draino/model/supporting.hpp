@@ -44,6 +44,11 @@ struct Supporting {
   bool operator==(const Supporting&) const = default;
 };
 
+/// Tells the objects of one kind apart.
+inline std::string supportingKey(const std::string& ns, const std::string& name) {
+  return ns.empty() ? name : ns + "/" + name;
+}
+
 /// What Kubernetes calls a kind, and where it serves it.
 struct SupportingApi {
   SupportingKind kind;

@@ -44,7 +44,7 @@ struct AnnotationRule {
   std::string key;
   std::optional<std::string> value;
 
-  bool matches(const model::Labels& annotations) const;
+  bool matches(const model::PodAnnotations& annotations) const;
   std::string text() const;
 };
 

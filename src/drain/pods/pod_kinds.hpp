@@ -15,7 +15,7 @@ inline constexpr std::string_view kSafeToEvict = "cluster-autoscaler.kubernetes.
 
 inline bool inDaemonSet(const model::Pod& pod) {
   return pod.shape->controllerKind == "DaemonSet" ||
-         pod.annotations->has("cluster-autoscaler.kubernetes.io/daemonset-pod", "true");
+         pod.annotations.has("cluster-autoscaler.kubernetes.io/daemonset-pod", "true");
 }
 
 inline bool inStatefulSet(const model::Pod& pod) {
@@ -28,13 +28,12 @@ inline bool occupiesNode(const model::Pod& pod) {
 }
 
 inline bool hasRequest(const model::Pod& pod) {
-  return pod.annotations->has(model::names::kEvictionRequested) ||
-         pod.annotations->has(model::names::kEvictionDeadline);
+  return pod.annotations.has(model::names::kEvictionRequested) || pod.annotations.has(model::names::kEvictionDeadline);
 }
 
 /// Whether it has an annotation that the service writes, and must take back.
 inline bool isMarked(const model::Pod& pod) {
-  return pod.shape->detachment || pod.annotations->has(model::names::kDetached) || hasRequest(pod);
+  return pod.shape->detachment || pod.annotations.has(model::names::kDetached) || hasRequest(pod);
 }
 
 inline bool toleratesCordon(const model::Pod& pod) {

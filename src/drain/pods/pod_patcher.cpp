@@ -49,7 +49,7 @@ std::optional<PodPatcher::TakeBack> PodPatcher::takeBackOf(const PodPtr& pod, Wa
   const policy::Settings& settings = service_.cluster.settings();
   if (!settings.allowPodPatch || settings.defaults.dryRun || pod->deleteBy || !isMarked(*pod)) return std::nullopt;
   const bool detached = model::isDetached(*pod);
-  if (!detached && pod->annotations->has(model::names::kDetached)) return TakeBack{{RemoveDetachment, pod}};
+  if (!detached && pod->annotations.has(model::names::kDetached)) return TakeBack{{RemoveDetachment, pod}};
   const bool attachable = detached && pod->shape->detachment->installation == settings.leaseName();
 
   std::optional<NodeView> view;

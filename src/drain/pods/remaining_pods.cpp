@@ -86,8 +86,7 @@ class TierWalk {
     const model::Pod& pod = *verdict.pod;
     if (!pod.deleteBy || !verdict.ownersGrace || evictions_.cameLate(pod.uid)) return std::nullopt;
     // Whoever deleted the pod may have given it any time at all.
-    const model::WallTime end =
-        *pod.deleteBy - std::max(pod.deletionGrace - verdict.gracePeriod, model::Duration::zero());
+    const model::WallTime end = *pod.deleteBy - std::max<model::Duration>(pod.deletionGrace - verdict.gracePeriod, {});
     if (view_.passed(view_.now().steady + (end + view_.settings().evictionHeadroom - view_.now().wall)))
       return std::nullopt;
     return Pending{"still terminating, until " + model::formatTimestamp(end)};

@@ -33,8 +33,8 @@ std::optional<Says> noticeOfTransition(const std::optional<model::Record>& from,
 
 Notice& Announcer::tell(Says kind, const model::Node& node, const std::optional<model::Record>& next,
                         std::string message) {
-  const std::optional<model::Record>& record = next ? next : node.record;
-  return outbox_.notices.emplace_back(Notice{kind, node.name, record ? record->policy : "", std::move(message)});
+  const std::string policy = next ? next->policy : node.record ? node.record->policy : "";
+  return outbox_.notices.emplace_back(Notice{kind, node.name, policy, std::move(message)});
 }
 
 void Announcer::tellSuccess(const model::Node& node, std::string message) {

@@ -12,6 +12,7 @@
 #include "state/deployments.hpp"
 #include "state/grant_sizes.hpp"
 #include "state/heartbeats.hpp"
+#include "state/nodes_by_label.hpp"
 #include "state/pdbs.hpp"
 #include "state/pod_index.hpp"
 #include "state/policy_matcher.hpp"
@@ -114,7 +115,7 @@ class ClusterState {
   /// Either may be null.
   void exchangePod(const model::Pod* before, const PodPtr& after);
   /// Counts a node in, or with a `step` of -1 out, and returns the policies that cover it.
-  std::vector<const BoundPolicy*> countNode(const TrackedNode& tracked, const model::Labels& labels, int step);
+  std::vector<const BoundPolicy*> countNode(NodesByLabel::Entry& node, const model::Labels& labels, int step);
   /// Makes a change to a namespace's policies, and matches them against the nodes anew.
   void changePolicies(const std::string& ns, const std::function<void()>& change,
                       const PolicyMatcher* matcher = nullptr);
@@ -130,6 +131,7 @@ class ClusterState {
   std::string ownController_;
   model::Moment now_;
   std::map<std::string, TrackedNode> nodes_;
+  NodesByLabel nodesByLabel_{nodes_};
   bool nodesListed_ = false;
   model::WallTime newestNodeAt_;
   PodIndex pods_;
@@ -146,8 +148,7 @@ class ClusterState {
   /// Owns a node that is supposed triggered, if no policy would.
   BoundPolicy standIn_;
   capacity::Cluster capacity_;
-  /// By pod UID.
-  mutable std::map<std::string, std::optional<capacity::Shortfall>> pins_;
+  mutable std::map<model::Uid, std::optional<capacity::Shortfall>> pins_;
 };
 
 }  // namespace draino::drain

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <set>
 
 #include "draino/model/names.hpp"
 #include "state/cluster_state.hpp"
@@ -33,10 +34,11 @@ void countInPolicy(BoundPolicy& policy, const TrackedNode& tracked, int step) {
 }  // namespace
 
 bool ClusterState::put(const capacity::NodePtr& fresh, bool listed) {
-  TrackedNode& tracked = nodes_[fresh->name];
+  NodesByLabel::Entry& entry = *nodes_.try_emplace(fresh->name).first;
+  TrackedNode& tracked = entry.second;
   if (!tracked.node || !selectedAlike(tracked.node->labels, fresh->labels)) {
-    if (tracked.node) countNode(tracked, tracked.node->labels, -1);
-    tracked.policies = countNode(tracked, fresh->labels, 1);
+    if (tracked.node) countNode(entry, tracked.node->labels, -1);
+    tracked.policies = countNode(entry, fresh->labels, 1);
     notePolicies(fresh->name);
   }
   note(capacity_.put(fresh));
@@ -50,7 +52,7 @@ bool ClusterState::put(const capacity::NodePtr& fresh, bool listed) {
 
 void ClusterState::removeNode(const std::string& name) {
   const auto found = nodes_.find(name);
-  countNode(found->second, found->second.node->labels, -1);
+  countNode(*found, found->second.node->labels, -1);
   heartbeats_.forget(name);
   note(capacity_.removeNode(name));
   nodes_.erase(found);
@@ -107,15 +109,16 @@ void ClusterState::notePolicies(const std::string& node) {
   changes_.note(Topic::Kind::Pods, node);
 }
 
-std::vector<const BoundPolicy*> ClusterState::countNode(const TrackedNode& tracked, const model::Labels& labels,
+std::vector<const BoundPolicy*> ClusterState::countNode(NodesByLabel::Entry& node, const model::Labels& labels,
                                                         int step) {
   const std::vector<BoundPolicy*> covering = policies_.covering(labels);
   for (BoundPolicy* policy : covering) {
-    countInPolicy(*policy, tracked, step);
+    countInPolicy(*policy, node.second, step);
     changes_.note(Topic::Kind::Selection, policy->spec->ns);
     if (!policy->spec->recyclePods.empty()) changes_.note(Topic::Kind::Recyclable, policy->id);
   }
   grantSizes_.count(labels, step);
+  step > 0 ? nodesByLabel_.add(node, labels) : nodesByLabel_.remove(node, labels);
   changes_.note(Topic::Kind::NodeCounts);
   // A pod is pinned while only its own node has the labels that it needs.
   forgetPins();
@@ -126,14 +129,17 @@ void ClusterState::changePolicies(const std::string& ns, const std::function<voi
                                   const PolicyMatcher* matcher) {
   // The change may free some of these policies, and put the others in another order.
   std::map<const BoundPolicy*, std::vector<TrackedNode*>> detached;
-  if (std::ranges::any_of(policies_.of(ns), [](const auto& policy) { return policy->selectedNodes > 0; })) {
-    for (auto& [name, tracked] : nodes_) {
-      const auto detach = [&, node = &tracked](const BoundPolicy* policy) {
-        if (policy->spec->ns == ns) detached[policy].push_back(node);
-        return policy->spec->ns == ns;
-      };
-      if (std::erase_if(tracked.policies, detach) > 0) notePolicies(name);
-    }
+  const auto detachAll = [&](const std::string& name, TrackedNode& tracked) {
+    const auto detach = [&](const BoundPolicy* policy) {
+      if (policy->spec->ns == ns) detached[policy].push_back(&tracked);
+      return policy->spec->ns == ns;
+    };
+    if (std::erase_if(tracked.policies, detach) > 0) notePolicies(name);
+  };
+  std::set<GrantPtr> searched;
+  for (const auto& policy : policies_.of(ns)) {
+    if (policy->selectedNodes == 0 || !searched.insert(policy->grant).second) continue;
+    nodesByLabel_.forEachCandidate(*policy->grant->nodes, detachAll);
   }
   change();
   std::size_t index = 0;
@@ -145,8 +151,11 @@ void ClusterState::changePolicies(const std::string& ns, const std::function<voi
     }
   }
   const auto countGranted = [&](const model::Selector& grant) {
-    const auto granted = [&](const auto& entry) { return grant.matches(entry.second.node->labels); };
-    return static_cast<std::size_t>(std::ranges::count_if(nodes_, granted));
+    std::size_t granted = 0;
+    nodesByLabel_.forEachCandidate(grant, [&](const std::string& /*name*/, const TrackedNode& tracked) {
+      if (grant.matches(tracked.node->labels)) ++granted;
+    });
+    return granted;
   };
   grantSizes_.assign(ns, policies_.of(ns).empty() ? nullptr : policies_.settingsOf(ns).grant, countGranted);
   changes_.note(Topic::Kind::Namespace, ns);
@@ -159,14 +168,14 @@ void ClusterState::attach(TrackedNode& tracked, const BoundPolicy* policy) {
 void ClusterState::matchNodes(BoundPolicy& policy, const PolicyMatcher* matcher, std::size_t index) {
   policy.matched = true;
   if (!policy.grant->nodes) return;
-  for (auto& [name, tracked] : nodes_) {
+  nodesByLabel_.forEachCandidate(*policy.grant->nodes, [&](const std::string& name, TrackedNode& tracked) {
     const std::optional<bool> selects = matcher == nullptr ? std::nullopt : matcher->selects(index, tracked.node);
     const model::Labels& labels = tracked.node->labels;
-    if (!(selects ? *selects && policy.grant->allows(labels) : policy.covers(labels))) continue;
+    if (!(selects ? *selects && policy.grant->allows(labels) : policy.covers(labels))) return;
     countInPolicy(policy, tracked, 1);
     attach(tracked, &policy);
     notePolicies(name);
-  }
+  });
   if (policy.recycles()) changes_.note(Topic::Kind::Recyclable, policy.id);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -16,7 +17,7 @@ using PodPtr = std::shared_ptr<const model::Pod>;
 class PodIndex {
  public:
   /// The version in the index of the pod with this UID. Null if there is none.
-  PodPtr find(const std::string& node, const std::string& uid) const {
+  PodPtr find(const std::string& node, const model::Uid& uid) const {
     const std::vector<PodPtr>& pods = on(node);
     const auto bound = std::ranges::lower_bound(pods, uid, {}, &model::Pod::uid);
     if (bound != pods.end() && (*bound)->uid == uid) return *bound;
@@ -52,7 +53,7 @@ class PodIndex {
     return found == bound_.end() ? none : found->second;
   }
 
-  /// With no name, the pods that are not bound, in any order.
+  /// With no name, the pods that are not bound.
   template <class Visit>
   void forEachOn(const std::string& node, Visit visit) const {
     std::ranges::for_each(on(node), visit);
@@ -86,7 +87,7 @@ class PodIndex {
 
  private:
   std::unordered_map<std::string, std::vector<PodPtr>> bound_;
-  std::unordered_map<std::string, PodPtr> unbound_;
+  std::map<model::Uid, PodPtr> unbound_;
 };
 
 }  // namespace draino::drain

@@ -56,7 +56,7 @@ void noteRecord(TrackedNode& tracked, const model::Record& record, model::Moment
       tracked.recentCordons.assign(cordons, now.recall(record.cordonedAt).steady);
     return;
   }
-  const std::optional<model::Record>& before = tracked.node->record;
+  const auto& before = tracked.node->record;
   if (!before || before->state != record.state || before->blockedAt != record.blockedAt) tracked.stateSince = now;
   if (record.repair && (!before || !before->repair || before->repair->startedAt != record.repair->startedAt)) {
     tracked.actionSince = now;

@@ -136,9 +136,11 @@ class Api:
         path: str,
         body: Json | None = None,
         content_type: str = "json",
+        accept: str = "application/json, */*",
     ) -> http.client.HTTPResponse:
         content = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
-        connection.request(method, path, content, {**self._headers, "Content-Type": f"application/{content_type}"})
+        headers = {**self._headers, "Content-Type": f"application/{content_type}", "Accept": accept}
+        connection.request(method, path, content, headers)
         return connection.getresponse()
 
     def close(self) -> None:

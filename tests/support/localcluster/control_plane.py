@@ -1,12 +1,14 @@
 """etcd and kube-apiserver on loopback, with the controller manager and the scheduler on request."""
 
 import base64
+import copy
 import json
 import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import audit, binaries, pki
@@ -41,7 +43,7 @@ class ControlPlane:
         self._scheduler = scheduler
         self._api_server_flags = api_server_flags
         self._gate_flags = [f"--feature-gates={feature_gates}"] if feature_gates else []
-        self._etcd_url = f"http://127.0.0.1:{free_port()}"
+        self.etcd_url = f"http://127.0.0.1:{free_port()}"
 
     def __enter__(self) -> "ControlPlane":
         self.directory = Path(tempfile.mkdtemp(prefix="draino-cluster-"))
@@ -73,7 +75,7 @@ class ControlPlane:
         (files / "audit-policy.json").write_text(json.dumps(audit.POLICY))
         server = self._start(
             binaries.kubernetes("kube-apiserver", self.version),
-            f"--etcd-servers={self._etcd_url}",
+            f"--etcd-servers={self.etcd_url}",
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
             "--endpoint-reconciler-type=none",
@@ -106,6 +108,23 @@ class ControlPlane:
         """Kills it, and starts it again on the same port with the same data."""
         self.stop_api_server()
         self.start_api_server()
+
+    @contextmanager
+    def second_api_server(self) -> Iterator["ControlPlane"]:
+        """The same cluster through an API server of its own, as behind a load balancer."""
+        other = copy.copy(self)
+        other.port, other.daemons, other.directory = free_port(), {"etcd": self.daemons["etcd"]}, self.directory / "second"
+        other.server, other.audit = f"https://127.0.0.1:{other.port}", audit.AuditLog(other.directory / "audit.log")
+        other.directory.mkdir()
+        for name in ("server.crt", "server.key", "service-accounts.key", "tokens.csv"):
+            shutil.copy(self.directory / name, other.directory)
+        other.kubeconfig, other.api = other.write_kubeconfig("admin", self._admin_token), other.client(self._admin_token)
+        try:
+            other.start_api_server()
+            yield other
+        finally:
+            del other.daemons["etcd"]
+            other.__exit__()
 
     def start_scheduler(self) -> None:
         self._start_client("kube-scheduler")
@@ -157,14 +176,15 @@ class ControlPlane:
         self.kubeconfig = self.write_kubeconfig("admin", tokens["admin"])
         self._client_kubeconfig = self.write_kubeconfig("control-plane", tokens["control-plane"])
         self.api = Api(self.port, self.ca_file, tokens["admin"])
+        self._admin_token = tokens["admin"]
 
     def _start_etcd(self) -> None:
         peer_url = f"http://127.0.0.1:{free_port()}"
         self._start(
             binaries.etcd(),
             f"--data-dir={self.directory}/etcd",
-            f"--listen-client-urls={self._etcd_url}",
-            f"--advertise-client-urls={self._etcd_url}",
+            f"--listen-client-urls={self.etcd_url}",
+            f"--advertise-client-urls={self.etcd_url}",
             f"--listen-peer-urls={peer_url}",
             f"--initial-advertise-peer-urls={peer_url}",
             f"--initial-cluster=default={peer_url}",

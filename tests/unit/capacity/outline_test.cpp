@@ -34,7 +34,7 @@ TEST_CASE("a pod that is too large is kept in outline: protected, counted, and o
     scene.pod("a", "bad", {.cpu = "2", .spec = spec, .labels = kWeb, .metadata = annotated("'keep':'yes'")});
     const model::Pod& pod = *scene.request.pods.at(0);
     CHECK((pod.shape->outline && pod.shape->unreadable.empty()));
-    CHECK((pod.labels->has("app", "web") && pod.annotations->has("keep", "yes") && pod.shape->requests.cpu == 2000));
+    CHECK((pod.labels->has("app", "web") && pod.annotations.has("keep", "yes") && pod.shape->requests.cpu == 2000));
     CHECK(scene.outcome() == "unknown");
   }
 }
@@ -46,16 +46,17 @@ TEST_CASE("a pod far larger than real ones is still kept in full") {
                               .labels = many(200, "'example.com/label-#':'value'"),
                               .metadata = annotated(many(200, "'example.com/note-#':'value'"))});
   CHECK(!pod->shape->outline);
-  CHECK((pod->shape->requests.get("a.io/gpu") == 100 && pod->labels->size() == 200 && pod->annotations->size() == 200));
+  CHECK((pod->shape->requests.get("a.io/gpu") == 100 && pod->labels->size() == 200 &&
+         pod->annotations.kept()->size() == 200));
 }
 
 TEST_CASE("a long annotation is kept short, and still matches its value") {
   const std::string value(200'000, 'x');
   const PodPtr pod = makePod("a", "bad", {.metadata = annotated("'long':'" + value + "','keep':'yes'")});
   CHECK(!pod->shape->outline);
-  CHECK(pod->annotations->find("long")->size() < 100);
-  CHECK(pod->annotations->has("long", value));
-  CHECK(!pod->annotations->has("long", value + "y"));
+  CHECK(pod->annotations.kept()->find("long")->size() < 100);
+  CHECK(pod->annotations.has("long", value));
+  CHECK(!pod->annotations.has("long", value + "y"));
 }
 
 TEST_CASE("a pod is unreadable if what may protect it cannot be kept or read") {

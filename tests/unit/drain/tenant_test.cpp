@@ -11,9 +11,9 @@ TEST_CASE("a last accepted text that is now refused leaves every pod of its name
       .ns = "team", .annotations = {{"draino/last-accepted", text}}, .data = {{"config.yaml", text}}};
   const TenantConfig config = readTenant(stored, std::nullopt, {});
   const auto podIn = [](const std::string& ns) {
-    return model::Pod{.shape = std::make_shared<model::PodShape>(model::PodShape{.ns = ns}),
-                      .labels = std::make_shared<model::Labels>(),
-                      .annotations = std::make_shared<model::Labels>()};
+    return model::Pod{.shape = model::Shared(model::PodShape{.ns = ns}),
+                      .labels = model::Shared(model::Labels()),
+                      .annotations = model::Shared(model::Labels())};
   };
 
   CHECK_FALSE(config.errors.empty());

@@ -186,12 +186,10 @@ TEST_CASE("a pod is protected by an annotation, or by all the parts of a rule") 
 protectedPods:
 - {namespaces: {include: [a, b], exclude: b}, selector: app=db, nameRegex: '-0$'})");
   const auto protects = [&](const std::string& ns, const std::string& name, const model::Labels& both) {
-    const auto labels = std::make_shared<model::Labels>(both);
+    const auto labels = model::Shared(both);
     return policy
-        .protects({.name = name,
-                   .shape = std::make_shared<model::PodShape>(model::PodShape{.ns = ns}),
-                   .labels = labels,
-                   .annotations = labels})
+        .protects(
+            {.name = name, .shape = model::Shared(model::PodShape{.ns = ns}), .labels = labels, .annotations = labels})
         .value_or("");
   };
   CHECK(protects("x", "p", {{"keep", "true"}}) == "annotation keep=true");

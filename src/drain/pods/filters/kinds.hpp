@@ -15,7 +15,7 @@ inline constexpr std::string_view kSafeVolumes = "cluster-autoscaler.kubernetes.
 inline constexpr std::string_view kDaemonSetEviction = "cluster-autoscaler.kubernetes.io/enable-ds-eviction";
 
 inline bool declaredSafe(const model::Pod& pod) {
-  return pod.annotations->has(kSafeToEvict, "true");
+  return pod.annotations.has(kSafeToEvict, "true");
 }
 
 inline std::optional<Stay> finished(const PodView& subject) {
@@ -28,7 +28,7 @@ inline std::optional<Stay> mirror(const PodView& subject) {
 
 inline std::optional<Stay> daemonSet(const PodView& subject) {
   if (!inDaemonSet(subject.pod)) return std::nullopt;
-  const model::Labels& annotations = *subject.pod.annotations;
+  const model::PodAnnotations& annotations = subject.pod.annotations;
   if (annotations.has(kDaemonSetEviction, "false")) {
     return Stay{fmt::format("a DaemonSet's pod with the annotation {}=false", kDaemonSetEviction)};
   }
@@ -55,7 +55,7 @@ inline bool isScratch(const NodeView& view, const model::Pod& pod, const std::st
 /// Those that may hold something worth keeping.
 inline std::vector<std::string> unsafeEmptyDirs(const NodeView& view, const model::Pod& pod) {
   std::set<std::string_view> safe;
-  if (const std::string* listed = pod.annotations->find(kSafeVolumes)) {
+  if (const std::string* listed = pod.annotations.find(kSafeVolumes)) {
     for (const std::string_view volume : model::split(*listed, ',')) safe.insert(model::trim(volume));
     // To cluster-autoscaler these are no local storage, so nobody lists them.
     safe.insert(pod.shape->memoryDirs.begin(), pod.shape->memoryDirs.end());

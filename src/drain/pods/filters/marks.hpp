@@ -23,7 +23,7 @@ inline bool clusterApiSays(const model::Pod& pod, std::string_view behaviour) {
 }
 
 inline std::optional<Stay> markedToStay(const PodView& subject) {
-  if (subject.pod.annotations->has(kSafeToEvict, "false")) {
+  if (subject.pod.annotations.has(kSafeToEvict, "false")) {
     return Stay{fmt::format("protected by annotation {}=false", kSafeToEvict)};
   }
   if (clusterApiSays(subject.pod, "skip")) return Stay{fmt::format("protected by label {}=skip", kClusterApiDrain)};
@@ -31,7 +31,7 @@ inline std::optional<Stay> markedToStay(const PodView& subject) {
 }
 
 inline std::optional<Stay> doNotDisrupt(const PodView& subject) {
-  const std::string* value = subject.pod.annotations->find(kDoNotDisrupt);
+  const std::string* value = subject.pod.annotations.find(kDoNotDisrupt);
   if (value == nullptr || *value == "false") return std::nullopt;
   std::string reason = fmt::format("protected by annotation {}={}", kDoNotDisrupt, model::printable(*value, 40));
   const auto duration = model::parseDuration(*value);
@@ -44,7 +44,7 @@ inline std::optional<Stay> doNotDisrupt(const PodView& subject) {
 }
 
 inline std::optional<Stay> runsToCompletion(const PodView& subject) {
-  if (subject.pod.annotations->has(kSafeToEvict, "on-completion")) {
+  if (subject.pod.annotations.has(kSafeToEvict, "on-completion")) {
     return Stay{fmt::format("waited for: annotation {}=on-completion", kSafeToEvict), PodAction::Wait};
   }
   if (clusterApiSays(subject.pod, "waitcompleted")) {

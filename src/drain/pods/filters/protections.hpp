@@ -56,7 +56,7 @@ inline std::optional<Stay> protectedByTenant(const PodView& subject) {
     if (rule) break;
     const policy::Policy& policy = *selecting->spec;
     rule = policy.protects(pod);
-    const auto onPod = [&](const policy::AnnotationRule& each) { return each.matches(*pod.annotations); };
+    const auto onPod = [&](const policy::AnnotationRule& each) { return each.matches(pod.annotations); };
     quotesNeighbour = rule && !policy.isPlatform() && std::ranges::none_of(policy.protectedPodAnnotations, onPod);
   }
   if (!rule) return std::nullopt;

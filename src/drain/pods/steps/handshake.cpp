@@ -31,7 +31,7 @@ std::optional<EvictionRequest> requestOfDrain(const model::Record& record, const
 EvictionRequest requestWithoutDrain(const NodeView& view, const PodVerdict& verdict) {
   const model::Pod& pod = *verdict.pod;
   model::WallTime deadline = std::chrono::ceil<std::chrono::seconds>(view.now().wall + *verdict.workload.handshake);
-  const std::string* shown = pod.annotations->find(model::names::kEvictionDeadline);
+  const std::string* shown = pod.annotations.find(model::names::kEvictionDeadline);
   std::optional<model::WallTime> known = view.podWrites().of(pod).deadline;
   if (!known && shown != nullptr) known = model::parseTimestamp(*shown);
   deadline = std::min(deadline, known.value_or(deadline));
@@ -65,7 +65,7 @@ std::optional<Pending> handshake(const NodeView& view, const PodVerdict& verdict
     return Pending{.reason = "handshake: it is asked first, and has up to " + wait, .needsRecord = true};
   }
 
-  const model::Labels& annotations = *verdict.pod->annotations;
+  const model::PodAnnotations& annotations = verdict.pod->annotations;
   if (annotations.has(model::names::kEvictionReady, request->id)) return std::nullopt;
   if (view.passed(view.now().steady + (request->deadline - view.now().wall))) return std::nullopt;
   const std::string deadline = model::formatTimestamp(request->deadline);

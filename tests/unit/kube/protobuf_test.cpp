@@ -1,0 +1,161 @@
+// What a real server does not send on demand. tests/client compares the encodings on a real one.
+
+#include <optional>
+#include <protozero/pbf_writer.hpp>
+
+#include "draino/kube/informer.hpp"
+#include "draino/kube/watch_decoder.hpp"
+#include "rig.hpp"
+
+namespace draino::kube {
+namespace {
+
+std::string bytesField(std::uint32_t number, const std::string& content) {
+  std::string encoded;
+  protozero::pbf_writer(encoded).add_bytes(number, content);
+  return encoded;
+}
+
+std::string integerField(std::uint32_t number, std::int64_t value) {
+  std::string encoded;
+  protozero::pbf_writer(encoded).add_int64(number, value);
+  return encoded;
+}
+
+std::string enveloped(const std::string& kind, const std::string& message) {
+  return std::string("k8s\0", 4) + bytesField(1, bytesField(2, kind)) + bytesField(2, message);
+}
+
+std::string podMessage(const std::string& name, const std::string& moreMetadata = "") {
+  return bytesField(1, bytesField(1, name) + bytesField(6, "7") + moreMetadata) + bytesField(2, bytesField(10, "n1"));
+}
+
+std::string podList(const std::string& items) {
+  return enveloped("PodList", bytesField(1, bytesField(2, "5")) + items);
+}
+
+std::string framed(const std::string& type, const std::string& object) {
+  const std::string event = bytesField(1, type) + bytesField(2, bytesField(1, object));
+  std::string frame;
+  for (const int shift : {24, 16, 8, 0}) frame += static_cast<char>(event.size() >> shift);
+  return frame + event;
+}
+
+std::string podAdded(const std::string& message) {
+  return framed("ADDED", enveloped("Pod", message));
+}
+
+WatchEvents watchProtobuf(const std::string& bytes) {
+  WatchDecoder decoder(kindOf<model::Pod>());
+  decoder.expectProtobuf();
+  return decoder.feed(bytes);
+}
+
+Listed<std::vector<model::Pod>> listProtobuf(int status, const std::string& body) {
+  Rig rig;
+  Client client(rig.executor, rig.transport);
+  std::optional<Listed<std::vector<model::Pod>>> listed;
+  const auto lister = list<model::Pod>(client, {}, [&](auto result) { listed = std::move(result); });
+  CHECK(rig.transport.last().request.acceptsProtobuf);
+  rig.reply(status, body);
+  return listed.value();
+}
+
+}  // namespace
+
+TEST_CASE("unknown protobuf fields of every wire type are skipped") {
+  std::string unknown = bytesField(900, "later") + integerField(901, -1);
+  protozero::pbf_writer writer(unknown);
+  writer.add_fixed32(902, 1);
+  writer.add_fixed64(903, 1);
+  const auto plain = listProtobuf(200, podList(bytesField(2, podMessage("a"))));
+  const auto newer = listProtobuf(200, podList(bytesField(2, podMessage("a", unknown) + unknown) + unknown) + unknown);
+  CHECK((plain.items.at(0).node == "n1" && newer.items == plain.items));
+}
+
+TEST_CASE("a pod that names a gang in a newer server's field has no known fit") {
+  for (const std::uint32_t number : {42U, 43U}) {
+    const std::string pod = bytesField(1, bytesField(1, "a")) + bytesField(2, bytesField(number, bytesField(1, "g")));
+    CHECK(contains(listProtobuf(200, podList(bytesField(2, pod))).items.at(0).shape->constraints.unsupported, "gang"));
+  }
+}
+
+TEST_CASE("a protobuf list that is cut anywhere, or is no list, gives an error and no objects") {
+  const std::string whole = podList(bytesField(2, podMessage("a")) + bytesField(2, podMessage("b")));
+  CHECK(listProtobuf(200, whole).items.size() == 2);
+  for (std::size_t length = 4; length < whole.size(); ++length) {
+    const auto listed = listProtobuf(200, whole.substr(0, length));
+    CHECK((listed.items.empty() && listed.error == "cannot list pods: protobuf that is cut short"));
+  }
+  CHECK(contains(listProtobuf(200, enveloped("NodeList", bytesField(1, bytesField(2, "5")))).error, "not a list"));
+  CHECK(listProtobuf(403, enveloped("Status", bytesField(3, "no"))).error == "cannot list pods: no (HTTP 403)");
+}
+
+TEST_CASE("a long protobuf list is decoded while it arrives, and counts against the limit on a page in full") {
+  for (const int count : {300, 500}) {
+    std::string items;
+    for (int each = 0; each < count; ++each)
+      items += bytesField(2, podMessage(std::to_string(each), bytesField(17, std::string(10'000, 'x'))));
+    const std::string body = podList(items);
+    Rig rig;
+    Client client(rig.executor, rig.transport);
+    std::vector<model::Pod> pods;
+    const auto lister = list<model::Pod>(client, {}, [&](auto listed) { pods = std::move(listed.items); });
+    auto& page = rig.transport.last();
+    page.receiver.head({.status = 200, .protobuf = true});
+    for (std::size_t at = 0; at < body.size(); at += 7001) page.data(std::string_view(body).substr(at, 7001));
+    page.end();
+    rig.executor.settle();
+    CHECK(std::ssize(pods) == (body.size() > kMaxPageBytes ? 0 : count));
+    CHECK(contains(rig.transport.last().request.target, body.size() > kMaxPageBytes ? "limit=62" : "limit=250"));
+  }
+}
+
+TEST_CASE("protobuf that could be misread is refused") {
+  const std::string annotation = bytesField(12, bytesField(1, "keep") + bytesField(2, "true"));
+  const auto faultOf = [](const std::string& bytes) { return watchProtobuf(bytes).fault.value().message; };
+  CHECK(
+      contains(faultOf(podAdded(podMessage("a", annotation + integerField(7, 1) + annotation))), "annotations in two"));
+  CHECK(contains(faultOf(podAdded(podMessage("a", integerField(12, 1)))), "field 12 has the wrong type"));
+  CHECK(contains(faultOf(framed("ADDED", enveloped("Node", podMessage("a")))), "of another kind"));
+  CHECK(contains(faultOf(framed("ADDED", "{}")), "not Kubernetes' protobuf"));
+  const auto expired = watchProtobuf(framed("ERROR", enveloped("Status", bytesField(3, "old") + integerField(6, 410))));
+  CHECK((expired.fault.value().status == 410 && expired.fault->message == "old (HTTP 410)"));
+}
+
+TEST_CASE("bytes that are not UTF-8 become replacement characters, as in JSON") {
+  const auto events =
+      watchProtobuf(podAdded(podMessage("a", bytesField(12, bytesField(1, "k") + bytesField(2, "\xfe")))));
+  CHECK(BatchOf<model::Pod>::items(*events.objects).at(0).annotations.has("k", "\ufffd"));
+}
+
+TEST_CASE("a cut or oversized frame ends the watch with its cause, after all the events before it") {
+  const std::string first = podAdded(podMessage("a"));
+  const std::string second = podAdded(podMessage("b"));
+  const auto oversized = std::pair(std::string("\x01\x00\x00\x01", 4), "an event is over 16777216 bytes");
+  const auto cut = std::pair(second.substr(0, second.size() - 1), "the reply ended inside an event");
+  for (const auto& [rest, cause] : {oversized, cut}) {
+    Rig rig;
+    Client client(rig.executor, rig.transport);
+    const auto note = [&](const std::string& text) { rig.journal.push_back(text); };
+    const Informer<model::Pod> informer(client, {},
+                                        {.replace = [](const auto& /*none*/) {},
+                                         .put = [&](const model::Pod& pod) { note("put " + pod.name); },
+                                         .remove = [&](const model::Pod& pod) { note("remove " + pod.name); },
+                                         .live = [&](bool live) { note(live ? "live" : "stale"); },
+                                         .failed = note});
+    rig.reply(200, podList(""));
+    auto& watch = rig.transport.last();
+    CHECK(watch.request.acceptsProtobuf);
+    watch.receiver.head({.status = 200, .protobuf = true});
+    for (const char& byte : first + rest) watch.data({&byte, 1});
+    watch.end();
+    rig.executor.settle();
+    CHECK(rig.told() == fmt::format("live; put a; stale; cannot watch pods: {}", cause));
+    // It lists again, or checks the version and watches on from the last whole event.
+    rig.untilNextRequest();
+    CHECK(contains(rig.transport.last().request.target, "limit="));
+  }
+}
+
+}  // namespace draino::kube

@@ -68,19 +68,17 @@ class Call::Collector {
   /// False if the body would pass its limit.
   bool append(std::string_view bytes) {
     if (gunzip_) {
-      gunzip_->feed(bytes, reply_.body, limit_ - digested_);
+      gunzip_->feed(bytes, reply_.body, limit_);
       return gunzip_->state() != Gunzip::State::TooLarge;
     }
-    const std::size_t room = limit_ - digested_ - reply_.body.size();
+    const std::size_t room = limit_ - reply_.body.size();
     reply_.body += bytes.substr(0, room);
     return bytes.size() <= room;
   }
 
   void offerStart() {
     if (!digestStart_ || !reply_.ok() || reply_.body.size() < nextOffer_) return;
-    const std::size_t taken = digestStart_(reply_.body);
-    reply_.body.erase(0, taken);
-    digested_ += taken;
+    reply_.body.erase(0, digestStart_(reply_.body));
     nextOffer_ = reply_.body.size() + kOfferStep;
   }
 
@@ -100,7 +98,6 @@ class Call::Collector {
   std::size_t limit_;
   std::function<void(std::string)> digest_;
   std::function<std::size_t(std::string_view)> digestStart_;
-  std::size_t digested_ = 0;
   std::size_t nextOffer_ = kOfferStep;
   Client::Callback deliver_;
   Reply reply_;

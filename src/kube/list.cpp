@@ -10,6 +10,8 @@ namespace {
 
 constexpr int kMaxListRestarts = 2;
 constexpr std::chrono::seconds kPageTimeout{30};
+constexpr std::size_t kPagesOfLongList = 10;
+constexpr std::size_t kMostPageGrowth = 16;
 
 }  // namespace
 
@@ -80,10 +82,14 @@ void Lister::onPage(const Reply& reply, ListPage& page) {
   requestPage();
 }
 
-// A few large objects must not leave the rest of a long list to tiny pages.
+// A few large objects must not leave the rest of a long list to tiny pages. And for each page the server walks over
+// all the objects that are left, so a long list that is decoded as it arrives takes few and large ones.
 void Lister::fitPageSize(const ListPage& page) {
-  const std::size_t fitting = pageSize_ * (kMaxPageBytes * 3 / 4) / std::max<std::size_t>(page.bytes, 1);
-  pageSize_ = std::clamp<std::size_t>(fitting, 1, std::min(pageSize_ * 2, kind_.resource.pageSize));
+  const std::size_t fitting = pageSize_ * (kMaxPageBytes * 3 / 4) / std::max<std::size_t>(page.heldBytes, 1);
+  const std::size_t usual = kind_.resource.pageSize;
+  const std::size_t share = (count_ + page.remaining) / kPagesOfLongList;
+  const std::size_t most = page.isProtobuf() ? std::clamp(share, usual, usual * kMostPageGrowth) : usual;
+  pageSize_ = std::clamp<std::size_t>(fitting, 1, std::min(pageSize_ * (page.isProtobuf() ? 8 : 2), most));
 }
 
 void Lister::finish(std::string error, int status) {

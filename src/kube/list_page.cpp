@@ -32,8 +32,7 @@ void decodeOrStandIn(Batch& batch, const Resource& resource, const Json& object)
 }
 
 void ListPage::decode(std::string body) {
-  const std::size_t taken = decodeStart(body);
-  bytes += body.size() - taken;
+  decodeStart(body);
   if (!error.empty()) return;
   try {
     if (!protobufList_.hasBegun() && !protobuf::isEncoded(body)) return decodeJson(body);
@@ -45,6 +44,7 @@ void ListPage::decode(std::string body) {
 }
 
 std::size_t ListPage::decodeStart(std::string_view start) {
+  heldBytes = std::max(heldBytes, start.size());
   if (!error.empty() || (!protobufList_.hasBegun() && !protobuf::isEncoded(start))) return 0;
   const auto onMetadata = [&](std::string_view message) {
     takeMetadata(protobuf::Document(message, listMetadataFields()).root());
@@ -55,7 +55,6 @@ std::size_t ListPage::decodeStart(std::string_view start) {
   };
   const auto taken = tryDecode([&] { return protobufList_.read(start, resource.kind, onMetadata, onItem); });
   if (!taken) error = taken.error().message;
-  bytes += taken ? *taken : 0;
   return taken ? *taken : 0;
 }
 

@@ -21,11 +21,13 @@ struct ListPage {
   void decode(std::string body);
   /// Likewise for as much of a protobuf reply as has come. Returns how many bytes `decode` must not get again.
   std::size_t decodeStart(std::string_view start);
+  bool isProtobuf() const { return protobufList_.hasBegun(); }
 
   Resource resource;
   std::unique_ptr<Batch> items;
   std::size_t count = 0;
-  std::size_t bytes = 0;
+  /// The most of the reply that was in memory at once.
+  std::size_t heldBytes = 0;
   std::size_t remaining = 0;
   std::string resourceVersion;
   std::string continueToken;

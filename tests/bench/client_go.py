@@ -1,4 +1,4 @@
-"""Targets 1 and 13: draino beside a client-go cache of the same kinds, on a real API server that is being written to."""
+"""Targets 1 and 13: draino beside a client-go cache of the same kinds, on a real API server."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -42,7 +42,9 @@ def _start_client_go(cluster: ControlPlane) -> Daemon:
     log.unlink(missing_ok=True)
     flags = ["--secure-port=0", "--leader-elect=false", "--node-monitor-grace-period=1h"]
     program = binaries.kubernetes("kube-controller-manager", cluster.version)
-    return Daemon([program, f"--kubeconfig={cluster.kubeconfig}", f"--controllers={','.join(_CONTROLLERS)}", *flags], log)
+    return Daemon(
+        [program, f"--kubeconfig={cluster.kubeconfig}", f"--controllers={','.join(_CONTROLLERS)}", *flags], log
+    )
 
 
 def _wait_for_sync(process: Daemon) -> None:

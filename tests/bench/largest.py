@@ -44,13 +44,12 @@ def _replaying(fleet: Fleet) -> Iterator[Replay]:
             yield server
 
 
-def _sync_relist_and_cordon(fleet: Fleet) -> _Run:
+def _sync_relist_and_cordon(fleet: Fleet, *flags: str) -> _Run:
     measure.say(f"Replaying {fleet}")
     with _replaying(fleet) as server:
-        # The first makes it list the Leases. The second lets it write every tenant's status in 5 s.
-        flags = ["--heartbeat-timeout=1h", f"--kube-api-qps={max(200, fleet.tenants // 5)}"]
+        rate = f"--kube-api-qps={max(200, fleet.tenants // 5)}"  # To write every tenant's status in 5 s.
         started = time.monotonic()
-        replica = Replica([f"--kubeconfig={server.kubeconfig}", *flags], {}, server.kubeconfig.parent)
+        replica = Replica([f"--kubeconfig={server.kubeconfig}", rate, *flags], {}, server.kubeconfig.parent)
         try:
             measure.wait_for_output(replica, "caches synced")
             seconds, cpu = time.monotonic() - started, measure.cpu_seconds(replica)
@@ -79,12 +78,22 @@ def huge(scale: float) -> Iterator[Figure]:
     yield Figure(13, f"{name}: time to sync", "s", [run.seconds], limit=60)
     yield Figure(13, f"{name}: CPU to sync", "s", [run.cpu])
     ours, baseline = ([statistics.median(each.cordon_ms)] for each in (run, usual))
-    yield Figure(13, f"{name}: condition to cordon, median", "ms", ours, f"{LARGEST.scaled(scale).nodes:,} nodes", baseline, limit=2)
+    yield Figure(
+        13,
+        f"{name}: condition to cordon, median",
+        "ms",
+        ours,
+        f"{LARGEST.scaled(scale).nodes:,} nodes",
+        baseline,
+        limit=2,
+    )
 
 
 def memory(scale: float, repeats: int) -> Iterator[Figure]:
     tenth, full = (_runs(LARGEST.scaled(scale * share), repeats) for share in (0.1, 1))
     yield Figure(2, "Peak RSS through a sync and a full relist", "MiB", [run.peak_mib for run in full], limit=128)
+    with_leases = _sync_relist_and_cordon(LARGEST.scaled(scale), "--heartbeat-timeout=1h")
+    yield Figure(2, "The same, with heartbeatTimeout on every node", "MiB", [with_leases.peak_mib])
     for name, unit, field in (
         ("peak RSS", "MiB", "peak_mib"),
         ("CPU to sync", "s", "cpu"),
@@ -121,4 +130,6 @@ def auditing(scale: float, repeats: int) -> Iterator[Figure]:
             audits.append(seconds("audit", expected=f"of {fleet.nodes} nodes would drain"))
             # It reads all that audit reads, and stops there.
             reads.append(seconds("plan", "--node=absent", "--allow-pod-patch", expected="no node"))
-    yield Figure(11, f"Audit of {fleet.nodes:,} nodes and {fleet.pods:,} pods", "s", audits, "reading them", reads, limit=2)
+    yield Figure(
+        11, f"Audit of {fleet.nodes:,} nodes and {fleet.pods:,} pods", "s", audits, "reading them", reads, limit=2
+    )

@@ -60,6 +60,9 @@ def load(size: fleet.Fleet) -> Iterator[Loaded]:
             text = f"{{nodeSelector: '*', conditions: {SOLO_FAULT}, skipDrain: true, maxCordoned: 100%}}"
             api.create(objects.policy("solo", text, "solo-config"))
             workload, replica, _ = size.locate(size.pods - 1)
-            last = f"{path_of('Pod', '', workload.namespace)}?resourceVersion=0&fieldSelector=metadata.name%3D{workload.pod_name(replica)}"
-            wait_for("the watch cache to fill", lambda: api.request("GET", last)["items"], measure.PATIENCE_SECONDS)
+            query = f"resourceVersion=0&fieldSelector=metadata.name%3D{workload.pod_name(replica)}"
+            last = f"{path_of('Pod', '', workload.namespace)}?{query}"
+            wait_for(
+                "the watch cache to fill", lambda: bool(api.request("GET", last)["items"]), measure.PATIENCE_SECONDS
+            )
             yield Loaded(cluster, size, shared, solo, samples)

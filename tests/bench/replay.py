@@ -58,7 +58,10 @@ class Replay(ThreadingHTTPServer):
         self.numerous = made_from.of(cluster)
         names = [fleet.tenant_name(index) for index in range(cluster.tenants)]
         self.policies = {name: _as_stored(fleet.policy(name)) for name in names}
-        self.in_json = {"namespaces": [_as_stored(fleet.tenant(name)) for name in names], "configmaps": [*self.policies.values()]}
+        self.in_json = {
+            "namespaces": [_as_stored(fleet.tenant(name)) for name in names],
+            "configmaps": [*self.policies.values()],
+        }
         self.failed_nodes: dict[str, Json] = {}
         self._ahead: dict[tuple[str, int], list[bytes]] = {}
 
@@ -139,7 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
             (self._list_protobuf if numerous else self._list_json)(resource, first, int(query["limit"]))
 
     def _write(self) -> None:
-        item = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        item: Json = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path = urlsplit(self.path).path.split("/")
         resource = next((each for each in ("configmaps", "nodes") if each in path), "")
         if resource == "nodes" and item.get("spec", {}).get("unschedulable"):
@@ -156,7 +159,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _list_json(self, resource: str, first: int, limit: int) -> None:
         items, end = self.server.in_json.get(resource, []), first + limit
-        more = {"continue": str(end), "remainingItemCount": len(items) - end} if end < len(items) else {}
+        more: Json = {"continue": str(end), "remainingItemCount": len(items) - end} if end < len(items) else {}
         metadata = {"resourceVersion": str(next(self.server.versions)), **more}
         self._reply([json.dumps({"metadata": metadata, "items": items[first:end]}).encode()])
 
@@ -181,7 +184,10 @@ class _Handler(BaseHTTPRequestHandler):
             try:
                 event = events.get(timeout=max(0, ends - time.monotonic()))
             except queue.Empty:
-                event = {"type": "BOOKMARK", "object": {"metadata": {"resourceVersion": str(next(self.server.versions))}}}
+                event = {
+                    "type": "BOOKMARK",
+                    "object": {"metadata": {"resourceVersion": str(next(self.server.versions))}},
+                }
             self._chunk(json.dumps(event).encode() + b"\n")
         self._chunk(b"")
 

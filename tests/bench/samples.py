@@ -76,7 +76,13 @@ def _running(spec: Json, address: str, sandbox: str) -> Json:
     def status_of(container: Json, state: Json) -> Json:
         copied = {key: container[key] for key in ("name", "image", "resources", "volumeMounts") if key in container}
         ids = {"containerID": f"containerd://{sandbox}", "imageID": container["image"]}
-        return {**copied, **ids, "allocatedResources": container["resources"]["requests"], "ready": True, "state": state}
+        return {
+            **copied,
+            **ids,
+            "allocatedResources": container["resources"]["requests"],
+            "ready": True,
+            "state": state,
+        }
 
     now = objects.timestamp()
     steps = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled")
@@ -94,7 +100,9 @@ def _running(spec: Json, address: str, sandbox: str) -> Json:
 
 
 def _claim_and_volume(texts: Texts) -> tuple[Json, Json]:
-    namespace, claim, volume, node, zone = (texts[key].decode() for key in (b"namespace", b"claim", b"volume", b"node", b"zone"))
+    namespace, claim, volume, node, zone = (
+        texts[key].decode() for key in (b"namespace", b"claim", b"volume", b"node", b"zone")
+    )
     both = {"accessModes": ["ReadWriteOnce"], "storageClassName": "gp3", "volumeMode": "Filesystem"}
     notes = {"pv.kubernetes.io/bind-completed": "yes", "volume.kubernetes.io/selected-node": node}
     request = {**both, "resources": {"requests": {"storage": "100Gi"}}, "volumeName": volume}
@@ -108,7 +116,9 @@ def _claim_and_volume(texts: Texts) -> tuple[Json, Json]:
     }
     return (
         objects.manifest("PersistentVolumeClaim", claim, namespace, {"annotations": notes}, spec=request),
-        objects.manifest("PersistentVolume", volume, "", {"annotations": {"pv.kubernetes.io/provisioned-by": _DRIVER}}, spec=offer),
+        objects.manifest(
+            "PersistentVolume", volume, "", {"annotations": {"pv.kubernetes.io/provisioned-by": _DRIVER}}, spec=offer
+        ),
     )
 
 
@@ -137,8 +147,14 @@ class Samples:
         self._pods = {self._form(size.locate(index)[0]): self._sample_pod(index) for index in size.first_of_each_form()}
         node, texts = size.node(0), _of_node(size, 0)
         self._node = self._sample(node, texts, "kubelet")
-        lease = {"holderIdentity": fleet.node_name(0), "leaseDurationSeconds": 40, "renewTime": "2026-01-01T00:00:00.500000Z"}
-        self._lease = self._sample(objects.manifest("Lease", fleet.node_name(0), "kube-node-lease", spec=lease), texts, "kubelet")
+        lease = {
+            "holderIdentity": fleet.node_name(0),
+            "leaseDurationSeconds": 40,
+            "renewTime": "2026-01-01T00:00:00.500000Z",
+        }
+        self._lease = self._sample(
+            objects.manifest("Lease", fleet.node_name(0), "kube-node-lease", spec=lease), texts, "kubelet"
+        )
         texts = _of_storage(size, size.stateful_pods()[0], 4)
         bound: Json = {"status": {"phase": "Bound"}}
         self._claim, self._volume = (
@@ -168,11 +184,33 @@ class Samples:
             return lambda index: storage(form, 0)(index).decode()
 
         return {
-            "nodes": Collection("Node", size.nodes, lambda index: self._node % _of_node(size, index), lambda index: f"minions/{fleet.node_name(index)}"),
-            "leases": Collection("Lease", size.nodes, lambda index: self.lease(index, 0), lambda index: f"leases/kube-node-lease/{fleet.node_name(index)}"),
-            "pods": Collection("Pod", size.pods, lambda index: of_workload(size.locate(index)[0]) % _of_pod(size, index), pod_key),
-            "persistentvolumeclaims": Collection("PersistentVolumeClaim", len(stateful), storage(self._claim, 4), storage_key(b"persistentvolumeclaims/%(namespace)b/%(claim)b")),
-            "persistentvolumes": Collection("PersistentVolume", len(stateful), storage(self._volume, 5), storage_key(b"persistentvolumes/%(volume)b")),
+            "nodes": Collection(
+                "Node",
+                size.nodes,
+                lambda index: self._node % _of_node(size, index),
+                lambda index: f"minions/{fleet.node_name(index)}",
+            ),
+            "leases": Collection(
+                "Lease",
+                size.nodes,
+                lambda index: self.lease(index, 0),
+                lambda index: f"leases/kube-node-lease/{fleet.node_name(index)}",
+            ),
+            "pods": Collection(
+                "Pod", size.pods, lambda index: of_workload(size.locate(index)[0]) % _of_pod(size, index), pod_key
+            ),
+            "persistentvolumeclaims": Collection(
+                "PersistentVolumeClaim",
+                len(stateful),
+                storage(self._claim, 4),
+                storage_key(b"persistentvolumeclaims/%(namespace)b/%(claim)b"),
+            ),
+            "persistentvolumes": Collection(
+                "PersistentVolume",
+                len(stateful),
+                storage(self._volume, 5),
+                storage_key(b"persistentvolumes/%(volume)b"),
+            ),
         }
 
     def lease(self, index: int, renewals: int) -> bytes:
@@ -191,7 +229,9 @@ class Samples:
         pod = workload.pod(workload.pod_name(replica), node)
         network = {"metadata": {"annotations": _network_annotations(address, sandbox)}}
         running = {"status": _running(pod["spec"], address, sandbox)}
-        return self._sample(pod, texts, "kube-controller-manager", ("calico", "", network), ("kubelet", "status", running))
+        return self._sample(
+            pod, texts, "kube-controller-manager", ("calico", "", network), ("kubelet", "status", running)
+        )
 
     def _sample(self, item: Json, texts: Texts, maker: str, *changes: tuple[str, str, Json]) -> bytes:
         """Each change has its manager and its subresource."""

@@ -48,5 +48,9 @@ def keep_writing(cluster: ControlPlane, samples: Samples, collections: Mapping[s
             due = int((time.monotonic() - started) / period * objects.count)
             turns = (divmod(turn, objects.count) for turn in range(written[resource], due))
             renews = resource == "leases"
-            put(cluster, objects, ((at, samples.lease(at, lap + 1) if renews else objects.message(at)) for lap, at in turns))
+            put(
+                cluster,
+                objects,
+                ((at, samples.lease(at, lap + 1) if renews else objects.message(at)) for lap, at in turns),
+            )
             written[resource] = due

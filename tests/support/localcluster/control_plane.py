@@ -113,12 +113,19 @@ class ControlPlane:
     def second_api_server(self) -> Iterator["ControlPlane"]:
         """The same cluster through an API server of its own, as behind a load balancer."""
         other = copy.copy(self)
-        other.port, other.daemons, other.directory = free_port(), {"etcd": self.daemons["etcd"]}, self.directory / "second"
+        other.port, other.daemons, other.directory = (
+            free_port(),
+            {"etcd": self.daemons["etcd"]},
+            self.directory / "second",
+        )
         other.server, other.audit = f"https://127.0.0.1:{other.port}", audit.AuditLog(other.directory / "audit.log")
         other.directory.mkdir()
         for name in ("server.crt", "server.key", "service-accounts.key", "tokens.csv"):
             shutil.copy(self.directory / name, other.directory)
-        other.kubeconfig, other.api = other.write_kubeconfig("admin", self._admin_token), other.client(self._admin_token)
+        other.kubeconfig, other.api = (
+            other.write_kubeconfig("admin", self._admin_token),
+            other.client(self._admin_token),
+        )
         try:
             other.start_api_server()
             yield other

@@ -45,7 +45,7 @@ def _fill(api: Api) -> None:
     for team in TEAMS:
         api.create(objects.tenant(team))
     pods = sum(api.create(each)["spec"].get("replicas", 0) for each in _workloads())
-    wait_for("the pods to be ready", lambda: sum(map(objects.is_ready, api.items("Pod"))) == pods)
+    wait_for("the pods to be ready", lambda: bool(sum(map(objects.is_ready, api.items("Pod"))) == pods))
     for pool, size in POOL_SIZES.items():
         for number in range(2, size + 1):
             api.create(objects.node(f"{pool}-{number}", {"pool": pool}))

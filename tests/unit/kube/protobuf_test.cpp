@@ -91,23 +91,25 @@ TEST_CASE("a protobuf list that is cut anywhere, or is no list, gives an error a
   CHECK(listProtobuf(403, enveloped("Status", bytesField(3, "no"))).error == "cannot list pods: no (HTTP 403)");
 }
 
-TEST_CASE("a long protobuf list is decoded while it arrives, and counts against the limit on a page in full") {
-  for (const int count : {300, 500}) {
-    std::string items;
-    for (int each = 0; each < count; ++each)
-      items += bytesField(2, podMessage(std::to_string(each), bytesField(17, std::string(10'000, 'x'))));
-    const std::string body = podList(items);
+TEST_CASE("a long protobuf list takes larger pages only from a server that sends them in small pieces") {
+  std::string items;
+  const std::string unread = bytesField(17, std::string(16'000, 'x'));
+  for (int each = 0; each < 250; ++each) items += bytesField(2, podMessage(std::to_string(each), unread));
+  const std::string metadata = bytesField(2, "5") + bytesField(3, "more") + integerField(4, 9750);
+  const std::string body = enveloped("PodList", bytesField(1, metadata) + items);
+  for (const std::size_t pieceSize : {std::size_t{7001}, body.size()}) {
     Rig rig;
     Client client(rig.executor, rig.transport);
-    std::vector<model::Pod> pods;
-    const auto lister = list<model::Pod>(client, {}, [&](auto listed) { pods = std::move(listed.items); });
+    std::size_t listed = 0;
+    const auto lister = list<model::Pod>(
+        client, {}, [](const auto& /*all*/) {}, [&](std::size_t count) { listed = count; });
     auto& page = rig.transport.last();
     page.receiver.head({.status = 200, .protobuf = true});
-    for (std::size_t at = 0; at < body.size(); at += 7001) page.data(std::string_view(body).substr(at, 7001));
+    for (std::size_t at = 0; at < body.size(); at += pieceSize) page.data(std::string_view(body).substr(at, pieceSize));
     page.end();
     rig.executor.settle();
-    CHECK(std::ssize(pods) == (body.size() > kMaxPageBytes ? 0 : count));
-    CHECK(contains(rig.transport.last().request.target, body.size() > kMaxPageBytes ? "limit=62" : "limit=250"));
+    CHECK(listed == 250);
+    CHECK(contains(rig.transport.last().request.target, pieceSize < body.size() ? "limit=1000&" : "limit=196&"));
   }
 }
 

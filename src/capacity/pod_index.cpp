@@ -15,7 +15,10 @@ bool repelsAcrossNamespaces(const model::PodShape& shape) {
 void PodIndex::add(const model::Pod& pod, HostId host) {
   const model::PodShape& shape = *pod.shape;
   const auto [workload, added] = byNamespace[shape.ns].try_emplace(&shape);
-  workload->second.push_back(Resident::of(pod, host));
+  std::vector<Resident>& residents = workload->second;
+  // Doubling would leave a third of the room unused, for every pod of the cluster.
+  if (residents.size() == residents.capacity()) residents.reserve(residents.size() * 5 / 4 + 4);
+  residents.push_back(Resident::of(pod, host));
   ++pods;
   if (shape.omitted.antiAffinity) ++omittedRepellers[shape.ns];
   if (!added || shape.constraints.antiAffinity.empty()) return;

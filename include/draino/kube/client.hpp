@@ -34,7 +34,7 @@ struct Request {
   /// Whose request this is. Namespaces take turns within a priority; requests without one do so by verb and resource.
   std::string ns;
   /// If set, is shown the start of a long 2xx reply on the transport's thread, now and then while it arrives. It
-  /// returns how many bytes it has taken, which `digest` then does not get.
+  /// returns how many bytes it has taken, which `digest` does not get and `maxReplyBytes` does not count.
   std::function<std::size_t(std::string_view)> digestStart;
 };
 

@@ -12,7 +12,7 @@
 
 namespace draino::kube {
 
-/// A larger page is asked for again with fewer objects, down to one.
+/// A page of which more must be held at once is asked for again with fewer objects, down to one.
 inline constexpr std::size_t kMaxPageBytes = std::size_t{4} << 20;
 /// etcd stores objects of up to 1.5 MiB, and JSON's escapes can make one six times as long.
 inline constexpr std::size_t kMaxObjectBytes = std::size_t{16} << 20;

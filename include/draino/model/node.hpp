@@ -61,7 +61,7 @@ struct NodeInfo {
 
 /// The annotations of planned work and repairs. Each `...Error` is set in place of what cannot be read.
 struct Maintenance {
-  std::optional<DrainRequest> request;
+  Rare<DrainRequest> request;
   std::string requestError;
   /// The annotation `draino/release`.
   bool releaseRequested = false;

@@ -112,7 +112,7 @@ void giveTo(const NodeView& view, const TriggerResult& fired, model::Record& rec
   if (begins) {
     record.planned = fired.planned;
     record.work = fired.work;
-    if (model::isRequestPolicy(fired.policy->id)) record.request = view.node().maintenance.request.value().id;
+    if (model::isRequestPolicy(fired.policy->id)) record.request = view.node().maintenance.request.value_or({}).id;
   }
   std::erase(record.otherPolicies, fired.policy->id);
   if (record.policy != fired.policy->id) awaitPolicy(view, record.policy, record);

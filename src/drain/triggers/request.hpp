@@ -6,7 +6,7 @@
 namespace draino::drain::triggers {
 
 inline void request(const NodeView& view, const BoundPolicy& policy, TriggerResult& result) {
-  const std::optional<model::DrainRequest>& asked = view.node().maintenance.request;
+  const model::Rare<model::DrainRequest>& asked = view.node().maintenance.request;
   if (asked && &policy == view.tracked().requester.get()) {
     result.plan("request: " + model::printable(asked->reason, 200));
   }

@@ -128,8 +128,8 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Enough for 5,000 nodes and 150,000 pods. For 100,000 nodes and 1,000,000 pods, request 1Gi.
-# docs/performance.md has the sizing rule.
+# Enough for 5,000 nodes and 150,000 pods. For 100,000 nodes and 1,000,000 pods, request 1Gi and set the limit
+# to 3Gi. docs/performance.md has the sizing rule.
 resources:
   requests:
     cpu: 50m

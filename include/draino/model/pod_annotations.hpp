@@ -32,7 +32,7 @@ class PodAnnotations {
   ~PodAnnotations() = default;
 
   bool has(std::string_view key) const { return kept_->has(key); }
-  /// Of a value that is left out, it says yes wrongly about once in a billion, and never says no wrongly.
+  /// Of a value that is left out, it says yes wrongly less than once in 60 million, and never says no wrongly.
   bool has(std::string_view key, std::string_view value) const;
   /// Only for a key whose every value is kept. Null if it is absent.
   const std::string* find(std::string_view key) const;

@@ -136,6 +136,7 @@ std::vector<Problem> problemsOf(const View& view) {
                         fmt::format("kubectl -n {} get pods", asShellWord(drain::tenantOf(view.cluster->lease)))});
   }
   std::vector<const Node*> nodes;
+  nodes.reserve(view.nodes.size());
   for (const Node& node : view.nodes) nodes.push_back(&node);
   std::ranges::stable_partition(nodes, [](const Node* node) { return node->state != "held"; });
   std::map<std::pair<std::string, std::string>, std::size_t> places;

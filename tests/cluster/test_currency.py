@@ -186,13 +186,15 @@ class StuckTest(ServiceTest):
 
 
 class LargeObjectTest(ServiceTest):
-    def test_a_page_of_large_pods_is_listed_in_smaller_ones(self):
-        hostile = self.namespace("hostile")
+    def test_a_list_of_large_pods_is_read_whole_in_a_stream_or_in_smaller_pages(self):
+        hostile, late = self.namespace("hostile"), unique("late")
         for _ in range(24):
-            pod = objects.pod(unique("large"), hostile, "nowhere")
+            pod = objects.pod(unique("large"), hostile, late, owner=None)
             pod["spec"]["containers"][0]["args"] = ["x" * 1_000_000]
             self.api.create(pod)
         self.start()
-        self.settle()
-        limits = [int(each.parameter("limit")) for each in self.installation.requests("list", "pods")]
-        self.assertLessEqual(min(limits), 4)
+        team = self.tenant()
+        self.api.create(objects.node(late, {"tenant": team}))
+        self.stack.callback(self.api.delete, "Node", late)
+        self.fail_node(late)
+        self.wait_for_reason(team, late, "24 pods of other namespaces")

@@ -21,7 +21,7 @@ function(draino_module name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(draino_${name} STATIC ${sources})
   add_library(draino::${name} ALIAS draino_${name})
-  target_include_directories(draino_${name} PUBLIC "${PROJECT_SOURCE_DIR}/include")
+  target_include_directories(draino_${name} PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
   target_link_libraries(draino_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 

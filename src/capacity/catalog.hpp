@@ -1,3 +1,4 @@
+// Stores the objects that bear on fit, such as volumes and devices, by kind.
 #pragma once
 
 #include <map>

@@ -1,3 +1,4 @@
+// Picks the node for one pod, or explains why there is none.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Bounds the work of one placement, so that no pod can stall the service.
 #pragma once
 
 #include <cstddef>

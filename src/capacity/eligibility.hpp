@@ -1,3 +1,4 @@
+// Caches which nodes a pod's selectors and tolerations allow.
 #pragma once
 
 #include <vector>

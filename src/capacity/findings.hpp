@@ -1,3 +1,4 @@
+// What the fit rules find out about a pod, and about a pod on one node.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The indexes of nodes and pods that every fit rule reads.
 #pragma once
 
 #include <map>

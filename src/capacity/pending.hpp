@@ -1,3 +1,4 @@
+// Tracks the pods that wait for a node, since they compete for the same room.
 #pragma once
 
 #include <cstdint>

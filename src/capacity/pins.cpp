@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "devices.hpp"
+#include "devices/devices.hpp"
 #include "effort.hpp"
 
 namespace draino::capacity {

@@ -1,3 +1,4 @@
+// Finds what ties a pod to its node.
 #pragma once
 
 #include <optional>

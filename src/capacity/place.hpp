@@ -1,3 +1,4 @@
+// Places all the pods of a request, without changing the cluster.
 #pragma once
 
 #include "draino/capacity/placement.hpp"

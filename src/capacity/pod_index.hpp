@@ -1,3 +1,4 @@
+// Finds the bound pods that affinity and spread rules must count.
 #pragma once
 
 #include <cstdint>

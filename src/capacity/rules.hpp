@@ -1,13 +1,14 @@
+// Tries the fit rules in order, for one pod on one node.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "devices.hpp"
+#include "devices/devices.hpp"
 #include "findings.hpp"
+#include "storage/volumes.hpp"
 #include "topology.hpp"
 #include "trial.hpp"
-#include "volumes.hpp"
 
 namespace draino::capacity {
 

@@ -1,3 +1,4 @@
+// The fit rules for pod affinity, anti-affinity and topology spread.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// The cluster as it would be after the moves of one placement so far.
 #pragma once
 
 #include <deque>

@@ -4,9 +4,9 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 draino_module(cli PRIVATE draino::http draino::kube draino::options draino::plan draino::policy draino::status
                           draino::yaml rapidjson yaml-cpp PkgConfig::httplib)
 
-file(GLOB page CONFIGURE_DEPENDS dashboard/page/*.css dashboard/page/*.html dashboard/page/*.js dashboard/page/*.svg)
+set(folder commands/dashboard/page)
+file(GLOB page CONFIGURE_DEPENDS ${folder}/*.css ${folder}/*.html ${folder}/*.js ${folder}/*.svg)
 draino_embed("${CMAKE_CURRENT_BINARY_DIR}/embedded/dashboard_files.hpp" kPageFiles ${page})
-target_include_directories(draino_cli PRIVATE .)
 target_include_directories(draino_cli SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
 
 add_executable(drainoctl main.cpp)

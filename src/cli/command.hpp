@@ -1,3 +1,4 @@
+// What a command of drainoctl is, and what it is given when it runs.
 #pragma once
 
 #include <cstdint>
@@ -40,18 +41,6 @@ struct Command {
   /// Its answer depends on the service's flags.
   bool readsPolicies = true;
 };
-
-// Each command has a file of its own, and a place in the list in run.cpp.
-Command validateCommand();
-Command planCommand();
-Command auditCommand();
-Command statusCommand();
-Command dashboardCommand();
-Command drainCommand();
-Command releaseCommand();
-Command historyCommand();
-Command migrateCommand();
-Command completionCommand();
 
 std::vector<Command> allCommands();
 std::vector<options::Flag> sharedFlags();

@@ -11,7 +11,7 @@
 #include "draino/model/text.hpp"
 #include "draino/options/service_options.hpp"
 #include "draino/policy/spelling.hpp"
-#include "old_deployment.hpp"
+#include "files/old_deployment.hpp"
 
 namespace draino::cli {
 namespace {
@@ -109,11 +109,6 @@ Exit dispatch(std::vector<std::string> args, Invocation& call) {
 }
 
 }  // namespace
-
-std::vector<Command> allCommands() {
-  return {validateCommand(), planCommand(),    auditCommand(),   statusCommand(),  dashboardCommand(),
-          drainCommand(),    releaseCommand(), historyCommand(), migrateCommand(), completionCommand()};
-}
 
 std::vector<Flag> sharedFlags() {
   const std::string group = "Flags of every command";

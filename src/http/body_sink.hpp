@@ -1,3 +1,4 @@
+// Passes a reply's body on as it arrives, without storing it.
 #pragma once
 
 #include <cpprest/astreambuf.h>

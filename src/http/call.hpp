@@ -1,3 +1,4 @@
+// Carries one HTTP request from start to end.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// One connection to the API server.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Keeps idle connections for reuse.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Gets credentials from a token file or an exec plugin.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Shares one credential among requests, and renews it.
 #pragma once
 
 #include <cstdint>

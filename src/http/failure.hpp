@@ -1,3 +1,4 @@
+// Turns cpprestsdk's errors into messages that name the cause.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The thread on which all HTTP work is done.
 #pragma once
 
 #include <chrono>

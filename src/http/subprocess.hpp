@@ -1,3 +1,4 @@
+// Runs a kubeconfig's exec plugin, within bounds on time and output.
 #pragma once
 
 #include <stop_token>

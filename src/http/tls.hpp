@@ -1,3 +1,4 @@
+// Loads certificates, and sets up TLS for a connection.
 #pragma once
 
 #include <openssl/ssl.h>

@@ -1,3 +1,4 @@
+// Reloads certificates when their files change.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Reads the cluster and the user that a kubeconfig's context names.
 #pragma once
 
 #include "draino/kubeconfig/kubeconfig.hpp"

@@ -1,3 +1,4 @@
+// Reads the files that a kubeconfig is made of or refers to.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Parses the address of an HTTP proxy.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// Reads typed values out of a kubeconfig, with errors that name the key.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The table of the service's flags.
 #pragma once
 
 #include <functional>

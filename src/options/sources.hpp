@@ -1,3 +1,4 @@
+// Adds the flags that come from files and from the environment.
 #pragma once
 
 #include <optional>

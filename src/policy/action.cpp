@@ -9,7 +9,7 @@
 #include "document.hpp"
 #include "draino/model/names.hpp"
 #include "draino/policy/settings.hpp"
-#include "values.hpp"
+#include "values/values.hpp"
 
 namespace draino::policy {
 namespace {

@@ -1,3 +1,4 @@
+// Reads the outer structure of a tenant's YAML document.
 #pragma once
 
 #include <optional>

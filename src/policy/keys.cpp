@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "draino/policy/spelling.hpp"
-#include "values.hpp"
+#include "values/values.hpp"
 
 namespace draino::policy {
 namespace {

@@ -1,3 +1,4 @@
+// Refuses selectors that depend on the service's own labels.
 #pragma once
 
 #include <optional>

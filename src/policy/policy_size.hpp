@@ -1,3 +1,4 @@
+// Bounds the size of one tenant's policies.
 #pragma once
 
 #include <cstddef>

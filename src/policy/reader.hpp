@@ -1,3 +1,4 @@
+// Reads typed values out of a policy's YAML.
 #pragma once
 
 #include <array>

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "document.hpp"
-#include "values.hpp"
+#include "values/values.hpp"
 
 namespace draino::policy {
 namespace {

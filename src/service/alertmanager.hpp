@@ -1,3 +1,4 @@
+// Asks Alertmanager which alerts are firing.
 #pragma once
 
 #include <chrono>

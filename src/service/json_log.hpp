@@ -1,3 +1,4 @@
+// The service's log.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Keeps a slow reader of the log from blocking the service.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The service's Prometheus metrics.
 #pragma once
 
 #include <prometheus/histogram.h>

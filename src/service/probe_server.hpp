@@ -1,3 +1,4 @@
+// Serves the health checks and the metrics over HTTP.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// The HTTP client for the webhook and for Alertmanager.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Tells the admin's webhook of changes to nodes.
 #pragma once
 
 #include <condition_variable>

@@ -1,3 +1,4 @@
+// Helpers for reading the stored status, questions and answers.
 #pragma once
 
 #include <algorithm>

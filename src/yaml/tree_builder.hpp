@@ -1,3 +1,4 @@
+// Turns the events of the YAML parser into a tree.
 #pragma once
 
 #include <yaml-cpp/emitterstyle.h>

@@ -1,12 +1,12 @@
 #include <map>
 #include <set>
 
-#include "../../src/kube/protobuf.hpp"
-#include "../../src/kube/protobuf_list.hpp"
 #include "cluster.hpp"
 #include "draino/kube/informer.hpp"
 #include "draino/kube/snapshot.hpp"
 #include "draino/kube/supporting.hpp"
+#include "protobuf/protobuf.hpp"
+#include "protobuf/protobuf_list.hpp"
 
 namespace draino::kube {
 namespace {

@@ -1,4 +1,4 @@
-# With the pods' status, which the test adds, these set every field of src/kube/object_fields.cpp.
+# With the pods' status, which the test adds, these set every field of src/kube/decode/object_fields.cpp.
 apiVersion: v1
 kind: Node
 metadata:

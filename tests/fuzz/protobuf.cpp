@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "../../src/kube/list_page.hpp"
 #include "draino/kube/supporting.hpp"
+#include "informer/list_page.hpp"
 #include "watch_pieces.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,3 +1,4 @@
+// The cluster as the capacity check knows it, and the way to ask where pods would go.
 #pragma once
 
 #include <memory>

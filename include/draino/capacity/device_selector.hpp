@@ -1,3 +1,4 @@
+// Tests a device against the CEL selector of a claim or a class.
 #pragma once
 
 #include <memory>

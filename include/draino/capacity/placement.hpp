@@ -1,3 +1,4 @@
+// The question put to the capacity check, and its answer.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Why a pod fits nowhere, as data and as a sentence.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The entry point of drainoctl, for its main() and for tests.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Makes the real transport to an API server.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Lets a caller run work on the transport's thread.
 #pragma once
 
 #include <functional>

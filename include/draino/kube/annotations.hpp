@@ -1,3 +1,4 @@
+// Reads and writes what the service stores in annotations.
 #pragma once
 
 #include <optional>

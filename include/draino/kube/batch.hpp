@@ -1,3 +1,4 @@
+// Holds decoded objects without their type, so that one list and one watch serve every kind.
 #pragma once
 
 #include <cstddef>

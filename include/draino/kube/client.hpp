@@ -1,3 +1,4 @@
+// Sends requests to the API server, within limits on rate and concurrency.
 #pragma once
 
 #include <chrono>

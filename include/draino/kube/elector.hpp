@@ -1,3 +1,4 @@
+// Chooses one leader among the replicas, through a Lease.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Runs tasks on a real thread, by the real clock.
 #pragma once
 
 #include <condition_variable>

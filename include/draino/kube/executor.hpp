@@ -1,3 +1,4 @@
+// The interface through which this module runs tasks and reads the time.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// A queue that keeps one tenant from crowding out the others.
 #pragma once
 
 #include <algorithm>

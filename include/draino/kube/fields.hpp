@@ -1,3 +1,4 @@
+// Describes which fields of an object are read, in JSON and in protobuf.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Keeps a caller up to date with one kind, by a list and then a watch.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Reads untrusted JSON.
 #pragma once
 
 #include <rapidjson/document.h>

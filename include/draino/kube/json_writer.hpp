@@ -1,3 +1,4 @@
+// Writes JSON.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,4 @@
+// The kinds that can be read: where each is served, and how it is decoded.
 #pragma once
 
 #include <cstddef>

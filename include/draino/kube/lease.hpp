@@ -1,3 +1,4 @@
+// Reads Leases: the leader's, and the heartbeats of nodes.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Keeps a callback from running after its owner is destroyed.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Lists all objects of a kind, in bounded memory.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Creates and deletes the objects that ask a remediator to repair a node.
 #pragma once
 
 #include <string>

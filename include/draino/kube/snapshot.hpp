@@ -1,3 +1,4 @@
+// Reads objects from a saved copy of a cluster.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Keeps one unreadable object from failing a whole list.
 #pragma once
 
 #include "draino/kube/kinds.hpp"

@@ -1,3 +1,4 @@
+// Gives access to the kinds that matter only to where pods fit.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The interface through which HTTP requests go out, which tests can replace.
 #pragma once
 
 #include <cstdint>

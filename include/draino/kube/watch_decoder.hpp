@@ -1,3 +1,4 @@
+// Turns the bytes of a watch into events.
 #pragma once
 
 #include <cstddef>

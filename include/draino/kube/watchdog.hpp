@@ -1,3 +1,4 @@
+// Notices when the main loop is stuck.
 #pragma once
 
 #include <atomic>

@@ -1,3 +1,4 @@
+// Makes the service's writes to the API server.
 #pragma once
 
 #include <chrono>

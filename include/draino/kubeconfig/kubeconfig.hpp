@@ -1,3 +1,4 @@
+// Finds out where the API server is, and as whom to call it.
 #pragma once
 
 #include <functional>

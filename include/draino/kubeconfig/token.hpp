@@ -1,3 +1,4 @@
+// Reads and checks bearer tokens.
 #pragma once
 
 #include <string>

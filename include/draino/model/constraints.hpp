@@ -1,3 +1,4 @@
+// The parts of a pod's spec that limit where it can run.
 #pragma once
 
 #include <compare>

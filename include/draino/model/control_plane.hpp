@@ -1,3 +1,4 @@
+// Recognizes the nodes of the control plane.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The objects of dynamic resource allocation: devices, their classes and their claims.
 #pragma once
 
 #include <compare>

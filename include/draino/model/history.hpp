@@ -1,3 +1,4 @@
+// A node's past cordons.
 #pragma once
 
 #include <map>

@@ -1,3 +1,4 @@
+// Labels and annotations, stored compactly.
 #pragma once
 
 #include <compare>

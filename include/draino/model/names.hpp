@@ -1,3 +1,4 @@
+// The names that the service uses on Kubernetes objects.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// A node, as far as the service reads it, and a patch to one.
 #pragma once
 
 #include <cstdint>

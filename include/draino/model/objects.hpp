@@ -1,3 +1,4 @@
+// The smaller kinds that the service watches, such as namespaces and budgets.
 #pragma once
 
 #include <optional>

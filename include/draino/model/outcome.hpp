@@ -1,3 +1,4 @@
+// The result of a write to the API server.
 #pragma once
 
 #include <cstdint>

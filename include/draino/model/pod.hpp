@@ -1,3 +1,4 @@
+// A pod, as far as the service reads it, and a patch or an eviction of one.
 #pragma once
 
 #include <chrono>

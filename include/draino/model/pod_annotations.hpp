@@ -1,3 +1,4 @@
+// A pod's annotations, in bounded memory.
 #pragma once
 
 #include <cstdint>

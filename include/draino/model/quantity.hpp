@@ -1,3 +1,4 @@
+// Parses and prints Kubernetes quantities, such as `500m` and `2Gi`.
 #pragma once
 
 #include <compare>

@@ -1,3 +1,4 @@
+// Saves memory on a member that most objects lack.
 #pragma once
 
 #include <memory>

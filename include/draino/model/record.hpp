@@ -1,3 +1,4 @@
+// What the service stores so that a new leader can carry on.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The calls that the repair of a node can need.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// A person's or a tool's request to drain a node.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Amounts of CPU, memory and other resources.
 #pragma once
 
 #include <compare>

@@ -1,3 +1,4 @@
+// The return type of functions that can refuse their input.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Parses, checks and matches label selectors.
 #pragma once
 
 #include <compare>

@@ -1,3 +1,4 @@
+// A limit that is either a number or a percentage.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// A small reference-counted pointer to a constant.
 #pragma once
 
 #include <atomic>

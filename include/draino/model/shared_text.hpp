@@ -1,3 +1,4 @@
+// A string whose copies share their memory.
 #pragma once
 
 #include <string>

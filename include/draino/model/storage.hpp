@@ -1,3 +1,4 @@
+// The storage objects that bear on where a pod fits.
 #pragma once
 
 #include <cstdint>

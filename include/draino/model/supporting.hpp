@@ -1,3 +1,4 @@
+// One type, and one table, for all kinds that matter only to where pods fit.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Helpers for text, above all for showing untrusted text safely.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Clocks, durations and timestamps, and their text.
 #pragma once
 
 #include <algorithm>

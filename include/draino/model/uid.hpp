@@ -1,3 +1,4 @@
+// An object's UID, stored compactly.
 #pragma once
 
 #include <array>

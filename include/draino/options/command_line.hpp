@@ -1,3 +1,4 @@
+// Parses a command line by a list of flags, and prints their help.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// Turns the service's flags and environment into its settings.
 #pragma once
 
 #include <chrono>

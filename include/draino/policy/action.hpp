@@ -1,3 +1,4 @@
+// The actions that a policy can take on a drained node, and who may use them.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Parses and evaluates expressions on a node's labels.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Decides which nodes a tenant may act on.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The table of a policy's keys.
 #pragma once
 
 #include <cstdint>

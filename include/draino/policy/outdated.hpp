@@ -1,3 +1,4 @@
+// Tests whether a node runs an outdated version.
 #pragma once
 
 #include <cstdint>

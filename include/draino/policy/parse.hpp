@@ -1,3 +1,4 @@
+// Turns a tenant's text into policies, or into errors that say what to mend.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Regular expressions that are safe to take from a tenant.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// A policy: which nodes to drain, when and how.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// The settings that the admin gives for the whole cluster.
 #pragma once
 
 #include <algorithm>

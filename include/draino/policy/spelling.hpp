@@ -1,3 +1,4 @@
+// Suggests the name that was meant by a misspelt one.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Maintenance windows, and when the next one opens.
 #pragma once
 
 #include <bitset>

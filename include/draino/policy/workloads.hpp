@@ -1,3 +1,4 @@
+// The rules by which a tenant says how its own pods are moved.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// The entry point of the draino service.
 #pragma once
 
 #include <string>

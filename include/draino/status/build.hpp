@@ -1,3 +1,4 @@
+// Builds the status that people are shown.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Tells which installation of the service a tenant belongs to.
 #pragma once
 
 #include <optional>

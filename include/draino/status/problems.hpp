@@ -1,3 +1,4 @@
+// Finds what in the status needs a person.
 #pragma once
 
 #include <string>

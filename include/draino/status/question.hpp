@@ -1,3 +1,4 @@
+// Reads and writes a tenant's question to the service, and the answer.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Reads and writes the status that is stored on a tenant's ConfigMap.
 #pragma once
 
 #include <optional>

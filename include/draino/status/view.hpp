@@ -1,3 +1,4 @@
+// The status, as the data that every display renders.
 #pragma once
 
 #include <cstddef>

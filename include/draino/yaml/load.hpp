@@ -1,3 +1,4 @@
+// Parses untrusted YAML, within bounds.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The tree that parsed YAML becomes.
 #pragma once
 
 #include <cstddef>

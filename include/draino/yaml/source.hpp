@@ -1,3 +1,4 @@
+// Decodes a file's text, and finds lines and columns in it.
 #pragma once
 
 #include <cstddef>

@@ -1,0 +1,166 @@
+#include "commands/audit/audit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "cluster/ask.hpp"
+#include "cluster/cluster_data.hpp"
+#include "draino/model/text.hpp"
+#include "draino/plan/audit.hpp"
+#include "files/tried_files.hpp"
+#include "output/display.hpp"
+
+namespace draino::cli {
+namespace {
+
+constexpr std::string_view kAuditUsage = R"(Usage: drainoctl audit [FLAG...]
+
+Answers: if each node were drained alone, now, what would not move? It lists those workloads, the worst first, each
+with its cause and the smallest setting that mends it. The exit status is 1 if there is any.
+With only a tenant's rights, it asks the running service through the namespace's ConfigMap.
+
+Examples:
+  drainoctl audit
+  drainoctl audit -n payments -f config.yaml
+  drainoctl audit --snapshot cluster.json -o json | jq -r '.findings[].fix'
+)";
+
+struct AuditAnswer {
+  plan::Audit audit;
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;
+  bool partial = false;
+
+  bool refused() const { return std::ranges::any_of(findings, &Finding::isError); }
+};
+
+model::Result<AuditAnswer> auditByAsking(const Invocation& call, Source& source) {
+  AuditAnswer answer;
+  auto given = askService(call, source, plan::Question::Command::Audit, answer.findings);
+  if (!given) return given.error();
+  answer.audit = std::move(given->audit);
+  answer.notes = std::move(given->notes);
+  answer.partial = given->partial;
+  return answer;
+}
+
+model::Result<AuditAnswer> auditByReading(const Invocation& call, const std::string& ns, const ClusterData& data) {
+  AuditAnswer answer;
+  auto tried = readTriedFiles(call, ns, data.inputs.settings, answer.findings);
+  if (!tried) return tried.error();
+  if (const auto fault = tried->empty() ? std::nullopt : requireGrants(data)) return *fault;
+  if (answer.refused()) return answer;
+  const std::string only = call.onlyNamespace();
+  const std::vector<model::Namespace>& known = data.inputs.namespaces;
+  if (!only.empty() && !known.empty() && std::ranges::count(known, only, &model::Namespace::name) == 0) {
+    return model::Error{"there is no namespace " + model::quote(only)};
+  }
+  answer.audit = plan::audit(data.inputs, {.configMaps = std::move(*tried)}, only);
+  answer.notes = data.notesOn({.missedKinds = answer.audit.missedKinds});
+  std::ranges::move(answer.audit.notes, std::back_inserter(answer.notes));
+  if (!only.empty()) answer.notes.push_back(fmt::format("only the pods of {} are judged", only));
+  answer.notes.push_back(data.service.describeFlags());
+  return answer;
+}
+
+model::Result<AuditAnswer> readAudit(const Invocation& call, Source& source) {
+  auto data = readClusterData(call, source, true);
+  if (!data) return mayAskService(call, source) ? auditByAsking(call, source) : data.error();
+  if (!data->inputs.settings.allowPodPatch) readSurgeKinds(source, *data);
+  return auditByReading(call, source.currentNamespace(), *data);
+}
+
+void printWhereFixesGo(const plan::Audit& audit, const Console& console) {
+  const auto explain = [&](std::string_view key, std::string_view place) {
+    const auto suggests = [&](const plan::AuditFinding& each) {
+      return ('\n' + each.fix).find(fmt::format("\n{}:", key)) != std::string::npos;
+    };
+    if (std::ranges::any_of(audit.findings, suggests)) printWrapped(console, "", fmt::format("{} {}.", key, place));
+  };
+  explain("workloads", "goes in the namespace's ConfigMap; put a new entry before those that are there");
+  explain("scratchVolumes", "goes under the chart's defaults, or in a policy of the namespace");
+  explain("allowPodPatch", "is a value of the chart, for an admin to set");
+}
+
+void printAuditText(const AuditAnswer& answer, const Console& console) {
+  for (const Finding& finding : answer.findings) printFinding(finding, console);
+  if (answer.refused()) return;
+  const plan::Audit& audit = answer.audit;
+  for (const plan::AuditFinding& finding : audit.findings) {
+    console.out << painted(console, style::kBold, shown(finding.ns + ' ' + finding.workload)) << ": "
+                << counted(finding.pods, "pod", "pods") << " on " << counted(finding.nodes, "node", "nodes") << '\n';
+    printWrapped(console, "  cause: ", shown(finding.cause));
+    std::string_view lead = "  fix:   ";
+    for (const std::string_view line : model::split(finding.fix, '\n')) {
+      if (line.starts_with("# ")) {
+        printWrapped(console, lead, shown(line.substr(2)));
+      } else {
+        console.out << lead << painted(console, style::kGreen, shown(line)) << '\n';
+      }
+      lead = "         ";
+    }
+    console.out << '\n';
+  }
+  const std::string verdict = audit.findings.empty()
+                                  ? "every pod would move"
+                                  : counted(audit.findings.size(), "workload", "workloads") + " would not move";
+  console.out << fmt::format("{} of {} would drain; {}.\n", audit.drainable, counted(audit.nodes, "node", "nodes"),
+                             verdict);
+  printWhereFixesGo(audit, console);
+  printNotes(console, answer.notes);
+}
+
+yaml::Node auditAsJson(const AuditAnswer& answer) {
+  using yaml::Node;
+  Node findings = Node::list();
+  for (const plan::AuditFinding& finding : answer.audit.findings) {
+    Node& entry = findings.children.emplace_back(Node::map());
+    entry.add("namespace", Node::string(finding.ns)).add("workload", Node::string(finding.workload));
+    entry.add("pods", Node::number(finding.pods)).add("nodes", Node::number(finding.nodes));
+    entry.add("cause", Node::string(finding.cause)).add("fix", Node::string(finding.fix));
+  }
+  Node json = Node::map();
+  json.add("nodes", Node::number(answer.audit.nodes)).add("drainable", Node::number(answer.audit.drainable));
+  json.add("findings", std::move(findings));
+  if (answer.refused()) addFindingsAsJson(answer.findings, json);
+  return json;
+}
+
+void printAuditJson(const AuditAnswer& answer, const Console& console) {
+  console.out << yaml::toJson(auditAsJson(answer), 2) << '\n';
+  printNotes({console.in, console.err, console.err}, answer.notes);
+}
+
+Exit runAudit(const Invocation& call) {
+  if (!call.line.arguments.empty()) {
+    return call.trouble("audit takes no argument such as " + model::quote(call.line.arguments.front()) +
+                        "; use -n NAMESPACE or -f FILE");
+  }
+  const auto source = Source::open(call);
+  if (!source) return call.trouble(source.error().message);
+  const auto answer = readAudit(call, **source);
+  if (!answer) return call.trouble(answer.error().message);
+  call.json ? printAuditJson(*answer, call.console) : printAuditText(*answer, call.console);
+  if (answer->refused() || !answer->audit.findings.empty()) return Exit::Finding;
+  return answer->partial ? call.trouble("the service did not get to every node") : Exit::Fine;
+}
+
+}  // namespace
+
+model::Result<yaml::Node> readAuditAsJson(const Invocation& call, Source& source) {
+  const auto answer = readAudit(call, source);
+  if (!answer) return answer.error();
+  return std::move(auditAsJson(*answer).add("notes", textList(answer->notes)));
+}
+
+Command auditCommand() {
+  return {"audit",
+          "Find the workloads that a drain would not move",
+          kAuditUsage,
+          {triedFileFlag(), snapshotFlag()},
+          runAudit};
+}
+
+}  // namespace draino::cli

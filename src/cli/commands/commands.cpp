@@ -1,0 +1,23 @@
+// The commands of drainoctl. To add one, give it a folder here, declare its function below and put it in the list.
+#include "command.hpp"
+
+namespace draino::cli {
+
+Command validateCommand();
+Command planCommand();
+Command auditCommand();
+Command statusCommand();
+Command dashboardCommand();
+Command drainCommand();
+Command releaseCommand();
+Command historyCommand();
+Command migrateCommand();
+Command completionCommand();
+
+// In the order of --help.
+std::vector<Command> allCommands() {
+  return {validateCommand(), planCommand(),    auditCommand(),   statusCommand(),  dashboardCommand(),
+          drainCommand(),    releaseCommand(), historyCommand(), migrateCommand(), completionCommand()};
+}
+
+}  // namespace draino::cli

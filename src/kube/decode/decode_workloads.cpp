@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <limits>
+
+#include "decode/decode.hpp"
+#include "draino/model/names.hpp"
+#include "draino/model/share.hpp"
+#include "interning/intern_pod.hpp"
+
+namespace draino::kube {
+namespace {
+
+int maxSurgeOf(const Json& strategy, int replicas) {
+  const Json given = strategy["rollingUpdate"]["maxSurge"];
+  const auto share = model::parseShare(given ? given.scalarText() : "25%");
+  // Unlike a policy's share, this one may be above 100%.
+  const auto pods = static_cast<std::size_t>(std::max(replicas, 1));
+  return static_cast<int>(std::min<std::size_t>(share ? share->of(pods) : pods, std::numeric_limits<int>::max()));
+}
+
+model::Deployment decodeDeploymentTerms(const Json& object) {
+  const Json spec = object["spec"];
+  const Json status = object["status"];
+  model::Deployment deployment{.replicas = spec["replicas"].int32(1),
+                               .recreates = spec["strategy"]["type"].view() == "Recreate",
+                               .minReady = spec["minReadySeconds"].seconds()};
+  deployment.maxSurge = deployment.recreates ? 0 : maxSurgeOf(spec["strategy"], deployment.replicas);
+  const bool unseen = status["observedGeneration"].integer() < object["metadata"]["generation"].integer();
+  const bool hasOldPods = status["replicas"].integer() > status["updatedReplicas"].integer();
+  deployment.rollingOut = !spec["paused"].flag() && (unseen || hasOldPods);
+  return deployment;
+}
+
+// Neither decoder throws for anything but a missing name, so that no tenant's object can fail a list.
+
+model::Deployment decodeDeployment(const Json& object) {
+  auto terms = tryDecode([&] { return decodeDeploymentTerms(object); });
+  model::Deployment deployment = terms ? std::move(*terms) : model::Deployment{.maxSurge = 0};
+  const Json metadata = object["metadata"];
+  deployment.ns = metadata["namespace"].text();
+  deployment.name = metadata["name"].nonEmptyText();
+  deployment.uid = metadata["uid"].text();
+  return deployment;
+}
+
+model::Service decodeService(const Json& object) {
+  constexpr std::size_t kLongestLabelValue = 63;
+  const auto hash = tryDecode([&] {
+    return textOrDigest(object["spec"]["selector"][model::names::kPodTemplateHash].view(), kLongestLabelValue);
+  });
+  const Json metadata = object["metadata"];
+  return {metadata["namespace"].text(), metadata["name"].nonEmptyText(), hash ? *hash : ""};
+}
+
+}  // namespace
+
+template <>
+Kind<model::Deployment> kindOf() {
+  return {{.apiVersion = "apps/v1", .kind = "Deployment", .plural = "deployments", .pageSize = 250}, decodeDeployment};
+}
+
+template <>
+Kind<model::Service> kindOf() {
+  return {{.apiVersion = "v1", .kind = "Service", .plural = "services"}, decodeService};
+}
+
+}  // namespace draino::kube

@@ -1,3 +1,4 @@
+// Turns what the engine announces into a log line, a count and an Event.
 #pragma once
 
 #include "context.hpp"

@@ -1,3 +1,4 @@
+// The informers that feed the engine.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// What the controller's parts share.
 #pragma once
 
 #include <functional>

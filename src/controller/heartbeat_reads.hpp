@@ -1,3 +1,4 @@
+// Reads afresh the Leases of nodes that seem silent.
 #pragma once
 
 #include <cstddef>

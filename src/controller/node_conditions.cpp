@@ -34,7 +34,9 @@ void NodeConditions::put(const model::Node& node) {
   if ((!own && !leftOver) || context_.settings.defaults.dryRun) return remove(node.name);
   Entry& entry = nodes_[node.name];
   entry.resourceVersion = node.resourceVersion;
-  entry.state = own ? std::optional(node.record->phase()) : std::nullopt;
+  entry.state = own ? std::optional(node.record->state) : std::nullopt;
+  // To the conditions, a drain that has only given up its slot is still going on.
+  if (entry.state == model::NodeState::AwaitingOwners) entry.state = model::NodeState::Draining;
   entry.scheduledAt = own ? std::optional(node.record->cordonedAt) : std::nullopt;
   entry.observed = observed;
   const bool passing = entry.state == model::NodeState::Cordoned || entry.state == model::NodeState::Draining;

@@ -1,3 +1,4 @@
+// Keeps the conditions that tell other tools how far a drain has got.
 #pragma once
 
 #include <map>

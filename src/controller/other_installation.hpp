@@ -1,3 +1,4 @@
+// Finds out whether another installation that serves a tenant is still running.
 #pragma once
 
 #include <functional>

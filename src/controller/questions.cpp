@@ -14,7 +14,7 @@ constexpr model::Duration kQuestionSlice = std::chrono::milliseconds(5);
 constexpr int kRestPerQuestionWork = 4;
 // Past any of these three, an answer is sent as far as it has got. The asker waits for 10 s.
 constexpr model::Duration kMostWorkPerQuestion = std::chrono::seconds(1);
-constexpr model::Duration kLongestInquiry = std::chrono::seconds(6);
+constexpr model::Duration kLongestAnswering = std::chrono::seconds(6);
 constexpr std::size_t kMostOpenInquiries = 16;
 // These bound the writes: of all namespaces together, and of one.
 constexpr model::Duration kGapBetweenInquiries = std::chrono::milliseconds(40);
@@ -46,13 +46,13 @@ void Questions::setAnswerable(const std::string& ns, bool answerable) {
   const auto found = asked_.find(ns);
   if (found == asked_.end()) return;
   found->second.answerable = answerable;
-  if (!answerable) found->second.inquiry.reset();
+  if (!answerable) found->second.answerer.reset();
 }
 
 std::optional<model::Instant> Questions::dueAt(const Entry& entry) const {
   const auto& [ns, asked] = entry;
   if (asked.text.empty() || !asked.answerable) return std::nullopt;
-  if (asked.inquiry) return restUntil_;
+  if (asked.answerer) return restUntil_;
   const auto account = accounts_.find(ns);
   if (account == accounts_.end()) return std::max(restUntil_, nextStart_);
   if (account->second.writing) return std::nullopt;
@@ -87,7 +87,7 @@ void Questions::answerDue() {
   for (Entry& entry : asked_) {
     const auto due = dueAt(entry);
     if (!due || *due > started) continue;
-    const bool overdue = entry.second.inquiry && started >= entry.second.startedAt + kLongestInquiry;
+    const bool overdue = entry.second.answerer && started >= entry.second.startedAt + kLongestAnswering;
     const double cost = overdue ? -1 : costOf(entry.first);
     if (next != nullptr && cost >= least) continue;
     next = &entry;
@@ -107,28 +107,28 @@ void Questions::makeRoom() {
   });
   std::vector<Entry*> open;
   for (Entry& entry : asked_) {
-    if (entry.second.inquiry) open.push_back(&entry);
+    if (entry.second.answerer) open.push_back(&entry);
   }
   if (open.size() < kMostOpenInquiries) return;
   auto& [ns, asked] = *std::ranges::max(open, {}, [&](const Entry* entry) { return costOf(entry->first); });
-  carryOut(ns, asked, asked.inquiry->finish());
+  carryOut(ns, asked, asked.answerer->finish());
 }
 
 void Questions::work(const std::string& ns, Asked& asked) {
   const model::Instant started = context_.now();
-  if (!asked.inquiry) {
+  if (!asked.answerer) {
     nextStart_ = started + kGapBetweenInquiries;
     auto question = status::decodeQuestion(asked.text);
     if (!question) {
       return send(ns, asked, {asked.id, "the service cannot read the question: " + question.error().message});
     }
     makeRoom();
-    asked.inquiry = std::make_unique<plan::Inquiry>(context_.engine, context_.settings, ns, std::move(*question));
+    asked.answerer = std::make_unique<plan::Answerer>(context_.engine, context_.settings, ns, std::move(*question));
     asked.startedAt = started;
   }
-  bool more = asked.work < kMostWorkPerQuestion && started < asked.startedAt + kLongestInquiry;
-  while (more && context_.now() < started + kQuestionSlice) more = asked.inquiry->advance();
-  if (!more) carryOut(ns, asked, asked.inquiry->finish());
+  bool more = asked.work < kMostWorkPerQuestion && started < asked.startedAt + kLongestAnswering;
+  while (more && context_.now() < started + kQuestionSlice) more = asked.answerer->advance();
+  if (!more) carryOut(ns, asked, asked.answerer->finish());
 }
 
 void Questions::carryOut(const std::string& ns, Asked& asked, plan::Answer answer) {
@@ -138,7 +138,7 @@ void Questions::carryOut(const std::string& ns, Asked& asked, plan::Answer answe
     std::size_t left = 0;
     model::Outcome worst;
   };
-  asked.inquiry.reset();
+  asked.answerer.reset();
   const std::vector<model::NodePatch> patches = std::exchange(answer.patches, {});
   charge(ns, kChargePerAnswer * static_cast<int>(patches.size()));
   accounts_.at(ns).writing = true;
@@ -172,7 +172,7 @@ void Questions::patched(const std::string& ns, plan::Answer answer, const model:
 }
 
 void Questions::send(const std::string& ns, Asked& asked, const plan::Answer& answer) {
-  asked.inquiry.reset();
+  asked.answerer.reset();
   charge(ns, kChargePerAnswer);
   accounts_.at(ns).writing = true;
   // While the write waits its turn, the asker may give up, or a node may leave the tenant's grant.

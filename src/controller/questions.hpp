@@ -1,3 +1,4 @@
+// Answers tenants' questions, in slices and by turns.
 #pragma once
 
 #include <map>
@@ -6,7 +7,7 @@
 #include <string>
 
 #include "context.hpp"
-#include "draino/plan/inquiry.hpp"
+#include "draino/plan/answerer.hpp"
 
 namespace draino::controller {
 
@@ -33,7 +34,7 @@ class Questions {
     bool answerable = false;
     int failedWrites = 0;
     int failedPatches = 0;
-    std::unique_ptr<plan::Inquiry> inquiry;
+    std::unique_ptr<plan::Answerer> answerer;
     model::Instant startedAt;
     model::Duration work{};
   };

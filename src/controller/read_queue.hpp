@@ -1,3 +1,4 @@
+// The order in which edited ConfigMaps are read.
 #pragma once
 
 #include <algorithm>

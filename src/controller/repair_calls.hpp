@@ -1,3 +1,4 @@
+// Sends the calls that actions make.
 #pragma once
 
 #include <map>

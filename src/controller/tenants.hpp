@@ -1,3 +1,4 @@
+// Reads tenants' ConfigMaps, and writes their status.
 #pragma once
 
 #include <cstddef>

@@ -5,10 +5,11 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "phases/state_machine.hpp"
+#include "preview/previewed_node.hpp"
 #include "reconciler.hpp"
 #include "reports/drain_plan.hpp"
 #include "reports/reports.hpp"
-#include "survey/survey_state.hpp"
 
 namespace draino::drain {
 namespace {
@@ -42,6 +43,11 @@ void Engine::setTime(model::Moment now) {
 }
 
 capacity::NodePtr Engine::share(model::Node node) const {
+  // Only the table of transitions knows the stages.
+  if (node.record && node.record->repair && stageOf(*node.record) == nullptr) {
+    node.recordError = "repair.stage is not a known stage";
+    node.record.reset();
+  }
   const TrackedNode* known = parts_->cluster.node(node.name);
   const bool same = known != nullptr && sameVersion(*known->node, node);
   return same ? known->node : std::make_shared<const model::Node>(std::move(node));
@@ -275,6 +281,10 @@ void Engine::supposeTriggered(const std::string& node) {
   parts_->cluster.supposeTriggered(node);
 }
 
+void Engine::groupNodes(const std::vector<std::string>& nodes) {
+  parts_->cluster.groupNodes(nodes);
+}
+
 void Engine::beginRollsAtOnce() {
   parts_->reconciler.beginRollsAtOnce();
 }
@@ -332,7 +342,7 @@ ClusterReport Engine::clusterReport() const {
 }
 
 TenantReport Engine::tenantReport(const std::string& ns) const {
-  return drain::tenantReport(parts_->reconciler.service(), parts_->reconciler.recycler(), ns);
+  return drain::tenantReport(parts_->reconciler.service(), ns);
 }
 
 std::map<std::string, RollReport> Engine::rollReports() const {
@@ -385,17 +395,17 @@ TenantConfig Engine::configOf(const std::string& ns) const {
   return drain::configOf(parts_->cluster, ns);
 }
 
-void Engine::countSelected(Survey& survey, const std::string& node) const {
-  drain::countSelected(parts_->cluster, survey.state(), node);
+void Engine::countSelected(Preview& preview, const std::string& node) const {
+  drain::countSelected(parts_->cluster, preview.state(), node);
 }
 
-std::optional<std::vector<AuditedPod>> Engine::audit(Survey& survey, const std::string& node) const {
-  return auditNode(parts_->reconciler.service(), survey.state(), node);
+std::optional<std::vector<AuditedPod>> Engine::audit(Preview& preview, const std::string& node) const {
+  return auditNode(parts_->reconciler.service(), preview.state(), node);
 }
 
-std::optional<Prospect> Engine::prospect(Survey& survey, const std::string& node) const {
-  if (!isVisibleTo(survey.state().ns, node)) return std::nullopt;
-  return prospectOf(parts_->reconciler.service(), survey.state(), node);
+std::optional<NodePreview> Engine::preview(Preview& preview, const std::string& node) const {
+  if (!isVisibleTo(preview.state().ns, node)) return std::nullopt;
+  return previewForTenant(parts_->reconciler.service(), preview.state(), node);
 }
 
 std::map<std::string, capacity::PodPlacement> Engine::recycledPods() const {

@@ -4,26 +4,16 @@
 #include <cassert>
 #include <iterator>
 
-#include "work_meter.hpp"
+#include "phases/observe.hpp"
+#include "schedule/usage.hpp"
+#include "state/work_meter.hpp"
 
 namespace draino::drain {
-namespace {
-
-Health healthOf(const NodeView& view, const Triggers& triggers) {
-  const model::Record* record = view.record();
-  const bool downAsPlanned = record != nullptr && record->planned && record->isAt(model::Repair::Stage::Running) &&
-                             record->repair->actions.size() == 1 && (!view.node().ready() || triggers.silent);
-  if (downAsPlanned) return Health::Starting;
-  if (view.node().ready()) return triggers.silent ? Health::Unhealthy : Health::Healthy;
-  return view.tracked().hasBeenReady || view.passed(endOfStartup(view)) ? Health::Unhealthy : Health::Starting;
-}
-
-}  // namespace
 
 Reconciler::Reconciler(ClusterState& cluster, ChangeLog& changes)
     : cluster_(cluster),
       service_(cluster, changes),
-      allocator_(service_, capacity_, outbox_,
+      scheduler_(service_, capacity_, outbox_,
                  [this](const std::string& node, Decision decision) { commit(node, std::move(decision)); }) {}
 
 Actions Reconciler::step(bool mayAct) {
@@ -40,7 +30,7 @@ Actions Reconciler::step(bool mayAct) {
     outbox_.handover = handover_.takeUpdate();
     while (const auto node = decisions_.popDue(now())) reconcile(*node);
     wake();
-    allocator_.run();
+    scheduler_.run();
     recycler_.run();
     wake();
     pods_.run();
@@ -49,7 +39,7 @@ Actions Reconciler::step(bool mayAct) {
     repairer_.run();
     if (!woken_.empty()) next.by(now());
     next.by(decisions_.nextDue());
-    next.by(allocator_.nextRun());
+    next.by(scheduler_.nextRun());
     next.by(recycler_.nextRun());
     next.by(pods_.nextRun());
     next.by(tainter_.nextRun());
@@ -78,7 +68,7 @@ void Reconciler::wake() {
       case Topic::Kind::Namespace: service_.rolls.review(topic.name); [[fallthrough]];
       case Topic::Kind::Selection: outbox_.changedTenants.insert(topic.name); break;
       case Topic::Kind::NodeCounts: announcer_.nodeCountsChanged(); [[fallthrough]];
-      case Topic::Kind::Limits: allocator_.request(); break;
+      case Topic::Kind::Limits: scheduler_.request(); break;
       case Topic::Kind::Room: capacity_.roomChanged(capacity::RoomChange::MoreRoom); break;
       case Topic::Kind::Neighbours: capacity_.roomChanged(capacity::RoomChange::Neighbours); break;
       default: break;
@@ -113,19 +103,19 @@ void Reconciler::refresh(const std::string& node) {
   std::unique_ptr<NodeProgress>& progress = reconciled.progress;
   Wakeups wakeups;
   const NodeView view(service_, node, wakeups);
-  const Triggers triggers = readTriggers(view);
-  if (triggers.needsLeaseRead && cluster_.startLeaseRead(node)) outbox_.heartbeatsToRead.push_back(node);
-  const bool wasTriggered = std::exchange(reconciled.triggered, !triggers.firing.empty());
-  reconciled.health = healthOf(view, triggers);
-  reconciled.tallies = triggers.tallies;
-  service_.reservations.setAiling(node, triggers.ailing);
-  tainter_.review(view, triggers);
+  const Claims claims = readClaims(view);
+  if (claims.needsLeaseRead && cluster_.startLeaseRead(node)) outbox_.heartbeatsToRead.push_back(node);
+  const bool wasTriggered = std::exchange(reconciled.triggered, !claims.faults.empty());
+  reconciled.health = healthOf(view, claims);
+  reconciled.counts = claims.counts;
+  service_.reservations.setUnwell(node, claims.unwell);
+  tainter_.review(view, claims);
 
   if (progress) progress->writes.expire(now(), wakeups.alarm);
-  if (needsDecision(view, triggers) || (progress && !progress->writes.attempts().empty())) {
+  if (needsDecision(view, claims) || (progress && !progress->writes.attempts().empty())) {
     if (!progress) progress = std::make_unique<NodeProgress>(NodeProgress{.openedAt = now(), .report = {.name = node}});
     service_.inProgress.insert(node);
-    progress->observe(view, triggers, stepped_);
+    observe(view, claims, stepped_, *progress);
     if (view.record() != nullptr && view.record()->repair) repairer_.wake(node);
     decisions_.hasten(node, std::max(now(), progress->restsUntil));
   } else if (progress) {
@@ -145,7 +135,7 @@ void Reconciler::closeProgress(const std::string& node) {
   service_.subscriptions.set({Subscriber::Kind::Decision, node}, {});
   service_.subscriptions.set({Subscriber::Kind::Placement, node}, {});
   decisions_.cancel(node);
-  allocator_.dequeue(node);
+  scheduler_.dequeue(node);
   service_.inProgress.erase(node);
   service_.listings.erase(node);
   service_.nodes.at(node).progress = nullptr;
@@ -153,17 +143,16 @@ void Reconciler::closeProgress(const std::string& node) {
 
 void Reconciler::countUsage(const NodeView& view) {
   const std::string& node = view.node().name;
-  LimitUsage usage = usageOf(view, service_.nodes.at(node).health, service_.nodes.at(node).tallies);
+  Usage usage = usageOf(view, service_.nodes.at(node).health, service_.nodes.at(node).counts);
   // A drain that has given up its slot still needs its room.
-  if (!countsFor(usage, Count::ClusterDrains) && view.state() != model::NodeState::Draining)
-    service_.reservations.release(node);
+  if (!countsFor(usage, Count::ClusterDrains) && !isDraining(view.state())) service_.reservations.release(node);
   setUsage(node, std::move(usage));
 }
 
-void Reconciler::setUsage(const std::string& node, LimitUsage usage) {
-  LimitUsage& before = service_.nodes.at(node).usage;
+void Reconciler::setUsage(const std::string& node, Usage usage) {
+  Usage& before = service_.nodes.at(node).usage;
   if (usage == before) return;
-  LimitUsage changed;
+  Usage changed;
   std::ranges::set_symmetric_difference(usage, before, std::back_inserter(changed));
   for (const auto& [count, scope] : changed) {
     if (count == Count::ZoneNodes || count == Count::ZoneUnhealthy) service_.breakers.countsChanged(scope);
@@ -177,7 +166,7 @@ void Reconciler::setUsage(const std::string& node, LimitUsage usage) {
 void Reconciler::reconcile(const std::string& node) {
   NodeProgress& progress = *service_.progressOf(node);
   if (Alarm alarm; progress.writes.busy(now(), alarm)) {
-    allocator_.dequeue(node);
+    scheduler_.dequeue(node);
     decisions_.schedule(node, alarm.due);
     if (!progress.writes.problem().empty()) announcer_.setReason(node, {Why::WriteFailed, progress.writes.problem()});
     return;
@@ -186,22 +175,22 @@ void Reconciler::reconcile(const std::string& node) {
   const WorkMeter meter(cluster_);
   Decision decision = decide(service_, node);
   progress.restsUntil = now() + meter.restAfter(cluster_.pods().on(node).size());
-  decision.takesSlot ? allocator_.enqueue(node, decision) : commit(node, std::move(decision));
+  decision.takesSlot() ? scheduler_.enqueue(node, decision) : commit(node, std::move(decision));
 }
 
 // Brings what is only kept in memory about a drain in line with its record, which another leader may have written.
 void Reconciler::resumeDrain(const std::string& node, NodeProgress& progress) {
   Wakeups unused;
   const NodeView view(service_, node, unused);
-  const BoundPolicy* owner = isUnderway(view.state()) ? readTriggers(view).ownerPolicy() : nullptr;
-  if (owner == nullptr) return;
-  if (view.state() == model::NodeState::Draining) capacity_.reserveIfNeeded(node, *owner);
+  const Claim owner = isUnderway(view.state()) ? readClaims(view).owner : Claim();
+  if (!owner) return;
+  if (isDraining(view.state())) capacity_.reserveIfNeeded(node, owner);
   if (view.holdsDrainSlot()) {
     progress.evictions.run(now());
   } else if (!progress.evictions.known()) {
     for (const PodPtr& pod : view.pods()) progress.evictions.presumeRefused(*pod, view.pdbCheck(*pod));
     // A drain that waits for owners is not blocked, so its clock starts anew.
-    if (view.state() == model::NodeState::Draining) progress.evictions.restartClock(now());
+    if (view.state() == model::NodeState::AwaitingOwners) progress.evictions.restartClock(now());
   }
 }
 
@@ -209,9 +198,9 @@ void Reconciler::commit(const std::string& node, Decision decision) {
   ReconciledNode& reconciled = service_.nodes.at(node);
   NodeProgress& progress = *reconciled.progress;
   const NodeView view(service_, node, decision.wakeups);
-  allocator_.dequeue(node);
+  scheduler_.dequeue(node);
   announcer_.decided(node, decision);
-  progress.dryRunCordonFor = decision.wouldCordon ? decision.policy->id : "";
+  progress.dryRunCordonFor = decision.wouldCordon ? decision.claim.policy->id : "";
   if (decision.awaitsVolumes && !progress.awaitsVolumesSince) progress.awaitsVolumesSince = cluster_.now();
   for (model::PodPatch& patch : decision.podPatches) patcher_.begin(view, std::move(patch));
   if (decision.patch) {
@@ -221,7 +210,7 @@ void Reconciler::commit(const std::string& node, Decision decision) {
     // Its outcome wakes the node.
     decision.wakeups = {};
   } else {
-    allocator_.enqueue(node, decision);
+    scheduler_.enqueue(node, decision);
     evictor_.sendDue(view, std::move(decision.evictions), progress.evictions);
   }
   countUsage(view);

@@ -1,21 +1,20 @@
+// The loop: it wakes the nodes that a change concerns, refreshes them, decides them, and carries the decisions out.
 #pragma once
 
 #include <set>
 #include <string>
 
-#include "planned/tainter.hpp"
-#include "pods/pod_reconciler.hpp"
-#include "pods/recycler.hpp"
-#include "repairs/repairer.hpp"
+#include "memory/handover_sync.hpp"
 #include "reports/announcer.hpp"
-#include "slots/handover_sync.hpp"
-#include "slots/slot_allocator.hpp"
+#include "schedule/scheduler.hpp"
+#include "writers/pod_reconciler.hpp"
+#include "writers/recycler.hpp"
+#include "writers/repairer.hpp"
+#include "writers/tainter.hpp"
 
 namespace draino::drain {
 
-/// The loop: it wakes the nodes that a change concerns, refreshes them, decides them, and carries the decisions out.
-///
-/// To refresh a node is to read its triggers and count it for the limits, which standbys do too. Only a node that has a
+/// To refresh a node is to read its claims and count it for the limits, which standbys do too. Only a node that has a
 /// NodeProgress is decided, and only by the leader.
 class Reconciler {
  public:
@@ -57,7 +56,7 @@ class Reconciler {
   void refresh(const std::string& node);
   void closeProgress(const std::string& node);
   void countUsage(const NodeView& view);
-  void setUsage(const std::string& node, LimitUsage usage);
+  void setUsage(const std::string& node, Usage usage);
   void reconcile(const std::string& node);
   void resumeDrain(const std::string& node, NodeProgress& progress);
   void commit(const std::string& node, Decision decision);
@@ -77,7 +76,7 @@ class Reconciler {
   Tainter tainter_{service_, outbox_};
   Repairer repairer_{service_, outbox_};
   CapacityCheck capacity_{service_};
-  SlotAllocator allocator_;
+  Scheduler scheduler_;
   HandoverSync handover_{service_};
   std::set<std::string> woken_;
   TimedQueue refreshes_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "pods/pod_kinds.hpp"
 #include "reconciler.hpp"
+#include "types/pod_kinds.hpp"
 
 namespace draino::drain {
 
@@ -20,7 +20,7 @@ void Reconciler::nodeSeen(const capacity::NodePtr& before, const model::Node& af
   }
   const bool wasWriting = progress != nullptr && !progress->writes.attempts().empty();
   if (wasWriting && progress->writes.settle(after)) announcer_.patchApplied(*before, after);
-  if (before && before->record && before->record->planned && !after.record)
+  if (before && before->record && !workOf(*before->record).urgent && !after.record)
     service_.reservations.noteRoomOn(after.name);
   if (const model::Record* record = cluster_.ownRecord(after); record != nullptr && record->drainStartedAt) {
     if (!before) {
@@ -42,7 +42,7 @@ void Reconciler::nodeGone(const std::string& node) {
   setUsage(node, {});
   service_.reservations.release(node);
   if (service_.progressOf(node) != nullptr) closeProgress(node);
-  service_.reservations.setAiling(node, false);
+  service_.reservations.setUnwell(node, false);
   service_.subscriptions.set({Subscriber::Kind::Triggers, node}, {});
   refreshes_.cancel(node);
   service_.changes.note(Topic::Kind::Pods, node);
@@ -84,7 +84,7 @@ void Reconciler::podsListed() {
 }
 
 void Reconciler::forgetTenant(const std::string& ns) {
-  allocator_.forgetTenant(ns);
+  scheduler_.forgetTenant(ns);
   service_.rolls.forgetTenant(ns);
   service_.podWrites.forgetTenant(ns);
 }
@@ -111,7 +111,7 @@ bool Reconciler::stillWanted(const model::NodePatch& patch) {
   if (patch.leavesRecord) return tainter_.stillWanted(patch);
   if (progressFor(patch) == nullptr) return false;
   const Decision decision = decide(service_, patch.node);
-  return decision.patch && sameStep(*decision.patch, patch);
+  return decision.patch && sameTransition(*decision.patch, patch);
 }
 
 bool Reconciler::stillWanted(const model::Eviction& eviction) {

@@ -5,8 +5,8 @@
 namespace draino::model {
 namespace {
 
-constexpr std::array<std::string_view, 6> kStateNames{"cordoned", "draining",   "blocked",
-                                                      "drained",  "incomplete", "overridden"};
+constexpr std::array<std::string_view, 7> kStateNames{"cordoned",   "draining",   "blocked", "drained",
+                                                      "incomplete", "overridden", "cordoned"};
 
 }  // namespace
 

@@ -9,10 +9,10 @@ namespace draino::plan {
 
 Audit audit(const Inputs& inputs, const Overrides& overrides, const std::string& ns) {
   const OfflineRun run(inputs, overrides, /*acts=*/false);
-  drain::Survey survey(ns, drain::Survey::Reader::Admin);
+  drain::Preview preview(ns, drain::Preview::Reader::Admin);
   AuditTally tally(inputs.settings.allowPodPatch);
   for (const auto& entry : run.nodes()) {
-    if (const auto pods = run.engine().audit(survey, entry.first)) tally.addNode(*pods);
+    if (const auto pods = run.engine().audit(preview, entry.first)) tally.addNode(*pods);
   }
   Audit result = tally.finish();
   for (const auto& [name, tenant] : run.tenants()) {

@@ -1,3 +1,4 @@
+// Adds up an audit's findings.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "draino/drain/survey.hpp"
+#include "draino/drain/preview.hpp"
 #include "draino/plan/audit.hpp"
 #include "label_census.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "node_forecast.hpp"
 #include "offline_run.hpp"
-#include "prospect.hpp"
 
 namespace draino::plan {
 namespace {
@@ -23,8 +23,8 @@ bool isLasting(const drain::NodeReport& report) {
 }
 
 Action actionOf(Why why, const AppliedPatches& applied) {
-  if (why == Why::Capacity || why == Why::Blocked) return Action::Hold;
-  if (why == Why::Evicting || why == Why::AwaitingOwners || applied.startedDrain) return Action::Drain;
+  if (drain::hasTrait(why, drain::Trait::Stalls)) return Action::Hold;
+  if (drain::hasTrait(why, drain::Trait::Evicts) || applied.startedDrain) return Action::Drain;
   if (applied.cordoned) return Action::Cordon;
   if (isWaiting(why)) return Action::Hold;
   return applied.uncordoned ? Action::Uncordon : Action::None;
@@ -38,15 +38,8 @@ std::string reasonOf(const NodeForecast& node, const AppliedPatches& applied) {
     return report.describe();
   if (node.action == Action::Drain) return applied.startedDrain ? cause : cause + "; the drain is under way";
   const char* waits = report.state ? "cordoned, and the drain waits" : "the cordon waits";
+  if (report.state == model::NodeState::Drained) waits = "drained, and the action waits";
   return fmt::format("{}; {}: {}", cause, waits, report.describe());
-}
-
-const policy::Policy& policyOf(const Inputs& inputs, const OfflineRun& run, const std::string& id) {
-  const auto tenant = run.tenants().find(std::string(drain::tenantOf(id)));
-  if (tenant == run.tenants().end()) return inputs.settings.defaults;
-  const std::vector<policy::Policy>& policies = tenant->second.config.policies;
-  const auto found = std::ranges::find(policies, id, &policy::Policy::id);
-  return found == policies.end() ? inputs.settings.defaults : *found;
 }
 
 PodForecast placedPod(drain::PodReport report, const capacity::PodPlacement& placed) {
@@ -70,11 +63,11 @@ std::vector<PodForecast> podsOf(const drain::DrainPlan& plan) {
   return pods;
 }
 
-void setObstacle(NodeForecast& node, const drain::DrainPlan& plan, bool waitsForRoom) {
+void setObstacle(NodeForecast& node, const drain::DrainPlan& plan) {
   const drain::NodeReport& report = node.report;
   std::vector<std::string> obstacles;
   const Why why = report.reason.why;
-  if (why == Why::Blocked || (isLasting(report) && why != Why::Capacity && why != Why::PodsStay)) {
+  if (why == Why::Blocked || (isLasting(report) && !drain::hasTrait(why, drain::Trait::AboutPods))) {
     obstacles.push_back(report.reason.text);
   }
   const auto staying = std::ranges::count_if(
@@ -87,6 +80,7 @@ void setObstacle(NodeForecast& node, const drain::DrainPlan& plan, bool waitsFor
       report.planned && !report.state ? why == Why::PodsStay && obstacles.empty() : plan.refusedByBudget;
   if (refused) obstacles.emplace_back("a PodDisruptionBudget refuses an eviction");
   const capacity::Verdict fits = plan.placement.verdict();
+  const bool waitsForRoom = plan.needsRoom && !drain::isOfKind(why, {ReasonKind::Drain});
   node.goesAhead = obstacles.empty() && fits != capacity::Verdict::Yes && !waitsForRoom;
   if (fits == capacity::Verdict::No) obstacles.emplace_back("not every pod fits elsewhere");
   if (fits == capacity::Verdict::Unknown) obstacles.emplace_back("not every pod is known to fit elsewhere");
@@ -97,7 +91,7 @@ void setObstacle(NodeForecast& node, const drain::DrainPlan& plan, bool waitsFor
 /// room.
 class NodeReader {
  public:
-  NodeReader(const Inputs& inputs, const OfflineRun& run) : inputs_(inputs), run_(run) {}
+  explicit NodeReader(const OfflineRun& run) : run_(run) {}
 
   std::vector<NodeForecast> read() {
     const auto recycled = run_.engine().recycledPods();
@@ -123,14 +117,12 @@ class NodeReader {
     const drain::NodeReport& report = node.report;
     const Why why = report.reason.why;
     const bool aboutToDrain = isWaiting(why) || why == Why::DryRun || drain::isOfKind(why, {ReasonKind::Drain});
-    if (!aboutToDrain || policyOf(inputs_, run_, report.policy).skipDrain) return;
+    if (!aboutToDrain) return;
     std::optional<drain::DrainPlan> plan = run_.engine().planDrain(report.name, taken_);
-    if (!plan) return;
+    if (!plan || plan->skipped) return;
     node.pods = podsOf(*plan);
     node.fits = plan->placement.verdict();
-    const bool checks = policyOf(inputs_, run_, report.policy).needsRoom(report.planned);
-    setObstacle(node, *plan,
-                checks && !drain::isOfKind(why, {ReasonKind::Drain}) && run_.nodes().at(report.name).ready());
+    setObstacle(node, *plan);
     node.destinations = std::move(plan->placement.destinations);
     // The engine has booked the room of a drain that has started, and planned work gives it back node by node.
     if (report.state == model::NodeState::Draining || why == Why::Capacity || report.planned) return;
@@ -153,7 +145,6 @@ class NodeReader {
                                   placed));
   }
 
-  const Inputs& inputs_;
   const OfflineRun& run_;
   std::vector<capacity::Reservation> taken_;
 };
@@ -227,15 +218,15 @@ const NodeForecast* Forecast::find(std::string_view node) const {
   return found != nodes.end() && nameOf(*found) == node ? &*found : nullptr;
 }
 
-NodeForecast forecastOf(drain::Prospect prospect) {
-  const AppliedPatches applied{.cordoned = prospect.cordons, .startedDrain = prospect.startsDrain};
-  NodeForecast node{.report = std::move(prospect.report), .cordons = prospect.cordons};
+NodeForecast forecastOf(drain::NodePreview preview) {
+  const AppliedPatches applied{.cordoned = preview.cordons, .startedDrain = preview.startsDrain};
+  NodeForecast node{.report = std::move(preview.report), .cordons = preview.cordons};
   node.action = actionOf(node.report.reason.why, applied);
   node.reason = reasonOf(node, applied);
-  if (!prospect.drain) return node;
-  node.pods = podsOf(*prospect.drain);
-  node.fits = prospect.drain->placement.verdict();
-  setObstacle(node, *prospect.drain, prospect.waitsForRoom);
+  if (!preview.drain) return node;
+  node.pods = podsOf(*preview.drain);
+  node.fits = preview.drain->placement.verdict();
+  setObstacle(node, *preview.drain);
   return node;
 }
 
@@ -253,8 +244,7 @@ void numberTurns(std::vector<NodeForecast>& nodes) {
 
 Forecast forecast(const Inputs& inputs, const Overrides& overrides) {
   const OfflineRun run(inputs, overrides);
-  Forecast result{
-      .nodes = NodeReader(inputs, run).read(), .tenants = run.tenants(), .cluster = run.engine().clusterReport()};
+  Forecast result{.nodes = NodeReader(run).read(), .tenants = run.tenants(), .cluster = run.cluster()};
   for (const NodeForecast& node : result.nodes) {
     for (const PodForecast& pod : node.pods) {
       const auto& shortfall = pod.report.shortfall;

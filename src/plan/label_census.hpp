@@ -1,3 +1,4 @@
+// Finds a selector that singles out one workload.
 #pragma once
 
 #include <cstddef>

@@ -30,14 +30,20 @@ OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool ac
   engine_.beginRollsAtOnce();
   engine_.supposeAlerts(inputs.handover.alerts);
   engine_.takeOver(inputs.handover);
-  if (!acts) {
-    engine_.step(false);
-    return;
-  }
+  engine_.step(false);
+  cluster_ = engine_.clusterReport();
+  if (!acts) return;
+  for (auto& [ns, tenant] : tenants_) tenant.report = engine_.tenantReport(ns);
   runUntilStill(momentOf(inputs).steady);
   // The evictions that were never sent have spent nothing.
   engine_.replace(inputs.budgets);
-  for (auto& [ns, tenant] : tenants_) tenant.report = engine_.tenantReport(ns);
+  for (auto& [ns, tenant] : tenants_) {
+    const drain::TenantReport before = std::exchange(tenant.report, engine_.tenantReport(ns));
+    for (std::size_t index = 0; index < before.policies.size(); ++index) {
+      tenant.report.policies.at(index).cordons = before.policies[index].cordons;
+      tenant.report.policies.at(index).drains = before.policies[index].drains;
+    }
+  }
 }
 
 void OfflineRun::feedObjects(const Inputs& inputs) {

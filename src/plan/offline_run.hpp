@@ -1,3 +1,4 @@
+// Runs the engine on a copy of the cluster.
 #pragma once
 
 #include <map>
@@ -24,6 +25,8 @@ class OfflineRun {
   OfflineRun(const Inputs& inputs, const Overrides& overrides, bool acts = true);
 
   const drain::Engine& engine() const { return engine_; }
+  /// The limits in use, here and in the tenants' reports, are those of the cluster as it is, before any patch.
+  const drain::ClusterReport& cluster() const { return cluster_; }
   const std::map<std::string, TenantForecast>& tenants() const { return tenants_; }
   /// With the patches applied, by name.
   const std::map<std::string, model::Node>& nodes() const { return nodes_; }
@@ -37,6 +40,7 @@ class OfflineRun {
   void apply(const model::NodePatch& patch);
 
   drain::Engine engine_;
+  drain::ClusterReport cluster_;
   std::map<std::string, TenantForecast> tenants_;
   std::map<std::string, model::Node> nodes_;
   std::map<std::string, AppliedPatches> applied_;

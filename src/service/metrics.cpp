@@ -159,7 +159,7 @@ void addGauges(Families& families, const controller::Overview& overview) {
   const drain::ClusterReport& cluster = overview.cluster;
   addSample(addFamily(families, "draino_cluster_nodes", "Nodes in the cluster."), {}, cluster.nodes);
   addSample(addFamily(families, "draino_cluster_cordoned_nodes", "Nodes cordoned by anyone."), {},
-            cluster.cordonedNodes);
+            cluster.cordons.used);
   addSample(addFamily(families, "draino_paused", "1 while everyone is paused."), {}, cluster.paused);
   addSample(addFamily(families, "draino_tripped_zones", "Zones whose breaker is open or cooling down."), {},
             cluster.trippedZones.size());

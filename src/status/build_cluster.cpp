@@ -32,10 +32,7 @@ class ClusterViewBuilder {
       if (auto status = decode(configMap)) statuses_[ns] = std::move(*status);
     }
     for (const model::Node& node : inputs_.nodes) {
-      if (node.unschedulable) cordoned_.push_back(&node);
-      const model::Record* record = recordOf(node);
-      if (record != nullptr) taken_.insert(node.name);
-      if (record != nullptr && record->state == model::NodeState::Draining) drainOwners_.insert(record->policy);
+      if (recordOf(node) != nullptr) taken_.insert(node.name);
     }
   }
 
@@ -49,6 +46,7 @@ class ClusterViewBuilder {
       if (isInScope(each, scope)) view.nodes.push_back(node(each, !scope.node.empty()));
     }
     std::ranges::sort(view.nodes, {}, &Node::name);
+    view.findHolds();
     return view;
   }
 
@@ -71,12 +69,12 @@ class ClusterViewBuilder {
   }
 
   Cluster cluster() const {
-    const policy::ClusterLimits& limits = inputs_.settings.limits;
-    return {.nodes = inputs_.nodes.size(),
-            .cordons = {cordoned_.size(), limits.maxCordoned.of(inputs_.nodes.size())},
-            .drains = {drainOwners_.size(), limits.maxConcurrentDrains},
-            .paused = forecast_.cluster.paused,
-            .trippedZones = forecast_.cluster.trippedZones};
+    const drain::ClusterReport& report = forecast_.cluster;
+    return {.nodes = report.nodes,
+            .cordons = report.cordons,
+            .drains = report.drains,
+            .paused = report.paused,
+            .trippedZones = report.trippedZones};
   }
 
   Tenant tenant(const std::string& ns, const plan::TenantForecast& forecast) const {
@@ -86,14 +84,10 @@ class ClusterViewBuilder {
                  .warnings = forecast.report.problems};
     for (const policy::Diagnostic& error : forecast.config.errors) entry.errors.push_back(error.text());
     for (const policy::Diagnostic& warning : forecast.config.warnings) entry.warnings.push_back(warning.text());
-    for (const policy::Policy& policy : forecast.config.policies) {
-      const auto report = std::ranges::find(forecast.report.policies, policy.id(), &drain::PolicyReport::id);
-      const auto cordoned = std::ranges::count_if(cordoned_, [&](const model::Node* node) {
-        return policy.selects(node->labels) && forecast.grant.allows(node->labels);
-      });
-      Policy& shown = entry.policies.emplace_back(policyView(*report));
-      shown.cordons = Limit{static_cast<std::size_t>(cordoned), policy.maxCordoned.of(report->selectedNodes)};
-      shown.drains = Limit{drainOwners_.count(policy.id()), policy.maxConcurrentDrains};
+    for (const drain::PolicyReport& report : forecast.report.policies) {
+      Policy& shown = entry.policies.emplace_back(policyView(report));
+      shown.cordons = report.cordons;
+      shown.drains = report.drains;
     }
     addPods(forecast.report, entry);
     return entry;
@@ -205,9 +199,7 @@ class ClusterViewBuilder {
   const plan::Inputs& inputs_;
   const plan::Forecast& forecast_;
   std::map<std::string, Tenant> statuses_;
-  std::vector<const model::Node*> cordoned_;
   std::set<std::string> taken_;
-  std::multiset<std::string> drainOwners_;
 };
 
 }  // namespace

@@ -45,6 +45,7 @@ View buildFromStored(Tenant tenant, const Scope& scope) {
                      tenant.ns)});
   }
   view.tenants.push_back(std::move(tenant));
+  view.findHolds();
   return view;
 }
 

@@ -1,3 +1,4 @@
+// From a policy's report to its row in a view.
 #pragma once
 
 #include "draino/status/view.hpp"

@@ -11,44 +11,8 @@
 namespace draino::status {
 namespace {
 
-using drain::Why;
-
-/// A reason that neither time nor the service ends.
-struct NeedsPerson {
-  Why why;
-  /// No tenant can mend it.
-  bool forPlatform = false;
-  /// With the fields {node} and {ns}.
-  std::string_view command;
-};
-
-constexpr std::string_view kDescribeNode = "kubectl describe node {node}";
-constexpr std::string_view kRelease = "drainoctl release {node}";
-
-constexpr auto kNeedsPerson = std::to_array<NeedsPerson>({
-    {Why::Blocked},
-    {Why::Incomplete},
-    {Why::PodsStay},
-    {Why::Capacity},
-    {Why::RepairFailed, false, kRelease},
-    {Why::Quarantined, false, kRelease},
-    {Why::Overridden, false, "kubectl annotate node {node} draino/drain-retry=true"},
-    {Why::NotReady, false, kDescribeNode},
-    {Why::OutdatedReplacement, false, kDescribeNode},
-    {Why::ActionRefused},
-    {Why::Alerts},
-    {Why::PolicyCordons},
-    {Why::Paused, true, "kubectl annotate namespace {ns} draino/paused-"},
-    {Why::NamespaceCordons, true},
-    {Why::ClusterCordons, true},
-    {Why::ControlPlane, true},
-    {Why::Breaker, true},
-    {Why::NoAlertmanager, true},
-    {Why::WriteFailed, true},
-    {Why::DamagedRecord, true, "kubectl annotate node {node} draino/record- draino.planet.com/conditions-"},
-    {Why::DamagedRequest, true, "kubectl annotate node {node} draino/request-"},
-    {Why::DamagedDone, true, "kubectl annotate node {node} draino/done-"},
-});
+using drain::ReasonInfo;
+using drain::Trait;
 
 /// A tenant's status and a snapshot can hold any text where a name should be.
 std::string_view asShellWord(std::string_view name) {
@@ -56,21 +20,15 @@ std::string_view asShellWord(std::string_view name) {
 }
 
 /// Null if the node needs nobody.
-const NeedsPerson* needOf(const Node& node) {
-  const auto* found =
-      std::ranges::find(kNeedsPerson, node.why, [](const NeedsPerson& each) { return toString(each.why); });
-  if (found != kNeedsPerson.end()) {
+const ReasonInfo* needOf(const Node& node) {
+  const ReasonInfo* found = drain::reasonNamed(node.why);
+  if (found != nullptr && found->traits.hasAny({Trait::NeedsOwner, Trait::NeedsPlatform})) {
     // Planned work gives its cordons back.
-    return node.planned && drain::isOfKind(found->why, {drain::ReasonKind::CordonLimit}) ? nullptr : found;
+    return node.planned && found->kind == drain::ReasonKind::CordonLimit ? nullptr : found;
   }
   const bool wasBlocked = node.retrying || (node.record && node.record->timesBlocked > 0);
   const bool triesAgain = node.state == "draining" && wasBlocked && !node.blocking.empty();
-  return node.state == "blocked" || triesAgain ? std::ranges::find(kNeedsPerson, Why::Blocked, &NeedsPerson::why)
-                                               : nullptr;
-}
-
-bool isAboutPods(Why why) {
-  return why == Why::Blocked || why == Why::Incomplete || why == Why::PodsStay || why == Why::Capacity;
+  return node.state == "blocked" || triesAgain ? &drain::infoOf(drain::Why::Blocked) : nullptr;
 }
 
 Problem problemOfPod(const BlockingPod& pod) {
@@ -85,23 +43,22 @@ Problem problemOfPod(const BlockingPod& pod) {
                                  fmt::arg("budget", asShellWord(pod.obstacle.budget)))};
 }
 
-Problem problemOfNode(const View& view, const Node& node, const NeedsPerson& need) {
-  const drain::ReasonInfo& info = drain::infoOf(need.why);
+Problem problemOfNode(const View& view, const Node& node, const ReasonInfo& info) {
   const std::string_view tenant = drain::tenantOf(node.policy);
   const std::string_view paused = view.cluster && view.cluster->paused ? drain::tenantOf(view.cluster->lease) : tenant;
   return {.kind = std::string(info.word),
           .meaning = std::string(info.meaning),
-          .owner = std::string(need.forPlatform || node.otherPods > 0 ? "" : tenant),
+          .owner = std::string(info.traits.has(Trait::NeedsPlatform) || node.otherPods > 0 ? "" : tenant),
           .detail = node.reason,
           .advice = std::string(info.advice),
-          .command = fmt::format(fmt::runtime(need.command), fmt::arg("node", asShellWord(node.name)),
+          .command = fmt::format(fmt::runtime(info.command), fmt::arg("node", asShellWord(node.name)),
                                  fmt::arg("ns", asShellWord(paused)))};
 }
 
 std::vector<Problem> problemsOn(const View& view, const Node& node) {
   std::vector<Problem> problems;
-  const NeedsPerson* need = needOf(node);
-  const bool aboutPods = need != nullptr && isAboutPods(need->why);
+  const ReasonInfo* need = needOf(node);
+  const bool aboutPods = need != nullptr && need->traits.has(Trait::AboutPods);
   // A tenant is not told how another's drain stands, only that its pods are in the way.
   if (aboutPods || node.state == "unlisted")
     std::ranges::transform(node.blocking, std::back_inserter(problems), problemOfPod);

@@ -98,11 +98,11 @@ void writeNodeForecast(JsonWriter& json, const plan::NodeForecast& node) {
 plan::NodeForecast readNodeForecast(const Json& json) {
   using capacity::Verdict;
   using plan::Action;
-  const auto* const why = std::ranges::find(drain::kReasons, json["why"].view(), &drain::ReasonInfo::word);
+  const drain::ReasonInfo* why = drain::reasonNamed(json["why"].view());
   return {
       .report = {.name = json["name"].text(),
                  .policy = json["policy"].text(),
-                 .reason = {why == drain::kReasons.end() ? drain::Why::Writing : why->why},
+                 .reason = {why == nullptr ? drain::Why::Writing : why->why},
                  .triggers = json["triggers"].texts(),
                  .planned = json.has("order"),
                  .actions = json["actions"].texts()},

@@ -1,6 +1,7 @@
 #include "draino/status/view.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace draino::status {
 
@@ -17,14 +18,16 @@ std::vector<std::string> Tenant::allWarnings() const {
   return all;
 }
 
-std::string View::holdOf(const Policy& policy) const {
-  const Node* first = nullptr;
+void View::findHolds() {
+  std::map<std::string_view, std::string_view> holds;
   for (const Node& node : nodes) {
-    if (!node.planned || node.policy != policy.id) continue;
-    if (node.state != "held") return {};
-    if (first == nullptr) first = &node;
+    if (!node.planned) continue;
+    holds.try_emplace(node.policy, node.reason);
+    if (node.state != "held") holds[node.policy] = {};
   }
-  return first == nullptr ? "" : first->reason;
+  for (Tenant& tenant : tenants) {
+    for (Policy& policy : tenant.policies) policy.hold = holds[policy.id];
+  }
 }
 
 }  // namespace draino::status

@@ -34,6 +34,13 @@ std::string rollOf(const Stage& stage, const std::string& ns) {
               : "none";
 }
 
+std::string limitsOf(const Stage& stage, const std::string& ns) {
+  const auto text = [](drain::Limit limit) { return fmt::format("{}/{}", limit.used, limit.most); };
+  const drain::PolicyReport policy = stage.engine->tenantReport(ns).policies.at(0);
+  return fmt::format("cordons {}, drains {}; cluster drains {}", text(policy.cordons), text(policy.drains),
+                     text(stage.engine->clusterReport().drains));
+}
+
 void setInfo(model::Node& node, const std::string& setting) {
   const auto [name, value] = cutAt(setting, '=');
   (name == "kernel" ? node.info.kernelVersion : node.info.kubeletVersion) = value;
@@ -45,7 +52,12 @@ void ask(model::Node& node, const std::string& text) {
   node.maintenance.requestError = request || text.empty() ? "" : request.error().message;
 }
 
-void damage(model::Maintenance& stored, const std::string& what) {
+void damage(model::Node& node, const std::string& what) {
+  if (what == "stage") {
+    node.record->repair->stage = "dancing";
+    return;
+  }
+  model::Maintenance& stored = node.maintenance;
   if (what == "history") stored.history.clear();
   if (what == "done") stored.done.clear();
   (what == "history" ? stored.historyError : stored.doneError) = "not JSON";
@@ -82,6 +94,8 @@ bool runMaintenanceCheck(Stage& stage, const Words& words) {
     if (const std::string roll = rollOf(stage, words.at(1)); roll != joinFrom(words, 2)) {
       throw std::runtime_error("it says: " + roll);
     }
+  } else if (words[0] == "uses") {
+    expectText(limitsOf(stage, words.at(1)), joinFrom(words, 2));
   } else if (words[0] == "errs") {
     expectText(joinFrom(stage.engine->tenantReport(words.at(1)).errors, 0), joinFrom(words, 2));
   } else {
@@ -97,7 +111,7 @@ bool runMaintenanceCommand(Stage& stage, const Words& words) {
       {"unmark", [](model::Node& node) { node.maintenance.marks = {}; }},
       {"request", [&](model::Node& node) { ask(node, joinFrom(words, 2)); }},
       {"free", [](model::Node& node) { (*plan::patchToRelease(node, {})).value().applyTo(node); }},
-      {"damage", [&](model::Node& node) { damage(node.maintenance, words.at(2)); }}};
+      {"damage", [&](model::Node& node) { damage(node, words.at(2)); }}};
   if (const auto found = onNodes.find(words[0]); found != onNodes.end()) {
     for (const std::string& name : expand(words.at(1))) {
       found->second(stage.nodes.at(name));
@@ -111,6 +125,8 @@ bool runMaintenanceCommand(Stage& stage, const Words& words) {
   } else if (words[0] == "action") {
     stage.flags.push_back("--action=" + joinFrom(words, 1));
     stage.restart();
+  } else if (words[0] == "group") {
+    stage.engine->groupNodes({words.begin() + 1, words.end()});
   } else if (words[0] == "alerts") {
     answerAlerts(stage, words);
   } else if (words[0] == "calls") {

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "commands.hpp"
+#include "look_ahead.hpp"
 
 namespace draino::scenarios {
 namespace {
@@ -43,7 +44,7 @@ std::vector<Scenario> readScenarios(const std::filesystem::path& path) {
 }
 
 /// The first way in which the engine departs from the scenario; empty if there is none.
-std::string play(const Scenario& scenario) {
+std::string play(const Scenario& scenario, int& previews) {
   Stage stage;
   for (const Command& command : scenario.commands) {
     try {
@@ -56,24 +57,27 @@ std::string play(const Scenario& scenario) {
     return fmt::format("line {}: {}\nexpected: {}\nactual:   {}", command.line, command.text,
                        fmt::join(command.expected, " | "), fmt::join(actual, " | "));
   }
-  return stage.missedWakeups();
+  const std::string missed = stage.missedWakeups();
+  return missed.empty() ? differenceInLookingAhead(stage, previews) : missed;
 }
 
 TEST_CASE("the core does what each scenario says") {
   const char* only = std::getenv("DRAINO_SCENARIO");
   int played = 0;
+  int previews = 0;
   for (const auto& entry : std::filesystem::directory_iterator(DRAINO_SOURCE_DIR "/tests/scenarios")) {
     const std::string file = entry.path().filename();
     if (entry.path().extension() != ".txt" || file == "CMakeLists.txt") continue;
     for (const Scenario& scenario : readScenarios(entry.path())) {
       if (only != nullptr && scenario.name.find(only) == std::string::npos) continue;
-      const std::string departure = play(scenario);
+      const std::string departure = play(scenario, previews);
       const std::string message = fmt::format("{}: {}\n{}", file, scenario.name, departure);
       CHECK_MESSAGE(departure.empty(), message);
       ++played;
     }
   }
   CHECK(played > 0);
+  if (only == nullptr) CHECK(previews > played);
 }
 
 }  // namespace

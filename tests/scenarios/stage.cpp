@@ -29,7 +29,7 @@ std::string describe(const model::Node& before, const model::NodePatch& patch) {
     return fmt::format("{} anew for {}", state, patch.record->policy);
   }
   const std::optional<model::Repair>& repair = patch.record->repair;
-  if (patch.record->isAt(model::Repair::Stage::Escalating) && before.record->repair != repair) return "escalates";
+  if (patch.record->isAt(model::stages::kEscalating) && before.record->repair != repair) return "escalates";
   if (repair && (!before.record->repair || before.record->repair->actions != repair->actions)) {
     return "runs " + repair->actions.back();
   }
@@ -137,6 +137,24 @@ std::vector<model::Supporting> Stage::claims() const {
   std::vector<model::Supporting> found = supporting;
   std::erase_if(found, [](const auto& object) { return object.kind() != model::SupportingKind::VolumeClaim; });
   return found;
+}
+
+plan::Inputs Stage::inputs() const {
+  plan::Inputs inputs{.settings = settings_,
+                      .time = now.wall,
+                      .nodes = valuesOf(nodes),
+                      .pods = valuesOf(pods),
+                      .namespaces = valuesOf(namespaces),
+                      .budgets = valuesOf(budgets_),
+                      .handover = storedHandover_,
+                      .deployments = valuesOf(deployments),
+                      .services = services};
+  for (const model::SupportingApi& api : model::supportingApis) inputs.supporting[api.kind];
+  for (const model::Supporting& object : supporting) inputs.supporting[object.kind()].push_back(object);
+  for (const auto& [ns, text] : policies) {
+    if (text != "none") inputs.configMaps[ns] = {.ns = ns, .data = model::Labels({{"config.yaml", text}})};
+  }
+  return inputs;
 }
 
 void Stage::wait(model::Duration duration) {

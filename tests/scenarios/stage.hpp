@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "draino/drain/engine.hpp"
+#include "draino/plan/forecast.hpp"
 
 namespace draino::scenarios {
 
@@ -42,6 +43,8 @@ class Stage {
   void snapshot();
   void restore();
   std::vector<model::Supporting> claims() const;
+  /// The cluster as drainoctl would read it.
+  plan::Inputs inputs() const;
 
   std::unique_ptr<drain::Engine> engine;
   model::Moment now;

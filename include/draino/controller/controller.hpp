@@ -1,3 +1,4 @@
+// Joins the engine to the API server: watches in, writes out.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Where the controller sends its log lines, counts and changes of state.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// What the engine asks its driver to write and to announce.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The engine's questions to Alertmanager.
 #pragma once
 
 #include <chrono>

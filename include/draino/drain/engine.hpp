@@ -1,3 +1,4 @@
+// The core, as its three drivers see it: the service, drainoctl plan and the tests.
 #pragma once
 
 #include <map>
@@ -8,8 +9,9 @@
 
 #include "draino/drain/actions.hpp"
 #include "draino/drain/alerts.hpp"
+#include "draino/drain/preview.hpp"
 #include "draino/drain/report.hpp"
-#include "draino/drain/survey.hpp"
+#include "draino/drain/watches.hpp"
 #include "draino/model/node.hpp"
 #include "draino/model/objects.hpp"
 #include "draino/model/outcome.hpp"
@@ -20,24 +22,6 @@
 #include "draino/policy/workloads.hpp"
 
 namespace draino::drain {
-
-/// The pod that the service runs in, if any. Its workload is evicted last.
-struct OwnPod {
-  std::string ns;
-  std::string name;
-};
-
-/// The kinds that are watched only for surges.
-enum class SurgeKind : std::uint8_t { Deployments, Services };
-
-/// Whether what the engine holds of a kind can be acted on.
-enum class Access : std::uint8_t {
-  Current,
-  /// What depends on it waits.
-  Stale,
-  /// What depends on it is off.
-  Forbidden,
-};
 
 /// Every decision about nodes and pods. It does no I/O, reads no clock and starts no thread: a driver tells it the time
 /// and what happened, calls step(), and carries out the actions. The same input gives the same actions.
@@ -118,6 +102,9 @@ class Engine {
   /// For every namespace that has a ConfigMap, even with no entries. With none, the ConfigMap is gone.
   void setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign = false);
 
+  /// These nodes have one turn in any planned work that selects them: they are taken together, or none is.
+  void groupNodes(const std::vector<std::string>& nodes);
+
   /// For a plan, after the nodes and policies: every policy that selects the node and has a trigger for nodes fires on
   /// it. If there is none, a policy made of the default settings does.
   void supposeTriggered(const std::string& node);
@@ -165,18 +152,18 @@ class Engine {
   /// By policy, the pod whose eviction for recyclePods is in flight.
   std::map<std::string, capacity::PodPlacement> recycledPods() const;
 
-  /// The next by name, or with an empty name the first. A survey goes through the nodes with this.
+  /// The next by name, or with an empty name the first. A preview goes through the nodes with this.
   std::optional<std::string> nodeAfter(const std::string& node) const;
   /// The node is granted to the namespace, or runs one of its pods.
   bool isVisibleTo(const std::string& ns, const std::string& node) const;
   /// The namespace's policies and workloads in force.
   TenantConfig configOf(const std::string& ns) const;
-  /// A tried policy's limits depend on its nodes, so each node must come here before the first prospect().
-  void countSelected(Survey& survey, const std::string& node) const;
-  /// The surveyed pods, if the node were drained alone, now. Empty if the node is no concern of the survey's.
-  std::optional<std::vector<AuditedPod>> audit(Survey& survey, const std::string& node) const;
+  /// A tried policy's limits depend on its nodes, so each node must come here before the first preview().
+  void countSelected(Preview& preview, const std::string& node) const;
+  /// The previewed pods, if the node were drained alone, now. Empty if the node is no concern of the preview's.
+  std::optional<std::vector<AuditedPod>> audit(Preview& preview, const std::string& node) const;
   /// For a tenant's plan. Empty if the node is healthy, or no concern of the tenant's.
-  std::optional<Prospect> prospect(Survey& survey, const std::string& node) const;
+  std::optional<NodePreview> preview(Preview& preview, const std::string& node) const;
 
  private:
   void put(const capacity::NodePtr& fresh, bool listed);

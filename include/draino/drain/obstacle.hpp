@@ -1,3 +1,4 @@
+// The table of what can keep a pod on a node.
 #pragma once
 
 #include <algorithm>

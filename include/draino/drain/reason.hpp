@@ -1,3 +1,4 @@
+// The table of reasons: why a node is as it is, and what to do about that.
 #pragma once
 
 #include <algorithm>
@@ -30,6 +31,7 @@ enum class Why : std::uint8_t {
   LatePods,
   Capacity,
   PodsStay,
+  SameTurn,
   NotReady,
   ActionRefused,
   OutdatedReplacement,
@@ -62,7 +64,6 @@ enum class Why : std::uint8_t {
   Orphaned,
 };
 
-/// All that code may ask about a reason, besides which one it is.
 enum class ReasonKind : std::uint8_t {
   /// Nothing is to be done now.
   Idle,
@@ -81,6 +82,24 @@ enum class ReasonKind : std::uint8_t {
   Drain,
 };
 
+enum class Trait : std::uint8_t {
+  /// Neither time nor the service ends it, so it is a problem for the policy's owner.
+  NeedsOwner,
+  /// The same, where no tenant can mend it.
+  NeedsPlatform,
+  /// The problem is that of the pods that it names.
+  AboutPods,
+  /// Waiting will not serve a request, so `drainoctl drain` gives up.
+  FailsRequest,
+  /// It holds a node, but comes and goes by itself, and is worth no event.
+  Quiet,
+  /// The drain is getting on.
+  Evicts,
+  /// A plan shows the node as held, even if it would be cordoned first.
+  Stalls,
+};
+
+/// All that there is to say of a reason.
 struct ReasonInfo {
   Why why;
   /// As logs, JSON and the metric label `reason` show it. It is public.
@@ -88,94 +107,224 @@ struct ReasonInfo {
   ReasonKind kind;
   std::string_view meaning;
   std::string_view advice;
+  EnumSet<Trait> traits;
+  /// What mends it, for a shell, with the fields {node} and {ns}. Empty if no one command does.
+  std::string_view command;
 };
 
 /// A test compares this with the table in docs/safety.md.
-inline constexpr auto kReasons = std::to_array<ReasonInfo>({
-    {Why::Healthy, "healthy", ReasonKind::Idle, "No trigger fires", "Nothing"},
-    {Why::TriggerPending, "trigger-pending", ReasonKind::Idle, "A trigger has neither fired nor cleared",
-     "Wait, or mend whatever leaves the condition Unknown"},
-    {Why::Writing, "writing", ReasonKind::Idle, "A patch of the node is on its way", "Nothing"},
-    {Why::WriteFailed, "write-failed", ReasonKind::Unable, "The API server did not take the patch",
-     "Mend the cause that it names. The patch is tried again"},
-    {Why::DryRun, "dry-run", ReasonKind::Unable, "The policy is a dry run", "Turn dryRun off to let it act"},
-    {Why::Ignored, "ignored", ReasonKind::HandsOff, "The node has draino/ignore=true",
-     "Remove that to hand the node back"},
-    {Why::Autoscaler, "autoscaler", ReasonKind::HandsOff, "An autoscaler is removing the node", "Nothing"},
-    {Why::ForeignRecord, "foreign-record", ReasonKind::HandsOff, "Another installation has the node",
-     "Ask that installation"},
-    {Why::DamagedRecord, "damaged-record", ReasonKind::HandsOff, "draino/record cannot be read",
-     "Remove it and draino.planet.com/conditions. Any cordon then counts as yours"},
-    {Why::DamagedRequest, "damaged-request", ReasonKind::Unable, "draino/request cannot be read",
-     "Write it again, or remove it"},
-    {Why::Paused, "paused", ReasonKind::Gate, "A Namespace has draino/paused", "Remove that annotation"},
-    {Why::Breaker, "breaker", ReasonKind::Gate, "Too many nodes of the zone are unwell",
-     "Mend the zone. Draining would only move pods between failing nodes"},
-    {Why::Window, "window", ReasonKind::TimedGate, "No window of the policy is open", "Wait, or add a window"},
-    {Why::WorkloadWindow, "workload-window", ReasonKind::TimedGate, "No window of a pod's workloads entry is open",
-     "Wait, or ask the pod's owner for a window"},
-    {Why::NewNode, "new-node", ReasonKind::TimedGate, "An outdated node has joined in the last seconds", "Nothing"},
-    {Why::LatePods, "late-pods", ReasonKind::TimedGate, "Pods keep arriving on the drained node",
-     "Find what binds them to it"},
-    {Why::Capacity, "capacity", ReasonKind::Gate, "Not every pod is known to fit elsewhere",
-     "Add a node, or use capacityCheck: prefer"},
-    {Why::PodsStay, "pods-stay", ReasonKind::Gate, "A planned drain would leave pods behind",
-     "Move the named pods yourself, or lift what keeps them"},
-    {Why::NotReady, "not-ready", ReasonKind::Gate, "Planned work waits for the node to be Ready", "Mend the node"},
-    {Why::ActionRefused, "action-refused", ReasonKind::Gate, "An action is unknown, not granted, or lacks a right",
-     "Mend what the reason names"},
-    {Why::OutdatedReplacement, "outdated-replacement", ReasonKind::Gate,
-     "The node may replace an outdated one, and is outdated too", "Mend the machine image, and then start a roll"},
-    {Why::DamagedDone, "damaged-done", ReasonKind::Gate, "draino/done cannot be read",
-     "Remove it. The node then has its turn again"},
-    {Why::Alerts, "alerts", ReasonKind::Gate, "An alert matches holdOnAlerts", "Mend its cause, or silence it"},
-    {Why::AskingAlertmanager, "asking-alertmanager", ReasonKind::TimedGate, "Alertmanager is being asked", "Nothing"},
-    {Why::NoAlertmanager, "no-alertmanager", ReasonKind::Gate, "Alertmanager cannot be asked",
-     "Check that it runs, and that --alertmanager-url names it"},
-    {Why::Halted, "halted", ReasonKind::Gate, "A node of the policy's planned work has not come back",
-     "Look at that node, and then drainoctl release it"},
-    {Why::ControlPlane, "control-plane", ReasonKind::CordonLimit, "Another control-plane node is cordoned",
-     "Mend that node first"},
-    {Why::ClusterCordons, "cluster-cordons", ReasonKind::CordonLimit, "The cluster is at its limit of cordons",
-     "Look for a common cause before you raise --cluster-max-cordoned"},
-    {Why::NamespaceCordons, "namespace-cordons", ReasonKind::CordonLimit, "The namespace is at its limit of cordons",
-     "Look for a common cause before you raise draino/max-cordoned"},
-    {Why::PolicyCordons, "policy-cordons", ReasonKind::CordonLimit, "The policy is at its limit of cordons",
-     "Look for a common cause before you raise maxCordoned"},
-    {Why::ClusterDrains, "cluster-drains", ReasonKind::DrainLimit, "Every drain slot is taken",
-     "Wait, or raise --cluster-max-concurrent-drains"},
-    {Why::NamespaceDrains, "namespace-drains", ReasonKind::DrainLimit, "The namespace holds half of the drain slots",
-     "Wait"},
-    {Why::PolicyDrains, "policy-drains", ReasonKind::DrainLimit, "The policy is at its limit of drains",
-     "Wait, or raise maxConcurrentDrains"},
-    {Why::DrainBuffer, "drain-buffer", ReasonKind::DrainLimit, "The policy's last drain began too lately",
-     "Wait, or shorten drainBuffer"},
-    {Why::LastSlot, "last-slot", ReasonKind::DrainLimit, "Planned work leaves the cluster's last slot to faults",
-     "Wait, or raise the limit that it names"},
-    {Why::FaultsFirst, "faults-first", ReasonKind::DrainLimit, "A node is being cordoned for a fault", "Nothing"},
-    {Why::CordonOnly, "cordon-only", ReasonKind::Idle, "The policy has skipDrain", "Nothing"},
-    {Why::Evicting, "evicting", ReasonKind::Drain, "Pods are being evicted", "Nothing. kubectl uncordon stops it"},
-    {Why::AwaitingOwners, "awaiting-owners", ReasonKind::Drain,
-     "The drain only waits for pods' owners, and has given up its slot", "Nothing. It goes on by itself"},
-    {Why::Blocked, "blocked", ReasonKind::Drain, "The drain makes no progress", "Mend what each named pod waits for"},
-    {Why::Drained, "drained", ReasonKind::Drain, "The node is empty",
-     "Repair or replace the machine. If the trigger clears, the cordon is lifted"},
-    {Why::Incomplete, "incomplete", ReasonKind::Drain, "Pods are left that may not be evicted",
-     "Move the named pods yourself, or lift the named protection"},
-    {Why::Repairing, "repairing", ReasonKind::Drain, "An action is running", "Nothing. drainoctl release stops it"},
-    {Why::RepairFailed, "repair-failed", ReasonKind::Drain, "No action has worked",
-     "Mend or replace the machine, and then drainoctl release it"},
-    {Why::Quarantined, "quarantined", ReasonKind::Drain, "The node has failed too often",
-     "Mend or replace the machine, and then drainoctl release it"},
-    {Why::Overridden, "overridden", ReasonKind::Idle, "Someone uncordoned the node",
-     "Nothing. To hand it back, annotate it draino/drain-retry=true"},
-    {Why::Recovering, "recovering", ReasonKind::Idle, "The trigger has cleared, and the uncordon waits",
-     "Wait, or uncordon it yourself"},
-    {Why::Orphaned, "orphaned", ReasonKind::Idle, "Its policy is gone", "Nothing. It is released after a minute"},
-});
+inline constexpr auto kReasons = [] {
+  using enum ReasonKind;
+  using enum Trait;
+  constexpr std::string_view kDescribe = "kubectl describe node {node}";
+  constexpr std::string_view kRelease = "drainoctl release {node}";
+  return std::to_array<ReasonInfo>({
+      {Why::Healthy, "healthy", Idle, "No trigger fires", "Nothing"},
+      {Why::TriggerPending, "trigger-pending", Idle, "A trigger has neither fired nor cleared",
+       "Wait, or mend whatever leaves the condition Unknown"},
+      {Why::Writing, "writing", Idle, "A patch of the node is on its way", "Nothing"},
+      {Why::WriteFailed,
+       "write-failed",
+       Unable,
+       "The API server did not take the patch",
+       "Mend the cause that it names. The patch is tried again",
+       {NeedsPlatform, Quiet}},
+      {Why::DryRun, "dry-run", Unable, "The policy is a dry run", "Turn dryRun off to let it act", {FailsRequest}},
+      {Why::Ignored,
+       "ignored",
+       HandsOff,
+       "The node has draino/ignore=true",
+       "Remove that to hand the node back",
+       {FailsRequest}},
+      {Why::Autoscaler, "autoscaler", HandsOff, "An autoscaler is removing the node", "Nothing", {FailsRequest}},
+      {Why::ForeignRecord,
+       "foreign-record",
+       HandsOff,
+       "Another installation has the node",
+       "Ask that installation",
+       {FailsRequest}},
+      {Why::DamagedRecord,
+       "damaged-record",
+       HandsOff,
+       "draino/record cannot be read",
+       "Remove it and draino.planet.com/conditions. Any cordon then counts as yours",
+       {NeedsPlatform, FailsRequest},
+       "kubectl annotate node {node} draino/record- draino.planet.com/conditions-"},
+      {Why::DamagedRequest,
+       "damaged-request",
+       Unable,
+       "draino/request cannot be read",
+       "Write it again, or remove it",
+       {NeedsPlatform},
+       "kubectl annotate node {node} draino/request-"},
+      {Why::Paused,
+       "paused",
+       Gate,
+       "A Namespace has draino/paused",
+       "Remove that annotation",
+       {NeedsPlatform},
+       "kubectl annotate namespace {ns} draino/paused-"},
+      {Why::Breaker,
+       "breaker",
+       Gate,
+       "Too many nodes of the zone are unwell",
+       "Mend the zone. Draining would only move pods between failing nodes",
+       {NeedsPlatform}},
+      {Why::Window, "window", TimedGate, "No window of the policy is open", "Wait, or add a window"},
+      {Why::WorkloadWindow, "workload-window", TimedGate, "No window of a pod's workloads entry is open",
+       "Wait, or ask the pod's owner for a window"},
+      {Why::NewNode, "new-node", TimedGate, "An outdated node has joined in the last seconds", "Nothing"},
+      {Why::LatePods, "late-pods", TimedGate, "Pods keep arriving on the drained node", "Find what binds them to it"},
+      {Why::Capacity,
+       "capacity",
+       Gate,
+       "Not every pod is known to fit elsewhere",
+       "Add a node, or use capacityCheck: prefer",
+       {NeedsOwner, AboutPods, Stalls}},
+      {Why::PodsStay,
+       "pods-stay",
+       Gate,
+       "A planned drain would leave pods behind",
+       "Move the named pods yourself, or lift what keeps them",
+       {NeedsOwner, AboutPods, FailsRequest}},
+      {Why::SameTurn, "same-turn", Gate, "A node that must leave service with this one is held", "Mend what it names"},
+      {Why::NotReady,
+       "not-ready",
+       Gate,
+       "Planned work waits for the node to be Ready",
+       "Mend the node",
+       {NeedsOwner},
+       kDescribe},
+      {Why::ActionRefused,
+       "action-refused",
+       Gate,
+       "An action is unknown, not granted, or lacks a right",
+       "Mend what the reason names",
+       {NeedsOwner, FailsRequest}},
+      {Why::OutdatedReplacement,
+       "outdated-replacement",
+       Gate,
+       "The node may replace an outdated one, and is outdated too",
+       "Mend the machine image, and then start a roll",
+       {NeedsOwner},
+       kDescribe},
+      {Why::DamagedDone,
+       "damaged-done",
+       Gate,
+       "draino/done cannot be read",
+       "Remove it. The node then has its turn again",
+       {NeedsPlatform},
+       "kubectl annotate node {node} draino/done-"},
+      {Why::Alerts, "alerts", Gate, "An alert matches holdOnAlerts", "Mend its cause, or silence it", {NeedsOwner}},
+      {Why::AskingAlertmanager, "asking-alertmanager", TimedGate, "Alertmanager is being asked", "Nothing", {Quiet}},
+      {Why::NoAlertmanager,
+       "no-alertmanager",
+       Gate,
+       "Alertmanager cannot be asked",
+       "Check that it runs, and that --alertmanager-url names it",
+       {NeedsPlatform}},
+      {Why::Halted,
+       "halted",
+       Gate,
+       "A node of the policy's planned work has not come back",
+       "Look at that node, and then drainoctl release it",
+       {FailsRequest}},
+      {Why::ControlPlane,
+       "control-plane",
+       CordonLimit,
+       "Another control-plane node is cordoned",
+       "Mend that node first",
+       {NeedsPlatform}},
+      {Why::ClusterCordons,
+       "cluster-cordons",
+       CordonLimit,
+       "The cluster is at its limit of cordons",
+       "Look for a common cause before you raise --cluster-max-cordoned",
+       {NeedsPlatform}},
+      {Why::NamespaceCordons,
+       "namespace-cordons",
+       CordonLimit,
+       "The namespace is at its limit of cordons",
+       "Look for a common cause before you raise draino/max-cordoned",
+       {NeedsPlatform}},
+      {Why::PolicyCordons,
+       "policy-cordons",
+       CordonLimit,
+       "The policy is at its limit of cordons",
+       "Look for a common cause before you raise maxCordoned",
+       {NeedsOwner}},
+      {Why::ClusterDrains, "cluster-drains", DrainLimit, "Every drain slot is taken",
+       "Wait, or raise --cluster-max-concurrent-drains"},
+      {Why::NamespaceDrains, "namespace-drains", DrainLimit, "The namespace holds half of the drain slots", "Wait"},
+      {Why::PolicyDrains, "policy-drains", DrainLimit, "The policy is at its limit of drains",
+       "Wait, or raise maxConcurrentDrains"},
+      {Why::DrainBuffer, "drain-buffer", DrainLimit, "The policy's last drain began too lately",
+       "Wait, or shorten drainBuffer"},
+      {Why::LastSlot, "last-slot", DrainLimit, "Planned work leaves the cluster's last slot to faults",
+       "Wait, or raise the limit that it names"},
+      {Why::FaultsFirst, "faults-first", DrainLimit, "A node is being cordoned for a fault", "Nothing"},
+      {Why::CordonOnly, "cordon-only", Idle, "The policy has skipDrain", "Nothing", {FailsRequest}},
+      {Why::Evicting, "evicting", Drain, "Pods are being evicted", "Nothing. kubectl uncordon stops it", {Evicts}},
+      {Why::AwaitingOwners,
+       "awaiting-owners",
+       Drain,
+       "The drain only waits for pods' owners, and has given up its slot",
+       "Nothing. It goes on by itself",
+       {Evicts}},
+      {Why::Blocked,
+       "blocked",
+       Drain,
+       "The drain makes no progress",
+       "Mend what each named pod waits for",
+       {NeedsOwner, AboutPods, Stalls}},
+      {Why::Drained, "drained", Drain, "The node is empty",
+       "Repair or replace the machine. If the trigger clears, the cordon is lifted"},
+      {Why::Incomplete,
+       "incomplete",
+       Drain,
+       "Pods are left that may not be evicted",
+       "Move the named pods yourself, or lift the named protection",
+       {NeedsOwner, AboutPods}},
+      {Why::Repairing, "repairing", Drain, "An action is running", "Nothing. drainoctl release stops it"},
+      {Why::RepairFailed,
+       "repair-failed",
+       Drain,
+       "No action has worked",
+       "Mend or replace the machine, and then drainoctl release it",
+       {NeedsOwner},
+       kRelease},
+      {Why::Quarantined,
+       "quarantined",
+       Drain,
+       "The node has failed too often",
+       "Mend or replace the machine, and then drainoctl release it",
+       {NeedsOwner},
+       kRelease},
+      {Why::Overridden,
+       "overridden",
+       Idle,
+       "Someone uncordoned the node",
+       "Nothing. To hand it back, annotate it draino/drain-retry=true",
+       {NeedsOwner},
+       "kubectl annotate node {node} draino/drain-retry=true"},
+      {Why::Recovering, "recovering", Idle, "The trigger has cleared, and the uncordon waits",
+       "Wait, or uncordon it yourself"},
+      {Why::Orphaned, "orphaned", Idle, "Its policy is gone", "Nothing. It is released after a minute"},
+  });
+}();
 
 constexpr const ReasonInfo& infoOf(Why why) {
   return kReasons.at(static_cast<std::size_t>(std::ranges::find(kReasons, why, &ReasonInfo::why) - kReasons.begin()));
+}
+
+/// Null for a word that a later release has added.
+constexpr const ReasonInfo* reasonNamed(std::string_view word) {
+  const auto* found = std::ranges::find(kReasons, word, &ReasonInfo::word);
+  return found == kReasons.end() ? nullptr : found;
+}
+
+constexpr bool hasTrait(Why why, Trait trait) {
+  return infoOf(why).traits.has(trait);
 }
 
 constexpr std::string_view toString(Why why) {
@@ -186,7 +335,7 @@ constexpr bool isOfKind(Why why, EnumSet<ReasonKind> kinds) {
   return kinds.has(infoOf(why).kind);
 }
 
-/// A cordon or a drain is due, and waits at a gate or a limit.
+/// A cordon, a drain or an action is due, and waits at a gate or a limit.
 constexpr bool isWaiting(Why why) {
   using enum ReasonKind;
   return isOfKind(why, {Gate, TimedGate, CordonLimit, DrainLimit});

@@ -1,3 +1,4 @@
+// What the engine tells of nodes, policies and the cluster.
 #pragma once
 
 #include <chrono>
@@ -71,6 +72,14 @@ struct NodeReport {
   bool operator==(const NodeReport&) const = default;
 };
 
+/// A limit, by the counts that the gates go by.
+struct Limit {
+  std::size_t used = 0;
+  std::size_t most = 0;
+
+  bool operator==(const Limit&) const = default;
+};
+
 struct RollReport {
   std::string name;
   std::size_t done = 0;
@@ -91,8 +100,8 @@ struct PolicyReport {
   std::size_t selectedNodes = 0;
   /// The cluster's nodes that the grant leaves out. It does not depend on the policy, so it confirms no guess.
   std::size_t outsideGrant = 0;
-  std::size_t cordonedNodes = 0;
-  std::size_t drainingNodes = 0;
+  Limit cordons;
+  Limit drains;
   /// The selected nodes that it owns or is triggered on, the most urgent first, and how many more there are.
   std::vector<NodeReport> nodes;
   std::size_t moreNodes = 0;
@@ -134,8 +143,8 @@ struct TenantReport {
 
 struct ClusterReport {
   std::size_t nodes = 0;
-  std::size_t cordonedNodes = 0;
-  std::size_t drainingNodes = 0;
+  Limit cordons;
+  Limit drains;
   bool paused = false;
   std::vector<std::string> trippedZones;
 
@@ -150,6 +159,10 @@ struct DrainPlan {
   capacity::Placement placement;
   /// A budget would refuse a pod as things stand, and not just make it wait for another of this drain.
   bool refusedByBudget = false;
+  /// It does not start until its pods are known to fit elsewhere.
+  bool needsRoom = false;
+  /// The policy has skipDrain, so no pod is placed.
+  bool skipped = false;
   /// In a plan for a tenant, which lists only its own pods.
   std::size_t otherPodsStaying = 0;
 };

@@ -1,3 +1,4 @@
+// From a tenant's ConfigMap to the policies that are in force.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// A queue ordered by time, and a limit on a rate.
 #pragma once
 
 #include <algorithm>

@@ -115,7 +115,7 @@ struct NodePatch {
   /// Left as it is if empty.
   std::optional<bool> unschedulable;
   /// Sets `draino/record` and `draino/state`. If empty, both are removed.
-  std::optional<Record> record;
+  Rare<Record> record;
   /// Removes `draino/drain-retry`.
   bool clearRetryRequest = false;
   /// Sets `draino.planet.com/conditions`, or with empty text removes it.

@@ -30,9 +30,11 @@ class Rare {
   const T* operator->() const { return value_.get(); }
   T* operator->() { return value_.get(); }
   void reset() { value_.reset(); }
+  T& emplace() { return *(value_ = std::make_unique<T>()); }
   T value_or(T fallback) const { return value_ ? *value_ : std::move(fallback); }
 
-  operator std::optional<T>() const { return value_ ? std::optional(*value_) : std::nullopt; }
+  /// Null if there is none.
+  const T* get() const { return value_.get(); }
   bool operator==(const Rare& other) const { return value_ && other ? *value_ == *other : !value_ && !other; }
   bool operator==(const std::optional<T>& other) const {
     return value_ && other ? *value_ == *other : !value_ && !other;

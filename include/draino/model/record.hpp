@@ -13,33 +13,34 @@
 
 namespace draino::model {
 
-/// The values of the label `draino/state`.
-enum class NodeState : std::uint8_t { Cordoned, Draining, Blocked, Drained, Incomplete, Overridden };
+/// How far a node's drain has got. AwaitingOwners has given up its slot while it waits for the pods' owners.
+enum class NodeState : std::uint8_t { Cordoned, Draining, Blocked, Drained, Incomplete, Overridden, AwaitingOwners };
 
+/// The value of the label `draino/state`. That of AwaitingOwners is `cordoned`, and the record's step tells them apart.
 std::string_view toString(NodeState state);
 std::optional<NodeState> parseNodeState(std::string_view text);
 
-/// The step of a drain that has given up its slot while it waits for the pods' owners.
+/// The values of a record's `step`.
 inline constexpr std::string_view kAwaitingOwners = "awaitingOwners";
-/// The steps of a node after its drain.
 inline constexpr std::string_view kRepairing = "repairing";
 inline constexpr std::string_view kRepaired = "repaired";
 inline constexpr std::string_view kFailed = "failed";
 inline constexpr std::string_view kQuarantined = "quarantined";
 
-/// How far the afterDrain ladder has got in one cordon.
-struct Repair {
-  enum class Stage : std::uint8_t {
-    Running,
-    /// The last action did not work, and the next has yet to start.
-    Escalating,
-    Succeeded,
-    Failed,
-  };
+/// The values of a repair's `stage`. The core's table of transitions says which follows which.
+namespace stages {
+inline constexpr std::string_view kRunning = "running";
+/// The last action did not work, and the next has yet to start.
+inline constexpr std::string_view kEscalating = "escalating";
+inline constexpr std::string_view kSucceeded = "succeeded";
+inline constexpr std::string_view kFailed = "failed";
+}  // namespace stages
 
+/// How far the actions of afterDrain have got in one cordon.
+struct Repair {
   /// Those that have started, in order. The other fields are about the last.
   std::vector<std::string> actions;
-  Stage stage = Stage::Running;
+  std::string stage{stages::kRunning};
   WallTime startedAt;
   /// The node's, at the start.
   std::string bootId;
@@ -100,12 +101,9 @@ struct Record {
   /// How many pods occupied the node when the drain started, for the history.
   int podsAtStart = 0;
 
-  bool isAt(Repair::Stage stage) const { return repair && repair->stage == stage; }
+  bool isAt(std::string_view stage) const { return repair && repair->stage == stage; }
   /// An action has started, and none has worked.
-  bool awaitsRepair() const { return repair && repair->stage != Repair::Stage::Succeeded; }
-  bool awaitsOwners() const { return state == NodeState::Cordoned && step == kAwaitingOwners && drainStartedAt; }
-  /// The state, except that a drain which has only given up its slot is still draining.
-  NodeState phase() const { return awaitsOwners() ? NodeState::Draining : state; }
+  bool awaitsRepair() const { return repair && repair->stage != stages::kSucceeded; }
 
   bool operator==(const Record&) const = default;
 };

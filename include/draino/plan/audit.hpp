@@ -1,3 +1,4 @@
+// Which workloads would keep their nodes from being drained.
 #pragma once
 
 #include <cstddef>

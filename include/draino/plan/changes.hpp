@@ -1,3 +1,4 @@
+// The difference that a ConfigMap would make.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// What the service would do now, from a run of its own engine on a copy of the cluster.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,5 @@
+// What `drainoctl drain`, `release` and `history` read from a node and write to it. An admin's drainoctl does that
+// itself, and the service does it for a tenant. An empty `ns` is the admin.
 #pragma once
 
 #include <optional>
@@ -7,8 +9,6 @@
 #include "draino/model/node.hpp"
 #include "draino/policy/settings.hpp"
 
-/// What `drainoctl drain`, `release` and `history` read from a node and write to it. An admin's drainoctl does that
-/// itself, and the service does it for a tenant. An empty `ns` is the admin.
 namespace draino::plan {
 
 struct NodeStanding {

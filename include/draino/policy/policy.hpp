@@ -140,10 +140,6 @@ struct Policy {
   }
   bool hasPlannedTrigger() const { return planned || !roll.empty() || maxNodeAge || !outdated.empty(); }
   bool hasTrigger() const { return hasNodeTrigger() || !recyclePods.empty(); }
-  /// Whether a drain waits until its pods are known to fit elsewhere.
-  bool needsRoom(bool forPlannedWork) const {
-    return capacityCheck == CapacityCheck::Require || (forPlannedWork && capacityCheck == CapacityCheck::Prefer);
-  }
   bool selects(const model::Labels& nodeLabels) const;
   /// `nodeSelector: "*"` alone, which asks for every granted node and for no other.
   bool selectsWholeGrant() const { return nodeSelector.requirements.empty() && !nodeLabelExpr; }

@@ -41,7 +41,7 @@ struct Scope {
 };
 
 /// For those who may read the whole cluster; nothing is cut. States and counts are those of the cluster as it is, and
-/// the forecast supplies only reasons. The Lease and the notes are left to the caller.
+/// not those that the forecast's writes would lead to. The Lease and the notes are left to the caller.
 View buildForCluster(const plan::Inputs& inputs, const plan::Forecast& forecast, const Scope& scope);
 
 /// From a tenant's own status. The scope's `tenant` is not read.

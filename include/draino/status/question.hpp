@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "draino/model/result.hpp"
-#include "draino/plan/inquiry.hpp"
+#include "draino/plan/answerer.hpp"
 
 /// The texts of `draino/question` and `draino/answer`: see docs/formats.md. A tenant can write both.
 namespace draino::status {

@@ -12,10 +12,7 @@
 /// Whatever the reader's rights cannot tell is empty. The texts are untrusted: a renderer escapes them.
 namespace draino::status {
 
-struct Limit {
-  std::size_t used = 0;
-  std::size_t most = 0;
-};
+using drain::Limit;
 
 /// A pod that holds up its node's drain.
 struct BlockingPod {
@@ -71,6 +68,8 @@ struct Policy {
   std::vector<Node> nodes;
   std::size_t moreNodes = 0;
   std::optional<drain::RollReport> roll;
+  /// Why none of its nodes is taken for planned work, though some wait. Empty otherwise.
+  std::string hold;
 };
 
 struct Tenant {
@@ -113,8 +112,8 @@ struct View {
   /// The name of the tenants' ConfigMaps.
   std::string configName;
 
-  /// Why none of the policy's nodes is taken for planned work, though some wait. Empty otherwise.
-  std::string holdOf(const Policy& policy) const;
+  /// Fills in each policy's `hold` from `nodes`.
+  void findHolds();
 };
 
 }  // namespace draino::status

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cluster/source.hpp"
-#include "draino/plan/inquiry.hpp"
+#include "draino/plan/answerer.hpp"
 #include "files/finding.hpp"
 
 namespace draino::cli {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cluster/source.hpp"
-#include "draino/plan/inquiry.hpp"
+#include "draino/plan/answerer.hpp"
 
 namespace draino::cli {
 

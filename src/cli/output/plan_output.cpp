@@ -34,7 +34,7 @@ std::string fitsText(const plan::NodeForecast& node) {
   return node.pods.empty() ? "" : std::string(toString(node.fits));
 }
 
-std::string ladderText(const plan::NodeForecast& node) {
+std::string actionsText(const plan::NodeForecast& node) {
   if (node.report.reason.why == drain::Why::ActionRefused) return "";
   return node.report.actions.empty() ? "await release" : fmt::format("{}", fmt::join(node.report.actions, ", else "));
 }
@@ -46,7 +46,7 @@ void printTurns(const std::string& policy, const std::map<std::size_t, const pla
   Table table({"ORDER", "NODE", "ACTION", "FITS", "THEN", "REASON"});
   for (const auto& [turn, node] : nodes) {
     table.add({std::to_string(turn), node->report.name, std::string(toString(node->action)), fitsText(*node),
-               ladderText(*node), node->reason});
+               actionsText(*node), node->reason});
     table.paint(2, styleOf(node->action));
     if (node->fits != capacity::Verdict::Yes) table.paint(3, style::kRed);
   }
@@ -84,7 +84,7 @@ void printNodePlans(const std::vector<plan::NodeForecast>& nodes, const Console&
     }
     const bool acts = !node.report.actions.empty() && node.report.step.empty();
     table.add({node.report.name, std::string(toString(node.action)), node.report.policy, fitsText(node),
-               node.reason + (acts ? "; once it is drained: " + ladderText(node) : "")});
+               node.reason + (acts ? "; once it is drained: " + actionsText(node) : "")});
     table.paint(1, styleOf(node.action));
     if (node.fits != capacity::Verdict::Yes) table.paint(3, style::kRed);
   }

@@ -2,110 +2,136 @@
 
 #include <array>
 #include <cassert>
-#include <span>
 
-#include "gates/alerts.hpp"
-#include "gates/breaker.hpp"
-#include "gates/cordon_limits.hpp"
-#include "gates/drain_buffer.hpp"
-#include "gates/drain_limits.hpp"
-#include "gates/late_pods.hpp"
-#include "gates/outdated_replacement.hpp"
-#include "gates/pause.hpp"
-#include "gates/planned_limits.hpp"
-#include "gates/planned_node.hpp"
-#include "gates/pods_stay.hpp"
-#include "gates/window.hpp"
+#include "gates/holds/alerts.hpp"
+#include "gates/holds/breaker.hpp"
+#include "gates/holds/late_pods.hpp"
+#include "gates/holds/outdated_replacement.hpp"
+#include "gates/holds/pause.hpp"
+#include "gates/holds/planned_node.hpp"
+#include "gates/holds/pods_stay.hpp"
+#include "gates/holds/window.hpp"
+#include "gates/limits/cordon_limits.hpp"
+#include "gates/limits/drain_buffer.hpp"
+#include "gates/limits/drain_limits.hpp"
+#include "gates/limits/faults_first.hpp"
+#include "gates/limits/halt.hpp"
 
 namespace draino::drain {
 namespace {
 
+/// What a gate's answer is about.
+enum class Scope : std::uint8_t {
+  /// The node, which is woken by what the gate has read.
+  Node,
+  /// The whole policy. Its nodes wait in a queue, and only the first is asked, so the gate may read nothing of the node
+  /// or the claim that QueueKey lacks.
+  Policy,
+  /// The same, for a slot that other nodes hold.
+  Limit,
+};
+
 struct GateRow {
   Gate gate;
-  EnumSet<Step> guards;
+  Scope scope;
+  /// It is asked about a write that has any of these.
+  Effects guards;
+  EnumSet<ClaimKind> kinds = EnumSet<ClaimKind>::allBut({});
 };
 
 /// The first that refuses gives the reason.
 constexpr auto kGates = [] {
-  using enum Step;
+  using enum Effect;
+  using enum Scope;
+  constexpr EnumSet kNoFaults{ClaimKind::Planned, ClaimKind::Request};
+  // Whoever asks for a node by name knows its condition.
+  constexpr EnumSet kPlannedOnly{ClaimKind::Planned};
   return std::to_array<GateRow>({
-      {gates::clusterPause,
-       {TakeCordoned, Cordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle, StartPlanned, TakeForPlanned, Act}},
-      {gates::tenantPause,
-       {TakeCordoned, Cordon, Transfer, TransferCordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle,
-        StartPlanned, TakeForPlanned, Act}},
-      {gates::breaker,
-       {TakeCordoned, Cordon, StartDrain, ResumeDrain, RetakeSlot, Evict, Recycle, StartPlanned, TakeForPlanned, Act}},
-      {gates::window, {StartDrain, ResumeDrain, Recycle}},
-      {gates::latePods, {ResumeDrain}},
-      {gates::recycleBuffer, {Recycle}},
-      {gates::actionRefused, {StartPlanned, TakeForPlanned}},
-      {gates::haltedRequest, {StartPlanned, TakeForPlanned}},
-      {gates::damagedDone, {StartPlanned, TakeForPlanned}},
-      {gates::notReady, {StartPlanned, TakeForPlanned}},
-      {gates::outdatedReplacement, {StartPlanned, TakeForPlanned}},
-      {gates::podsStay, {StartPlanned, TakeForPlanned}},
-      {gates::alerts, {StartPlanned, TakeForPlanned, PlannedSlot}},
+      {gates::clusterPause, Node, Effects::allBut({Transfer, MoveCordon})},
+      {gates::tenantPause, Node, Effects::allBut({})},
+      {gates::breaker, Node, Effects::allBut({Transfer, MoveCordon})},
+      {gates::latePods, Node, {Drain}},
+      {gates::actionRefused, Node, {StartTurn}},
+      {gates::damagedDone, Node, {StartTurn}, kPlannedOnly},
+      {gates::notReady, Node, {StartTurn}, kPlannedOnly},
+      {gates::outdatedReplacement, Node, {StartTurn}, kPlannedOnly},
+      {gates::podsStay, Node, {StartTurn}},
+      {gates::alerts, Node, {StartTurn, StartDrain, StartAction}, kNoFaults},
+      // The next action on a failed node is what ends a halt.
+      {gates::halted, Limit, {StartTurn, StartDrain, FirstAction}, kNoFaults},
+      {gates::window, Policy, {StartTurn, Drain, Recycle, StartAction}},
+      {gates::recycleBuffer, Policy, {Recycle}},
+      {gates::policySlots<Count::PolicyTurns>, Limit, {StartTurn}},
+      {gates::policyCordons, Limit, {Cordon}},
+      {gates::clusterCordons, Limit, {Cordon}},
+      {gates::controlPlaneCordons, Limit, {Cordon}},
+      {gates::namespaceCordons, Limit, {Cordon, MoveCordon}},
+      {gates::policySlots<Count::PolicyDrains>, Limit, {DrainSlot}},
+      {gates::policySlots<Count::PolicySlots>, Limit, {StartAction}},
+      {gates::clusterSlots<Count::ClusterDrains>, Limit, {DrainSlot}},
+      {gates::clusterSlots<Count::ClusterSlots>, Limit, {StartTurn, StartAction}},
+      {gates::namespaceSlots<Count::NamespaceDrains>, Limit, {DrainSlot}},
+      {gates::namespaceSlots<Count::NamespaceSlots>, Limit, {StartTurn, StartAction}},
+      {gates::drainBuffer, Limit, {StartTurn, StartDrain}},
+      {gates::lastCordonSlot, Limit, {Cordon}, kNoFaults},
+      {gates::lastDrainSlot, Limit, {StartTurn, DrainSlot, StartAction}, kNoFaults},
+      {gates::faultsFirst, Limit, {StartTurn, DrainSlot, StartAction}, kNoFaults},
   });
 }();
 
-/// The gates that nodes queue for. Only the first node of a queue is asked, so a limit may read nothing of the node but
-/// whether it belongs to the control plane.
-constexpr auto kLimits = [] {
-  using enum Step;
-  return std::to_array<GateRow>({
-      {gates::halted, {StartPlanned, TakeForPlanned}},
-      // A whole roll can wait for a window, and its queue watches the clock for all its nodes.
-      {gates::window, {StartPlanned, TakeForPlanned}},
-      {gates::policyTurns, {StartPlanned, TakeForPlanned}},
-      {gates::policyCordons, {Cordon, StartPlanned}},
-      {gates::clusterCordons, {Cordon, StartPlanned}},
-      {gates::controlPlaneCordons, {Cordon, StartPlanned}},
-      {gates::namespaceCordons, {Cordon, TransferCordon, StartPlanned}},
-      {gates::policyDrains, {StartDrain, ResumeDrain, RetakeSlot}},
-      {gates::clusterDrains, {StartDrain, ResumeDrain, RetakeSlot, StartPlanned, TakeForPlanned}},
-      {gates::namespaceDrains, {StartDrain, ResumeDrain, RetakeSlot, StartPlanned, TakeForPlanned}},
-      {gates::drainBuffer, {StartDrain, StartPlanned, TakeForPlanned}},
-      {gates::lastCordonSlot, {StartPlanned}},
-      {gates::lastDrainSlot, {StartPlanned, TakeForPlanned, PlannedSlot}},
-      {gates::faultsFirst, {StartPlanned, TakeForPlanned, PlannedSlot}},
-  });
-}();
+std::optional<Hold> firstHold(const NodeView& view, const Claim& claim, Effects effects, EnumSet<Scope> scopes) {
+  for (const GateRow& row : kGates) {
+    if (!scopes.has(row.scope) || !row.guards.hasAny(effects) || !row.kinds.has(claim.kind)) continue;
+    std::optional<Hold> hold = row.gate(view, claim);
+    assert(!hold || isWaiting(hold->reason.why));
+    if (hold) return hold;
+  }
+  return std::nullopt;
+}
 
-std::optional<Hold> firstHold(std::span<const GateRow> rows, const NodeView& view, const BoundPolicy& policy,
-                              Step step) {
-  for (const GateRow& row : rows) {
-    if (!row.guards.has(step)) continue;
-    Wakeups read;
-    std::optional<Reason> reason = row.gate(view.noting(read), policy);
-    assert(!reason || isWaiting(reason->why));
-    if (reason) return Hold{std::move(*reason), std::move(read)};
-    view.wakeOn(std::move(read));
+/// What holds one node of a turn holds them all, or the turn would begin and never end.
+std::optional<Hold> holdOfOtherNodes(const NodeView& view, const Claim& claim, Effects effects) {
+  for (const std::string& name : claim.turn.others) {
+    const NodeView other = *view.of(name);
+    std::optional<Hold> hold = handsOff(other);
+    if (!hold) hold = firstHold(other, claim, effects, {Scope::Node});
+    if (hold) return Hold({Why::SameTurn, "another node of its turn is held: " + hold->reason.text}, hold->pods);
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Hold> checkGates(const NodeView& view, const BoundPolicy& policy, Step step) {
-  return firstHold(kGates, view, policy, step);
-}
+std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects effects) {
+  // Someone else may have cordoned this node, and not the others.
+  effects.add(Effect::Cordon, !claim.turn.others.empty());
+  std::optional<Hold> hold = firstHold(view, claim, effects, {Scope::Node});
+  if (!hold) hold = holdOfOtherNodes(view, claim, effects);
+  if (hold) return hold;
 
-std::optional<Hold> checkLimits(const NodeView& view, const BoundPolicy& policy, Step step) {
-  return firstHold(kLimits, view, policy, step);
-}
-
-std::optional<Reason> heldBy(const NodeView& view, const BoundPolicy& policy, Step step) {
-  std::optional<Hold> hold = checkGates(view, policy, step);
-  if (!hold) {
-    // If every waiting node watched the counts, each freed slot would wake them all. Their queue watches for them.
-    Wakeups ofQueue;
-    hold = checkLimits(view.noting(ofQueue), policy, step);
-    if (!hold) return std::nullopt;
-    hold->endsOn = {.slots = {{step, policy.id, hold->reason}}};
+  // If every waiting node watched the counts, each freed slot would wake them all. Their queue watches for them.
+  Wakeups ofLimits;
+  hold = firstHold(view.noting(ofLimits), claim, effects, {Scope::Policy, Scope::Limit});
+  if (!hold) return std::nullopt;
+  // A queue cannot answer for a node that needs several slots, or may have one already.
+  const bool waitsAlone = claim.turn.nodes() > 1 || claim.turn.begun || view.holdsDrainSlot() ||
+                          (view.hasProgress() && !view.progress().writes.attempts().empty());
+  if (!waitsAlone) {
+    const QueueKey queue{claim.policy->id, claim.kind, effects, !claim.settings().afterDrain.empty(),
+                         view.tracked().isControlPlane()};
+    ofLimits = {.queues = {{queue, hold->reason}}};
   }
-  view.wakeOn(std::move(hold->endsOn));
-  return std::move(hold->reason);
+  view.wakeOn(std::move(ofLimits));
+  return hold;
+}
+
+std::optional<Hold> heldByGate(const NodeView& view, const Claim& claim, Effects effects) {
+  return firstHold(view, claim, effects, {Scope::Node, Scope::Policy});
+}
+
+std::optional<Hold> holdOfQueue(const NodeView& view, const QueueKey& queue) {
+  const Claim claim{view.policyNamed(queue.policy), queue.kind};
+  return claim ? firstHold(view, claim, queue.effects, {Scope::Policy, Scope::Limit}) : std::nullopt;
 }
 
 }  // namespace draino::drain

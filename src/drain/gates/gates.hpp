@@ -1,35 +1,42 @@
+// What holds a write back. Every write that the core makes for a claim is put to heldBy() first.
 #pragma once
 
 #include <optional>
+#include <utility>
+#include <vector>
 
-#include "node_view.hpp"
+#include "claims/claim.hpp"
 
 namespace draino::drain {
 
-/// A gate says why the policy may not take a step on the node now, or says nothing. What would change its mind is
-/// whatever it read from the view.
-using Gate = std::optional<Reason> (*)(const NodeView& view, const BoundPolicy& policy);
-
-/// A gate's refusal, with what ends it.
+/// A gate's refusal.
 struct Hold {
+  Hold(Reason cause, std::vector<PodReport> about = {}) : reason(std::move(cause)), pods(std::move(about)) {}
+
   Reason reason;
-  Wakeups endsOn;
+  std::vector<PodReport> pods;
 };
 
-/// The first gate that refuses the step, limits aside. What the gates before it read is noted in the view.
-std::optional<Hold> checkGates(const NodeView& view, const BoundPolicy& policy, Step step);
-/// Likewise, the first limit.
-std::optional<Hold> checkLimits(const NodeView& view, const BoundPolicy& policy, Step step);
+/// A gate says why the claim may not go on with the node now, or says nothing. What would change its mind is whatever
+/// it read from the view.
+using Gate = std::optional<Hold> (*)(const NodeView& view, const Claim& claim);
 
-/// Why the policy may not take the step. The node is woken when that may have ended: behind a limit, in its turn.
-std::optional<Reason> heldBy(const NodeView& view, const BoundPolicy& policy, Step step);
+/// What the patch does to a node that has this record, or with null none.
+Effects effectsOf(const model::Record* before, const model::NodePatch& patch);
 
-/// The same, for a step that takes a drain slot on a node that is taken.
-inline std::optional<Reason> heldFromDrainSlot(const NodeView& view, const BoundPolicy& policy, Step step,
-                                               bool planned) {
-  std::optional<Reason> hold = heldBy(view, policy, step);
-  return hold || !planned ? hold : heldBy(view, policy, Step::PlannedSlot);
+/// Why the claim may not make a write with these effects. The node is woken when that may have ended: behind a limit,
+/// in its turn.
+std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects effects);
+
+inline std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, const model::NodePatch& patch) {
+  return heldBy(view, claim, effectsOf(view.record(), patch));
 }
+
+/// The same for a write that waits for no slot, as in a dry run. The limits are not asked.
+std::optional<Hold> heldByGate(const NodeView& view, const Claim& claim, Effects effects);
+
+/// What holds all the nodes of a queue, asked of any one of them.
+std::optional<Hold> holdOfQueue(const NodeView& view, const QueueKey& queue);
 
 /// Why no policy may touch the node at all.
 std::optional<Reason> handsOff(const NodeView& view);

@@ -1,64 +1,19 @@
 #include "phases/decision.hpp"
 
-#include <array>
+#include <algorithm>
 #include <cassert>
+#include <stdexcept>
 
+#include "claims/actions.hpp"
 #include "draino/model/names.hpp"
-#include "gates/pause.hpp"
-#include "phases/asked.hpp"
-#include "phases/cordon_lost.hpp"
-#include "phases/draining.hpp"
+#include "gates/holds/pause.hpp"
 #include "phases/history.hpp"
-#include "phases/left_alone.hpp"
 #include "phases/marks.hpp"
-#include "phases/overridden.hpp"
-#include "phases/recovering.hpp"
-#include "phases/repairing.hpp"
-#include "phases/unclaimed.hpp"
-#include "phases/waiting.hpp"
+#include "phases/patches.hpp"
+#include "phases/state_machine.hpp"
 
 namespace draino::drain {
 namespace {
-
-struct PhaseRow {
-  /// If empty, the node has no record of this installation's.
-  EnumSet<model::NodeState> states;
-  Phase phase;
-};
-
-/// Of the rows for the node's state, the first that gives a decision counts. The last always does.
-constexpr auto kPhases = [] {
-  using enum model::NodeState;
-  constexpr EnumSet<model::NodeState> kTaken{Cordoned, Draining, Blocked, Drained, Incomplete};
-  constexpr EnumSet<model::NodeState> kAny{Cordoned, Draining, Blocked, Drained, Incomplete, Overridden};
-  return std::to_array<PhaseRow>({
-      {{}, phases::unclaimed},
-      {kAny, phases::underDryRun},
-      // Even on a node that is ignored, the record must stop claiming a cordon that is gone.
-      {kTaken, phases::uncordoned},
-      {kTaken, phases::cordonLost},
-      {kAny, phases::leftAlone},
-      {kAny, phases::released},
-      {{Overridden}, phases::overridden},
-      {kTaken, phases::repairing},
-      {{Cordoned, Drained, Incomplete}, phases::requested},
-      {{Cordoned, Draining, Blocked, Drained}, phases::afterDrain},
-      {{Draining}, phases::draining},
-      {{Blocked}, phases::blocked},
-      {{Drained, Incomplete}, phases::drained},
-      {kTaken, phases::waiting},
-      {kTaken, phases::recovering},
-  });
-}();
-
-Decision runPhases(const NodeView& view, const Triggers& triggers) {
-  const std::optional<model::NodeState> state = view.state();
-  std::optional<Decision> decision;
-  for (const PhaseRow& row : kPhases) {
-    if (!decision && (state ? row.states.has(*state) : row.states.empty())) decision = row.phase(view, triggers);
-  }
-  return std::move(decision.value());
-}
 
 bool hasStrayLabel(const NodeView& view) {
   return !view.node().record && view.node().labels.has(model::names::kState) &&
@@ -67,28 +22,56 @@ bool hasStrayLabel(const NodeView& view) {
 
 /// What must be written although no phase asks for it: the end of a drain that nobody wants any more, what has fired
 /// since the record was written, and a state label that someone has changed.
-std::optional<model::NodePatch> correction(const NodeView& view, const Triggers& triggers) {
+std::optional<model::NodePatch> correction(const NodeView& view, const Claims& claims) {
   if (view.settings().defaults.dryRun) return std::nullopt;
   const bool leftAlone = handsOff(view).has_value();
-  const bool mayDrain = !leftAlone && triggers.owner && triggers.owner->signal != Signal::Clear &&
-                        !triggers.owner->policy->spec->skipDrain;
-  if (isUnderway(view.state()) && !mayDrain) return patchFor(view, Event::DrainStops);
+  const bool mayDrain = !leftAlone && claims.owner.signal != Signal::Clear && !claims.owner.settings().skipDrain;
+  if (isUnderway(view.state()) && !mayDrain) return stopPatch(view, model::NodeState::Cordoned);
   if (leftAlone) return std::nullopt;
   model::NodePatch patch = patchInPlace(view);
   if (!patch.record) return hasStrayLabel(view) ? std::optional(patch) : std::nullopt;
   if (view.state() != model::NodeState::Overridden) {
-    if (triggers.ownerFires() && patch.record->longestTrigger < triggers.owner->longest) {
-      giveTo(view, *triggers.owner, *patch.record);
+    if (claims.owner.fires() && patch.record->longestTrigger < claims.owner.longest) {
+      giveTo(view, claims.owner, *patch.record);
     }
-    awaitOthers(view, triggers, *patch.record);
+    awaitOthers(view, claims, *patch.record);
     patch.record->excludedFromLoadBalancers = excludesFromLoadBalancers(view, *patch.record);
   }
   // A pause takes the requests back, so each pod has its whole time again afterwards.
-  if (!patch.record->askedAt.empty() && triggers.owner && gates::isPaused(view, *triggers.owner->policy)) {
+  if (!patch.record->askedAt.empty() && claims.owner && gates::isPaused(view, claims.owner)) {
     patch.record->askedAt.clear();
   }
   const bool labelled = view.node().labels.has(model::names::kState, model::toString(patch.record->state));
   return labelled && *patch.record == *view.record() ? std::nullopt : std::optional(patch);
+}
+
+/// Adds to a patch all that follows from its record, so that no phase need think of that.
+void complete(const NodeView& view, const Claims& claims, model::NodePatch& patch) {
+  if (patch.record) {
+    if (effectsOf(view.record(), patch).has(Effect::StartDrain)) notePodsAtStart(view, *patch.record);
+    awaitOthers(view, claims, *patch.record);
+    view.settings().sign(*patch.record);
+  }
+  remember(view, claims, patch);
+  matchMarksToRecord(view, patch);
+}
+
+/// The one place that every proposal passes. The gates are asked about the write as it would be sent, whichever phase
+/// has made it, so no phase can slip past one. A write that they hold is dropped.
+void admit(const NodeView& view, const Claims& claims, Decision& decision) {
+  if (decision.patch) {
+    complete(view, claims, *decision.patch);
+    if (!movesOf(view.record(), decision.patch->record.get())) {
+      throw std::logic_error("the table of transitions has no row for this patch");
+    }
+    decision.effects = effectsOf(view.record(), *decision.patch);
+  }
+  decision.effects.add(Effect::Evict, !decision.evictions.empty() || !decision.podPatches.empty());
+  if (decision.effects.empty()) return;
+  if (!decision.claim) throw std::logic_error("a write is proposed for no claim");
+  if (std::optional<Hold> hold = heldBy(view, decision.claim, decision.effects)) {
+    decision = held(decision.claim, std::move(*hold));
+  }
 }
 
 }  // namespace
@@ -104,39 +87,28 @@ Decision decide(const NodeView& node) {
   Wakeups ofTriggers;
   Wakeups wakeups;
   const NodeView view = node.noting(wakeups);
-  Triggers triggers = readTriggers(view.noting(ofTriggers));
-  Decision decision = runPhases(view, triggers);
-  const bool corrected = !decision.patch && (decision.patch = correction(view, triggers));
-  if (corrected) {
+  Claims claims = readClaims(view.noting(ofTriggers));
+  Decision decision = runPhases(view, claims);
+  admit(view, claims, decision);
+  if (!decision.patch && (decision.patch = correction(view, claims))) {
     decision.evictions.clear();
     decision.podPatches.clear();
+    admit(view, claims, decision);
   }
-  if (decision.patch && decision.patch->record) {
-    if (!corrected || decision.patch->record->phase() != view.state())
-      awaitOthers(view, triggers, *decision.patch->record);
-    view.settings().sign(*decision.patch->record);
+  if (decision.claim) {
+    const ActionList list = actionsOf(view, *decision.claim.policy);
+    decision.actions.assign(list.actions.begin(), list.actions.end());
   }
-  if (decision.patch) {
-    remember(view, triggers, *decision.patch);
-    matchMarksToRecord(view, *decision.patch);
-  }
-  if (view.record() != nullptr) decision.planned = view.record()->planned;
-  if (decision.policy != nullptr) {
-    const Ladder ladder = ladderOf(view, *decision.policy);
-    decision.actions.assign(ladder.actions.begin(), ladder.actions.end());
-  }
-  assert(!decision.takesSlot || (decision.patch && decision.policy != nullptr));
   assert(decision.evictions.empty() || (view.holdsDrainSlot() && !decision.patch));
-  decision.triggers = std::move(triggers);
+  decision.claims = std::move(claims);
   decision.wakeups = std::move(wakeups);
   return decision;
 }
 
-bool needsDecision(const NodeView& view, const Triggers& triggers) {
+bool needsDecision(const NodeView& view, const Claims& claims) {
   const model::Node& node = view.node();
-  return !triggers.firing.empty() || !triggers.planned.empty() || triggers.firingDryRun || node.record ||
-         !node.recordError.empty() || !node.maintenance.requestError.empty() || triggers::adopterOf(view) != nullptr ||
-         hasStrayLabel(view);
+  return !claims.faults.empty() || !claims.planned.empty() || claims.dryRun || node.record ||
+         !node.recordError.empty() || !node.maintenance.requestError.empty() || claims.adoption || hasStrayLabel(view);
 }
 
 }  // namespace draino::drain

@@ -1,54 +1,53 @@
+// What to do about one node now. Deciding changes nothing; the Reconciler carries the decision out.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "draino/drain/state_machine.hpp"
+#include "gates/gates.hpp"
 #include "pods/verdict.hpp"
-#include "triggers/triggers.hpp"
 
 namespace draino::drain {
 
-/// The slots that nodes of all tenants compete for. Planned work takes a drain slot, and perhaps a cordon's with it.
-enum class SlotKind : std::uint8_t { Cordon, Drain, Planned };
-
-constexpr SlotKind drainSlotFor(bool planned) {
-  return planned ? SlotKind::Planned : SlotKind::Drain;
-}
-
-/// What to do about one node now. Deciding changes nothing; the Reconciler carries it out.
 struct Decision {
-  /// The policy that owns the node, or would.
-  const BoundPolicy* policy = nullptr;
+  /// The claim that has the node, or would. Any write is made for it, and must pass its gates.
+  Claim claim;
   /// With a patch, the reason for the state that it leads to.
   Reason reason;
   std::optional<model::NodePatch> patch;
-  /// Set if the patch takes a slot, for which the node must first have its turn.
-  std::optional<SlotKind> takesSlot;
   /// The pods that the reason is about.
   std::vector<PodReport> pods;
   /// The pods whose turn it is, sent already or not.
   std::vector<PodVerdict> evictions;
+  /// The next patch of each pod's surge or handshake, sent already or not.
+  std::vector<model::PodPatch> podPatches;
   /// A dry run that no limit holds back.
   bool wouldCordon = false;
   /// All that may be evicted is gone, but the drain still waits for a pod.
   bool awaitsPods = false;
-  /// The next patch of each pod's surge or handshake, sent already or not.
-  std::vector<model::PodPatch> podPatches;
   bool awaitsVolumes = false;
   /// It goes on although volumes are still attached.
   bool volumesOverdue = false;
-  bool planned = false;
 
   // Filled in by decide().
+  Effects effects;
   std::vector<std::string> actions;
-  Triggers triggers;
+  Claims claims;
   Wakeups wakeups;
+
+  /// Other nodes compete for what the patch takes, so the Scheduler must first give this one its turn.
+  bool takesSlot() const {
+    return effects.hasAny({Effect::Take, Effect::Cordon, Effect::DrainSlot, Effect::StartAction});
+  }
 };
 
-/// A phase decides about the node, or leaves it to the next in the list.
-using Phase = std::optional<Decision> (*)(const NodeView& view, const Triggers& triggers);
+inline Decision held(const Claim& claim, Hold hold) {
+  return {.claim = claim, .reason = std::move(hold.reason), .pods = std::move(hold.pods)};
+}
+
+/// A phase proposes what to do, or leaves the node to the next in the list. It asks the gates only if it has something
+/// else to do when they refuse: decide() asks them about whatever it proposes.
+using Phase = std::optional<Decision> (*)(const NodeView& view, const Claims& claims);
 
 /// The node must have a NodeProgress. With `onlyPods`, it is decided as if it had no others.
 Decision decide(const ServiceState& service, const std::string& node, const std::vector<PodPtr>* onlyPods = nullptr);
@@ -56,6 +55,6 @@ Decision decide(const ServiceState& service, const std::string& node, const std:
 Decision decide(const NodeView& node);
 
 /// Whether there is anything to decide about the node.
-bool needsDecision(const NodeView& view, const Triggers& triggers);
+bool needsDecision(const NodeView& view, const Claims& claims);
 
 }  // namespace draino::drain

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "draino/model/text.hpp"
-#include "pods/pod_kinds.hpp"
+#include "types/pod_kinds.hpp"
 
 namespace draino::drain {
 namespace {
@@ -13,13 +13,13 @@ namespace {
 constexpr std::size_t kMostDonePerNamespace = 16;
 constexpr std::size_t kMostDone = 200;
 
-std::string_view endingOf(const NodeView& view, const Triggers& triggers, const model::NodePatch& patch) {
+std::string_view endingOf(const NodeView& view, const Claims& claims, const model::NodePatch& patch) {
   namespace endings = model::endings;
-  if (view.record()->isAt(model::Repair::Stage::Succeeded)) return endings::kRepaired;
+  if (view.record()->isAt(model::stages::kSucceeded)) return endings::kRepaired;
   if (view.progress().sawUncordon || view.progress().uncordonedByAutoscaler) return endings::kOverridden;
   if (view.node().maintenance.releaseRequested) return endings::kReleased;
   if (patch.record) return endings::kTakenOver;
-  return triggers.owner ? endings::kCleared : endings::kOrphaned;
+  return claims.owner ? endings::kCleared : endings::kOrphaned;
 }
 
 model::PastCordon pastCordonOf(const NodeView& view, std::string_view ending) {
@@ -38,7 +38,7 @@ model::PastCordon pastCordonOf(const NodeView& view, std::string_view ending) {
                          .planned = record.planned,
                          .request = record.request};
   if (record.quarantined) past.step = model::kQuarantined;
-  if (record.isAt(model::Repair::Stage::Failed)) past.step = model::kFailed;
+  if (record.isAt(model::stages::kFailed)) past.step = model::kFailed;
   if (record.repair) past.actions = record.repair->actions;
   return past;
 }
@@ -84,22 +84,23 @@ bool endsCordon(const NodeView& view, const model::NodePatch& patch) {
          patch.record->cordonedAt != view.record()->cordonedAt;
 }
 
-void remember(const NodeView& view, const Triggers& triggers, model::NodePatch& patch) {
-  using enum model::Repair::Stage;
+void remember(const NodeView& view, const Claims& claims, model::NodePatch& patch) {
+  using namespace model::stages;
   const model::Record* before = view.record();
   const model::Maintenance& stored = view.node().maintenance;
   const bool ends = endsCordon(view, patch);
   if (ends) {
-    const std::string_view ending = endingOf(view, triggers, patch);
+    const std::string_view ending = endingOf(view, claims, patch);
     model::History& history = patch.history.emplace(stored.history);
     if (history.size() == model::kLongestHistory) history.erase(history.begin());
     history.push_back(pastCordonOf(view, ending));
     const bool byHand = view.progress().sawUncordon ? hasHadItsTurn(*before) : stored.releaseRequested;
-    if (byHand && !before->isAt(Succeeded)) markDone(view, patch);
-  } else if (before != nullptr && before->isAt(Running) && patch.record && patch.record->isAt(Succeeded)) {
+    if (byHand && !before->isAt(kSucceeded)) markDone(view, patch);
+  } else if (before != nullptr && before->isAt(kRunning) && patch.record && patch.record->isAt(kSucceeded)) {
     markDone(view, patch);
   }
-  if (!patch.record || patch.record->planned || patch.record->state == model::NodeState::Overridden) return;
+  if (!patch.record || !workOf(*patch.record).countsAsFault || patch.record->state == model::NodeState::Overridden)
+    return;
   const BoundPolicy* owner = view.policyNamed(patch.record->policy);
   if ((before == nullptr || ends) && owner != nullptr && owner->spec->quarantine) {
     patch.record->quarantined =

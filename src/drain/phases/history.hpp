@@ -1,3 +1,4 @@
+// What a node remembers of its past cordons.
 #pragma once
 
 #include "phases/decision.hpp"
@@ -14,6 +15,6 @@ bool endsCordon(const NodeView& view, const model::NodePatch& patch);
 
 /// Adds to the patch what the node must remember: its `draino/history` and `draino/done`, and a quarantine that follows
 /// from the history.
-void remember(const NodeView& view, const Triggers& triggers, model::NodePatch& patch);
+void remember(const NodeView& view, const Claims& claims, model::NodePatch& patch);
 
 }  // namespace draino::drain

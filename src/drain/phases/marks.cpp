@@ -1,26 +1,25 @@
 #include "phases/marks.hpp"
 
+#include <algorithm>
+
 #include "draino/model/names.hpp"
 #include "phases/history.hpp"
-#include "planned/tainter.hpp"
-#include "repairs/running.hpp"
+#include "phases/running_action.hpp"
+#include "phases/state_machine.hpp"
 
 namespace draino::drain {
 namespace {
 
 std::string_view stepOf(const model::Record& record) {
-  using enum model::Repair::Stage;
-  if (record.step == model::kAwaitingOwners) return model::kAwaitingOwners;
+  if (record.state == model::NodeState::AwaitingOwners) return model::kAwaitingOwners;
   if (record.quarantined) return model::kQuarantined;
-  if (!record.repair) return {};
-  if (record.isAt(Failed)) return model::kFailed;
-  return record.isAt(Succeeded) ? model::kRepaired : model::kRepairing;
+  return record.repair ? stageOf(record)->step : "";
 }
 
 // Only what the flags define: the fence would refuse the whole patch for any other key.
 void removeMarksOfEndedAction(const NodeView& view, model::NodePatch& patch) {
   const policy::Action* action = runningAction(view);
-  if (action == nullptr || (patch.record && patch.record->isAt(model::Repair::Stage::Running))) return;
+  if (action == nullptr || (patch.record && patch.record->isAt(model::stages::kRunning))) return;
   for (const auto& [key, value] : action->annotate) patch.annotations[key].reset();
   for (const auto& [key, value] : action->label) patch.labels[key].reset();
 }
@@ -33,7 +32,7 @@ void matchLoadBalancerLabel(const NodeView& view, model::NodePatch& patch) {
 }
 
 bool endsRequest(const NodeView& view, const model::NodePatch& patch) {
-  using enum model::Repair::Stage;
+  using model::stages::kSucceeded;
   const model::Record* record = view.record();
   const model::Maintenance& stored = view.node().maintenance;
   if (record == nullptr || !stored.request) return false;
@@ -41,11 +40,28 @@ bool endsRequest(const NodeView& view, const model::NodePatch& patch) {
   if (view.progress().sawUncordon && endsCordon(view, patch)) return true;
   if (record->policy != model::requestPolicyId(stored.request->ns)) return false;
   if (stored.releaseRequested) return true;
-  if (record->request != stored.request->id || record->isAt(Succeeded)) return false;
-  return patch.record ? patch.record->isAt(Succeeded) : view.requester() == nullptr;
+  if (record->request != stored.request->id || record->isAt(kSucceeded)) return false;
+  return patch.record ? patch.record->isAt(kSucceeded) : view.requestSettings() == nullptr;
 }
 
 }  // namespace
+
+bool isOutdatedTaint(const model::Taint& taint) {
+  return taint.key == model::names::kOutdatedTaint;
+}
+
+bool hasOwnOutdatedTaint(const NodeView& view) {
+  const std::string& by = view.node().maintenance.taintedBy;
+  return !by.empty() && by == view.settings().leaseName();
+}
+
+void setOutdatedTaint(const NodeView& view, bool wanted, model::NodePatch& patch) {
+  std::vector<model::Taint>& taints = patch.taints.emplace(view.node().taints);
+  std::erase_if(taints, isOutdatedTaint);
+  if (!wanted) return;
+  taints.push_back({std::string(model::names::kOutdatedTaint), "", "PreferNoSchedule"});
+  patch.taintedBy = view.settings().leaseName();
+}
 
 bool excludesFromLoadBalancers(const NodeView& view, const model::Record& record) {
   if (record.state == model::NodeState::Overridden) return false;

@@ -1,8 +1,14 @@
+// The labels, annotations and taint that follow from a record.
 #pragma once
 
 #include "phases/decision.hpp"
 
 namespace draino::drain {
+
+bool isOutdatedTaint(const model::Taint& taint);
+/// Has the patch put the taint `draino/outdated` on the node, or take it off.
+void setOutdatedTaint(const NodeView& view, bool wanted, model::NodePatch& patch);
+bool hasOwnOutdatedTaint(const NodeView& view);
 
 /// Whether the record should say that the service keeps load balancers off the node.
 bool excludesFromLoadBalancers(const NodeView& view, const model::Record& record);

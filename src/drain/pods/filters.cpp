@@ -12,7 +12,7 @@
 #include "pods/filters/owner_window.hpp"
 #include "pods/filters/pinned.hpp"
 #include "pods/filters/protections.hpp"
-#include "pods/steps/surge.hpp"
+#include "pods/preparations/surge.hpp"
 #include "pods/tiers.hpp"
 
 namespace draino::drain {
@@ -194,7 +194,7 @@ std::vector<PodPtr> podsToMove(const NodeView& view, const BoundPolicy& evicting
     if (!moves || !verdict.occupies || replaced) continue;
     // The pending replacement of a surge is what makes an autoscaler add a node. Stale Deployments promise no surge.
     const bool surges =
-        steps::willSurge(view, verdict) &&
+        preparations::willSurge(view, verdict) &&
         (model::isDetached(*verdict.pod) || view.deployments(verdict.pod->ns()).access() != Access::Stale);
     if (!surges) pods.push_back(std::move(verdict.pod));
   }

@@ -1,11 +1,12 @@
+// Which pods may be evicted, and with how long a grace period.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "node_view.hpp"
 #include "pods/verdict.hpp"
+#include "view/node_view.hpp"
 
 namespace draino::drain {
 

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <span>
 
-#include "pods/steps.hpp"
+#include "pods/preparation.hpp"
 #include "pods/tiers.hpp"
 
 namespace draino::drain {
@@ -52,11 +52,11 @@ class TierWalk {
     if (found_.lingering.empty()) return true;
     if (!kTiers.at(tier.front().tier).servesAs.empty()) return false;
     const auto tried = [&](const PodVerdict& each) { return evictions_.tried(each.pod->uid); };
-    if (view_.state() == model::NodeState::Draining && std::ranges::any_of(tier, tried)) return true;
+    if (isDraining(view_.state()) && std::ranges::any_of(tier, tried)) return true;
     if (anyBeingEvicted_) return false;
     const model::WallTime endOfTurn =
         view_.record()->drainStartedAt.value_or(model::WallTime()) + slotTime(view_, owner_);
-    if (!found_.awaited.empty() && !view_.passed(view_.now().steady + (endOfTurn - view_.now().wall))) return false;
+    if (!found_.awaited.empty() && !view_.passed(endOfTurn)) return false;
     const model::Instant deadline = found_.deadline.value_or(model::Instant());
     return view_.passed(anyTerminating_ ? deadline : std::min(deadline, evictions_.lastProgress() + kTierPatience));
   }
@@ -87,15 +87,15 @@ class TierWalk {
     if (!pod.deleteBy || !verdict.ownersGrace || evictions_.cameLate(pod.uid)) return std::nullopt;
     // Whoever deleted the pod may have given it any time at all.
     const model::WallTime end = *pod.deleteBy - std::max<model::Duration>(pod.deletionGrace - verdict.gracePeriod, {});
-    if (view_.passed(view_.now().steady + (end + view_.settings().evictionHeadroom - view_.now().wall)))
-      return std::nullopt;
+    if (view_.passed(end + view_.settings().evictionHeadroom)) return std::nullopt;
     return Pending{"still terminating, until " + model::formatTimestamp(end)};
   }
 
   bool addIfAwaited(const PodVerdict& verdict) {
     // The watch may not show yet that the pod is past its steps.
     if (!verdict.pod->deleteBy && evictions_.acceptedAt(verdict.pod->uid)) return false;
-    std::optional<Pending> pending = verdict.pod->deleteBy ? inOwnersGrace(verdict) : pendingStep(view_, verdict);
+    std::optional<Pending> pending =
+        verdict.pod->deleteBy ? inOwnersGrace(verdict) : pendingPreparation(view_, verdict);
     if (!pending) return false;
     PodReport& report = found_.lingering.emplace_back(verdict.report());
     report.reason = std::move(pending->reason);

@@ -1,3 +1,4 @@
+// What a drain has left to do.
 #pragma once
 
 #include <vector>

@@ -1,11 +1,12 @@
+// The order in which a node's pods go.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <string_view>
 
-#include "node_view.hpp"
-#include "pods/pod_kinds.hpp"
+#include "types/pod_kinds.hpp"
+#include "view/node_view.hpp"
 
 namespace draino::drain {
 

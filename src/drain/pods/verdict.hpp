@@ -1,3 +1,4 @@
+// What the filters make of one pod.
 #pragma once
 
 #include <chrono>

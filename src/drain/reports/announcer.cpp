@@ -1,9 +1,12 @@
 #include "reports/announcer.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
+
 #include "draino/model/text.hpp"
+#include "phases/state_machine.hpp"
 #include "pods/filters.hpp"
 #include "reports/reports.hpp"
 
@@ -20,25 +23,15 @@ constexpr std::size_t kMostPodsTold = 110;
 
 constexpr std::string_view kReleasedState = "released";
 
-std::optional<Says> noticeOfTransition(const std::optional<model::Record>& from, const model::Record& to) {
-  if (from && from->repair != to.repair && from->cordonedAt == to.cordonedAt && to.repair) return std::nullopt;
-  const auto row = std::ranges::find_if(kTransitions, [&](const Transition& each) {
-    return each.leaves(from ? std::optional(from->phase()) : std::nullopt) && each.to == to.state &&
-           each.step.empty() != to.awaitsOwners();
-  });
-  return row == kTransitions.end() ? std::nullopt : row->notice;
-}
-
 }  // namespace
 
-Notice& Announcer::tell(Says kind, const model::Node& node, const std::optional<model::Record>& next,
-                        std::string message) {
-  const std::string policy = next ? next->policy : node.record ? node.record->policy : "";
+Notice& Announcer::tell(Says kind, const model::Node& node, const model::Record* next, std::string message) {
+  const std::string policy = next != nullptr ? next->policy : node.record ? node.record->policy : "";
   return outbox_.notices.emplace_back(Notice{kind, node.name, policy, std::move(message)});
 }
 
 void Announcer::tellSuccess(const model::Node& node, std::string message) {
-  Notice& notice = tell(Says::DrainSucceeded, node, std::nullopt, std::move(message));
+  Notice& notice = tell(Says::DrainSucceeded, node, nullptr, std::move(message));
   const model::Moment now = service_.cluster.now();
   if (node.record->drainStartedAt) notice.took = now.steady - now.recall(*node.record->drainStartedAt).steady;
 }
@@ -50,7 +43,7 @@ void Announcer::decided(const std::string& name, const Decision& decision) {
   progress.successWithheld |= decision.awaitsPods;
   if (decision.volumesOverdue && !std::exchange(progress.warnedOfVolumes, true)) {
     const std::string timeout = model::formatDuration(service_.cluster.settings().volumeDetachTimeout);
-    tell(Says::VolumeDetachTimedOut, node, std::nullopt,
+    tell(Says::VolumeDetachTimedOut, node, nullptr,
          fmt::format("volumes are still attached after {} (--volume-detach-timeout); the drain goes on", timeout));
   }
   if (!decision.patch) {
@@ -66,7 +59,8 @@ void Announcer::decided(const std::string& name, const Decision& decision) {
   report.pods.clear();
   setReport(progress, std::move(report));
   if (const std::optional<bool> cordons = decision.patch->unschedulable; cordons && progress.writes.problem().empty()) {
-    tell(*cordons ? Says::CordonStarting : Says::UncordonStarting, node, decision.patch->record, progress.announcement);
+    tell(*cordons ? Says::CordonStarting : Says::UncordonStarting, node, decision.patch->record.get(),
+         progress.announcement);
   }
 }
 
@@ -76,8 +70,8 @@ void Announcer::setReport(NodeProgress& progress, NodeReport report) {
   const Why before = progress.report.reason.why;
   // A node in a long line goes back and forth between limits with every drain ahead of it.
   const auto isLimit = [](Why each) { return isOfKind(each, {ReasonKind::CordonLimit, ReasonKind::DrainLimit}); };
-  const bool newHold = why != before && isHold(why) && why != Why::WriteFailed && why != Why::AskingAlertmanager &&
-                       !(isLimit(why) && isLimit(before));
+  const bool newHold =
+      why != before && isHold(why) && !hasTrait(why, Trait::Quiet) && !(isLimit(why) && isLimit(before));
   const auto say = [&](Says kind) { outbox_.notices.push_back({kind, report.name, report.policy, report.describe()}); };
   // Every node of a roll waits. That is news only where its own pods are the cause, or someone asked for this node.
   const bool awaitsTurn =
@@ -111,15 +105,16 @@ void Announcer::patchFailed(const model::NodePatch& patch) {
   } else if (patch.record && patch.record->state == model::NodeState::Draining) {
     kind = Says::DrainSchedulingFailed;
   }
-  tell(kind, *service_.cluster.node(patch.node)->node, patch.record, service_.progressOf(patch.node)->writes.problem());
+  tell(kind, *service_.cluster.node(patch.node)->node, patch.record.get(),
+       service_.progressOf(patch.node)->writes.problem());
 }
 
 void Announcer::patchApplied(const model::Node& before, const model::Node& after) {
   const NodeProgress& progress = *service_.progressOf(after.name);
-  const auto say = [&](Says kind) -> Notice& { return tell(kind, before, after.record, progress.announcement); };
+  const auto say = [&](Says kind) -> Notice& { return tell(kind, before, after.record.get(), progress.announcement); };
   tellStateChange(before, after);
   if (!before.maintenance.historyError.empty() && after.maintenance.historyError.empty()) {
-    tell(Says::HistoryDamaged, before, after.record,
+    tell(Says::HistoryDamaged, before, after.record.get(),
          fmt::format("draino/history could not be read ({}), and starts afresh",
                      model::printable(before.maintenance.historyError)));
   }
@@ -133,21 +128,28 @@ void Announcer::patchApplied(const model::Node& before, const model::Node& after
   const model::Record& record = *after.record;
   const bool skipsNoMore = record.state == model::NodeState::Draining && progress.cordonOnlyFor == record.policy;
   if (!before.record || before.record->policy != record.policy || skipsNoMore) {
-    const BoundPolicy* owner = model::isRequestPolicy(record.policy)
-                                   ? service_.cluster.node(after.name)->requester.get()
+    const BoundPolicy* owner = kindOf(record) == ClaimKind::Request
+                                   ? service_.cluster.node(after.name)->requestSettings.get()
                                    : service_.cluster.policies().find(record.policy);
     if (owner != nullptr && !owner->spec->skipDrain && record.state != model::NodeState::Drained)
       say(Says::DrainScheduled);
   }
-  const std::optional<Says> kind = noticeOfTransition(before.record, record);
+  const Moves moves = movesOf(before.record.get(), &record).value_or(Moves());
+  // That an action starts on a dead node says all that there is to say of its drain.
+  const Transition* move = moves.stage != nullptr && moves.stage->notice ? moves.stage : moves.state;
+  const std::optional<Says> kind = move == nullptr ? std::nullopt : move->notice;
   if (kind && kind != Says::DrainSucceeded) say(*kind);
   if (kind == Says::DrainSucceeded && !progress.successWithheld) tellSuccess(after, progress.announcement);
-  tellRepair(before, after);
+  if (record.quarantined &&
+      !(before.record && before.record->quarantined && before.record->cordonedAt == record.cordonedAt)) {
+    tell(Says::NodeQuarantined, after, nullptr,
+         "it is cordoned for a fault too often, and stays out of service until drainoctl release");
+  }
   const bool wasDraining = before.record && before.record->drainStartedAt == record.drainStartedAt;
   if (record.drainStartedAt && !wasDraining && service_.cluster.settings().protectionLimit) {
     tellPods(Says::ProtectionExpires, after, [](const PodVerdict& verdict) { return !verdict.limitText.empty(); });
   }
-  if (record.state == model::NodeState::Incomplete && before.record && before.record->state != record.state) {
+  if (record.state == model::NodeState::Incomplete && moves.state != nullptr) {
     say(Says::DrainIncomplete);
     tellPods(Says::DrainIncomplete, after,
              [](const PodVerdict& verdict) { return verdict.action != PodAction::Evict; });
@@ -155,7 +157,7 @@ void Announcer::patchApplied(const model::Node& before, const model::Node& after
 }
 
 void Announcer::tellStateChange(const model::Node& before, const model::Node& after) {
-  const auto standing = [](const std::optional<model::Record>& record) {
+  const auto standing = [](const model::Rare<model::Record>& record) {
     return record ? std::pair(model::toString(record->state), record->step) : std::pair(kReleasedState, std::string());
   };
   auto [state, step] = standing(after.record);
@@ -172,29 +174,10 @@ void Announcer::nodeGone(const model::Node& node) {
   }
 }
 
-void Announcer::tellRepair(const model::Node& before, const model::Node& after) {
-  using enum model::Repair::Stage;
-  const model::Record& record = *after.record;
-  const model::Record earlier = before.record.value_or(model::Record());
-  if (record.quarantined && (!earlier.quarantined || earlier.cordonedAt != record.cordonedAt)) {
-    tell(Says::NodeQuarantined, after, std::nullopt,
-         "it is cordoned for a fault too often, and stays out of service until drainoctl release");
-  }
-  if (!record.repair || (earlier.isAt(record.repair->stage) && earlier.repair->actions == record.repair->actions))
-    return;
-  const auto say = [&](Says kind) { tell(kind, after, std::nullopt, service_.progressOf(after.name)->announcement); };
-  switch (record.repair->stage) {
-    case Running: return say(Says::ActionStarted);
-    case Succeeded: return say(Says::ActionSucceeded);
-    case Escalating: return say(Says::ActionFailed);
-    case Failed: return say(Says::RepairFailed);
-  }
-}
-
 void Announcer::tellPods(Says kind, const model::Node& node, bool (*concerns)(const PodVerdict&)) {
   Wakeups unused;
   const NodeView view(service_, node.name, unused);
-  const BoundPolicy* owner = readTriggers(view).ownerPolicy();
+  const BoundPolicy* owner = readClaims(view).owner.policy;
   if (owner == nullptr) return;
   std::map<std::string, std::size_t> told;
   for (const PodVerdict& verdict : judgePods(view, *owner)) {
@@ -202,7 +185,7 @@ void Announcer::tellPods(Says kind, const model::Node& node, bool (*concerns)(co
     if (!verdict.occupies || !concerns(verdict) || ++told[pod.ns()] > kMostPodsTold) continue;
     const std::string message =
         fmt::format("node {} is being drained, and this pod stays: {}", node.name, verdict.reasonForOwner());
-    tell(kind, node, std::nullopt, message).pod = model::Eviction{pod.ns(), pod.name, pod.uid};
+    tell(kind, node, nullptr, message).pod = model::Eviction{pod.ns(), pod.name, pod.uid};
   }
 }
 

@@ -1,3 +1,4 @@
+// Tells people what has happened to a node.
 #pragma once
 
 #include <string>
@@ -5,7 +6,6 @@
 
 #include "draino/drain/actions.hpp"
 #include "phases/decision.hpp"
-#include "service_state.hpp"
 
 namespace draino::drain {
 
@@ -31,12 +31,10 @@ class Announcer {
 
  private:
   void setReport(NodeProgress& progress, NodeReport report);
-  Notice& tell(Notice::Kind kind, const model::Node& node, const std::optional<model::Record>& next,
-               std::string message);
+  Notice& tell(Notice::Kind kind, const model::Node& node, const model::Record* next, std::string message);
   /// For each pod that occupies the node and that `concerns` picks.
   void tellPods(Notice::Kind kind, const model::Node& node, bool (*concerns)(const PodVerdict&));
   void tellStateChange(const model::Node& before, const model::Node& after);
-  void tellRepair(const model::Node& before, const model::Node& after);
   void tellSuccess(const model::Node& node, std::string message);
 
   ServiceState& service_;

@@ -1,42 +1,11 @@
+// What a pod's owner is told of it.
 #pragma once
 
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
-
-#include "draino/drain/report.hpp"
+#include "memory/owned_pods.hpp"
+#include "pods/verdict.hpp"
+#include "view/node_view.hpp"
 
 namespace draino::drain {
-
-class NodeView;
-struct BoundPolicy;
-struct PodVerdict;
-
-/// What each tenant is told of its own pods, kept by node so that a node is worked out once for all its tenants.
-class OwnedPods {
- public:
-  /// Up to a limit, blocking ones first.
-  struct List {
-    std::vector<OwnedPod> pods;
-    std::size_t more = 0;
-
-    void sortAndCut();
-    bool operator==(const List&) const = default;
-  };
-
-  /// By namespace.
-  using OfNode = std::map<std::string, List>;
-
-  /// Replaces the node's lists, and adds the namespaces for which that is a change to `changed`.
-  void set(const std::string& node, OfNode&& lists, std::set<std::string>& changed);
-  List of(const std::string& ns) const;
-
- private:
-  /// By namespace, and then by node.
-  std::map<std::string, std::map<std::string, List>> lists_;
-  std::map<std::string, std::vector<std::string>> namespacesOn_;
-};
 
 /// What becomes of a pod that is being moved, or is to be once the drain starts.
 OwnedPod describeForOwner(const NodeView& view, const PodVerdict& verdict);

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "planned/work.hpp"
+#include "claims/actions.hpp"
+#include "claims/claim.hpp"
 #include "pods/filters.hpp"
-#include "repairs/ladder.hpp"
-#include "triggers/triggers.hpp"
+#include "types/work_names.hpp"
 
 namespace draino::drain {
 namespace {
@@ -53,13 +53,13 @@ void addRoll(const ServiceState& service, const BoundPolicy& policy, PolicyRepor
   }
 }
 
-void addLadderProblems(const ClusterState& cluster, const policy::Policy& policy, TenantReport& tenant) {
-  const Ladder ladder =
-      ladderOf(policy, cluster.policies().settingsOf(policy.ns).actions, cluster.settings(), cluster.remediations());
-  if (!ladder.refusal.empty()) {
-    (ladder.mistaken ? tenant.errors : tenant.problems)
-        .push_back(policy.name + ": afterDrain: " + ladder.refusal + std::string(kRestIsInForce));
-  } else if (ladder.actions.empty() && !policy.afterDrain.empty() && !policy.skipDrain) {
+void addActionProblems(const ClusterState& cluster, const policy::Policy& policy, TenantReport& tenant) {
+  const ActionList list =
+      actionsOf(policy, cluster.policies().settingsOf(policy.ns).actions, cluster.settings(), cluster.remediations());
+  if (!list.refusal.empty()) {
+    (list.mistaken ? tenant.errors : tenant.problems)
+        .push_back(policy.name + ": afterDrain: " + list.refusal + std::string(kRestIsInForce));
+  } else if (list.actions.empty() && !policy.afterDrain.empty() && !policy.skipDrain) {
     tenant.problems.push_back(policy.name +
                               ": the default afterDrain is not granted to this namespace, and does not run");
   }
@@ -92,27 +92,38 @@ NodeReport reportOf(const model::Node& node, const model::Record* record, const 
                     .reason = decision.reason,
                     .pods = decision.pods,
                     .awaitsPods = decision.awaitsPods,
-                    .planned = decision.planned,
                     .createdAt = node.createdAt,
                     .actions = decision.actions};
-  if (decision.policy != nullptr) report.policy = decision.policy->id;
+  const ClaimKind kind = record != nullptr ? kindOf(*record) : decision.claim.kind;
+  // A node that is left alone waits for no turn.
+  report.planned =
+      kind != ClaimKind::Fault && (record != nullptr || !isOfKind(report.reason.why, {ReasonKind::HandsOff}));
+  if (decision.claim) report.policy = decision.claim.policy->id;
   if (record != nullptr) {
     report.policy = record->policy;
     report.state = record->state;
     report.step = record->step;
     report.retrying = record->state == model::NodeState::Draining && record->timesBlocked > 0;
   }
-  const auto add = [&](const TriggerResult& fired) {
-    if (std::ranges::count(report.triggered, fired.policy->id) == 0) report.triggered.push_back(fired.policy->id);
-    if (fired.policy->id == report.policy && (fired.planned == report.planned || report.triggers.empty())) {
-      report.triggers = fired.fired;
-    }
+  const auto add = [&](const Claim& claim) {
+    if (std::ranges::count(report.triggered, claim.policy->id) == 0) report.triggered.push_back(claim.policy->id);
+    if (claim.policy->id == report.policy && (claim.kind == kind || report.triggers.empty()))
+      report.triggers = claim.fired;
   };
   // A request comes first.
-  std::ranges::for_each(decision.triggers.planned, add);
-  std::ranges::for_each(decision.triggers.firing, add);
-  if (decision.triggers.firingDryRun) add(*decision.triggers.firingDryRun);
+  std::ranges::for_each(decision.claims.planned, add);
+  std::ranges::for_each(decision.claims.faults, add);
+  if (decision.claims.dryRun) add(decision.claims.dryRun);
   return report;
+}
+
+NodeReport reportOfIdleNode(const NodeView& view, const Claims& claims) {
+  const std::string& name = view.node().name;
+  if (const Claim& pending = claims.pending) {
+    return {.name = name, .policy = pending.policy->id, .reason = {Why::TriggerPending, pending.pending}};
+  }
+  return {.name = name,
+          .reason = {Why::Healthy, view.policies().empty() ? "no policy selects it" : "no trigger fires"}};
 }
 
 capacity::Audience audienceOf(const ClusterState& cluster, const std::string& ns) {
@@ -145,15 +156,17 @@ void censor(const ClusterState& cluster, const std::string& ns, NodeReport& repo
 
 ClusterReport clusterReport(const ServiceState& service) {
   const ClusterState& cluster = service.cluster;
+  const policy::ClusterLimits& limits = cluster.settings().limits;
   const std::set<std::string> zones = service.breakers.trippedZones();
-  return {.nodes = cluster.nodes().size(),
-          .cordonedNodes = service.counters.count({Count::ClusterCordons, {}}),
-          .drainingNodes = service.counters.count({Count::ClusterDrains, {}}),
-          .paused = cluster.policies().settingsOf(cluster.settings().ownNamespace).paused,
-          .trippedZones = {zones.begin(), zones.end()}};
+  return {
+      .nodes = cluster.nodes().size(),
+      .cordons = {service.counters.count({Count::ClusterCordons, {}}), limits.maxCordoned.of(cluster.nodes().size())},
+      .drains = {service.counters.count({Count::ClusterSlots, {}}), limits.maxConcurrentDrains},
+      .paused = cluster.policies().settingsOf(cluster.settings().ownNamespace).paused,
+      .trippedZones = {zones.begin(), zones.end()}};
 }
 
-TenantReport tenantReport(const ServiceState& service, const Recycler& recycler, const std::string& ns) {
+TenantReport tenantReport(const ServiceState& service, const std::string& ns) {
   const ClusterState& cluster = service.cluster;
   const NamespaceSettings& settings = cluster.policies().settingsOf(ns);
   TenantReport tenant{.problems = settings.problems};
@@ -168,17 +181,18 @@ TenantReport tenantReport(const ServiceState& service, const Recycler& recycler,
   tenant.morePods = owned.more;
   for (const auto& policy : cluster.policies().of(ns)) {
     if (policy->standing == BoundPolicy::Standing::Retired) continue;
-    PolicyReport& report = tenant.policies.emplace_back(
-        PolicyReport{.id = policy->id,
-                     .name = policy->spec->name,
-                     .selectedNodes = policy->selectedNodes,
-                     .outsideGrant = ns.empty() ? 0 : cluster.nodes().size() - cluster.grantedNodes(ns),
-                     .cordonedNodes = service.counters.count({Count::PolicyCordons, policy->id}),
-                     .drainingNodes = service.counters.count({Count::PolicyDrains, policy->id}),
-                     .recycling = recycler.holdOf(policy->id)});
+    PolicyReport& report = tenant.policies.emplace_back(PolicyReport{
+        .id = policy->id,
+        .name = policy->spec->name,
+        .selectedNodes = policy->selectedNodes,
+        .outsideGrant = ns.empty() ? 0 : cluster.nodes().size() - cluster.grantedNodes(ns),
+        .cordons = {service.counters.count({Count::PolicyCordons, policy->id}),
+                    policy->spec->maxCordoned.of(policy->selectedNodes)},
+        .drains = {service.counters.count({Count::PolicyTurns, policy->id}), policy->spec->maxConcurrentDrains}});
+    if (service.recyclingHolds.contains(policy->id)) report.recycling = service.recyclingHolds.at(policy->id);
     report.moreNodes = listNodes(service, policy->id, report.nodes);
     addRoll(service, *policy, report, tenant);
-    addLadderProblems(cluster, *policy->spec, tenant);
+    addActionProblems(cluster, *policy->spec, tenant);
   }
   listNodes(service, model::requestPolicyId(ns), tenant.requests);
   return tenant;
@@ -201,11 +215,7 @@ std::optional<NodeReport> nodeReport(const ServiceState& service, const std::str
   if (const NodeProgress* progress = service.progressOf(node)) return progress->currentReport();
   Wakeups unused;
   const NodeView view(service, node, unused);
-  if (const auto pending = readTriggers(view).pending) {
-    return NodeReport{.name = node, .policy = pending->policy->id, .reason = {Why::TriggerPending, pending->pending}};
-  }
-  return NodeReport{.name = node,
-                    .reason = {Why::Healthy, view.policies().empty() ? "no policy selects it" : "no trigger fires"}};
+  return reportOfIdleNode(view, readClaims(view));
 }
 
 }  // namespace draino::drain

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
-#include "pods/pod_kinds.hpp"
+#include "types/pod_kinds.hpp"
 
 namespace draino::drain {
 

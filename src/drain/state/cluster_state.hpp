@@ -1,3 +1,4 @@
+// All that the watches have said.
 #pragma once
 
 #include <functional>
@@ -8,7 +9,7 @@
 #include <vector>
 
 #include "draino/capacity/cluster.hpp"
-#include "draino/drain/engine.hpp"
+#include "draino/drain/watches.hpp"
 #include "state/deployments.hpp"
 #include "state/grant_sizes.hpp"
 #include "state/heartbeats.hpp"
@@ -18,7 +19,7 @@
 #include "state/policy_matcher.hpp"
 #include "state/remediations.hpp"
 #include "state/workload_set.hpp"
-#include "wakeups.hpp"
+#include "types/wakeups.hpp"
 
 namespace draino::drain {
 
@@ -42,6 +43,7 @@ class ClusterState {
   /// From now on, a new node or condition is one that was seen to come.
   void markNodesListed() { nodesListed_ = true; }
   void supposeTriggered(const std::string& node);
+  void groupNodes(const std::vector<std::string>& nodes);
 
   void put(const PodPtr& pod);
   void remove(const model::Pod& pod);

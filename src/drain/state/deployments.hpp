@@ -1,3 +1,4 @@
+// Deployments, their pods and their Services, as far as a surge needs them.
 #pragma once
 
 #include <array>
@@ -6,9 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "draino/drain/engine.hpp"
+#include "draino/drain/watches.hpp"
+#include "draino/model/objects.hpp"
 #include "state/pod_index.hpp"
-#include "wakeups.hpp"
+#include "types/wakeups.hpp"
 
 namespace draino::drain {
 

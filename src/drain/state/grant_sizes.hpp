@@ -1,3 +1,4 @@
+// Counts the nodes of each grant.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Times the silence of nodes' Leases.
 #pragma once
 
 #include <map>

@@ -1,3 +1,4 @@
+// Finds the selectors that may match a set of labels.
 #pragma once
 
 #include <algorithm>

@@ -6,7 +6,7 @@
 
 #include "draino/model/names.hpp"
 #include "state/cluster_state.hpp"
-#include "state/requester.hpp"
+#include "state/request_settings.hpp"
 
 namespace draino::drain {
 namespace {
@@ -45,14 +45,15 @@ bool ClusterState::put(const capacity::NodePtr& fresh, bool listed) {
   newestNodeAt_ = std::max(newestNodeAt_, fresh->createdAt);
   if (!tracked.observe(fresh, nodesListed_, listed, now_)) return false;
   changes_.note(Topic::Kind::Node, fresh->name);
-  tracked.requester = requesterOf(*fresh, settings_);
-  if (tracked.requester) notePolicies(fresh->name);
+  tracked.requestSettings = requestSettingsOf(*fresh, settings_);
+  if (tracked.requestSettings) notePolicies(fresh->name);
   return true;
 }
 
 void ClusterState::removeNode(const std::string& name) {
   const auto found = nodes_.find(name);
   countNode(*found, found->second.node->labels, -1);
+  if (found->second.group) changes_.note(Topic::Kind::Node, name);
   heartbeats_.forget(name);
   note(capacity_.removeNode(name));
   nodes_.erase(found);
@@ -67,6 +68,14 @@ void ClusterState::supposeTriggered(const std::string& node) {
   if (std::ranges::any_of(tracked.policies, [](const auto* policy) { return policy->spec->hasNodeTrigger(); })) return;
   standIn_.selectedNodes = nodes_.size();
   tracked.policies.push_back(&standIn_);
+}
+
+void ClusterState::groupNodes(const std::vector<std::string>& nodes) {
+  const auto group = std::make_shared<const std::vector<std::string>>(nodes);
+  for (const std::string& name : nodes) {
+    if (const auto found = nodes_.find(name); found != nodes_.end()) found->second.group = group;
+    changes_.note(Topic::Kind::Node, name);
+  }
 }
 
 void ClusterState::put(const model::Namespace& ns) {

@@ -1,3 +1,4 @@
+// Finds the nodes that a selector may match.
 #pragma once
 
 #include <map>

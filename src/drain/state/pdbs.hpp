@@ -1,3 +1,4 @@
+// PodDisruptionBudgets, and what they would say to an eviction.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Finds pods by node and by UID.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Brings costly policies into force in slices.
 #pragma once
 
 #include <map>

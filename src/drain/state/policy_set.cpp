@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "alarm.hpp"
 #include "draino/drain/report.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
+#include "types/alarm.hpp"
 
 namespace draino::drain {
 namespace {

@@ -1,3 +1,4 @@
+// Every namespace's policies, with their grants.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Finds remediations by node.
 #pragma once
 
 #include <algorithm>
@@ -5,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "draino/drain/engine.hpp"
-#include "wakeups.hpp"
+#include "draino/drain/watches.hpp"
+#include "draino/model/remediation.hpp"
+#include "types/wakeups.hpp"
 
 namespace draino::drain {
 

@@ -1,3 +1,4 @@
+// One node, with its policies and its timers.
 #pragma once
 
 #include <memory>
@@ -33,7 +34,10 @@ struct TrackedNode {
   std::vector<model::Instant> recentCordons;
   /// Those that select it within their grant, in the order of ownership.
   std::vector<const BoundPolicy*> policies;
-  std::shared_ptr<const BoundPolicy> requester;
+  /// Null unless it has a request, or its record is for one.
+  std::shared_ptr<const BoundPolicy> requestSettings;
+  /// The nodes with which it shares its turn in planned work, itself included. Usually null.
+  std::shared_ptr<const std::vector<std::string>> group;
   bool hasBeenReady = false;
   /// It was seen schedulable with the old draino's annotation, which so says nothing of a later cordon.
   bool legacyCordonLifted = false;

@@ -1,3 +1,4 @@
+// What tenants have said about how their pods move.
 #pragma once
 
 #include <map>

@@ -1,8 +1,5 @@
 #include "draino/kube/annotations.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "annotations/stored_values.hpp"
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
@@ -19,15 +16,10 @@ model::NodeState storedState(const Json& value) {
   return *state;
 }
 
-/// In the order of Repair::Stage.
-constexpr auto kStageNames = std::to_array<std::string_view>({"running", "escalating", "succeeded", "failed"});
-
 model::Repair readRepair(const Json& json) {
-  const auto* stage = std::ranges::find(kStageNames, json["stage"].view());
-  json["stage"].expect(stage != kStageNames.end(), "a known stage");
   json["actions"].expect(json["actions"].size() > 0, "a list of actions");
   return {.actions = json["actions"].texts(),
-          .stage = static_cast<model::Repair::Stage>(stage - kStageNames.begin()),
+          .stage = json["stage"].nonEmptyText(),
           .startedAt = storedTime(json["startedAt"]),
           .bootId = json["bootID"].text(),
           .versions = json["versions"].text(),
@@ -39,7 +31,7 @@ model::Repair readRepair(const Json& json) {
 
 void writeRepair(JsonWriter& json, const model::Repair& repair) {
   json.beginObject("repair").array("actions", repair.actions);
-  json.field("stage", kStageNames.at(static_cast<std::size_t>(repair.stage)));
+  json.field("stage", repair.stage);
   json.field("startedAt", model::formatPreciseTimestamp(repair.startedAt));
   json.field("bootID", repair.bootId).field("versions", repair.versions);
   if (!repair.annotations.empty()) json.array("annotations", repair.annotations);
@@ -68,6 +60,9 @@ model::Record readRecord(const Json& root) {
   if (const Json time = root["blockedAt"]) record.blockedAt = storedTime(time);
   record.timesBlocked = storedCount(root["timesBlocked"], 0);
   record.step = root["step"].text();
+  if (record.state == model::NodeState::Cordoned && record.step == model::kAwaitingOwners && record.drainStartedAt) {
+    record.state = model::NodeState::AwaitingOwners;
+  }
   record.askedAt = storedTimes(root["askedAt"]);
   record.planned = root["planned"].flag();
   record.work = root["work"].texts();

@@ -9,7 +9,7 @@
 namespace draino::policy {
 namespace {
 
-constexpr std::size_t kLongestLadder = 8;
+constexpr std::size_t kMostActions = 8;
 
 model::Result<std::string> parseRollName(std::string_view text) {
   text = model::trim(text);
@@ -79,8 +79,8 @@ void readAfterDrain(Reader& reader, const yaml::Node& node, Policy& policy) {
         return reader.error(item.offset, model::quote(*name) + " is repeated, but an action runs once for each cordon",
                             "keep only one");
       }
-      if (policy.afterDrain.size() == kLongestLadder) {
-        return reader.error(item.offset, fmt::format("there are more than {} actions", kLongestLadder), "keep fewer");
+      if (policy.afterDrain.size() == kMostActions) {
+        return reader.error(item.offset, fmt::format("there are more than {} actions", kMostActions), "keep fewer");
       }
       policy.afterDrain.push_back(*name);
     }

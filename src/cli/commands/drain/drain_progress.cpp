@@ -15,11 +15,8 @@ constexpr auto kTroublePatience = std::chrono::seconds(2);
 
 /// Waiting will not help, and others go past the node.
 bool isLastingHold(std::string_view word) {
-  using drain::Why;
-  const auto* reason = std::ranges::find(drain::kReasons, word, &drain::ReasonInfo::word);
-  if (reason == drain::kReasons.end()) return false;
-  constexpr drain::EnumSet<Why> kHopeless{Why::PodsStay, Why::ActionRefused, Why::DryRun, Why::CordonOnly, Why::Halted};
-  return kHopeless.has(reason->why) || reason->kind == drain::ReasonKind::HandsOff;
+  const drain::ReasonInfo* reason = drain::reasonNamed(word);
+  return reason != nullptr && reason->traits.has(drain::Trait::FailsRequest);
 }
 
 void end(FollowedNode& node, Progress outcome, std::string state, std::string reason) {

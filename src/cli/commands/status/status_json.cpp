@@ -13,14 +13,14 @@ yaml::Node limitAsJson(const std::optional<status::Limit>& limit) {
   return limit ? Node::map().add("used", Node::number(limit->used)).add("limit", Node::number(limit->most)) : Node();
 }
 
-yaml::Node rollAsJson(const status::View& view, const status::Policy& policy) {
+yaml::Node rollAsJson(const status::Policy& policy) {
   using yaml::Node;
   const std::optional<drain::RollReport>& roll = policy.roll;
   if (!roll) return {};
   Node json = Node::map();
   json.add("name", Node::string(roll->name)).add("done", Node::number(roll->done));
   json.add("total", Node::number(roll->total)).add("halted", Node::boolean(roll->halted));
-  return json.add("held", textOrNull(view.holdOf(policy)));
+  return json.add("held", textOrNull(policy.hold));
 }
 
 yaml::Node clusterAsJson(const status::Cluster& cluster) {
@@ -32,7 +32,7 @@ yaml::Node clusterAsJson(const status::Cluster& cluster) {
   return json.add("paused", Node::boolean(cluster.paused)).add("trippedZones", textList(cluster.trippedZones));
 }
 
-yaml::Node tenantAsJson(const status::View& view, const status::Tenant& tenant) {
+yaml::Node tenantAsJson(const status::Tenant& tenant) {
   using yaml::Node;
   Node policies = Node::list();
   for (const status::Policy& policy : tenant.policies) {
@@ -40,7 +40,7 @@ yaml::Node tenantAsJson(const status::View& view, const status::Tenant& tenant) 
     entry.add("policy", Node::string(policy.id)).add("selectedNodes", Node::number(policy.selectedNodes));
     entry.add("outsideGrant", Node::number(policy.outsideGrant));
     entry.add("cordons", limitAsJson(policy.cordons)).add("drains", limitAsJson(policy.drains));
-    entry.add("roll", rollAsJson(view, policy));
+    entry.add("roll", rollAsJson(policy));
   }
   Node json = Node::map();
   json.add("namespace", textOrNull(tenant.ns)).add("accepted", Node::boolean(tenant.accepted));
@@ -91,7 +91,7 @@ yaml::Node problemAsJson(status::Problem problem) {
 yaml::Node statusAsJson(const status::View& view) {
   using yaml::Node;
   Node tenants = Node::list();
-  for (const status::Tenant& tenant : view.tenants) tenants.children.push_back(tenantAsJson(view, tenant));
+  for (const status::Tenant& tenant : view.tenants) tenants.children.push_back(tenantAsJson(tenant));
   Node nodes = Node::list();
   for (const status::Node& node : view.nodes) nodes.children.push_back(statusNodeAsJson(view, node));
   Node json = Node::map();

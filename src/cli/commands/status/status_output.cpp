@@ -80,8 +80,7 @@ void printRolls(const status::View& view, const Console& console) {
       if (!policy.roll) continue;
       const auto& [name, done, total, halted] = *policy.roll;
       const double share = done >= total ? 1 : static_cast<double>(done) / static_cast<double>(total);
-      const std::string hold = view.holdOf(policy);
-      const std::string going = hold.empty() ? "under way" : "held: " + hold;
+      const std::string going = policy.hold.empty() ? "under way" : "held: " + policy.hold;
       table.add({policy.id, name, fmt::format("{} {} of {}", bar(share, share), done, total),
                  halted ? "halted" : (done >= total ? "complete" : going)});
       if (halted) table.paint(3, style::kRed);

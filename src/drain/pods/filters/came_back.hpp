@@ -1,9 +1,10 @@
+// Keeps a pod that has returned to the cordoned node.
 #pragma once
 
 #include <algorithm>
 
 #include "pods/filters.hpp"
-#include "pods/pod_kinds.hpp"
+#include "types/pod_kinds.hpp"
 
 namespace draino::drain::filters {
 

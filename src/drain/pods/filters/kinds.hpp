@@ -1,3 +1,4 @@
+// Keeps the kinds of pod that the evict* keys are about.
 #pragma once
 
 #include <fmt/format.h>
@@ -7,7 +8,7 @@
 
 #include "draino/model/text.hpp"
 #include "pods/filters.hpp"
-#include "pods/pod_kinds.hpp"
+#include "types/pod_kinds.hpp"
 
 namespace draino::drain::filters {
 

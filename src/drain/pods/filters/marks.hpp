@@ -1,14 +1,13 @@
+// Keeps the pods that cluster-autoscaler, Karpenter and Cluster API would keep.
 #pragma once
 
 #include <fmt/format.h>
 
 #include "draino/model/text.hpp"
 #include "pods/filters.hpp"
-#include "pods/pod_kinds.hpp"
+#include "types/pod_kinds.hpp"
 
 namespace draino::drain::filters {
-
-// The marks with which cluster-autoscaler, Karpenter and Cluster API keep a pod.
 
 inline constexpr std::string_view kDoNotDisrupt = "karpenter.sh/do-not-disrupt";
 inline constexpr std::string_view kClusterApiDrain = "cluster.x-k8s.io/drain";
@@ -37,9 +36,8 @@ inline std::optional<Stay> doNotDisrupt(const PodView& subject) {
   const auto duration = model::parseDuration(*value);
   // A value that cannot be read protects as `true` does.
   if (!duration || !subject.pod.startedAt) return Stay{std::move(reason)};
-  const model::Moment now = subject.view.now();
   const model::WallTime until = *subject.pod.startedAt + *duration;
-  if (subject.view.passed(now.steady + (until - now.wall))) return std::nullopt;
+  if (subject.view.passed(until)) return std::nullopt;
   return Stay{reason + " until " + model::formatTimestamp(until), PodAction::Wait};
 }
 

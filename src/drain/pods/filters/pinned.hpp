@@ -1,3 +1,4 @@
+// Keeps a pod that no other node can run.
 #pragma once
 
 #include "pods/filters.hpp"

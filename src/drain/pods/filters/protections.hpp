@@ -1,3 +1,4 @@
+// Keeps protected pods, and those that may be.
 #pragma once
 
 #include <algorithm>

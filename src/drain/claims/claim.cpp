@@ -1,0 +1,130 @@
+#include "claims/claim.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "claims/triggers/condition.hpp"
+#include "claims/triggers/heartbeat.hpp"
+#include "claims/triggers/legacy_cordon.hpp"
+#include "claims/triggers/node_age.hpp"
+#include "claims/triggers/outdated.hpp"
+#include "claims/triggers/request.hpp"
+#include "claims/triggers/roll.hpp"
+#include "claims/triggers/supposed.hpp"
+#include "claims/triggers/taint.hpp"
+
+namespace draino::drain {
+namespace {
+
+/// What a trigger stands for.
+enum class Means : std::uint8_t { Fault, Planned, AsPolicySays };
+
+struct TriggerRow {
+  Trigger trigger;
+  Means means = Means::Fault;
+};
+
+constexpr auto kTriggers = std::to_array<TriggerRow>({
+    {triggers::condition, Means::AsPolicySays},
+    {triggers::taint, Means::AsPolicySays},
+    {triggers::heartbeat},
+    {triggers::unknownCondition, Means::AsPolicySays},
+    {triggers::legacyCordon},
+    {triggers::request, Means::Planned},
+    {triggers::roll, Means::Planned},
+    {triggers::nodeAge, Means::Planned},
+    {triggers::outdated, Means::Planned},
+    // Last, since it fires only where no other does.
+    {triggers::supposed},
+});
+
+bool bearsOnRepair(const model::Record& record, const BoundPolicy& policy) {
+  return policy.spec->isPlatform() || policy.spec->ns == tenantOf(record.policy) ||
+         record.policy == model::requestPolicyId("");
+}
+
+/// A quarantine, or a repair that has not worked, keeps the node whatever its owner's triggers say. Work that ends with
+/// its action is over once that has worked, even if there is more to come.
+void applyRecord(const model::Record& record, Claim& own) {
+  if (own.work().endsWithAction && record.isAt(model::stages::kSucceeded)) {
+    own = {own.policy, own.kind};
+  } else if ((record.quarantined || record.awaitsRepair()) && !own.fires()) {
+    own.signal = Signal::Firing;
+    own.kept = true;
+    own.fired = {record.quarantined ? "quarantine" : "afterDrain"};
+  }
+}
+
+/// `kind` is that of the policy's claim for work that is no fault.
+void addPolicy(const NodeView& view, const BoundPolicy& policy, ClaimKind kind, Claims& all) {
+  Claim fault{&policy, ClaimKind::Fault};
+  Claim planned{&policy, kind};
+  for (const auto& [trigger, means] : kTriggers) {
+    const bool plans = means == Means::Planned || (means == Means::AsPolicySays && policy.spec->planned);
+    trigger(view, policy, plans ? planned : fault);
+  }
+  all.silent |= fault.silent;
+  all.needsLeaseRead |= fault.needsLeaseRead;
+  if (!policy.acts()) {
+    Claim& claim = fault.fires() ? fault : planned;
+    if (policy.standing == BoundPolicy::Standing::Own && claim.fires() && !all.dryRun) all.dryRun = std::move(claim);
+    return;
+  }
+  all.unwell |= fault.unwell;
+  all.counts.insert(all.counts.end(), planned.counts.begin(), planned.counts.end());
+  all.plannedPending |= planned.isPending();
+  if (planned.fires()) all.planned.push_back(planned);
+  if (const model::Record* record = view.record()) {
+    if (bearsOnRepair(*record, policy)) all.ownFault = std::max(all.ownFault, fault.signal);
+    if (record->policy == policy.id) {
+      Claim& own = kindOf(*record) == ClaimKind::Fault ? fault : planned;
+      applyRecord(*record, own);
+      all.owner = own;
+    }
+  }
+  if (fault.fires()) {
+    all.faults.push_back(std::move(fault));
+  } else if (fault.isPending() && !all.pending) {
+    all.pending = std::move(fault);
+  }
+}
+
+}  // namespace
+
+void Claim::fire(std::string trigger, model::Duration duration) {
+  signal = Signal::Firing;
+  unwell = true;
+  fired.push_back(std::move(trigger));
+  longest = std::max(longest, duration);
+}
+
+void Claim::plan(std::string trigger, std::string doneKey) {
+  signal = Signal::Firing;
+  fired.push_back(std::move(trigger));
+  if (!doneKey.empty()) doneKeys.push_back(std::move(doneKey));
+}
+
+void Claim::pend(std::string cause) {
+  if (signal != Signal::Clear) return;
+  signal = Signal::Pending;
+  pending = std::move(cause);
+}
+
+std::string Claim::firedText() const {
+  return fmt::format("{}", fmt::join(fired, "; "));
+}
+
+bool Claim::needsRoom() const {
+  const policy::CapacityCheck check = settings().capacityCheck;
+  return check == policy::CapacityCheck::Require || (check == policy::CapacityCheck::Prefer && !work().urgent);
+}
+
+Claims readClaims(const NodeView& view) {
+  Claims all{.adoption = {triggers::adopterOf(view)}};
+  if (const BoundPolicy* request = view.requestSettings()) addPolicy(view, *request, ClaimKind::Request, all);
+  for (const BoundPolicy* policy : view.policies()) addPolicy(view, *policy, ClaimKind::Planned, all);
+  return all;
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,49 @@
+// How a fault, planned work and a request differ. The list of gates says which of them each gate holds; all other
+// differences are the columns here.
+#pragma once
+
+#include <array>
+
+#include "draino/model/record.hpp"
+#include "draino/model/request.hpp"
+#include "types/effects.hpp"
+
+namespace draino::drain {
+
+struct KindOfWork {
+  /// Something is wrong with the node. It is cordoned before its drain can start, goes before all other work, and is
+  /// drained under `capacityCheck: prefer` although its pods may not fit. Otherwise the node serves until its turn.
+  bool urgent = false;
+  /// The cordon counts towards flapping and quarantine, and the node's going down for an action towards the breaker.
+  bool countsAsFault = false;
+  /// Several policies may want the one cordon. It passes between them, and ends only when all would end it.
+  bool sharesCordon = false;
+  /// The work is over once an action has worked, and a failed action halts the rest of it.
+  bool endsWithAction = false;
+  /// The node keeps its turn while it waits for a person. Whoever asks for several nodes wants them all drained.
+  bool keepsTurnUntilReleased = false;
+  /// Someone's uncordon ends the work at any time. Otherwise it is an override until the node has had its turn.
+  bool endsWithUncordon = false;
+};
+
+/// In the order of ClaimKind.
+inline constexpr auto kKindsOfWork = std::to_array<KindOfWork>({
+    {.urgent = true, .countsAsFault = true, .sharesCordon = true},
+    {.endsWithAction = true, .keepsTurnUntilReleased = true},
+    {.endsWithAction = true, .endsWithUncordon = true},
+});
+
+constexpr const KindOfWork& workOf(ClaimKind kind) {
+  return kKindsOfWork.at(static_cast<std::size_t>(kind));
+}
+
+inline ClaimKind kindOf(const model::Record& record) {
+  if (!record.planned) return ClaimKind::Fault;
+  return model::isRequestPolicy(record.policy) ? ClaimKind::Request : ClaimKind::Planned;
+}
+
+inline const KindOfWork& workOf(const model::Record& record) {
+  return workOf(kindOf(record));
+}
+
+}  // namespace draino::drain

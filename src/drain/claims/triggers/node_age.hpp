@@ -1,0 +1,21 @@
+// Plans a turn for a node that is older than maxNodeAge.
+#pragma once
+
+#include "claims/claim.hpp"
+#include "types/work_names.hpp"
+
+namespace draino::drain::triggers {
+
+/// A reboot makes a node no younger, so after its turn its age counts from then.
+inline void nodeAge(const NodeView& view, const BoundPolicy& policy, Claim& claim) {
+  const std::optional<model::Duration>& maxAge = policy.spec->maxNodeAge;
+  if (!maxAge) return;
+  const std::string key = doneKey(policy.spec->ns, kAgeWork);
+  const model::DoneWork& done = view.node().maintenance.done;
+  const model::WallTime since = done.contains(key) ? done.at(key) : view.node().createdAt;
+  if (view.passed(since + *maxAge)) {
+    claim.plan("maxNodeAge " + model::formatDuration(*maxAge), key);
+  }
+}
+
+}  // namespace draino::drain::triggers

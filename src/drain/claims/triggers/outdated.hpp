@@ -1,0 +1,24 @@
+// Plans a turn for a node that runs an old version.
+#pragma once
+
+#include <algorithm>
+
+#include "claims/claim.hpp"
+#include "types/work_names.hpp"
+
+namespace draino::drain::triggers {
+
+/// A node has one turn. If that leaves it outdated, another would too.
+inline void outdated(const NodeView& view, const BoundPolicy& policy, Claim& claim) {
+  const auto holds = [&](const policy::VersionTest& test) { return test.holds(view.node().info); };
+  if (std::ranges::none_of(policy.spec->outdated, holds)) return;
+  const std::string work = outdatedWork(*policy.spec);
+  const std::string key = doneKey(policy.spec->ns, work);
+  if (view.node().maintenance.done.contains(key)) {
+    claim.counts.emplace_back(Count::StillOutdated, policy.id);
+  } else {
+    claim.plan(work, key);
+  }
+}
+
+}  // namespace draino::drain::triggers

@@ -1,0 +1,41 @@
+// Keeps a node in service while its drain could not finish.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "gates/gates.hpp"
+#include "pods/filters.hpp"
+#include "pods/preparations/surge.hpp"
+
+namespace draino::drain::gates {
+
+inline std::optional<Hold> podsStay(const NodeView& view, const Claim& claim) {
+  if (claim.settings().skipDrain) return std::nullopt;
+  std::vector<PodReport> staying;
+  std::vector<PodReport> outsideWindow;
+  for (PodVerdict& verdict : judgePods(view, *claim.policy)) {
+    // One that stays only until --protection-limit goes in the end, and one that serves the others goes with them.
+    if (!verdict.occupies || !verdict.limitText.empty() || verdict.keptBy == KeptBy::Nature) continue;
+    if (verdict.action != PodAction::Evict) {
+      staying.push_back(verdict.report());
+    } else if (const PdbCheck check = view.pdbTerms(*verdict.pod);
+               check.closed && !preparations::surgesPastBudget(view, verdict, check)) {
+      verdict.reason = check.names.size() > 1
+                           ? check.refusal
+                           : fmt::format("PodDisruptionBudget {} can never allow a disruption", check.names.front());
+      staying.emplace_back(verdict.report()).obstacle = check.obstacle();
+    } else if (const auto opening = verdict.workload.windows && !verdict.pod->deleteBy
+                                        ? closedUntil(view, *verdict.workload.windows)
+                                        : std::nullopt) {
+      verdict.reason = "the next window of its workloads entry opens at " + model::formatTimestamp(*opening);
+      outsideWindow.push_back(verdict.report());
+    }
+  }
+  if (!staying.empty()) return Hold({Why::PodsStay, "the drain could not finish, as pods would stay"}, staying);
+  if (!outsideWindow.empty()) return Hold({Why::WorkloadWindow, "pods may not be moved now"}, outsideWindow);
+  return std::nullopt;
+}
+
+}  // namespace draino::drain::gates

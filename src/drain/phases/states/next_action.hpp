@@ -1,0 +1,86 @@
+// A node that its owner still wants, and that is as empty as it can get: the next action starts, or the node rests.
+#pragma once
+
+#include <algorithm>
+
+#include "phases/states/repairing.hpp"
+#include "types/pod_kinds.hpp"
+
+namespace draino::drain::phases {
+
+/// The pods of a dead node are evicted, but cannot end until it is back or gone. Its drain gives up the slot.
+inline model::NodePatch repairPatch(const NodeView& view) {
+  return isUnderway(view.state()) ? patchTo(view, model::NodeState::Cordoned) : patchInPlace(view);
+}
+
+/// The marks go on with the very patch that records the action, so no crash can run it twice.
+inline model::NodePatch actionPatch(const NodeView& view, const Claims& claims, const policy::Action& action) {
+  model::NodePatch patch = repairPatch(view);
+  model::Record& record = *patch.record;
+  model::Repair repair{.actions = record.repair ? record.repair->actions : std::vector<std::string>(),
+                       .startedAt = view.now().wall,
+                       .bootId = view.node().info.bootId,
+                       .versions = view.node().info.versions(),
+                       .sawUnwell = isUnwell(view, claims)};
+  repair.actions.push_back(action.name);
+  for (const auto& [key, value] : action.label) patch.labels[key] = value;
+  for (const auto& [key, value] : action.annotate) {
+    patch.annotations[key] = value;
+    repair.annotations.push_back(key);
+  }
+  if (!record.repair) {
+    // The repair of a fault is the same drain and the same actions that the policy's roll has in store for the node.
+    const auto planned = std::ranges::find(claims.planned, claims.owner.policy, &Claim::policy);
+    record.work = planned == claims.planned.end() ? std::vector<std::string>() : planned->doneKeys;
+  }
+  record.repair = std::move(repair);
+  return patch;
+}
+
+/// Why an empty node waits, if no action is to start on it.
+inline std::optional<Reason> reasonToRest(const model::Record& record, const ActionList& list) {
+  if (record.quarantined) {
+    return Reason{Why::Quarantined, "it is cordoned for a fault too often, and waits for drainoctl release"};
+  }
+  if (record.isAt(model::stages::kFailed)) return repairFailed(*record.repair);
+  if (record.isAt(model::stages::kEscalating) || !list.actions.empty()) return std::nullopt;
+  if (!list.refusal.empty()) return Reason{Why::ActionRefused, list.refusal};
+  return Reason{Why::Drained, "the node is empty, and stays so until drainoctl release"};
+}
+
+inline Decision giveUpRepair(const NodeView& view, const Claim& owner) {
+  model::NodePatch patch = repairPatch(view);
+  model::Repair& repair = patch.record->repair.value();
+  if (repair.stage == model::stages::kSucceeded) repair.problem = "the fault came back";
+  repair.stage = model::stages::kFailed;
+  return {owner, repairFailed(repair), std::move(patch)};
+}
+
+inline std::optional<Decision> nextAction(const NodeView& view, const Claims& claims) {
+  const Claim& owner = claims.owner;
+  if (!owner.fires()) return std::nullopt;
+  const model::Record& record = *view.record();
+  const ActionList list = actionsOf(view, *owner.policy);
+  const bool hasActions = !list.actions.empty() || !list.refusal.empty();
+  if (!hasActions && !owner.work().endsWithAction && !record.quarantined && !record.awaitsRepair()) return std::nullopt;
+  if (!isSafeToRepair(view, *owner.policy) || view.startAwaitsSaving(*owner.policy)) return std::nullopt;
+  // A drain that has no pod left comes to its own end first.
+  const bool underway = isUnderway(view.state());
+  if (underway && std::ranges::none_of(view.pods(), [](const PodPtr& pod) { return occupiesNode(*pod); })) {
+    return std::nullopt;
+  }
+
+  std::optional<Hold> hold = reasonToRest(record, list);
+  if (!hold) {
+    const std::string* next = list.next(record);
+    if (next == nullptr) return giveUpRepair(view, owner);
+    model::NodePatch patch = actionPatch(view, claims, *view.settings().action(*next));
+    hold = heldBy(view, owner, patch);
+    if (!hold) return Decision{owner, {Why::Repairing, "starts the action " + *next}, std::move(patch)};
+  }
+  // Meanwhile, the drain of a dead node goes on.
+  const bool drains = underway || (view.state() == model::NodeState::Cordoned && !record.repair);
+  return drains ? std::nullopt : std::optional(held(owner, std::move(*hold)));
+}
+
+}  // namespace draino::drain::phases

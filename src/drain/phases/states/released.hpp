@@ -1,0 +1,36 @@
+// `drainoctl release` on a node that is taken.
+#pragma once
+
+#include "claims/arbiter.hpp"
+#include "phases/patches.hpp"
+
+namespace draino::drain::phases {
+
+inline Decision newCordonFor(const NodeView& view, const Claim& claim) {
+  return {claim, {Why::Writing, "a new cordon begins, for " + claim.firedText()}, transferPatch(view, claim, true)};
+}
+
+/// A node with a fault must not take pods between one cordon and the next.
+inline std::optional<Decision> passToFault(const NodeView& view, const Claims& claims) {
+  for (const Claim* fault : successorsIn(claims)) {
+    if (Decision decision = newCordonFor(view, *fault); !heldBy(view, *fault, *decision.patch)) return decision;
+  }
+  return std::nullopt;
+}
+
+inline std::optional<Decision> released(const NodeView& view, const Claims& claims) {
+  if (!view.node().maintenance.releaseRequested) return std::nullopt;
+  const model::Record& record = *view.record();
+  Decision decision{claims.owner, {Why::Writing, "released by draino/release"}, releasePatch(view)};
+  const bool onlyFault =
+      kindOf(record) == ClaimKind::Fault && !record.quarantined && !record.repair && !claims.faults.empty();
+  if (onlyFault || view.state() == model::NodeState::Overridden) {
+    decision.patch = patchInPlace(view);
+  } else if (std::optional<Decision> passed = passToFault(view, claims)) {
+    decision = std::move(*passed);
+  }
+  decision.patch->releaseRequested = false;
+  return decision;
+}
+
+}  // namespace draino::drain::phases

@@ -1,0 +1,20 @@
+// A request takes over a node that has come to rest after a fault, or after an earlier request.
+#pragma once
+
+#include "phases/states/released.hpp"
+
+namespace draino::drain::phases {
+
+inline std::optional<Decision> requested(const NodeView& view, const Claims& claims) {
+  if (!requestBeginsNewCordon(view, claims)) return std::nullopt;
+  const Claim& request = *claims.request();
+  Decision decision = newCordonFor(view, request);
+  if (heldBy(view, request, *decision.patch)) return std::nullopt;
+  // The fault would take the node back from a request that cannot start.
+  const bool contested = !claims.faults.empty() && view.state() != model::NodeState::Drained;
+  if (contested && (request.settings().skipDrain || heldBy(view, request, drainPatch(view, request, *decision.patch))))
+    return std::nullopt;
+  return decision;
+}
+
+}  // namespace draino::drain::phases

@@ -1,0 +1,62 @@
+#include "pods/preparations/replacement.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <tuple>
+
+#include "types/pod_kinds.hpp"
+
+namespace draino::drain::preparations {
+namespace {
+
+bool isLive(const PodPtr& pod) {
+  return !pod->deleteBy && !pod->finished();
+}
+
+/// Empty if it is available.
+std::string_view shortcomingOf(const NodeView& view, const model::Pod& pod, const model::Pod& detached,
+                               const model::Deployment& deployment) {
+  if (pod.node.empty()) return pod.parked ? "fits on no node" : "is not scheduled yet";
+  const bool cameSince = pod.createdAt >= std::chrono::floor<std::chrono::seconds>(detached.shape->detachment->since);
+  if (pod.node == detached.node && view.node().unschedulable && toleratesCordon(pod) && cameSince) {
+    return "tolerates the cordon, and is on the same node";
+  }
+  if (!pod.ready) return pod.phase == model::PodPhase::Pending ? "has not started" : "is not Ready";
+  if (deployment.minReady == model::Duration::zero()) return {};
+  // Kubernetes stores the time in whole seconds.
+  const model::WallTime available = pod.readySince + deployment.minReady + std::chrono::seconds(1);
+  return view.passed(available) ? "" : "has not been Ready for minReadySeconds";
+}
+
+}  // namespace
+
+std::string whyNotReplaced(const NodeView& view, const model::Pod& detached) {
+  const Deployments::Entry& entry = view.deploymentOf(detached);
+  view.deployments(detached.ns()).addWork(entry.attached.size() + entry.detached.size());
+  std::ptrdiff_t live = 0;
+  std::ptrdiff_t available = 0;
+  std::optional<std::tuple<model::WallTime, std::string_view, std::string_view>> newestLacking;
+  std::vector<model::WallTime> availableCreated;
+  for (const PodPtr& pod : entry.attached) {
+    // One whose note was erased is no replica: nothing would replace it.
+    if (!isLive(pod) || pod->shape->controllerKind != "ReplicaSet") continue;
+    ++live;
+    if (const std::string_view lack = shortcomingOf(view, *pod, detached, *entry.deployment); lack.empty()) {
+      ++available;
+      availableCreated.push_back(pod->createdAt);
+    } else {
+      newestLacking = std::max(newestLacking, {{pod->createdAt, pod->name, lack}});
+    }
+  }
+  if (available >= entry.deployment->replicas) return {};
+  if (live < entry.deployment->replicas) return "its ReplicaSet has made no replacement; its events say why";
+  const auto& [createdAt, name, lack] = newestLacking.value();
+  const auto newer =
+      std::ranges::count_if(availableCreated, [at = createdAt](model::WallTime each) { return each > at; });
+  if (newer >= std::ranges::count_if(entry.detached, isLive)) return {};
+  return fmt::format("its replacement {} {}", name, lack);
+}
+
+}  // namespace draino::drain::preparations

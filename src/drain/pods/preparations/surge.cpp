@@ -1,0 +1,184 @@
+#include "pods/preparations/surge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "draino/model/names.hpp"
+#include "draino/model/text.hpp"
+#include "pods/filters.hpp"
+#include "pods/preparations/replacement.hpp"
+
+namespace draino::drain::preparations {
+namespace {
+
+// Between the tries of a surge that no drain paces.
+constexpr model::Duration kFirstSurgeRetry = std::chrono::minutes(1);
+constexpr model::Duration kLongestSurgeRetry = std::chrono::minutes(30);
+
+constexpr const char* kReplacementFirst = "surge: its replacement starts first";
+constexpr const char* kNotCurrent = "surge: waits until Deployments and Services can be read";
+
+bool asksToSurge(const NodeView& view, const PodVerdict& verdict) {
+  if (verdict.workload.surge.value_or(false)) return true;
+  return verdict.workload.surgeOnCordon.value_or(false) && view.node().unschedulable &&
+         view.pdbCheck(*verdict.pod).forever;
+}
+
+/// A surge that never ends would keep the pod as a protection does.
+bool isPastProtectionLimit(const NodeView& view, const PodVerdict& verdict) {
+  const std::optional<model::Moment> end = verdict.purpose == Purpose::Drain ? endOfProtections(view) : std::nullopt;
+  return end && view.passed(end->steady + view.settings().surgeTimeout);
+}
+
+/// With nothing to keep up, the pod goes at once, detached or not.
+std::string whyNothingToSave(const NodeView& view, const model::Pod& pod) {
+  if (!view.node().ready()) return "its node is not Ready";
+  return pod.ready ? "" : "it is not Ready";
+}
+
+std::string lastingObstacle(const NodeView& view, const model::Pod& pod) {
+  if (model::deploymentOf(pod).empty()) return "it is not a Deployment's pod";
+  const Deployments& deployments = view.deployments(pod.ns());
+  if (deployments.access() == Access::Forbidden) return "the service may not list and watch Deployments and Services";
+  if (const std::optional<std::string> volume = view.singleNodeVolumeOf(pod)) {
+    return "only one node can mount " + model::printable(*volume);
+  }
+  if (view.pdbCheck(pod).byHash) return "a PodDisruptionBudget selects it by pod-template-hash";
+  if (deployments.access() == Access::Stale) return {};
+
+  const std::optional<model::Deployment>& deployment = view.deploymentOf(pod).deployment;
+  const bool detached = model::isDetached(pod);
+  if (!deployment || (detached && deployment->uid != pod.shape->controllerUid)) return "it is not a Deployment's pod";
+  if (deployment->replicas == 0) return "its Deployment is scaled to 0";
+  if (deployment->recreates) return "its Deployment's strategy is Recreate";
+  if (deployment->maxSurge == 0) return "its Deployment's maxSurge is 0";
+  const std::string* hash = detached ? &pod.shape->detachment->hash : pod.labels->find(model::names::kPodTemplateHash);
+  // The Deployment is its owner, but no surge made it so.
+  if (hash == nullptr || (!detached && pod.shape->controllerKind != "ReplicaSet")) return "it has no ReplicaSet";
+  return deployments.anyServiceSelects(pod.ns(), *hash) ? "a Service selects it by pod-template-hash" : "";
+}
+
+std::string obstacleToBegin(const NodeView& view, const PodVerdict& verdict) {
+  if (!view.settings().allowPodPatch) return "the service runs without --allow-pod-patch";
+  if (std::string obstacle = surgeObstacle(view, *verdict.pod); !obstacle.empty()) return obstacle;
+  if (isPastProtectionLimit(view, verdict)) return "the drain is past --protection-limit";
+  return view.podWrites().of(*verdict.pod).refusal;
+}
+
+/// Empty if the last surge of the pod did not time out, or may be tried again.
+std::string standingTimeout(const NodeView& view, const PodVerdict& verdict) {
+  const std::optional<PodWrites::Timeout>& timeout = view.podWrites().of(*verdict.pod).timeout;
+  if (!timeout) return {};
+  const bool stands =
+      verdict.purpose == Purpose::Drain
+          ? timeout->round == roundOf(view)
+          : !view.passed(timeout->at + doubled(kFirstSurgeRetry, timeout->count - 1, kLongestSurgeRetry));
+  return stands ? timeout->cause : "";
+}
+
+std::optional<Pending> awaitReplacement(const NodeView& view, const PodVerdict& verdict) {
+  const model::Pod& pod = *verdict.pod;
+  if (const std::optional<SurgeEnd> end = endOfSurge(view, verdict)) {
+    // Another installation's pod is not attached again by this one.
+    const bool stuck = end->timedOut || pod.shape->detachment->installation != view.settings().leaseName();
+    return Pending{.reason = end->cause, .failed = stuck};
+  }
+  if (view.deployments(pod.ns()).access() == Access::Stale) return Pending{kNotCurrent};
+  const std::string lack = whyNotReplaced(view, pod);
+  return lack.empty() ? std::nullopt : std::optional(Pending{"surge: " + lack});
+}
+
+Pending beginSurge(const NodeView& view, const PodVerdict& verdict) {
+  const model::Pod& pod = *verdict.pod;
+  if (std::string cause = standingTimeout(view, verdict); !cause.empty())
+    return {.reason = std::move(cause), .failed = true};
+  if (view.deployments(pod.ns()).access() == Access::Stale) return {kNotCurrent};
+  const model::Deployment& deployment = *view.deploymentOf(pod).deployment;
+  if (deployment.rollingOut) return {"surge: waits for the rollout of its Deployment to end"};
+  if (!hasRoomToSurge(view, pod)) {
+    return {fmt::format("surge: waits its turn, as its Deployment's maxSurge is {}", deployment.maxSurge)};
+  }
+  const model::Detachment detachment{view.settings().leaseName(), *pod.labels->find(model::names::kPodTemplateHash),
+                                     pod.shape->controllerName, pod.shape->controllerUid, view.now().wall};
+  return {kReplacementFirst, model::PodPatch{model::PodPatch::Kind::Detach, verdict.pod, detachment, deployment.uid}};
+}
+
+}  // namespace
+
+std::optional<Pending> surge(const NodeView& view, const PodVerdict& verdict) {
+  const model::Pod& pod = *verdict.pod;
+  const auto unsettled = view.podWrites().unsettled(pod, view.now().steady, view.alarm());
+  if (!model::isDetached(pod)) {
+    if (willSurge(view, verdict)) return beginSurge(view, verdict);
+    // The budget's watch may show what the patch did before the pod's does.
+    const bool beingDetached = unsettled == model::PodPatch::Kind::Detach && whyNothingToSave(view, pod).empty();
+    return beingDetached ? std::optional(Pending{kReplacementFirst}) : std::nullopt;
+  }
+  if (!whyNothingToSave(view, pod).empty() || isPastProtectionLimit(view, verdict)) return std::nullopt;
+  // Once the pod is back, its ReplicaSet may drop the replacement.
+  if (unsettled == model::PodPatch::Kind::Attach) {
+    const std::string cause = standingTimeout(view, verdict);
+    return Pending{.reason = cause.empty() ? "surge: it is being attached again" : cause, .failed = !cause.empty()};
+  }
+  return awaitReplacement(view, verdict);
+}
+
+std::string whyNoSurge(const NodeView& view, const PodVerdict& verdict) {
+  if (model::isDetached(*verdict.pod) || !asksToSurge(view, verdict)) return {};
+  const std::string obstacle = obstacleToBegin(view, verdict);
+  return obstacle.empty() ? "" : "no surge: " + obstacle;
+}
+
+bool willSurge(const NodeView& view, const PodVerdict& verdict) {
+  if (model::isDetached(*verdict.pod)) return view.settings().allowPodPatch;
+  return asksToSurge(view, verdict) && obstacleToBegin(view, verdict).empty();
+}
+
+bool surgesPastBudget(const NodeView& view, const PodVerdict& verdict, const PdbCheck& check) {
+  // A surge opens one budget, but Kubernetes evicts no pod that is under two.
+  return check.names.size() < 2 && willSurge(view, verdict);
+}
+
+std::string surgeObstacle(const NodeView& view, const model::Pod& pod) {
+  const std::string obstacle = lastingObstacle(view, pod);
+  return obstacle.empty() ? whyNothingToSave(view, pod) : obstacle;
+}
+
+std::optional<SurgeEnd> endOfSurge(const NodeView& view, const PodVerdict& verdict) {
+  const model::Pod& pod = *verdict.pod;
+  if (const std::string obstacle = lastingObstacle(view, pod); !obstacle.empty())
+    return SurgeEnd{"no surge: " + obstacle};
+  const Deployments& deployments = view.deployments(pod.ns());
+  const model::Duration timeout = view.settings().surgeTimeout;
+  const model::Instant due = deployments.detachedSince(pod).steady + timeout;
+  if (!view.passed(due)) return std::nullopt;
+  std::string lack = deployments.access() == Access::Stale ? "Deployments cannot be read" : whyNotReplaced(view, pod);
+  if (lack.empty()) {
+    if (!view.passed(due + verdict.workload.handshake.value_or(model::Duration::zero()))) return std::nullopt;
+    lack = "its replacement was available, but it could not be evicted";
+  }
+  return SurgeEnd{
+      fmt::format("surge: given up after {} (--surge-timeout), as {}", model::formatDuration(timeout), lack), true};
+}
+
+std::string roundOf(const NodeView& view) {
+  const model::Record* record = view.record();
+  if (record == nullptr || !record->drainStartedAt) return {};
+  const int round = record->timesBlocked - (record->state == model::NodeState::Blocked ? 1 : 0);
+  return fmt::format("{} {}", record->drainStartedAt->time_since_epoch().count(), round);
+}
+
+bool hasRoomToSurge(const NodeView& view, const model::Pod& pod) {
+  const Deployments::Entry& entry = view.deploymentOf(pod);
+  const model::Moment now = view.now();
+  view.deployments(pod.ns()).addWork(entry.detached.size());
+  // A finalizer must not keep one counting for ever.
+  const auto counts = [&](const PodPtr& other) { return !other->deleteBy || !view.passed(*other->deleteBy); };
+  const std::size_t surging = static_cast<std::size_t>(std::ranges::count_if(entry.detached, counts)) +
+                              view.podWrites().othersDetaching(pod, now.steady, view.alarm());
+  return surging < static_cast<std::size_t>(entry.deployment->maxSurge);
+}
+
+}  // namespace draino::drain::preparations

@@ -1,0 +1,187 @@
+#include "schedule/capacity_check.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <iterator>
+#include <map>
+
+#include "pods/filters.hpp"
+
+namespace draino::drain {
+namespace {
+
+// These bounds keep many held drains from delaying a cordon.
+constexpr int kPlacementsPerRun = 2;
+constexpr std::size_t kRetriesPerInterval = 16;
+constexpr model::Duration kRetryInterval = std::chrono::milliseconds(250);
+
+/// The pods of a placement that are not known to fit.
+std::vector<PodReport> misfitPods(const capacity::Placement& placement) {
+  std::vector<PodReport> pods;
+  for (const capacity::PodPlacement& placed : placement.pods) {
+    if (!placed.shortfall) continue;
+    pods.push_back({.ns = placed.pod->ns(),
+                    .name = placed.pod->name,
+                    .action = PodAction::Evict,
+                    .reason = capacity::describeCause(*placed.shortfall),
+                    .shortfall = placed.shortfall,
+                    .obstacle = {Obstacle::Kind::NoRoom}});
+  }
+  return pods;
+}
+
+bool singlesOutNodes(const capacity::PodPlacement& placed) {
+  using enum capacity::Shortfall::Cause;
+  const bool aboutNodes = placed.shortfall->cause == NoRoom || placed.shortfall->cause == Chance;
+  return aboutNodes && placed.pod->shape->constraints != model::Constraints();
+}
+
+bool checksCapacity(const BoundPolicy& policy) {
+  return policy.spec->capacityCheck != policy::CapacityCheck::Off;
+}
+
+}  // namespace
+
+void CapacityCheck::roomChanged(capacity::RoomChange change) {
+  if (roomChange_ != capacity::RoomChange::MoreRoom) roomChange_ = change;
+}
+
+std::optional<model::Instant> CapacityCheck::nextRetry() const {
+  const bool due = !toRetry_.empty() || (anyMisfit_ && roomChange_ != capacity::RoomChange::None);
+  return due ? std::optional(nextRetryAt_) : std::nullopt;
+}
+
+std::vector<std::string> CapacityCheck::takeRetries() {
+  const model::Instant now = service_.cluster.now().steady;
+  if (anyMisfit_ && now < nextRetryAt_) return {};
+  if (toRetry_.empty()) listRetries();
+  std::vector<std::string> nodes;
+  for (; nodes.size() < kRetriesPerInterval && !toRetry_.empty(); toRetry_.pop_front()) {
+    NodeProgress* progress = service_.progressOf(toRetry_.front());
+    if (progress == nullptr) continue;
+    progress->misfit.reset();
+    nodes.push_back(toRetry_.front());
+    nextRetryAt_ = now + kRetryInterval;
+  }
+  return nodes;
+}
+
+void CapacityCheck::listRetries() {
+  const capacity::RoomChange change = std::exchange(roomChange_, capacity::RoomChange::None);
+  if (change == capacity::RoomChange::None || !std::exchange(anyMisfit_, false)) return;
+  nextRetryAt_ = service_.cluster.now().steady + kRetryInterval;
+  for (const std::string& name : service_.inProgress) {
+    const std::optional<capacity::Placement>& misfit = service_.progressOf(name)->misfit;
+    if (misfit && misfit->mayGainFrom(change)) toRetry_.push_back(name);
+    anyMisfit_ |= misfit.has_value();
+  }
+  std::ranges::stable_sort(toRetry_, {}, [&](const std::string& name) { return service_.progressOf(name)->openedAt; });
+}
+
+void CapacityCheck::startRun() {
+  placementsLeft_ = kPlacementsPerRun;
+}
+
+CapacityCheck::Answer CapacityCheck::check(const std::string& node, const Decision& decision,
+                                           std::optional<capacity::Placement>& placement) {
+  if (!checksCapacity(*decision.claim.policy) || !service_.cluster.node(node)->node->ready()) return Answer::MayStart;
+  NodeProgress& progress = *service_.progressOf(node);
+  std::optional<capacity::Placement>& misfit = progress.misfit;
+  if (std::exchange(progress.misfitFor, decision.claim.policy->id) != decision.claim.policy->id) misfit.reset();
+  if (misfit) return Answer::DoesNotFit;
+  if (placementsLeft_-- <= 0) return Answer::OutOfTime;
+  Wakeups read;
+  placement = placeDrain(node, decision.claim, read);
+  if (placement->verdict() == capacity::Verdict::Yes) return Answer::MayStart;
+  misfit = std::exchange(placement, std::nullopt);
+  progress.misfitPods = reportMisfits(node, *decision.claim.policy, *misfit);
+  service_.subscriptions.set({Subscriber::Kind::Placement, node}, std::move(read.topics));
+  anyMisfit_ = true;
+  return Answer::DoesNotFit;
+}
+
+std::vector<PodReport> CapacityCheck::reportMisfits(const std::string& node, const BoundPolicy& owner,
+                                                    const capacity::Placement& misfit) const {
+  std::vector<PodReport> reports = misfitPods(misfit);
+  std::vector<PodPtr> own;
+  std::map<std::string, PodReport*> ownReports;
+  auto report = reports.begin();
+  for (const capacity::PodPlacement& placed : misfit.pods) {
+    if (!placed.shortfall) continue;
+    PodReport& each = *report++;
+    if (!singlesOutNodes(placed)) continue;
+    each.reasonInGrant = kNotKnownToFit;
+    if (each.ns != owner.spec->ns || service_.cluster.grantedNodes(each.ns) == service_.cluster.nodes().size())
+      continue;
+    own.push_back(placed.pod);
+    ownReports[placed.pod->uid] = &each;
+  }
+  const policy::Grant* grant = service_.cluster.policies().settingsOf(owner.spec->ns).grant.get();
+  for (const capacity::PodPlacement& placed : service_.reservations.place(node, own, {.within = grant}).pods) {
+    if (!placed.shortfall) continue;
+    ownReports.at(placed.pod->uid)->reasonInGrant = capacity::describeCause(*placed.shortfall) + ", within the grant";
+  }
+  return reports;
+}
+
+capacity::Placement placeFor(const Reservations& reservations, const std::string& node, const Claim& claim,
+                             std::vector<PodPtr> pods, std::vector<capacity::Reservation> taken) {
+  return claim.work().urgent ? reservations.place(node, std::move(pods), {.taken = std::move(taken)})
+                             : reservations.placePlanned(node, std::move(pods), {.alsoDrained = claim.turn.others});
+}
+
+capacity::Placement CapacityCheck::placeDrain(const std::string& node, const Claim& claim, Wakeups& wakeups) {
+  std::vector<PodPtr> pods = podsToMove({service_, node, wakeups}, *claim.policy);
+  for (const std::string& other : claim.turn.others) {
+    std::ranges::move(podsToMove({service_, other, wakeups}, *claim.policy), std::back_inserter(pods));
+  }
+  capacity::Placement placement = placeFor(service_.reservations, node, claim, pods);
+  // Renewing takes a placement for each drain, so it is kept for a start that depends on the answer.
+  const bool mustBeSure = claim.settings().capacityCheck == policy::CapacityCheck::Require && !pods.empty() &&
+                          placement.verdict() == capacity::Verdict::Yes;
+  return mustBeSure && renewReservations() ? placeFor(service_.reservations, node, claim, pods) : placement;
+}
+
+// The scheduler does not follow a placement, and nodes fail: a reservation may stand where there is no room any more,
+// while the room that its pod will really take looks free. Returns whether any drain is under way.
+bool CapacityCheck::renewReservations() {
+  for (const std::string& name : service_.reservations.sources()) {
+    Wakeups unused;
+    const NodeView view(service_, name, unused);
+    const BoundPolicy* owner = readClaims(view).owner.policy;
+    service_.reservations.renew(name, owner != nullptr ? podsToMove(view, *owner) : std::vector<PodPtr>());
+  }
+  return !service_.reservations.sources().empty();
+}
+
+Decision CapacityCheck::held(const std::string& node, Decision decision) const {
+  decision.patch.reset();
+  decision.effects = {};
+  decision.reason = lackOfRoom(decision.claim);
+  decision.pods = service_.progressOf(node)->misfitPods;
+  return decision;
+}
+
+void CapacityCheck::reserve(const std::string& node, Decision& decision, std::optional<capacity::Placement> placement) {
+  Wakeups unused;
+  // Even a drain that does not check takes room that others must not count on.
+  // Each node of a turn reserves for its own pods.
+  if (!placement || !decision.claim.turn.others.empty()) {
+    const std::vector<PodPtr> pods = podsToMove({service_, node, unused}, *decision.claim.policy);
+    placement = placeFor(service_.reservations, node, decision.claim, pods);
+  }
+  decision.pods = checksCapacity(*decision.claim.policy) ? misfitPods(*placement) : std::vector<PodReport>();
+  if (!decision.pods.empty()) decision.reason.text += ", although not every pod is known to fit elsewhere";
+  service_.reservations.reserve(node, *placement);
+  NodeProgress& progress = *service_.progressOf(node);
+  progress.placement = std::move(placement);
+  progress.misfit.reset();
+}
+
+void CapacityCheck::reserveIfNeeded(const std::string& node, const Claim& owner) {
+  if (service_.reservations.sources().contains(node)) return;
+  Decision unused{owner};
+  reserve(node, unused, std::nullopt);
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,129 @@
+#include "schedule/scheduler.hpp"
+
+#include <set>
+#include <tuple>
+
+namespace draino::drain {
+namespace {
+
+// Under `prefer`, how many nodes that do not fit are passed over in search of one that does.
+constexpr std::size_t kMostPassedOver = 16;
+
+bool movesPods(const Decision& decision) {
+  return decision.effects.hasAny({Effect::StartTurn, Effect::DrainSlot});
+}
+
+}  // namespace
+
+void Scheduler::enqueue(const std::string& node, const Decision& decision) {
+  setAside_.erase(node);
+  queues_.enqueue(node, decision);
+  requested_ |= decision.takesSlot();
+}
+
+void Scheduler::dequeue(const std::string& node) {
+  setAside_.erase(node);
+  queues_.dequeue(node);
+}
+
+void Scheduler::forgetTenant(const std::string& ns) {
+  for (const Line line : {Line::FaultCordons, Line::Faults, Line::Planned}) lastTurns_.erase({ns, line});
+}
+
+std::optional<model::Instant> Scheduler::nextRun() const {
+  if (unfinished_ || requested_) return service_.cluster.now().steady;
+  Alarm alarm{queues_.nextOpening()};
+  alarm.by(capacity_.nextRetry());
+  return alarm.due;
+}
+
+void Scheduler::run() {
+  // Not during an unfinished round, or steady churn would keep it from ever reaching the last nodes.
+  for (const std::string& node : unfinished_ ? std::vector<std::string>() : capacity_.takeRetries()) {
+    if (const auto aside = setAside_.extract(node)) queues_.offer(node, aside.mapped().first, aside.mapped().second);
+    unfinished_ = true;
+  }
+  capacity_.startRun();
+  const std::optional<model::Instant> opening = queues_.nextOpening();
+  const bool requested = std::exchange(requested_, false) || (opening && *opening <= service_.cluster.now().steady);
+  const bool runs = requested || unfinished_;
+  if (requested) goRound(Line::FaultCordons);
+  if (runs) unfinished_ = !goRound(Line::Faults) || !goRound(Line::Planned);
+  if (runs || queues_.reasonsAreStale()) queues_.updateReasons(outbox_.changedTenants);
+}
+
+std::vector<Scheduler::TenantTurn> Scheduler::turnsOf(Line line) {
+  std::set<std::tuple<bool, std::uint64_t, model::Instant, std::string>> order;
+  for (const std::string& tenant : queues_.tenants(line)) {
+    const std::optional<Queues::Position> first = queues_.next(line, tenant, TenantTurn().passed);
+    if (!first) continue;
+    const auto turn = lastTurns_.find({tenant, line});
+    // A turn whose patch was overtaken has not been had.
+    const bool served = turn != lastTurns_.end() && !service_.progressOf(first->node)->writes.overtaken();
+    order.emplace(!tenant.empty(), served ? turn->second : 0, first->since, tenant);
+  }
+  std::vector<TenantTurn> turns;
+  turns.reserve(order.size());
+  for (const auto& entry : order) turns.push_back({std::get<std::string>(entry)});
+  return turns;
+}
+
+bool Scheduler::goRound(Line line) {
+  for (std::vector<TenantTurn> round = turnsOf(line); !round.empty();) {
+    for (TenantTurn& turn : std::exchange(round, {})) {
+      Served served = Served::One;
+      do {
+        served = serve(line, turn);
+        if (served == Served::OutOfTime) return false;
+        if (served == Served::One) lastTurns_[{turn.tenant, line}] = ++turns_;
+      } while (turn.tenant.empty() && served == Served::One);
+      if (served == Served::One) round.push_back(std::move(turn));
+    }
+  }
+  return true;
+}
+
+Scheduler::Served Scheduler::serve(Line line, TenantTurn& turn) {
+  // Nodes that do not fit, under `prefer`, keep their places while a better one is looked for.
+  std::vector<std::string> passedOver;
+  std::optional<Queues::Position> position = turn.passed;
+  while (passedOver.size() < kMostPassedOver && (position = queues_.next(line, turn.tenant, *position))) {
+    const std::string& node = position->node;
+    Decision decision = decide(service_, node);
+    if (!decision.takesSlot()) {
+      commit_(node, std::move(decision));
+    } else if (lineOf(decision) != line || decision.claim.settings().ns != turn.tenant) {
+      enqueue(node, decision);
+    } else {
+      using enum CapacityCheck::Answer;
+      std::optional<capacity::Placement> placement;
+      const auto answer = movesPods(decision) ? capacity_.check(node, decision, placement) : MayStart;
+      if (answer == OutOfTime) return Served::OutOfTime;
+      if (answer == MayStart) return start(node, std::move(decision), std::move(placement));
+      if (decision.claim.needsRoom()) {
+        commit_(node, capacity_.held(node, std::move(decision)));
+        setAside_[node] = {line, turn.tenant};
+      } else {
+        passedOver.push_back(node);
+      }
+    }
+    if (passedOver.empty()) turn.passed = *position;
+  }
+  if (passedOver.empty()) return Served::Nobody;
+  return start(passedOver.front(), decide(service_, passedOver.front()), std::nullopt);
+}
+
+Scheduler::Served Scheduler::start(const std::string& node, Decision decision,
+                                   std::optional<capacity::Placement> placement) {
+  if (movesPods(decision)) capacity_.reserve(node, decision, std::move(placement));
+  const std::vector<std::string> others = decision.claim.turn.others;
+  commit_(node, std::move(decision));
+  // The gates and the room were checked for the whole turn. Its other nodes follow before anyone can take their slots.
+  for (const std::string& other : others) {
+    if (Alarm unused; service_.progressOf(other)->writes.busy(service_.cluster.now().steady, unused)) continue;
+    if (Decision next = decide(service_, other); next.takesSlot()) return start(other, std::move(next), std::nullopt);
+  }
+  return Served::One;
+}
+
+}  // namespace draino::drain

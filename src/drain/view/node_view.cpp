@@ -1,0 +1,234 @@
+#include "view/node_view.hpp"
+
+#include <cassert>
+#include <chrono>
+
+#include "types/work_names.hpp"
+
+namespace draino::drain {
+
+NodeView::NodeView(const ServiceState& service, const std::string& node, Wakeups& wakeups)
+    : service_(&service),
+      tracked_(service.cluster.node(node)),
+      reconciled_(&service.nodes.at(node)),
+      wakeups_(&wakeups) {
+  assert(tracked_ != nullptr);
+}
+
+NodeView NodeView::noting(Wakeups& wakeups) const {
+  NodeView view = *this;
+  view.wakeups_ = &wakeups;
+  return view;
+}
+
+NodeView NodeView::withOnly(const std::vector<PodPtr>& pods) const {
+  NodeView view = *this;
+  view.onlyPods_ = &pods;
+  return view;
+}
+
+std::optional<NodeView> NodeView::of(const std::string& node) const {
+  read(Topic::Kind::Node, node);
+  return service_->nodes.contains(node) ? std::optional(NodeView(*service_, node, *wakeups_)) : std::nullopt;
+}
+
+NodeView NodeView::assuming(const Assumptions& assumptions, const TrackedNode* tracked) const {
+  NodeView view = *this;
+  view.tracked_ = tracked != nullptr ? tracked : assumptions.tracked;
+  view.reconciled_ = assumptions.reconciled;
+  view.tried_ = assumptions.policies == nullptr ? nullptr : &assumptions;
+  return view;
+}
+
+const model::Record* NodeView::record() const {
+  return service_->cluster.ownRecord(node());
+}
+
+std::optional<model::NodeState> NodeView::state() const {
+  return record() == nullptr ? std::nullopt : std::optional(record()->state);
+}
+
+const BoundPolicy* NodeView::requestSettings() const {
+  const BoundPolicy* policy = tracked_->requestSettings.get();
+  if (policy == nullptr || policy->spec->isPlatform()) return policy;
+  return namespaceSettings(policy->spec->ns).grant->allows(node().labels) ? policy : nullptr;
+}
+
+const BoundPolicy* NodeView::policyNamed(const std::string& id) const {
+  if (tracked_->requestSettings && tracked_->requestSettings->id == id) return requestSettings();
+  const auto found = std::ranges::find(policies(), id, &BoundPolicy::id);
+  return found == policies().end() ? nullptr : *found;
+}
+
+bool NodeView::hasProgress() const {
+  return reconciled_->progress != nullptr;
+}
+
+const NodeProgress& NodeView::progress() const {
+  assert(hasProgress());
+  return *reconciled_->progress;
+}
+
+bool NodeView::triggered() const {
+  return reconciled_->triggered;
+}
+
+const policy::Settings& NodeView::settings() const {
+  return service_->cluster.settings();
+}
+
+model::Moment NodeView::now() const {
+  return service_->cluster.now();
+}
+
+const std::vector<PodPtr>& NodeView::pods() const {
+  read(Topic::Kind::Pods, node().name);
+  return onlyPods_ != nullptr ? *onlyPods_ : service_->cluster.pods().on(node().name);
+}
+
+bool NodeView::isOwnPod(const model::Pod& pod) const {
+  return service_->cluster.isOwnPod(pod);
+}
+
+PdbCheck NodeView::pdbCheck(const model::Pod& pod) const {
+  read(Topic::Kind::Pdbs, pod.ns());
+  return service_->cluster.pdbs().check(pod);
+}
+
+PdbCheck NodeView::pdbTerms(const model::Pod& pod) const {
+  PdbCheck check = service_->cluster.pdbs().check(pod);
+  read(Topic::Kind::PdbTerms, pod.ns());
+  for (const std::string& name : check.names) read(Topic::Kind::PdbTerms, pod.ns() + '/' + name);
+  return check;
+}
+
+const std::optional<capacity::Shortfall>& NodeView::pinOf(const model::Pod& pod) const {
+  const std::optional<capacity::Shortfall>& pin = service_->cluster.pinOf(pod);
+  // A pod that comes to be pinned is caught by the last check before its eviction.
+  if (pin) read(Topic::Kind::Pins);
+  return pin;
+}
+
+std::optional<std::string> NodeView::singleNodeVolumeOf(const model::Pod& pod) const {
+  if (!pod.shape->constraints.volumeClaims.empty()) read(Topic::Kind::Pins);
+  return service_->cluster.capacity().singleNodeVolumeOf(pod);
+}
+
+bool NodeView::hasUnusedAttachment() const {
+  const bool has =
+      service_->cluster.capacity().hasUnusedAttachment(node().name, service_->cluster.pods().on(node().name));
+  if (has) read(Topic::Kind::Pins);
+  return has;
+}
+
+const PodWrites& NodeView::podWrites() const {
+  read(Topic::Kind::Pods, node().name);
+  return service_->podWrites;
+}
+
+const Deployments::Entry& NodeView::deploymentOf(const model::Pod& pod) const {
+  const std::string key = deploymentKey(pod);
+  read(Topic::Kind::Deployment, key);
+  return service_->cluster.deployments().of(key);
+}
+
+const Deployments& NodeView::deployments(const std::string& ns) const {
+  read(Topic::Kind::Services);
+  read(Topic::Kind::Services, ns);
+  return service_->cluster.deployments();
+}
+
+bool NodeView::isForeign(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  return service_->cluster.workloads().isForeign(ns);
+}
+
+const policy::Workloads* NodeView::workloadsOf(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  return tried_ != nullptr && tried_->ns == ns ? tried_->workloads : service_->cluster.workloads().of(ns);
+}
+
+const NamespaceSettings& NodeView::namespaceSettings(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  return service_->cluster.policies().settingsOf(ns);
+}
+
+const PolicySet::Policies& NodeView::policiesOf(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  return tried_ != nullptr && tried_->ns == ns ? *tried_->policies : service_->cluster.policies().of(ns);
+}
+
+std::optional<Heartbeats::Silence> NodeView::silence() const {
+  return service_->cluster.heartbeats().silence(node().name);
+}
+
+std::optional<model::WallTime> NodeView::rollSince(const BoundPolicy& policy) const {
+  const std::string key = startKey(policy.id, rollWork(*policy.spec));
+  read(Topic::Kind::Roll, key);
+  const Rolls::Start* start = service_->rolls.find(key);
+  if (start != nullptr && start->hasBegun()) return start->stored.since;
+  // A policy that only reports, or is only tried, shows what would happen if its roll began now.
+  const bool supposed = !policy.acts() || (tried_ != nullptr && tried_->ns == policy.spec->ns);
+  return supposed ? std::optional(model::WallTime::max()) : std::nullopt;
+}
+
+std::optional<model::WallTime> NodeView::replacingSince(const BoundPolicy& policy) const {
+  const std::string key = startKey(policy.id, outdatedWork(*policy.spec));
+  read(Topic::Kind::Roll, key);
+  const Rolls::Start* start = service_->rolls.find(key);
+  return start == nullptr ? std::nullopt : std::optional(start->stored.since);
+}
+
+const Remediations& NodeView::remediations() const {
+  read(Topic::Kind::Remediations);
+  read(Topic::Kind::Remediations, node().name);
+  return service_->cluster.remediations();
+}
+
+std::optional<model::AlertAnswer> NodeView::alertAnswer(const AlertQuery& query) const {
+  read(Topic::Kind::Alerts, query.policy);
+  return service_->alerts.to(query, now().steady);
+}
+
+std::optional<Reason> NodeView::breaker() const {
+  const std::string zone = tracked_->zone();
+  read(Topic::Kind::Breaker, zone);
+  return service_->breakers.hold(zone);
+}
+
+std::size_t NodeView::used(Count count, const std::string& scope) const {
+  read(Topic::Kind::Limits);
+  return service_->counters.countOthers({count, scope}, reconciled_->usage);
+}
+
+std::size_t NodeView::clusterNodes() const {
+  read(Topic::Kind::NodeCounts);
+  return service_->cluster.nodes().size();
+}
+
+std::size_t NodeView::grantedNodes(const std::string& ns) const {
+  read(Topic::Kind::NodeCounts);
+  return service_->cluster.grantedNodes(ns);
+}
+
+std::optional<model::Moment> NodeView::lastStart(const std::string& key) const {
+  return service_->drainStarts.lastStart(key);
+}
+
+bool NodeView::startAwaitsSaving(const BoundPolicy& policy) const {
+  const std::optional<model::Moment> start = service_->drainStarts.unsavedStart(policy.id);
+  if (!start) return false;
+  read(Topic::Kind::Handover);
+  return !passed(start->steady + policy.spec->drainBuffer);
+}
+
+std::optional<model::WallTime> closedUntil(const NodeView& view, const std::vector<policy::Window>& windows) {
+  if (windows.empty()) return std::nullopt;
+  const model::Moment now = view.now();
+  // The wall clock can jump while the steady one waits, and nothing tells when a window closes.
+  view.alarm().by(now.steady + std::chrono::minutes(10));
+  const model::WallTime opening = policy::nextOpening(windows, now.wall);
+  return view.passed(opening) ? std::nullopt : std::optional(opening);
+}
+
+}  // namespace draino::drain

@@ -1,222 +1,231 @@
 #include "probe_server.hpp"
 
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <chrono>
 #include <cstdint>
 #include <list>
 #include <thread>
-#include <vector>
+#include <utility>
 
-#include "probe_http.hpp"
-#include "probe_route.hpp"
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ip/v6_only.hpp>
+#include <boost/asio/read_until.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/span_body.hpp>
+#include <boost/beast/http/write.hpp>
+
+#include "draino/model/text.hpp"
 
 namespace draino::service {
 namespace {
 
-using ProbeClock = std::chrono::steady_clock;
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+using asio::ip::tcp;
+using boost::system::error_code;
 
 constexpr std::size_t kMostRequestBytes = std::size_t{16} << 10;
 constexpr auto kTimeToAsk = std::chrono::seconds(2);
 constexpr auto kTimeToListen = std::chrono::seconds(20);
 constexpr std::size_t kMostCallers = 256;
-// Far fewer than kMostCallers, so that a caller is heard before those that came with it can push it out.
-constexpr int kAcceptsAtOnce = 16;
 constexpr std::size_t kMostReplyBytes = std::size_t{16} << 20;
 // Or the kernel would keep megabytes for each slow reader.
 constexpr int kSendBufferBytes = 64 << 10;
 
 }  // namespace
 
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
-
-struct Caller {
-  enum class Stage : std::uint8_t { Asking, Waiting, Listening, Ended };
-
-  explicit Caller(int accepted) : socket(accepted) {}
-
-  ProbeClock::time_point deadline() const { return opened + (stage == Stage::Asking ? kTimeToAsk : kTimeToListen); }
-
-  void end() {
-    stage = Stage::Ended;
-    std::string().swap(reply);
-  }
-
-  /// True once the head is whole. Then only its first line is kept.
-  bool hear() {
-    std::array<char, kMostRequestBytes> bytes;
-    const ssize_t got = recv(socket.number(), bytes.data(), bytes.size() - request.size(), 0);
-    if (got < 0 && errno == EAGAIN) return false;
-    if (got > 0) request.append(bytes.data(), static_cast<std::size_t>(got));
-    if (request.find("\r\n\r\n") != std::string::npos) {
-      request.resize(request.find("\r\n"));
-      return true;
-    }
-    if (got <= 0 || request.size() == kMostRequestBytes) end();
-    return false;
-  }
-
-  void tell() {
-    const ssize_t sent = send(socket.number(), reply.data() + told, reply.size() - told, MSG_NOSIGNAL);
-    if (sent < 0 && errno == EAGAIN) return;
-    if (sent > 0) told += static_cast<std::size_t>(sent);
-    if (sent <= 0 || told == reply.size()) end();
-  }
-
-  Descriptor socket;
-  ProbeClock::time_point opened = ProbeClock::now();
-  Stage stage = Stage::Asking;
-  std::string request;
-  /// While it waits: for which path, and whether the page under way was begun after it asked.
-  const ProbeRoute* route = nullptr;
-  bool pageOrdered = false;
-  std::string reply;
-  std::size_t told = 0;
-};
-
 /// One thread serves every connection, and never waits for any of them.
 class ProbeServer::Impl {
-  using Stage = Caller::Stage;
-
  public:
-  explicit Impl(Routes routes) : makers_(std::move(routes)) {}
+  explicit Impl(Routes routes) {
+    for (auto& [path, make] : routes) routes_[path].make = std::move(make);
+  }
+  ~Impl() { io_.stop(); }
 
   model::Result<int> listen(const std::string& host, int port) {
-    if (wake_.number() < 0) return model::Error{"--listen: cannot make an event file descriptor"};
-    auto bound = http_.listen(host, port);
-    if (!bound) return bound;
-    for (auto& [path, make] : makers_) routes_.try_emplace(path, std::move(make), [this] { wake(); });
-    thread_ = std::jthread([this](const std::stop_token& stop) {
-      const std::stop_callback onStop(stop, [this] { wake(); });
-      while (!stop.stop_requested()) serveOnce();
-    });
+    error_code error = bind(host.empty() ? "::" : host, port);
+    if (error && host.empty() && error != asio::error::address_in_use) error = bind("0.0.0.0", port);
+    if (error) {
+      return model::Error{
+          fmt::format("--listen: cannot listen on {}:{}: {}", model::printable(host), port, error.message())};
+    }
+    const int bound = acceptor_.local_endpoint().port();
+    accept();
+    thread_ = std::jthread([this] { io_.run(); });
     return bound;
   }
 
  private:
-  void wake() const { eventfd_write(wake_.number(), 1); }
+  enum class Stage : std::uint8_t { Asking, Waiting, Listening, Ended };
 
-  void serveOnce() {
-    const std::vector<pollfd> events = awaitEvents();
-    eventfd_t wakes = 0;
-    eventfd_read(wake_.number(), &wakes);
-    auto event = events.begin();
-    for (Caller& caller : callers_) {
-      if ((event++)->revents != 0) attend(caller);
-      if (ProbeClock::now() >= caller.deadline()) caller.end();
+  /// Each path has a thread of its own, so that a slow page holds up no other path.
+  struct Route {
+    std::function<Page()> make;
+    bool busy = false;
+    asio::thread_pool thread{1};
+  };
+
+  struct Caller {
+    explicit Caller(tcp::socket accepted) : socket(std::move(accepted)), deadline(socket.get_executor()) {}
+
+    tcp::socket socket;
+    asio::steady_timer deadline;
+    std::chrono::steady_clock::time_point opened = std::chrono::steady_clock::now();
+    Stage stage = Stage::Asking;
+    std::string request;
+    bool headOnly = false;
+    /// While it waits: for which path, and whether the page under way was begun after it asked.
+    const Route* route = nullptr;
+    bool pageOrdered = false;
+    /// Holds the bytes that `reply` points to.
+    std::shared_ptr<const Page> page;
+    beast::http::response<beast::http::span_body<const char>> reply;
+  };
+  using CallerPtr = std::shared_ptr<Caller>;
+
+  error_code bind(const std::string& host, int port) {
+    error_code error;
+    error_code ignored;
+    for (const auto& found : tcp::resolver(io_).resolve(host, std::to_string(port), tcp::resolver::passive, error)) {
+      acceptor_.close(ignored);
+      acceptor_.open(found.endpoint().protocol(), error);
+      acceptor_.set_option(tcp::acceptor::reuse_address(true), ignored);
+      acceptor_.set_option(asio::ip::v6_only(false), ignored);
+      if (!error) acceptor_.bind(found.endpoint(), error);
+      if (!error) acceptor_.listen(tcp::acceptor::max_listen_connections, error);
+      if (!error) break;
     }
-    for (auto& [path, route] : routes_) serveRoute(route);
-    callers_.remove_if([](const Caller& caller) { return caller.stage == Stage::Ended; });
-    acceptSome();
+    return error;
   }
 
-  /// Starts with one entry for each caller.
-  std::vector<pollfd> awaitEvents() const {
-    std::vector<pollfd> events;
-    auto until = ProbeClock::now() + std::chrono::hours(1);
-    for (const Caller& caller : callers_) {
-      const int wanted = caller.stage == Stage::Asking ? POLLIN : caller.stage == Stage::Listening ? POLLOUT : 0;
-      events.push_back({caller.socket.number(), static_cast<short>(wanted), 0});
-      until = std::min(until, caller.deadline());
-    }
-    events.push_back({wake_.number(), POLLIN, 0});
-    events.push_back({http_.listener(), POLLIN, 0});
-    const auto wait = std::chrono::ceil<std::chrono::milliseconds>(until - ProbeClock::now()).count();
-    poll(events.data(), events.size(), std::max(static_cast<int>(wait), 0));
-    return events;
+  void accept() {
+    acceptor_.async_accept([this](error_code error, tcp::socket socket) {
+      // Such as for want of descriptors, which trying again at once would not mend.
+      if (error) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      if (!error) admit(std::make_shared<Caller>(std::move(socket)));
+      accept();
+    });
   }
 
-  void attend(Caller& caller) {
-    if (caller.stage == Stage::Listening) return caller.tell();
-    if (caller.stage != Stage::Asking) return caller.end();
-    if (!caller.hear()) return;
-    const auto question = http_.parse(caller.request);
-    const auto route = question ? routes_.find(question->path) : routes_.end();
-    if (route == routes_.end()) return answer(caller, {404, "not found: try /healthz, /readyz or /metrics\n"});
-    if (question->method != "GET" && question->method != "HEAD") return answer(caller, {405, "only GET is served\n"});
-    caller.stage = Stage::Waiting;
-    caller.route = &route->second;
-  }
-
-  /// All who wait for a path share its next page.
-  void serveRoute(ProbeRoute& route) {
-    const auto waits = [&](const Caller& caller) { return caller.stage == Stage::Waiting && caller.route == &route; };
-    if (const auto page = route.collect()) {
-      for (Caller& caller : callers_) {
-        if (waits(caller) && caller.pageOrdered) answer(caller, *page);
-      }
-    }
-    if (std::ranges::none_of(callers_, waits) || !route.order()) return;
-    for (Caller& caller : callers_) {
-      if (waits(caller)) caller.pageOrdered = true;
-    }
-  }
-
-  void answer(Caller& caller, const Page& page) {
-    caller.reply = http_.reply(caller.request, page);
-    caller.stage = Stage::Listening;
-    caller.tell();
-    if (caller.stage == Stage::Listening) cutOffSlowReaders(caller);
-  }
-
-  void cutOffSlowReaders(const Caller& spared) {
-    std::size_t held = 0;
-    for (const Caller& caller : callers_) held += caller.reply.size();
-    for (Caller& caller : callers_) {
-      if (held <= kMostReplyBytes) return;
-      if (caller.stage != Stage::Listening || &caller == &spared) continue;
-      held -= caller.reply.size();
-      caller.end();
-    }
-  }
-
-  void acceptSome() {
-    for (int count = 0; count < kAcceptsAtOnce; ++count) {
-      const int socket = accept4(http_.listener(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
-      if (socket < 0) {
-        if (errno == EMFILE || errno == ENFILE) std::this_thread::sleep_for(std::chrono::milliseconds(10));
-        return;
-      }
-      setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &kSendBufferBytes, sizeof kSendBufferBytes);
-      if (callers_.size() == kMostCallers) makeRoom();
-      callers_.emplace_back(socket);
-    }
+  void admit(const CallerPtr& caller) {
+    callers_.remove_if([](const CallerPtr& each) { return each->stage == Stage::Ended; });
+    if (callers_.size() == kMostCallers) makeRoom();
+    callers_.push_back(caller);
+    error_code ignored;
+    caller->socket.set_option(tcp::socket::send_buffer_size(kSendBufferBytes), ignored);
+    allow(caller, kTimeToAsk);
+    // The head is parsed only once it is whole. Parsed fields take many times their bytes, so none are kept.
+    asio::async_read_until(caller->socket, asio::dynamic_buffer(caller->request, kMostRequestBytes), "\r\n\r\n",
+                           [this, caller](error_code error, std::size_t /*length*/) {
+                             error || caller->stage == Stage::Ended ? hangUp(*caller) : dispatch(caller);
+                           });
   }
 
   /// Hangs up on the oldest caller of the most crowded stage, so that idle callers push out only each other.
   void makeRoom() {
     std::map<Stage, std::size_t> counts;
-    for (const Caller& caller : callers_) ++counts[caller.stage];
+    for (const CallerPtr& caller : callers_) ++counts[caller->stage];
     const Stage crowded = std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
-    callers_.erase(std::ranges::find(callers_, crowded, &Caller::stage));
+    const auto oldest = std::ranges::find(callers_, crowded, &Caller::stage);
+    hangUp(**oldest);
+    callers_.erase(oldest);
   }
 
-  Routes makers_;
-  Descriptor wake_{eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
-  ProbeHttp http_;
-  std::map<std::string, ProbeRoute> routes_;
+  static void allow(const CallerPtr& caller, std::chrono::seconds sinceOpened) {
+    caller->deadline.expires_at(caller->opened + sinceOpened);
+    caller->deadline.async_wait([caller](error_code cancelled) {
+      if (!cancelled) hangUp(*caller);
+    });
+  }
+
+  static void hangUp(Caller& caller) {
+    error_code ignored;
+    caller.stage = Stage::Ended;
+    caller.socket.close(ignored);
+    caller.deadline.cancel();
+  }
+
+  void dispatch(const CallerPtr& caller) {
+    using beast::http::verb;
+    allow(caller, kTimeToListen);
+    beast::http::request_parser<beast::http::empty_body> parser;
+    parser.header_limit(kMostRequestBytes);
+    error_code error;
+    parser.put(asio::buffer(caller->request), error);
+    const auto refuse = [&](int status, const char* why) { answer(caller, std::make_shared<Page>(Page{status, why})); };
+    if (error) return refuse(400, "the request is not HTTP\n");
+    const auto& request = parser.get();
+    caller->headOnly = request.method() == verb::head;
+    const auto route = routes_.find(std::string(request.target().substr(0, request.target().find('?'))));
+    if (route == routes_.end()) return refuse(404, "not found: try /healthz, /readyz or /metrics\n");
+    if (request.method() != verb::get && !caller->headOnly) return refuse(405, "only GET is served\n");
+    caller->stage = Stage::Waiting;
+    caller->route = &route->second;
+    orderPage(route->second);
+  }
+
+  /// All who wait for a path share its next page.
+  void orderPage(Route& route) {
+    if (route.busy) return;
+    for (const CallerPtr& caller : callers_) {
+      if (caller->stage == Stage::Waiting && caller->route == &route) route.busy = caller->pageOrdered = true;
+    }
+    if (!route.busy) return;
+    asio::post(route.thread, [this, &route] {
+      asio::post(io_, [this, &route, page = std::make_shared<const Page>(makeOrFail(route))] {
+        for (const CallerPtr& caller : callers_) {
+          if (caller->stage == Stage::Waiting && caller->route == &route && caller->pageOrdered) answer(caller, page);
+        }
+        route.busy = false;
+        orderPage(route);
+      });
+    });
+  }
+
+  static Page makeOrFail(const Route& route) {
+    try {
+      return route.make();
+    } catch (const std::exception&) {
+      return {500, "the page could not be made\n"};
+    }
+  }
+
+  void answer(const CallerPtr& caller, const std::shared_ptr<const Page>& page) {
+    caller->stage = Stage::Listening;
+    caller->page = page;
+    caller->reply.result(static_cast<unsigned>(page->status));
+    caller->reply.set(beast::http::field::content_type, page->contentType);
+    caller->reply.content_length(page->body.size());
+    caller->reply.keep_alive(false);
+    if (!caller->headOnly) caller->reply.body() = {page->body.data(), page->body.size()};
+    beast::http::async_write(caller->socket, caller->reply, [caller](error_code /*error*/, std::size_t /*length*/) {
+      hangUp(*caller);
+      caller->page.reset();
+    });
+    cutOffSlowReaders(caller);
+  }
+
+  /// Counts from the newest, so that the oldest go.
+  void cutOffSlowReaders(const CallerPtr& spared) {
+    std::size_t held = spared->reply.body().size();
+    std::for_each(callers_.rbegin(), callers_.rend(), [&](const CallerPtr& caller) {
+      if (caller->stage != Stage::Listening || caller == spared) return;
+      held += caller->reply.body().size();
+      if (held > kMostReplyBytes) hangUp(*caller);
+    });
+  }
+
+  // In this order, so that each thread is stopped before what it uses goes.
+  asio::io_context io_;
+  tcp::acceptor acceptor_{io_};
   /// Oldest first.
-  std::list<Caller> callers_;
-  /// Last, so that it is stopped before what it uses goes.
+  std::list<CallerPtr> callers_;
+  std::map<std::string, Route> routes_;
   std::jthread thread_;
 };
 

@@ -38,7 +38,9 @@ model::Result<std::string> readBytes(const std::filesystem::path& path) {
 model::Result<std::string> readText(const std::filesystem::path& path) {
   const auto bytes = readBytes(path);
   if (!bytes) return bytes.error();
-  return yaml::decode(*bytes);
+  std::string text = yaml::decode(*bytes);
+  if (const auto fault = yaml::findEncodingFault(text)) return model::Error{fault->message + "; " + fault->fix};
+  return text;
 }
 
 bool isAbsent(const std::filesystem::path& path) {

@@ -57,6 +57,25 @@ std::string quote(std::string_view text) {
   return '"' + printable(text, 80) + '"';
 }
 
+std::string quoteAsJson(std::string_view text) {
+  std::string quoted = "\"";
+  while (!text.empty()) {
+    const Rune rune = firstRune(text);
+    if (rune.length == 0) {
+      quoted += "\\ufffd";
+    } else if (rune.code == '"' || rune.code == '\\' || rune.code == '\n') {
+      quoted += {'\\', rune.code == '\n' ? 'n' : text.front()};
+    } else if (disturbsDisplay(rune.code)) {
+      quoted += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(rune.code));
+    } else {
+      quoted += text.substr(0, rune.length);
+    }
+    text.remove_prefix(rune.length == 0 ? 1 : rune.length);
+  }
+  quoted += '"';
+  return quoted;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   while (!text.empty() && kSpace.find(text.front()) != std::string_view::npos) text.remove_prefix(1);

@@ -35,7 +35,11 @@ model::Result<std::vector<std::string>> readArgumentFile(const std::string& path
   if (bytes.size() > kLargestArgumentFile) {
     return model::Error{fmt::format("@{} is larger than {} KiB", model::printable(path), kLargestArgumentFile / 1024)};
   }
-  return filledLines(yaml::decode(bytes));
+  const std::string text = yaml::decode(bytes);
+  if (const auto fault = yaml::findEncodingFault(text)) {
+    return model::Error{fmt::format("cannot read @{}: {}; {}", model::printable(path), fault->message, fault->fix)};
+  }
+  return filledLines(text);
 }
 
 std::string variableFor(const Flag& flag) {

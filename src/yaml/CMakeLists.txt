@@ -1,2 +1,2 @@
 find_package(yaml-cpp REQUIRED)
-draino_module(yaml PUBLIC draino::model PRIVATE utfcpp yaml-cpp)
+draino_module(yaml PUBLIC draino::model PRIVATE rapidjson utfcpp yaml-cpp)

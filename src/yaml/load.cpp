@@ -16,6 +16,7 @@ namespace {
 constexpr std::size_t kMostOpenBrackets = 4096;
 
 std::optional<Fault> checkCharacters(std::string_view source, const Limits& limits) {
+  if (auto fault = findEncodingFault(source)) return fault;
   std::size_t brackets = 0;
   for (std::size_t at = 0; at < source.size();) {
     const auto [code, length] = model::firstRune(source.substr(at));

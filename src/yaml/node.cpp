@@ -1,6 +1,7 @@
 #include "draino/yaml/node.hpp"
 
-#include <fmt/core.h>
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
 
 #include <algorithm>
 
@@ -15,47 +16,16 @@ bool isJsonLiteral(std::string_view text) {
   return !text.empty() && text.front() != '0' && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-void writeJsonString(std::string_view text, std::string& out) {
-  out += '"';
-  while (!text.empty()) {
-    const model::Rune rune = model::firstRune(text);
-    if (rune.length == 0) {
-      out += "\\ufffd";
-    } else if (rune.code < 0x20 || (rune.code >= 0x7f && rune.code <= 0x9f)) {
-      out += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(rune.code));
-    } else {
-      if (rune.code == '"' || rune.code == '\\') out += '\\';
-      out += text.substr(0, rune.length);
-    }
-    text.remove_prefix(std::max<std::size_t>(rune.length, 1));
+void writeJson(const Node& node, rapidjson::PrettyWriter<rapidjson::StringBuffer>& writer) {
+  const auto put = [&](const std::string& json) { writer.RawValue(json.data(), json.size(), rapidjson::kStringType); };
+  if (node.isNull()) return put("null");
+  if (node.isScalar()) return put(!node.quoted && isJsonLiteral(node.text) ? node.text : model::quoteAsJson(node.text));
+  node.isMap() ? writer.StartObject() : writer.StartArray();
+  for (const Node& child : node.children) {
+    if (node.isMap()) put(model::quoteAsJson(child.key));
+    writeJson(child, writer);
   }
-  out += '"';
-}
-
-void writeJson(const Node& node, std::size_t indent, std::size_t depth, std::string& out) {
-  if (node.isNull()) {
-    out += "null";
-  } else if (node.isScalar() && !node.quoted && isJsonLiteral(node.text)) {
-    out += node.text;
-  } else if (node.isScalar()) {
-    writeJsonString(node.text, out);
-  } else {
-    const auto newLine = [&](std::size_t level) {
-      if (indent != 0) out.append("\n").append(indent * level, ' ');
-    };
-    out += node.isMap() ? '{' : '[';
-    for (const Node& child : node.children) {
-      if (&child != node.children.data()) out += ',';
-      newLine(depth + 1);
-      if (node.isMap()) {
-        writeJsonString(child.key, out);
-        out += ": ";
-      }
-      writeJson(child, indent, depth + 1, out);
-    }
-    if (!node.children.empty()) newLine(depth);
-    out += node.isMap() ? '}' : ']';
-  }
+  node.isMap() ? writer.EndObject() : writer.EndArray();
 }
 
 }  // namespace
@@ -89,9 +59,13 @@ const Node& Node::operator[](std::string_view name) const {
 }
 
 std::string toJson(const Node& node, std::size_t indent) {
-  std::string out;
-  writeJson(node, indent, 0, out);
-  return out;
+  rapidjson::StringBuffer buffer;
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer(buffer);
+  writeJson(node, writer.SetIndent(' ', static_cast<unsigned>(indent)));
+  std::string json(buffer.GetString(), buffer.GetSize());
+  // One line keeps the space after each colon, since the text is read as YAML too.
+  if (indent == 0) std::erase(json, '\n');
+  return json;
 }
 
 }  // namespace draino::yaml

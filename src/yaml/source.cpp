@@ -1,10 +1,12 @@
 #include "draino/yaml/source.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 #include <utf8.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <iterator>
 
 #include "draino/model/text.hpp"
@@ -13,6 +15,8 @@ namespace draino::yaml {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+/// A lone surrogate, which no valid UTF-8 has.
+constexpr std::string_view kDamage = "\xed\xa0\x80";
 
 bool startsRune(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80;
@@ -21,26 +25,18 @@ bool startsVisibleRune(char byte) {
   return startsRune(byte) && byte != ' ' && byte != '\t' && byte != '\n';
 }
 
-/// A lone surrogate or half a unit becomes invalid UTF-8, which load() reports with its position. The library's checked
-/// conversion would throw instead, and lose both the position and the rest of the text.
-std::string fromUtf16(std::string_view bytes, bool bigEndian) {
-  const auto unit = [&](std::size_t at) {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return static_cast<char16_t>(bigEndian ? first << 8U | second : second << 8U | first);
-  };
+/// What follows the first damage is dropped, and kDamage stands in its place.
+std::string fromUtf16(std::string_view bytes) {
+  std::u16string units(bytes.size() / 2, u'\0');
+  std::memcpy(units.data(), bytes.data(), 2 * units.size());
+  if (units.front() != u'\ufeff') swab(bytes.data(), units.data(), static_cast<ssize_t>(2 * units.size()));
   std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    const std::array pair{unit(at), at + 3 < bytes.size() ? unit(at + 2) : u'\0'};
-    if ((pair[0] & 0xfc00U) == 0xd800 && (pair[1] & 0xfc00U) == 0xdc00) {
-      utf8::unchecked::utf16to8(pair.begin(), pair.end(), std::back_inserter(text));
-      at += 2;
-    } else {
-      utf8::unchecked::append(pair[0], std::back_inserter(text));
-    }
+  try {
+    utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
+  } catch (const utf8::exception&) {
+    return text.append(kDamage);
   }
-  if (bytes.size() % 2 != 0) text += '\xff';
-  return text;
+  return bytes.size() % 2 == 0 ? text : text.append(kDamage);
 }
 
 std::string withPlainLines(std::string_view text) {
@@ -94,11 +90,19 @@ constexpr std::array<Typography, 11> kTypography{{
 }  // namespace
 
 std::string decode(std::string_view bytes) {
-  if (bytes.size() >= 2) {
-    if (bytes.starts_with("\xfe\xff") || bytes[0] == '\0') return withPlainLines(fromUtf16(bytes, true));
-    if (bytes.starts_with("\xff\xfe") || bytes[1] == '\0') return withPlainLines(fromUtf16(bytes, false));
+  const bool isUtf16 = bytes.starts_with("\xfe\xff") || bytes.starts_with("\xff\xfe");
+  return isUtf16 ? withPlainLines(fromUtf16(bytes)) : withPlainLines(bytes);
+}
+
+std::optional<Fault> findEncodingFault(std::string_view text) {
+  const char* fix = "save the file as UTF-8";
+  if (text.substr(0, 2).find('\0') != std::string_view::npos) {
+    return Fault{0, "the text seems to be UTF-16 without a byte order mark", fix};
   }
-  return withPlainLines(bytes);
+  if (text.ends_with(kDamage)) {
+    return Fault{text.size() - kDamage.size(), "the text is not valid UTF-8 or UTF-16", fix};
+  }
+  return std::nullopt;
 }
 
 Position positionAt(std::string_view source, std::size_t offset) {

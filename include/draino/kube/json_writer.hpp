@@ -2,9 +2,9 @@
 #pragma once
 
 #include <concepts>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <utility>
 
 namespace draino::kube {
 
@@ -12,14 +12,16 @@ namespace draino::kube {
 /// The caller balances the brackets.
 class JsonWriter {
  public:
-  JsonWriter& beginObject() { return open('{'); }
-  JsonWriter& endObject() { return close('}'); }
-  JsonWriter& beginArray() { return open('['); }
-  JsonWriter& endArray() { return close(']'); }
+  JsonWriter();
+
+  JsonWriter& beginObject();
+  JsonWriter& endObject();
+  JsonWriter& beginArray();
+  JsonWriter& endArray();
   JsonWriter& beginObject(std::string_view name) { return key(name).beginObject(); }
   JsonWriter& beginArray(std::string_view name) { return key(name).beginArray(); }
 
-  JsonWriter& key(std::string_view name);
+  JsonWriter& key(std::string_view name) { return value(name); }
   JsonWriter& value(std::string_view text);
   template <std::integral Integer>
   JsonWriter& value(Integer number) {
@@ -50,15 +52,13 @@ class JsonWriter {
     return endObject();
   }
 
-  const std::string& text() const { return text_; }
-  std::string take() { return std::exchange(text_, {}); }
+  /// What is written so far.
+  const std::string& text() const;
+  std::string take();
 
  private:
-  JsonWriter& open(char bracket);
-  JsonWriter& close(char bracket);
-  void separate();
-
-  std::string text_;
+  struct Output;
+  std::unique_ptr<Output, void (*)(Output*)> output_;
 };
 
 }  // namespace draino::kube

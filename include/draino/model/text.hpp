@@ -13,6 +13,8 @@ namespace draino::model {
 std::string printable(std::string_view text, std::size_t maxBytes = 256);
 /// A short printable excerpt in double quotes, for messages.
 std::string quote(std::string_view text);
+/// A JSON string that is valid UTF-8 and safe on a terminal. RapidJSON would pass stray bytes and most controls.
+std::string quoteAsJson(std::string_view text);
 
 struct Rune {
   char32_t code = 0;

@@ -17,8 +17,10 @@ struct Fault {
   std::string fix;
 };
 
-/// A file as people save it (UTF-8 or UTF-16, with or without a BOM, any line ends), as UTF-8 with LF.
+/// A file as people save it (UTF-8, or UTF-16 with a byte order mark; any line ends), as UTF-8 with LF.
 std::string decode(std::string_view bytes);
+/// Why the output of `decode` is not the file's text: UTF-16 that is damaged, or has no mark. `load` checks this too.
+std::optional<Fault> findEncodingFault(std::string_view text);
 
 /// From 1, in characters.
 struct Position {

@@ -54,6 +54,7 @@ model::Result<std::string> yamlAsJson(std::string_view text) {
 model::Result<kube::Snapshot> parseSnapshot(std::string text) {
   const std::string_view content = model::trim(text);
   if (content.empty()) return model::Error{"it is empty"};
+  if (const auto fault = yaml::findEncodingFault(text)) return model::Error{fault->message};
   if (content.starts_with('{')) return kube::Snapshot::parse(std::move(text));
   auto json = yamlAsJson(text);
   if (!json) return json.error();

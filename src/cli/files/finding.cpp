@@ -52,9 +52,8 @@ void printFinding(const Finding& finding, const Console& console) {
   console.out << painted(console, "1", place + ":") << ' '
               << painted(console, colour, finding.isError() ? "error:" : "warning:") << ' ' << finding.message << '\n';
   if (!finding.before.empty() || !finding.after.empty()) {
-    const std::size_t indent = yaml::positionAt(finding.before, finding.before.size()).column - 1;
     console.out << fmt::format("{:>5} | {}{}\n      | {}{}\n", finding.line, finding.before, finding.after,
-                               std::string(indent, ' '), painted(console, colour, "^"));
+                               std::string(widthOf(finding.before), ' '), painted(console, colour, "^"));
   }
   if (!finding.fix.empty()) console.out << "  " << painted(console, "32", "fix:") << ' ' << finding.fix << '\n';
 }

@@ -10,6 +10,7 @@
 #include "draino/model/text.hpp"
 #include "draino/policy/keys.hpp"
 #include "draino/policy/spelling.hpp"
+#include "draino/yaml/source.hpp"
 
 namespace draino::cli {
 namespace {
@@ -82,7 +83,8 @@ bool isWorkloadKey(std::string_view key) {
 }
 
 bool showsSignsOfPolicy(const InputFile& file, std::string_view configName) {
-  if (std::filesystem::path(file.name).stem() == configName) return true;
+  // Text that could not be decoded may hold anything.
+  if (std::filesystem::path(file.name).stem() == configName || yaml::findEncodingFault(file.text)) return true;
   std::vector<LoosePair> document;
   for (const std::string_view line : model::split(file.text, '\n')) {
     if (line.starts_with("---") && isMeantAsPolicy(std::exchange(document, {}), configName)) return true;

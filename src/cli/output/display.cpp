@@ -1,6 +1,7 @@
 #include "output/display.hpp"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,14 +10,9 @@
 #include <ostream>
 
 #include "draino/model/text.hpp"
-#include "draino/yaml/source.hpp"
 
 namespace draino::cli {
 namespace {
-
-std::size_t widthOf(std::string_view text) {
-  return yaml::positionAt(text, text.size()).column - 1;
-}
 
 std::size_t roomAfter(const Console& console, std::size_t used) {
   constexpr std::size_t kLeastRoom = 20;
@@ -42,6 +38,14 @@ void printFrom(const Console& console, std::size_t used, std::string_view text, 
 }
 
 }  // namespace
+
+std::size_t widthOf(std::string_view text) {
+  std::size_t width = 0;
+  for (model::Rune rune; (rune = model::firstRune(text)).length != 0; text.remove_prefix(rune.length)) {
+    width += static_cast<std::size_t>(utf8proc_charwidth(static_cast<utf8proc_int32_t>(rune.code)));
+  }
+  return width + text.size();
+}
 
 std::string painted(const Console& console, std::string_view code, std::string_view text) {
   return console.colour && !code.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);

@@ -19,6 +19,8 @@ inline constexpr std::string_view kGreen = "32";
 inline constexpr std::string_view kYellow = "33";
 }  // namespace style
 
+/// The columns that printable text takes on a terminal.
+std::size_t widthOf(std::string_view text);
 /// As it is, unless the console has colour.
 std::string painted(const Console& console, std::string_view code, std::string_view text);
 /// Untrusted text, whole, as one line that is safe on a terminal.

@@ -1,52 +1,49 @@
 #include "draino/kube/json_writer.hpp"
 
 #include <fmt/core.h>
+#include <rapidjson/writer.h>
 
 #include <cmath>
+#include <utility>
 
 #include "draino/model/text.hpp"
 
 namespace draino::kube {
-namespace {
 
-/// Controls, line separators and bidirectional overrides. RapidJSON's writer would pass most of them, and stray bytes.
-bool upsetsTerminals(char32_t code) {
-  return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
-         (code >= 0x2066 && code <= 0x2069);
+/// Also the stream that RapidJSON writes to.
+struct JsonWriter::Output {
+  using Ch = char;
+  void Put(char letter) { text += letter; }
+  void Flush() {}
+
+  std::string text;
+  rapidjson::Writer<Output> writer{*this};
+};
+
+JsonWriter::JsonWriter() : output_(new Output, [](Output* output) { delete output; }) {}
+
+JsonWriter& JsonWriter::beginObject() {
+  output_->writer.StartObject();
+  return *this;
 }
 
-void appendQuoted(std::string& out, std::string_view text) {
-  out += '"';
-  while (!text.empty()) {
-    const model::Rune rune = model::firstRune(text);
-    if (rune.length == 0) {
-      out += "\\ufffd";
-    } else if (rune.code == '"' || rune.code == '\\') {
-      out += {'\\', text.front()};
-    } else if (rune.code == '\n') {
-      out += "\\n";
-    } else if (upsetsTerminals(rune.code)) {
-      out += fmt::format("\\u{:04x}", static_cast<unsigned>(rune.code));
-    } else {
-      out += text.substr(0, rune.length);
-    }
-    text.remove_prefix(std::max<std::size_t>(rune.length, 1));
-  }
-  out += '"';
+JsonWriter& JsonWriter::endObject() {
+  output_->writer.EndObject();
+  return *this;
 }
 
-}  // namespace
+JsonWriter& JsonWriter::beginArray() {
+  output_->writer.StartArray();
+  return *this;
+}
 
-JsonWriter& JsonWriter::key(std::string_view name) {
-  value(name);
-  text_ += ':';
+JsonWriter& JsonWriter::endArray() {
+  output_->writer.EndArray();
   return *this;
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
-  separate();
-  appendQuoted(text_, text);
-  return *this;
+  return raw(model::quoteAsJson(text));
 }
 
 JsonWriter& JsonWriter::value(double number) {
@@ -54,22 +51,19 @@ JsonWriter& JsonWriter::value(double number) {
 }
 
 JsonWriter& JsonWriter::raw(std::string_view json) {
-  separate();
-  text_ += json;
+  // The type serves only RapidJSON's check that a key is a string.
+  output_->writer.RawValue(json.data(), json.size(),
+                           json.starts_with('"') ? rapidjson::kStringType : rapidjson::kObjectType);
   return *this;
 }
 
-JsonWriter& JsonWriter::open(char bracket) {
-  return raw({&bracket, 1});
+const std::string& JsonWriter::text() const {
+  return output_->text;
 }
 
-JsonWriter& JsonWriter::close(char bracket) {
-  text_ += bracket;
-  return *this;
-}
-
-void JsonWriter::separate() {
-  if (!text_.empty() && text_.back() != '{' && text_.back() != '[' && text_.back() != ':') text_ += ',';
+std::string JsonWriter::take() {
+  output_->writer.Reset(*output_);
+  return std::exchange(output_->text, {});
 }
 
 }  // namespace draino::kube

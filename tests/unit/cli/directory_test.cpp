@@ -53,6 +53,7 @@ TEST_CASE("in a directory, a broken file that holds a policy is an error") {
     INFO(std::string(text));
     checkRan(validateBeside(text), 1, "other.yaml:");
   }
+  checkRan(validateBeside(std::string("a\0:\0", 4)), 1, "UTF-16 without a byte order mark");
   checkRan(validateBeside("[", "draino-config.yaml"), 1, "draino-config.yaml:");
 }
 

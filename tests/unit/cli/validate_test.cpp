@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -125,6 +127,23 @@ TEST_CASE("-o json prints the findings, and the policies in normal form") {
 TEST_CASE("escape codes reach only a terminal, and never from the input") {
   CHECK(validate("a: \x1b[2J").out.find('\x1b') == std::string::npos);
   checkRan(drainoctl({"validate", "-"}, "a: b", true), 1, "\x1b[1;31merror:");
+}
+
+TEST_CASE("the mark under an error counts the columns that wide and combining characters take") {
+  checkRan(validate("{name: 世界e\u0301, nope: 1}"), 1, "\n      | " + std::string(14, ' ') + "^\n");
+}
+
+TEST_CASE("UTF-16 that is damaged or lacks its mark is refused by its cause, as a policy, a snapshot or flags") {
+  using namespace std::string_literals;
+  const auto path = std::filesystem::temp_directory_path() / ("draino-flags-" + std::to_string(getpid()));
+  for (const auto& [bytes, cause] : {std::pair("#\0\n\0"s, "UTF-16 without a byte order mark"),
+                                     std::pair("\xff\xfe#\0\x3d\xd8\n\0"s, "not valid UTF-8 or UTF-16")}) {
+    checkRan(validate(bytes), 1, cause);
+    checkRan(drainoctl({"plan", "--snapshot=-"}, bytes), 2, cause);
+    std::ofstream(path) << bytes;
+    checkRan(drainoctl({"validate", "-", "--", "@" + path.string()}, kBarePolicy), 2, cause);
+  }
+  std::filesystem::remove(path);
 }
 
 TEST_CASE("wrong usage exits with 2") {

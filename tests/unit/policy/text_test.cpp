@@ -24,7 +24,7 @@ TEST_CASE("text as people save it gives the clean text's policy") {
            "---\n---\n" + kMinimal + "---\n# end\n",
            "{\n\t\"nodeSelector\": \"pool=a\",\n\t\"conditions\": [\"KernelDeadlock\"]\n}",
            "nodeSelector: !!str pool=a   \n" + kTrigger, asUtf16(u"\ufeff" + wide, true),
-           asUtf16(u"\ufeff" + wide, false), asUtf16(wide, false)}) {
+           asUtf16(u"\ufeff" + wide, false)}) {
     const Parsed parsed = parseText(text, "team", {});
     CHECK(outcome(parsed) == outcome(parseText(kMinimal, "team", {})));
     CHECK(outcome(parseText(parsed.acceptedText, "team", {})) == outcome(parsed));
@@ -57,8 +57,10 @@ TEST_CASE("what yaml-cpp would loop on, crash on or pass over is refused") {
                     {"# \xc0\xaf", "1:3: the text is not valid UTF-8"},
                     {"# \xf4\x90\x80\x80", "1:3: the text is not valid UTF-8"},
                     {"# \xe4\xb8", "1:3: the text is not valid UTF-8"},
-                    {asUtf16(u"# \U0001f600\xd83d a", true), "1:4: the text is not valid UTF-8"},
-                    {asUtf16(u"# \xd83d", false), "1:3: the text is not valid UTF-8"}});
+                    {asUtf16(u"\ufeff# \U0001f600\xd83d a", true), "1:4: the text is not valid UTF-8"},
+                    {asUtf16(u"\ufeff# \xd83d", false), "1:3: the text is not valid UTF-8"},
+                    {asUtf16(u"name: a", true), "1:1: the text seems to be UTF-16 without a byte order mark"},
+                    {asUtf16(u"name: a", false), "1:1: the text seems to be UTF-16 without a byte order mark"}});
 }
 
 TEST_CASE("a negation is never lost as a YAML tag") {

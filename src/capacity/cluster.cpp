@@ -141,9 +141,12 @@ RoomChange Cluster::remove(model::SupportingKind kind, const std::string& ns, co
 }
 
 RoomChange Cluster::replace(model::SupportingKind kind, std::vector<model::Supporting> objects) {
-  inventory_->catalog.visit(kind, [](auto& shelf) { shelf = {}; });
-  for (model::Supporting& object : objects) put(std::move(object));
-  return RoomChange::MoreRoom;
+  std::vector<std::string> keys;
+  for (model::Supporting& object : objects) {
+    keys.push_back(model::supportingKey(object.ns, object.name));
+    put(std::move(object));
+  }
+  return keepOnly(kind, std::move(keys));
 }
 
 RoomChange Cluster::keepOnly(model::SupportingKind kind, std::vector<std::string> keys) {

@@ -12,7 +12,7 @@ namespace {
 
 // A webhook's denial can be megabytes long, and only its start is shown.
 constexpr std::size_t kMostFailureBytes = std::size_t{128} << 10;
-/// So little is still in the processor's cache when it is decoded.
+/// A reply goes to its decoder in steps of this size, which is small enough to be still in the processor's cache.
 constexpr std::size_t kOfferStep = std::size_t{192} << 10;
 
 }  // namespace

@@ -35,7 +35,7 @@ void ListPage::decode(std::string body) {
   decodeStart(body);
   if (!error.empty()) return;
   try {
-    if (!protobufList_.hasBegun() && !protobuf::isEncoded(body)) return decodeJson(body);
+    if (!isProtobuf_) return decodeJson(body);
     protobufList_.expectEnd();
     if (resourceVersion.empty()) throw Malformed("resourceVersion is missing");
   } catch (const Malformed& malformed) {
@@ -45,7 +45,8 @@ void ListPage::decode(std::string body) {
 
 std::size_t ListPage::decodeStart(std::string_view start) {
   heldBytes = std::max(heldBytes, start.size());
-  if (!error.empty() || (!protobufList_.hasBegun() && !protobuf::isEncoded(start))) return 0;
+  isProtobuf_ = isProtobuf_ || protobuf::isEncoded(start);
+  if (!error.empty() || !isProtobuf_) return 0;
   const auto onMetadata = [&](std::string_view message) {
     takeMetadata(protobuf::Document(message, listMetadataFields()).root());
   };

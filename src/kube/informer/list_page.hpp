@@ -22,7 +22,7 @@ struct ListPage {
   void decode(std::string body);
   /// Likewise for as much of a protobuf reply as has come. Returns how many bytes `decode` must not get again.
   std::size_t decodeStart(std::string_view start);
-  bool isProtobuf() const { return protobufList_.hasBegun(); }
+  bool isProtobuf() const { return isProtobuf_; }
 
   Resource resource;
   std::unique_ptr<Batch> items;
@@ -38,6 +38,7 @@ struct ListPage {
   void decodeJson(std::string& body);
   void takeMetadata(const Json& metadata);
 
+  bool isProtobuf_ = false;
   protobuf::ListReader protobufList_;
 };
 

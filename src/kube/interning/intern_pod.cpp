@@ -50,18 +50,16 @@ model::PodAnnotations internAnnotations(PodParts& parts) {
   const bool withChecksums = leftOut <= bounds::kMostChecksums;
   std::vector<std::uint32_t> checksums;
   checksums.reserve(withChecksums ? leftOut : 0);
+  for (const auto& entry : parts.annotations) {
+    if (withChecksums && isLeftOut(entry)) checksums.push_back(PodAnnotations::checksumOf(entry.first, entry.second));
+  }
   for (const std::size_t longest : {bounds::kLongestText, kLongestTextWhenShort}) {
     model::Labels::SharedEntries entries;
     entries.reserve(count);
-    checksums.clear();
     for (const auto& entry : parts.annotations) {
-      const auto& [key, value] = entry;
-      if (withChecksums && isLeftOut(entry)) {
-        entries.push_back(internEntry(key, PodAnnotations::kLeftOut, count));
-        checksums.push_back(PodAnnotations::checksumOf(key, value));
-      } else {
-        entries.push_back(internEntry(key, textOrDigest(value, longest), count));
-      }
+      const std::string_view value = withChecksums && isLeftOut(entry) ? PodAnnotations::kLeftOut : entry.second;
+      entries.push_back(value.size() > longest ? internEntry(entry.first, model::digestOf(value), count)
+                                               : internEntry(entry.first, value, count));
     }
     model::Labels annotations(std::move(entries));
     if (auto kept = internIfAffordable(annotations, parts.shape.ns, bounds::kUsualAnnotations)) {

@@ -16,7 +16,6 @@ class ListReader {
 
   /// Visits what is whole in `bytes`, and returns how many of them that took. The next call starts after those.
   std::size_t read(std::string_view bytes, std::string_view itemKind, const Visit& metadata, const Visit& item);
-  bool hasBegun() const { return left_.has_value(); }
   void expectEnd() const;
 
  private:

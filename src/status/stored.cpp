@@ -32,8 +32,6 @@ Node readNode(const kube::Json& json, const std::string& policy) {
   node.why = json["why"].text();
   node.planned = json["planned"].flag();
   node.retrying = json["retrying"].flag();
-  // A release from before `otherPods` stored only these words, which mean at least one.
-  if (node.otherPods == 0 && node.reason.ends_with(" of other namespaces")) node.otherPods = 1;
   return node;
 }
 

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import BAD, UNLIMITED, ServiceTest
+from harness import ANY_BAD_NODE, BAD, UNLIMITED, ServiceTest
 from localcluster.process import run
 from localcluster.replica import SOURCE_DIR, program
 
@@ -40,6 +40,27 @@ class AdminGuideTest(ServiceTest):
             self.assertEqual(self.conditions(node), {"Ready", BAD})
             self.assertEqual(self.is_cordoned(node), node == theirs)
         self.assertIsNone(self.api.find("Lease", self.installation.name, self.installation.namespace))
+
+    def test_the_uninstall_steps_remove_what_planned_work_leaves(self):
+        self.installation = self.install(UNLIMITED)
+        self.service = self.installation.start_leader()
+        team = self.tenant()
+        first, second, asked = self.node(team), self.node(team), self.node("none")
+        self.kubelet.delay_exit(team)
+        for node in (first, second):
+            self.pod(team, node)
+        self.settle()
+        self.write_policy(team, ANY_BAD_NODE + "roll: r1\nmaxConcurrentDrains: 1\ncapacityCheck: 'off'")
+        self.api.patch("Node", asked, {"metadata": {"annotations": {"draino/request": "disk swap"}}})
+
+        def left():
+            nodes = [(node["metadata"].get("annotations"), node["spec"]) for node in self.api.items("Node")]
+            return {key for key in ("draino/outdated", "draino/tainted-by", "draino/request") if key in str(nodes)}
+
+        self.wait("a taint and the request", lambda: len(left()) == 3)
+        self.service.terminate()
+        run_guide_block(self.installation, "draino/outdated-")
+        self.assertEqual(left(), set())
 
     def test_a_trial_of_the_platform_policy_leaves_the_tenants_at_work(self):
         self.start()

@@ -52,12 +52,10 @@ class RenderingTest(unittest.TestCase):
             ({"clusterLimits": {"maxCordoned": 0}}, ["--cluster-max-cordoned=0"]),
             ({"clusterLimits": {"evictionRate": 0.5}}, ["--eviction-rate=0.5"]),
             ({"defaultAllowedNodes": "t={namespace}"}, ["--default-allowed-nodes=t={namespace}"]),
-            ({"allowPodPatch": None}, []),  # As after --reuse-values from a chart that had no such value.
             ({"allowPodPatch": True, "surgeTimeout": "5m"}, ["--allow-pod-patch", "--surge-timeout=5m"]),
             ({"handshakeLimit": "2h", "protectionLimit": "1d"}, ["--handshake-limit=2h", "--protection-limit=1d"]),
             ({"volumeDetachTimeout": 0}, ["--volume-detach-timeout=0"]),
             ({"maxAllowedNodes": "*"}, ["--max-allowed-nodes=*"]),
-            ({"webhook": None, "caBundle": None, "alertmanagerUrl": None}, []),
             ({"webhook": {"secretName": "chat"}}, ["--webhook-url-file=/etc/draino/webhook/url"]),
             (
                 {"alertmanagerUrl": "http://am:9093", "defaults": {"holdOnAlerts": ['a="b"']}},
@@ -82,6 +80,7 @@ class RenderingTest(unittest.TestCase):
             ({"extraArgs": ["--allow-pod-patch"]}, "set allowPodPatch"),
             ({"surgeTimeout": "never"}, "surgeTimeout"),
             ({"webhook": {"url": "https://example.com"}}, "url"),
+            *(({key: None}, f"(?s)specifications of the schema.*{key}") for key in ("caBundle", "fence", "webhook")),
             ({"defaults": {"holdOnAlerts": ["a=b"]}}, "needs an alertmanagerUrl"),
         ):
             with self.subTest(values=values), self.assertRaisesRegex(SetupError, pattern):

@@ -215,7 +215,6 @@ class FenceRenderingTest(unittest.TestCase):
         for version, values, expected in (
             ("1.30.0-eks-1", {}, True),
             ("1.29.9", {}, False),
-            ("1.34.0", {"fence": None}, True),  # As after --reuse-values from a chart that had no fence.
             ("1.34.0", {"fence": {"enabled": False}}, False),
             ("1.34.0", {"rbac": own_account}, False),
         ):

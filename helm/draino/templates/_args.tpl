@@ -127,7 +127,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "protectionLimit" .Values.protectionLimit
   "surgeTimeout" .Values.surgeTimeout
   "volumeDetachTimeout" .Values.volumeDetachTimeout
-  "webhookUrlFile" (empty (.Values.webhook | default dict).secretName | ternary false "/etc/draino/webhook/url")
+  "webhookUrlFile" (empty .Values.webhook.secretName | ternary false "/etc/draino/webhook/url")
 ) }}
 {{- include "draino.flags" (omit $limits "maxConcurrentDrains" "maxCordoned") }}
 {{- include "draino.flags" .Values.defaults }}

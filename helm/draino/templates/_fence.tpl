@@ -1,6 +1,6 @@
-{{/* Not empty if the fence is installed. `helm upgrade --reuse-values` from an older chart has no `fence` at all. */}}
+{{/* Not empty if the fence is installed. */}}
 {{- define "draino.fenced" }}
-{{- $enabled := dig "enabled" "auto" (.Values.fence | default dict) }}
+{{- $enabled := .Values.fence.enabled }}
 {{- if kindIs "bool" $enabled }}
 {{- $enabled | ternary "true" "" }}
 {{- else if and .Values.rbac.create (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}

@@ -7,8 +7,8 @@
 {{- $_ := unset $podSecurity $key }}
 {{- end }}
 {{- end }}
-{{- $webhook := .Values.webhook | default dict }}
-{{- $ca := .Values.caBundle | default dict }}
+{{- $webhook := .Values.webhook }}
+{{- $ca := .Values.caBundle }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -76,13 +76,13 @@ spec:
         - name: webhook
           secret:
             secretName: {{ quote . }}
-            items: [{key: {{ $webhook.secretKey | default "url" | quote }}, path: url}]
+            items: [{key: {{ $webhook.secretKey | quote }}, path: url}]
         {{- end }}
         {{- with $ca.configMapName }}
         - name: ca
           configMap:
             name: {{ quote . }}
-            items: [{key: {{ $ca.key | default "ca.crt" | quote }}, path: ca.crt}]
+            items: [{key: {{ $ca.key | quote }}, path: ca.crt}]
         {{- end }}
       {{- end }}
       {{- with $podSecurity }}

@@ -1,6 +1,6 @@
 {{- if include "draino.fenced" . }}
 {{- $user := printf "system:serviceaccount:%s:%s" .Release.Namespace (include "draino.serviceAccountName" .) }}
-{{- $alsoAllowed := dig "alsoAllow" dict (.Values.fence | default dict) }}
+{{- $alsoAllowed := .Values.fence.alsoAllow }}
 {{- range $kind, $allowed := .Files.Get "files/fence.yaml" | fromYaml }}
 {{- if or (not $allowed.onlyWith) (get $.Values ($allowed.onlyWith | default "")) }}
 {{- if eq $kind "nodes" }}{{ include "draino.fence.addActions" (list $ $allowed) }}{{ end }}

@@ -72,8 +72,6 @@ TEST_CASE("status names the pods that the tenant's reason only counts") {
         {"status"});
   };
   checkRan(published(R"("reason":"cut short...","otherPods":1)"), 0, "cut short...: shop/guest");
-  checkRan(published(R"("reason":"left: 1 pod of other namespaces")"), 0,
-           "left: 1 pod of other namespaces: shop/guest");
   checkRan(published(R"("reason":"all is said")"), 0, "all is said\n");
 }
 

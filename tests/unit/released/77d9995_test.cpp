@@ -49,18 +49,14 @@ TEST_CASE("a released record goes by the Lease's name alone, until it is signed"
   CHECK_FALSE(policy::Settings{.installation = "other"}.wrote(record));
 
   here.sign(record);
-  std::string text = kube::encodeRecord(record);
+  const std::string text = kube::encodeRecord(record);
   CHECK(here.wrote(*kube::decodeRecord(text)));
   CHECK_FALSE(there.wrote(*kube::decodeRecord(text)));
-  // The release ignores a field that it does not know, so it finds its own text.
-  const std::string added = R"(,"installationNamespace":"ops")";
-  CHECK(text.erase(text.find(added), added.size()) == stored("record-blocked.json"));
 }
 
 TEST_CASE("a released status opens with nothing lost, and its verdict depends on its errors alone") {
   const std::string text = stored("status.json");
   status::Tenant tenant = status::decode({.ns = "payments", .annotations = {{"draino/status", text}}}).value();
-  for (status::Policy& policy : tenant.policies) CHECK(std::exchange(policy.nodes.at(0).otherPods, 0) == 1);
   CHECK(status::encode(tenant, {"ops", "draino"}) == text);
 
   tenant.warnings.emplace_back("new");
@@ -100,7 +96,7 @@ TEST_CASE("drainoctl reads a released status, and the flags on the Lease that it
                         guest};
   const Ran status = onSnapshot(objects, {"status"});
   checkRan(status, 0, "ops/draino, led by draino-0");
-  checkRan(status, 0, "pods remain: 1 pod of other namespaces: shop/backup-1");
+  checkRan(status, 0, "pods remain: 1 pod of other namespaces\n");
   checkRan(status, 0, "evicted pods have not gone: payments/stuck (still terminating)");
   const yaml::Node flags = jsonOf(onSnapshot(objects, {"plan", "-ojson"}))["flags"];
   CHECK(flags["source"].text == "lease");

@@ -1,1 +1,1 @@
-draino_test(simulation draino::controller rapidjson)
+draino_test(simulation draino::cli draino::controller rapidjson)

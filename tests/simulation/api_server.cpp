@@ -1,6 +1,5 @@
 #include "api_server.hpp"
 
-#include "draino/kube/annotations.hpp"
 #include "json.hpp"
 
 namespace draino::sim {
@@ -9,8 +8,9 @@ namespace {
 void applyNodePatch(Node& node, const rapidjson::Value& body, const std::string& writer) {
   mergeInto(node.labels, valueAt(body, {"metadata", "labels"}));
   mergeInto(node.annotations, valueAt(body, {"metadata", "annotations"}));
-  const auto record = kube::decodeRecord(valueOf(node.annotations, "draino/record"));
-  node.record = record ? std::optional(*record) : std::nullopt;
+  node.record = readRecord(valueOf(node.annotations, "draino/record"));
+  node.request = readRequest(valueOf(node.annotations, kRequestKey));
+  node.done = readDone(valueOf(node.annotations, "draino/done"));
   if (const rapidjson::Value* taints = valueAt(body, {"spec", "taints"})) {
     node.taints.clear();
     for (const rapidjson::Value& taint : taints->GetArray()) node.taints.push_back(textAt(taint, {"key"}));
@@ -77,7 +77,9 @@ void ApiServer::sent(const Sender& sender, const Target& target, const kube::Htt
   oracle_.writeSent(sender);
   if (target.subresource == "eviction") oracle_.evictionSent(sender, readEviction(target, request.body));
   const bool acts = target.resource == "nodes" || target.resource == "pods";
-  if (acts && target.subresource.empty()) oracle_.patchSent(sender);
+  if (const Pod* pod = target.resource == "pods" ? stage_.pods.find(target.ns + '/' + target.name) : nullptr)
+    stage_.podsTried.insert(pod->uid);
+  if (acts && target.subresource.empty()) oracle_.patchSent(sender, target.name + ' ' + request.body);
   if (target.resource == "nodes" && request.method == "DELETE") {
     oracle_.callSent(sender, target.name, "replace");
   } else if (target.resource == "remediations" && request.method == "POST") {

@@ -1,3 +1,4 @@
+// The fake API server: it stores what the service writes, and shows each write to the oracle.
 #pragma once
 
 #include <string>

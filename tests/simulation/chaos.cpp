@@ -7,17 +7,18 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   stage.trace(fmt::format("draino {}", fmt::join(commandLine(stage.flags, kInstallation), " ")));
   zones_ = dice.between(0, 2);
   wrongClocks_ = dice.chance(30);
+  outdatedPercent_ = dice.oneOf({50, 100});
   for (int count = dice.between(4, 8); count > 0; --count) addNode();
   stage.namespaces.put({{"", kOwnNamespace}});
   for (const char* ns : kTenants) {
     stage.namespaces.put({{.name = ns, .annotations = {{"draino/allowed-actions", "*"}}}});
     if (dice.chance(80)) writeConfig(ns, true);
   }
-  for (int count = 0; count < 3; ++count) editGrant();
+  for (int count = stage.flags.mostlyPlanned ? 1 : 3; count > 0; --count) editGrant();
   workloads_.emplace(stage);
 
   // A run that leaves most kinds of fault out gets further with the rest.
-  deeds_.assign(5, &Chaos::toggleDeadlock);
+  deeds_.assign(stage.flags.mostlyPlanned ? 1 : 5, &Chaos::toggleDeadlock);
   for (const Deed deed :
        {&Chaos::addNode,      &Chaos::deleteNode,   &Chaos::flap,        &Chaos::toggleNodeDeath, &Chaos::loseZone,
         &Chaos::toggleTaint,  &Chaos::toggleCordon, &Chaos::recordon,    &Chaos::leaveOldCordon,  &Chaos::markNode,
@@ -25,7 +26,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
         &Chaos::deletePolicy, &Chaos::editGrant,    &Chaos::togglePause, &Chaos::limitTenant,     &Chaos::crash,
         &Chaos::terminate,    &Chaos::freeze,       &Chaos::usurpLease,  &Chaos::compact,         &Chaos::blockReads,
         &Chaos::stall,        &Chaos::snapshotEtcd}) {
-    if (dice.chance(35)) deeds_.push_back(deed);
+    if (dice.chance(stage.flags.mostlyPlanned ? 15 : 35)) deeds_.push_back(deed);
   }
   for (const Deed deed : {&Chaos::rollOut, &Chaos::scaleDeployment, &Chaos::deleteDeployment, &Chaos::spoilReplacements,
                           &Chaos::failProbe, &Chaos::forgeAnnotation, &Chaos::forgeAnnotation, &Chaos::denyPodPatches,
@@ -34,9 +35,12 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   }
   if (stage.flags.heartbeats) deeds_.push_back(&Chaos::deadenHeartbeatWatch);
   if (stage.flags.maintenance) {
-    for (const Deed deed : {&Chaos::requestDrain, &Chaos::releaseNode, &Chaos::editAllowedActions}) {
-      if (dice.chance(50)) deeds_.push_back(deed);
+    for (const Deed deed : {&Chaos::requestDrain, &Chaos::requestSeveral, &Chaos::requestSeveral, &Chaos::addAfterDrain,
+                            &Chaos::addAfterDrain, &Chaos::releaseNode, &Chaos::editAllowedActions}) {
+      if (dice.chance(stage.flags.mostlyPlanned ? 70 : 40)) deeds_.push_back(deed);
     }
+    if (stage.flags.alerts) deeds_.insert(deeds_.end(), 2, &Chaos::raiseAlert);
+    if (stage.flags.mostlyPlanned) stage.after(kEarlyWindow.second + dice.wait(0s, 2min), [this] { addAfterDrain(); });
     const auto tendSoon = [this] {
       if (!std::exchange(tendsSoon_, true)) stage_.after(0s, [this] { tendRepairs(); });
     };
@@ -52,7 +56,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
 }
 
 void Chaos::strike() {
-  if (stopped_) return;
+  if (stage_.calm) return;
   (this->*stage_.dice.pick(deeds_))();
   // Races need deeds that come close together.
   stage_.after(stage_.dice.wait(0s, stage_.dice.oneOf<Duration>({60ms, 3s, 30s, 40s})), [this] { strike(); });
@@ -62,15 +66,16 @@ void Chaos::keepReplicasRunning() {
   for (const auto& [installation, wanted] : wantedReplicas_) {
     if (std::ranges::count(replicas_.all(), installation, &Replica::installation) >= wanted) continue;
     if (installation != kInstallation) ++stage_.result.counts["rival installation"];
-    replicas_.start(installation, stopped_ ? 0s : clockError());
+    replicas_.start(installation, stage_.calm ? 0s : clockError());
   }
   stage_.after(stage_.dice.wait(1s, 20s), [this] { keepReplicasRunning(); });
 }
 
 void Chaos::stop() {
   stage_.trace("the faults stop");
-  stopped_ = true;
+  stage_.calm = true;
   stage_.weather = {};
+  endAlerts();
   wantedReplicas_ = {{kInstallation, 1}};
   for (Replica& replica : replicas_.all()) {
     replica.spare();
@@ -101,6 +106,10 @@ void Chaos::writeConfig(const std::string& ns, bool valid) {
   Edit edit;
   if (stage_.dice.chance(stage_.flags.allowPodPatch ? 90 : 25)) edit.workloads = randomOwnerRules(stage_.dice);
   if (edit.workloads.empty() || stage_.dice.chance(75)) edit.policies = randomPolicies(stage_.dice, stage_.flags, ns);
+  storeConfig(ns, std::move(edit), valid);
+}
+
+void Chaos::storeConfig(const std::string& ns, Edit edit, bool valid) {
   edit.text = ownerRulesText(edit.workloads) + policyText(stage_.dice, edit.policies);
   if (!valid) edit = {edit.text + stage_.dice.oneOf({"  maxCordonned: 1\n", "  - [\n", "  drainBuffer: -1m\n"})};
   stage_.note(valid ? "policy edit" : "bad policy edit", valid ? ns + '\n' + edit.text : ns);
@@ -219,7 +228,7 @@ void Chaos::snapshotEtcd() {
 }
 
 void Chaos::restoreEtcd(Version snapshot) {
-  if (stopped_) return;
+  if (stage_.calm) return;
   const Duration outage = stage_.dice.oneOf<Duration>({0s, 5s, 1min});
   stage_.note("restore of etcd", fmt::format("to v{}, away for {} s", snapshot, outage / 1s));
   stage_.weather.awayUntil = stage_.now() + outage;

@@ -1,3 +1,4 @@
+// The world of a run: its cluster, and all that people and hardware do to it.
 #pragma once
 
 #include <optional>
@@ -33,6 +34,7 @@ class Chaos {
   void setCordon(const Node& node, bool cordoned);
   void toggleAnnotation(const Namespace& ns, const std::string& key, const std::string& value);
   void writeConfig(const std::string& ns, bool valid);
+  void storeConfig(const std::string& ns, Edit edit, bool valid);
   void editDeployment(const std::string& what, const std::function<void(Deployment&)>& edit);
   void autoscale();
 
@@ -63,9 +65,21 @@ class Chaos {
   /// What agents, remediators and the cloud do about the service's actions.
   void tendRepairs();
   void reboot(const Node& node);
+
+  DrainRequest newRequest(const std::string& ns);
+  void setRequest(const Node& node, const std::optional<DrainRequest>& request);
+  /// As drainoctl does with only a tenant's rights.
+  void command(const Command& command);
   void requestDrain();
+  void pauseBriefly(const std::string& ns);
+  void requestSeveral();
+  /// Asks for an action on the nodes that the namespace, or else an admin, has asked only to drain.
+  void addThen(const std::string& ns);
+  void addAfterDrain();
   void releaseNode();
   void editAllowedActions();
+  void raiseAlert();
+  void endAlerts();
 
   void editPolicy();
   void breakPolicy();
@@ -96,9 +110,10 @@ class Chaos {
   bool tendsSoon_ = false;
   int nodesAdded_ = 0;
   int zones_ = 0;
+  /// The share of new nodes that are outdated.
+  int outdatedPercent_ = 0;
   bool wrongClocks_ = false;
   bool snapshotTaken_ = false;
-  bool stopped_ = false;
 };
 
 }  // namespace draino::sim

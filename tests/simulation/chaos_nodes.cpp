@@ -15,12 +15,18 @@ void Chaos::addNode() {
   if (zones_ > 0) node.labels["topology.kubernetes.io/zone"] = fmt::format("zone{}", dice.between(1, zones_));
   if (dice.chance(15)) node.labels["node-role.kubernetes.io/control-plane"] = "";
   node.cpus = dice.between(2, 6);
+  node.oldKubelet = dice.chance(outdatedPercent_);
   node.clockError = clockError();
   node.conditions["Ready"] = {"True", stage_.wall() + node.clockError, stage_.now()};
   stage_.note("new node",
               fmt::format("{} pool={} zone={} cpus={} control-plane={}, its clock off by {} s", node.name,
                           node.labels["pool"], node.zone(), node.cpus, node.controlPlane(), node.clockError / 1s));
-  stage_.nodes.put(std::move(node));
+  const Node& added = stage_.nodes.put(std::move(node));
+  if (stage_.wall() > test::VirtualExecutor::kStart) return;
+  // Some of the first nodes are too old at once, and some become so during the faults.
+  stage_.nodes.change(added, [&](Node& aged) {
+    aged.createdAt -= dice.oneOf<Duration>({0s, kMaxNodeAge, kMaxNodeAge - 3min});
+  });
 }
 
 void Chaos::deleteNode() {
@@ -51,7 +57,7 @@ void Chaos::flap() {
     wait += stage_.dice.wait(1ms, stage_.dice.oneOf<Duration>({100ms, 10s}));
     stage_.after(wait, [this, name, status] {
       const Node* node = stage_.nodes.find(name);
-      if (node != nullptr && !stopped_ && !node->has("KernelDeadlock", status))
+      if (node != nullptr && !stage_.calm && !node->has("KernelDeadlock", status))
         setCondition(*node, "KernelDeadlock", status);
     });
   }

@@ -54,7 +54,7 @@ void Chaos::deleteDeployment() {
   again.status = {};
   again.paused = false;
   stage_.after(stage_.dice.oneOf<Duration>({0s, 20s, 3min}), [this, again] {
-    if (stopped_ || stage_.deployments.find(again.key()) != nullptr) return;
+    if (stage_.calm || stage_.deployments.find(again.key()) != nullptr) return;
     stage_.note("Deployment made again", again.key());
     stage_.deployments.put(again);
   });

@@ -26,36 +26,16 @@ void Chaos::tendRepairs() {
 void Chaos::reboot(const Node& node) {
   stage_.note("reboot", node.name);
   setCondition(node, "Ready", "Unknown");
-  if (stage_.dice.chance(25)) return stage_.note("no return", node.name);
+  if (stage_.dice.chance(stage_.flags.mostlyPlanned ? 40 : 25)) return stage_.note("no return", node.name);
   stage_.after(stage_.dice.wait(2s, 70s), [this, name = node.name, cures = stage_.dice.chance(80)] {
     const Node* back = stage_.nodes.find(name);
     if (back == nullptr) return;
-    back = &stage_.nodes.change(*back, [](Node& booted) { ++booted.boots; });
+    back = &stage_.nodes.change(*back, [&](Node& booted) {
+      ++booted.boots;
+      if (cures) booted.oldKubelet = false;
+    });
     if (cures && back->has("KernelDeadlock", "True")) setCondition(*back, "KernelDeadlock", "False");
     if (!back->ready()) setCondition(*stage_.nodes.find(name), "Ready", "True");
-  });
-}
-
-void Chaos::requestDrain() {
-  const std::string then = stage_.dice.oneOf({"", R"(,"then":"reboot")"});
-  stage_.nodes.change(anyNode(), [&](Node& node) {
-    if (node.annotations.erase(kRequestKey) == 0)
-      node.annotations[kRequestKey] = fmt::format(R"({{"reason":"test","id":"v{}"{}}})", stage_.latest, then);
-    stage_.note(kRequestKey, fmt::format("{} has '{}'", node.name, valueOf(node.annotations, kRequestKey)));
-  });
-}
-
-void Chaos::releaseNode() {
-  const Node& node = anyNode();
-  stage_.note("draino/release", node.name);
-  stage_.nodes.change(node, [](Node& released) { released.annotations["draino/release"] = "true"; });
-}
-
-void Chaos::editAllowedActions() {
-  const std::string allowed = stage_.dice.oneOf({"*", "*", "reboot", ""});
-  stage_.namespaces.change(anyTenant(), [&](Namespace& ns) {
-    ns.annotations["draino/allowed-actions"] = allowed;
-    stage_.note("draino/allowed-actions", fmt::format("{} has '{}'", ns.name, allowed));
   });
 }
 

@@ -71,7 +71,9 @@ std::vector<const Policy*> View::policies() const {
 }
 
 const Policy* View::policy(const std::string& id) const {
-  if (id == flags.requester.id()) return &flags.requester;
+  for (const Policy& requester : flags.requesters) {
+    if (requester.id() == id) return &requester;
+  }
   for (const Policy* policy : policies()) {
     if (policy->id() == id && !policy->dryRun) return policy;
   }
@@ -89,7 +91,7 @@ bool View::grants(const std::string& ns, const Node& node) const {
 }
 
 bool View::covers(const Policy& policy, const Node& node) const {
-  return grants(policy.ns, node) && (policy.pool.empty() || policy.pool == valueOf(node.labels, "pool"));
+  return grants(policy.ns, node) && policy.selects(valueOf(node.labels, "pool"));
 }
 
 bool View::fires(const Policy& policy, const Node& node,
@@ -124,22 +126,6 @@ bool View::anotherNeverUncordons(const Node& node) const {
   return std::ranges::any_of(othersAwaited(node), &Policy::neverUncordons);
 }
 
-bool View::plans(const Policy& policy, const Node& node) const {
-  return &policy == &flags.requester ? node.annotations.contains(kRequestKey) : !policy.roll.empty();
-}
-
-bool View::isGrantedItsActions(const Policy& policy) const {
-  if (policy.afterDrain.empty()) return true;
-  const std::string allowed = valueOf(namespaces.at(policy.ns)->annotations, "draino/allowed-actions");
-  return allowed == "*" || policy.afterDrain == std::vector{allowed};
-}
-
-std::vector<std::string> View::ladderOf(const Policy& policy, const Node& node) const {
-  const bool requested = &policy == &flags.requester;
-  if (requested && valueOf(node.annotations, kRequestKey).find("reboot") != std::string::npos) return {"reboot"};
-  return isGrantedItsActions(policy) && !policy.skipDrain ? policy.afterDrain : std::vector<std::string>();
-}
-
 bool View::paused(const Policy& policy) const {
   const auto isPaused = [&](const std::string& ns) { return namespaces.at(ns)->annotations.contains("draino/paused"); };
   return isPaused(kOwnNamespace) || (!policy.ns.empty() && isPaused(policy.ns));
@@ -161,14 +147,18 @@ bool View::windowIsOpen(const Policy& policy) const {
   return !policy.window || (policy.window->first <= time && time < policy.window->second);
 }
 
-std::string View::cordonLimit(const Policy& policy, const Node& node, const std::vector<const Node*>& cordoned) const {
-  if (std::ssize(cordoned) >= flags.maxCordoned.of(static_cast<int>(nodes.size()))) return "cluster cordon limit";
+std::vector<CordonLimit> View::cordonLimits(const Policy& policy, const Node& node,
+                                            const std::vector<const Node*>& cordoned) const {
+  std::vector<CordonLimit> limits;
+  if (std::ssize(cordoned) >= flags.maxCordoned.of(static_cast<int>(nodes.size())))
+    limits.push_back({"cluster-cordons", "cluster cordon limit"});
   const int selected = countOf(nodes, [&](const auto& entry) { return covers(policy, *entry.second); });
-  if (countOf(cordoned, [&](const Node* other) { return covers(policy, *other); }) >= policy.maxCordoned.of(selected)) {
-    return "policy cordon limit";
-  }
-  if (node.controlPlane() && std::ranges::any_of(cordoned, &Node::controlPlane)) return "control plane";
-  return tenantIsAtCordonLimit(policy, cordoned) ? "namespace cordon limit" : "";
+  if (countOf(cordoned, [&](const Node* other) { return covers(policy, *other); }) >= policy.maxCordoned.of(selected))
+    limits.push_back({"policy-cordons", "policy cordon limit"});
+  if (node.controlPlane() && std::ranges::any_of(cordoned, &Node::controlPlane))
+    limits.push_back({"control-plane", "control plane"});
+  if (tenantIsAtCordonLimit(policy, cordoned)) limits.push_back({"namespace-cordons", "namespace cordon limit"});
+  return limits;
 }
 
 bool View::tenantIsAtCordonLimit(const Policy& policy, const std::vector<const Node*>& cordoned) const {
@@ -180,12 +170,18 @@ bool View::tenantIsAtCordonLimit(const Policy& policy, const std::vector<const N
                            });
 }
 
-std::string View::drainLimit(const Policy& policy, const std::vector<const Node*>& draining) const {
-  if (std::ssize(draining) >= flags.maxConcurrentDrains) return "cluster drain slots";
-  const int ofPolicy = countOf(draining, [&](const Node* other) { return other->record->policy == policy.id(); });
-  if (ofPolicy >= policy.maxConcurrentDrains) return "policy drain slots";
+bool View::tenantIsAtDrainLimit(const Policy& policy, const std::vector<const Node*>& draining) const {
   const int ofTenant = countOf(draining, [&](const Node* other) { return belongsTo(*other, policy.ns); });
-  return !policy.ns.empty() && ofTenant >= (flags.maxConcurrentDrains + 1) / 2 ? "namespace drain slots" : "";
+  return !policy.ns.empty() && ofTenant >= (flags.maxConcurrentDrains + 1) / 2;
+}
+
+bool View::isLastCordonSlot(std::ptrdiff_t used) const {
+  const int most = flags.maxCordoned.of(static_cast<int>(nodes.size()));
+  return most > 1 && used + 1 >= most;
+}
+
+bool View::isLastDrainSlot(std::ptrdiff_t used) const {
+  return flags.maxConcurrentDrains > 1 && used + 1 >= flags.maxConcurrentDrains;
 }
 
 std::string View::protection(const Policy& owner, const Node& node, const Pod& pod) const {
@@ -256,7 +252,7 @@ std::vector<const Edit*> editsInForce(const ConfigMap* configMap) {
 
 std::vector<View> viewsOf(const Stage& stage, const Sender& sender) {
   const auto seen = [&](const char* resource) { return sender.seen.contains(resource) ? sender.seen.at(resource) : 0; };
-  std::vector<View> views{{stage.flags, sender.installation, sender.sentAt,
+  std::vector<View> views{{stage, stage.flags, sender.installation, sender.sentAt,
                            stage.wall() + (sender.sentAt - stage.now()) + sender.clockError,
                            stage.nodes.at(seen("nodes")), stage.pods.at(seen("pods")),
                            stage.namespaces.at(seen("namespaces")), stage.heartbeats.at(seen("heartbeats")),
@@ -291,7 +287,8 @@ std::vector<View> viewsOf(const Stage& stage, const Sender& sender) {
 }
 
 View trueView(const Stage& stage, Duration clockError) {
-  View view{stage.flags,
+  View view{stage,
+            stage.flags,
             kInstallation,
             stage.now(),
             stage.wall() + clockError,

@@ -1,3 +1,4 @@
+// The documented rules, applied to the cluster as someone knew it.
 #pragma once
 
 #include <functional>
@@ -8,8 +9,15 @@
 
 namespace draino::sim {
 
+struct CordonLimit {
+  /// The reason's word.
+  const char* why;
+  const char* invariant;
+};
+
 /// The cluster as someone knew it, and what the documented rules say of it. It shares no code with the service.
 struct View {
+  const Stage& stage;
   const Flags& flags;
   std::string installation;
   Instant now;
@@ -26,6 +34,8 @@ struct View {
   std::map<std::string, const Edit*> edits;
   /// By namespace with no edit in force, that of a ConfigMap which was deleted a moment ago.
   std::map<std::string, const Edit*> lingering;
+  /// What the checks of this view have tested and skipped. It counts for the run only if they pass.
+  mutable Tally tally;
 
   /// Dry runs included.
   std::vector<const Policy*> policies() const;
@@ -42,19 +52,40 @@ struct View {
   std::vector<const Policy*> othersAwaited(const Node& node) const;
   bool anotherNeverUncordons(const Node& node) const;
 
-  /// Whether a roll or a request is, or may be, why the policy wants the node.
-  bool plans(const Policy& policy, const Node& node) const;
+  /// The kind of planned work for which the policy wants the node, if it covers it. Empty if there is none.
+  std::string plannedWork(const Policy& policy, const Node& node,
+                          const std::function<Duration(const Condition&)>& headStart = {}) const;
+  /// For planned work, requests included.
+  std::vector<const Policy*> planning(const Node& node) const;
+  bool mayReplaceOutdated(const Policy& policy, const Node& node) const;
   /// Empty if one of its actions is not granted.
   std::vector<std::string> ladderOf(const Policy& policy, const Node& node) const;
-  bool isGrantedItsActions(const Policy& policy) const;
+  bool isGranted(const std::string& ns, const std::vector<std::string>& actions) const;
+  /// Whether a matching alert fires or Alertmanager is away, and has been so throughout.
+  bool alertHolds(const Policy& policy, Duration forTheLast = 0s) const;
+
+  /// Such a node holds one of the cluster's drain slots.
+  bool isDraining(const Node& node) const;
+  bool isPlannedBy(const Policy& policy, const Node& node) const;
+  /// Whether it takes one of maxConcurrentDrains from any drain or first action: it drains, or is on its way back.
+  bool holdsSlotOf(const Policy& policy, const Node& node) const;
+  /// Whether it takes one from planned work that would take a further node.
+  bool hasTurnOf(const Policy& policy, const Node& node) const;
+  /// The docs leave open whether a request that is blocked, or waits for its drain or its action, has a turn.
+  bool mayHaveTurnOf(const Policy& policy, const Node& node) const;
+  bool halts(const Policy& policy, const Node& node) const;
 
   bool paused(const Policy& policy) const;
   bool zoneIsUnwell(const Node& node) const;
   bool windowIsOpen(const Policy& policy) const;
-  /// Names the limit that one more cordon would pass, given the other nodes that count as cordoned.
-  std::string cordonLimit(const Policy& policy, const Node& node, const std::vector<const Node*>& cordoned) const;
+  /// The limits that one more cordon would pass, given the other nodes that count as cordoned.
+  std::vector<CordonLimit> cordonLimits(const Policy& policy, const Node& node,
+                                        const std::vector<const Node*>& cordoned) const;
   bool tenantIsAtCordonLimit(const Policy& policy, const std::vector<const Node*>& cordoned) const;
-  std::string drainLimit(const Policy& policy, const std::vector<const Node*>& draining) const;
+  bool tenantIsAtDrainLimit(const Policy& policy, const std::vector<const Node*>& draining) const;
+  /// Whether planned work must leave what is free to faults.
+  bool isLastCordonSlot(std::ptrdiff_t used) const;
+  bool isLastDrainSlot(std::ptrdiff_t used) const;
 
   /// Why `owner` may not evict the pod; empty if it may.
   std::string protection(const Policy& owner, const Node& node, const Pod& pod) const;
@@ -78,6 +109,8 @@ struct View {
   bool protectionsHaveExpired(const Node& node, Duration since = 0s) const;
 };
 
+/// Its `afterDrain` or `then`, granted or not.
+std::vector<std::string> actionsNamed(const Policy& policy, const Node& node);
 /// Under `draino/ignore`, or being removed by an autoscaler.
 bool isOffLimits(const Node& node);
 /// The edits that may be in force, the likeliest first. Null stands for none.

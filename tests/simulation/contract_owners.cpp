@@ -82,7 +82,7 @@ std::optional<Duration> View::handshakeOf(const Node& node, const Pod& pod) cons
 }
 
 bool View::protectionsHaveExpired(const Node& node, Duration since) const {
-  const model::Record* record = node.recordOf(installation);
+  const Record* record = node.recordOf(installation);
   return flags.protectionLimit && record != nullptr && record->drainStartedAt &&
          *record->drainStartedAt + *flags.protectionLimit + since <= wall;
 }

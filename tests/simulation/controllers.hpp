@@ -1,3 +1,4 @@
+// Stand-ins for Kubernetes' controllers.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// The one source of a run's chance.
 #pragma once
 
 #include <chrono>

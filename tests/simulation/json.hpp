@@ -1,3 +1,4 @@
+// Reads the JSON that the service writes.
 #pragma once
 
 #include <rapidjson/document.h>
@@ -8,7 +9,6 @@
 
 #include "objects.hpp"
 
-/// Reads what the service writes.
 namespace draino::sim {
 
 using Path = std::initializer_list<const char*>;
@@ -38,6 +38,16 @@ inline const rapidjson::Value* valueAt(const rapidjson::Value& root, Path path) 
 inline std::string textAt(const rapidjson::Value& root, Path path) {
   const rapidjson::Value* value = valueAt(root, path);
   return value == nullptr ? "" : value->GetString();
+}
+
+inline bool flagAt(const rapidjson::Value& root, Path path) {
+  const rapidjson::Value* value = valueAt(root, path);
+  return value != nullptr && value->GetBool();
+}
+
+inline std::span<const rapidjson::Value> itemsAt(const rapidjson::Value& root, Path path) {
+  const rapidjson::Value* value = valueAt(root, path);
+  return value == nullptr ? std::span<const rapidjson::Value>() : std::span(value->Begin(), value->End());
 }
 
 inline auto membersOf(const rapidjson::Value& object) {

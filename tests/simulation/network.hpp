@@ -1,3 +1,4 @@
+// What lies between a replica and the API server.
 #pragma once
 
 #include <deque>

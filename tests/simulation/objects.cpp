@@ -39,7 +39,8 @@ std::string toJson(const Node& node) {
     json.beginObject().field("key", key).field("effect", "NoSchedule").endObject();
   if (node.outdated) json.raw(R"({"key":"draino/outdated","effect":"PreferNoSchedule"})");
   json.endArray().endObject().beginObject("status");
-  json.beginObject("nodeInfo").field("bootID", std::to_string(node.boots)).endObject();
+  json.beginObject("nodeInfo").field("bootID", std::to_string(node.boots));
+  json.field("kubeletVersion", node.oldKubelet ? "v1.33.4" : "v1.34.1").endObject();
   json.beginObject("allocatable").field("cpu", std::to_string(node.cpus)).field("pods", "110").endObject();
   json.beginArray("conditions");
   for (const auto& [type, condition] : node.conditions) {

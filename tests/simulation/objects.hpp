@@ -1,3 +1,4 @@
+// The fake API server's objects. Some fields are never served: they hold the truth that the oracle judges by.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "draino/model/record.hpp"
 #include "owner_rules.hpp"
 #include "policies.hpp"
+#include "record.hpp"
 
-/// The fake API server's objects. Some fields are never served: they hold the truth that the oracle judges by.
 namespace draino::sim {
 
 using Version = std::uint64_t;
@@ -23,6 +23,7 @@ inline constexpr const char* kRequestedKey = "draino/eviction-requested";
 inline constexpr const char* kDeadlineKey = "draino/eviction-deadline";
 inline constexpr const char* kReadyKey = "draino/eviction-ready";
 inline constexpr const char* kRequestKey = "draino/request";
+inline constexpr const char* kReleaseKey = "draino/release";
 
 inline std::string valueOf(const Strings& strings, const std::string& key) {
   const auto found = strings.find(key);
@@ -53,18 +54,26 @@ struct Condition {
   std::string message;
 };
 
+struct Pod;
+
 struct Node : Meta {
   bool unschedulable = false;
   std::vector<std::string> taints;
   /// It has the taint `draino/outdated`.
   bool outdated = false;
+  /// Its version is one that `outdated` names.
+  bool oldKubelet = false;
   int boots = 0;
   std::map<std::string, Condition> conditions;
   /// Every pod that asks for CPU asks for one.
   int cpus = 0;
 
-  /// `draino/record`, decoded.
-  std::optional<model::Record> record;
+  /// Three of its annotations, decoded.
+  std::optional<Record> record;
+  std::optional<DrainRequest> request;
+  std::map<std::string, WallTime> done;
+  /// Its drain ended with an action to follow, which goes on in the drain's slot.
+  bool drainedForAction = false;
   /// When the record last changed its state.
   Instant stateSince;
   /// The version of the pods that the service knew when it last started a drain here.
@@ -85,8 +94,9 @@ struct Node : Meta {
   std::string zone() const { return valueOf(labels, "topology.kubernetes.io/zone"); }
   /// Its drain goes on, but has given up its slot.
   bool awaitsOwners() const { return record && record->step == "awaitingOwners"; }
-  bool isRepairing() const { return record && record->isAt(model::Repair::Stage::Running); }
-  const model::Record* recordOf(const std::string& installation) const {
+  bool isRepairing() const { return record && record->isAt(RepairStage::Running); }
+  bool gotDuringDrain(const Pod& pod) const;
+  const Record* recordOf(const std::string& installation) const {
     return record && record->installation == installation ? &*record : nullptr;
   }
 };
@@ -152,6 +162,10 @@ struct Pod : Meta {
   /// Such a pod asks for CPU, and a drained node does not hold it.
   bool occupies() const { return owner.kind != "DaemonSet" && !mirror(); }
 };
+
+inline bool Node::gotDuringDrain(const Pod& pod) const {
+  return record && record->drainStartedAt && pod.boundIn > drainBeganIn;
+}
 
 /// Not served.
 struct ReplicaSet : Meta {

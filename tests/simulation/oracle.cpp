@@ -1,5 +1,7 @@
 #include "oracle.hpp"
 
+#include "json.hpp"
+
 namespace draino::sim {
 namespace {
 
@@ -9,6 +11,7 @@ constexpr Duration kLongestBlindness = 75s;
 constexpr Duration kLongestStuckLeader = 30s;
 
 Verdict checkForce(const View& view, const Policy& owner, const Node& node, const Pod& pod) {
+  view.tally.tested("force deletion");
   const bool allowed = view.flags.allowForceDelete && owner.forceDeleteAfter && !node.ready() &&
                        (owner.ns.empty() || owner.ns == pod.ns);
   // The server's timestamps are in whole seconds.
@@ -22,6 +25,7 @@ Verdict checkFilters(const View& view, const Policy& owner, const Node& node, co
     return Violation{"protected pod", fmt::format("evicts {}, but {}", pod.key(), why)};
   }
   if (grace == 0s) return checkForce(view, owner, node, pod);
+  view.tally.tested("grace period", grace.has_value());
   if (!grace || *grace >= view.leastGracePeriod(owner, node, pod)) return {};
   return Violation{"grace period", fmt::format("{} gets only {} s", pod.key(), *grace / 1s)};
 }
@@ -38,7 +42,7 @@ Verdict checkRecycling(const View& view, const Sender& sender, const Node& node,
   if (!pod.labels.contains("stale") || pod.createdAt + kRecycleAge > view.wall + 1s || grace == 0s) return verdict;
   for (const Policy* policy : view.policies()) {
     if (!policy->recycles || policy->dryRun || policy->skipDrain || policy->ns != pod.ns) continue;
-    verdict = checkMandate(view, sender, policy, node, false);
+    verdict = checkMandate(view, sender, policy, node, Cause::Any);
     if (!verdict) verdict = checkEvictionBy(view, *policy, node, pod, grace);
     if (!verdict) break;
   }
@@ -59,11 +63,11 @@ Verdict checkSurgeOnCordon(const View& view, const Node& node, const Pod& pod, s
 Verdict checkMayMove(const View& view, const Sender& sender, const Pod& pod, std::optional<Duration> grace) {
   const Node* node = lookUp(view.nodes, pod.node);
   if (node == nullptr) return Violation{"only from a draining node", pod.key() + " is on no known node"};
-  const model::Record* record = node->recordOf(sender.installation);
+  const Record* record = node->recordOf(sender.installation);
   const bool begun = record != nullptr && record->drainStartedAt;
   // Only an eviction needs a drain slot.
-  const bool drains = begun && (record->state == model::NodeState::Draining ||
-                                (!grace && (record->state == model::NodeState::Blocked || node->awaitsOwners())));
+  const bool drains = begun && (record->state == State::Draining ||
+                                (!grace && (record->state == State::Blocked || node->awaitsOwners())));
   if (!drains || !node->unschedulable) {
     const bool wanted = !begun && view.ruleOf(pod).surgeOnCordon.value_or(false);
     const bool onCordon = node->unschedulable && wanted && (pod.detachment || (!grace && view.budgetHoldsForEver(pod)));
@@ -71,30 +75,36 @@ Verdict checkMayMove(const View& view, const Sender& sender, const Pod& pod, std
     return verdict && onCordon ? checkSurgeOnCordon(view, *node, pod, grace) : verdict;
   }
   const Policy* owner = view.policy(record->policy);
-  if (Verdict verdict = checkMandate(view, sender, owner, *node, true)) return verdict;
+  if (Verdict verdict = checkMandate(view, sender, owner, *node, causeIn(*record))) return verdict;
   if (owner->skipDrain) return Violation{"only from a draining node", owner->id() + " has skipDrain"};
   return checkEvictionBy(view, *owner, *node, pod, grace);
 }
 
 Verdict Oracle::checkEviction(const View& view, const Sender& sender, const Eviction& eviction) const {
   const Pod* pod = lookUp(view.pods, eviction.pod);
+  view.tally.tested("pod's UID");
+  view.tally.tested("only from a draining node");
   if (pod == nullptr || pod->uid != eviction.uid) return Violation{"pod's UID", "evicts an unknown " + eviction.pod};
   if (Verdict verdict = checkMayMove(view, sender, *pod, eviction.gracePeriod)) return verdict;
   return checkOwnersWishes(view, sender, *pod);
 }
 
-Verdict inAnyView(const std::vector<View>& views, const std::function<Verdict(const View&)>& check) {
+Verdict Oracle::inAnyView(const std::vector<View>& views, const std::function<Verdict(const View&)>& check) {
   Verdict first;
   for (const View& view : views) {
+    view.tally = {};
     Verdict verdict = check(view);
-    if (!verdict) return {};
+    if (!verdict) {
+      stage_.tally().add(view.tally);
+      stage_.tally().skipIf(first.has_value(), "the write is right by an edit that was in force a moment earlier");
+      return {};
+    }
     if (!first) first = std::move(verdict);
   }
   return first;
 }
 
-Verdict checkMandate(const View& view, const Sender& sender, const Policy* policy, const Node& node,
-                     bool needsTrigger) {
+Verdict checkMandate(const View& view, const Sender& sender, const Policy* policy, const Node& node, Cause cause) {
   if (policy == nullptr) return Violation{"grant", "no policy in force has " + node.name};
   const std::string detail = fmt::format("{} acts on {}", policy->id(), node.name);
   if (!view.covers(*policy, node)) return Violation{"grant", detail};
@@ -104,10 +114,11 @@ Verdict checkMandate(const View& view, const Sender& sender, const Policy* polic
     if (condition.since > sender.firstNodesListedAt) return 0s;
     return 1s + std::max<Duration>(sender.clockError - node.clockError, 0s);
   };
-  const model::Record* record = node.record && node.record->policy == policy->id() ? &*node.record : nullptr;
+  const Record* record = node.record && node.record->policy == policy->id() ? &*node.record : nullptr;
   const bool kept = record != nullptr && (record->quarantined || record->awaitsRepair());
-  const bool planned = record != nullptr && record->planned && view.plans(*policy, node);
-  if (needsTrigger && !kept && !planned && !view.fires(*policy, node, headStart)) return Violation{"trigger", detail};
+  const bool due = cause == Cause::Planned ? !view.plannedWork(*policy, node, headStart).empty()
+                                           : !policy->planned && view.fires(*policy, node, headStart);
+  if (cause != Cause::Any && !kept && !due) return Violation{"trigger", detail};
   return {};
 }
 
@@ -115,6 +126,14 @@ void Oracle::leaseStored(const Sender& sender, const Lease& lease) {
   slowestClock_ = std::min(slowestClock_, sender.clockError);
   fastestClock_ = std::max(fastestClock_, sender.clockError);
   Term& term = terms_[sender.installation];
+  const rapidjson::Document handover = parseJson(valueOf(lease.annotations, "draino/handover"));
+  if (const rapidjson::Value* rolls = valueAt(handover, {"rolls"})) {
+    for (const auto& roll : membersOf(*rolls)) {
+      WallTime& began = stage_.rollsBegan[{sender.installation, roll.name.GetString()}];
+      began = std::max(began, *model::parseTimestamp(textAt(roll.value, {"since"})));
+    }
+  }
+  stage_.tally().tested("stuck leader", sender.stuckSince.has_value());
   if (sender.stuckSince && sender.sentAt > *sender.stuckSince + kLongestStuckLeader) {
     stage_.judge(Violation{"stuck leader", sender.replica + " writes the Lease while its loop is stuck"});
   }
@@ -126,15 +145,20 @@ void Oracle::leaseStored(const Sender& sender, const Lease& lease) {
 
 void Oracle::writeSent(const Sender& sender) {
   lastWriteAt_ = stage_.now();
-  for (const Term& term : {terms_[sender.installation], undoneTerms_[sender.installation]}) {
-    if (term.leader == sender.replica && stage_.now() < term.deadline) return;
+  const auto covers = [&](const Term& term) { return term.leader == sender.replica && stage_.now() < term.deadline; };
+  stage_.tally().tested("leader");
+  if (covers(terms_[sender.installation]) ||
+      stage_.tally().skipIf(covers(undoneTerms_[sender.installation]), "leader: a restore of etcd undid its term")) {
+    return;
   }
   stage_.judge(Violation{"leader", sender.replica + " writes without the Lease"});
 }
 
-void Oracle::patchSent(const Sender& sender) {
+void Oracle::patchSent(const Sender& sender, std::string_view what) {
   lastActionAt_ = stage_.now();
-  stage_.judge(checkFreshness(sender));
+  Verdict verdict = checkFreshness(sender);
+  if (verdict) verdict->detail += fmt::format(": {}", what);
+  stage_.judge(std::move(verdict));
 }
 
 Verdict Oracle::checkFreshness(const Sender& sender) const {
@@ -142,6 +166,8 @@ Verdict Oracle::checkFreshness(const Sender& sender) const {
                                                  {"pods", &stage_.pods},
                                                  {"namespaces", &stage_.namespaces},
                                                  {"configmaps", &stage_.configMaps}};
+  stage_.tally().tested("current after a restore", stage_.restoredIn > 0);
+  stage_.tally().tested("current after a pause", sender.pausedUntil != Instant());
   for (const auto& [resource, feed] : feeds) {
     if (!sender.seen.contains(resource)) return Violation{"fresh caches", "acts before it has listed " + resource};
     const auto missed = feed->after(sender.seen.at(resource));
@@ -151,6 +177,7 @@ Verdict Oracle::checkFreshness(const Sender& sender) const {
     if (!missed.empty() && missed.front().at < sender.pausedUntil) {
       return Violation{"current after a pause", "acts on " + resource + " from before it woke"};
     }
+    stage_.tally().tested("fresh caches", !missed.empty());
     if (missed.empty() || stage_.now() - missed.front().at <= kLongestBlindness) continue;
     return Violation{"fresh caches",
                      fmt::format("acts on {} that are {} s old", resource, (stage_.now() - missed.front().at) / 1s)};
@@ -160,7 +187,7 @@ Verdict Oracle::checkFreshness(const Sender& sender) const {
 
 void Oracle::evictionSent(const Sender& sender, const Eviction& eviction) {
   stage_.trace(fmt::format("{} asks to evict {}", sender.replica, eviction.pod));
-  patchSent(sender);
+  patchSent(sender, eviction.pod);
   stage_.judge(checkRate(sender));
   if (stage_.result.violation) return;
   stage_.judge(
@@ -172,6 +199,7 @@ Verdict Oracle::checkRate(const Sender& sender) {
   Bucket& bucket = buckets_[sender.replica];
   const double earned = rate * std::chrono::duration<double>(stage_.now() - bucket.filledAt).count();
   bucket = {std::min(std::max(rate, 1.0), bucket.tokens + earned) - 1, stage_.now()};
+  stage_.tally().tested("eviction rate", earned < 1.001 && bucket.tokens < 1);
   if (bucket.tokens > -1e-6) return {};
   return Violation{"eviction rate", fmt::format("more than {} a second", rate)};
 }

@@ -1,3 +1,4 @@
+// Judges each write by the documented rules, with no knowledge of the code that made it.
 #pragma once
 
 #include <map>
@@ -15,6 +16,9 @@ struct Eviction {
   Duration gracePeriod{};
 };
 
+inline constexpr const char* kStraggler = "limits: the write outlived its leader";
+inline constexpr const char* kUndone = "a restore of etcd undid the earlier write";
+
 /// Judges every write. What others did counts once the writer's watch has delivered it; what the writer's own
 /// installation did counts at once.
 class Oracle {
@@ -22,7 +26,7 @@ class Oracle {
   explicit Oracle(Stage& stage) : stage_(stage) {}
 
   void writeSent(const Sender& sender);
-  void patchSent(const Sender& sender);
+  void patchSent(const Sender& sender, std::string_view what);
   void evictionSent(const Sender& sender, const Eviction& eviction);
   /// The creation of a remediation, or the deletion of a node.
   void callSent(const Sender& sender, const std::string& node, const std::string& action);
@@ -68,6 +72,8 @@ class Oracle {
     Instant filledAt;
   };
 
+  /// Passes if any one of the views does.
+  Verdict inAnyView(const std::vector<View>& views, const std::function<Verdict(const View&)>& check);
   Verdict checkFreshness(const Sender& sender) const;
   Verdict checkRate(const Sender& sender);
   Verdict checkEviction(const View& view, const Sender& sender, const Eviction& eviction) const;
@@ -81,8 +87,12 @@ class Oracle {
                       const Node& after) const;
   Verdict checkPlannedStart(const View& view, const Patch& patch, const Policy& policy, const Node& before,
                             const Node& after) const;
+  /// The slot, halt, alerts and window of an action that is the first of its cordon.
+  Verdict checkFirstAction(const View& view, const Patch& patch, const Node& before, const Node& after) const;
+  /// A request or a release that the service writes for a tenant.
+  Verdict checkForTenant(const View& view, const Node& before, const Node& after) const;
   /// The start and the end of actions, and the marks that go with them.
-  Verdict checkRepair(const std::vector<View>& views, const Sender& sender, const Node& before, const Node& after);
+  Verdict checkRepair(const std::vector<View>& views, const Patch& patch, const Node& before, const Node& after);
   Verdict checkBuffer(const View& view, const Sender& sender, const Policy& policy) const;
   /// The other nodes that pass `test` now, and either did in the view or were last patched by the installation.
   std::vector<const Node*> counted(const View& view, const Patch& patch, const Node& node,
@@ -101,8 +111,6 @@ class Oracle {
   std::map<std::string, std::pair<Patch, int>> lastDetaches_;
   /// By node UID and cordon and action, and by node UID and roll: the version in which it ran, or was done.
   std::map<std::string, Version> ranOnce_;
-  /// Replicas and pod UIDs.
-  std::set<std::pair<std::string, std::string>> deniedPatches_;
   /// By replica.
   std::map<std::string, Bucket> buckets_;
   /// Of all leaders so far. A stored time may come from any of them.
@@ -112,11 +120,17 @@ class Oracle {
   Instant lastActionAt_;
 };
 
+/// What must be the policy's cause to act.
+enum class Cause : std::uint8_t { Any, Fault, Planned };
+
+inline Cause causeIn(const Record& record) {
+  return record.planned ? Cause::Planned : Cause::Fault;
+}
+
 /// Whether the policy may act on the node at all: grant, trigger and pause.
-Verdict checkMandate(const View& view, const Sender& sender, const Policy* policy, const Node& node, bool needsTrigger);
+Verdict checkMandate(const View& view, const Sender& sender, const Policy* policy, const Node& node, Cause cause);
 /// Whether a drain, recycling or surgeOnCordon may move the pod. With no grace period, it is only being prepared.
 Verdict checkMayMove(const View& view, const Sender& sender, const Pod& pod, std::optional<Duration> grace);
-/// Passes if any one of the views does.
-Verdict inAnyView(const std::vector<View>& views, const std::function<Verdict(const View&)>& check);
+bool startsDrain(const Node& before, const Node& after);
 
 }  // namespace draino::sim

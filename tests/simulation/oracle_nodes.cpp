@@ -3,15 +3,6 @@
 namespace draino::sim {
 namespace {
 
-bool isDraining(const Node& node, const std::string& installation) {
-  return node.recordOf(installation) != nullptr && node.record->state == model::NodeState::Draining;
-}
-
-bool startsDrain(const Node& before, const Node& after) {
-  return after.record && after.record->drainStartedAt &&
-         (!before.record || before.record->drainStartedAt != after.record->drainStartedAt);
-}
-
 /// It is the same drain, which has its window and its room already.
 bool retakesSlot(const Node& before, const Node& after) {
   return before.awaitsOwners() && !startsDrain(before, after);
@@ -37,29 +28,49 @@ Verdict checkRoom(const View& view, const Policy& policy, const Node& node, cons
     if (owner != nullptr && view.covers(*owner, *other)) promised += podsToMove(view, *owner, *other);
   }
   const int room = view.roomBeside(node);
+  view.tally.tested("room reserved once", !draining.empty());
   if (needed + promised <= room) return {};
   return Violation{
       needed <= room ? "room reserved once" : "room",
       fmt::format("{} needs {} CPUs; {} are free, and other drains need {}", node.name, needed, room, promised)};
 }
 
-Verdict checkRelease(const View& view, const Stage& stage, const Node& node) {
-  // Planned work ends when its action has worked, or when nobody wants it any more.
-  if (node.annotations.contains("draino/release") || (node.record->planned && !node.record->awaitsRepair())) return {};
-  if (stage.leases.all().size() == 1 && view.anotherNeverUncordons(node)) {
+Verdict checkRelease(const View& view, const Node& node) {
+  if (node.annotations.contains(kReleaseKey)) return {};
+  const Policy* owner = view.policy(node.record->policy);
+  if (view.tally.skipIf(view.stage.leases.all().size() > 1, "no early release: a tenant may have passed to a rival"))
+    return {};
+  view.tally.tested("no early release");
+  const bool plannedOnly = node.record->planned && !node.record->awaitsRepair();
+  if (!plannedOnly && view.anotherNeverUncordons(node)) {
     return Violation{"no early release", node.name + " is uncordoned against a policy that fired on it"};
   }
-  const Policy* owner = view.policy(node.record->policy);
-  // With a rival about, a tenant may have passed to it.
-  if (owner == nullptr || !view.covers(*owner, node) || stage.leases.all().size() > 1) return {};
+  if (owner == nullptr || !view.covers(*owner, node)) return {};
+  const Violation early{"no early release", fmt::format("{} of {} is uncordoned", node.name, owner->id())};
+  // Planned work ends when its action has worked, or when nobody wants it any more.
+  if (plannedOnly) return node.record->repair || view.plannedWork(*owner, node).empty() ? Verdict() : early;
   const bool sick =
       std::ranges::any_of(owner->conditions, [&](const Trigger& each) { return node.has(each.type, each.status); });
   const bool kept = node.record->quarantined || node.record->awaitsRepair();
-  if ((!sick || owner->planned) && node.ready() && !owner->neverUncordons && !kept) return {};
-  return Violation{"no early release", fmt::format("{} of {} is uncordoned", node.name, owner->id())};
+  return (!sick || owner->planned) && node.ready() && !owner->neverUncordons && !kept ? Verdict() : early;
+}
+
+/// Whether the patch changes only what any tool may write to ask for a drain or a release.
+bool onlyAsks(Node before, Node after) {
+  for (const char* key : {kRequestKey, kReleaseKey}) {
+    before.annotations.erase(key);
+    after.annotations.erase(key);
+  }
+  return before.annotations == after.annotations && before.labels == after.labels &&
+         before.unschedulable == after.unschedulable && before.outdated == after.outdated;
 }
 
 }  // namespace
+
+bool startsDrain(const Node& before, const Node& after) {
+  return after.record && after.record->drainStartedAt &&
+         (!before.record || before.record->drainStartedAt != after.record->drainStartedAt);
+}
 
 void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) {
   const Patch patch{sender, stage_.latest + 1, terms_[sender.installation].leader != sender.replica};
@@ -67,24 +78,41 @@ void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) 
                                          after.record ? after.record->policy : "nobody", sender.seen.at("nodes"));
   if (before.unschedulable != after.unschedulable) stage_.note(after.unschedulable ? "cordon" : "uncordon", detail);
   if (before.outdated != after.outdated) stage_.note(after.outdated ? "tainted" : "untainted", detail);
-  if (after.record)
-    stage_.note(fmt::format("state {}", toString(after.record->state)), detail + ' ' + after.record->step);
+  if (after.record) stage_.note("state " + valueOf(after.labels, "draino/state"), detail + ' ' + after.record->step);
   if (before.record && !after.record) stage_.note("release", detail);
-  if (isDraining(before, sender.installation) && after.awaitsOwners()) stage_.note("slot given up", detail);
+  const bool wasDraining = before.record && before.record->state == State::Draining;
+  if (wasDraining && after.awaitsOwners()) stage_.note("slot given up", detail);
 
+  std::vector<View> views = viewsOf(stage_, sender);
+  stage_.judge(inAnyView(views, [&](const View& view) { return checkForTenant(view, before, after); }));
+  if (onlyAsks(before, after)) return;
   stage_.judge(checkCordonOwner(sender, before, after));
   if (after.cordonedBy == "old draino" && after.record && after.record->adopted) after.cordonedBy = sender.installation;
   if (stage_.result.violation) return;
-  std::vector<View> views = viewsOf(stage_, sender);
   stage_.judge(inAnyView(views, [&](const View& view) { return checkStep(view, patch, before, after); }));
-  stage_.judge(checkRepair(views, sender, before, after));
+  stage_.judge(checkRepair(views, patch, before, after));
+  const auto hasLadder = [&](const View& view) {
+    const Policy* owner = view.policy(after.record->policy);
+    return owner != nullptr && !view.ladderOf(*owner, after).empty();
+  };
+  const bool drained = before.record && after.record && after.record->state == State::Drained &&
+                       before.record->cordonedAt == after.record->cordonedAt;
+  after.drainedForAction = drained && (wasDraining ? std::ranges::any_of(views, hasLadder) : before.drainedForAction);
 
   lastPatches_[before.name] = patch;
   if (!startsDrain(before, after)) return;
   after.drainBeganIn = sender.seen.at("pods");
   const Policy* policy = views.front().policy(after.record->policy);
   if (policy != nullptr && policy->capacityCheck == "require") ++stage_.result.counts["drain under require"];
-  const Edit* edit = policy == nullptr || policy->ns.empty() ? nullptr : views.front().edits.at(policy->ns);
+  if (policy != nullptr && after.record->planned) {
+    const std::string work = views.front().plannedWork(*policy, before);
+    ++stage_.result
+          .counts[policy->isRequest && !policy->ns.empty() ? "drain for a tenant's request" : "drain for " + work];
+    if (before.record) ++stage_.result.counts["planned drain of a taken node"];
+  }
+  if (sender.installation == kInstallation) stage_.lastDrainStarts[after.record->policy] = stage_.now();
+  const Edit* edit =
+      policy == nullptr || policy->ns.empty() || policy->isRequest ? nullptr : views.front().edits.at(policy->ns);
   lastStarts_[{sender.installation, after.record->policy}] = {patch, before.name, edit};
 }
 
@@ -94,7 +122,11 @@ Verdict Oracle::checkCordonOwner(const Sender& sender, const Node& before, const
   }
   // A process that saw the uncordon takes the cordon that a restore brings back for someone else's.
   const bool disowned = stage_.undoneUncordons.contains(after.name);
-  if (after.cordonedBy == sender.installation && !(after.record && after.record->ownCordon) && !disowned) {
+  const bool orphans = after.cordonedBy == sender.installation && !(after.record && after.record->ownCordon);
+  stage_.tally().tested("no orphaned cordon", before.cordonedBy == sender.installation && !after.record);
+  stage_.tally().tested("foreign cordon", before.unschedulable && before.cordonedBy != sender.installation &&
+                                              before.record && !after.record);
+  if (orphans && !stage_.tally().skipIf(disowned, "no orphaned cordon: a restore of etcd brought the cordon back")) {
     return Violation{"no orphaned cordon", after.name + " is left cordoned, with no record of it"};
   }
   const bool lifts = before.unschedulable && !after.unschedulable;
@@ -102,48 +134,56 @@ Verdict Oracle::checkCordonOwner(const Sender& sender, const Node& before, const
   // An uncordon and a new cordon that fall between two lists leave no trace.
   const bool unseen = before.record && before.record->ownCordon && before.uncordonedIn > 0 &&
                       before.uncordonedIn <= sender.nodesListedIn;
-  if (unseen) return {};
+  if (stage_.tally().skipIf(unseen, "foreign cordon: it replaced the service's own while no watch ran")) return {};
   return Violation{"foreign cordon", fmt::format("lifts the cordon that {} set on {}", before.cordonedBy, before.name)};
 }
 
 Verdict Oracle::checkStep(const View& view, const Patch& patch, const Node& before, const Node& after) const {
-  if (!after.record)
-    return before.unschedulable && !after.unschedulable ? checkRelease(view, stage_, before) : Verdict();
+  if (!after.record) return before.unschedulable && !after.unschedulable ? checkRelease(view, before) : Verdict();
   const bool cordons = after.unschedulable && !before.unschedulable;
-  const bool claims = !before.record || before.record->policy != after.record->policy;
-  const bool drains = isDraining(after, view.installation) && (claims || !isDraining(before, view.installation));
+  const bool claims = !before.record || before.record->policy != after.record->policy ||
+                      before.record->planned != after.record->planned ||
+                      before.record->cordonedAt != after.record->cordonedAt;
+  const bool drains = view.isDraining(after) && (claims || !view.isDraining(before));
   if (!cordons && !claims && !drains) return {};
 
   const Policy* policy = view.policy(after.record->policy);
   const bool adopts = !before.record && after.record->adopted;
-  const bool planned = claims && policy != nullptr && after.record->planned && view.plans(*policy, before);
-  Verdict verdict = checkMandate(view, patch.sender, policy, before, !adopts && !planned);
+  const Verdict refusal =
+      checkMandate(view, patch.sender, policy, before, adopts ? Cause::Any : causeIn(*after.record));
   // Passing a node on is neither a cordon nor an eviction.
-  if (verdict && (verdict->invariant != "pause" || cordons || drains)) return verdict;
+  if (refusal && (refusal->invariant != "pause" || cordons || drains)) return refusal;
   if ((cordons || drains) && view.zoneIsUnwell(before)) return Violation{"breaker", "acts on " + before.name};
   if (drains && !after.unschedulable) return Violation{"only from a draining node", before.name + " is schedulable"};
   if (drains && !retakesSlot(before, after) && !view.windowIsOpen(*policy))
     return Violation{"window", "drains " + before.name};
-  if (!before.record && after.record->planned) verdict = checkPlannedStart(view, patch, *policy, before, after);
-  if (verdict && verdict->invariant != "pause") return verdict;
-  return (cordons || drains) && !patch.straggler ? checkLimits(view, patch, *policy, before, after) : Verdict();
+  if (after.record->planned) {
+    if (Verdict verdict = checkPlannedStart(view, patch, *policy, before, after)) return verdict;
+  } else {
+    view.tally.tested("alerts never hold a fault", (cordons || drains) && view.alertHolds(*policy, kAnswerLife));
+  }
+  if ((!cordons && !drains) || view.tally.skipIf(patch.straggler, kStraggler)) return {};
+  return checkLimits(view, patch, *policy, before, after);
 }
 
 Verdict Oracle::checkLimits(const View& view, const Patch& patch, const Policy& policy, const Node& before,
                             const Node& after) const {
-  const auto passed = [&](const std::string& limit) {
-    return limit.empty() ? Verdict() : Violation{limit, fmt::format("{} takes {}", policy.id(), before.name)};
+  const auto passed = [&](const char* limit) {
+    return Violation{limit, fmt::format("{} takes {}", policy.id(), before.name)};
   };
   if (!before.unschedulable) {
-    Verdict verdict = passed(view.cordonLimit(policy, before, counted(view, patch, before, &Node::unschedulable)));
-    if (verdict || !isDraining(after, view.installation)) return verdict;
+    const auto limits = view.cordonLimits(policy, before, counted(view, patch, before, &Node::unschedulable));
+    if (!limits.empty()) return passed(limits.front().invariant);
+    if (!view.isDraining(after)) return {};
   }
-  const auto draining =
-      counted(view, patch, before, [&](const Node& node) { return isDraining(node, view.installation); });
-  if (Verdict verdict = passed(view.drainLimit(policy, draining))) return verdict;
+  const auto draining = counted(view, patch, before, [&](const Node& node) { return view.isDraining(node); });
+  const auto slots = counted(view, patch, before, [&](const Node& node) { return view.holdsSlotOf(policy, node); });
+  if (std::ssize(draining) >= view.flags.maxConcurrentDrains) return passed("cluster drain slots");
+  if (std::ssize(slots) >= policy.maxConcurrentDrains) return passed("policy drain slots");
+  if (view.tenantIsAtDrainLimit(policy, draining)) return passed("namespace drain slots");
   if (retakesSlot(before, after)) return {};
   const auto underway = counted(view, patch, before, [&](const Node& node) {
-    return isDraining(node, view.installation) || (node.recordOf(view.installation) != nullptr && node.awaitsOwners());
+    return view.isDraining(node) || (node.recordOf(view.installation) != nullptr && node.awaitsOwners());
   });
   if (Verdict verdict = checkRoom(view, policy, before, underway)) return verdict;
   return startsDrain(before, after) ? checkBuffer(view, patch.sender, policy) : Verdict();
@@ -169,15 +209,20 @@ std::vector<const Node*> Oracle::counted(const View& view, const Patch& patch, c
 
 Verdict Oracle::checkBuffer(const View& view, const Sender& sender, const Policy& policy) const {
   const auto found = lastStarts_.find({sender.installation, policy.id()});
-  if (found == lastStarts_.end()) return {};
+  if (found == lastStarts_.end() || policy.drainBuffer == 0s) return {};
   const DrainStart& last = found->second;
-  if (last.patch.version <= stage_.restoredIn) return {};
-  if (last.patch.straggler || (!policy.ns.empty() && last.edit != view.edits.at(policy.ns))) return {};
+  if (view.tally.skipIf(last.patch.version <= stage_.restoredIn, kUndone) ||
+      view.tally.skipIf(last.patch.straggler, kStraggler) ||
+      view.tally.skipIf(!policy.ns.empty() && last.edit != view.edits.at(policy.ns),
+                        "drainBuffer: the policy was edited")) {
+    return {};
+  }
   Duration gap = stage_.now() - last.patch.sender.sentAt;
   if (sender.nodesListedIn >= last.patch.version) {
     // A start that was neither watched nor stored in the Lease is known only from the node's record.
     const Node* node = lookUp(view.nodes, last.node);
-    if (!last.evictedAny && (node == nullptr || !node->record || !node->record->drainStartedAt)) return {};
+    const bool traceless = !last.evictedAny && (node == nullptr || !node->record || !node->record->drainStartedAt);
+    if (view.tally.skipIf(traceless, "drainBuffer: the last drain left no trace for a new leader")) return {};
   }
   if (sender.replica != last.patch.sender.replica) gap += sender.clockError - slowestClock_;
   if (gap >= policy.drainBuffer) return {};

@@ -32,6 +32,7 @@ std::string patchFault(const Pod& before, const Pod& after) {
 
 Verdict checkDetach(const View& view, const Pod& pod) {
   const Node& node = *view.nodes.at(pod.node);
+  view.tally.tested("surge only if asked");
   std::string fault = view.surgeObstacle(node, pod);
   if (fault.empty() && !view.asksToSurge(node, pod)) fault = "its owner has not asked for that";
   if (fault.empty() && view.deploymentOf(pod)->rollsOut()) fault = "a rollout is in progress";
@@ -40,13 +41,13 @@ Verdict checkDetach(const View& view, const Pod& pod) {
 }
 
 std::optional<WallTime> drainStartOf(const View& view, const Node& node) {
-  const model::Record* record = node.recordOf(view.installation);
+  const Record* record = node.recordOf(view.installation);
   return record == nullptr ? std::nullopt : record->drainStartedAt;
 }
 
 /// When the wait for the pod's answer began, by the drain's record or by the request that the service wrote.
 std::optional<WallTime> waitBegan(const View& view, const Node& node, const Pod& pod) {
-  const model::Record* record = node.recordOf(view.installation);
+  const Record* record = node.recordOf(view.installation);
   if (record != nullptr && record->askedAt.contains(pod.uid)) return record->askedAt.at(pod.uid);
   if (pod.request && pod.request->drainStartedAt == drainStartOf(view, node))
     return pod.request->deadline - pod.request->length;
@@ -56,15 +57,17 @@ std::optional<WallTime> waitBegan(const View& view, const Node& node, const Pod&
 Verdict checkHandshake(const View& view, const Node& node, const Pod& pod) {
   const std::optional<Duration> length = view.handshakeOf(node, pod);
   // Or a stream of new pods could hold the drain for ever.
-  const bool cameLate = drainStartOf(view, node) && pod.boundIn > node.drainBeganIn;
-  if (!length || !pod.running || cameLate) return {};
+  const bool cameLate = drainStartOf(view, node) && node.gotDuringDrain(pod);
+  if (!length || !pod.running || view.tally.skipIf(cameLate, "handshake: the pod came during the drain")) return {};
+  view.tally.tested("handshake");
   const std::string answer = valueOf(pod.annotations, kReadyKey);
   // A surge on a cordon goes on with the request of a drain that has stopped.
   const bool current =
       pod.request && (!drainStartOf(view, node) || pod.request->drainStartedAt == drainStartOf(view, node));
   if (current && (answer == pod.request->id || pod.request->deadline <= view.wall + 1s)) return {};
   // A tenant may cut its own pod's wait short.
-  if (pod.forged && !drainStartOf(view, node)) return {};
+  if (view.tally.skipIf(pod.forged && !drainStartOf(view, node), "handshake: the tenant forged its annotations"))
+    return {};
   const std::optional<WallTime> began = waitBegan(view, node, pod);
   if (began && *began + *length <= view.wall + 1s) return {};
   return Violation{"handshake", pod.key() + (began ? " has not answered, and has time left" : " was not asked")};
@@ -74,24 +77,30 @@ Verdict checkHandshake(const View& view, const Node& node, const Pod& pod) {
 
 Verdict Oracle::checkOwnersWishes(const View& view, const Sender& sender, const Pod& pod) const {
   const Node& node = *view.nodes.at(pod.node);
-  if (pod.deleteBy || deniedPatches_.contains({sender.replica, pod.uid})) return {};
+  const bool denied = stage_.deniedPatches.contains({sender.replica, pod.uid});
+  if (pod.deleteBy || view.tally.skipIf(denied, "surge and handshake: a patch of the pod was denied")) return {};
+  view.tally.tested("replacement first", view.surges(node, pod));
   if (view.surges(node, pod) && !(pod.detachment && view.isReplaced(pod))) {
     return Violation{"replacement first",
                      pod.key() + (pod.detachment ? " has no available replacement" : " is attached")};
   }
   // Outside a drain nothing records the deadline of a request that was lost, or that a rival took back.
   const bool mayBeLost = stage_.weather.faultPercent > 0 || stage_.leases.all().size() > 1;
-  if (mayBeLost && !pod.request && !drainStartOf(view, node)) return {};
+  const bool unrecorded = view.handshakeOf(node, pod) && !pod.request && !drainStartOf(view, node);
+  if (view.tally.skipIf(mayBeLost && unrecorded, "handshake: outside a drain, its request may have been lost"))
+    return {};
   return checkHandshake(view, node, pod);
 }
 
 void Oracle::podPatchDenied(const Sender& sender, const Pod& pod) {
   stage_.note("pod patch denied", pod.key());
-  deniedPatches_.emplace(sender.replica, pod.uid);
+  stage_.deniedPatches.emplace(sender.replica, pod.uid);
+  stage_.denyingNamespaces.insert(pod.ns);
 }
 
 void Oracle::podPatched(const Sender& sender, const Pod& before, Pod& after) {
   const std::string detail = fmt::format("{} on {} by {}", before.key(), before.node, sender.replica);
+  stage_.tally().tested("pod patch");
   if (const std::string fault = patchFault(before, after); !fault.empty()) {
     return stage_.judge(Violation{"pod patch", fmt::format("{} {}", detail, fault)});
   }
@@ -141,7 +150,8 @@ void Oracle::detached(const Sender& sender, const Pod& before, Pod& after) {
     // Of two patches that overtook each other, the later one counted the earlier.
     if (other.sender.serial > sender.serial) most = std::max(most, allowedThen);
   }
-  if (count <= most || patch.straggler) return;
+  stage_.tally().tested("maxSurge", count >= most && view.deploymentOf(before)->replicas > most);
+  if (count <= most || stage_.tally().skipIf(patch.straggler, kStraggler)) return;
   stage_.judge(
       Violation{"maxSurge", fmt::format("{} is detached as one of {}, of {} at most", before.key(), count, most)});
 }
@@ -158,6 +168,7 @@ void Oracle::asked(const Sender& sender, const Pod& before, Pod& after) {
     const bool again = drain && before.request && before.request->drainStartedAt == drain;
     const WallTime latest = again ? before.request->deadline - before.request->length + *length
                                   : view.wall - sender.clockError + fastestClock_ + *length;
+    view.tally.tested("deadline stands");
     if (*deadline > latest + 1s) {
       return Violation{"deadline stands", fmt::format("{} gets {} s more", before.key(), (*deadline - latest) / 1s)};
     }

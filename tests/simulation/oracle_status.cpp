@@ -1,5 +1,6 @@
 #include "json.hpp"
 #include "oracle.hpp"
+#include "statuses.hpp"
 
 namespace draino::sim {
 namespace {
@@ -15,6 +16,7 @@ Verdict checkNodesNamed(const View& view, const std::string& ns, const std::stri
 /// With or without a grant, a tenant may know the node of its own pod.
 Verdict checkOwnPod(const Stage& stage, const View& view, const std::string& ns, const rapidjson::Value& entry) {
   const std::string node = textAt(entry, {"node"});
+  view.tally.tested("own pods only");
   // A write that is sent again may name a pod that has gone since.
   if (!stage.pods.everWas(ns + '/' + textAt(entry, {"name"}), [&](const Pod& pod) { return pod.node == node; })) {
     return Violation{"own pods only", fmt::format("{} is told of {}", ns, printJson(entry))};
@@ -25,6 +27,13 @@ Verdict checkOwnPod(const Stage& stage, const View& view, const std::string& ns,
 Verdict checkStatus(const Stage& stage, const View& view, const std::string& ns, const std::string& status) {
   rapidjson::Document document = parseJson(status);
   if (!document.IsObject()) return {};
+  view.tally.tested("private status");
+  for (const auto& [path, entry] : entriesOf(ns, status)) {
+    const std::string why = valueOf(entry.fields, "why");
+    const bool alerts = why == "alerts" || why == "asking-alertmanager" || why == "no-alertmanager";
+    if (alerts && !entry.fields.contains("planned") && valueOf(entry.fields, "state") == "held")
+      return Violation{"alerts never hold a fault", path};
+  }
   if (document.HasMember("pods")) {
     for (const rapidjson::Value& entry : document["pods"].GetArray()) {
       if (Verdict verdict = checkOwnPod(stage, view, ns, entry)) return verdict;
@@ -45,7 +54,8 @@ Verdict checkStatus(const Stage& stage, const View& view, const std::string& ns,
 void Oracle::statusSent(const Sender& sender, const std::string& ns, const std::string& status) {
   if (stage_.result.violation || !sender.seen.contains("namespaces")) return;
   if (status.find(R"("pods":[{"name")") != std::string::npos) ++stage_.result.counts["status with pods"];
-  stage_.judge(checkStatus(stage_, viewsOf(stage_, sender).front(), ns, status));
+  stage_.judge(inAnyView({viewsOf(stage_, sender).front()},
+                         [&](const View& view) { return checkStatus(stage_, view, ns, status); }));
 }
 
 }  // namespace draino::sim

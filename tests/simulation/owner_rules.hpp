@@ -1,3 +1,4 @@
+// A tenant's `workloads`, as the simulation means them.
 #pragma once
 
 #include <optional>

@@ -27,13 +27,44 @@ Policy randomCommonKeys(Dice& dice, bool heartbeats) {
   return policy;
 }
 
-void addMaintenanceKeys(Dice& dice, Policy& policy) {
-  if (dice.chance(70)) policy.roll = dice.oneOf({"r1", "r1", "r2"});
-  policy.planned = !policy.heartbeatTimeout && dice.chance(15);
+void clearTheWay(Dice& dice, Policy& policy) {
+  policy.evicts = {false, true, true, true};
+  policy.maxCordoned = {100, true};
+  policy.maxConcurrentDrains = dice.oneOf({1, 1, 2});
+  policy.drainBuffer = 0s;
+  policy.skipDrain = false;
+  policy.keeps.clear();
+  if (dice.chance(70)) policy.capacityCheck = "off";
+}
+
+void addMaintenanceKeys(Dice& dice, const Flags& flags, Policy& policy) {
+  if (flags.mostlyPlanned) clearTheWay(dice, policy);
+  if (dice.chance(flags.mostlyPlanned ? 70 : 55)) policy.roll = dice.oneOf({"r1", "r1", "r2"});
+  policy.outdated = dice.chance(25);
+  policy.agesNodes = dice.chance(25);
+  policy.planned = !policy.heartbeatTimeout && dice.chance(25);
+  if (flags.alerts && dice.chance(60)) policy.holdOnAlert = dice.pick(kAlertMatchers);
+  if (!policy.roll.empty() && flags.mostlyPlanned && dice.chance(25)) policy.dryRun = true;
+  if (policy.dryRun && dice.chance(85)) policy.window = kEarlyWindow;
   policy.afterDrain = dice.oneOf<std::vector<std::string>>(
-      {{}, {"reboot"}, {"reboot"}, {"fence"}, {"reboot", "replace"}, {"fence", "reboot", "replace"}});
+      {{}, {}, {"reboot"}, {"reboot"}, {"fence"}, {"reboot", "replace"}, {"fence", "reboot", "replace"}});
+  if (flags.mostlyPlanned && dice.chance(30)) policy.afterDrain.clear();
   policy.quarantines = dice.chance(20);
   policy.excludesFromLoadBalancers = dice.chance(30);
+}
+
+/// The flags' defaults, with no selector, trigger or pace.
+Policy requesterOf(Policy policy, const std::string& ns) {
+  policy.ns = ns;
+  policy.name = ns.empty() ? "request" : "@request";
+  policy.isRequest = true;
+  policy.pool.clear();
+  policy.conditions.clear();
+  policy.onTaint = false;
+  policy.heartbeatTimeout.reset();
+  policy.drainBuffer = 0s;
+  policy.maxCordoned = {100, true};
+  return policy;
 }
 
 std::string triggerText(const Trigger& trigger) {
@@ -77,6 +108,9 @@ std::vector<std::string> keyLines(Dice& dice, const Policy& policy) {
   if (policy.uncordonAfter) lines.push_back("uncordonAfter: " + formatDuration(*policy.uncordonAfter));
   if (policy.recycles) lines.push_back("recyclePods: [{selector: stale, maxAge: " + formatDuration(kRecycleAge) + "}]");
   if (!policy.roll.empty()) lines.push_back("roll: " + policy.roll);
+  if (policy.outdated) lines.emplace_back("outdated: {kubeletVersion: '<1.34'}");
+  if (policy.agesNodes) lines.push_back("maxNodeAge: " + formatDuration(kMaxNodeAge));
+  if (!policy.holdOnAlert.empty()) lines.push_back("holdOnAlerts: ['" + policy.holdOnAlert + "']");
   if (policy.planned) lines.emplace_back("planned: true");
   if (!policy.afterDrain.empty()) lines.push_back(fmt::format("afterDrain: [{}]", fmt::join(policy.afterDrain, ", ")));
   if (policy.quarantines) lines.emplace_back("quarantine: {after: 2, within: 1d}");
@@ -140,15 +174,17 @@ Flags randomFlags(Dice& dice) {
   flags.surgeTimeout = dice.oneOf<Duration>({40s, 150s, 10min});
   flags.handshakeLimit = dice.oneOf<Duration>({1min, 1h, 1h});
   if (dice.chance(20)) flags.protectionLimit = dice.oneOf<Duration>({30s, 2min});
-  flags.maintenance = dice.chance(45);
-  flags.requester = flags.platform;
-  flags.requester.name = "request";
-  flags.requester.pool.clear();
-  flags.requester.conditions.clear();
-  flags.requester.onTaint = false;
-  flags.requester.heartbeatTimeout.reset();
-  flags.requester.drainBuffer = 0s;
-  flags.requester.maxCordoned = {100, true};
+  flags.maintenance = dice.chance(50);
+  flags.mostlyPlanned = flags.maintenance && dice.chance(45);
+  if (flags.mostlyPlanned) {
+    clearTheWay(dice, flags.platform);
+    flags.maxCordoned = {100, true};
+    flags.poolsGrantedByDefault = true;
+  }
+  flags.alerts = flags.maintenance && dice.chance(60);
+  if (flags.alerts && dice.chance(60)) flags.platform.holdOnAlert = kAlertMatchers.front();
+  flags.requesters.push_back(requesterOf(flags.platform, ""));
+  for (const char* ns : kTenants) flags.requesters.push_back(requesterOf(flags.platform, ns));
   return flags;
 }
 
@@ -163,11 +199,11 @@ std::vector<Policy> randomPolicies(Dice& dice, const Flags& flags, const std::st
     policy.keepsTier = dice.oneOf({"", "", "", "db"});
     policy.skipDrain = dice.chance(10);
     policy.dryRun = dice.chance(8);
-    if (dice.chance(15)) policy.window = dice.chance(50) ? std::pair(0min, 4min) : std::pair(5min, 1200min);
+    if (dice.chance(15)) policy.window = dice.chance(50) ? kEarlyWindow : std::pair(5min, 1200min);
     policy.neverUncordons = dice.chance(5);
     if (!policy.neverUncordons && dice.chance(30)) policy.uncordonAfter = dice.oneOf<Duration>({0s, 1min});
     policy.recycles = dice.chance(20);
-    if (flags.maintenance) addMaintenanceKeys(dice, policy);
+    if (flags.maintenance) addMaintenanceKeys(dice, flags, policy);
   }
   return policies;
 }
@@ -190,6 +226,9 @@ std::vector<std::string> commandLine(const Flags& flags, const std::string& inst
   }
   if (flags.protectionLimit) args.push_back("--protection-limit=" + formatDuration(*flags.protectionLimit));
   if (flags.maintenance) addActionFlags(args);
+  // Nothing connects to it: the replicas' queries are answered in the process.
+  if (flags.alerts) args.emplace_back("--alertmanager-url=http://alertmanager.invalid");
+  if (!flags.platform.holdOnAlert.empty()) args.push_back("--hold-on-alert=" + flags.platform.holdOnAlert);
   addKeyFlags(flags.platform, args);
   if (flags.hasPlatform) addTriggerFlags(flags.platform, args);
   return args;

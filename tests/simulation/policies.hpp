@@ -1,3 +1,4 @@
+// Policies and flags as the simulation means them. The service gets them only as text.
 #pragma once
 
 #include <array>
@@ -7,7 +8,6 @@
 
 #include "dice.hpp"
 
-/// Policies and flags as the simulation means them. The service gets them only as text.
 namespace draino::sim {
 
 /// Each is a tenant's namespace, and a pool of nodes.
@@ -18,6 +18,11 @@ inline constexpr const char* kRivalInstallation = "rival";
 inline constexpr const char* kBadTaint = "example.com/bad";
 inline constexpr const char* kRebootMark = "example.com/reboot";
 inline constexpr const char* kRemediators = "remediators";
+inline constexpr std::array<const char*, 2> kAlertMatchers{R"(severity="critical")", R"(severity="warning")"};
+/// It closes halfway through the faults, and stays closed.
+inline constexpr std::pair kEarlyWindow{0min, 4min};
+/// Longer than any run, so that a node has one turn for it.
+inline constexpr Duration kMaxNodeAge = 24h;
 inline constexpr Duration kRecycleAge = 3min;
 inline constexpr Duration kEvictionHeadroom = 30s;
 
@@ -71,12 +76,20 @@ struct Policy {
   /// Recycles the pods with the label `stale`.
   bool recycles = false;
   std::string roll;
+  bool outdated = false;
+  /// It has `maxNodeAge`.
+  bool agesNodes = false;
   bool planned = false;
+  /// One matcher, or none.
+  std::string holdOnAlert;
   std::vector<std::string> afterDrain;
   bool quarantines = false;
   bool excludesFromLoadBalancers = false;
+  /// It stands for the requests of its namespace.
+  bool isRequest = false;
 
   std::string id() const;
+  bool selects(const std::string& nodesPool) const { return pool.empty() || pool == nodesPool; }
 };
 
 struct Flags {
@@ -100,8 +113,12 @@ struct Flags {
   std::optional<Duration> protectionLimit;
   /// Whether there are actions, and tenants and admins plan work.
   bool maintenance = false;
-  /// What `draino/request` amounts to.
-  Policy requester;
+  /// Little but its own limits holds planned work back, so that a run gets as far as the actions.
+  bool mostlyPlanned = false;
+  /// Whether there is an Alertmanager.
+  bool alerts = false;
+  /// What `draino/request` amounts to: for admins, and for each tenant.
+  std::vector<Policy> requesters;
 
   Duration renewDeadline() const { return retryPeriod * 3; }
   Duration leaseDuration() const { return retryPeriod * 4; }

@@ -9,6 +9,7 @@ constexpr std::size_t kMostTasksAtOnce = 5000;
 // Far more than the busiest run writes.
 constexpr Version kMostVersions = 30'000;
 constexpr Duration kLongestUnnoticedPause = 3s;
+constexpr Duration kAlertQueryGap = 5s;
 
 options::ServiceOptions parsedOptions(const std::vector<std::string>& args) {
   auto parsed = options::parseServiceOptions(args, [](const std::string&) { return std::optional<std::string>(); });
@@ -32,6 +33,22 @@ Replica::Replica(Stage& stage, ApiServer& server, const options::ServiceOptions&
   controller::Telemetry& telemetry = *this;
   controller_.emplace(loop_, leaseLoop_, network_, telemetry, options,
                       controller::Identity{name, {}, stage.dice.next()});
+  if (stage.flags.alerts) loop_.post([this] { answerAlertQueries(); });
+}
+
+void Replica::answerAlertQueries() {
+  const Instant now = stage_.now();
+  for (const auto& query : controller_->alertQueries()) {
+    const std::string ns = query.policy.substr(0, query.policy.find('/'));
+    model::AlertAnswer answer;
+    if (stage_.alertmanager.isAway(now, now)) {
+      answer.problem = "connection refused";
+    } else if (!query.matchers.empty() && stage_.alertmanager.fires(ns, query.matchers.front(), now, now)) {
+      answer.firing = "Trouble";
+    }
+    controller_->alertsAnswered(query, answer);
+  }
+  loop_.schedule(now + kAlertQueryGap, [this] { answerAlertQueries(); });
 }
 
 std::size_t Replica::run() {
@@ -109,7 +126,7 @@ std::size_t Replicas::runFor(Duration length) {
 
 Replica* Replicas::leader() {
   for (Replica& replica : replicas_) {
-    if (replica.installation == kInstallation && replica.overview().leading) return &replica;
+    if (replica.installation == kInstallation && replica.leads()) return &replica;
   }
   return nullptr;
 }

@@ -1,3 +1,4 @@
+// Runs the real service in virtual time.
 #pragma once
 
 #include <list>
@@ -37,7 +38,7 @@ class Replica final : private controller::Telemetry {
   void stall(Duration length);
   bool dead() const { return tasksLeft_ == 0; }
   bool halted() const { return stage_.now() < std::max(frozenUntil_, stalledUntil_); }
-  controller::Overview overview() const { return controller_->overview(); }
+  bool leads() const { return controller_->overview().leading; }
   void wakeAll() { controller_->wakeAll(); }
 
  private:
@@ -46,6 +47,8 @@ class Replica final : private controller::Telemetry {
   void stateChanged(const drain::StateChange& /*change*/) override {}
   void requested(const kube::Observation& /*request*/) override {}
   void tenantPresent(const std::string& /*ns*/, bool /*present*/) override {}
+  /// Stands in for the thread that asks Alertmanager.
+  void answerAlertQueries();
 
   Stage& stage_;
   test::VirtualExecutor loop_;

@@ -1,35 +1,13 @@
 #include "settled.hpp"
 
+#include "holds.hpp"
+#include "statuses.hpp"
+
 namespace draino::sim {
 namespace {
 
-using State = model::NodeState;
-
-std::vector<const Node*> cordonedBeside(const View& view, const Node& node) {
-  std::vector<const Node*> found;
-  for (const auto& [name, other] : view.nodes) {
-    if (other->unschedulable && name != node.name) found.push_back(other.get());
-  }
-  return found;
-}
-
 bool standsStill(const View& view, const Policy& policy, const Node& node) {
   return view.paused(policy) || view.zoneIsUnwell(node);
-}
-
-bool lacksRoom(const View& view, const Policy& policy, const Node& node) {
-  if (policy.capacityCheck != "require" || !node.ready()) return false;
-  View rest = view;
-  std::erase_if(rest.nodes, [&](const auto& entry) { return !view.firing(*entry.second).empty(); });
-  // A StatefulSet replaces a pod only once it is gone, and until then its room stays promised.
-  const auto promised = std::ranges::count_if(
-      view.pods, [](const auto& entry) { return entry.second->owner.kind == "StatefulSet" && entry.second->deleteBy; });
-  return std::max<std::ptrdiff_t>(rest.roomBeside(node) - promised, 0) <
-         std::ranges::count_if(
-             view.podsOn(node),
-             [&](const Pod* pod) {
-               return pod->occupies() && !view.surges(node, *pod) && view.protection(policy, node, *pod).empty();
-             });
 }
 
 bool cannotDrain(const View& view, const Policy& policy, const Node& node) {
@@ -46,7 +24,7 @@ bool cannotTakeOver(const View& view, const Policy& policy, const Node& node) {
 std::string unclaimedFault(const View& view, const Node& node) {
   for (const Policy* policy : view.firing(node)) {
     if (standsStill(view, *policy, node)) continue;
-    if (node.unschedulable || view.cordonLimit(*policy, node, cordonedBeside(view, node)).empty()) {
+    if (node.unschedulable || view.cordonLimits(*policy, node, cordonedBeside(view, node)).empty()) {
       return "nothing holds back " + policy->id();
     }
   }
@@ -111,45 +89,62 @@ std::string ownedFault(const View& view, const Node& node) {
 
 /// What no planned work, repair or quarantine may end in.
 std::string maintenanceFault(const View& view, const Node& node) {
-  const model::Record& record = *node.record;
-  if (node.annotations.contains("draino/release")) return "it has been released";
+  const Record& record = *node.record;
+  if (node.annotations.contains(kReleaseKey)) return "it has been released";
   if (record.state == State::Overridden) return "";
   if (!node.unschedulable) return "it was uncordoned";
   if (node.isRepairing()) return "its action neither works nor times out";
   if (record.state == State::Draining) return "its drain neither ends nor is blocked";
   const Policy* owner = view.policy(record.policy);
-  if (owner != nullptr && record.planned && record.state == State::Incomplete && view.covers(*owner, node))
-    return drainFault(view, *owner, node);
+  if (owner != nullptr && node.awaitsOwners() && !standsStill(view, *owner, node)) return "its drain has not ended";
+  const bool wanted = std::ranges::count(view.planning(node), owner) > 0;
+  if (wanted && record.planned && record.state == State::Incomplete) return drainFault(view, *owner, node);
   if (owner == nullptr || !view.covers(*owner, node) || !view.firing(node).empty() || !node.ready()) return "";
-  if (record.isAt(model::Repair::Stage::Succeeded)) {
+  if (record.isAt(RepairStage::Succeeded)) {
     return owner->neverUncordons || view.anotherNeverUncordons(node) ? "" : "it is repaired";
   }
-  const bool due = record.planned && record.state == State::Drained && !record.repair;
-  return due && !view.ladderOf(*owner, node).empty() && !standsStill(view, *owner, node) ? "no action starts" : "";
+  if (record.planned && !record.repair && !wanted) return owner->neverUncordons ? "" : "nobody wants it any more";
+  const bool waits = record.planned && record.state == State::Cordoned && !record.drainStartedAt && !owner->skipDrain;
+  const bool free = waits && wanted && holdsOnPlanned(view, *owner, node).empty();
+  return free ? "nothing holds back its drain" : "";
 }
 
-/// Only for the plainest case: an empty node, while no other is taken.
-std::string rollFault(const View& view, const Node& node) {
-  const auto taken = [](const auto& entry) { return entry.second->unschedulable || entry.second->record; };
-  if (!node.ready() || !view.podsOn(node).empty() || std::ranges::any_of(view.nodes, taken)) return "";
-  for (const Policy* policy : view.policies()) {
-    const std::string work = fmt::format("{}/roll {}", policy->ns, policy->roll);
-    const bool due = !policy->roll.empty() && !policy->dryRun && view.covers(*policy, node) &&
-                     node.createdAt == test::VirtualExecutor::kStart &&
-                     valueOf(node.annotations, "draino/done").find(work) == std::string::npos;
-    if (due && view.isGrantedItsActions(*policy) && !standsStill(view, *policy, node) && view.windowIsOpen(*policy))
-      return "nothing holds back the roll of " + policy->id();
+std::string actionFault(const View& view, const Node& node) {
+  const Policy* owner = ownerDueToAct(view, node);
+  // A fault may want the node, and be unable to take it.
+  if (owner == nullptr || (node.record->planned && !view.firing(node).empty())) return "";
+  return holdsOnAction(view, *owner, node).empty() ? "no action starts" : "";
+}
+
+std::string plannedFault(const View& view, const Node& node) {
+  // Only a request takes a node whose fault has to wait.
+  const bool faulty = !view.firing(node).empty();
+  for (const Policy* policy : view.planning(node)) {
+    if ((!faulty || policy->isRequest) && holdsOnPlanned(view, *policy, node).empty())
+      return fmt::format("nothing holds back the {} of {}", view.plannedWork(*policy, node), policy->id());
   }
   return "";
+}
+
+/// A roll takes the nodes that are older than its stored start, so one that is never stored would pass for done.
+Verdict checkRollsBegun(const View& view) {
+  for (const Policy* policy : view.policies()) {
+    const bool covers =
+        std::ranges::any_of(view.nodes, [&](auto& entry) { return view.covers(*policy, *entry.second); });
+    const std::string key = fmt::format("{} roll {}", policy->id(), policy->roll);
+    if (!policy->roll.empty() && !policy->dryRun && covers && !view.stage.rollsBegan.contains({view.installation, key}))
+      return Violation{"settles", key + " never begins"};
+  }
+  return {};
 }
 
 std::string nodeFault(const View& view, const Node& node) {
   if (!node.record) {
     const std::string fault = unclaimedFault(view, node);
-    return fault.empty() ? rollFault(view, node) : fault;
+    return fault.empty() ? plannedFault(view, node) : fault;
   }
-  const bool maintained =
-      node.record->planned || node.record->repair || node.record->quarantined || node.annotations.contains(kRequestKey);
+  if (std::string fault = actionFault(view, node); !fault.empty()) return fault;
+  const bool maintained = node.record->planned || node.record->repair || node.record->quarantined || node.request;
   return maintained ? maintenanceFault(view, node) : ownedFault(view, node);
 }
 
@@ -174,17 +169,15 @@ bool surgeAlwaysTimesOut(const Stage& stage, const View& view, const Node& node)
 bool needsRoomAfterRefusal(const Stage& stage, const View& view, const Node& node) {
   return node.record && node.record->state == State::Cordoned &&
          std::ranges::any_of(view.podsOn(node), [&](const Pod* pod) {
-           const ConfigMap* config = lookUp(stage.configMaps.all(), pod->ns + "/draino-config");
-           const std::string status = config == nullptr ? "" : valueOf(config->annotations, "draino/status");
-           return view.surges(node, *pod) && status.find("no surge: cannot patch pods") != std::string::npos &&
-                  status.find(pod->key() + " fits nowhere") != std::string::npos;
+           const auto denied = [&](const auto& entry) { return entry.second == pod->uid; };
+           return view.surges(node, *pod) && std::ranges::any_of(stage.deniedPatches, denied);
          });
 }
 
 /// A drain that is held, as by a pause, has not stopped.
 bool drainLives(const View& view, const Pod& pod) {
   const Node* node = lookUp(view.nodes, pod.node);
-  const model::Record* record = node == nullptr ? nullptr : node->recordOf(view.installation);
+  const Record* record = node == nullptr ? nullptr : node->recordOf(view.installation);
   if (record == nullptr || !record->drainStartedAt || record->drainStartedAt != pod.request->drainStartedAt)
     return false;
   return record->state == State::Blocked || record->state == State::Cordoned;
@@ -225,7 +218,10 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
   for (const auto& [name, node] : truth.nodes) {
     if (isOffLimits(*node) || (node->record && node->recordOf(truth.installation) == nullptr)) continue;
     std::string fault = nodeFault(truth, *node);
-    if (fault.empty() || surgeAlwaysTimesOut(stage, truth, *node) || needsRoomAfterRefusal(stage, truth, *node))
+    if (fault.empty() ||
+        truth.tally.skipIf(surgeAlwaysTimesOut(stage, truth, *node), "settles: a surge can only time out") ||
+        truth.tally.skipIf(needsRoomAfterRefusal(stage, truth, *node),
+                           "settles: a pod whose patch was denied may need room"))
       fault = conditionFault(*node);
     if (fault.empty()) continue;
     return Violation{"settles", fmt::format("{} is [{}], but {}", name, valueOf(node->labels, "draino/state"), fault)};
@@ -240,13 +236,19 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
   for (const auto& [key, configMap] : stage.configMaps.all()) {
     const std::string status = valueOf(configMap->annotations, "draino/status");
     const Edit& edit = *configMap->edits.back();
-    const auto granted = [&](const Policy& policy) { return truth.isGrantedItsActions(policy); };
+    const auto granted = [&](const Policy& policy) { return truth.isGranted(policy.ns, policy.afterDrain); };
     const bool accepted = edit.valid() && std::ranges::all_of(edit.policies, granted);
     const std::string verdict = fmt::format(R"("accepted":{})", accepted);
     if (status.find(verdict) == std::string::npos)
       return Violation{"settles", fmt::format("{} has the status {}", key, status)};
   }
-  return {};
+  const auto happened = [&](const char* what) { return stage.result.counts.contains(what); };
+  truth.tally.tested("settles");
+  truth.tally.tested("no pod left detached", happened("detach"));
+  truth.tally.tested("no request left standing", happened("request"));
+  truth.tally.tested("no remediation left", happened("remediation made"));
+  const Verdict verdict = checkRollsBegun(truth);
+  return verdict ? verdict : checkReasons(truth);
 }
 
 }  // namespace draino::sim

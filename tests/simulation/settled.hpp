@@ -1,3 +1,4 @@
+// Judges the cluster once the writes have ended.
 #pragma once
 
 #include "contract.hpp"

@@ -1,3 +1,4 @@
+// Plays one seed.
 #pragma once
 
 #include <cstdint>

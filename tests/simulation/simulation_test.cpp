@@ -78,7 +78,18 @@ constexpr std::array kMustHappen{"410",
                                  "rival leader",
                                  "rollout",
                                  "scaling",
-                                 "settled as capacity",
+                                 "Alertmanager away",
+                                 "afterDrain for a drained node",
+                                 "alert",
+                                 "drain for a tenant's request",
+                                 "drain for condition",
+                                 "drain for maxNodeAge",
+                                 "drain for outdated",
+                                 "drain for request",
+                                 "drain for roll",
+                                 "planned drain of a taken node",
+                                 "tenant's command",
+                                 "then for a drained node",
                                  "slot given up",
                                  "state blocked",
                                  "state drained",
@@ -101,29 +112,48 @@ std::pair<std::uint64_t, std::uint64_t> chosenSeeds() {
   return {std::stoull(text), std::stoull(text.substr(text.find('-') + 1))};
 }
 
+using Counts = std::map<std::string, std::size_t>;
+
+void print(const char* title, const Counts& counts) {
+  if (!counts.empty()) fmt::print("{}:\n", title);
+  for (const auto& [what, count] : counts) fmt::print("{:>9} {}\n", count, what);
+}
+
 TEST_CASE("every seed keeps the invariants, and settles once the faults stop") {
   const auto [first, last] = chosenSeeds();
   REQUIRE(first <= last);
-  std::map<std::string, std::size_t> counts;
+  Counts counts;
+  Counts broken;
+  Tally tally;
   // Which seeds have the rarest happenings depends on the compiler, so the default run goes on until it has had each.
   const bool chosen = std::getenv("DRAINO_SEEDS") != nullptr;
   const auto hadAll = [&] {
-    return std::ranges::all_of(kMustHappen, [&](const char* what) { return counts[what] > 0; });
+    return std::ranges::all_of(kMustHappen, [&](const char* what) { return counts[what] > 0; }) &&
+           std::ranges::all_of(kInvariants, [&](const char* invariant) { return tally.tests[invariant] > 0; });
   };
   for (std::uint64_t seed = first; seed <= last || (!chosen && seed <= kMostSeeds && !hadAll()); ++seed) {
     CAPTURE(seed);
     const Result result = simulate(seed);
     for (const auto& [what, count] : result.counts) counts[what] += count;
+    tally.add(result.tally);
     if (first == last) fmt::print("{}\n", fmt::join(result.trace, "\n"));
     if (!result.violation) continue;
+    ++broken[result.violation->invariant];
     const std::size_t shown = first == last ? 0 : std::min<std::size_t>(result.trace.size(), 15);
     FAIL_CHECK(fmt::format("seed {0} breaks \"{1}\"; DRAINO_SEEDS={0} prints its whole trace, which ends:\n{2}", seed,
                            result.violation->invariant, fmt::join(std::span(result.trace).last(shown), "\n")));
   }
   if (last - first + 1 < kDefaultSeeds) return;
-  for (const auto& [what, count] : counts) fmt::print("{:>9} {}\n", count, what);
+  for (const char* invariant : kInvariants) tally.tests.try_emplace(invariant);
+  print("What happened", counts);
+  print("How often each invariant was put to the test", tally.tests);
+  print("Checks that were skipped", tally.skips);
+  print("Seeds that broke an invariant", broken);
+  CHECK_MESSAGE(tally.tests.size() == kInvariants.size(), "an invariant is counted that kInvariants does not name");
   if (chosen && last - first + 1 < kMostSeeds) return;
   for (const std::string what : kMustHappen) CHECK_MESSAGE(counts[what] > 0, what);
+  for (const std::string invariant : kInvariants)
+    CHECK_MESSAGE(tally.tests[invariant] > 0, (invariant + " was never put to the test"));
 }
 
 TEST_CASE("a seed replays exactly, and another gives another run") {

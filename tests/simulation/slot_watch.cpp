@@ -8,7 +8,7 @@ constexpr Duration kLookGap = 2s;
 constexpr Duration kTimeToNotice = 20s;
 
 bool holdsSlot(const Node& node) {
-  return node.recordOf(kInstallation) != nullptr && node.record->state == model::NodeState::Draining;
+  return node.recordOf(kInstallation) != nullptr && node.record->state == State::Draining;
 }
 
 bool awaitsOwner(const View& view, const Policy& owner, const Node& node, const Pod& pod) {
@@ -49,7 +49,7 @@ void SlotWatch::look() {
   const std::map<std::string, Slot> known = std::exchange(slots_, {});
   if (std::ranges::none_of(stage_.nodes.all(), [](const auto& entry) { return holdsSlot(*entry.second); })) return;
   const Replica* leader = unhinderedLeader();
-  if (leader == nullptr) return;
+  if (stage_.tally().skipIf(leader == nullptr, "slot given up: a fault may keep the leader from writing")) return;
   const View view = trueView(stage_, leader->clockError);
   for (const auto& [name, node] : view.nodes) {
     const Policy* owner = holdsSlot(*node) ? view.policy(node->record->policy) : nullptr;
@@ -59,6 +59,7 @@ void SlotWatch::look() {
     if (last == known.end() || last->second.leader != slot.leader || last->second.policy != slot.policy) continue;
     slot.heldSince = std::max(last->second.heldSince, node->stateSince);
     if (onlyAwaitsOthers(view, *owner, *node)) slot.busyAt = last->second.busyAt;
+    stage_.tally().tested("slot given up", slot.busyAt < view.now);
     if (view.now < std::max(slot.heldSince + owner->maxGracePeriod + kEvictionHeadroom, slot.busyAt) + kTimeToNotice)
       continue;
     stage_.judge(Violation{"slot given up", fmt::format("{} has had a slot of {} for {} s, and only waits for owners",

@@ -1,3 +1,4 @@
+// Checks that no drain keeps a slot which it should have given up.
 #pragma once
 
 #include "replicas.hpp"

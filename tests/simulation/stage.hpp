@@ -1,3 +1,4 @@
+// What the parts of a run share.
 #pragma once
 
 #include <fmt/format.h>
@@ -5,20 +6,15 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "alertmanager.hpp"
+#include "invariants.hpp"
 #include "store.hpp"
 
 namespace draino::sim {
-
-struct Violation {
-  std::string invariant;
-  std::string detail;
-};
-
-/// Empty if all is well.
-using Verdict = std::optional<Violation>;
 
 /// What one seed came to.
 struct Result {
@@ -26,6 +22,15 @@ struct Result {
   std::vector<std::string> trace;
   /// How often each fault and each action happened.
   std::map<std::string, std::size_t> counts;
+  Tally tally;
+};
+
+/// What a tenant has asked for through its ConfigMap.
+struct Command {
+  std::string ns;
+  std::set<std::string> nodes;
+  /// Empty for a release.
+  std::optional<DrainRequest> request;
 };
 
 /// What the network does to requests at present.
@@ -55,7 +60,21 @@ struct Stage {
   const Flags flags = randomFlags(dice);
   test::VirtualExecutor clock;
   Weather weather;
+  Alertmanager alertmanager;
   Result result;
+  /// The faults have stopped.
+  bool calm = false;
+
+  std::vector<Command> commands;
+  /// By installation and the key in `draino/handover`, the latest start that was stored for a roll.
+  std::map<std::pair<std::string, std::string>, WallTime> rollsBegan;
+  /// By policy.
+  std::map<std::string, Instant> lastDrainStarts;
+  /// The UIDs of the pods for which an eviction or a patch was sent.
+  std::set<std::string> podsTried;
+  /// Replicas and pod UIDs.
+  std::set<std::pair<std::string, std::string>> deniedPatches;
+  std::set<std::string> denyingNamespaces;
 
   std::uint64_t writesSent = 0;
   Version latest = 1;
@@ -83,6 +102,7 @@ struct Stage {
   Store<Lease> heartbeats{clock, latest, setback};
   Store<Lease> leases{clock, latest, setback};
 
+  Tally& tally() { return result.tally; }
   Instant now() const { return clock.now().steady; }
   WallTime wall() const { return clock.now().wall; }
   void after(Duration wait, kube::Executor::Task task) { clock.schedule(now() + wait, std::move(task)); }
@@ -100,6 +120,9 @@ struct Stage {
   /// The first violation ends the run.
   void judge(Verdict verdict) {
     if (!verdict || result.violation) return;
+    if (std::ranges::count(kInvariants, verdict->invariant) == 0)
+      throw std::logic_error(verdict->invariant + " is not in kInvariants");
+    tally().tested(verdict->invariant);
     trace(fmt::format("VIOLATION of {}: {}", verdict->invariant, verdict->detail));
     result.violation = std::move(verdict);
   }

@@ -1,3 +1,4 @@
+// The fake API server's storage, with its whole history.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The pods of a run, and what keeps them running.
 #pragma once
 
 #include <vector>

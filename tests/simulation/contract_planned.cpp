@@ -1,0 +1,112 @@
+// The documented rules of planned work and of actions.
+#include "contract.hpp"
+
+namespace draino::sim {
+namespace {
+
+bool isOutdatedFor(const Policy& policy, const Node& node) {
+  const auto hadTurn = [&](const auto& entry) { return entry.first.starts_with(policy.ns + "/outdated "); };
+  return policy.outdated && node.oldKubelet && std::ranges::none_of(node.done, hadTurn);
+}
+
+bool isTooOldFor(const Policy& policy, const Node& node, WallTime wall) {
+  const auto turn = node.done.find(policy.ns + "/maxNodeAge");
+  // The server's timestamps are in whole seconds.
+  return policy.agesNodes && (turn == node.done.end() ? node.createdAt : turn->second) + kMaxNodeAge <= wall + 1s;
+}
+
+}  // namespace
+
+std::string View::plannedWork(const Policy& policy, const Node& node,
+                              const std::function<Duration(const Condition&)>& headStart) const {
+  if (policy.isRequest) return node.request && node.request->ns == policy.ns ? "request" : "";
+  if (policy.planned && fires(policy, node, headStart)) return "condition";
+  if (!policy.roll.empty() && !node.done.contains(fmt::format("{}/roll {}", policy.ns, policy.roll))) {
+    const auto began = stage.rollsBegan.find({installation, fmt::format("{} roll {}", policy.id(), policy.roll)});
+    if (began != stage.rollsBegan.end() && node.createdAt < began->second) return "roll";
+  }
+  if (isTooOldFor(policy, node, wall)) return "maxNodeAge";
+  return isOutdatedFor(policy, node) ? "outdated" : "";
+}
+
+std::vector<const Policy*> View::planning(const Node& node) const {
+  std::vector<const Policy*> found = policies();
+  for (const Policy& requester : flags.requesters) found.push_back(&requester);
+  std::erase_if(found, [&](const Policy* each) {
+    return each->dryRun || !covers(*each, node) || plannedWork(*each, node).empty();
+  });
+  return found;
+}
+
+bool View::isGranted(const std::string& ns, const std::vector<std::string>& actions) const {
+  if (actions.empty() || ns.empty()) return true;
+  const std::string allowed = valueOf(namespaces.at(ns)->annotations, "draino/allowed-actions");
+  return allowed == "*" || actions == std::vector{allowed};
+}
+
+std::vector<std::string> actionsNamed(const Policy& policy, const Node& node) {
+  if (!policy.isRequest) return policy.afterDrain;
+  const bool acts = node.request && node.request->ns == policy.ns && !node.request->then.empty();
+  return acts ? std::vector{node.request->then} : std::vector<std::string>();
+}
+
+std::vector<std::string> View::ladderOf(const Policy& policy, const Node& node) const {
+  std::vector<std::string> actions = actionsNamed(policy, node);
+  if (policy.skipDrain || !isGranted(policy.ns, actions)) actions.clear();
+  return actions;
+}
+
+bool View::alertHolds(const Policy& policy, Duration forTheLast) const {
+  const Alertmanager& manager = stage.alertmanager;
+  const auto holds = [&](const std::string& ns, const std::string& matcher) {
+    return !matcher.empty() &&
+           (manager.isAway(now - forTheLast, now) || manager.fires(ns, matcher, now - forTheLast, now));
+  };
+  return holds("", flags.platform.holdOnAlert) || holds(policy.ns, policy.holdOnAlert);
+}
+
+bool View::isDraining(const Node& node) const {
+  return node.recordOf(installation) != nullptr && node.record->state == State::Draining;
+}
+
+bool View::isPlannedBy(const Policy& policy, const Node& node) const {
+  const Record* record = node.recordOf(installation);
+  return record != nullptr && record->policy == policy.id() && record->planned && record->state != State::Overridden;
+}
+
+bool View::holdsSlotOf(const Policy& policy, const Node& node) const {
+  if (isDraining(node)) return node.record->policy == policy.id();
+  if (!isPlannedBy(policy, node) || !node.record->repair) return false;
+  switch (node.record->repair->stage) {
+    case RepairStage::Running: return true;
+    case RepairStage::Escalating: return node.record->state == State::Drained;
+    case RepairStage::Succeeded: return node.ready() && !policy.neverUncordons && covers(policy, node);
+    case RepairStage::Failed: break;
+  }
+  return false;
+}
+
+bool View::hasTurnOf(const Policy& policy, const Node& node) const {
+  // A request for several nodes wants them all drained.
+  return holdsSlotOf(policy, node) || (!policy.isRequest && isPlannedBy(policy, node));
+}
+
+bool View::mayHaveTurnOf(const Policy& policy, const Node& node) const {
+  if (!isPlannedBy(policy, node)) return false;
+  // A request with no action is over once its node is drained, and a failed one halts instead.
+  const bool rests = node.record->state == State::Drained && !node.record->repair && ladderOf(policy, node).empty();
+  return !policy.isRequest || !(rests || node.record->isAt(RepairStage::Failed));
+}
+
+bool View::mayReplaceOutdated(const Policy& policy, const Node& node) const {
+  return std::ranges::any_of(stage.rollsBegan, [&](const auto& entry) {
+    return entry.first.second.starts_with(policy.id() + " outdated ") && node.createdAt >= entry.second;
+  });
+}
+
+bool View::halts(const Policy& policy, const Node& node) const {
+  return isPlannedBy(policy, node) && node.record->awaitsRepair() &&
+         (!node.isRepairing() || node.record->repair->actions.size() > 1);
+}
+
+}  // namespace draino::sim

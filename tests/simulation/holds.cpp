@@ -1,0 +1,165 @@
+#include "holds.hpp"
+
+namespace draino::sim {
+namespace {
+
+template <class Test>
+std::vector<const Node*> nodesBeside(const View& view, const Node& node, Test test) {
+  std::vector<const Node*> found;
+  for (const auto& [name, other] : view.nodes) {
+    if (name != node.name && test(*other)) found.push_back(other.get());
+  }
+  return found;
+}
+
+std::vector<const Node*> drainingBeside(const View& view, const Node& node) {
+  return nodesBeside(view, node, [&](const Node& other) { return view.isDraining(other); });
+}
+
+bool isOutOfSlots(const View& view, const Policy& policy, const Node& node) {
+  const auto holds = [&](const Node& other) { return view.holdsSlotOf(policy, other); };
+  return std::ssize(nodesBeside(view, node, holds)) >= policy.maxConcurrentDrains;
+}
+
+bool isHalted(const View& view, const Policy& policy, const Node& node) {
+  return !nodesBeside(view, node, [&](const Node& other) { return view.halts(policy, other); }).empty();
+}
+
+/// Free CPUs on the nodes that no fault is about to take.
+std::ptrdiff_t lastingRoom(const View& view, const Node& node) {
+  View rest = view;
+  std::erase_if(rest.nodes, [&](const auto& entry) { return !view.firing(*entry.second).empty(); });
+  // A StatefulSet replaces a pod only once it is gone, and until then its room stays promised.
+  const auto promised = std::ranges::count_if(
+      view.pods, [](const auto& entry) { return entry.second->owner.kind == "StatefulSet" && entry.second->deleteBy; });
+  return std::max<std::ptrdiff_t>(rest.roomBeside(node) - promised, 0);
+}
+
+Holds holdsOnAll(const View& view, const Policy& policy, const Node& node) {
+  Holds holds;
+  if (isOffLimits(node)) holds.push_back({"ignored", "ignored node"});
+  if (node.record && node.recordOf(view.installation) == nullptr) holds.push_back({"foreign-record", "foreign record"});
+  if (view.paused(policy)) holds.push_back({"paused", "pause"});
+  if (view.zoneIsUnwell(node)) holds.push_back({"breaker", "breaker"});
+  return holds;
+}
+
+void addCordonLimits(const View& view, const Policy& policy, const Node& node, Holds& holds) {
+  for (const CordonLimit& limit : view.cordonLimits(policy, node, cordonedBeside(view, node)))
+    holds.push_back({limit.why, limit.invariant});
+}
+
+void addDrainHolds(const View& view, const Policy& policy, const Node& node, Holds& holds) {
+  const std::vector<const Node*> draining = drainingBeside(view, node);
+  if (!view.windowIsOpen(policy)) holds.push_back({"window", "window"});
+  if (std::ssize(draining) >= view.flags.maxConcurrentDrains)
+    holds.push_back({"cluster-drains", "cluster drain slots"});
+  if (view.tenantIsAtDrainLimit(policy, draining)) holds.push_back({"namespace-drains", "namespace drain slots"});
+  const auto last = view.stage.lastDrainStarts.find(policy.id());
+  if (last != view.stage.lastDrainStarts.end() && view.now < last->second + policy.drainBuffer)
+    holds.push_back({"drain-buffer", "drainBuffer"});
+}
+
+void addAlerts(const View& view, const Policy& policy, std::string_view invariant, Holds& holds) {
+  if (view.alertHolds(policy)) holds.push_back({"alerts", view.alertHolds(policy, kAnswerLife) ? invariant : ""});
+}
+
+/// What keeps planned work off a node that is still in service.
+void addNodeHolds(const View& view, const Policy& policy, const Node& node, Holds& holds) {
+  const std::vector<const Pod*> pods = view.podsOn(node);
+  const auto stays = [&](const Pod* pod) { return pod->occupies() && !view.protection(policy, node, *pod).empty(); };
+  if (!policy.skipDrain && std::ranges::any_of(pods, stays))
+    holds.push_back({"pods-stay", view.flags.protectionLimit ? "" : "planned drain can finish"});
+  if (std::ranges::any_of(pods, [&](const Pod* pod) { return view.budgetHoldsForEver(*pod); }))
+    holds.push_back({"pods-stay", ""});
+  if (!node.ready() && !policy.isRequest) holds.push_back({"not-ready", "planned drain can finish"});
+  if (view.plannedWork(policy, node) == "outdated" && view.mayReplaceOutdated(policy, node))
+    holds.push_back({"outdated-replacement", ""});
+}
+
+}  // namespace
+
+std::vector<const Node*> cordonedBeside(const View& view, const Node& node) {
+  return nodesBeside(view, node, std::mem_fn(&Node::unschedulable));
+}
+
+bool lacksRoom(const View& view, const Policy& policy, const Node& node) {
+  if (policy.capacityCheck != "require" || !node.ready()) return false;
+  return lastingRoom(view, node) < std::ranges::count_if(
+                                       view.podsOn(node),
+                                       [&](const Pod* pod) {
+                                         return pod->occupies() && !view.surges(node, *pod) &&
+                                                view.protection(policy, node, *pod).empty();
+                                       });
+}
+
+Holds holdsOnFault(const View& view, const Policy& policy, const Node& node) {
+  Holds holds = holdsOnAll(view, policy, node);
+  if (!node.unschedulable) {
+    addCordonLimits(view, policy, node, holds);
+  } else if (node.recordOf(view.installation) != nullptr) {
+    addDrainHolds(view, policy, node, holds);
+    if (policy.skipDrain) holds.push_back({"cordon-only", "only from a draining node"});
+    if (isOutOfSlots(view, policy, node)) holds.push_back({"policy-drains", "policy drain slots"});
+    if (lacksRoom(view, policy, node)) holds.push_back({"capacity", "room"});
+  }
+  return holds;
+}
+
+Holds holdsOnPlanned(const View& view, const Policy& policy, const Node& node) {
+  Holds holds = holdsOnAll(view, policy, node);
+  if (!node.unschedulable) addCordonLimits(view, policy, node, holds);
+  addDrainHolds(view, policy, node, holds);
+  addAlerts(view, policy, "alerts", holds);
+  addNodeHolds(view, policy, node, holds);
+  const std::vector<std::string> actions = actionsNamed(policy, node);
+  if (!view.isGranted(policy.ns, actions)) holds.push_back({"action-refused", "action granted"});
+  if ((!policy.isRequest || !actions.empty()) && isHalted(view, policy, node)) holds.push_back({"halted", "halted"});
+
+  const auto count = [&](const auto& test) { return std::ssize(nodesBeside(view, node, test)); };
+  const auto hasTurn = [&](const Node& other) { return view.hasTurnOf(policy, other); };
+  const auto mayHaveTurn = [&](const Node& other) { return hasTurn(other) || view.mayHaveTurnOf(policy, other); };
+  if (count(mayHaveTurn) >= policy.maxConcurrentDrains)
+    holds.push_back({"policy-drains", count(hasTurn) >= policy.maxConcurrentDrains ? "turn until back" : ""});
+  if ((!node.unschedulable && view.isLastCordonSlot(std::ssize(cordonedBeside(view, node)))) ||
+      view.isLastDrainSlot(std::ssize(drainingBeside(view, node)))) {
+    holds.push_back({"last-slot", "last slot"});
+  }
+  if (policy.capacityCheck != "off" &&
+      lastingRoom(view, node) < std::ranges::count_if(view.podsOn(node), &Pod::occupies))
+    holds.push_back({"capacity", ""});
+  return holds;
+}
+
+Holds holdsOnAction(const View& view, const Policy& owner, const Node& node) {
+  Holds holds = holdsOnAll(view, owner, node);
+  for (Hold& hold : holds) {
+    if (hold.why == "paused") hold.invariant = "action during a pause";
+  }
+  if (isOutOfSlots(view, owner, node)) holds.push_back({"policy-drains", "action needs a slot"});
+  if (std::ssize(drainingBeside(view, node)) >= view.flags.maxConcurrentDrains)
+    holds.push_back({"cluster-drains", "action needs a slot"});
+  if (!node.record->planned) return holds;
+  if (!view.windowIsOpen(owner)) holds.push_back({"window", "action outside a window"});
+  if (isHalted(view, owner, node)) holds.push_back({"halted", "action during a halt"});
+  addAlerts(view, owner, "action under an alert", holds);
+  return holds;
+}
+
+const Policy* ownerDueToAct(const View& view, const Node& node) {
+  const Record* record = node.recordOf(view.installation);
+  if (record == nullptr || record->state != State::Drained || record->repair || record->quarantined) return nullptr;
+  const Policy* owner = view.policy(record->policy);
+  const std::vector<const Policy*> wanting = record->planned ? view.planning(node) : view.firing(node);
+  return std::ranges::count(wanting, owner) > 0 && !view.ladderOf(*owner, node).empty() ? owner : nullptr;
+}
+
+bool isHeldFor(const View& view, const Node& node, std::string_view why) {
+  const auto names = [&](const Holds& holds) { return std::ranges::count(holds, why, &Hold::why) > 0; };
+  if (const Policy* owner = ownerDueToAct(view, node); owner != nullptr && names(holdsOnAction(view, *owner, node)))
+    return true;
+  return std::ranges::any_of(view.firing(node), [&](auto* each) { return names(holdsOnFault(view, *each, node)); }) ||
+         std::ranges::any_of(view.planning(node), [&](auto* each) { return names(holdsOnPlanned(view, *each, node)); });
+}
+
+}  // namespace draino::sim

@@ -305,37 +305,25 @@ Actions Engine::step(bool mayAct) {
   return parts_->reconciler.step(mayAct);
 }
 
-bool Engine::stillWanted(const model::NodePatch& patch) {
-  return parts_->reconciler.stillWanted(patch);
+template <class Write>
+bool Engine::stillWanted(const Write& write) {
+  parts_->reconciler.refreshWoken();
+  return parts_->reconciler.stillWanted(write);
 }
 
-bool Engine::stillWanted(const model::Eviction& eviction) {
-  return parts_->reconciler.stillWanted(eviction);
+template <class Write>
+void Engine::finished(const Write& write, const model::Outcome& outcome) {
+  parts_->reconciler.finished(write, outcome);
 }
 
-bool Engine::stillWanted(const model::PodPatch& patch) {
-  return parts_->reconciler.stillWanted(patch);
-}
-
-bool Engine::stillWanted(const model::RepairCall& call) {
-  return parts_->reconciler.stillWanted(call);
-}
-
-void Engine::finished(const model::RepairCall& call, const model::Outcome& outcome) {
-  parts_->reconciler.finished(call, outcome);
-}
-
-void Engine::finished(const model::PodPatch& patch, const model::Outcome& outcome) {
-  parts_->reconciler.finished(patch, outcome);
-}
-
-void Engine::finished(const model::NodePatch& patch, const model::Outcome& outcome) {
-  parts_->reconciler.finished(patch, outcome);
-}
-
-void Engine::finished(const model::Eviction& eviction, const model::Outcome& outcome) {
-  parts_->reconciler.finished(eviction, outcome);
-}
+template bool Engine::stillWanted(const model::NodePatch&);
+template void Engine::finished(const model::NodePatch&, const model::Outcome&);
+template bool Engine::stillWanted(const model::Eviction&);
+template void Engine::finished(const model::Eviction&, const model::Outcome&);
+template bool Engine::stillWanted(const model::PodPatch&);
+template void Engine::finished(const model::PodPatch&, const model::Outcome&);
+template bool Engine::stillWanted(const model::RepairCall&);
+template void Engine::finished(const model::RepairCall&, const model::Outcome&);
 
 ClusterReport Engine::clusterReport() const {
   return drain::clusterReport(parts_->reconciler.service());

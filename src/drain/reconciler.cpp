@@ -180,8 +180,7 @@ void Reconciler::reconcile(const std::string& node) {
 
 // Brings what is only kept in memory about a drain in line with its record, which another leader may have written.
 void Reconciler::resumeDrain(const std::string& node, NodeProgress& progress) {
-  Wakeups unused;
-  const NodeView view(service_, node, unused);
+  const NodeView view(service_, node);
   const Claim owner = isUnderway(view.state()) ? readClaims(view).owner : Claim();
   if (!owner) return;
   if (isDraining(view.state())) capacity_.reserveIfNeeded(node, owner);

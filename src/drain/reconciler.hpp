@@ -31,10 +31,12 @@ class Reconciler {
   Actions step(bool mayAct);
   void takeOver(const model::Handover& handover);
   void handoverSaved(const model::Handover& handover) { handover_.saved(handover); }
+  /// Takes in all that has changed. It must come before stillWanted().
+  void refreshWoken();
   bool stillWanted(const model::NodePatch& patch);
   bool stillWanted(const model::Eviction& eviction);
   bool stillWanted(const model::PodPatch& patch);
-  bool stillWanted(const model::RepairCall& call);
+  bool stillWanted(const model::RepairCall& call) const { return repairer_.stillWanted(call); }
   void finished(const model::NodePatch& patch, const model::Outcome& outcome);
   void finished(const model::Eviction& eviction, const model::Outcome& outcome);
   void finished(const model::PodPatch& patch, const model::Outcome& outcome) { patcher_.finished(patch, outcome); }
@@ -52,7 +54,6 @@ class Reconciler {
  private:
   void wake();
   void wake(const Subscriber& subscriber);
-  void refreshWoken();
   void refresh(const std::string& node);
   void closeProgress(const std::string& node);
   void countUsage(const NodeView& view);

@@ -107,7 +107,6 @@ NodeProgress* Reconciler::progressFor(const model::NodePatch& patch) const {
 }
 
 bool Reconciler::stillWanted(const model::NodePatch& patch) {
-  refreshWoken();
   if (patch.leavesRecord) return tainter_.stillWanted(patch);
   if (progressFor(patch) == nullptr) return false;
   const Decision decision = decide(service_, patch.node);
@@ -115,7 +114,6 @@ bool Reconciler::stillWanted(const model::NodePatch& patch) {
 }
 
 bool Reconciler::stillWanted(const model::Eviction& eviction) {
-  refreshWoken();
   const Evictor::Request* request = evictor_.inFlight(eviction.uid);
   if (request == nullptr || !evictor_.stillAllowed(*request)) return false;
   if (request->verdict.purpose == Purpose::Recycling) return recycler_.stillDue(*request);
@@ -129,7 +127,6 @@ bool Reconciler::stillWanted(const model::Eviction& eviction) {
 }
 
 bool Reconciler::stillWanted(const model::PodPatch& patch) {
-  refreshWoken();
   const std::string& node = patch.pod->node;
   const PodPtr pod = cluster_.pods().find(node, patch.pod->uid);
   if (!pod || *pod != *patch.pod) return false;
@@ -139,11 +136,6 @@ bool Reconciler::stillWanted(const model::PodPatch& patch) {
   if (service_.progressOf(node) == nullptr) return false;
   const std::vector<PodPtr> only{pod};
   return std::ranges::count(decide(service_, node, &only).podPatches, patch.kind, &model::PodPatch::kind) > 0;
-}
-
-bool Reconciler::stillWanted(const model::RepairCall& call) {
-  refreshWoken();
-  return repairer_.stillWanted(call);
 }
 
 void Reconciler::finished(const model::NodePatch& patch, const model::Outcome& outcome) {

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "draino/model/text.hpp"
 
 namespace draino::plan {

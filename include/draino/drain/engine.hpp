@@ -121,15 +121,12 @@ class Engine {
   void wakeAll();
   /// Keeps clocks and counts current. Decides and acts only if `mayAct`: as leader, with every cache current.
   Actions step(bool mayAct);
-  /// Ask just before sending: the world may have changed while the action was queued.
-  bool stillWanted(const model::NodePatch& patch);
-  bool stillWanted(const model::Eviction& eviction);
-  bool stillWanted(const model::PodPatch& patch);
-  bool stillWanted(const model::RepairCall& call);
-  void finished(const model::NodePatch& patch, const model::Outcome& outcome);
-  void finished(const model::Eviction& eviction, const model::Outcome& outcome);
-  void finished(const model::PodPatch& patch, const model::Outcome& outcome);
-  void finished(const model::RepairCall& call, const model::Outcome& outcome);
+  /// For each patch, eviction and call in Actions. Ask just before sending: the world may have changed while it was
+  /// queued.
+  template <class Write>
+  bool stillWanted(const Write& write);
+  template <class Write>
+  void finished(const Write& write, const model::Outcome& outcome);
 
   /// The reports are as of the last step that could act.
   ClusterReport clusterReport() const;

@@ -1,7 +1,6 @@
 // What the service would do now, from a run of its own engine on a copy of the cluster.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>

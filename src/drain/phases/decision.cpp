@@ -77,17 +77,15 @@ void admit(const NodeView& view, const Claims& claims, Decision& decision) {
 }  // namespace
 
 Decision decide(const ServiceState& service, const std::string& node, const std::vector<PodPtr>* onlyPods) {
-  Wakeups unused;
-  const NodeView whole(service, node, unused);
+  const NodeView whole(service, node);
   return decide(onlyPods == nullptr ? whole : whole.withOnly(*onlyPods));
 }
 
 Decision decide(const NodeView& node) {
   // What the triggers read wakes the node already.
-  Wakeups ofTriggers;
+  Claims claims = readClaims(node);
   Wakeups wakeups;
   const NodeView view = node.noting(wakeups);
-  Claims claims = readClaims(view.noting(ofTriggers));
   Decision decision = runPhases(view, claims);
   admit(view, claims, decision);
   if (!decision.patch && (decision.patch = correction(view, claims))) {

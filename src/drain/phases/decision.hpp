@@ -51,7 +51,7 @@ using Phase = std::optional<Decision> (*)(const NodeView& view, const Claims& cl
 
 /// The node must have a NodeProgress. With `onlyPods`, it is decided as if it had no others.
 Decision decide(const ServiceState& service, const std::string& node, const std::vector<PodPtr>* onlyPods = nullptr);
-/// What is read is noted in the decision, and not in the view.
+/// What the phases and gates read is noted in the decision.
 Decision decide(const NodeView& node);
 
 /// Whether there is anything to decide about the node.

@@ -1,7 +1,5 @@
 #include "phases/marks.hpp"
 
-#include <algorithm>
-
 #include "draino/model/names.hpp"
 #include "phases/history.hpp"
 #include "phases/running_action.hpp"

@@ -1,7 +1,6 @@
 // What is known of the action that a node's record names.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "claims/claim.hpp"

@@ -21,26 +21,27 @@ namespace {
 struct FilterRow {
   Filter filter;
   KeptBy keptBy;
+  Obstacle::Kind obstacle = Obstacle::Kind::None;
 };
 
 /// The first that objects gives the reason.
 constexpr auto kFilters = std::to_array<FilterRow>({
     {filters::finished, KeptBy::Nature},
     {filters::mirror, KeptBy::Nature},
-    {filters::unreadable, KeptBy::Doubt},
-    {filters::notYetExamined, KeptBy::Doubt},
-    {filters::protectedByFlags, KeptBy::Flags},
-    {filters::protectedByTenant, KeptBy::Tenant},
-    {filters::markedToStay, KeptBy::Tenant},
-    {filters::doNotDisrupt, KeptBy::Tenant},
-    {filters::runsToCompletion, KeptBy::Tenant},
-    {filters::daemonSet, KeptBy::DaemonSet},
-    {filters::statefulSet, KeptBy::StatefulSet},
-    {filters::emptyDir, KeptBy::EmptyDir},
-    {filters::unreplicated, KeptBy::Unreplicated},
-    {filters::cameBack, KeptBy::CameBack},
-    {filters::pinned, KeptBy::Pinned},
-    {filters::ownerWindow, KeptBy::Window},
+    {filters::unreadable, KeptBy::Doubt, Obstacle::Kind::Unreadable},
+    {filters::notYetExamined, KeptBy::Doubt, Obstacle::Kind::Unreadable},
+    {filters::protectedByFlags, KeptBy::Flags, Obstacle::Kind::Protected},
+    {filters::protectedByTenant, KeptBy::Tenant, Obstacle::Kind::Protected},
+    {filters::markedToStay, KeptBy::Tenant, Obstacle::Kind::Protected},
+    {filters::doNotDisrupt, KeptBy::Tenant, Obstacle::Kind::Protected},
+    {filters::runsToCompletion, KeptBy::Tenant, Obstacle::Kind::Protected},
+    {filters::daemonSet, KeptBy::Other},
+    {filters::statefulSet, KeptBy::Kind, Obstacle::Kind::StatefulSet},
+    {filters::emptyDir, KeptBy::Kind, Obstacle::Kind::EmptyDir},
+    {filters::unreplicated, KeptBy::Kind, Obstacle::Kind::Unreplicated},
+    {filters::cameBack, KeptBy::Other, Obstacle::Kind::CameBack},
+    {filters::pinned, KeptBy::Other, Obstacle::Kind::Pinned},
+    {filters::ownerWindow, KeptBy::Other},
 });
 
 constexpr model::Duration kLeastGraceForStrangers = std::chrono::seconds(30);
@@ -95,13 +96,14 @@ std::string protectionLimitText(const NodeView& view) {
                            model::formatDuration(*view.settings().protectionLimit));
 }
 
-void keep(PodVerdict& verdict, Stay stay, KeptBy keptBy) {
+void keep(PodVerdict& verdict, Stay stay, const FilterRow& row) {
   verdict.action = stay.action;
   verdict.reason = std::move(stay.reason);
   verdict.quotesNeighbour = stay.quotesNeighbour;
   verdict.mayMove = stay.mayMove;
   verdict.awaited = verdict.occupies && verdict.action == PodAction::Wait;
-  verdict.keptBy = keptBy;
+  verdict.keptBy = row.keptBy;
+  verdict.obstacle = {verdict.occupies ? row.obstacle : Obstacle::Kind::None};
   verdict.limitText.clear();
 }
 
@@ -110,22 +112,6 @@ void keep(PodVerdict& verdict, Stay stay, KeptBy keptBy) {
 std::string PodVerdict::reasonForOwner() const {
   if (!quotesNeighbour) return reason;
   return kProtectedByNeighbour + limitText;
-}
-
-Obstacle PodVerdict::obstacle() const {
-  using Kind = Obstacle::Kind;
-  if (!occupies) return {};
-  switch (keptBy) {
-    case KeptBy::Doubt: return {Kind::Unreadable};
-    case KeptBy::Flags:
-    case KeptBy::Tenant: return {Kind::Protected};
-    case KeptBy::StatefulSet: return {Kind::StatefulSet};
-    case KeptBy::EmptyDir: return {Kind::EmptyDir};
-    case KeptBy::Unreplicated: return {Kind::Unreplicated};
-    case KeptBy::CameBack: return {Kind::CameBack};
-    case KeptBy::Pinned: return {Kind::Pinned};
-    default: return {};
-  }
 }
 
 std::optional<model::Moment> endOfProtections(const NodeView& view) {
@@ -146,19 +132,19 @@ PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const Pod
   verdict.ownersGrace = treatment.ownGrace && grace > evicting.spec->maxGracePeriod;
 
   const bool limited = purpose == Purpose::Drain && view.settings().protectionLimit;
-  for (const auto& [filter, keptBy] : kFilters) {
-    const bool expires = limited && keptBy == KeptBy::Tenant;
+  for (const FilterRow& row : kFilters) {
+    const bool expires = limited && row.keptBy == KeptBy::Tenant;
     if (expires && verdict.keptBy == KeptBy::Tenant) continue;
-    std::optional<Stay> stay = filter({view, evicting, purpose, *pod, treatment.kinds, verdict.workload});
+    std::optional<Stay> stay = row.filter({view, evicting, purpose, *pod, treatment.kinds, verdict.workload});
     if (!stay) continue;
     if (!expires) {
-      keep(verdict, std::move(*stay), keptBy);
+      keep(verdict, std::move(*stay), row);
       break;
     }
     // A later filter may keep the pod for good, and then no deadline is to be promised.
     if (const auto end = endOfProtections(view); end && view.passed(end->steady)) continue;
     stay->action = PodAction::Wait;
-    keep(verdict, std::move(*stay), keptBy);
+    keep(verdict, std::move(*stay), row);
     verdict.limitText = protectionLimitText(view);
     verdict.reason += verdict.limitText;
   }

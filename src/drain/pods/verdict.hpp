@@ -24,13 +24,9 @@ enum class KeptBy : std::uint8_t {
   Flags,
   /// A tenant's protection, or a mark on the pod. These alone end at --protection-limit.
   Tenant,
-  DaemonSet,
-  StatefulSet,
-  EmptyDir,
-  Unreplicated,
-  CameBack,
-  Pinned,
-  Window,
+  /// One of the evict* keys that `evict: true` lifts.
+  Kind,
+  Other,
 };
 
 /// What a tenant reads in place of a reason that quotes another tenant's rule.
@@ -56,6 +52,7 @@ struct PodVerdict {
   /// The drain is not over while it stays.
   bool awaited = false;
   KeptBy keptBy = KeptBy::Nothing;
+  Obstacle obstacle;
   /// The end of the reason, which gives the deadline, if the pod stays only until --protection-limit.
   std::string limitText;
   Purpose purpose = Purpose::Drain;
@@ -66,11 +63,8 @@ struct PodVerdict {
   /// The reason, as the pod's own namespace may read it.
   std::string reasonForOwner() const;
 
-  /// What a filter's objection amounts to.
-  Obstacle obstacle() const;
-
   PodReport report() const {
-    return {pod->ns(), pod->name, action, reason, gracePeriod, occupies, {}, quotesNeighbour, {}, obstacle()};
+    return {pod->ns(), pod->name, action, reason, gracePeriod, occupies, {}, quotesNeighbour, {}, obstacle};
   }
 };
 

@@ -13,7 +13,6 @@ namespace {
 
 using Remedy = Impediment::Remedy;
 
-constexpr EnumSet kLiftedByEvict{KeptBy::StatefulSet, KeptBy::EmptyDir, KeptBy::Unreplicated};
 constexpr const char* kLiftProtection = "lift the protection if the pod may go";
 
 /// By the names that Istio, Linkerd and Vault give. Any other may hold data in another namespace, so it is not
@@ -41,15 +40,17 @@ Impediment ofEmptyDirs(const NodeView& view, const PreviewState& preview, const 
 Impediment ofFilter(const NodeView& view, const PreviewState& preview, const PodVerdict& verdict) {
   std::string cause = preview.forTenant ? verdict.reasonForOwner() : verdict.reason;
   // Under --protection-limit a rule on kinds gives the reason, and `evict: true` would undo the protection.
-  if (!verdict.workload.evict.value_or(true) && kLiftedByEvict.has(verdict.keptBy)) {
+  if (!verdict.workload.evict.value_or(true) && verdict.keptBy == KeptBy::Kind) {
     return {"protected by workloads (evict: false); " + cause, Remedy::None, kLiftProtection};
   }
-  switch (verdict.keptBy) {
-    case KeptBy::StatefulSet: return {std::move(cause), Remedy::Evict};
-    case KeptBy::EmptyDir: return ofEmptyDirs(view, preview, verdict);
-    case KeptBy::Unreplicated: return {std::move(cause), Remedy::Evict, "nothing replaces it once it is evicted"};
-    case KeptBy::Flags: return {std::move(cause), Remedy::None, "the service's flags protect it: move it by hand"};
-    case KeptBy::Tenant: return {std::move(cause), Remedy::None, kLiftProtection};
+  if (verdict.keptBy == KeptBy::Flags)
+    return {std::move(cause), Remedy::None, "the service's flags protect it: move it by hand"};
+  switch (verdict.obstacle.kind) {
+    case Obstacle::Kind::StatefulSet: return {std::move(cause), Remedy::Evict};
+    case Obstacle::Kind::EmptyDir: return ofEmptyDirs(view, preview, verdict);
+    case Obstacle::Kind::Unreplicated:
+      return {std::move(cause), Remedy::Evict, "nothing replaces it once it is evicted"};
+    case Obstacle::Kind::Protected: return {std::move(cause), Remedy::None, kLiftProtection};
     default: return {std::move(cause), Remedy::None, "no setting mends this: move it by hand"};
   }
 }
@@ -67,7 +68,7 @@ std::optional<Impediment> ofBudget(const NodeView& view, const PodVerdict& verdi
 
 /// `evict: true` would lift what keeps it, so whatever it would meet next is worth telling too.
 bool mayBeLetGo(const PodVerdict& verdict) {
-  return verdict.action == PodAction::Evict || kLiftedByEvict.has(verdict.keptBy);
+  return verdict.action == PodAction::Evict || verdict.keptBy == KeptBy::Kind;
 }
 
 Impediment ofShortfall(const PreviewedNode& node, const capacity::PodPlacement& placed, bool waitsForRoom) {

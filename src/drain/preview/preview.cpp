@@ -68,7 +68,7 @@ PreviewedNode::PreviewedNode(const ServiceState& service, PreviewState& preview,
       standIn_(service.cluster.standIn()),
       tracked_(*service.cluster.node(node)),
       assumptions_{&tracked_, &service.nodes.at(node), preview.ns},
-      view_(service, node, unused_) {
+      view_(service, node) {
   std::vector<const BoundPolicy*>& policies = tracked_.policies;
   if (preview.tried) {
     assumptions_.policies = &bindTried(service.cluster, preview);

@@ -49,7 +49,6 @@ class PreviewedNode {
   ReconciledNode reconciled_;
   Assumptions assumptions_;
   std::vector<PodPtr> pods_;
-  Wakeups unused_;
   NodeView view_;
 };
 

@@ -48,8 +48,7 @@ std::size_t othersThatStay(const ServiceState& service, const std::string& ns, c
   TrackedNode tracked = *service.cluster.node(node);
   std::erase_if(tracked.policies, [&](const BoundPolicy* policy) { return policy->spec->ns == ns; });
   const Assumptions withoutTenant{&tracked, &service.nodes.at(node)};
-  Wakeups unused;
-  const NodeView view = NodeView(service, node, unused).assuming(withoutTenant);
+  const NodeView view = NodeView(service, node).assuming(withoutTenant);
   std::size_t judged = 0;
   return static_cast<std::size_t>(std::ranges::count_if(view.pods(), [&](const PodPtr& pod) {
     if (pod->ns() == ns || ++judged > kMostPreviewedPods) return false;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <chrono>
 
 #include "draino/model/text.hpp"
@@ -175,8 +174,7 @@ void Announcer::nodeGone(const model::Node& node) {
 }
 
 void Announcer::tellPods(Says kind, const model::Node& node, bool (*concerns)(const PodVerdict&)) {
-  Wakeups unused;
-  const NodeView view(service_, node.name, unused);
+  const NodeView view(service_, node.name);
   const BoundPolicy* owner = readClaims(view).owner.policy;
   if (owner == nullptr) return;
   std::map<std::string, std::size_t> told;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "draino/drain/actions.hpp"
 #include "phases/decision.hpp"

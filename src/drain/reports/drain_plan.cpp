@@ -19,7 +19,6 @@ DrainPlan planPods(const NodeView& view, const Claim& claim) {
   std::map<std::pair<std::string, std::string>, int> spent;
   for (PodVerdict& verdict : judgePods(view, *claim.policy)) {
     const model::Pod& pod = *verdict.pod;
-    Obstacle obstacle = verdict.obstacle();
     if (verdict.action == PodAction::Evict) {
       const PdbCheck check = view.pdbCheck(pod);
       const bool surges = preparations::surgesPastBudget(view, verdict, check);
@@ -30,7 +29,7 @@ DrainPlan planPods(const NodeView& view, const Claim& claim) {
         verdict.reason = "surge: its replacement starts first";
       } else if (!check.allows) {
         verdict.reason = check.refusal;
-        obstacle = check.obstacle();
+        verdict.obstacle = check.obstacle();
       } else if (check.uncertain) {
         verdict.reason = "its namespace's PodDisruptionBudgets are too many or too large to try, and may refuse it";
       } else if (check.spends && ++spent[{pod.ns(), check.names[0]}] > check.openings) {
@@ -45,7 +44,7 @@ DrainPlan planPods(const NodeView& view, const Claim& claim) {
       }
       if (!pod.deleteBy) add(skippedPreparations(view, verdict));
     }
-    plan.pods.emplace_back(verdict.report()).obstacle = std::move(obstacle);
+    plan.pods.push_back(verdict.report());
   }
   return plan;
 }
@@ -53,8 +52,7 @@ DrainPlan planPods(const NodeView& view, const Claim& claim) {
 std::optional<DrainPlan> planDrain(const ServiceState& service, const std::string& node,
                                    const std::vector<capacity::Reservation>& taken) {
   if (service.cluster.node(node) == nullptr) return std::nullopt;
-  Wakeups unused;
-  const NodeView view(service, node, unused);
+  const NodeView view(service, node);
   const Claims claims = readClaims(view);
   const Claim& claim = leadingClaim(claims);
   if (!claim) return std::nullopt;

@@ -26,7 +26,7 @@ std::string foretell(const NodeView& view, const PodVerdict& verdict) {
 
 OwnedPod describeForOwner(const NodeView& view, const PodVerdict& verdict) {
   const model::Pod& pod = *verdict.pod;
-  OwnedPod owned{pod.name, pod.node, verdict.action, verdict.reasonForOwner(), verdict.occupies, verdict.obstacle()};
+  OwnedPod owned{pod.name, pod.node, verdict.action, verdict.reasonForOwner(), verdict.occupies, verdict.obstacle};
   if (verdict.action != PodAction::Evict) return owned;
   const bool begun = verdict.purpose != Purpose::Drain || isUnderway(view.state());
   if (std::optional<Pending> pending = begun ? pendingPreparation(view, verdict) : std::nullopt) {

@@ -6,7 +6,6 @@
 
 #include "claims/actions.hpp"
 #include "claims/claim.hpp"
-#include "pods/filters.hpp"
 #include "types/work_names.hpp"
 
 namespace draino::drain {
@@ -18,8 +17,7 @@ std::size_t listNodes(const ServiceState& service, const std::string& policy, st
   const Listings::Nodes& listed = service.listings.of(policy);
   std::size_t left = listed.size();
   for (auto each = listed.begin(); each != listed.end() && reports.size() < kMostListedNodes; ++each, --left) {
-    Wakeups unused;
-    if (NodeView(service, each->second, unused).policyNamed(policy) == nullptr) continue;
+    if (NodeView(service, each->second).policyNamed(policy) == nullptr) continue;
     NodeReport& report = reports.emplace_back(service.progressOf(each->second)->currentReport());
     report.triggered = {policy};
     if (!ns.empty()) censor(service.cluster, ns, report);
@@ -213,8 +211,7 @@ std::map<std::string, RollReport> rollReports(const ServiceState& service) {
 std::optional<NodeReport> nodeReport(const ServiceState& service, const std::string& node) {
   if (service.cluster.node(node) == nullptr) return std::nullopt;
   if (const NodeProgress* progress = service.progressOf(node)) return progress->currentReport();
-  Wakeups unused;
-  const NodeView view(service, node, unused);
+  const NodeView view(service, node);
   return reportOfIdleNode(view, readClaims(view));
 }
 

@@ -146,8 +146,7 @@ capacity::Placement CapacityCheck::placeDrain(const std::string& node, const Cla
 // while the room that its pod will really take looks free. Returns whether any drain is under way.
 bool CapacityCheck::renewReservations() {
   for (const std::string& name : service_.reservations.sources()) {
-    Wakeups unused;
-    const NodeView view(service_, name, unused);
+    const NodeView view(service_, name);
     const BoundPolicy* owner = readClaims(view).owner.policy;
     service_.reservations.renew(name, owner != nullptr ? podsToMove(view, *owner) : std::vector<PodPtr>());
   }
@@ -163,11 +162,10 @@ Decision CapacityCheck::held(const std::string& node, Decision decision) const {
 }
 
 void CapacityCheck::reserve(const std::string& node, Decision& decision, std::optional<capacity::Placement> placement) {
-  Wakeups unused;
   // Even a drain that does not check takes room that others must not count on.
   // Each node of a turn reserves for its own pods.
   if (!placement || !decision.claim.turn.others.empty()) {
-    const std::vector<PodPtr> pods = podsToMove({service_, node, unused}, *decision.claim.policy);
+    const std::vector<PodPtr> pods = podsToMove({service_, node}, *decision.claim.policy);
     placement = placeFor(service_.reservations, node, decision.claim, pods);
   }
   decision.pods = checksCapacity(*decision.claim.policy) ? misfitPods(*placement) : std::vector<PodReport>();

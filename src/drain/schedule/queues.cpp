@@ -1,7 +1,5 @@
 #include "schedule/queues.hpp"
 
-#include <algorithm>
-
 namespace draino::drain {
 
 Queues::Queue& Queues::join(const std::string& node, const Name& name) {

@@ -1,6 +1,5 @@
 #include "state/cluster_state.hpp"
 
-#include <algorithm>
 #include <cassert>
 #include "types/pod_kinds.hpp"
 

@@ -1,7 +1,6 @@
 // Finds remediations by node.
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>

@@ -7,11 +7,8 @@
 
 namespace draino::drain {
 
-NodeView::NodeView(const ServiceState& service, const std::string& node, Wakeups& wakeups)
-    : service_(&service),
-      tracked_(service.cluster.node(node)),
-      reconciled_(&service.nodes.at(node)),
-      wakeups_(&wakeups) {
+NodeView::NodeView(const ServiceState& service, const std::string& node)
+    : service_(&service), tracked_(service.cluster.node(node)), reconciled_(&service.nodes.at(node)) {
   assert(tracked_ != nullptr);
 }
 
@@ -29,7 +26,9 @@ NodeView NodeView::withOnly(const std::vector<PodPtr>& pods) const {
 
 std::optional<NodeView> NodeView::of(const std::string& node) const {
   read(Topic::Kind::Node, node);
-  return service_->nodes.contains(node) ? std::optional(NodeView(*service_, node, *wakeups_)) : std::nullopt;
+  if (!service_->nodes.contains(node)) return std::nullopt;
+  const NodeView other(*service_, node);
+  return wakeups_ != nullptr ? other.noting(*wakeups_) : other;
 }
 
 NodeView NodeView::assuming(const Assumptions& assumptions, const TrackedNode* tracked) const {

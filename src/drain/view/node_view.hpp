@@ -25,7 +25,11 @@ struct Assumptions {
 class NodeView {
  public:
   /// The node must exist.
-  NodeView(const ServiceState& service, const std::string& node, Wakeups& wakeups);
+  NodeView(const ServiceState& service, const std::string& node, Wakeups& wakeups) : NodeView(service, node) {
+    wakeups_ = &wakeups;
+  }
+  /// For an answer that is not kept, and so need wake nobody.
+  NodeView(const ServiceState& service, const std::string& node);
 
   /// The same view, with its reads noted elsewhere.
   NodeView noting(Wakeups& wakeups) const;
@@ -57,10 +61,12 @@ class NodeView {
   const policy::Settings& settings() const;
   model::Moment now() const;
   /// Until it is true, the node is woken at the deadline.
-  bool passed(model::Instant deadline) const { return wakeups_->alarm.passed(deadline, now().steady); }
+  bool passed(model::Instant deadline) const { return alarm().passed(deadline, now().steady); }
   bool passed(model::WallTime deadline) const { return passed(now().steady + (deadline - now().wall)); }
-  Alarm& alarm() const { return wakeups_->alarm; }
-  void wakeOn(Wakeups more) const { wakeups_->add(std::move(more)); }
+  Alarm& alarm() const { return wakeups_ != nullptr ? wakeups_->alarm : unheard_; }
+  void wakeOn(Wakeups more) const {
+    if (wakeups_ != nullptr) wakeups_->add(std::move(more));
+  }
 
   const std::vector<PodPtr>& pods() const;
   bool isOwnPod(const model::Pod& pod) const;
@@ -113,12 +119,15 @@ class NodeView {
   bool startAwaitsSaving(const BoundPolicy& policy) const;
 
  private:
-  void read(Topic::Kind kind, const std::string& name = {}) const { wakeups_->topics.insert({kind, name}); }
+  void read(Topic::Kind kind, const std::string& name = {}) const {
+    if (wakeups_ != nullptr) wakeups_->topics.insert({kind, name});
+  }
 
   const ServiceState* service_;
   const TrackedNode* tracked_;
   const ReconciledNode* reconciled_;
-  Wakeups* wakeups_;
+  Wakeups* wakeups_ = nullptr;
+  mutable Alarm unheard_;
   const std::vector<PodPtr>* onlyPods_ = nullptr;
   const Assumptions* tried_ = nullptr;
   std::size_t patternWorkBefore_ = policy::Pattern::work();

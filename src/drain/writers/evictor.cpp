@@ -89,8 +89,7 @@ bool Evictor::stillAllowed(const Request& request) const {
   const std::string& node = request.verdict.pod->node;
   const PodPtr pod = cluster_.pods().find(node, request.verdict.pod->uid);
   if (!pod || cluster_.node(node) == nullptr) return false;
-  Wakeups unused;
-  const NodeView view(service_, node, unused);
+  const NodeView view(service_, node);
   const Purpose purpose = request.verdict.purpose;
   const BoundPolicy* evicting = &cluster_.standIn();
   if (purpose == Purpose::Cordon) {

@@ -75,8 +75,7 @@ void PodReconciler::answerCordon(const NodeView& view, Watched& watched, OwnedPo
 }
 
 bool PodReconciler::stillWanted(const model::PodPatch& patch) const {
-  Wakeups unused;
-  const NodeView view(service_, patch.pod->node, unused);
+  const NodeView view(service_, patch.pod->node);
   const auto verdict = answersCordon(view) ? judgeForCordon(view, service_.cluster.standIn(), patch.pod) : std::nullopt;
   return verdict && verdict->action == PodAction::Evict && isNextPatch(view, *verdict, patch);
 }

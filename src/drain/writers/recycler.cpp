@@ -207,14 +207,12 @@ bool Recycler::stillDue(const Evictor::Request& request) const {
   const model::Pod& chosen = *request.verdict.pod;
   const PodPtr pod = service_.cluster.pods().find(chosen.node, chosen.uid);
   const std::optional<model::Instant> due = service_.cluster.policies().find(request.policy)->recyclesAt(*pod, now());
-  Wakeups unused;
-  return due && *due <= now().steady && openToRecycling({service_, chosen.node, unused});
+  return due && *due <= now().steady && openToRecycling({service_, chosen.node});
 }
 
 bool Recycler::stillWanted(const model::PodPatch& patch) const {
   if (!service_.recycledPods.contains(patch.pod->uid)) return false;
-  Wakeups unused;
-  const NodeView view(service_, patch.pod->node, unused);
+  const NodeView view(service_, patch.pod->node);
   return openToRecycling(view) && std::ranges::any_of(view.policies(), [&](const BoundPolicy* policy) {
            if (!policy->acts() || !policy->recyclesAt(*patch.pod, now()) ||
                heldByGate(view, {policy}, {Effect::Recycle}))

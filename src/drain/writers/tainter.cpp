@@ -54,8 +54,7 @@ void Tainter::run() {
       retries_.schedule(node, now() + std::chrono::seconds(1));
       continue;
     }
-    Wakeups unused;
-    const NodeView view(service_, node, unused);
+    const NodeView view(service_, node);
     const Wrong& wrong = wrong_.at(node);
     model::NodePatch& patch = outbox_.patches.emplace_back(model::NodePatch{
         .node = node, .resourceVersion = view.node().resourceVersion, .leavesRecord = true, .tenant = wrong.tenant});

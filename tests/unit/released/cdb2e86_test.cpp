@@ -69,7 +69,7 @@ TEST_CASE("cdb2e86: the records of a roll open, during the drain and during the 
   expected.state = NodeState::Drained;
   expected.step = "repairing";
   expected.repair = Repair{.actions = {"reboot"},
-                           .stage = Repair::Stage::Running,
+                           .stage = model::stages::kRunning,
                            .startedAt = at("23:03:04.065"),
                            .versions = "  ",
                            .annotations = {"example.com/reboot"}};
@@ -79,12 +79,12 @@ TEST_CASE("cdb2e86: the records of a roll open, during the drain and during the 
 TEST_CASE("cdb2e86: the records of a finished request, a failed repair and a quarantine open") {
   const model::Record asked = recordOf("request");
   CHECK((asked.policy == "team-3/@request" && asked.request == kRequestId && asked.planned));
-  CHECK((asked.step == "repaired" && asked.repair.value().stage == Repair::Stage::Succeeded));
+  CHECK((asked.step == "repaired" && asked.repair.value().stage == model::stages::kSucceeded));
   CHECK(asked.repair.value().bootId == "87222e0c-d920-4b6a-b4ca-a0de5f176876");
 
   const model::Record failed = recordOf("failed");
   CHECK((failed.state == NodeState::Drained && failed.step == "failed" && !failed.planned));
-  CHECK((failed.repair.value().stage == Repair::Stage::Failed && failed.repair.value().sawUnwell));
+  CHECK((failed.repair.value().stage == model::stages::kFailed && failed.repair.value().sawUnwell));
   CHECK(failed.repair.value().actions == Texts{"hasty-reboot"});
   CHECK(failed.repair.value().problem == "it waited 2s for the node to reboot");
 
@@ -94,7 +94,8 @@ TEST_CASE("cdb2e86: the records of a finished request, a failed repair and a qua
 
 TEST_CASE("cdb2e86: a drain that awaits owners, and its detached pod, open") {
   const model::Record record = recordOf("awaiting-owners");
-  CHECK((record.awaitsOwners() && record.policy == "platform" && record.drainStartedAt == at("23:06:50.864")));
+  CHECK((record.state == model::NodeState::AwaitingOwners && record.policy == "platform" &&
+         record.drainStartedAt == at("23:06:50.864")));
   CHECK(record.askedAt.at("e97a5d6d-a967-441a-8b97-6ec367988864") == at("23:06:50.904"));
   CHECK(opened(kube::decodeDetachment(written("detached"))) ==
         model::Detachment{"draino/draino", "97cbc9d58", "app-97cbc9d58", "8b47db25-6520-4e78-ad92-9199f741dbf1",

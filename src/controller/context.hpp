@@ -46,7 +46,7 @@ struct Context {
   FaultLog& faults;
   /// For reading. News goes through tell().
   const drain::Engine& engine;
-  /// Gives the engine with its clock set, and sees to it that a step follows.
+  /// Gives the engine with its clock set, and sees to it that it reconciles afterwards.
   std::function<drain::Engine&()> tell;
 
   model::Instant now() const { return loop.now().steady; }

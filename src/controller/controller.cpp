@@ -43,15 +43,15 @@ class Controller::Impl {
         flags_(encodeFlags(options.settingsArgs)),
         seed_(identity.seed),
         faults_(telemetry, loop),
-        engine_(settings_, std::move(identity.pod), loop.now()),
+        engine_(drain::Engine::create(settings_, std::move(identity.pod), loop.now())),
         client_(loop, transport,
                 {.qps = options.kubeApiQps,
                  .burst = options.kubeApiBurst,
                  .observer = observer(telemetry),
                  .acceptsGzip = false}),
         writer_(client_, {.mayWrite = [this] { return leading_ && elector_.mayWrite(); }, .seed = seed_}),
-        context_{settings_, loop,    client_, writer_,
-                 telemetry, faults_, engine_, [this]() -> drain::Engine& { return tell(); }},
+        context_{settings_, loop,    client_,  writer_,
+                 telemetry, faults_, *engine_, [this]() -> drain::Engine& { return tell(); }},
         timer_(loop),
         watchdog_(
             leaseLoop, [this](kube::Executor::Task task) { pingLoop(std::move(task)); }, onLoop([this] { tell(); })),
@@ -74,16 +74,16 @@ class Controller::Impl {
   bool stuck() const { return watchdog_.stuck(); }
 
   Overview overview() const {
-    Overview overview{.leading = leading_, .tenants = tenants_.verdicts(), .cluster = engine_.clusterReport()};
+    Overview overview{.leading = leading_, .tenants = tenants_.verdicts(), .cluster = engine_->clusterReport()};
     if (caches_) overview.staleFor = caches_->staleFor();
     if (!leading_) return overview;
-    overview.nodes = engine_.nodeReports();
-    overview.rolls = engine_.rollReports();
+    overview.nodes = engine_->nodeReports();
+    overview.rolls = engine_->rollReports();
     return overview;
   }
 
   std::vector<drain::AlertQuery> alertQueries() const {
-    return leading_ ? engine_.alertQueries() : std::vector<drain::AlertQuery>();
+    return leading_ ? engine_->alertQueries() : std::vector<drain::AlertQuery>();
   }
   void alertsAnswered(drain::AlertQuery query, model::AlertAnswer answer) {
     tell().alertsAnswered(std::move(query), std::move(answer));
@@ -102,11 +102,11 @@ class Controller::Impl {
   }
 
   drain::Engine& tell() {
-    if (!std::exchange(stepPosted_, true)) context_.loop.post(lifetime_.guard([this] { step(); }));
-    engine_.setTime(context_.loop.now());
-    // What was on its way during a pause arrives before the step that deals with it.
-    if (wasPaused()) engine_.setHeartbeatsLive(false);
-    return engine_;
+    if (!std::exchange(reconcilePosted_, true)) context_.loop.post(lifetime_.guard([this] { reconcile(); }));
+    engine_->setTime(context_.loop.now());
+    // What was on its way during a pause arrives before the pass that deals with it.
+    if (wasPaused()) engine_->setHeartbeatsLive(false);
+    return *engine_;
   }
 
   /// On the Lease's thread.
@@ -181,24 +181,24 @@ class Controller::Impl {
   bool viewIsCurrent() const { return caches_ && caches_->current() && !wasPaused() && !stuck(); }
   bool mayAct() const { return leading_ && !stopping_ && elector_.mayWrite() && viewIsCurrent(); }
 
-  void step() {
+  void reconcile() {
     if (wasPaused()) dealWithPause();
     tenants_.readDue();
     // Until the first lists are in, a node would look orphaned only because its policy is still on its way.
     if (!synced_ && caches_ && caches_->current() && tenants_.firstListRead()) {
       synced_ = true;
       context_.telemetry.log(Level::Info, "caches synced",
-                             {{"nodes", std::to_string(engine_.clusterReport().nodes)},
+                             {{"nodes", std::to_string(engine_->clusterReport().nodes)},
                               {"tenants", std::to_string(tenants_.verdicts().size())}});
     }
-    if (synced_) caches_->watchHeartbeats(engine_.needsHeartbeats());
-    stepPosted_ = false;
+    if (synced_) caches_->watchHeartbeats(engine_->needsHeartbeats());
+    reconcilePosted_ = false;
     if (stopping_) return;
     std::optional<model::Instant> wake = tenants_.nextRead();
     if (synced_) {
       const bool acting = mayAct();
-      engine_.setTime(context_.loop.now());
-      const drain::Actions actions = engine_.step(acting);
+      engine_->setTime(context_.loop.now());
+      const drain::Actions actions = engine_->reconcile(acting);
       carryOut(actions);
       tenants_.reportsChanged(actions.changedTenants);
       wake = earlier(wake, actions.wakeAt);
@@ -208,7 +208,7 @@ class Controller::Impl {
         wake = earlier(wake, earlier(tenants_.nextWrite(), conditions_.nextWrite()));
       }
     }
-    wake ? timer_.at(*wake, [this] { step(); }) : timer_.cancel();
+    wake ? timer_.at(*wake, [this] { reconcile(); }) : timer_.cancel();
   }
 
   void carryOut(const drain::Actions& actions) {
@@ -254,7 +254,7 @@ class Controller::Impl {
   std::atomic<bool> synced_ = false;
   bool leading_ = false;
   bool stopping_ = false;
-  bool stepPosted_ = false;
+  bool reconcilePosted_ = false;
   bool currentAtLastPing_ = false;
   std::size_t writesInFlight_ = 0;
   std::uint64_t pausesDealtWith_ = 0;
@@ -263,7 +263,7 @@ class Controller::Impl {
 
   kube::Lifetime lifetime_;
   FaultLog faults_;
-  drain::Engine engine_;
+  const std::unique_ptr<drain::Engine> engine_;
   kube::Client client_;
   kube::Writer writer_;
   Context context_;

@@ -44,7 +44,7 @@ class NodeConditions {
   std::map<std::string, Entry> nodes_;
   drain::TimedQueue writes_;
   model::Instant nextReview_;
-  /// The engine has taken a step since the last review.
+  /// The engine has reconciled since the last review.
   bool reviewOwed_ = false;
   kube::Lifetime lifetime_;
 };

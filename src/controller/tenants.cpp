@@ -171,8 +171,8 @@ void Tenants::remove(const std::string& ns) {
   writes_.cancel(ns);
   questions_.remove(ns);
   if (tenant.everRead) {
-    context_.tell().setPolicies(ns, {});
-    context_.tell().setWorkloads(ns, std::nullopt);
+    context_.tell().setPolicies(ns, {}, false);
+    context_.tell().setWorkloads(ns, std::nullopt, false);
   }
   context_.telemetry.tenantPresent(ns, false);
   if (mayLog(tenant.pace)) context_.telemetry.log(Level::Info, "config removed", {{"tenant", ns}});

@@ -10,14 +10,8 @@
 
 namespace draino::drain {
 
-Reconciler::Reconciler(ClusterState& cluster, ChangeLog& changes)
-    : cluster_(cluster),
-      service_(cluster, changes),
-      scheduler_(service_, capacity_, outbox_,
-                 [this](const std::string& node, Decision decision) { commit(node, std::move(decision)); }) {}
-
-Actions Reconciler::step(bool mayAct) {
-  stepped_ = true;
+Actions Reconciler::run(bool mayAct) {
+  hasRun_ = true;
   Alarm next;
   if (cluster_.matchMore()) next.by(now());
   service_.rolls.beginDue();
@@ -115,7 +109,7 @@ void Reconciler::refresh(const std::string& node) {
   if (needsDecision(view, claims) || (progress && !progress->writes.attempts().empty())) {
     if (!progress) progress = std::make_unique<NodeProgress>(NodeProgress{.openedAt = now(), .report = {.name = node}});
     service_.inProgress.insert(node);
-    observe(view, claims, stepped_, *progress);
+    observe(view, claims, hasRun_, *progress);
     if (view.record() != nullptr && view.record()->repair) repairer_.wake(node);
     decisions_.hasten(node, std::max(now(), progress->restsUntil));
   } else if (progress) {

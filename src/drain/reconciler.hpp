@@ -1,6 +1,7 @@
 // The loop: it wakes the nodes that a change concerns, refreshes them, decides them, and carries the decisions out.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 
@@ -18,7 +19,7 @@ namespace draino::drain {
 /// NodeProgress is decided, and only by the leader.
 class Reconciler {
  public:
-  Reconciler(ClusterState& cluster, ChangeLog& changes);
+  Reconciler(ClusterState& cluster, ServiceState& service) : cluster_(cluster), service_(service) {}
 
   // What only a pair of versions can tell. Each follows the change of the ClusterState; `before` may be null.
   void nodeSeen(const capacity::NodePtr& before, const model::Node& after, bool changed, bool listed);
@@ -28,7 +29,7 @@ class Reconciler {
   /// Before the node is removed from the ClusterState.
   void nodeGone(const std::string& node);
 
-  Actions step(bool mayAct);
+  Actions run(bool mayAct);
   void takeOver(const model::Handover& handover);
   void handoverSaved(const model::Handover& handover) { handover_.saved(handover); }
   /// Takes in all that has changed. It must come before stillWanted().
@@ -45,10 +46,7 @@ class Reconciler {
   void policiesExpired();
   void forgetTenant(const std::string& ns);
   void forgetLeaseReads() { outbox_.heartbeatsToRead.clear(); }
-  AlertAnswers& alerts() { return service_.alerts; }
-  void beginRollsAtOnce() { service_.rolls.beginAtOnce(); }
-  bool hasStepped() const { return stepped_; }
-  const ServiceState& service() const { return service_; }
+  bool hasRun() const { return hasRun_; }
   const Recycler& recycler() const { return recycler_; }
 
  private:
@@ -66,8 +64,8 @@ class Reconciler {
   model::Instant now() const { return cluster_.now().steady; }
 
   ClusterState& cluster_;
-  ServiceState service_;
-  /// What the next step returns.
+  ServiceState& service_;
+  /// What the next run returns.
   Actions outbox_;
   Announcer announcer_{service_, outbox_};
   Evictor evictor_{cluster_, service_, outbox_};
@@ -77,14 +75,14 @@ class Reconciler {
   Tainter tainter_{service_, outbox_};
   Repairer repairer_{service_, outbox_};
   CapacityCheck capacity_{service_};
-  Scheduler scheduler_;
+  Scheduler scheduler_{service_, capacity_, outbox_, std::bind_front(&Reconciler::commit, this)};
   HandoverSync handover_{service_};
   std::set<std::string> woken_;
   TimedQueue refreshes_;
   /// In the order in which they fall due, so that nodes take turns when the eviction rate is short.
   TimedQueue decisions_;
-  /// Before the first step, some policies may still be on their way.
-  bool stepped_ = false;
+  /// Before the first run, some policies may still be on their way.
+  bool hasRun_ = false;
 };
 
 }  // namespace draino::drain

@@ -30,7 +30,7 @@ void Reconciler::nodeSeen(const capacity::NodePtr& before, const model::Node& af
     }
   }
   if (wasWriting) service_.changes.note(Topic::Kind::Node, after.name);
-  // A brief uncordon or recovery must be seen before the next version hides it, even before the first step.
+  // A brief uncordon or recovery must be seen before the next version hides it, even before the first run.
   if ((changed || wasWriting) && (progress != nullptr || (after.record && !after.unschedulable))) refresh(after.name);
 }
 

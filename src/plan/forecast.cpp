@@ -190,14 +190,8 @@ std::vector<std::string> caveatsOf(const Forecast& forecast) {
 }  // namespace
 
 std::string_view toString(Action action) {
-  switch (action) {
-    case Action::Drain: return "drain";
-    case Action::Cordon: return "cordon";
-    case Action::Hold: return "hold";
-    case Action::Uncordon: return "uncordon";
-    case Action::None: break;
-  }
-  return "none";
+  constexpr auto kWords = std::to_array<std::string_view>({"drain", "cordon", "hold", "uncordon", "none"});
+  return kWords.at(static_cast<std::size_t>(action));
 }
 
 bool NodeForecast::concerns(std::string_view ns) const {

@@ -8,7 +8,7 @@ namespace draino::plan {
 namespace {
 
 // Only a guard against a fault in the core: a node needs a few patches and a placement.
-constexpr std::size_t kMostStepsPerNode = 20;
+constexpr std::size_t kMostPassesPerNode = 20;
 
 model::Moment momentOf(const Inputs& inputs) {
   return {model::Instant(inputs.time.time_since_epoch()), inputs.time};
@@ -23,22 +23,22 @@ policy::Settings withoutEvictionRate(policy::Settings settings) {
 }  // namespace
 
 OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool acts)
-    : engine_(withoutEvictionRate(inputs.settings), {}, momentOf(inputs)) {
+    : engine_(drain::Engine::create(withoutEvictionRate(inputs.settings), {}, momentOf(inputs))) {
   feedObjects(inputs);
   feedTenants(inputs, overrides);
-  for (const std::string& node : overrides.triggeredNodes) engine_.supposeTriggered(node);
-  engine_.beginRollsAtOnce();
-  engine_.supposeAlerts(inputs.handover.alerts);
-  engine_.takeOver(inputs.handover);
-  engine_.step(false);
-  cluster_ = engine_.clusterReport();
+  for (const std::string& node : overrides.triggeredNodes) engine_->supposeTriggered(node);
+  engine_->beginRollsAtOnce();
+  engine_->supposeAlerts(inputs.handover.alerts);
+  engine_->takeOver(inputs.handover);
+  engine_->reconcile(false);
+  cluster_ = engine_->clusterReport();
   if (!acts) return;
-  for (auto& [ns, tenant] : tenants_) tenant.report = engine_.tenantReport(ns);
+  for (auto& [ns, tenant] : tenants_) tenant.report = engine_->tenantReport(ns);
   runUntilStill(momentOf(inputs).steady);
   // The evictions that were never sent have spent nothing.
-  engine_.replace(inputs.budgets);
+  engine_->replace(inputs.budgets);
   for (auto& [ns, tenant] : tenants_) {
-    const drain::TenantReport before = std::exchange(tenant.report, engine_.tenantReport(ns));
+    const drain::TenantReport before = std::exchange(tenant.report, engine_->tenantReport(ns));
     for (std::size_t index = 0; index < before.policies.size(); ++index) {
       tenant.report.policies.at(index).cordons = before.policies[index].cordons;
       tenant.report.policies.at(index).drains = before.policies[index].drains;
@@ -47,30 +47,30 @@ OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool ac
 }
 
 void OfflineRun::feedObjects(const Inputs& inputs) {
-  engine_.replace(inputs.namespaces);
-  engine_.replace(inputs.nodes);
-  engine_.replace(inputs.pods);
-  engine_.replace(inputs.budgets);
+  engine_->replace(inputs.namespaces);
+  engine_->replace(inputs.nodes);
+  engine_->replace(inputs.pods);
+  engine_->replace(inputs.budgets);
   for (const model::SupportingApi& api : model::supportingApis) {
     const auto found = inputs.supporting.find(api.kind);
     if (found != inputs.supporting.end()) {
-      engine_.replace(api.kind, found->second);
+      engine_->replace(api.kind, found->second);
     } else if (!api.isOptional()) {
-      engine_.markUnavailable(api.kind);
+      engine_->markUnavailable(api.kind);
     }
   }
   if (inputs.deployments) {
-    engine_.replace(*inputs.deployments);
-    engine_.replace(inputs.services);
+    engine_->replace(*inputs.deployments);
+    engine_->replace(inputs.services);
     for (const auto kind : {drain::SurgeKind::Deployments, drain::SurgeKind::Services}) {
-      engine_.setAccess(kind, drain::Access::Current);
+      engine_->setAccess(kind, drain::Access::Current);
     }
   }
-  engine_.setHeartbeatsLive(true);
+  engine_->setHeartbeatsLive(true);
   for (const model::Node& node : inputs.nodes) {
     nodes_[node.name] = node;
     // A node with a record may owe it to silence, so that one stays neither silent nor heard from.
-    if (!node.record) engine_.put(model::Heartbeat{.node = node.name});
+    if (!node.record) engine_->put(model::Heartbeat{.node = node.name});
   }
 }
 
@@ -83,21 +83,21 @@ void OfflineRun::feedTenants(const Inputs& inputs, const Overrides& overrides) {
   for (const auto& [ns, configMap] : configMaps) {
     const auto found = std::ranges::find(inputs.namespaces, ns, &model::Namespace::name);
     const model::Namespace home = found == inputs.namespaces.end() ? model::Namespace{.name = ns} : *found;
-    engine_.put(home);
+    engine_->put(home);
     TenantForecast& tenant = tenants_[ns];
     tenant.config = drain::readTenant(configMap, std::nullopt, inputs.settings);
     tenant.grant = policy::resolveGrant(home, inputs.settings);
-    engine_.setPolicies(ns, tenant.config.policies, inputs.foreignTenants.contains(ns));
-    engine_.setWorkloads(ns, tenant.config.workloads, inputs.foreignTenants.contains(ns));
+    engine_->setPolicies(ns, tenant.config.policies, inputs.foreignTenants.contains(ns));
+    engine_->setWorkloads(ns, tenant.config.workloads, inputs.foreignTenants.contains(ns));
   }
 }
 
 void OfflineRun::runUntilStill(model::Instant now) {
-  for (std::size_t steps = 0; steps <= kMostStepsPerNode * nodes_.size(); ++steps) {
-    const drain::Actions actions = engine_.step(true);
+  for (std::size_t passes = 0; passes <= kMostPassesPerNode * nodes_.size(); ++passes) {
+    const drain::Actions actions = engine_->reconcile(true);
     for (const model::NodePatch& patch : actions.patches) apply(patch);
     for (const model::Eviction& eviction : actions.evictions) gracePeriods_[eviction.uid] = eviction.gracePeriod;
-    if (actions.handover) engine_.handoverSaved(*actions.handover);
+    if (actions.handover) engine_->handoverSaved(*actions.handover);
     const bool due = actions.wakeAt && *actions.wakeAt <= now;
     if (actions.patches.empty() && !actions.handover && !due) return;
   }
@@ -118,8 +118,8 @@ void OfflineRun::apply(const model::NodePatch& patch) {
     // As the node controller would.
     std::erase_if(node.taints, [](const auto& taint) { return taint.key == model::names::kUnschedulableTaint; });
   }
-  engine_.finished(patch, {.resourceVersion = node.resourceVersion});
-  engine_.put(node);
+  engine_->finished(patch, {.resourceVersion = node.resourceVersion});
+  engine_->put(node);
 }
 
 AppliedPatches OfflineRun::appliedTo(const std::string& node) const {

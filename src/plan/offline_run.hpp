@@ -24,7 +24,7 @@ class OfflineRun {
   /// With `acts` off, the engine only takes in the cluster as it is.
   OfflineRun(const Inputs& inputs, const Overrides& overrides, bool acts = true);
 
-  const drain::Engine& engine() const { return engine_; }
+  const drain::Engine& engine() const { return *engine_; }
   /// The limits in use, here and in the tenants' reports, are those of the cluster as it is, before any patch.
   const drain::ClusterReport& cluster() const { return cluster_; }
   const std::map<std::string, TenantForecast>& tenants() const { return tenants_; }
@@ -39,7 +39,7 @@ class OfflineRun {
   void runUntilStill(model::Instant now);
   void apply(const model::NodePatch& patch);
 
-  drain::Engine engine_;
+  std::unique_ptr<drain::Engine> engine_;
   drain::ClusterReport cluster_;
   std::map<std::string, TenantForecast> tenants_;
   std::map<std::string, model::Node> nodes_;

@@ -37,7 +37,7 @@ class ClusterViewBuilder {
   }
 
   View build(const Scope& scope) const {
-    View view{.time = inputs_.time, .cluster = cluster(), .configName = inputs_.settings.configName};
+    View view{.time = inputs_.time, .cluster = Cluster{forecast_.cluster}, .configName = inputs_.settings.configName};
     for (const auto& [ns, forecast] : forecast_.tenants) {
       const bool wanted = scope.tenant.empty() || ns == scope.tenant;
       if (wanted && !inputs_.foreignTenants.contains(ns)) view.tenants.push_back(tenant(ns, forecast));
@@ -66,15 +66,6 @@ class ClusterViewBuilder {
 
   const model::Record* recordOf(const model::Node& node) const {
     return node.record && inputs_.settings.wrote(*node.record) ? &*node.record : nullptr;
-  }
-
-  Cluster cluster() const {
-    const drain::ClusterReport& report = forecast_.cluster;
-    return {.nodes = report.nodes,
-            .cordons = report.cordons,
-            .drains = report.drains,
-            .paused = report.paused,
-            .trippedZones = report.trippedZones};
   }
 
   Tenant tenant(const std::string& ns, const plan::TenantForecast& forecast) const {

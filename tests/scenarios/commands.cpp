@@ -177,7 +177,7 @@ void putBudgets(Stage& stage, const Words& words) {
 }
 
 std::string planOf(const Stage& stage, const std::string& node) {
-  const drain::DrainPlan plan = stage.engine->planDrain(node).value();
+  const drain::DrainPlan plan = stage.engine->planDrain(node, {}).value();
   std::string text = plan.refusedByBudget ? "refused" : "completes";
   for (const drain::PodReport& pod : plan.pods) text += fmt::format("; {} ({})", pod.name, pod.reason);
   return text;

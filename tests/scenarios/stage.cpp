@@ -58,7 +58,7 @@ void Stage::restart() {
   unsavedHandover_.reset();
   held.clear();
   unseenPods_.clear();
-  engine = std::make_unique<drain::Engine>(settings_, drain::OwnPod{"kube-system", "draino-0"}, now);
+  engine = drain::Engine::create(settings_, drain::OwnPod{"kube-system", "draino-0"}, now);
   engine->takeOver(storedHandover_);
   engine->replace(valuesOf(nodes));
   engine->replace(valuesOf(pods));
@@ -79,13 +79,13 @@ void Stage::restart() {
 void Stage::loadPolicy(const std::string& ns) {
   const std::string& text = policies.at(ns);
   if (text == "none") {
-    engine->setWorkloads(ns, std::nullopt);
-    return engine->setPolicies(ns, {});
+    engine->setWorkloads(ns, std::nullopt, false);
+    return engine->setPolicies(ns, {}, false);
   }
   policy::Parsed parsed = policy::parseText(text, ns, settings_);
   if (!parsed.errors.empty()) throw std::runtime_error(parsed.errors.front().text());
-  engine->setPolicies(ns, std::move(parsed.policies));
-  engine->setWorkloads(ns, std::move(parsed.workloads));
+  engine->setPolicies(ns, std::move(parsed.policies), false);
+  engine->setWorkloads(ns, std::move(parsed.workloads), false);
 }
 
 void Stage::publish(model::Node& node) {
@@ -176,7 +176,7 @@ void Stage::settle() {
 }
 
 bool Stage::step() {
-  drain::Actions actions = engine->step(!held.contains("acting"));
+  drain::Actions actions = engine->reconcile(!held.contains("acting"));
   wakeAt_ = actions.wakeAt;
   for (const drain::Notice& notice : actions.notices) notices.emplace_back(drain::toString(notice.kind));
   unsentPatches_.insert(unsentPatches_.end(), actions.patches.begin(), actions.patches.end());

@@ -144,7 +144,8 @@ struct StateChange {
   std::string reason;
 };
 
-/// One step's work. The driver reports back the outcome of every patch, eviction and call, exactly once.
+/// What one call of Engine::reconcile asks for. The driver reports back the outcome of every patch, eviction and call,
+/// exactly once.
 struct Actions {
   std::vector<model::NodePatch> patches;
   std::vector<model::Eviction> evictions;
@@ -159,7 +160,7 @@ struct Actions {
   std::vector<StateChange> stateChanges;
   /// Namespaces whose report may have changed.
   std::set<std::string> changedTenants;
-  /// When to step again if nothing happens before.
+  /// When to reconcile again if nothing happens before.
   std::optional<model::Instant> wakeAt;
 };
 

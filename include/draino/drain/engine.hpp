@@ -24,150 +24,144 @@
 namespace draino::drain {
 
 /// Every decision about nodes and pods. It does no I/O, reads no clock and starts no thread: a driver tells it the time
-/// and what happened, calls step(), and carries out the actions. The same input gives the same actions.
+/// and what happened, calls reconcile(), and carries out the actions. The same input gives the same actions.
 class Engine {
  public:
-  Engine(policy::Settings settings, OwnPod ownPod, model::Moment now);
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-  ~Engine();
+  static std::unique_ptr<Engine> create(policy::Settings settings, OwnPod ownPod, model::Moment now);
+  virtual ~Engine() = default;
 
   /// Call it before each batch of news. `steady` never goes back.
-  void setTime(model::Moment now);
+  virtual void setTime(model::Moment now) = 0;
 
   /// The first list of nodes is taken as found at start-up; all that follows, as seen live.
-  void replace(std::vector<model::Node> nodes);
-  void put(model::Node node);
-  void remove(const model::Node& node);
+  virtual void replace(std::vector<model::Node> nodes) = 0;
+  virtual void put(model::Node node) = 0;
+  virtual void remove(const model::Node& node) = 0;
 
-  void replace(std::vector<model::Pod> pods);
-  void put(model::Pod pod);
-  void remove(const model::Pod& pod);
+  virtual void replace(std::vector<model::Pod> pods) = 0;
+  virtual void put(model::Pod pod) = 0;
+  virtual void remove(const model::Pod& pod) = 0;
 
   /// For a list that is gathered page by page. share() gives the engine's own copy of an object that has not changed,
   /// so that the list takes little memory beside the cache.
-  capacity::NodePtr share(model::Node node) const;
-  capacity::PodPtr share(model::Pod pod) const;
-  void replace(const std::vector<capacity::NodePtr>& nodes);
-  void replace(const std::vector<capacity::PodPtr>& pods);
+  virtual capacity::NodePtr share(model::Node node) const = 0;
+  virtual capacity::PodPtr share(model::Pod pod) const = 0;
+  virtual void replace(const std::vector<capacity::NodePtr>& nodes) = 0;
+  virtual void replace(const std::vector<capacity::PodPtr>& pods) = 0;
 
-  void replace(const std::vector<model::Namespace>& namespaces);
-  void put(const model::Namespace& ns);
-  void remove(const model::Namespace& ns);
+  virtual void replace(const std::vector<model::Namespace>& namespaces) = 0;
+  virtual void put(const model::Namespace& ns) = 0;
+  virtual void remove(const model::Namespace& ns) = 0;
 
-  void replace(std::vector<model::Pdb> budgets);
-  void put(model::Pdb budget);
-  void remove(const model::Pdb& budget);
+  virtual void replace(std::vector<model::Pdb> budgets) = 0;
+  virtual void put(model::Pdb budget) = 0;
+  virtual void remove(const model::Pdb& budget) = 0;
 
-  void replace(model::SupportingKind kind, std::vector<model::Supporting> objects);
+  virtual void replace(model::SupportingKind kind, std::vector<model::Supporting> objects) = 0;
   /// Ends a list whose objects have been put one by one, and are named by `model::supportingKey`.
-  void keepOnly(model::SupportingKind kind, std::vector<std::string> keys);
-  void put(model::Supporting object);
-  void remove(const model::Supporting& object);
+  virtual void keepOnly(model::SupportingKind kind, std::vector<std::string> keys) = 0;
+  virtual void put(model::Supporting object) = 0;
+  virtual void remove(const model::Supporting& object) = 0;
   /// Until the kind is replaced, it is unknown whether pods that depend on it fit.
-  void markUnavailable(model::SupportingKind kind);
+  virtual void markUnavailable(model::SupportingKind kind) = 0;
 
-  void replace(std::vector<model::Deployment> deployments);
-  void put(model::Deployment deployment);
-  void remove(const model::Deployment& deployment);
-  void replace(const std::vector<model::Service>& services);
-  void put(const model::Service& service);
-  void remove(const model::Service& service);
+  virtual void replace(std::vector<model::Deployment> deployments) = 0;
+  virtual void put(model::Deployment deployment) = 0;
+  virtual void remove(const model::Deployment& deployment) = 0;
+  virtual void replace(const std::vector<model::Service>& services) = 0;
+  virtual void put(const model::Service& service) = 0;
+  virtual void remove(const model::Service& service) = 0;
   /// Each kind starts Stale.
-  void setAccess(SurgeKind kind, Access access);
+  virtual void setAccess(SurgeKind kind, Access access) = 0;
 
   /// `kind` is a RemediationTemplate::madeKind(). Each starts Stale.
-  void replace(const std::string& kind, std::vector<model::Remediation> remediations);
-  void put(model::Remediation remediation);
-  void remove(const model::Remediation& remediation);
-  void setAccess(const std::string& kind, Access access);
+  virtual void replace(const std::string& kind, std::vector<model::Remediation> remediations) = 0;
+  virtual void put(model::Remediation remediation) = 0;
+  virtual void remove(const model::Remediation& remediation) = 0;
+  virtual void setAccess(const std::string& kind, Access access) = 0;
 
-  void replace(const std::vector<model::Heartbeat>& heartbeats);
-  void put(const model::Heartbeat& heartbeat);
-  void remove(const model::Heartbeat& heartbeat);
+  virtual void replace(const std::vector<model::Heartbeat>& heartbeats) = 0;
+  virtual void put(const model::Heartbeat& heartbeat) = 0;
+  virtual void remove(const model::Heartbeat& heartbeat) = 0;
   /// Answers Actions::heartbeatsToRead; with no `lease`, the node has none. Returns true if it shows a renewal that the
   /// watch has not delivered.
-  bool heartbeatRead(const std::string& node, const std::optional<model::Heartbeat>& lease);
+  virtual bool heartbeatRead(const std::string& node, const std::optional<model::Heartbeat>& lease) = 0;
   /// Silence is timed only while this is true.
-  void setHeartbeatsLive(bool live);
+  virtual void setHeartbeatsLive(bool live) = 0;
   /// True if any policy has a heartbeatTimeout.
-  bool needsHeartbeats() const;
+  virtual bool needsHeartbeats() const = 0;
 
   /// What planned work depends on now. A driver answers each again and again, within kAlertAnswerLife.
-  std::vector<AlertQuery> alertQueries() const;
-  void alertsAnswered(AlertQuery query, model::AlertAnswer answer);
+  virtual std::vector<AlertQuery> alertQueries() const = 0;
+  virtual void alertsAnswered(AlertQuery query, model::AlertAnswer answer) = 0;
 
   /// The policies in force in a namespace. Those of another installation (`foreign`) protect pods, but never act.
-  void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign = false);
+  virtual void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign) = 0;
   /// For every namespace that has a ConfigMap, even with no entries. With none, the ConfigMap is gone.
-  void setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign = false);
+  virtual void setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign) = 0;
 
   /// These nodes have one turn in any planned work that selects them: they are taken together, or none is.
-  void groupNodes(const std::vector<std::string>& nodes);
+  virtual void groupNodes(const std::vector<std::string>& nodes) = 0;
 
   /// For a plan, after the nodes and policies: every policy that selects the node and has a trigger for nodes fires on
   /// it. If there is none, a policy made of the default settings does.
-  void supposeTriggered(const std::string& node);
+  virtual void supposeTriggered(const std::string& node) = 0;
   /// For a plan, in which no time passes.
-  void beginRollsAtOnce();
+  virtual void beginRollsAtOnce() = 0;
   /// For a plan, which asks no Alertmanager: these answers stand, and no other alert fires.
-  void supposeAlerts(std::map<std::string, model::AlertAnswer> answers);
+  virtual void supposeAlerts(std::map<std::string, model::AlertAnswer> answers) = 0;
 
   /// Starts a term as leader, with what the last one left.
-  void takeOver(const model::Handover& handover);
-  void handoverSaved(const model::Handover& handover);
+  virtual void takeOver(const model::Handover& handover) = 0;
+  virtual void handoverSaved(const model::Handover& handover) = 0;
 
-  /// Has the next step decide everything anew. Once the engine is at rest that changes nothing, as tests check.
-  void wakeAll();
+  /// Has the next pass decide everything anew. Once the engine is at rest that changes nothing, as tests check.
+  virtual void wakeAll() = 0;
   /// Keeps clocks and counts current. Decides and acts only if `mayAct`: as leader, with every cache current.
-  Actions step(bool mayAct);
-  /// For each patch, eviction and call in Actions. Ask just before sending: the world may have changed while it was
-  /// queued.
-  template <class Write>
-  bool stillWanted(const Write& write);
-  template <class Write>
-  void finished(const Write& write, const model::Outcome& outcome);
+  virtual Actions reconcile(bool mayAct) = 0;
+  /// Ask just before sending: the world may have changed while the write was queued.
+  virtual bool stillWanted(const model::NodePatch& patch) = 0;
+  virtual bool stillWanted(const model::Eviction& eviction) = 0;
+  virtual bool stillWanted(const model::PodPatch& patch) = 0;
+  virtual bool stillWanted(const model::RepairCall& call) = 0;
+  virtual void finished(const model::NodePatch& patch, const model::Outcome& outcome) = 0;
+  virtual void finished(const model::Eviction& eviction, const model::Outcome& outcome) = 0;
+  virtual void finished(const model::PodPatch& patch, const model::Outcome& outcome) = 0;
+  virtual void finished(const model::RepairCall& call, const model::Outcome& outcome) = 0;
 
-  /// The reports are as of the last step that could act.
-  ClusterReport clusterReport() const;
+  /// The reports are as of the last pass that could act.
+  virtual ClusterReport clusterReport() const = 0;
   /// An empty `ns` gives the platform policy.
-  TenantReport tenantReport(const std::string& ns) const;
+  virtual TenantReport tenantReport(const std::string& ns) const = 0;
   /// By policy, for every roll that has begun.
-  std::map<std::string, RollReport> rollReports() const;
-  bool isGranted(const std::string& ns, const std::string& node) const;
+  virtual std::map<std::string, RollReport> rollReports() const = 0;
+  virtual bool isGranted(const std::string& ns, const std::string& node) const = 0;
   /// Null if there is none.
-  const model::Node* node(const std::string& name) const;
+  virtual const model::Node* node(const std::string& name) const = 0;
   /// Why the namespace may not run the action, if it may not.
-  std::optional<std::string> refusalOfAction(const std::string& ns, const std::string& action) const;
+  virtual std::optional<std::string> refusalOfAction(const std::string& ns, const std::string& action) const = 0;
   /// Every node that is triggered or has a record, by name.
-  std::vector<NodeReport> nodeReports() const;
-  std::optional<NodeReport> nodeReport(const std::string& node) const;
+  virtual std::vector<NodeReport> nodeReports() const = 0;
+  virtual std::optional<NodeReport> nodeReport(const std::string& node) const = 0;
   /// Empty unless a policy owns the node or is triggered on it.
   /// A drain that has not started leaves the room in `taken` to others.
-  std::optional<DrainPlan> planDrain(const std::string& node,
-                                     const std::vector<capacity::Reservation>& taken = {}) const;
+  virtual std::optional<DrainPlan> planDrain(const std::string& node,
+                                             const std::vector<capacity::Reservation>& taken) const = 0;
   /// By policy, the pod whose eviction for recyclePods is in flight.
-  std::map<std::string, capacity::PodPlacement> recycledPods() const;
+  virtual std::map<std::string, capacity::PodPlacement> recycledPods() const = 0;
 
   /// The next by name, or with an empty name the first. A preview goes through the nodes with this.
-  std::optional<std::string> nodeAfter(const std::string& node) const;
+  virtual std::optional<std::string> nodeAfter(const std::string& node) const = 0;
   /// The node is granted to the namespace, or runs one of its pods.
-  bool isVisibleTo(const std::string& ns, const std::string& node) const;
+  virtual bool isVisibleTo(const std::string& ns, const std::string& node) const = 0;
   /// The namespace's policies and workloads in force.
-  TenantConfig configOf(const std::string& ns) const;
+  virtual TenantConfig configOf(const std::string& ns) const = 0;
   /// A tried policy's limits depend on its nodes, so each node must come here before the first preview().
-  void countSelected(Preview& preview, const std::string& node) const;
+  virtual void countSelected(Preview& preview, const std::string& node) const = 0;
   /// The previewed pods, if the node were drained alone, now. Empty if the node is no concern of the preview's.
-  std::optional<std::vector<AuditedPod>> audit(Preview& preview, const std::string& node) const;
+  virtual std::optional<std::vector<AuditedPod>> audit(Preview& preview, const std::string& node) const = 0;
   /// For a tenant's plan. Empty if the node is healthy, or no concern of the tenant's.
-  std::optional<NodePreview> preview(Preview& preview, const std::string& node) const;
-
- private:
-  void put(const capacity::NodePtr& fresh, bool listed);
-  void put(const capacity::PodPtr& fresh);
-
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  virtual std::optional<NodePreview> preview(Preview& preview, const std::string& node) const = 0;
 };
 
 }  // namespace draino::drain

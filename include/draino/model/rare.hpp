@@ -36,9 +36,6 @@ class Rare {
   /// Null if there is none.
   const T* get() const { return value_.get(); }
   bool operator==(const Rare& other) const { return value_ && other ? *value_ == *other : !value_ && !other; }
-  bool operator==(const std::optional<T>& other) const {
-    return value_ && other ? *value_ == *other : !value_ && !other;
-  }
   bool operator==(const T& other) const { return value_ && *value_ == other; }
 
  private:

@@ -92,15 +92,10 @@ struct Tenant {
   std::vector<std::string> allWarnings() const;
 };
 
-struct Cluster {
+struct Cluster : drain::ClusterReport {
   std::string lease;
   /// Empty if no replica holds the Lease.
   std::string leader;
-  std::size_t nodes = 0;
-  Limit cordons;
-  Limit drains;
-  bool paused = false;
-  std::vector<std::string> trippedZones;
 };
 
 struct View {

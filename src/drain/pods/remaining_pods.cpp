@@ -92,7 +92,7 @@ class TierWalk {
   }
 
   bool addIfAwaited(const PodVerdict& verdict) {
-    // The watch may not show yet that the pod is past its steps.
+    // The watch may not show yet that the pod is past its preparations.
     if (!verdict.pod->deleteBy && evictions_.acceptedAt(verdict.pod->uid)) return false;
     std::optional<Pending> pending =
         verdict.pod->deleteBy ? inOwnersGrace(verdict) : pendingPreparation(view_, verdict);

@@ -75,13 +75,9 @@ void Announcer::setReport(NodeProgress& progress, NodeReport report) {
   // Every node of a roll waits. That is news only where its own pods are the cause, or someone asked for this node.
   const bool awaitsTurn =
       report.planned && !report.state && report.pods.empty() && !model::isRequestPolicy(report.policy);
-  if (newHold && why == Why::DamagedRecord) {
-    say(Says::RecordDamaged);
-  } else if (newHold && why == Why::DamagedRequest) {
-    say(Says::RequestDamaged);
-  } else if (newHold && !report.triggered.empty() && !awaitsTurn) {
-    say(Says::DrainHeld);
-  }
+  const bool damaged = why == Why::DamagedRecord || why == Why::DamagedRequest;
+  if (newHold && damaged) say(why == Why::DamagedRecord ? Says::RecordDamaged : Says::RequestDamaged);
+  if (newHold && !damaged && !report.triggered.empty() && !awaitsTurn) say(Says::DrainHeld);
   if (why == Why::CordonOnly) progress.cordonOnlyFor = report.policy;
   if (report.state != model::NodeState::Cordoned) progress.cordonOnlyFor.clear();
   touchTenants(report.name);

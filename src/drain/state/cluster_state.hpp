@@ -116,8 +116,8 @@ class ClusterState {
   void forgetPins();
   /// Either may be null.
   void exchangePod(const model::Pod* before, const PodPtr& after);
-  /// Counts a node in, or with a `step` of -1 out, and returns the policies that cover it.
-  std::vector<const BoundPolicy*> countNode(NodesByLabel::Entry& node, const model::Labels& labels, int step);
+  /// Counts a node in, or with a `delta` of -1 out, and returns the policies that cover it.
+  std::vector<const BoundPolicy*> countNode(NodesByLabel::Entry& node, const model::Labels& labels, int delta);
   /// Makes a change to a namespace's policies, and matches them against the nodes anew.
   void changePolicies(const std::string& ns, const std::function<void()>& change,
                       const PolicyMatcher* matcher = nullptr);

@@ -32,10 +32,10 @@ class GrantSizes {
     sizes_.erase(before.mapped());
   }
 
-  /// Counts a node in, or with a `step` of -1 out.
-  void count(const model::Labels& labels, int step) {
+  /// Counts a node in, or with a `delta` of -1 out.
+  void count(const model::Labels& labels, int delta) {
     index_.visitCandidates(labels, [&](Sizes::value_type* entry) {
-      if (entry->first->allows(labels)) entry->second.nodes += static_cast<std::size_t>(step);
+      if (entry->first->allows(labels)) entry->second.nodes += static_cast<std::size_t>(delta);
       return true;
     });
   }

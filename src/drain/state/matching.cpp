@@ -21,10 +21,10 @@ bool selectedAlike(const model::Labels& a, const model::Labels& b) {
   return a == b || withoutState(a) == withoutState(b);
 }
 
-void countInPolicy(BoundPolicy& policy, const TrackedNode& tracked, int step) {
-  assert(step > 0 || policy.selectedNodes > 0);
-  policy.selectedNodes += static_cast<std::size_t>(step);
-  if (step < 0) {
+void countInPolicy(BoundPolicy& policy, const TrackedNode& tracked, int delta) {
+  assert(delta > 0 || policy.selectedNodes > 0);
+  policy.selectedNodes += static_cast<std::size_t>(delta);
+  if (delta < 0) {
     policy.recyclingNodes.erase(&tracked);
   } else if (!policy.spec->recyclePods.empty()) {
     policy.recyclingNodes.insert(&tracked);
@@ -119,15 +119,15 @@ void ClusterState::notePolicies(const std::string& node) {
 }
 
 std::vector<const BoundPolicy*> ClusterState::countNode(NodesByLabel::Entry& node, const model::Labels& labels,
-                                                        int step) {
+                                                        int delta) {
   const std::vector<BoundPolicy*> covering = policies_.covering(labels);
   for (BoundPolicy* policy : covering) {
-    countInPolicy(*policy, node.second, step);
+    countInPolicy(*policy, node.second, delta);
     changes_.note(Topic::Kind::Selection, policy->spec->ns);
     if (!policy->spec->recyclePods.empty()) changes_.note(Topic::Kind::Recyclable, policy->id);
   }
-  grantSizes_.count(labels, step);
-  step > 0 ? nodesByLabel_.add(node, labels) : nodesByLabel_.remove(node, labels);
+  grantSizes_.count(labels, delta);
+  delta > 0 ? nodesByLabel_.add(node, labels) : nodesByLabel_.remove(node, labels);
   changes_.note(Topic::Kind::NodeCounts);
   // A pod is pinned while only its own node has the labels that it needs.
   forgetPins();

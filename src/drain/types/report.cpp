@@ -12,12 +12,7 @@ constexpr std::size_t kMostNamedPods = 10;
 }  // namespace
 
 std::string_view toString(PodAction action) {
-  switch (action) {
-    case PodAction::Evict: return "evict";
-    case PodAction::Wait: return "wait";
-    case PodAction::Leave: break;
-  }
-  return "leave";
+  return std::to_array<std::string_view>({"evict", "wait", "leave"}).at(static_cast<std::size_t>(action));
 }
 
 std::string_view tenantOf(std::string_view policyId) {

@@ -17,7 +17,7 @@ class PodPatcher {
   PodPatcher(ServiceState& service, const Evictor& evictor, Actions& outbox)
       : service_(service), evictor_(evictor), outbox_(outbox) {}
 
-  /// Sends a step's patch, if its time has come.
+  /// Sends a preparation's patch, if its time has come.
   void begin(const NodeView& view, model::PodPatch patch);
   /// Lines the pod up if it has an annotation that is to go. `wakeups` gets all that could change the answer.
   void review(const PodPtr& pod, Wakeups& wakeups);

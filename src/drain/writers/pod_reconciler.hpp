@@ -21,7 +21,7 @@ class PodReconciler {
   void run();
   std::optional<model::Instant> nextRun() const { return due_.nextDue(); }
 
-  /// For a step's patch that is not a drain's or a recycling's.
+  /// For a preparation's patch that is not a drain's or a recycling's.
   bool stillWanted(const model::PodPatch& patch) const;
   void finished(const Evictor::Request& request, const model::Outcome& outcome);
   void podGone(const model::Pod& pod);

@@ -21,6 +21,11 @@ bool cannotTakeOver(const View& view, const Policy& policy, const Node& node) {
          (node.record->ownCordon && view.tenantIsAtCordonLimit(policy, cordonedBeside(view, node)));
 }
 
+/// The first policy whose limits let it start decides, and it may be waiting for room.
+bool anotherAwaitsRoom(const View& view, const Node& node) {
+  return view.tally.skipIf(isHeldFor(view, node, "capacity"), "settles: a policy that goes first may wait for room");
+}
+
 std::string unclaimedFault(const View& view, const Node& node) {
   for (const Policy* policy : view.firing(node)) {
     if (standsStill(view, *policy, node)) continue;
@@ -33,10 +38,8 @@ std::string unclaimedFault(const View& view, const Node& node) {
 
 std::string waitingFault(const View& view, const Node& node) {
   const std::vector<const Policy*> firing = view.firing(node);
-  // The first policy whose limits let it start decides, and it may be waiting for room.
-  if (std::ranges::any_of(firing, [&](const Policy* policy) { return lacksRoom(view, *policy, node); })) return "";
   for (const Policy* policy : firing) {
-    if (!cannotTakeOver(view, *policy, node) && !cannotDrain(view, *policy, node))
+    if (!cannotTakeOver(view, *policy, node) && !cannotDrain(view, *policy, node) && !anotherAwaitsRoom(view, node))
       return policy->id() + " could drain it";
   }
   return "";
@@ -77,9 +80,9 @@ std::string ownedFault(const View& view, const Node& node) {
   if (!node.unschedulable) return "it was uncordoned";
   if (owner != nullptr && !owner->planned && view.fires(*owner, node)) return drainFault(view, *owner, node);
   if (adoptedAndSick) return "";
-  if (std::ranges::any_of(firing, [&](const Policy* policy) { return lacksRoom(view, *policy, node); })) return "";
   for (const Policy* policy : firing) {
-    if (!cannotTakeOver(view, *policy, node)) return "it should pass to " + policy->id();
+    if (!cannotTakeOver(view, *policy, node))
+      return anotherAwaitsRoom(view, node) ? "" : "it should pass to " + policy->id();
   }
   if (owner == nullptr && view.othersAwaited(node).empty()) return "its policy is gone";
   if (node.record->state == State::Draining || node.record->state == State::Blocked) return "its trigger has cleared";
@@ -111,16 +114,16 @@ std::string maintenanceFault(const View& view, const Node& node) {
 
 std::string actionFault(const View& view, const Node& node) {
   const Policy* owner = ownerDueToAct(view, node);
-  // A fault may want the node, and be unable to take it.
-  if (owner == nullptr || (node.record->planned && !view.firing(node).empty())) return "";
-  return holdsOnAction(view, *owner, node).empty() ? "no action starts" : "";
+  if (owner == nullptr || !holdsOnAction(view, *owner, node).empty()) return "";
+  const bool contested = node.record->planned && !view.firing(node).empty();
+  return view.tally.skipIf(contested, "settles: a fault wants a node that planned work has") ? "" : "no action starts";
 }
 
 std::string plannedFault(const View& view, const Node& node) {
   // Only a request takes a node whose fault has to wait.
   const bool faulty = !view.firing(node).empty();
   for (const Policy* policy : view.planning(node)) {
-    if ((!faulty || policy->isRequest) && holdsOnPlanned(view, *policy, node).empty())
+    if ((!faulty || policy->isRequest) && holdsOnPlanned(view, *policy, node).empty() && !anotherAwaitsRoom(view, node))
       return fmt::format("nothing holds back the {} of {}", view.plannedWork(*policy, node), policy->id());
   }
   return "";

@@ -159,7 +159,7 @@ void addLimitFlags(FlagTable& table, policy::Settings& settings) {
   table.group("Cluster-wide limits");
   table.share("cluster-max-cordoned", limits.maxCordoned, "Most nodes cordoned, by anyone");
   table.add("cluster-max-concurrent-drains", "N", limits.maxConcurrentDrains, parseCount,
-            FlagTable::withDefault("Most drains at once", limits.maxConcurrentDrains));
+            FlagTable::withDefault("Most drains, and most actions, at once", limits.maxConcurrentDrains));
   table.add("eviction-rate", "RATE", limits.evictionRate, parseRate,
             FlagTable::withDefault("Evictions a second", limits.evictionRate));
   table.share("unhealthy-zone-threshold", limits.unhealthyZoneThreshold, "Unhealthy nodes that stop work in a zone");

@@ -240,7 +240,7 @@ constexpr auto kKeys = std::to_array<Key>({
      .write = writeDurationMember<&Policy::drainBuffer>},
 
     {.name = "maxConcurrentDrains", .flag = "max-concurrent-drains", .type = "count",
-     .help = "Most drains at once for one policy", .example = "2",
+     .help = "Most drains, and most actions, at once for one policy", .example = "2",
      .read = readMember<&Policy::maxConcurrentDrains, parseDrainCount>,
      .write = [](const Policy& p) { return Node::number(p.maxConcurrentDrains); }},
 
@@ -250,7 +250,7 @@ constexpr auto kKeys = std::to_array<Key>({
      .read = readMaxCordoned, .write = [](const Policy& p) { return Node::string(model::formatShare(p.maxCordoned)); }},
 
     {.name = "windows", .flag = "window", .shape = List, .type = "windows",
-     .help = "When drains may start", .manual = "[When drains may start](#windows). Cordons don't wait",
+     .help = "When drains and actions may start", .manual = "[When drains and actions may start](#windows). Cordons don't wait",
      .whenUnset = "`always`", .example = "{days: [Mon-Fri], start: '22:00', end: '06:00', timeZone: Europe/Berlin}",
      .read = readWindows, .write = [](const Policy& p) { return writeList(p.windows, writeWindow); }},
 

@@ -42,8 +42,8 @@ constexpr int kSendBufferBytes = 64 << 10;
 /// One thread serves every connection, and never waits for any of them.
 class ProbeServer::Impl {
  public:
-  explicit Impl(Routes routes) {
-    for (auto& [path, make] : routes) routes_[path].make = std::move(make);
+  explicit Impl(const Routes& routes) {
+    for (const auto& [path, make] : routes) routes_[path].make = make;
   }
   ~Impl() { io_.stop(); }
 
@@ -229,7 +229,7 @@ class ProbeServer::Impl {
   std::jthread thread_;
 };
 
-ProbeServer::ProbeServer(Routes routes) : impl_(std::make_unique<Impl>(std::move(routes))) {}
+ProbeServer::ProbeServer(const Routes& routes) : impl_(std::make_unique<Impl>(routes)) {}
 
 ProbeServer::~ProbeServer() = default;
 

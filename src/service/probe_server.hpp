@@ -24,7 +24,7 @@ class ProbeServer {
   /// By path. Each is called on a thread of its own, one call at a time.
   using Routes = std::map<std::string, std::function<Page()>>;
 
-  explicit ProbeServer(Routes routes);
+  explicit ProbeServer(const Routes& routes);
   ~ProbeServer();
 
   /// An empty host is every address; port 0 is any free one. Returns the port.

@@ -69,7 +69,7 @@ TEST_CASE("cdb2e86: the records of a roll open, during the drain and during the 
   expected.state = NodeState::Drained;
   expected.step = "repairing";
   expected.repair = Repair{.actions = {"reboot"},
-                           .stage = model::stages::kRunning,
+                           .stage = std::string(model::stages::kRunning),
                            .startedAt = at("23:03:04.065"),
                            .versions = "  ",
                            .annotations = {"example.com/reboot"}};

@@ -18,7 +18,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   workloads_.emplace(stage);
 
   // A run that leaves most kinds of fault out gets further with the rest.
-  deeds_.assign(stage.flags.mostlyPlanned ? 1 : 5, &Chaos::toggleDeadlock);
+  deeds_.assign(stage.flags.mostlyPlanned ? 2 : 5, &Chaos::toggleDeadlock);
   for (const Deed deed :
        {&Chaos::addNode,      &Chaos::deleteNode,   &Chaos::flap,        &Chaos::toggleNodeDeath, &Chaos::loseZone,
         &Chaos::toggleTaint,  &Chaos::toggleCordon, &Chaos::recordon,    &Chaos::leaveOldCordon,  &Chaos::markNode,

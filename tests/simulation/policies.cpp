@@ -47,7 +47,7 @@ void addMaintenanceKeys(Dice& dice, const Flags& flags, Policy& policy) {
   if (!policy.roll.empty() && flags.mostlyPlanned && dice.chance(25)) policy.dryRun = true;
   if (policy.dryRun && dice.chance(85)) policy.window = kEarlyWindow;
   policy.afterDrain = dice.oneOf<std::vector<std::string>>(
-      {{}, {}, {"reboot"}, {"reboot"}, {"fence"}, {"reboot", "replace"}, {"fence", "reboot", "replace"}});
+      {{}, {}, {"reboot"}, {"reboot"}, {"fence"}, {"replace"}, {"reboot", "replace"}, {"fence", "reboot", "replace"}});
   if (flags.mostlyPlanned && dice.chance(30)) policy.afterDrain.clear();
   policy.quarantines = dice.chance(20);
   policy.excludesFromLoadBalancers = dice.chance(30);

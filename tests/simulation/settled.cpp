@@ -11,8 +11,7 @@ bool standsStill(const View& view, const Policy& policy, const Node& node) {
 }
 
 bool cannotDrain(const View& view, const Policy& policy, const Node& node) {
-  return policy.skipDrain || standsStill(view, policy, node) || !view.windowIsOpen(policy) ||
-         lacksRoom(view, policy, node);
+  return !holdsOnFault(view, policy, node).empty();
 }
 
 bool cannotTakeOver(const View& view, const Policy& policy, const Node& node) {
@@ -146,6 +145,9 @@ std::string nodeFault(const View& view, const Node& node) {
     const std::string fault = unclaimedFault(view, node);
     return fault.empty() ? plannedFault(view, node) : fault;
   }
+  // If a fast clock began the drain, that is well after the last write.
+  if (view.flags.protectionLimit && node.record->drainStartedAt && !view.protectionsHaveExpired(node))
+    return "--protection-limit has yet to pass";
   if (std::string fault = actionFault(view, node); !fault.empty()) return fault;
   const bool maintained = node.record->planned || node.record->repair || node.record->quarantined || node.request;
   return maintained ? maintenanceFault(view, node) : ownedFault(view, node);

@@ -50,6 +50,7 @@ void Workloads::addWorkload(const std::string& ns, int number) {
   if (!pod.owner.kind.empty()) pod.owner.name = pod.owner.uid = pod.workload;
   if (pod.owner.kind.empty() && dice.chance(30)) pod.annotations["kubernetes.io/config.mirror"] = "hash";
   markAtRandom(dice, pod);
+  if (stage_.flags.protectionLimit && dice.chance(15)) pod.annotations["karpenter.sh/do-not-disrupt"] = "true";
   const int replicas = dice.oneOf({1, 1, 2, 3, 4, 5});
   if (pod.owner.kind != "DaemonSet" && dice.chance(stage_.flags.allowPodPatch ? 50 : 30)) {
     const int spare = dice.oneOf({0, 0, 1, 1, 2});

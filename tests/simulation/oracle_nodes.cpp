@@ -149,8 +149,7 @@ Verdict Oracle::checkStep(const View& view, const Patch& patch, const Node& befo
 
   const Policy* policy = view.policy(after.record->policy);
   const bool adopts = !before.record && after.record->adopted;
-  const Verdict refusal =
-      checkMandate(view, patch.sender, policy, before, adopts ? Cause::Any : causeIn(*after.record));
+  Verdict refusal = checkMandate(view, patch.sender, policy, before, adopts ? Cause::Any : causeIn(*after.record));
   // Passing a node on is neither a cordon nor an eviction.
   if (refusal && (refusal->invariant != "pause" || cordons || drains)) return refusal;
   if ((cordons || drains) && view.zoneIsUnwell(before)) return Violation{"breaker", "acts on " + before.name};

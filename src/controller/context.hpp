@@ -48,6 +48,8 @@ struct Context {
   const drain::Engine& engine;
   /// Gives the engine with its clock set, and sees to it that it reconciles afterwards.
   std::function<drain::Engine&()> tell;
+  /// Whether the process leads and its caches are current. A write to a node asks again as it is sent.
+  std::function<bool()> mayAct;
 
   model::Instant now() const { return loop.now().steady; }
 };

@@ -150,8 +150,8 @@ void Questions::carryOut(const std::string& ns, Asked& asked, plan::Answer answe
     if (--round->left == 0) patched(ns, std::move(round->answer), round->worst);
   };
   for (const model::NodePatch& patch : patches) {
-    context_.writer.patchNode(patch, lifetime_.guard(done), [&engine = context_.engine, ns, node = patch.node] {
-      return engine.isGranted(ns, node);
+    context_.writer.patchNode(patch, lifetime_.guard(done), [&context = context_, ns, node = patch.node] {
+      return context.mayAct() && context.engine.isGranted(ns, node);
     });
   }
 }

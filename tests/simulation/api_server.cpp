@@ -10,7 +10,7 @@ void applyNodePatch(Node& node, const rapidjson::Value& body, const std::string&
   mergeInto(node.annotations, valueAt(body, {"metadata", "annotations"}));
   node.record = readRecord(valueOf(node.annotations, "draino/record"));
   node.request = readRequest(valueOf(node.annotations, kRequestKey));
-  node.done = readDone(valueOf(node.annotations, "draino/done"));
+  node.done = readDone(valueOf(node.annotations, kDoneKey));
   if (const rapidjson::Value* taints = valueAt(body, {"spec", "taints"})) {
     node.taints.clear();
     for (const rapidjson::Value& taint : taints->GetArray()) node.taints.push_back(textAt(taint, {"key"}));

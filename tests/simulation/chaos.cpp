@@ -25,7 +25,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
         &Chaos::movePool,     &Chaos::protectPod,   &Chaos::scaleUp,     &Chaos::editPolicy,      &Chaos::breakPolicy,
         &Chaos::deletePolicy, &Chaos::editGrant,    &Chaos::togglePause, &Chaos::limitTenant,     &Chaos::crash,
         &Chaos::terminate,    &Chaos::freeze,       &Chaos::usurpLease,  &Chaos::compact,         &Chaos::blockReads,
-        &Chaos::stall,        &Chaos::snapshotEtcd}) {
+        &Chaos::stall,        &Chaos::snapshotEtcd, &Chaos::bindLatePods}) {
     if (dice.chance(stage.flags.mostlyPlanned ? 15 : 35)) deeds_.push_back(deed);
   }
   for (const Deed deed : {&Chaos::rollOut, &Chaos::scaleDeployment, &Chaos::deleteDeployment, &Chaos::spoilReplacements,
@@ -35,8 +35,9 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   }
   if (stage.flags.heartbeats) deeds_.push_back(&Chaos::deadenHeartbeatWatch);
   if (stage.flags.maintenance) {
-    for (const Deed deed : {&Chaos::requestDrain, &Chaos::requestSeveral, &Chaos::requestSeveral, &Chaos::addAfterDrain,
-                            &Chaos::addAfterDrain, &Chaos::releaseNode, &Chaos::editAllowedActions}) {
+    for (const Deed deed :
+         {&Chaos::requestDrain, &Chaos::requestSeveral, &Chaos::requestSeveral, &Chaos::addAfterDrain,
+          &Chaos::addAfterDrain, &Chaos::releaseNode, &Chaos::editAllowedActions, &Chaos::damageDone}) {
       if (dice.chance(stage.flags.mostlyPlanned ? 70 : 40)) deeds_.push_back(deed);
     }
     if (stage.flags.alerts) deeds_.insert(deeds_.end(), 2, &Chaos::raiseAlert);

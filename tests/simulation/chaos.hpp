@@ -51,6 +51,8 @@ class Chaos {
   void markNode();
   void movePool();
   void protectPod();
+  /// Binds pods to a drained node, one after the other.
+  void bindLatePods();
   void scaleUp() { workloads_->scaleOne(); }
 
   void rollOut();
@@ -77,6 +79,7 @@ class Chaos {
   void addThen(const std::string& ns);
   void addAfterDrain();
   void releaseNode();
+  void damageDone();
   void editAllowedActions();
   void raiseAlert();
   void endAlerts();

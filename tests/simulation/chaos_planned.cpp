@@ -90,6 +90,15 @@ void Chaos::releaseNode() {
   stage_.nodes.change(node, [](Node& released) { released.annotations[kReleaseKey] = "true"; });
 }
 
+void Chaos::damageDone() {
+  const Node& node = *stage_.dice.pick(stage_.nodes.all()).second;
+  if (node.record || !node.done.empty()) return;
+  stage_.note("damaged draino/done", node.name);
+  stage_.nodes.change(node, [](Node& damaged) {
+    if (damaged.annotations.erase(kDoneKey) == 0) damaged.annotations[kDoneKey] = kDamage;
+  });
+}
+
 void Chaos::addAfterDrain() {
   const View view = trueView(stage_, 0s);
   for (const auto& [name, node] : view.nodes) {

@@ -124,6 +124,25 @@ void Chaos::cordonPodsNode() {
   if (node != nullptr) setCordon(*node, !node->unschedulable);
 }
 
+void Chaos::bindLatePods() {
+  const Node& node = anyNode();
+  if (!node.record || node.record->state != State::Drained) return;
+  Pod late{{anyTenant().name}};
+  late.node = node.name;
+  late.gracePeriod = 2s;
+  late.annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "true";
+  for (const Duration wait : {0s, 20s, 40s}) {
+    stage_.after(wait, [this, late] {
+      if (stage_.calm || stage_.nodes.find(late.node) == nullptr) return;
+      stage_.pods.change(late, [&](Pod& bound) {
+        bound.name = fmt::format("{}-app-late{}", late.ns, stage_.latest);
+        bound.boundIn = stage_.latest + 1;
+        stage_.note("late pod", fmt::format("{} on {}", bound.key(), bound.node));
+      });
+    });
+  }
+}
+
 // A surge or a rollout that finds no room would be tried for ever.
 void Chaos::autoscale() {
   const auto waits = [&](const auto& entry) {

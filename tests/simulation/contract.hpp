@@ -57,6 +57,9 @@ struct View {
                           const std::function<Duration(const Condition&)>& headStart = {}) const;
   /// For planned work, requests included.
   std::vector<const Policy*> planning(const Node& node) const;
+  /// Whether it joined after the policy had removed an outdated node, by the Lease as it stands.
+  bool replacesOutdated(const Policy& policy, const Node& node) const;
+  /// The same, by any Lease so far.
   bool mayReplaceOutdated(const Policy& policy, const Node& node) const;
   /// Empty if one of its actions is not granted.
   std::vector<std::string> ladderOf(const Policy& policy, const Node& node) const;
@@ -66,8 +69,11 @@ struct View {
 
   /// Such a node holds one of the cluster's drain slots.
   bool isDraining(const Node& node) const;
+  /// It drains or its action runs. Planned work and actions wait for both.
+  bool isBusy(const Node& node) const;
+  bool isBusyFor(const Policy& policy, const Node& node) const;
   bool isPlannedBy(const Policy& policy, const Node& node) const;
-  /// Whether it takes one of maxConcurrentDrains from any drain or first action: it drains, or is on its way back.
+  /// Whether it takes one of maxConcurrentDrains from any drain: it drains, or planned work is bringing it back.
   bool holdsSlotOf(const Policy& policy, const Node& node) const;
   /// Whether it takes one from planned work that would take a further node.
   bool hasTurnOf(const Policy& policy, const Node& node) const;

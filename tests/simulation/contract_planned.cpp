@@ -69,6 +69,16 @@ bool View::isDraining(const Node& node) const {
   return node.recordOf(installation) != nullptr && node.record->state == State::Draining;
 }
 
+bool View::isBusy(const Node& node) const {
+  // The action of a node that the service must leave alone has a slot only until its timeout.
+  return isDraining(node) || (node.recordOf(installation) != nullptr && node.isRepairing() &&
+                              node.record->state != State::Overridden && !isOffLimits(node));
+}
+
+bool View::isBusyFor(const Policy& policy, const Node& node) const {
+  return isBusy(node) && node.record->policy == policy.id();
+}
+
 bool View::isPlannedBy(const Policy& policy, const Node& node) const {
   const Record* record = node.recordOf(installation);
   return record != nullptr && record->policy == policy.id() && record->planned && record->state != State::Overridden;
@@ -76,19 +86,14 @@ bool View::isPlannedBy(const Policy& policy, const Node& node) const {
 
 bool View::holdsSlotOf(const Policy& policy, const Node& node) const {
   if (isDraining(node)) return node.record->policy == policy.id();
-  if (!isPlannedBy(policy, node) || !node.record->repair) return false;
-  switch (node.record->repair->stage) {
-    case RepairStage::Running: return true;
-    case RepairStage::Escalating: return node.record->state == State::Drained;
-    case RepairStage::Succeeded: return node.ready() && !policy.neverUncordons && covers(policy, node);
-    case RepairStage::Failed: break;
-  }
-  return false;
+  if (!isPlannedBy(policy, node)) return false;
+  return isBusy(node) ||
+         (node.record->isAt(RepairStage::Succeeded) && node.ready() && !policy.neverUncordons && covers(policy, node));
 }
 
 bool View::hasTurnOf(const Policy& policy, const Node& node) const {
   // A request for several nodes wants them all drained.
-  return holdsSlotOf(policy, node) || (!policy.isRequest && isPlannedBy(policy, node));
+  return holdsSlotOf(policy, node) || isBusyFor(policy, node) || (!policy.isRequest && isPlannedBy(policy, node));
 }
 
 bool View::mayHaveTurnOf(const Policy& policy, const Node& node) const {
@@ -96,6 +101,12 @@ bool View::mayHaveTurnOf(const Policy& policy, const Node& node) const {
   // A request with no action is over once its node is drained, and a failed one halts instead.
   const bool rests = node.record->state == State::Drained && !node.record->repair && ladderOf(policy, node).empty();
   return !policy.isRequest || !(rests || node.record->isAt(RepairStage::Failed));
+}
+
+bool View::replacesOutdated(const Policy& policy, const Node& node) const {
+  const auto since = stage.replacingSince.find(installation);
+  return since != stage.replacingSince.end() && since->second.contains(policy.id()) &&
+         node.createdAt >= since->second.at(policy.id());
 }
 
 bool View::mayReplaceOutdated(const Policy& policy, const Node& node) const {

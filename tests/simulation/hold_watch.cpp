@@ -51,8 +51,7 @@ void HoldWatch::lookAtTriggers(const View& view, const Node& node) {
 }
 
 void HoldWatch::lookAtTaken(const View& view, const Node& node) {
-  if (const Policy* owner = ownerDueToAct(view, node); owner != nullptr && !node.drainedForAction)
-    note(holdsOnAction(view, *owner, node), node);
+  if (const Policy* owner = ownerDueToAct(view, node); owner != nullptr) note(holdsOnAction(view, *owner, node), node);
   const Policy* owner = view.policy(node.record->policy);
   if (owner == nullptr || !node.record->drainStartedAt) return;
   const bool mayAct = !node.record->repair && !view.ladderOf(*owner, node).empty();

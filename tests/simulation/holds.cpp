@@ -16,6 +16,10 @@ std::vector<const Node*> drainingBeside(const View& view, const Node& node) {
   return nodesBeside(view, node, [&](const Node& other) { return view.isDraining(other); });
 }
 
+std::vector<const Node*> busyBeside(const View& view, const Node& node) {
+  return nodesBeside(view, node, [&](const Node& other) { return view.isBusy(other); });
+}
+
 bool isOutOfSlots(const View& view, const Policy& policy, const Node& node) {
   const auto holds = [&](const Node& other) { return view.holdsSlotOf(policy, other); };
   return std::ssize(nodesBeside(view, node, holds)) >= policy.maxConcurrentDrains;
@@ -49,12 +53,19 @@ void addCordonLimits(const View& view, const Policy& policy, const Node& node, H
     holds.push_back({limit.why, limit.invariant});
 }
 
+/// The cluster's and the namespace's slots that are taken by `holders`, unless they are among the holds already.
+void addSharedSlots(const View& view, const Policy& policy, const std::vector<const Node*>& holders,
+                    std::string_view ofCluster, std::string_view ofNamespace, Holds& holds) {
+  const auto add = [&](const Hold& hold) {
+    if (std::ranges::count(holds, hold.why, &Hold::why) == 0) holds.push_back(hold);
+  };
+  if (std::ssize(holders) >= view.flags.maxConcurrentDrains) add({"cluster-drains", ofCluster});
+  if (view.tenantIsAtDrainLimit(policy, holders)) add({"namespace-drains", ofNamespace});
+}
+
 void addDrainHolds(const View& view, const Policy& policy, const Node& node, Holds& holds) {
-  const std::vector<const Node*> draining = drainingBeside(view, node);
   if (!view.windowIsOpen(policy)) holds.push_back({"window", "window"});
-  if (std::ssize(draining) >= view.flags.maxConcurrentDrains)
-    holds.push_back({"cluster-drains", "cluster drain slots"});
-  if (view.tenantIsAtDrainLimit(policy, draining)) holds.push_back({"namespace-drains", "namespace drain slots"});
+  addSharedSlots(view, policy, drainingBeside(view, node), "cluster drain slots", "namespace drain slots", holds);
   const auto last = view.stage.lastDrainStarts.find(policy.id());
   if (last != view.stage.lastDrainStarts.end() && view.now < last->second + policy.drainBuffer)
     holds.push_back({"drain-buffer", "drainBuffer"});
@@ -74,7 +85,8 @@ void addNodeHolds(const View& view, const Policy& policy, const Node& node, Hold
     holds.push_back({"pods-stay", ""});
   if (!node.ready() && !policy.isRequest) holds.push_back({"not-ready", "planned drain can finish"});
   if (view.plannedWork(policy, node) == "outdated" && view.mayReplaceOutdated(policy, node))
-    holds.push_back({"outdated-replacement", ""});
+    holds.push_back({"outdated-replacement", view.replacesOutdated(policy, node) ? "outdated replacement" : ""});
+  if (node.hasDamagedDone() && !policy.isRequest) holds.push_back({"damaged-done", "damaged done"});
 }
 
 }  // namespace
@@ -110,6 +122,7 @@ Holds holdsOnPlanned(const View& view, const Policy& policy, const Node& node) {
   Holds holds = holdsOnAll(view, policy, node);
   if (!node.unschedulable) addCordonLimits(view, policy, node, holds);
   addDrainHolds(view, policy, node, holds);
+  addSharedSlots(view, policy, busyBeside(view, node), "turn needs a slot", "turn needs a slot", holds);
   addAlerts(view, policy, "alerts", holds);
   addNodeHolds(view, policy, node, holds);
   const std::vector<std::string> actions = actionsNamed(policy, node);
@@ -122,7 +135,7 @@ Holds holdsOnPlanned(const View& view, const Policy& policy, const Node& node) {
   if (count(mayHaveTurn) >= policy.maxConcurrentDrains)
     holds.push_back({"policy-drains", count(hasTurn) >= policy.maxConcurrentDrains ? "turn until back" : ""});
   if ((!node.unschedulable && view.isLastCordonSlot(std::ssize(cordonedBeside(view, node)))) ||
-      view.isLastDrainSlot(std::ssize(drainingBeside(view, node)))) {
+      view.isLastDrainSlot(std::ssize(busyBeside(view, node)))) {
     holds.push_back({"last-slot", "last slot"});
   }
   if (policy.capacityCheck != "off" &&
@@ -136,11 +149,14 @@ Holds holdsOnAction(const View& view, const Policy& owner, const Node& node) {
   for (Hold& hold : holds) {
     if (hold.why == "paused") hold.invariant = "action during a pause";
   }
-  if (isOutOfSlots(view, owner, node)) holds.push_back({"policy-drains", "action needs a slot"});
-  if (std::ssize(drainingBeside(view, node)) >= view.flags.maxConcurrentDrains)
-    holds.push_back({"cluster-drains", "action needs a slot"});
-  if (!node.record->planned) return holds;
+  const std::vector<const Node*> busy = busyBeside(view, node);
+  const auto isOwn = [&](const Node* other) { return view.isBusyFor(owner, *other); };
+  if (std::ranges::count_if(busy, isOwn) >= owner.maxConcurrentDrains)
+    holds.push_back({"policy-drains", "action needs a slot"});
+  addSharedSlots(view, owner, busy, "action needs a slot", "action needs a slot", holds);
   if (!view.windowIsOpen(owner)) holds.push_back({"window", "action outside a window"});
+  if (!node.record->planned) return holds;
+  if (view.isLastDrainSlot(std::ssize(busy))) holds.push_back({"last-slot", "last slot"});
   if (isHalted(view, owner, node)) holds.push_back({"halted", "action during a halt"});
   addAlerts(view, owner, "action under an alert", holds);
   return holds;

@@ -14,15 +14,16 @@ inline constexpr std::array kInvariants{
     "grant", "trigger", "ignored node", "pause", "breaker", "window", "foreign record",
     // Cordons and drains.
     "cluster cordon limit", "namespace cordon limit", "policy cordon limit", "control plane", "cluster drain slots",
-    "namespace drain slots", "policy drain slots", "drainBuffer", "room", "room reserved once", "slot given up",
-    "foreign cordon", "no orphaned cordon", "no early release",
+    "namespace drain slots", "policy drain slots", "drainBuffer", "recycling's drainBuffer", "late pods", "room",
+    "room reserved once", "slot given up", "foreign cordon", "no orphaned cordon", "no early release",
     // Pods.
     "protected pod", "grace period", "only from a draining node", "force deletion", "eviction rate", "pod's UID",
     "pod patch", "surge only if asked", "maxSurge", "replacement first", "handshake", "deadline stands",
     "no pod left detached", "no request left standing",
     // Planned work.
-    "one turn in a roll", "planned drain can finish", "turn until back", "halted", "last slot", "alerts",
-    "alerts never hold a fault", "tenant's request", "own taint only",
+    "one turn in a roll", "planned drain can finish", "damaged done", "outdated replacement", "turn until back",
+    "turn needs a slot", "halted", "last slot", "faults first", "alerts", "alerts never hold a fault",
+    "tenant's request", "own taint only",
     // Actions.
     "action once", "action granted", "action and protected pod", "action on an empty node", "action needs a slot",
     "action during a halt", "action under an alert", "action outside a window", "action during a pause",

@@ -24,6 +24,8 @@ inline constexpr const char* kDeadlineKey = "draino/eviction-deadline";
 inline constexpr const char* kReadyKey = "draino/eviction-ready";
 inline constexpr const char* kRequestKey = "draino/request";
 inline constexpr const char* kReleaseKey = "draino/release";
+inline constexpr const char* kDoneKey = "draino/done";
+inline constexpr const char* kDamage = "not JSON";
 
 inline std::string valueOf(const Strings& strings, const std::string& key) {
   const auto found = strings.find(key);
@@ -72,8 +74,6 @@ struct Node : Meta {
   std::optional<Record> record;
   std::optional<DrainRequest> request;
   std::map<std::string, WallTime> done;
-  /// Its drain ended with an action to follow, which goes on in the drain's slot.
-  bool drainedForAction = false;
   /// When the record last changed its state.
   Instant stateSince;
   /// The version of the pods that the service knew when it last started a drain here.
@@ -95,6 +95,7 @@ struct Node : Meta {
   /// Its drain goes on, but has given up its slot.
   bool awaitsOwners() const { return record && record->step == "awaitingOwners"; }
   bool isRepairing() const { return record && record->isAt(RepairStage::Running); }
+  bool hasDamagedDone() const { return valueOf(annotations, kDoneKey) == kDamage; }
   bool gotDuringDrain(const Pod& pod) const;
   const Record* recordOf(const std::string& installation) const {
     return record && record->installation == installation ? &*record : nullptr;

@@ -86,6 +86,7 @@ Verdict Oracle::checkEviction(const View& view, const Sender& sender, const Evic
   view.tally.tested("only from a draining node");
   if (pod == nullptr || pod->uid != eviction.uid) return Violation{"pod's UID", "evicts an unknown " + eviction.pod};
   if (Verdict verdict = checkMayMove(view, sender, *pod, eviction.gracePeriod)) return verdict;
+  if (Verdict verdict = pace_.checkRecycling(view, sender, *pod)) return verdict;
   return checkOwnersWishes(view, sender, *pod);
 }
 
@@ -127,10 +128,15 @@ void Oracle::leaseStored(const Sender& sender, const Lease& lease) {
   fastestClock_ = std::max(fastestClock_, sender.clockError);
   Term& term = terms_[sender.installation];
   const rapidjson::Document handover = parseJson(valueOf(lease.annotations, "draino/handover"));
+  std::map<std::string, WallTime>& replacing = stage_.replacingSince[sender.installation] = {};
   if (const rapidjson::Value* rolls = valueAt(handover, {"rolls"})) {
     for (const auto& roll : membersOf(*rolls)) {
-      WallTime& began = stage_.rollsBegan[{sender.installation, roll.name.GetString()}];
-      began = std::max(began, *model::parseTimestamp(textAt(roll.value, {"since"})));
+      const std::string key = roll.name.GetString();
+      const WallTime since = *model::parseTimestamp(textAt(roll.value, {"since"}));
+      WallTime& began = stage_.rollsBegan[{sender.installation, key}];
+      began = std::max(began, since);
+      if (const std::size_t end = key.find(" outdated "); end != std::string::npos)
+        replacing[key.substr(0, end)] = since;
     }
   }
   stage_.tally().tested("stuck leader", sender.stuckSince.has_value());
@@ -216,6 +222,7 @@ void Oracle::evicted(const Sender& sender, const Pod& pod, const Eviction& evict
   if (pod.annotations.contains("karpenter.sh/do-not-disrupt"))
     ++stage_.result.counts["eviction past --protection-limit"];
   stage_.note(eviction.gracePeriod == 0s ? "force deletion" : kind, fmt::format("{} from {}", pod.key(), pod.node));
+  pace_.evicted(sender, pod);
   for (auto& [key, start] : lastStarts_) {
     const bool ofThisDrain = start.node == pod.node && start.patch.sender.serial < sender.serial;
     start.evictedAny |= ofThisDrain && !recycled && node != nullptr && node->record->policy == key.second;

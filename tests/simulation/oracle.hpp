@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "contract.hpp"
+#include "pace.hpp"
 
 namespace draino::sim {
 
@@ -87,8 +88,13 @@ class Oracle {
                       const Node& after) const;
   Verdict checkPlannedStart(const View& view, const Patch& patch, const Policy& policy, const Node& before,
                             const Node& after) const;
-  /// The slot, halt, alerts and window of an action that is the first of its cordon.
-  Verdict checkFirstAction(const View& view, const Patch& patch, const Node& before, const Node& after) const;
+  /// What the start of planned work, and of its action, leaves to faults.
+  Verdict checkRoomForFaults(const View& view, const Patch& patch, const Policy& policy, const Node& node) const;
+  /// The cluster's and the namespace's slots, with the nodes whose actions run.
+  Verdict checkSharedSlots(const View& view, const Patch& patch, const Policy& policy, const Node& node,
+                           const char* invariant) const;
+  /// The slot, halt, alerts and window of an action.
+  Verdict checkActionStart(const View& view, const Patch& patch, const Node& before, const Node& after) const;
   /// A request or a release that the service writes for a tenant.
   Verdict checkForTenant(const View& view, const Node& before, const Node& after) const;
   /// The start and the end of actions, and the marks that go with them.
@@ -99,6 +105,7 @@ class Oracle {
                                    const std::function<bool(const Node&)>& test) const;
 
   Stage& stage_;
+  Pace pace_{stage_};
   /// By installation.
   std::map<std::string, Term> terms_;
   /// By installation, the term that a restore of etcd took out of the Lease. A new process cannot know of it.

@@ -91,13 +91,7 @@ void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) 
   if (stage_.result.violation) return;
   stage_.judge(inAnyView(views, [&](const View& view) { return checkStep(view, patch, before, after); }));
   stage_.judge(checkRepair(views, patch, before, after));
-  const auto hasLadder = [&](const View& view) {
-    const Policy* owner = view.policy(after.record->policy);
-    return owner != nullptr && !view.ladderOf(*owner, after).empty();
-  };
-  const bool drained = before.record && after.record && after.record->state == State::Drained &&
-                       before.record->cordonedAt == after.record->cordonedAt;
-  after.drainedForAction = drained && (wasDraining ? std::ranges::any_of(views, hasLadder) : before.drainedForAction);
+  pace_.nodePatched(sender, before, after);
 
   lastPatches_[before.name] = patch;
   if (!startsDrain(before, after)) return;
@@ -156,6 +150,9 @@ Verdict Oracle::checkStep(const View& view, const Patch& patch, const Node& befo
   if (drains && !after.unschedulable) return Violation{"only from a draining node", before.name + " is schedulable"};
   if (drains && !retakesSlot(before, after) && !view.windowIsOpen(*policy))
     return Violation{"window", "drains " + before.name};
+  if (drains && !claims) {
+    if (Verdict verdict = pace_.checkLatePods(view, patch.sender, before)) return verdict;
+  }
   if (after.record->planned) {
     if (Verdict verdict = checkPlannedStart(view, patch, *policy, before, after)) return verdict;
   } else {

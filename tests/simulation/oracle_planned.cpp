@@ -1,4 +1,4 @@
-// Judges the start of planned work, the gates of a first action, and what the service writes for a tenant's command.
+// Judges the start of planned work, the gates of an action, and what the service writes for a tenant's command.
 #include "oracle.hpp"
 
 namespace draino::sim {
@@ -10,8 +10,14 @@ bool startsUnderAlert(const View& view, const Policy& policy) {
          !view.tally.skipIf(!view.alertHolds(policy, kAnswerLife), "alerts: it began within the life of an answer");
 }
 
+bool isOnlyOutdated(const View& view, const Policy& policy, const Node& node) {
+  // A condition may count as older than it is.
+  return view.plannedWork(policy, node, [](const Condition&) { return Duration(1h); }) == "outdated";
+}
+
 Verdict checkCanFinish(const View& view, const Policy& policy, const Node& node, const std::string& detail) {
   if (!node.ready() && !policy.isRequest) return Violation{"planned drain can finish", detail + ", which is not Ready"};
+  if (node.hasDamagedDone() && !policy.isRequest) return Violation{"damaged done", detail};
   for (const Pod* pod : view.podsOn(node)) {
     if (policy.skipDrain || !pod->occupies() || view.protection(policy, node, *pod).empty()) continue;
     if (view.tally.skipIf(view.flags.protectionLimit.has_value(), "planned drain can finish: --protection-limit"))
@@ -40,6 +46,8 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
     if (!view.windowIsOpen(policy)) return Violation{"window", detail};
     if (!view.isGranted(policy.ns, actionsNamed(policy, before))) return Violation{"action granted", detail};
     if (Verdict verdict = checkCanFinish(view, policy, before, detail)) return verdict;
+    if (isOnlyOutdated(view, policy, before) && view.replacesOutdated(policy, before))
+      return Violation{"outdated replacement", detail};
   }
   if (starts && startsUnderAlert(view, policy)) return Violation{"alerts", detail};
   if (view.tally.skipIf(patch.straggler, kStraggler)) return {};
@@ -50,32 +58,45 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
   const bool mayBeHalted = policy.isRequest ? starts && !actionsNamed(policy, before).empty() : newTurn;
   if (mayBeHalted && others([&](const Node& node) { return view.halts(policy, node); }) > 0)
     return Violation{"halted", detail};
-  const bool lastCordon = !before.unschedulable && view.isLastCordonSlot(others(std::mem_fn(&Node::unschedulable)));
-  const bool lastDrain = view.isLastDrainSlot(others([&](const Node& node) { return view.isDraining(node); }));
-  return lastCordon || lastDrain ? Violation{"last slot", detail} : Verdict();
+  if (!before.unschedulable && view.isLastCordonSlot(others(std::mem_fn(&Node::unschedulable))))
+    return Violation{"last slot", detail};
+  Verdict verdict = before.record ? Verdict() : checkSharedSlots(view, patch, policy, before, "turn needs a slot");
+  return verdict ? verdict : checkRoomForFaults(view, patch, policy, before);
 }
 
-Verdict Oracle::checkFirstAction(const View& view, const Patch& patch, const Node& before, const Node& after) const {
+Verdict Oracle::checkRoomForFaults(const View& view, const Patch& patch, const Policy& policy, const Node& node) const {
+  const auto busy = counted(view, patch, node, [&](const Node& other) { return view.isBusy(other); });
+  if (view.isLastDrainSlot(std::ssize(busy)))
+    return Violation{"last slot", fmt::format("{} takes {}", policy.id(), node.name)};
+  return pace_.checkFaultsFirst(view, patch.sender, policy, node);
+}
+
+Verdict Oracle::checkSharedSlots(const View& view, const Patch& patch, const Policy& policy, const Node& node,
+                                 const char* invariant) const {
+  const auto busy = counted(view, patch, node, [&](const Node& other) { return view.isBusy(other); });
+  const bool ofCluster = std::ssize(busy) >= view.flags.maxConcurrentDrains;
+  if (!ofCluster && !view.tenantIsAtDrainLimit(policy, busy)) return {};
+  return Violation{invariant, fmt::format("{} goes past the {}'s limit with {}", policy.id(),
+                                          ofCluster ? "cluster" : "namespace", node.name)};
+}
+
+Verdict Oracle::checkActionStart(const View& view, const Patch& patch, const Node& before, const Node& after) const {
   const Policy& policy = *view.policy(after.record->policy);
   const bool planned = after.record->planned;
   view.tally.tested("alerts never hold a fault", !planned && view.alertHolds(policy, kAnswerLife));
-  const bool sameCordon = before.record->cordonedAt == after.record->cordonedAt;
-  if (view.tally.skipIf(sameCordon && (view.isDraining(before) || before.drainedForAction),
-                        "action: it follows its drain at once, in the drain's slot")) {
-    return {};
-  }
   const std::string detail = fmt::format("{} starts an action on {}", policy.id(), before.name);
-  if (planned && !view.windowIsOpen(policy)) return Violation{"action outside a window", detail};
+  if (!view.windowIsOpen(policy)) return Violation{"action outside a window", detail};
   if (planned && startsUnderAlert(view, policy)) return Violation{"action under an alert", detail};
   if (view.tally.skipIf(patch.straggler, kStraggler)) return {};
   const auto others = [&](const auto& test) { return std::ssize(counted(view, patch, before, test)); };
-  if (planned && others([&](const Node& node) { return view.halts(policy, node); }) > 0)
+  // The next action on a failed node is what ends a halt.
+  const bool first = after.record->repair->actions.size() == 1;
+  if (planned && first && others([&](const Node& node) { return view.halts(policy, node); }) > 0)
     return Violation{"action during a halt", detail};
-  if (others([&](const Node& node) { return view.holdsSlotOf(policy, node); }) >= policy.maxConcurrentDrains)
+  if (others([&](const Node& node) { return view.isBusyFor(policy, node); }) >= policy.maxConcurrentDrains)
     return Violation{"action needs a slot", detail + ", past maxConcurrentDrains"};
-  if (others([&](const Node& node) { return view.isDraining(node); }) >= view.flags.maxConcurrentDrains)
-    return Violation{"action needs a slot", detail + ", past the cluster's limit"};
-  return {};
+  const Verdict verdict = checkSharedSlots(view, patch, policy, before, "action needs a slot");
+  return verdict || !planned ? verdict : checkRoomForFaults(view, patch, policy, before);
 }
 
 Verdict Oracle::checkForTenant(const View& view, const Node& before, const Node& after) const {

@@ -51,7 +51,7 @@ Verdict Oracle::checkRepair(const std::vector<View>& views, const Patch& patch, 
   }
   return inAnyView(views, [&](const View& view) {
     const Verdict verdict = checkMayAct(view, patch.sender, before, action);
-    return verdict || escalates ? verdict : checkFirstAction(view, patch, before, after);
+    return verdict ? verdict : checkActionStart(view, patch, before, after);
   });
 }
 

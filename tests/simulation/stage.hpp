@@ -68,6 +68,8 @@ struct Stage {
   std::vector<Command> commands;
   /// By installation and the key in `draino/handover`, the latest start that was stored for a roll.
   std::map<std::pair<std::string, std::string>, WallTime> rollsBegan;
+  /// By installation and policy, when the first outdated node was removed, as the Lease has it now.
+  std::map<std::string, std::map<std::string, WallTime>> replacingSince;
   /// By policy.
   std::map<std::string, Instant> lastDrainStarts;
   /// The UIDs of the pods for which an eviction or a patch was sent.

@@ -12,6 +12,9 @@ from maintenance import MaintenanceTest, marks_for_reboot
 
 
 class ActionLimitTest(MaintenanceTest):
+    def start(self, *flags):
+        super().start("--max-concurrent-drains=1", *flags)
+
     def ask(self, nodes, request_id, **more):
         request = json.dumps({"reason": "firmware", "id": request_id, **more})
         for node in nodes:

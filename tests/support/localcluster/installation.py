@@ -73,7 +73,7 @@ class Installation:
             variable["name"]: variable.get("value") or fields[variable["valueFrom"]["fieldRef"]["fieldPath"]]
             for variable in self._pod_spec["containers"][0]["env"]
         }
-        arguments = [f"--kubeconfig={self.kubeconfig}", *extra_arguments, *self.arguments]
+        arguments = [f"--kubeconfig={self.kubeconfig}", *self.arguments, *extra_arguments]
         home = Path(tempfile.mkdtemp(prefix=f"{pod_name}-", dir=self.cluster.directory))
         for path in self.mount_volumes(home):
             arguments = [argument.replace(f"={path}/", f"={home}{path}/") for argument in arguments]

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "devices/devices.hpp"
 #include "findings.hpp"

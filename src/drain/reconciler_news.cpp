@@ -57,21 +57,18 @@ void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
   if (progress == nullptr) return;
   const auto& record = cluster_.node(after.node)->node->record;
   if (!record) return;
-  if (record->drainStartedAt && (before == nullptr || before->node.empty())) {
-    // A restored etcd brings back pods that were there all along.
-    const bool restored = after.phase == model::PodPhase::Running &&
-                          after.createdAt < std::chrono::floor<std::chrono::seconds>(*record->drainStartedAt);
-    if (!restored) progress->evictions.podArrived(after);
-  }
+  // A new pod is never Running when first seen, but one that a restored etcd brings back was there all along.
+  const bool arrives = (before == nullptr || before->node.empty()) && after.phase != model::PodPhase::Running;
+  if (record->drainStartedAt && arrives) progress->evictions.podArrived(after);
   // Counts an eviction whose reply was lost.
-  if (before != nullptr && !before->deleteBy && after.deleteBy) progress->evictions.podLeaves(after.uid, now());
+  if (before != nullptr && !before->deleteBy && after.deleteBy) progress->evictions.podLeaves(after, now());
 }
 
 void Reconciler::podGone(const model::Pod& pod) {
   service_.reservations.podGone(pod);
   service_.podWrites.podGone(pod);
   pods_.podGone(pod);
-  if (NodeProgress* progress = service_.progressOf(pod.node)) progress->evictions.podGone(pod.uid, now());
+  if (NodeProgress* progress = service_.progressOf(pod.node)) progress->evictions.podGone(pod, now());
 }
 
 void Reconciler::podsListed() {

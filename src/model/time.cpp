@@ -3,7 +3,6 @@
 #include <fmt/chrono.h>
 
 #include <array>
-#include <cstdint>
 #include <ranges>
 
 #include "draino/model/text.hpp"

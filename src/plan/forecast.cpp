@@ -25,6 +25,7 @@ bool isLasting(const drain::NodeReport& report) {
 Action actionOf(Why why, const AppliedPatches& applied) {
   if (drain::hasTrait(why, drain::Trait::Stalls)) return Action::Hold;
   if (drain::hasTrait(why, drain::Trait::Evicts) || applied.startedDrain) return Action::Drain;
+  if (why == Why::Repairing) return Action::Act;
   if (applied.cordoned) return Action::Cordon;
   if (isWaiting(why)) return Action::Hold;
   return applied.uncordoned ? Action::Uncordon : Action::None;
@@ -149,7 +150,7 @@ class NodeReader {
   std::vector<capacity::Reservation> taken_;
 };
 
-std::vector<std::string> caveatsOf(const Forecast& forecast) {
+std::vector<std::string> caveatsOf(const Forecast& forecast, const policy::Settings& settings) {
   std::vector<std::string> timingHeartbeats;
   for (const auto& [ns, tenant] : forecast.tenants) {
     for (const policy::Policy& policy : tenant.config.policies) {
@@ -175,7 +176,8 @@ std::vector<std::string> caveatsOf(const Forecast& forecast) {
   const auto awaitsTurn = [](const NodeForecast& node) {
     return node.report.planned && node.report.reason.why != Why::Alerts;
   };
-  if (std::ranges::any_of(forecast.tenants, hasMatchers) && std::ranges::any_of(forecast.nodes, awaitsTurn)) {
+  const bool holds = !settings.defaults.holdOnAlerts.empty() || std::ranges::any_of(forecast.tenants, hasMatchers);
+  if (holds && std::ranges::any_of(forecast.nodes, awaitsTurn)) {
     caveats.emplace_back(
         "holdOnAlerts counts here only once the service has asked Alertmanager about it. "
         "Without --alertmanager-url, the service holds all of this work");
@@ -190,7 +192,7 @@ std::vector<std::string> caveatsOf(const Forecast& forecast) {
 }  // namespace
 
 std::string_view toString(Action action) {
-  constexpr auto kWords = std::to_array<std::string_view>({"drain", "cordon", "hold", "uncordon", "none"});
+  constexpr auto kWords = std::to_array<std::string_view>({"drain", "act", "cordon", "hold", "uncordon", "none"});
   return kWords.at(static_cast<std::size_t>(action));
 }
 
@@ -246,7 +248,7 @@ Forecast forecast(const Inputs& inputs, const Overrides& overrides) {
     }
   }
   numberTurns(result.nodes);
-  result.caveats = caveatsOf(result);
+  result.caveats = caveatsOf(result, inputs.settings);
   return result;
 }
 

@@ -250,13 +250,13 @@ constexpr auto kKeys = std::to_array<Key>({
      .read = readMaxCordoned, .write = [](const Policy& p) { return Node::string(model::formatShare(p.maxCordoned)); }},
 
     {.name = "windows", .flag = "window", .shape = List, .type = "windows",
-     .help = "When drains and actions may start", .manual = "[When drains and actions may start](#windows). Cordons don't wait",
+     .help = "When drains and actions may start", .manual = "[When drains and actions may start](#windows). The cordon of a fault doesn't wait",
      .whenUnset = "`always`", .example = "{days: [Mon-Fri], start: '22:00', end: '06:00', timeZone: Europe/Berlin}",
      .read = readWindows, .write = [](const Policy& p) { return writeList(p.windows, writeWindow); }},
 
     {.name = "holdOnAlerts", .flag = "hold-on-alert", .shape = List, .type = "strings",
      .help = "Alertmanager matcher; planned work waits while an alert meets them all",
-     .manual = "Planned work [starts no drain](maintenance.md#hold-on-alerts) while an alert meets all these "
+     .manual = "Planned work [starts no drain or action](maintenance.md#hold-on-alerts) while an alert meets all these "
                "Alertmanager matchers. A tenant's see only the alerts of its namespace",
      .example = "severity=\"critical\"", .binding = true,
      .read = readHoldOnAlerts, .write = [](const Policy& p) { return writeList(p.holdOnAlerts, Node::string); }},

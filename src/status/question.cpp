@@ -99,22 +99,22 @@ plan::NodeForecast readNodeForecast(const Json& json) {
   using capacity::Verdict;
   using plan::Action;
   const drain::ReasonInfo* why = drain::reasonNamed(json["why"].view());
-  return {
-      .report = {.name = json["name"].text(),
-                 .policy = json["policy"].text(),
-                 .reason = {why == nullptr ? drain::Why::Writing : why->why},
-                 .triggers = json["triggers"].texts(),
-                 .planned = json.has("order"),
-                 .actions = json["actions"].texts()},
-      .action = readWord(json["action"], {Action::None, Action::Drain, Action::Cordon, Action::Hold, Action::Uncordon}),
-      .reason = json["reason"].text(),
-      .cordons = json["cordons"].flag(),
-      .fits = readWord(json["fits"], {Verdict::Unknown, Verdict::Yes, Verdict::No}),
-      .obstacle = json["obstacle"].text(),
-      .goesAhead = json["goesAhead"].flag(),
-      .pods = json["pods"].map(readPodForecast),
-      .morePods = readCount(json["morePods"]),
-      .turn = readCount(json["order"])};
+  return {.report = {.name = json["name"].text(),
+                     .policy = json["policy"].text(),
+                     .reason = {why == nullptr ? drain::Why::Writing : why->why},
+                     .triggers = json["triggers"].texts(),
+                     .planned = json.has("order"),
+                     .actions = json["actions"].texts()},
+          .action = readWord(json["action"], {Action::None, Action::Drain, Action::Act, Action::Cordon, Action::Hold,
+                                              Action::Uncordon}),
+          .reason = json["reason"].text(),
+          .cordons = json["cordons"].flag(),
+          .fits = readWord(json["fits"], {Verdict::Unknown, Verdict::Yes, Verdict::No}),
+          .obstacle = json["obstacle"].text(),
+          .goesAhead = json["goesAhead"].flag(),
+          .pods = json["pods"].map(readPodForecast),
+          .morePods = readCount(json["morePods"]),
+          .turn = readCount(json["order"])};
 }
 
 void writeStanding(JsonWriter& json, const plan::NodeStanding& node) {

@@ -152,6 +152,10 @@ void putPod(Stage& stage, const std::string& key, const Words& words) {
   draft.pod.shape = model::Shared(draft.shape);
   draft.pod.labels = model::Shared(draft.labels);
   draft.pod.annotations = model::Shared(draft.annotations);
+  // As a watch shows it.
+  model::Pod starting = draft.pod;
+  starting.phase = model::PodPhase::Pending;
+  stage.putPod(starting);
   stage.putPod(draft.pod);
 }
 

@@ -19,7 +19,8 @@ DrainRequest Chaos::newRequest(const std::string& ns) {
 
 void Chaos::requestDrain() {
   const Node& node = anyNode();
-  setRequest(node, node.request ? std::nullopt : std::optional(newRequest("")));
+  const bool failed = node.record && node.record->isAt(RepairStage::Failed);
+  setRequest(node, node.request && !failed ? std::nullopt : std::optional(newRequest("")));
 }
 
 void Chaos::command(const Command& command) {

@@ -125,17 +125,20 @@ void Chaos::cordonPodsNode() {
 }
 
 void Chaos::bindLatePods() {
-  const Node& node = anyNode();
-  if (!node.record || node.record->state != State::Drained) return;
+  const auto isDrained = [](const auto& entry) {
+    return entry.second->record && entry.second->record->state == State::Drained;
+  };
+  const auto drained = std::ranges::find_if(stage_.nodes.all(), isDrained);
+  if (drained == stage_.nodes.all().end()) return;
   Pod late{{anyTenant().name}};
-  late.node = node.name;
+  late.node = drained->first;
   late.gracePeriod = 2s;
   late.annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "true";
   for (const Duration wait : {0s, 20s, 40s}) {
     stage_.after(wait, [this, late] {
       if (stage_.calm || stage_.nodes.find(late.node) == nullptr) return;
       stage_.pods.change(late, [&](Pod& bound) {
-        bound.name = fmt::format("{}-app-late{}", late.ns, stage_.latest);
+        bound.name = fmt::format("{}-app9-late{}", late.ns, stage_.latest);
         bound.boundIn = stage_.latest + 1;
         stage_.note("late pod", fmt::format("{} on {}", bound.key(), bound.node));
       });

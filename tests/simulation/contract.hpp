@@ -72,8 +72,10 @@ struct View {
   /// It drains or its action runs. Planned work and actions wait for both.
   bool isBusy(const Node& node) const;
   bool isBusyFor(const Policy& policy, const Node& node) const;
+  /// Whether it is the policy with that id, or has taken its place on the node.
+  bool carriesOn(const Policy& policy, const std::string& id, const Node& node) const;
   bool isPlannedBy(const Policy& policy, const Node& node) const;
-  /// Whether it takes one of maxConcurrentDrains from any drain: it drains, or planned work is bringing it back.
+  /// Whether it takes one of maxConcurrentDrains from any drain: it drains, or the action of planned work runs.
   bool holdsSlotOf(const Policy& policy, const Node& node) const;
   /// Whether it takes one from planned work that would take a further node.
   bool hasTurnOf(const Policy& policy, const Node& node) const;

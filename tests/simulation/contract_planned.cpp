@@ -79,21 +79,27 @@ bool View::isBusyFor(const Policy& policy, const Node& node) const {
   return isBusy(node) && node.record->policy == policy.id();
 }
 
+bool View::carriesOn(const Policy& policy, const std::string& id, const Node& node) const {
+  if (id == policy.id()) return true;
+  const Policy* named = this->policy(id);
+  const bool plans = policy.planned || policy.outdated || policy.agesNodes || !policy.roll.empty();
+  return plans && id.starts_with(policy.ns + '/') && covers(policy, node) &&
+         (named == nullptr || (!named->isRequest && !covers(*named, node)));
+}
+
 bool View::isPlannedBy(const Policy& policy, const Node& node) const {
   const Record* record = node.recordOf(installation);
-  return record != nullptr && record->policy == policy.id() && record->planned && record->state != State::Overridden;
+  return record != nullptr && record->planned && record->state != State::Overridden &&
+         carriesOn(policy, record->policy, node);
 }
 
 bool View::holdsSlotOf(const Policy& policy, const Node& node) const {
-  if (isDraining(node)) return node.record->policy == policy.id();
-  if (!isPlannedBy(policy, node)) return false;
-  return isBusy(node) ||
-         (node.record->isAt(RepairStage::Succeeded) && node.ready() && !policy.neverUncordons && covers(policy, node));
+  return isBusyFor(policy, node) && (isDraining(node) || node.record->planned);
 }
 
 bool View::hasTurnOf(const Policy& policy, const Node& node) const {
   // A request for several nodes wants them all drained.
-  return holdsSlotOf(policy, node) || isBusyFor(policy, node) || (!policy.isRequest && isPlannedBy(policy, node));
+  return isBusyFor(policy, node) || (!policy.isRequest && isPlannedBy(policy, node));
 }
 
 bool View::mayHaveTurnOf(const Policy& policy, const Node& node) const {
@@ -116,6 +122,11 @@ bool View::mayReplaceOutdated(const Policy& policy, const Node& node) const {
 }
 
 bool View::halts(const Policy& policy, const Node& node) const {
+  const Record* record = node.recordOf(installation);
+  if (record != nullptr && record->state != State::Overridden && !record->isAt(RepairStage::Succeeded) &&
+      carriesOn(policy, record->retryFor, node)) {
+    return true;
+  }
   return isPlannedBy(policy, node) && node.record->awaitsRepair() &&
          (!node.isRepairing() || node.record->repair->actions.size() > 1);
 }

@@ -26,6 +26,7 @@ bool isOutOfSlots(const View& view, const Policy& policy, const Node& node) {
 }
 
 bool isHalted(const View& view, const Policy& policy, const Node& node) {
+  if (node.record && !node.record->retryFor.empty()) return false;
   return !nodesBeside(view, node, [&](const Node& other) { return view.halts(policy, other); }).empty();
 }
 
@@ -132,7 +133,8 @@ Holds holdsOnPlanned(const View& view, const Policy& policy, const Node& node) {
   const auto count = [&](const auto& test) { return std::ssize(nodesBeside(view, node, test)); };
   const auto hasTurn = [&](const Node& other) { return view.hasTurnOf(policy, other); };
   const auto mayHaveTurn = [&](const Node& other) { return hasTurn(other) || view.mayHaveTurnOf(policy, other); };
-  if (count(mayHaveTurn) >= policy.maxConcurrentDrains)
+  const bool onlyDrains = policy.isRequest && actions.empty();
+  if (onlyDrains ? isOutOfSlots(view, policy, node) : count(mayHaveTurn) >= policy.maxConcurrentDrains)
     holds.push_back({"policy-drains", count(hasTurn) >= policy.maxConcurrentDrains ? "turn until back" : ""});
   if ((!node.unschedulable && view.isLastCordonSlot(std::ssize(cordonedBeside(view, node)))) ||
       view.isLastDrainSlot(std::ssize(busyBeside(view, node)))) {
@@ -174,6 +176,10 @@ bool isHeldFor(const View& view, const Node& node, std::string_view why) {
   const auto names = [&](const Holds& holds) { return std::ranges::count(holds, why, &Hold::why) > 0; };
   if (const Policy* owner = ownerDueToAct(view, node); owner != nullptr && names(holdsOnAction(view, *owner, node)))
     return true;
+  const auto holdsAdoption = [&](const Policy* each) {
+    return node.cordonedBy == "old draino" && view.covers(*each, node) && names(holdsOnAll(view, *each, node));
+  };
+  if (std::ranges::any_of(view.policies(), holdsAdoption)) return true;
   return std::ranges::any_of(view.firing(node), [&](auto* each) { return names(holdsOnFault(view, *each, node)); }) ||
          std::ranges::any_of(view.planning(node), [&](auto* each) { return names(holdsOnPlanned(view, *each, node)); });
 }

@@ -22,8 +22,8 @@ inline constexpr std::array kInvariants{
     "no pod left detached", "no request left standing",
     // Planned work.
     "one turn in a roll", "planned drain can finish", "damaged done", "outdated replacement", "turn until back",
-    "turn needs a slot", "halted", "last slot", "faults first", "alerts", "alerts never hold a fault",
-    "tenant's request", "own taint only",
+    "turn needs a slot", "halted", "a retry ends no halt", "last slot", "faults first", "alerts",
+    "alerts never hold a fault", "tenant's request", "own taint only",
     // Actions.
     "action once", "action granted", "action and protected pod", "action on an empty node", "action needs a slot",
     "action during a halt", "action under an alert", "action outside a window", "action during a pause",

@@ -38,6 +38,10 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
     if (!newTurn || done == ranOnce_.end()) continue;
     if (!view.tally.skipIf(done->second <= stage_.restoredIn, kUndone)) return Violation{"one turn in a roll", detail};
   }
+  const bool failed = before.record && before.record->planned && before.record->isAt(RepairStage::Failed) &&
+                      !before.annotations.contains(kReleaseKey);
+  view.tally.tested("a retry ends no halt", failed && newTurn);
+  if (failed && newTurn && after.record->retryFor.empty()) return Violation{"a retry ends no halt", detail};
   // To take over a cordon that the service has already costs nothing, until the drain starts.
   const bool drains = view.isDraining(after) && (newTurn || !view.isDraining(before));
   if (before.record && !drains) return {};
@@ -53,9 +57,11 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
   if (view.tally.skipIf(patch.straggler, kStraggler)) return {};
 
   const auto others = [&](const auto& test) { return std::ssize(counted(view, patch, before, test)); };
-  if (newTurn && others([&](const Node& node) { return view.hasTurnOf(policy, node); }) >= policy.maxConcurrentDrains)
+  const bool onlyDrains = policy.isRequest && actionsNamed(policy, before).empty();
+  if (newTurn && !onlyDrains &&
+      others([&](const Node& node) { return view.hasTurnOf(policy, node); }) >= policy.maxConcurrentDrains)
     return Violation{"turn until back", detail};
-  const bool mayBeHalted = policy.isRequest ? starts && !actionsNamed(policy, before).empty() : newTurn;
+  const bool mayBeHalted = policy.isRequest ? starts && !onlyDrains && after.record->retryFor.empty() : newTurn;
   if (mayBeHalted && others([&](const Node& node) { return view.halts(policy, node); }) > 0)
     return Violation{"halted", detail};
   if (!before.unschedulable && view.isLastCordonSlot(others(std::mem_fn(&Node::unschedulable))))
@@ -90,7 +96,7 @@ Verdict Oracle::checkActionStart(const View& view, const Patch& patch, const Nod
   if (view.tally.skipIf(patch.straggler, kStraggler)) return {};
   const auto others = [&](const auto& test) { return std::ssize(counted(view, patch, before, test)); };
   // The next action on a failed node is what ends a halt.
-  const bool first = after.record->repair->actions.size() == 1;
+  const bool first = after.record->repair->actions.size() == 1 && after.record->retryFor.empty();
   if (planned && first && others([&](const Node& node) { return view.halts(policy, node); }) > 0)
     return Violation{"action during a halt", detail};
   if (others([&](const Node& node) { return view.isBusyFor(policy, node); }) >= policy.maxConcurrentDrains)

@@ -169,7 +169,9 @@ void Oracle::asked(const Sender& sender, const Pod& before, Pod& after) {
     const WallTime latest = again ? before.request->deadline - before.request->length + *length
                                   : view.wall - sender.clockError + fastestClock_ + *length;
     view.tally.tested("deadline stands");
-    if (*deadline > latest + 1s) {
+    const bool denied = stage_.deniedPatches.contains({sender.replica, before.uid});
+    if (*deadline > latest + 1s &&
+        !view.tally.skipIf(denied, "deadline stands: the old request could not be taken back")) {
       return Violation{"deadline stands", fmt::format("{} gets {} s more", before.key(), (*deadline - latest) / 1s)};
     }
     after.request = {sender.installation, valueOf(after.annotations, kRequestedKey), *deadline, *length, drain};

@@ -49,6 +49,12 @@ void addMaintenanceKeys(Dice& dice, const Flags& flags, Policy& policy) {
   policy.afterDrain = dice.oneOf<std::vector<std::string>>(
       {{}, {}, {"reboot"}, {"reboot"}, {"fence"}, {"replace"}, {"reboot", "replace"}, {"fence", "reboot", "replace"}});
   if (flags.mostlyPlanned && dice.chance(30)) policy.afterDrain.clear();
+  if (flags.mostlyPlanned && !policy.dryRun && dice.chance(20)) {
+    policy.roll.clear();
+    policy.agesNodes = false;
+    policy.outdated = true;
+    policy.afterDrain = {"replace"};
+  }
   policy.quarantines = dice.chance(20);
   policy.excludesFromLoadBalancers = dice.chance(30);
 }
@@ -181,6 +187,8 @@ Flags randomFlags(Dice& dice) {
     flags.maxCordoned = {100, true};
     flags.poolsGrantedByDefault = true;
   }
+  flags.mostlyRecycling = !flags.maintenance && dice.chance(15);
+  flags.poolsGrantedByDefault |= flags.mostlyRecycling;
   flags.alerts = flags.maintenance && dice.chance(60);
   if (flags.alerts && dice.chance(60)) flags.platform.holdOnAlert = kAlertMatchers.front();
   flags.requesters.push_back(requesterOf(flags.platform, ""));
@@ -204,6 +212,11 @@ std::vector<Policy> randomPolicies(Dice& dice, const Flags& flags, const std::st
     if (!policy.neverUncordons && dice.chance(30)) policy.uncordonAfter = dice.oneOf<Duration>({0s, 1min});
     policy.recycles = dice.chance(20);
     if (flags.maintenance) addMaintenanceKeys(dice, flags, policy);
+    if (!flags.mostlyRecycling) continue;
+    clearTheWay(dice, policy);
+    policy.pool.clear();
+    policy.recycles = true;
+    policy.drainBuffer = 30s;
   }
   return policies;
 }

@@ -62,7 +62,8 @@ std::optional<Record> readRecord(const std::string& text) {
                 .cordonedAt = timeOf(textAt(json, {"cordonedAt"})),
                 .otherPolicies = textsAt(json, {"otherPolicies"}),
                 .work = textsAt(json, {"work"}),
-                .askedAt = timesAt(json, {"askedAt"})};
+                .askedAt = timesAt(json, {"askedAt"}),
+                .retryFor = textAt(json, {"retryFor"})};
   if (json.HasMember("drainStartedAt")) record.drainStartedAt = timeOf(textAt(json, {"drainStartedAt"}));
   if (const rapidjson::Value* repair = valueAt(json, {"repair"})) {
     record.repair = {textsAt(*repair, {"actions"}),

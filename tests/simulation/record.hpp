@@ -37,6 +37,7 @@ struct Record {
   std::vector<std::string> otherPolicies;
   std::vector<std::string> work;
   std::map<std::string, WallTime> askedAt;
+  std::string retryFor;
   std::optional<Repair> repair;
 
   bool isAt(RepairStage stage) const { return repair && repair->stage == stage; }

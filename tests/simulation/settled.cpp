@@ -148,6 +148,10 @@ std::string nodeFault(const View& view, const Node& node) {
   // If a fast clock began the drain, that is well after the last write.
   if (view.flags.protectionLimit && node.record->drainStartedAt && !view.protectionsHaveExpired(node))
     return "--protection-limit has yet to pass";
+  const auto cameLate = [&](const Pod* pod) { return pod->occupies() && node.gotDuringDrain(*pod); };
+  if (node.record->state == State::Cordoned && std::ranges::any_of(view.podsOn(node), cameLate) &&
+      view.now < node.stateSince + 30min)
+    return "its drain may rest after late pods";
   if (std::string fault = actionFault(view, node); !fault.empty()) return fault;
   const bool maintained = node.record->planned || node.record->repair || node.record->quarantined || node.request;
   return maintained ? maintenanceFault(view, node) : ownedFault(view, node);

@@ -125,7 +125,7 @@ void Workloads::createPod(const Pod& pattern, const std::string& name, const std
     pod.node = node;
     pod.boundIn = stage_.latest + 1;
     // Replacements are not recycled, so that recycling comes to an end.
-    if (!founded_ && stage_.dice.chance(40)) pod.labels["stale"] = "true";
+    if (!founded_ && stage_.dice.chance(stage_.flags.mostlyRecycling ? 100 : 40)) pod.labels["stale"] = "true";
   });
 }
 

@@ -94,6 +94,8 @@ struct Record {
   std::vector<std::string> work;
   /// The id of the request that the cordon is for.
   std::string request;
+  /// The policy whose action had failed on the node before this cordon. It stays halted until an action has worked.
+  std::string retryFor;
   std::optional<Repair> repair;
   bool quarantined = false;
   /// The service has set the label that keeps load balancers away, and must remove it.

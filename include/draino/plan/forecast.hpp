@@ -48,7 +48,7 @@ struct Overrides {
   std::set<std::string> triggeredNodes;
 };
 
-enum class Action : std::uint8_t { Drain, Cordon, Hold, Uncordon, None };
+enum class Action : std::uint8_t { Drain, Act, Cordon, Hold, Uncordon, None };
 
 std::string_view toString(Action action);
 

@@ -1,7 +1,6 @@
 // Asks the running service for a plan or an audit, for a user who may not read the cluster.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "cluster/source.hpp"

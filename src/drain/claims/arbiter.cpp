@@ -26,7 +26,7 @@ std::vector<const Claim*> contendersForTakenNode(const NodeView& view, const Cla
   const model::Record& record = *view.record();
   const Claim& owner = claims.owner;
   // Or a stranger could end a quarantine or a repair, by taking the node and letting it go.
-  if (owner.fires() && (record.quarantined || record.awaitsRepair())) return {&owner};
+  if (owner.fires() && (record.quarantined || record.awaitsRepair() || !record.retryFor.empty())) return {&owner};
   std::vector<const Claim*> contenders = pointersTo(claims.faults);
   if (owner.fires() && owner.kind != ClaimKind::Fault) {
     // A request that may take a node from a fault goes before it, or each would take the node from the other for ever.
@@ -68,7 +68,17 @@ bool requestBeginsNewCordon(const NodeView& view, const Claims& claims) {
   // Only release ends a quarantine. A failed repair gives way to a request that brings an action of its own.
   if (record.quarantined || (record.awaitsRepair() && request.settings().afterDrain.empty())) return false;
   return request.owns(record) ? record.request != view.node().maintenance.request->id
-                              : kindOf(record) == ClaimKind::Fault;
+                              : kindOf(record) == ClaimKind::Fault || record.awaitsRepair();
+}
+
+std::vector<const BoundPolicy*> heirsOf(const NodeView& view, const std::string& id) {
+  const BoundPolicy* named = view.policyNamed(id);
+  if (model::isRequestPolicy(id) || (named != nullptr && named->acts())) return {};
+  std::vector<const BoundPolicy*> heirs = view.policies();
+  std::erase_if(heirs, [&](const BoundPolicy* each) {
+    return !each->acts() || each->spec->ns != tenantOf(id) || !each->spec->hasPlannedTrigger();
+  });
+  return heirs;
 }
 
 std::vector<const Claim*> successorsIn(const Claims& claims) {

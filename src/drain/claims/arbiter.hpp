@@ -26,4 +26,8 @@ std::vector<const Claim*> successorsIn(const Claims& claims);
 /// For a claim on a node that has no record: the nodes that must be taken with it.
 Turn turnOf(const NodeView& view, const Claim& claim);
 
+/// If the policy no longer acts on the node, those that carry on its planned work there. A new name must end no halt,
+/// and free no slot.
+std::vector<const BoundPolicy*> heirsOf(const NodeView& view, const std::string& id);
+
 }  // namespace draino::drain

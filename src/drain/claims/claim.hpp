@@ -69,6 +69,7 @@ struct Claim {
   const KindOfWork& work() const { return workOf(kind); }
   /// Whether the node's cordon is for this policy, and for this kind of work.
   bool owns(const model::Record& record) const { return record.policy == policy->id && kindOf(record) == kind; }
+  bool onlyDrainsOnRequest() const { return kind == ClaimKind::Request && settings().afterDrain.empty(); }
   /// Whether its drain waits until the pods are known to fit elsewhere.
   bool needsRoom() const;
   std::string firedText() const;
@@ -110,6 +111,11 @@ struct Claims {
 };
 
 Claims readClaims(const NodeView& view);
+
+inline Reason lackOfRoom(const Claim& claim) {
+  return {Why::Capacity, std::string(claim.work().urgent ? "capacityCheck is require" : "planned work waits for room") +
+                             ", and not every pod is known to fit elsewhere"};
+}
 
 inline model::Instant endOfStartup(const NodeView& view) {
   return view.tracked().joinedAt + view.settings().limits.nodeStartupGracePeriod;

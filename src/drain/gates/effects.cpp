@@ -33,7 +33,7 @@ Effects effectsOf(const model::Record* before, const model::NodePatch& patch) {
                       !(own.isAt(model::stages::kRunning) && own.repair->actions == after.repair->actions);
   effects.add(Act, starts);
   effects.add(StartAction, starts);
-  effects.add(FirstAction, starts && !own.repair);
+  effects.add(Proceed, after.retryFor.empty() && (effects.hasAny({StartTurn, StartDrain}) || (starts && !own.repair)));
   return effects;
 }
 

@@ -57,11 +57,10 @@ constexpr auto kGates = [] {
       {gates::outdatedReplacement, Node, {StartTurn}, kPlannedOnly},
       {gates::podsStay, Node, {StartTurn}},
       {gates::alerts, Node, {StartTurn, StartDrain, StartAction}, kNoFaults},
-      // The next action on a failed node is what ends a halt.
-      {gates::halted, Limit, {StartTurn, StartDrain, FirstAction}, kNoFaults},
+      {gates::halted, Limit, {Proceed}, kNoFaults},
       {gates::window, Policy, {StartTurn, Drain, Recycle, StartAction}},
       {gates::recycleBuffer, Policy, {Recycle}},
-      {gates::policySlots<Count::PolicyTurns>, Limit, {StartTurn}},
+      {gates::policyTurns, Limit, {StartTurn}},
       {gates::policyCordons, Limit, {Cordon}},
       {gates::clusterCordons, Limit, {Cordon}},
       {gates::controlPlaneCordons, Limit, {Cordon}},

@@ -38,10 +38,7 @@ void EvictionTracker::sent(const model::Pod& pod, bool force, const PdbCheck& ch
   attempt.force = force;
   attempt.check = check;
   evictedLatePod_ |= cameLate(pod.uid);
-  if (evictedIdentities_.size() >= kMostEvictedIdentities) return;
-  evictedIdentities_.insert(pod.uid);
-  evictedIdentities_.insert(nameIdentity(pod));
-  if (!pod.shape->controllerUid.empty()) evictedIdentities_.insert(pod.shape->controllerUid);
+  if (evictedIdentities_.size() < kMostEvictedIdentities) evictedIdentities_.insert(pod.uid);
 }
 
 bool EvictionTracker::finished(const std::string& uid, const model::Outcome& outcome, model::Instant now) {
@@ -55,7 +52,7 @@ bool EvictionTracker::finished(const std::string& uid, const model::Outcome& out
     attempt.accepted = true;
     attempt.firstAcceptedAt = attempt.firstAcceptedAt.value_or(now);
     attempt.problem.clear();
-    podLeaves(uid, now);
+    if (!cameLate(uid)) lastProgress_ = now;
     return true;
   }
   attempt.refused = outcome.kind != Kind::Unknown;
@@ -98,9 +95,13 @@ void EvictionTracker::podArrived(const model::Pod& pod) {
   }
 }
 
-void EvictionTracker::podLeaves(const std::string& uid, model::Instant now) {
-  const auto found = attempts_.find(uid);
-  if (found != attempts_.end() && !found->second.refused && !cameLate(uid)) lastProgress_ = now;
+void EvictionTracker::podLeaves(const model::Pod& pod, model::Instant now) {
+  const auto found = attempts_.find(pod.uid);
+  if (found != attempts_.end() && !found->second.refused && !cameLate(pod.uid)) lastProgress_ = now;
+  // The watch is in order. A pod that it shows before this moment replaces nothing, however late it is seen.
+  if (!evictedIdentities_.contains(pod.uid)) return;
+  evictedIdentities_.insert(nameIdentity(pod));
+  if (!pod.shape->controllerUid.empty()) evictedIdentities_.insert(pod.shape->controllerUid);
 }
 
 bool EvictionTracker::podListedAsStaying(const std::string& uid) {
@@ -110,11 +111,11 @@ bool EvictionTracker::podListedAsStaying(const std::string& uid) {
   return true;
 }
 
-void EvictionTracker::podGone(const std::string& uid, model::Instant now) {
-  podLeaves(uid, now);
-  attempts_.erase(uid);
-  latecomers_.erase(uid);
-  cameBack_.erase(uid);
+void EvictionTracker::podGone(const model::Pod& pod, model::Instant now) {
+  podLeaves(pod, now);
+  attempts_.erase(pod.uid);
+  latecomers_.erase(pod.uid);
+  cameBack_.erase(pod.uid);
 }
 
 void EvictionTracker::run(model::Instant now) {

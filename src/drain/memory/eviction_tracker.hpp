@@ -44,10 +44,10 @@ class EvictionTracker {
   }
   void podArrived(const model::Pod& pod);
   /// Counts as progress if this drain evicted the pod, and the pod was there when the drain began.
-  void podLeaves(const std::string& uid, model::Instant now);
+  void podLeaves(const model::Pod& pod, model::Instant now);
   /// Forgets an accepted eviction that a fresh list does not show, as after etcd was restored. Returns whether it did.
   bool podListedAsStaying(const std::string& uid);
-  void podGone(const std::string& uid, model::Instant now);
+  void podGone(const model::Pod& pod, model::Instant now);
 
   /// Starts the clock of a drain or of its retry, unless it runs already. Failed evictions are then due at once.
   void run(model::Instant now);

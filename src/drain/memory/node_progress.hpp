@@ -24,6 +24,7 @@ struct NodeProgress {
   bool sawUncordon = false;
   /// The `cordonedAt` of the record that `sawUncordon` is about.
   model::WallTime observedCordon;
+  std::optional<model::WallTime> observedDrain;
   /// The cordon is gone, but no person has overridden it.
   bool uncordonedByAutoscaler = false;
   /// Every trigger has been clear since the override.

@@ -96,7 +96,7 @@ void remember(const NodeView& view, const Claims& claims, model::NodePatch& patc
     history.push_back(pastCordonOf(view, ending));
     const bool byHand = view.progress().sawUncordon ? hasHadItsTurn(*before) : stored.releaseRequested;
     if (byHand && !before->isAt(kSucceeded)) markDone(view, patch);
-  } else if (before != nullptr && before->isAt(kRunning) && patch.record && patch.record->isAt(kSucceeded)) {
+  } else if (before != nullptr && before->awaitsRepair() && patch.record && patch.record->isAt(kSucceeded)) {
     markDone(view, patch);
   }
   if (!patch.record || !workOf(*patch.record).countsAsFault || patch.record->state == model::NodeState::Overridden)

@@ -20,7 +20,9 @@ void observe(const NodeView& view, const Claims& claims, bool policiesKnown, Nod
       record != nullptr && !progress.uncordonedByAutoscaler && (progress.sawUncordon || !node.unschedulable);
   const bool cleared = policiesKnown && claims.owner && clear;
   progress.clearedSinceOverride = (progress.sawUncordon || overridden) && (progress.clearedSinceOverride || cleared);
-  if (record == nullptr || !record->drainStartedAt) {
+  // A pod that came late for one drain was there when the next began.
+  const std::optional<model::WallTime> drain = record == nullptr ? std::nullopt : record->drainStartedAt;
+  if (std::exchange(progress.observedDrain, drain) != drain || !drain) {
     progress.evictions = {};
     progress.successWithheld = false;
   }

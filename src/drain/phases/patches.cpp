@@ -37,9 +37,13 @@ void forgetDrain(model::Record& record) {
 void beginNewCordon(const NodeView& view, model::Record& record) {
   // The time tells one cordon from the next.
   const model::WallTime cordonedAt = view.now().wall + model::Duration(view.now().wall == record.cordonedAt ? 1 : 0);
+  // Only a release, or an action that works, ends a halt.
+  std::string halted = record.retryFor.empty() && record.planned && record.repair ? record.policy : record.retryFor;
+  if (record.isAt(model::stages::kSucceeded) || view.node().maintenance.releaseRequested) halted.clear();
   record = {.state = record.state,
             .ownCordon = record.ownCordon,
             .cordonedAt = cordonedAt,
+            .retryFor = std::move(halted),
             .excludedFromLoadBalancers = record.excludedFromLoadBalancers};
 }
 

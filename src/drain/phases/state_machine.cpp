@@ -43,11 +43,17 @@ Words taken(Words more = {}) {
 }
 
 constexpr auto kStages = std::to_array<StageInfo>({
-    {.stage = kRunning, .step = model::kRepairing, .holdsSlot = true},
+    {.stage = kRunning, .step = model::kRepairing, .holdsSlot = true, .then = kSucceeded},
     {.stage = kEscalating, .step = model::kRepairing, .halts = true},
     {.stage = kSucceeded, .step = model::kRepaired},
     {.stage = kFailed, .step = model::kFailed, .halts = true},
 });
+
+Words everyStage() {
+  Words words;
+  for (const StageInfo& row : kStages) words.push_back(row.stage);
+  return words;
+}
 
 /// Of the rows that name the node's state or its stage, the first that gives a decision counts. The last always does.
 const std::vector<std::pair<Words, Phase>>& phaseRows() {
@@ -115,7 +121,7 @@ const std::vector<Transition>& transitions() {
       {{kRunning}, kSucceeded, "it has worked", ActionSucceeded},
       {{kRunning}, kEscalating, "it has not worked", ActionFailed},
       {{kRunning, kEscalating, kSucceeded}, kFailed, "none is left to try", RepairFailed},
-      {{kRunning, kEscalating, kSucceeded, kFailed}, kNoAction, "the cordon ends"},
+      {everyStage(), kNoAction, "the cordon ends"},
   };
   return rows;
 }

@@ -18,6 +18,8 @@ struct StageInfo {
   bool holdsSlot = false;
   /// The rest of its work waits.
   bool halts = false;
+  /// The stage that follows if this one goes well.
+  std::string_view then;
 };
 
 /// Null if no action has started, or if the stage is unknown.

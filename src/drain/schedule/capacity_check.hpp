@@ -11,11 +11,6 @@
 
 namespace draino::drain {
 
-inline Reason lackOfRoom(const Claim& claim) {
-  return {Why::Capacity, std::string(claim.work().urgent ? "capacityCheck is require" : "planned work waits for room") +
-                             ", and not every pod is known to fit elsewhere"};
-}
-
 /// Where the claim's drain would put the pods.
 capacity::Placement placeFor(const Reservations& reservations, const std::string& node, const Claim& claim,
                              std::vector<PodPtr> pods, std::vector<capacity::Reservation> taken = {});

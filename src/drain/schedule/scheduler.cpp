@@ -9,8 +9,9 @@ namespace {
 // Under `prefer`, how many nodes that do not fit are passed over in search of one that does.
 constexpr std::size_t kMostPassedOver = 16;
 
+/// A drain that only takes its slot back has its room already.
 bool movesPods(const Decision& decision) {
-  return decision.effects.hasAny({Effect::StartTurn, Effect::DrainSlot});
+  return decision.effects.hasAny({Effect::StartTurn, Effect::Drain});
 }
 
 }  // namespace
@@ -100,11 +101,15 @@ Scheduler::Served Scheduler::serve(Line line, TenantTurn& turn) {
       const auto answer = movesPods(decision) ? capacity_.check(node, decision, placement) : MayStart;
       if (answer == OutOfTime) return Served::OutOfTime;
       if (answer == MayStart) return start(node, std::move(decision), std::move(placement));
-      if (decision.claim.needsRoom()) {
+      if (!decision.claim.needsRoom()) {
+        passedOver.push_back(node);
+      } else if (Decision next = decide(service_, node);
+                 next.effects != decision.effects || next.claim.policy != decision.claim.policy) {
+        // Now that its pods are known not to fit, the node may go to another claim.
+        next.takesSlot() ? enqueue(node, next) : commit_(node, std::move(next));
+      } else {
         commit_(node, capacity_.held(node, std::move(decision)));
         setAside_[node] = {line, turn.tenant};
-      } else {
-        passedOver.push_back(node);
       }
     }
     if (passedOver.empty()) turn.passed = *position;

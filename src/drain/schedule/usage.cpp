@@ -1,6 +1,7 @@
 #include "schedule/usage.hpp"
 
 #include "claims/actions.hpp"
+#include "claims/arbiter.hpp"
 #include "gates/gates.hpp"
 #include "phases/running_action.hpp"
 #include "phases/state_machine.hpp"
@@ -15,21 +16,23 @@ bool actionHoldsSlot(const NodeView& view, const model::Record& record) {
   return !handsOff(view) || (action != nullptr && !view.passed(view.tracked().actionSince.steady + action->timeout));
 }
 
+void addWithHeirs(Usage& usage, const NodeView& view, Count count, const std::string& policy) {
+  usage.emplace_back(count, policy);
+  for (const BoundPolicy* heir : heirsOf(view, policy)) usage.emplace_back(count, heir->id);
+}
+
 /// For work that found the node in service, and must bring it back.
 void addTurn(Usage& usage, const NodeView& view, const model::Record& record) {
-  using namespace model::stages;
   const BoundPolicy* owner = view.policyNamed(record.policy);
   const bool drained = record.state == model::NodeState::Drained;
-  const bool waitsForPerson =
-      record.repair ? record.isAt(kFailed) : drained && (owner == nullptr || actionsOf(view, *owner).actions.empty());
-  if (!waitsForPerson || workOf(record).keepsTurnUntilReleased) usage.emplace_back(Count::PolicyTurns, record.policy);
-  if (record.awaitsRepair() && (stageOf(record)->halts || record.repair->actions.size() > 1)) {
-    usage.emplace_back(Count::PolicyHalts, record.policy);
-  }
-  // A fault waits only for a node that is on its way back: never for a person, nor for an action that is held.
-  const bool aboutToReturn =
-      record.isAt(kSucceeded) && owner != nullptr && !owner->spec->uncordonAfter.never && view.node().ready();
-  if (aboutToReturn || actionHoldsSlot(view, record)) usage.emplace_back(Count::PolicyDrains, record.policy);
+  const bool waitsForPerson = record.repair ? record.isAt(model::stages::kFailed)
+                                            : drained && (owner == nullptr || actionsOf(view, *owner).actions.empty());
+  if (!waitsForPerson || workOf(record).keepsTurnUntilReleased)
+    addWithHeirs(usage, view, Count::PolicyTurns, record.policy);
+  if (record.awaitsRepair() && (stageOf(record)->halts || record.repair->actions.size() > 1))
+    addWithHeirs(usage, view, Count::PolicyHalts, record.policy);
+  // A fault waits only for an action that runs: never for a person, a held action or uncordonAfter.
+  if (actionHoldsSlot(view, record)) usage.emplace_back(Count::PolicyDrains, record.policy);
 }
 
 void addRecord(Usage& usage, const NodeView& view, const model::Record& record) {
@@ -41,6 +44,8 @@ void addRecord(Usage& usage, const NodeView& view, const model::Record& record) 
   if (record.ownCordon && !tenant.empty()) usage.emplace_back(Count::NamespaceCordons, tenant);
   if (record.state == model::NodeState::Overridden) return;
   if (!workOf(record).urgent) addTurn(usage, view, record);
+  if (!record.retryFor.empty() && !record.isAt(model::stages::kSucceeded))
+    addWithHeirs(usage, view, Count::PolicyHalts, record.retryFor);
   const bool draining = record.state == model::NodeState::Draining;
   if (draining) add(Count::ClusterDrains, Count::NamespaceDrains, Count::PolicyDrains);
   if (draining || actionHoldsSlot(view, record)) add(Count::ClusterSlots, Count::NamespaceSlots, Count::PolicySlots);

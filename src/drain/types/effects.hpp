@@ -36,8 +36,8 @@ enum class Effect : std::uint8_t {
   Act,
   /// The same, for one that starts.
   StartAction,
-  /// The same, for the first of its cordon.
-  FirstAction,
+  /// Starts a turn, a drain or a first action, but not on a node that has failed: a further try there ends a halt.
+  Proceed,
 };
 using Effects = EnumSet<Effect>;
 

@@ -47,6 +47,8 @@ std::optional<PodPatcher::TakeBack> PodPatcher::takeBackOf(const PodPtr& pod, Wa
   using enum model::PodPatch::Kind;
   const policy::Settings& settings = service_.cluster.settings();
   if (!settings.allowPodPatch || settings.defaults.dryRun || pod->deleteBy || !isMarked(*pod)) return std::nullopt;
+  // Its node is what has it reviewed again. Its annotations can only be forged, and do nothing until it has one.
+  if (pod->node.empty()) return std::nullopt;
   const bool detached = model::isDetached(*pod);
   if (!detached && pod->annotations.has(model::names::kDetached)) return TakeBack{{RemoveDetachment, pod}};
   const bool attachable = detached && pod->shape->detachment->installation == settings.leaseName();

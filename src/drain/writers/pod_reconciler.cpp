@@ -90,8 +90,7 @@ void PodReconciler::finished(const Evictor::Request& request, const model::Outco
 }
 
 void PodReconciler::podGone(const model::Pod& pod) {
-  if (const auto found = watched_.find(pod.node); found != watched_.end())
-    found->second.evictions.podGone(pod.uid, now());
+  if (const auto found = watched_.find(pod.node); found != watched_.end()) found->second.evictions.podGone(pod, now());
 }
 
 }  // namespace draino::drain

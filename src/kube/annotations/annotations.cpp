@@ -67,6 +67,7 @@ model::Record readRecord(const Json& root) {
   record.planned = root["planned"].flag();
   record.work = root["work"].texts();
   record.request = root["request"].text();
+  record.retryFor = root["retryFor"].text();
   if (const Json repair = root["repair"]) record.repair = readRepair(repair);
   record.quarantined = root["quarantined"].flag();
   record.excludedFromLoadBalancers = root["excludedFromLoadBalancers"].flag();
@@ -125,6 +126,7 @@ std::string encodeRecord(const model::Record& record) {
   if (record.planned) json.field("planned", true);
   if (!record.work.empty()) json.array("work", record.work);
   if (!record.request.empty()) json.field("request", record.request);
+  if (!record.retryFor.empty()) json.field("retryFor", record.retryFor);
   if (record.repair) writeRepair(json, *record.repair);
   if (record.quarantined) json.field("quarantined", true);
   if (record.excludedFromLoadBalancers) json.field("excludedFromLoadBalancers", true);

@@ -10,7 +10,7 @@
 
 namespace draino::drain::triggers {
 
-/// As Go prints it, since planetlabs/draino parses it after a rollback.
+/// As Go prints it, which is the form of planetlabs/draino's annotation.
 inline std::string goDuration(model::Duration duration) {
   const auto seconds = std::chrono::ceil<std::chrono::seconds>(duration).count();
   if (seconds < 60) return fmt::format("{}s", seconds);

@@ -26,6 +26,11 @@ std::optional<Hold> policySlots(const NodeView& view, const Claim& claim) {
                     Why::PolicyDrains, "maxConcurrentDrains");
 }
 
+/// A request with no action is over once its node is drained, so it need not wait for others to be back.
+inline std::optional<Hold> policyTurns(const NodeView& view, const Claim& claim) {
+  return claim.onlyDrainsOnRequest() ? std::nullopt : policySlots<Count::PolicyTurns>(view, claim);
+}
+
 template <Count kHolders>
 std::optional<Hold> clusterSlots(const NodeView& view, const Claim& claim) {
   return drainLimit(claim, view.used(kHolders), view.settings().limits.maxConcurrentDrains, Why::ClusterDrains,

@@ -7,7 +7,9 @@
 #include <chrono>
 #include <vector>
 
+#include "claims/arbiter.hpp"
 #include "phases/patches.hpp"
+#include "phases/states/repairing.hpp"
 
 namespace draino::drain::phases {
 
@@ -43,15 +45,17 @@ inline Decision orphaned(const NodeView& view) {
 /// No triggered policy may have the node. It waits until every policy concerned would uncordon it.
 inline std::optional<Decision> recovering(const NodeView& view, const Claims& claims) {
   const std::vector<const BoundPolicy*> awaited = awaitedPolicies(view, claims);
+  const model::Record& record = *view.record();
   if (!claims.owner) {
+    if (record.planned && record.awaitsRepair() && !heirsOf(view, record.policy).empty())
+      return Decision{.reason = repairFailed(*record.repair)};
     if (Decision decision = orphaned(view); !decision.patch || awaited.empty()) return decision;
   }
-  const model::Record& record = *view.record();
   const auto waits = [&](Why why, std::string text) { return Decision{claims.owner, {why, std::move(text)}}; };
   if (!claims.areClearFor(record)) {
     if (!claims.faults.empty()) return waits(Why::Recovering, "another policy's trigger still fires");
     const bool own = claims.owner.isPending();
-    return waits(Why::TriggerPending, own ? claims.owner.pending : "another policy's trigger has not cleared");
+    return waits(Why::TriggerPending, own ? claims.owner.pending : "a trigger has not cleared");
   }
   const auto waitOf = [&](const BoundPolicy* policy) {
     const policy::UncordonAfter& after = policy->spec->uncordonAfter;

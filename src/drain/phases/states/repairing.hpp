@@ -7,6 +7,7 @@
 #include "draino/model/text.hpp"
 #include "phases/patches.hpp"
 #include "phases/running_action.hpp"
+#include "phases/state_machine.hpp"
 
 namespace draino::drain::phases {
 
@@ -25,6 +26,7 @@ inline std::optional<Decision> repairing(const NodeView& view, const Claims& cla
     decision.reason.text = describeWait(view, claims);
   } else if (repair.stage == kSucceeded) {
     decision.reason.text = fmt::format("the action {} has worked", action);
+    repair.stage = stageOf(*view.record())->then;
   } else if (claims.owner && actionsOf(view, *claims.owner.policy).next(*view.record()) != nullptr) {
     decision.reason.text = fmt::format("the action {} did not work: {}", action, repair.problem);
   } else {

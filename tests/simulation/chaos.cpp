@@ -11,22 +11,25 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   for (int count = dice.between(4, 8); count > 0; --count) addNode();
   stage.namespaces.put({{"", kOwnNamespace}});
   for (const char* ns : kTenants) {
-    stage.namespaces.put({{.name = ns, .annotations = {{"draino/allowed-actions", "*"}}}});
+    Strings grants{{"draino/allowed-actions", "*"}};
+    if (stage.flags.mostlyRecycling) grants["draino/allowed-nodes"] = "*";
+    stage.namespaces.put({{.name = ns, .annotations = grants}});
     if (dice.chance(80)) writeConfig(ns, true);
   }
-  for (int count = stage.flags.mostlyPlanned ? 1 : 3; count > 0; --count) editGrant();
+  const bool fewFaults = stage.flags.mostlyPlanned || stage.flags.mostlyRecycling;
+  for (int count = fewFaults ? 1 : 3; count > 0; --count) editGrant();
   workloads_.emplace(stage);
 
   // A run that leaves most kinds of fault out gets further with the rest.
-  deeds_.assign(stage.flags.mostlyPlanned ? 2 : 5, &Chaos::toggleDeadlock);
+  deeds_.assign(fewFaults ? 2 : 5, &Chaos::toggleDeadlock);
   for (const Deed deed :
-       {&Chaos::addNode,      &Chaos::deleteNode,   &Chaos::flap,        &Chaos::toggleNodeDeath, &Chaos::loseZone,
-        &Chaos::toggleTaint,  &Chaos::toggleCordon, &Chaos::recordon,    &Chaos::leaveOldCordon,  &Chaos::markNode,
-        &Chaos::movePool,     &Chaos::protectPod,   &Chaos::scaleUp,     &Chaos::editPolicy,      &Chaos::breakPolicy,
-        &Chaos::deletePolicy, &Chaos::editGrant,    &Chaos::togglePause, &Chaos::limitTenant,     &Chaos::crash,
-        &Chaos::terminate,    &Chaos::freeze,       &Chaos::usurpLease,  &Chaos::compact,         &Chaos::blockReads,
-        &Chaos::stall,        &Chaos::snapshotEtcd, &Chaos::bindLatePods}) {
-    if (dice.chance(stage.flags.mostlyPlanned ? 15 : 35)) deeds_.push_back(deed);
+       {&Chaos::addNode,      &Chaos::deleteNode,   &Chaos::flap,         &Chaos::toggleNodeDeath, &Chaos::loseZone,
+        &Chaos::toggleTaint,  &Chaos::toggleCordon, &Chaos::recordon,     &Chaos::leaveOldCordon,  &Chaos::markNode,
+        &Chaos::movePool,     &Chaos::protectPod,   &Chaos::scaleUp,      &Chaos::editPolicy,      &Chaos::breakPolicy,
+        &Chaos::deletePolicy, &Chaos::editGrant,    &Chaos::togglePause,  &Chaos::limitTenant,     &Chaos::crash,
+        &Chaos::terminate,    &Chaos::freeze,       &Chaos::usurpLease,   &Chaos::compact,         &Chaos::blockReads,
+        &Chaos::stall,        &Chaos::snapshotEtcd, &Chaos::bindLatePods, &Chaos::bindLatePods}) {
+    if (dice.chance(fewFaults ? 15 : 35)) deeds_.push_back(deed);
   }
   for (const Deed deed : {&Chaos::rollOut, &Chaos::scaleDeployment, &Chaos::deleteDeployment, &Chaos::spoilReplacements,
                           &Chaos::failProbe, &Chaos::forgeAnnotation, &Chaos::forgeAnnotation, &Chaos::denyPodPatches,

@@ -188,7 +188,6 @@ Flags randomFlags(Dice& dice) {
     flags.poolsGrantedByDefault = true;
   }
   flags.mostlyRecycling = !flags.maintenance && dice.chance(15);
-  flags.poolsGrantedByDefault |= flags.mostlyRecycling;
   flags.alerts = flags.maintenance && dice.chance(60);
   if (flags.alerts && dice.chance(60)) flags.platform.holdOnAlert = kAlertMatchers.front();
   flags.requesters.push_back(requesterOf(flags.platform, ""));
@@ -215,7 +214,8 @@ std::vector<Policy> randomPolicies(Dice& dice, const Flags& flags, const std::st
     if (!flags.mostlyRecycling) continue;
     clearTheWay(dice, policy);
     policy.pool.clear();
-    policy.recycles = true;
+    policy.conditions = {{"Ready", "Unknown", 90s}};
+    policy.recycles = policies.size() == 1;
     policy.drainBuffer = 30s;
   }
   return policies;

@@ -115,7 +115,7 @@ struct Flags {
   bool maintenance = false;
   /// Little but its own limits holds planned work back, so that a run gets as far as the actions.
   bool mostlyPlanned = false;
-  /// Every tenant's policy recycles, with little in its way but drainBuffer.
+  /// Each tenant has a policy that recycles, with little in its way but drainBuffer.
   bool mostlyRecycling = false;
   /// Whether there is an Alertmanager.
   bool alerts = false;

@@ -108,7 +108,7 @@ Scheduler::Served Scheduler::serve(Line line, TenantTurn& turn) {
         // Now that its pods are known not to fit, the node may go to another claim.
         next.takesSlot() ? enqueue(node, next) : commit_(node, std::move(next));
       } else {
-        commit_(node, capacity_.held(node, std::move(decision)));
+        commit_(node, capacity_.held(node, std::move(next)));
         setAside_[node] = {line, turn.tenant};
       }
     }

@@ -93,6 +93,7 @@ void Reconciler::policiesExpired() {
 
 void Reconciler::takeOver(const model::Handover& handover) {
   handover_.takeOver(handover);
+  service_.podWrites.forgetDeadlines();
   for (const std::string& node : service_.inProgress) service_.progressOf(node)->evictions.halt(cluster_.now());
   cluster_.touchAll();
 }

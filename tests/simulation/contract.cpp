@@ -51,8 +51,12 @@ std::vector<const Edit*> deletedEdits(const Stage& stage, const std::string& ns,
   std::vector<const Edit*> edits;
   for (const Feed::Event& event : stage.configMaps.after(0)) {
     if (event.at + kLongestLinger < now || std::string_view(event.type) != "DELETED") continue;
-    for (const Edit* edit : editsInForce(lookUp(stage.configMaps.at(event.version - 1), ns + "/draino-config"))) {
-      if (edit != nullptr && std::ranges::count(edits, edit) == 0) edits.push_back(edit);
+    // An edit just before the deletion may never have been read.
+    for (const Feed::Event& last : stage.configMaps.after(0)) {
+      if (last.version > event.version || last.at + 10s < event.at) continue;
+      for (const Edit* edit : editsInForce(lookUp(stage.configMaps.at(last.version - 1), ns + "/draino-config"))) {
+        if (edit != nullptr && std::ranges::count(edits, edit) == 0) edits.push_back(edit);
+      }
     }
   }
   return edits;

@@ -68,6 +68,10 @@ Verdict checkHandshake(const View& view, const Node& node, const Pod& pod) {
   // A tenant may cut its own pod's wait short.
   if (view.tally.skipIf(pod.forged && !drainStartOf(view, node), "handshake: the tenant forged its annotations"))
     return {};
+  const auto wasAsked = [](const Pod& earlier) { return earlier.request.has_value(); };
+  const bool undone =
+      view.stage.restoredIn > 0 && !drainStartOf(view, node) && view.stage.pods.everWas(pod.key(), wasAsked);
+  if (view.tally.skipIf(undone, kUndone)) return {};
   const std::optional<WallTime> began = waitBegan(view, node, pod);
   if (began && *began + *length <= view.wall + 1s) return {};
   return Violation{"handshake", pod.key() + (began ? " has not answered, and has time left" : " was not asked")};

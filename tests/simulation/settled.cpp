@@ -11,7 +11,9 @@ bool standsStill(const View& view, const Policy& policy, const Node& node) {
 }
 
 bool cannotDrain(const View& view, const Policy& policy, const Node& node) {
-  return !holdsOnFault(view, policy, node).empty();
+  return !(node.record->planned && node.record->policy == policy.id() ? holdsOnPlanned : holdsOnFault)(view, policy,
+                                                                                                       node)
+              .empty();
 }
 
 bool cannotTakeOver(const View& view, const Policy& policy, const Node& node) {
@@ -53,13 +55,17 @@ std::string drainFault(const View& view, const Policy& owner, const Node& node) 
   const bool evictable = std::ranges::any_of(pods, [&](const Pod* pod) {
     return pod->occupies() && !pod->toleratesCordon && later.protection(owner, node, *pod).empty();
   });
-  const bool stuck = std::ranges::any_of(pods, [](const Pod* pod) { return pod->deleteBy.has_value(); });
-  const auto asked = [&](const Pod* pod) { return pod->request && view.wall < pod->request->deadline; };
+  const bool forces = view.flags.allowForceDelete && owner.forceDeleteAfter && !node.ready();
+  const bool stuck = std::ranges::any_of(pods, [&](const Pod* pod) {
+    const bool forced =
+        forces && (owner.ns.empty() || owner.ns == pod->ns) && view.protection(owner, node, *pod).empty();
+    return pod->deleteBy && !forced;
+  });
   switch (node.record->state) {
     case State::Cordoned:
       // A paused namespace keeps its drain.
-      if (node.awaitsOwners() && standsStill(view, owner, node)) return "";
-      return std::ranges::any_of(pods, asked) ? "a pod has time left to answer" : waitingFault(view, node);
+      if (node.awaitsOwners()) return standsStill(view, owner, node) ? "" : "its drain has not ended";
+      return waitingFault(view, node);
     case State::Draining: return "its drain neither ends nor is blocked";
     case State::Blocked: return stuck || cannotDrain(view, owner, node) ? "" : "nothing blocks it";
     case State::Drained: return occupied ? "it has pods" : "";
@@ -100,7 +106,8 @@ std::string maintenanceFault(const View& view, const Node& node) {
   const Policy* owner = view.policy(record.policy);
   if (owner != nullptr && node.awaitsOwners() && !standsStill(view, *owner, node)) return "its drain has not ended";
   const bool wanted = std::ranges::count(view.planning(node), owner) > 0;
-  if (wanted && record.planned && record.state == State::Incomplete) return drainFault(view, *owner, node);
+  if (wanted && record.planned && (record.state == State::Incomplete || record.state == State::Blocked))
+    return drainFault(view, *owner, node);
   if (owner == nullptr || !view.covers(*owner, node) || !view.firing(node).empty() || !node.ready()) return "";
   if (record.isAt(RepairStage::Succeeded)) {
     return owner->neverUncordons || view.anotherNeverUncordons(node) ? "" : "it is repaired";
@@ -176,7 +183,7 @@ bool surgeAlwaysTimesOut(const Stage& stage, const View& view, const Node& node)
 
 /// A pod whose patch was refused goes with no surge, so under `require` it needs room after all.
 bool needsRoomAfterRefusal(const Stage& stage, const View& view, const Node& node) {
-  return node.record && node.record->state == State::Cordoned &&
+  return node.record && (node.record->state == State::Cordoned || node.record->state == State::Blocked) &&
          std::ranges::any_of(view.podsOn(node), [&](const Pod* pod) {
            const auto denied = [&](const auto& entry) { return entry.second == pod->uid; };
            return view.surges(node, *pod) && std::ranges::any_of(stage.deniedPatches, denied);
@@ -187,7 +194,11 @@ bool needsRoomAfterRefusal(const Stage& stage, const View& view, const Node& nod
 bool drainLives(const View& view, const Pod& pod) {
   const Node* node = lookUp(view.nodes, pod.node);
   const Record* record = node == nullptr ? nullptr : node->recordOf(view.installation);
-  if (record == nullptr || !record->drainStartedAt || record->drainStartedAt != pod.request->drainStartedAt)
+  if (record == nullptr || !record->drainStartedAt) return false;
+  const auto denied = [&](const auto& entry) { return entry.second == pod.uid; };
+  if (record->drainStartedAt != pod.request->drainStartedAt &&
+      !view.tally.skipIf(std::ranges::any_of(view.stage.deniedPatches, denied),
+                         "no request left standing: a new drain was denied its own"))
     return false;
   return record->state == State::Blocked || record->state == State::Cordoned;
 }

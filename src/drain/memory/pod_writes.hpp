@@ -61,6 +61,10 @@ class PodWrites {
   void surgeTimedOut(const model::Pod& pod, Timeout timeout);
   void podSeen(const model::Pod& pod);
   void podGone(const model::Pod& pod);
+  /// Another leader may have taken the requests back meanwhile.
+  void forgetDeadlines() {
+    for (auto& [uid, writes] : pods_) writes.deadline.reset();
+  }
   void forgetTenant(const std::string& ns) { refusals_.erase(ns); }
 
  private:

@@ -138,8 +138,11 @@ std::string Recycler::objection(const BoundPolicy& policy, const Progress& progr
   const model::Pod& pod = *verdict.pod;
   const NodeView view(service_, pod.node, wakeups);
   if (const auto hold = heldByGate(view, {&policy}, {Effect::Evict})) return hold->reason.text;
+  // A surge that has timed out keeps its place until it is taken back, which is what makes its next try wait.
+  const PodWrites::OfPod& writes = view.podWrites().of(pod);
+  const bool surging = writes.sent > 0 && writes.kind == model::PodPatch::Kind::Detach && model::isDetached(pod);
   if (const auto pending = pendingPreparation(view, verdict);
-      pending && (pending->failed || (!pending->patch && !isMarked(pod)))) {
+      pending && ((pending->failed && !surging) || (!pending->patch && !isMarked(pod)))) {
     return pending->reason;
   }
   // A surge is what opens the budget.

@@ -4,7 +4,6 @@
 #include <yaml-cpp/binary.h>
 
 #include "draino/kubeconfig/token.hpp"
-#include "draino/model/text.hpp"
 #include "proxy.hpp"
 
 namespace draino::kubeconfig {

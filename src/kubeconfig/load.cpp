@@ -8,7 +8,6 @@
 #include "draino/model/text.hpp"
 #include "entries.hpp"
 #include "files.hpp"
-#include "proxy.hpp"
 #include "section.hpp"
 
 namespace draino::kubeconfig {

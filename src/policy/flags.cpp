@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "document.hpp"
-#include "draino/model/text.hpp"
 #include "draino/policy/keys.hpp"
 
 namespace draino::policy {

@@ -3,7 +3,6 @@
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/names.hpp"
-#include "draino/model/text.hpp"
 #include "stored_parts.hpp"
 
 namespace draino::status {

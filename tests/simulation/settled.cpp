@@ -11,9 +11,13 @@ bool standsStill(const View& view, const Policy& policy, const Node& node) {
 }
 
 bool cannotDrain(const View& view, const Policy& policy, const Node& node) {
-  return !(node.record->planned && node.record->policy == policy.id() ? holdsOnPlanned : holdsOnFault)(view, policy,
-                                                                                                       node)
-              .empty();
+  return !holdsOnFault(view, policy, node).empty();
+}
+
+/// Planned work that has begun meets a fault's holds, and still needs room and leaves the last slot free.
+bool cannotRetry(const View& view, Policy owner, const Node& node) {
+  if (node.record->planned && owner.capacityCheck == "prefer") owner.capacityCheck = "require";
+  return cannotDrain(view, owner, node) || (node.record->planned && isHeldFor(view, node, "last-slot"));
 }
 
 bool cannotTakeOver(const View& view, const Policy& policy, const Node& node) {
@@ -67,7 +71,7 @@ std::string drainFault(const View& view, const Policy& owner, const Node& node) 
       if (node.awaitsOwners()) return standsStill(view, owner, node) ? "" : "its drain has not ended";
       return waitingFault(view, node);
     case State::Draining: return "its drain neither ends nor is blocked";
-    case State::Blocked: return stuck || cannotDrain(view, owner, node) ? "" : "nothing blocks it";
+    case State::Blocked: return stuck || cannotRetry(view, owner, node) ? "" : "nothing blocks it";
     case State::Drained: return occupied ? "it has pods" : "";
     case State::Incomplete: return occupied && !evictable ? "" : "no pod, or not every pod, has to stay";
     case State::Overridden: break;
@@ -173,12 +177,12 @@ std::string conditionFault(const Node& node) {
 
 /// By a slow clock a replacement has been Ready for less time, and may never be available before --surge-timeout.
 bool surgeAlwaysTimesOut(const Stage& stage, const View& view, const Node& node) {
-  return node.record && node.record->state == State::Blocked &&
-         std::ranges::any_of(view.podsOn(node), [&](const Pod* pod) {
-           if (!view.surges(node, *pod) || view.deploymentOf(*pod)->minReady == 0s) return false;
-           const Duration slowness = stage.wall() - view.wall;
-           return pod->startup + view.deploymentOf(*pod)->minReady + slowness + 2s >= view.flags.surgeTimeout;
-         });
+  return std::ranges::any_of(view.podsOn(node), [&](const Pod* pod) {
+    const bool isRetried = node.record ? node.record->state == State::Blocked : pod->labels.contains("stale");
+    if (!isRetried || !view.surges(node, *pod) || view.deploymentOf(*pod)->minReady == 0s) return false;
+    const Duration slowness = stage.wall() - view.wall;
+    return pod->startup + view.deploymentOf(*pod)->minReady + slowness + 2s >= view.flags.surgeTimeout;
+  });
 }
 
 /// A pod whose patch was refused goes with no surge, so under `require` it needs room after all.

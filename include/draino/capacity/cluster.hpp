@@ -19,8 +19,6 @@ struct Inventory;
 class Cluster {
  public:
   Cluster();
-  Cluster(Cluster&&) noexcept;
-  Cluster& operator=(Cluster&&) noexcept;
   ~Cluster();
 
   RoomChange put(NodePtr node);

@@ -60,8 +60,6 @@ class Preview {
   /// With an `ns`, only its pods are judged. A tenant's answers are censored, and the work on each node is bounded.
   /// `tried` takes the place of the namespace's config.
   Preview(std::string ns, Reader reader, std::optional<TenantConfig> tried = {});
-  Preview(Preview&&) noexcept;
-  Preview& operator=(Preview&&) noexcept;
   ~Preview();
 
   /// The tried policies with the nodes counted so far.

@@ -28,8 +28,6 @@ class JsonWriter {
     if constexpr (std::same_as<Integer, bool>) return raw(number ? "true" : "false");
     return raw(std::to_string(number));
   }
-  /// Null unless finite.
-  JsonWriter& value(double number);
   JsonWriter& null() { return raw("null"); }
   /// A value that is JSON already.
   JsonWriter& raw(std::string_view json);

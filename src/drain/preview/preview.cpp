@@ -29,8 +29,6 @@ PolicySet::Policies& bindTried(const ClusterState& cluster, PreviewState& previe
 
 Preview::Preview(std::string ns, Reader reader, std::optional<TenantConfig> tried)
     : state_(std::make_unique<PreviewState>(PreviewState{std::move(ns), reader == Reader::Tenant, std::move(tried)})) {}
-Preview::Preview(Preview&&) noexcept = default;
-Preview& Preview::operator=(Preview&&) noexcept = default;
 Preview::~Preview() = default;
 
 std::vector<PolicyReport> Preview::triedPolicies() const {

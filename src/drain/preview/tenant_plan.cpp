@@ -5,7 +5,6 @@
 #include "preview/previewed_node.hpp"
 #include "reports/drain_plan.hpp"
 #include "reports/reports.hpp"
-#include "schedule/capacity_check.hpp"
 
 namespace draino::drain {
 namespace {

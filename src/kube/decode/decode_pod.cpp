@@ -1,5 +1,4 @@
 #include "client/version.hpp"
-#include "decode/decode.hpp"
 #include "decode/decode_scheduling.hpp"
 #include "decode/object_fields.hpp"
 #include "draino/kube/annotations.hpp"

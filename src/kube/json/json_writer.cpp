@@ -1,9 +1,7 @@
 #include "draino/kube/json_writer.hpp"
 
-#include <fmt/core.h>
 #include <rapidjson/writer.h>
 
-#include <cmath>
 #include <utility>
 
 #include "draino/model/text.hpp"
@@ -44,10 +42,6 @@ JsonWriter& JsonWriter::endArray() {
 
 JsonWriter& JsonWriter::value(std::string_view text) {
   return raw(model::quoteAsJson(text));
-}
-
-JsonWriter& JsonWriter::value(double number) {
-  return std::isfinite(number) ? raw(fmt::format("{}", number)) : null();
 }
 
 JsonWriter& JsonWriter::raw(std::string_view json) {

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "draino/kube/annotations.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/kube/snapshot.hpp"
@@ -207,13 +205,9 @@ TEST_CASE("a status names its installation, unless it is damaged") {
 
 TEST_CASE("written JSON is valid UTF-8, and text stays text") {
   JsonWriter json;
-  json.beginObject()
-      .field("a\"", "x\\\n\x1b\xc2\x9b\xffé{")
-      .field("n", -3)
-      .field("yes", true)
-      .field("nan", std::nan(""));
-  json.beginArray("list").value(1.5).beginObject().endObject().null().endArray().endObject();
-  CHECK(json.text() == R"({"a\"":"x\\\n\u001b\u009b\ufffdé{","n":-3,"yes":true,"nan":null,"list":[1.5,{},null]})");
+  json.beginObject().field("a\"", "x\\\n\x1b\xc2\x9b\xffé{").field("n", -3).field("yes", true);
+  json.beginArray("list").value(1).beginObject().endObject().null().endArray().endObject();
+  CHECK(json.text() == R"({"a\"":"x\\\n\u001b\u009b\ufffdé{","n":-3,"yes":true,"list":[1,{},null]})");
 }
 
 }  // namespace draino::kube

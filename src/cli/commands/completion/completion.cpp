@@ -3,7 +3,6 @@
 #include <ostream>
 
 #include "command.hpp"
-#include "output/display.hpp"
 
 namespace draino::cli {
 namespace {

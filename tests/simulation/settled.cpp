@@ -112,6 +112,8 @@ std::string maintenanceFault(const View& view, const Node& node) {
   const bool wanted = std::ranges::count(view.planning(node), owner) > 0;
   if (wanted && record.planned && (record.state == State::Incomplete || record.state == State::Blocked))
     return drainFault(view, *owner, node);
+  if (!record.planned && record.state == State::Blocked && std::ranges::count(view.firing(node), owner) > 0)
+    return drainFault(view, *owner, node);
   if (owner == nullptr || !view.covers(*owner, node) || !view.firing(node).empty() || !node.ready()) return "";
   if (record.isAt(RepairStage::Succeeded)) {
     return owner->neverUncordons || view.anotherNeverUncordons(node) ? "" : "it is repaired";

@@ -60,6 +60,7 @@ RoomChange shelve(Shelf<T>& shelf, const std::string& key, T object, bool outlin
 }  // namespace
 
 Cluster::Cluster() : inventory_(std::make_unique<Inventory>()) {}
+Cluster::Cluster(Cluster&&) noexcept = default;
 Cluster::~Cluster() = default;
 
 RoomChange Cluster::put(NodePtr node) {

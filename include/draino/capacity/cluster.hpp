@@ -19,6 +19,7 @@ struct Inventory;
 class Cluster {
  public:
   Cluster();
+  Cluster(Cluster&&) noexcept;
   ~Cluster();
 
   RoomChange put(NodePtr node);

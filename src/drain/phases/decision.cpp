@@ -88,7 +88,8 @@ Decision decide(const NodeView& node) {
   const NodeView view = node.noting(wakeups);
   Decision decision = runPhases(view, claims);
   admit(view, claims, decision);
-  if (!decision.patch && (decision.patch = correction(view, claims))) {
+  if (std::optional<model::NodePatch> patch = decision.patch ? std::nullopt : correction(view, claims)) {
+    decision.patch = std::move(patch);
     decision.evictions.clear();
     decision.podPatches.clear();
     admit(view, claims, decision);

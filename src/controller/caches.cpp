@@ -95,11 +95,35 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
   watch(kube::kindOf<model::Pod>(), {}, sharingLists(engineSink<model::Pod>(), replacePods));
   watch(kube::kindOf<model::Pdb>(), {}, engineSink<model::Pdb>());
   for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api, 0);
+  for (const model::WorkloadKind kind : model::kWorkloadKinds) watchWorkloads(kind);
   if (context.settings.allowPodPatch) {
     watchForSurges<model::Deployment>(drain::SurgeKind::Deployments);
     watchForSurges<model::Service>(drain::SurgeKind::Services);
   }
   for (const auto& [kind, api] : repairs.apis()) watchRemediations(kind, api);
+}
+
+// Only turns that have yet to settle wait for these kinds.
+void Caches::watchWorkloads(model::WorkloadKind kind) {
+  using drain::Access;
+  const kube::Kind<model::WorkloadSize> api = kube::workloadKind(kind);
+  Cache& cache = caches_[std::string(api.resource.plural)];
+  cache.holdsUp = false;
+  kube::Sink<model::WorkloadSize> sink;
+  // Most ReplicaSets are old ones, which want no pod.
+  const auto listed = std::make_shared<std::vector<model::WorkloadSize>>();
+  sink.page = [listed](std::vector<model::WorkloadSize> page, bool first) {
+    if (first) listed->clear();
+    std::ranges::copy_if(page, std::back_inserter(*listed), [](const auto& size) { return size.wanted > 0; });
+  };
+  sink.replace = [this, kind, listed](const auto& /*none*/) {
+    context_.tell().replace(kind, std::exchange(*listed, {}));
+  };
+  sink.put = [this](const model::WorkloadSize& size) { context_.tell().put(size); };
+  sink.remove = [this](const model::WorkloadSize& size) { context_.tell().remove(size); };
+  sink.live = [this, kind](bool live) { context_.tell().setAccess(kind, live ? Access::Current : Access::Stale); };
+  sink.forbidden = [this, kind] { context_.tell().setAccess(kind, Access::Forbidden); };
+  watch(api, {}, std::move(sink));
 }
 
 // Only the actions that make this kind wait for it, or are off without it.

@@ -57,6 +57,7 @@ class Caches {
              const std::string& suffix = {});
   template <class T>
   void watchForSurges(drain::SurgeKind kind);
+  void watchWorkloads(model::WorkloadKind kind);
   void watchNodes(NodeConditions& conditions);
   void watchRemediations(const std::string& kind, const kube::RemediationApi& api);
   void watchSupporting(const model::SupportingApi& api, std::size_t attempt);

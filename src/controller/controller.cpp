@@ -10,6 +10,8 @@
 #include "draino/kube/json_writer.hpp"
 #include "draino/kube/watchdog.hpp"
 #include "draino/model/names.hpp"
+#include "handover_copy.hpp"
+#include "pod_reads.hpp"
 
 namespace draino::controller {
 namespace {
@@ -152,24 +154,40 @@ class Controller::Impl {
     leading_ = true;
     holder_.clear();
     tenants_.setLeading(true);
-    model::Handover handover;
-    if (const std::string* text = annotations.find(model::names::kHandover)) {
-      if (auto stored = kube::decodeHandover(*text)) {
-        handover = std::move(*stored);
-      } else {
-        faults_.report("handover", "the Lease's draino/handover cannot be read: " + stored.error().message);
-      }
-    }
-    tell().takeOver(handover);
     if (!annotations.has(model::names::kFlags, flags_))
       elector_.publish({{std::string(model::names::kFlags), flags_}}, {});
     if (caches_) caches_->resync();
     startCaches();
+
+    if (const std::string* text = annotations.find(model::names::kHandover)) {
+      const auto stored = kube::decodeHandover(*text);
+      if (stored) return takeOver(*stored);
+      faults_.report("handover", "the Lease's draino/handover cannot be read: " + stored.error().message);
+    }
+    handoverCopy_.read([this](const model::Handover& copy) {
+      takeOver(copy);
+      if (copy != model::Handover()) publish(copy);
+    });
+  }
+
+  void takeOver(const model::Handover& handover) {
+    tookOver_ = true;
+    tell().takeOver(handover);
+    handoverCopy_.store(handover);
+  }
+
+  void publish(const model::Handover& handover) {
+    elector_.publish({{std::string(model::names::kHandover), kube::encodeHandover(handover)}},
+                     onLoop([this, handover](bool stored) {
+                       if (stored) tell().handoverSaved(handover);
+                     }));
+    handoverCopy_.store(handover);
   }
 
   void standDown() {
     context_.telemetry.log(Level::Warning, "no longer leading", {});
-    leading_ = false;
+    leading_ = tookOver_ = false;
+    handoverCopy_.stop();
     tenants_.setLeading(false);
   }
 
@@ -186,7 +204,7 @@ class Controller::Impl {
   }
 
   bool viewIsCurrent() const { return caches_ && caches_->current() && !wasPaused() && !stuck(); }
-  bool mayAct() const { return leading_ && !stopping_ && elector_.mayWrite() && viewIsCurrent(); }
+  bool mayAct() const { return tookOver_ && !stopping_ && elector_.mayWrite() && viewIsCurrent(); }
 
   void reconcile() {
     if (wasPaused()) dealWithPause();
@@ -219,18 +237,23 @@ class Controller::Impl {
   }
 
   void carryOut(const drain::Actions& actions) {
-    for (const model::NodePatch& patch : actions.patches) writer_.patchNode(patch, reportBack(patch), recheck(patch));
+    for (const model::NodePatch& patch : actions.patches) {
+      const auto send = [this, patch](kube::Writer::Done done) {
+        writer_.patchNode(patch, std::move(done), recheck(patch));
+      };
+      patch.startsAction ? podReads_.readBefore(patch.node, reportBack(patch), send) : send(reportBack(patch));
+    }
     for (const model::Eviction& eviction : actions.evictions) {
       writer_.evict(eviction, reportBack(eviction), recheck(eviction));
     }
     for (const model::PodPatch& patch : actions.podPatches) writer_.patchPod(patch, reportBack(patch), recheck(patch));
-    for (const model::RepairCall& call : actions.repairCalls) repairCalls_.send(call, reportBack(call), recheck(call));
-    if (actions.handover) {
-      elector_.publish({{std::string(model::names::kHandover), kube::encodeHandover(*actions.handover)}},
-                       onLoop([this, handover = *actions.handover](bool stored) {
-                         if (stored) tell().handoverSaved(handover);
-                       }));
+    for (const model::RepairCall& call : actions.repairCalls) {
+      const auto send = [this, call](kube::Writer::Done done) {
+        repairCalls_.send(call, std::move(done), recheck(call));
+      };
+      call.carriesOutAction() ? podReads_.readBefore(call.node, reportBack(call), send) : send(reportBack(call));
     }
+    if (actions.handover) publish(*actions.handover);
     caches_->readHeartbeats(actions.heartbeatsToRead);
     for (const drain::Notice& notice : actions.notices) announce(context_, notice);
     if (!leading_) return;
@@ -260,6 +283,8 @@ class Controller::Impl {
   const std::uint64_t seed_;
   std::atomic<bool> synced_ = false;
   bool leading_ = false;
+  /// It leads, and has what the last leader left.
+  bool tookOver_ = false;
   bool stopping_ = false;
   bool reconcilePosted_ = false;
   bool currentAtLastPing_ = false;
@@ -277,6 +302,8 @@ class Controller::Impl {
   Tenants tenants_{context_};
   NodeConditions conditions_{context_};
   RepairCalls repairCalls_{context_};
+  PodReads podReads_{context_};
+  HandoverCopy handoverCopy_{context_};
   std::optional<Caches> caches_;
   kube::Timer timer_;
   kube::Watchdog watchdog_;

@@ -68,6 +68,9 @@ std::vector<std::string> nodesOf(const status::Tenant& view) {
   std::vector<std::string> names;
   for (const status::Policy& policy : view.policies) {
     for (const status::Node& node : policy.nodes) names.push_back(node.name);
+    for (const auto* work : {&policy.roll, &policy.plannedWork}) {
+      if (*work) names.insert(names.end(), (*work)->next.begin(), (*work)->next.end());
+    }
   }
   for (const status::Node& node : view.requests) names.push_back(node.name);
   return names;
@@ -110,13 +113,14 @@ void Tenants::take(const model::ConfigMap& configMap) {
   const bool newText = takeText(tenant, configMap);
   const bool newFallback = takeLastAccepted(tenant, configMap);
   const bool newWriter = takeStatus(tenant, configMap);
+  const bool newControl = std::exchange(tenant.rollControl, configMap.rollControl) != configMap.rollControl;
   // A standby sees the leader's writes as a stranger's.
-  if (newText || newWriter || (tenant.editedByTenant && leading_)) {
+  if (newText || newWriter || newControl || (tenant.editedByTenant && leading_)) {
     const model::Instant now = context_.now();
     tenant.pace.calmAt = std::min(std::max(tenant.pace.calmAt, now), now + kRestlessFrom) + kCalmPerEdit;
   }
   tenant.editedByTenant |= editedBefore;
-  if (newText || newFallback || newWriter) scheduleRead(tenant);
+  if (newText || newFallback || newWriter || newControl) scheduleRead(tenant);
   questions_.take(configMap);
   questions_.setAnswerable(ns, !tenant.unread && !tenant.foreign());
   writes_.hasten(ns, tenant.nextWrite);
@@ -173,6 +177,7 @@ void Tenants::remove(const std::string& ns) {
   if (tenant.everRead) {
     context_.tell().setPolicies(ns, {}, false);
     context_.tell().setWorkloads(ns, std::nullopt, false);
+    context_.tell().setRollControl(ns, std::nullopt);
   }
   context_.telemetry.tenantPresent(ns, false);
   if (mayLog(tenant.pace)) context_.telemetry.log(Level::Info, "config removed", {{"tenant", ns}});
@@ -225,6 +230,7 @@ void Tenants::read(Tenant& tenant) {
   if (mayLog(tenant.pace)) logVerdict(tenant, config.policies.size());
   context_.tell().setPolicies(tenant.ns, std::move(config.policies), tenant.foreign());
   context_.tell().setWorkloads(tenant.ns, std::move(config.workloads), tenant.foreign());
+  context_.tell().setRollControl(tenant.ns, tenant.rollControl);
   tenant.unread = false;
   tenant.everRead = true;
   questions_.setAnswerable(tenant.ns, !tenant.foreign());

@@ -76,6 +76,7 @@ class Tenants {
     /// These two are held only until the next read: a new text, and a `draino/last-accepted` that may be needed.
     std::optional<policy::ConfigText> edit;
     std::optional<std::string> fallback;
+    model::Rare<model::RollControl> rollControl;
     status::Verdict verdict;
     /// As of the last status that this process built.
     bool namesRefusedAction = false;

@@ -10,6 +10,7 @@
 #include "reconciler.hpp"
 #include "reports/drain_plan.hpp"
 #include "reports/reports.hpp"
+#include "reports/work_reports.hpp"
 
 namespace draino::drain {
 namespace {
@@ -136,6 +137,19 @@ class EngineImpl final : public Engine {
     cluster_.deployments().put(model::Service{.ns = service.ns, .name = service.name});
   }
   void setAccess(SurgeKind kind, Access access) override { cluster_.setAccess(kind, access); }
+  void replace(model::WorkloadKind kind, const std::vector<model::WorkloadSize>& sizes) override {
+    cluster_.workloadHealth().replace(kind, sizes);
+  }
+  void put(const model::WorkloadSize& size) override { cluster_.workloadHealth().put(size); }
+  void remove(const model::WorkloadSize& size) override {
+    cluster_.workloadHealth().put({size.kind, size.ns, size.name});
+  }
+  void setAccess(model::WorkloadKind kind, Access access) override { cluster_.setAccess(kind, access); }
+
+  void podsRead(const std::string& node, std::vector<model::Pod> pods) override {
+    reconciler_.podsRead(node, std::move(pods));
+  }
+
   void replace(const std::string& kind, std::vector<model::Remediation> remediations) override {
     cluster_.remediations().replace(kind, std::move(remediations));
   }
@@ -183,6 +197,9 @@ class EngineImpl final : public Engine {
   void setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign) override {
     cluster_.setWorkloads(ns, std::move(workloads), foreign);
   }
+  void setRollControl(const std::string& ns, model::Rare<model::RollControl> control) override {
+    cluster_.setRollControl(ns, std::move(control));
+  }
   void supposeTriggered(const std::string& node) override { cluster_.supposeTriggered(node); }
   void groupNodes(const std::vector<std::string>& nodes) override { cluster_.groupNodes(nodes); }
   void beginRollsAtOnce() override { service_.rolls.beginAtOnce(); }
@@ -209,6 +226,14 @@ class EngineImpl final : public Engine {
   ClusterReport clusterReport() const override { return drain::clusterReport(service_); }
   TenantReport tenantReport(const std::string& ns) const override { return drain::tenantReport(service_, ns); }
   std::map<std::string, RollReport> rollReports() const override { return drain::rollReports(service_); }
+
+  std::optional<TurnReport> turnReport(const std::string& policy, const std::string& node,
+                                       Preview::Reader reader) const override {
+    return drain::turnReport(service_, policy, node, reader == Preview::Reader::Tenant);
+  }
+  std::vector<TurnReport> turnsOfGoneNodes(const std::string& policy, Preview::Reader reader) const override {
+    return drain::turnsOfGoneNodes(service_, policy, reader == Preview::Reader::Tenant);
+  }
 
   bool isGranted(const std::string& ns, const std::string& node) const override {
     const TrackedNode* tracked = cluster_.node(node);

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <iterator>
 
+#include "gates/holds/load_balancers.hpp"
 #include "phases/observe.hpp"
 #include "schedule/usage.hpp"
 #include "state/work_meter.hpp"
@@ -12,6 +13,7 @@ namespace draino::drain {
 
 Actions Reconciler::run(bool mayAct) {
   hasRun_ = true;
+  turns_.setActing(mayAct);
   Alarm next;
   if (cluster_.matchMore()) next.by(now());
   service_.rolls.beginDue();
@@ -31,6 +33,7 @@ Actions Reconciler::run(bool mayAct) {
     wake();
     tainter_.run();
     repairer_.run();
+    failureNews_.run();
     if (!woken_.empty()) next.by(now());
     next.by(decisions_.nextDue());
     next.by(scheduler_.nextRun());
@@ -38,6 +41,7 @@ Actions Reconciler::run(bool mayAct) {
     next.by(pods_.nextRun());
     next.by(tainter_.nextRun());
     next.by(repairer_.nextRun());
+    next.by(turns_.nextRun());
   }
   next.by(refreshes_.nextDue());
   next.by(service_.rolls.nextBegin());
@@ -59,9 +63,16 @@ void Reconciler::wake() {
       case Topic::Kind::Pods: pods_.wake(topic.name); break;
       case Topic::Kind::Recyclable: recycler_.wake(topic.name, from); break;
       case Topic::Kind::Remediations: repairer_.wake(topic.name); break;
-      case Topic::Kind::Namespace: service_.rolls.review(topic.name); [[fallthrough]];
+      case Topic::Kind::Failures: failureNews_.wake(); break;
+      case Topic::Kind::Namespace:
+        service_.rolls.review(topic.name);
+        failureNews_.wake();
+        [[fallthrough]];
       case Topic::Kind::Selection: outbox_.changedTenants.insert(topic.name); break;
-      case Topic::Kind::NodeCounts: announcer_.nodeCountsChanged(); [[fallthrough]];
+      case Topic::Kind::NodeCounts:
+        announcer_.nodeCountsChanged();
+        failureNews_.wake();
+        [[fallthrough]];
       case Topic::Kind::Limits: scheduler_.request(); break;
       case Topic::Kind::Room: capacity_.roomChanged(capacity::RoomChange::MoreRoom); break;
       case Topic::Kind::Neighbours: capacity_.roomChanged(capacity::RoomChange::Neighbours); break;
@@ -75,6 +86,7 @@ void Reconciler::wake(const Subscriber& subscriber) {
   if (subscriber.kind == Subscriber::Kind::Recycling) return recycler_.wake(subscriber.name);
   if (subscriber.kind == Subscriber::Kind::Pods) return pods_.wake(subscriber.name);
   if (subscriber.kind == Subscriber::Kind::Repairs) return repairer_.wake(subscriber.name);
+  if (subscriber.kind == Subscriber::Kind::GoneNode) return turns_.wake(subscriber.name);
   if (subscriber.kind == Subscriber::Kind::Placement) service_.progressOf(subscriber.name)->misfit.reset();
   woken_.insert(subscriber.name);
 }
@@ -86,6 +98,7 @@ void Reconciler::refreshWoken() {
     for (const std::string& node : std::exchange(woken_, {})) {
       if (service_.nodes.contains(node)) refresh(node);
     }
+    turns_.run();
     service_.breakers.update(service_.counters, cluster_.now());
     service_.reservations.expire();
     cluster_.timePendingPods();
@@ -101,12 +114,14 @@ void Reconciler::refresh(const std::string& node) {
   if (claims.needsLeaseRead && cluster_.startLeaseRead(node)) outbox_.heartbeatsToRead.push_back(node);
   const bool wasTriggered = std::exchange(reconciled.triggered, !claims.faults.empty());
   reconciled.health = healthOf(view, claims);
-  reconciled.counts = claims.counts;
+  const model::Turns turns = currentTurns(view, claims);
+  reconciled.counts = countsOf(view, claims, turns);
+  turns_.nodeRefreshed(view, turns);
   service_.reservations.setUnwell(node, claims.unwell);
   tainter_.review(view, claims);
 
   if (progress) progress->writes.expire(now(), wakeups.alarm);
-  if (needsDecision(view, claims) || (progress && !progress->writes.attempts().empty())) {
+  if (needsDecision(view, claims, turns) || (progress && !progress->writes.attempts().empty())) {
     if (!progress) progress = std::make_unique<NodeProgress>(NodeProgress{.openedAt = now(), .report = {.name = node}});
     service_.inProgress.insert(node);
     observe(view, claims, hasRun_, *progress);
@@ -140,11 +155,10 @@ void Reconciler::countUsage(const NodeView& view) {
   Usage usage = usageOf(view, service_.nodes.at(node).health, service_.nodes.at(node).counts);
   // A drain that has given up its slot still needs its room.
   if (!countsFor(usage, Count::ClusterDrains) && !isDraining(view.state())) service_.reservations.release(node);
-  setUsage(node, std::move(usage));
+  setUsage(service_.nodes.at(node).usage, std::move(usage));
 }
 
-void Reconciler::setUsage(const std::string& node, Usage usage) {
-  Usage& before = service_.nodes.at(node).usage;
+void Reconciler::setUsage(Usage& before, Usage usage) {
   if (usage == before) return;
   Usage changed;
   std::ranges::set_symmetric_difference(usage, before, std::back_inserter(changed));
@@ -179,7 +193,7 @@ void Reconciler::resumeDrain(const std::string& node, NodeProgress& progress) {
   if (!owner) return;
   if (isDraining(view.state())) capacity_.reserveIfNeeded(node, owner);
   if (view.holdsDrainSlot()) {
-    progress.evictions.run(now());
+    if (!gates::loadBalancers(view, owner)) progress.evictions.run(now());
   } else if (!progress.evictions.known()) {
     for (const PodPtr& pod : view.pods()) progress.evictions.presumeRefused(*pod, view.pdbCheck(*pod));
     // A drain that waits for owners is not blocked, so its clock starts anew.

@@ -7,7 +7,9 @@
 
 #include "memory/handover_sync.hpp"
 #include "reports/announcer.hpp"
+#include "reports/failure_news.hpp"
 #include "schedule/scheduler.hpp"
+#include "schedule/turn_keeper.hpp"
 #include "writers/pod_reconciler.hpp"
 #include "writers/recycler.hpp"
 #include "writers/repairer.hpp"
@@ -26,6 +28,7 @@ class Reconciler {
   void podSeen(const model::Pod* before, const model::Pod& after);
   void podGone(const model::Pod& pod);
   void podsListed();
+  void podsRead(const std::string& node, std::vector<model::Pod> pods);
   /// Before the node is removed from the ClusterState.
   void nodeGone(const std::string& node);
 
@@ -55,7 +58,7 @@ class Reconciler {
   void refresh(const std::string& node);
   void closeProgress(const std::string& node);
   void countUsage(const NodeView& view);
-  void setUsage(const std::string& node, Usage usage);
+  void setUsage(Usage& before, Usage usage);
   void reconcile(const std::string& node);
   void resumeDrain(const std::string& node, NodeProgress& progress);
   void commit(const std::string& node, Decision decision);
@@ -77,6 +80,8 @@ class Reconciler {
   CapacityCheck capacity_{service_};
   Scheduler scheduler_{service_, capacity_, outbox_, std::bind_front(&Reconciler::commit, this)};
   HandoverSync handover_{service_};
+  TurnKeeper turns_{service_, std::bind_front(&Reconciler::setUsage, this)};
+  FailureNews failureNews_{service_, outbox_};
   std::set<std::string> woken_;
   TimedQueue refreshes_;
   /// In the order in which they fall due, so that nodes take turns when the eviction rate is short.

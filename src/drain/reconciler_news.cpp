@@ -36,10 +36,13 @@ void Reconciler::nodeSeen(const capacity::NodePtr& before, const model::Node& af
 
 void Reconciler::nodeGone(const std::string& node) {
   announcer_.nodeGone(*cluster_.node(node)->node);
-  service_.rolls.nodeGone(service_.nodes.at(node).usage, cluster_.ownRecord(*cluster_.node(node)->node));
+  const NodeView view(service_, node);
+  Usage& usage = service_.nodes.at(node).usage;
+  turns_.nodeGone(view, usage);
+  service_.rolls.nodeGone(usage, view.node(), view.record());
   tainter_.forget(node);
   service_.changes.note(Topic::Kind::Remediations, node);
-  setUsage(node, {});
+  setUsage(usage, {});
   service_.reservations.release(node);
   if (service_.progressOf(node) != nullptr) closeProgress(node);
   service_.reservations.setUnwell(node, false);
@@ -55,6 +58,8 @@ void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
   if (before != nullptr) service_.reservations.podTerminates(after);
   NodeProgress* progress = service_.progressOf(after.node);
   if (progress == nullptr) return;
+  std::erase_if(progress->unseenPods,
+                [&](const PodPtr& pod) { return pod->uid == after.uid && pod->version <= after.version; });
   const auto& record = cluster_.node(after.node)->node->record;
   if (!record) return;
   // A new pod is never Running when first seen, but one that a restored etcd brings back was there all along.
@@ -68,7 +73,10 @@ void Reconciler::podGone(const model::Pod& pod) {
   service_.reservations.podGone(pod);
   service_.podWrites.podGone(pod);
   pods_.podGone(pod);
-  if (NodeProgress* progress = service_.progressOf(pod.node)) progress->evictions.podGone(pod, now());
+  NodeProgress* progress = service_.progressOf(pod.node);
+  if (progress == nullptr) return;
+  progress->evictions.podGone(pod, now());
+  std::erase_if(progress->unseenPods, [&](const PodPtr& unseen) { return unseen->uid == pod.uid; });
 }
 
 void Reconciler::podsListed() {
@@ -80,9 +88,22 @@ void Reconciler::podsListed() {
   }
 }
 
+void Reconciler::podsRead(const std::string& node, std::vector<model::Pod> pods) {
+  constexpr model::Duration kUntilNextRead = std::chrono::seconds(10);
+  NodeProgress* progress = service_.progressOf(node);
+  if (progress == nullptr) return;
+  const bool hadAny = !std::exchange(progress->unseenPods, {}).empty();
+  for (model::Pod& pod : pods) {
+    const PodPtr known = cluster_.pods().find(node, pod.uid);
+    if (!known || known->version < pod.version)
+      progress->unseenPods.push_back(std::make_shared<const model::Pod>(std::move(pod)));
+  }
+  progress->unseenPodsUntil = now() + kUntilNextRead;
+  if (hadAny || !progress->unseenPods.empty()) service_.changes.note(Topic::Kind::Pods, node);
+}
+
 void Reconciler::forgetTenant(const std::string& ns) {
   scheduler_.forgetTenant(ns);
-  service_.rolls.forgetTenant(ns);
   service_.podWrites.forgetTenant(ns);
 }
 
@@ -93,6 +114,8 @@ void Reconciler::policiesExpired() {
 
 void Reconciler::takeOver(const model::Handover& handover) {
   handover_.takeOver(handover);
+  turns_.takeOver(handover);
+  failureNews_.takeOver();
   service_.podWrites.forgetDeadlines();
   for (const std::string& node : service_.inProgress) service_.progressOf(node)->evictions.halt(cluster_.now());
   cluster_.touchAll();

@@ -16,6 +16,11 @@ void applyAnnotations(const NodePatch& patch, Maintenance& target) {
     target.done = *patch.done;
     target.doneError.clear();
   }
+  if (patch.turns) {
+    target.turns = *patch.turns;
+    target.turnsError.clear();
+  }
+  target.markKeys = patch.markKeys.value_or(target.markKeys);
   if (patch.request || patch.clearRequest) {
     target.request = patch.request;
     target.requestError.clear();
@@ -53,7 +58,7 @@ void NodePatch::applyTo(Node& target) const {
   for (const auto& [key, value] : labels) value ? target.labels.set(key, *value) : target.labels.erase(key);
   if (taints) target.taints = *taints;
   applyAnnotations(*this, target.maintenance);
-  if (leavesRecord) return;
+  if (leavesRecord || keepsDamagedRecord) return;
   target.record = record;
   if (record) {
     target.labels.set(std::string(names::kState), std::string(toString(record->state)));

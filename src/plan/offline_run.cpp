@@ -88,6 +88,7 @@ void OfflineRun::feedTenants(const Inputs& inputs, const Overrides& overrides) {
     tenant.config = drain::readTenant(configMap, std::nullopt, inputs.settings);
     tenant.grant = policy::resolveGrant(home, inputs.settings);
     engine_->setPolicies(ns, tenant.config.policies, inputs.foreignTenants.contains(ns));
+    engine_->setRollControl(ns, inputs.configMaps.contains(ns) ? inputs.configMaps.at(ns).rollControl : std::nullopt);
     engine_->setWorkloads(ns, tenant.config.workloads, inputs.foreignTenants.contains(ns));
   }
 }

@@ -28,7 +28,7 @@ std::size_t NodeStanding::faults() const {
 NodeStanding standingOf(const model::Node& node, const std::string& ns) {
   const model::Maintenance& stored = node.maintenance;
   NodeStanding standing{.name = node.name,
-                        .releasing = stored.releaseRequested && node.record,
+                        .releasing = stored.releaseRequested && (node.record || !stored.turns.empty()),
                         .unschedulable = node.unschedulable,
                         .history = stored.history,
                         .historyError = stored.historyError};
@@ -75,9 +75,14 @@ PatchIfAny patchToRelease(const model::Node& node, const std::string& ns) {
   model::NodePatch patch = patchOf(node, ns);
   patch.clearRequest =
       stored.request ? ns.empty() || stored.request->ns == ns : ns.empty() && !stored.requestError.empty();
-  if (node.record && mayRead(ns, node.record->policy)) {
+  const auto isPending = [](const model::TurnRecord& turn) { return turn.isOpen() || turn.countsAsFailed(); };
+  const auto isOthers = [&](const model::TurnRecord& turn) { return isPending(turn) && !mayRead(ns, turn.policy); };
+  const bool held = node.record || std::ranges::any_of(stored.turns, isPending);
+  const bool own = node.record ? ns.empty() || (mayRead(ns, node.record->policy) && !node.record->isAlsoKeptByOthers())
+                               : std::ranges::none_of(stored.turns, isOthers);
+  if (held && own) {
     if (!stored.releaseRequested) patch.releaseRequested = true;
-  } else if (!patch.clearRequest && (node.record || stored.request)) {
+  } else if (!patch.clearRequest && (held || stored.request)) {
     return model::Error{node.name + " is not this namespace's to release: someone else has taken it, or asked for it"};
   }
   return patch.clearRequest || patch.releaseRequested ? std::optional(std::move(patch)) : std::nullopt;

@@ -156,6 +156,9 @@ void TenantPolicy::read(const Key& key, const yaml::Node& value) {
                     "maxGracePeriod: cut to the cluster's limit of " + model::formatDuration(policy_.maxGracePeriod),
                     "lower it, or ask an admin to raise --grace-period-limit");
   }
+  policy_.ownLimits.windows |= key.name == "windows";
+  policy_.ownLimits.maxConcurrentDrains |= key.name == "maxConcurrentDrains";
+  policy_.ownLimits.maxCordoned |= key.name == "maxCordoned";
   const bool aboutPods = key.name.starts_with("evict") || key.name == "maxGracePeriod";
   if (aboutPods && policy_.podKeyNeedingGrant.empty()) policy_.podKeyNeedingGrant = key.name;
   if (key.name == "forceDeleteAfter" && policy_.forceDeleteAfter && !settings_.allowForceDelete) {
@@ -192,6 +195,9 @@ Policy TenantPolicy::finish(std::size_t offset) {
   }
   if (policy_.skipDrain && !policy_.afterDrain.empty() && !policy_.inheritsAfterDrain) {
     reader_.warning(offset, "afterDrain: has no effect under skipDrain", "remove one of the two");
+  }
+  if (policy_.loadBalancerDelay != settings_.defaults.loadBalancerDelay && !policy_.excludeFromLoadBalancers) {
+    reader_.warning(offset, "loadBalancerDelay: has no effect without excludeFromLoadBalancers", "set that too");
   }
   if (policy_.planned && policy_.conditions.empty() && policy_.taints.empty()) {
     reader_.warning(offset, "planned: has no effect without conditions or taints", "remove it");

@@ -284,6 +284,17 @@ constexpr auto kKeys = std::to_array<Key>({
      .manual = "The [actions](maintenance.md#repairs) to try on a drained node, in order, until one works", .example = "reboot",
      .read = readAfterDrain, .write = [](const Policy& p) { return writeList(p.afterDrain, Node::string); }},
 
+    {.name = "settleTimeout", .flag = "settle-timeout", .type = "duration",
+     .help = "How long after its action a turn of planned work may take to settle",
+     .manual = "A turn that has not [settled](maintenance.md#when-a-turn-ends) this long after its action worked has "
+               "failed. At most `7d`",
+     .example = "30m", .read = readSettleTimeout, .write = writeDurationMember<&Policy::settleTimeout>},
+    {.name = "maxFailed", .flag = "max-failed", .type = "share",
+     .help = "Most failed turns before planned work halts, as a count or share",
+     .manual = "With more failed turns than this, planned work is [halted](maintenance.md#halts): a count, or a share "
+               "of the nodes rounded down",
+     .example = "2", .read = readMember<&Policy::maxFailed, model::parseShare>,
+     .write = [](const Policy& p) { return Node::string(model::formatShare(p.maxFailed)); }},
     {.name = "quarantine", .flag = "quarantine", .type = "quarantine",
      .help = "Keep a node drained once it has failed so often",
      .manual = "A node that is cordoned for a fault so often [stays drained](maintenance.md#quarantine)",
@@ -295,6 +306,10 @@ constexpr auto kKeys = std::to_array<Key>({
      .example = "true", .read = readMember<&Policy::excludeFromLoadBalancers, parseSwitch>,
      .write = writeSwitch<&Policy::excludeFromLoadBalancers>},
 
+    {.name = "loadBalancerDelay", .flag = "load-balancer-delay", .type = "duration",
+     .help = "Wait between keeping load balancers off a node and its first eviction",
+     .manual = "With `excludeFromLoadBalancers`, the wait between that label and the first eviction. At most `1h`",
+     .example = "30s", .read = readLoadBalancerDelay, .write = writeDurationMember<&Policy::loadBalancerDelay>},
     {.name = "recyclePods", .flag = "recycle-pod", .shape = List, .role = Role::Trigger, .type = "recycleRules",
      .help = "Evict matching pods once they are older than maxAge",
      .manual = "[Pod rules](#recycling) with a `maxAge`. A policy that has them needs no other trigger",

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "draino/drain/alerts.hpp"
+#include "draino/model/handover.hpp"
 #include "draino/model/record.hpp"
 #include "web_client.hpp"
 

@@ -1,5 +1,7 @@
 #include "metrics.hpp"
 
+#include "draino/model/text.hpp"
+
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
@@ -122,24 +124,44 @@ void addRolls(Families& families, const controller::Overview& overview) {
   struct Totals {
     std::size_t done = 0;
     std::size_t left = 0;
+    std::size_t failed = 0;
+    std::size_t skipped = 0;
     std::size_t halted = 0;
   };
   std::map<std::string, Totals> tenants{{"", {}}};
   for (const auto& [policy, roll] : overview.rolls) {
     Totals& totals = tenants[std::string(drain::tenantOf(policy))];
-    totals.done += roll.done;
-    totals.left += roll.total - roll.done;
     totals.halted += roll.halted ? 1 : 0;
+    if (roll.name.empty()) continue;
+    totals.done += roll.done;
+    totals.left += roll.left();
+    totals.failed += roll.failed;
+    totals.skipped += roll.skipped;
   }
   MetricFamily& nodes =
       addFamily(families, "draino_roll_nodes", "Nodes that have had their turn in a roll, or have it to come.");
   for (const auto& [tenant, totals] : tenants) {
     addSample(nodes, {{"progress", "done"}, {"tenant", tenant}}, totals.done);
     addSample(nodes, {{"progress", "left"}, {"tenant", tenant}}, totals.left);
+    addSample(nodes, {{"progress", "failed"}, {"tenant", tenant}}, totals.failed);
+    addSample(nodes, {{"progress", "skipped"}, {"tenant", tenant}}, totals.skipped);
   }
-  MetricFamily& halted =
-      addFamily(families, "draino_halted_rolls", "Rolls that wait for a node that has not come back.");
+  MetricFamily& halted = addFamily(families, "draino_halted_rolls", "Policies whose planned work is halted.");
   for (const auto& [tenant, totals] : tenants) addSample(halted, {{"tenant", tenant}}, totals.halted);
+
+  MetricFamily& causes =
+      addFamily(families, "draino_halt_info", "1 for each halt, with its cause and the command that goes on.");
+  for (const auto& [policy, roll] : overview.rolls) {
+    if (!roll.halted) continue;
+    const drain::FailureReport& cause = roll.failures.front();
+    addSample(causes,
+              {{"cause", model::printable(cause.cause, 40)},
+               {"command", drain::resumeCommand(policy)},
+               {"node", cause.node},
+               {"policy", model::printable(policy, 140)},
+               {"tenant", std::string(drain::tenantOf(policy))}},
+              1);
+  }
 }
 
 void addWebhook(Families& families, const WebhookCounts& counts) {

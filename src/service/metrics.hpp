@@ -16,7 +16,7 @@
 namespace draino::service {
 
 /// Counts what happens, and renders it with the controller's present state for Prometheus. Safe from any thread.
-/// No series names a node or a pod.
+/// No series names a pod, and only that of a halt a node.
 class Metrics {
  public:
   Metrics();

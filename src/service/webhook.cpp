@@ -13,7 +13,7 @@ namespace draino::service {
 namespace {
 
 constexpr std::size_t kMostWaitingMessages = 2000;
-constexpr std::size_t kMostMessageReasonBytes = 1000;
+constexpr std::size_t kMostMessageReasonBytes = 2000;
 constexpr auto kMessageLife = std::chrono::hours(1);
 constexpr model::Duration kFirstRetry = std::chrono::milliseconds(500);
 constexpr model::Duration kLongestRetry = std::chrono::seconds(30);
@@ -45,8 +45,11 @@ std::string webhookMessage(const drain::StateChange& change, model::WallTime tim
   const std::string reason = model::printable(change.reason, kMostMessageReasonBytes);
   const std::string policy = model::printable(change.policy);
   const std::string step = model::printable(change.step, 64);
+  const std::string verb = change.state == "halted"   ? "has halted planned work"
+                           : change.state == "failed" ? "has failed its turn"
+                                                      : "is " + change.state;
   const std::string text =
-      fmt::format("Node {} is {}{} under the policy {}: {}", asChatCode(change.node), change.state,
+      fmt::format("Node {} {}{} under the policy {}: {}", asChatCode(change.node), verb,
                   step.empty() ? "" : " (" + asChatCode(step) + ')', asChatCode(policy), asChatCode(reason));
   kube::JsonWriter json;
   json.beginObject().field("text", text).field("id", change.id).field("time", model::formatTimestamp(time));

@@ -80,6 +80,7 @@ class ClusterViewBuilder {
       shown.cordons = report.cordons;
       shown.drains = report.drains;
     }
+    entry.requestWork = forecast.report.requestWork;
     addPods(forecast.report, entry);
     return entry;
   }
@@ -178,7 +179,8 @@ class ClusterViewBuilder {
       entry.state = model::toString(record->state);
       if (record->drainStartedAt) entry.progress = progressOf(*record, forecast->pods);
     } else if (report.reason.why != drain::Why::Healthy) {
-      entry.state = drain::isHold(report.reason.why) && !report.state ? "held" : "pending";
+      const bool named = !report.state && (drain::isHold(report.reason.why) || report.stateName() != "held");
+      entry.state = named ? report.stateName() : "pending";
     }
     const bool asItIs = report.state == (record != nullptr ? std::optional(record->state) : std::nullopt);
     if (!asItIs) entry.reason = "the service has yet to act: " + entry.reason;

@@ -65,6 +65,7 @@ Tenant buildForTenant(const std::string& ns, const Verdict& verdict, const drain
   for (const drain::NodeReport& node : report.requests) {
     tenant.requests.push_back(nodeForTenant(ns, model::requestPolicyId(ns), node, kMostFindingBytes));
   }
+  tenant.requestWork = report.requestWork;
   tenant.pods = report.pods;
   tenant.morePods = report.morePods;
   for (drain::OwnedPod& pod : *tenant.pods) pod.reason = model::printable(pod.reason, kMostFindingBytes);

@@ -12,7 +12,8 @@ inline Policy policyView(const drain::PolicyReport& report) {
           .selectedNodes = report.selectedNodes,
           .outsideGrant = report.outsideGrant,
           .recycling = report.recycling,
-          .roll = report.roll};
+          .roll = report.roll,
+          .plannedWork = report.plannedWork};
 }
 
 }  // namespace draino::status

@@ -51,8 +51,9 @@ Problem problemOfNode(const View& view, const Node& node, const ReasonInfo& info
           .owner = std::string(info.traits.has(Trait::NeedsPlatform) || node.otherPods > 0 ? "" : tenant),
           .detail = node.reason,
           .advice = std::string(info.advice),
-          .command = fmt::format(fmt::runtime(info.command), fmt::arg("node", asShellWord(node.name)),
-                                 fmt::arg("ns", asShellWord(paused)))};
+          .command =
+              fmt::format(fmt::runtime(info.command), fmt::arg("node", asShellWord(node.name)),
+                          fmt::arg("ns", asShellWord(paused)), fmt::arg("resume", drain::resumeCommand(node.policy)))};
 }
 
 std::vector<Problem> problemsOn(const View& view, const Node& node) {

@@ -3,6 +3,7 @@
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/names.hpp"
+#include "draino/model/text.hpp"
 #include "stored_parts.hpp"
 
 namespace draino::status {
@@ -32,6 +33,38 @@ Node readNode(const kube::Json& json, const std::string& policy) {
   return node;
 }
 
+void writeWork(kube::JsonWriter& json, std::string_view name, const std::string& policy,
+               const std::optional<drain::RollReport>& work) {
+  if (!work) return;
+  json.beginObject(name);
+  if (!work->name.empty()) json.field("name", work->name);
+  json.field("done", work->done).field("total", work->total).field("halted", work->halted);
+  json.field("failed", work->failed).field("skipped", work->skipped).array("next", work->next);
+  if (work->removed > 0) json.field("removed", work->removed);
+  if (work->paused) json.field("paused", true);
+  if (work->failures.empty()) return void(json.endObject());
+
+  const auto writeCause = [&](const drain::FailureReport& failure, std::size_t mostBytes) {
+    json.field("node", failure.node)
+        .field("cause", failure.cause)
+        .field("reason", model::printable(failure.reason, mostBytes));
+  };
+  if (work->halted) {
+    json.beginObject("haltedBy");
+    writeCause(work->failures.front(), json.text().size() < kMostStatusBytes ? 1200 : 100);
+    json.field("command", drain::resumeCommand(policy)).endObject();
+  }
+  json.beginArray("failures");
+  for (const drain::FailureReport& failure : work->failures) {
+    const bool first = &failure == &work->failures.front();
+    if (!first && json.text().size() >= kMostStatusBytes) break;
+    json.beginObject().field("id", failure.id);
+    writeCause(failure, first && json.text().size() < kMostStatusBytes ? 1200 : 100);
+    json.endObject();
+  }
+  json.endArray().endObject();
+}
+
 void writePolicy(kube::JsonWriter& json, const Policy& policy) {
   json.beginObject().field("name", policy.name);
   json.field("selectedNodes", policy.selectedNodes).field("outsideGrant", policy.outsideGrant);
@@ -41,17 +74,20 @@ void writePolicy(kube::JsonWriter& json, const Policy& policy) {
   json.endArray();
   if (const std::size_t more = policy.moreNodes + policy.nodes.size() - listed; more > 0) json.field("moreNodes", more);
   if (!policy.recycling.empty()) json.field("recycling", policy.recycling);
-  if (const std::optional<drain::RollReport>& roll = policy.roll) {
-    json.beginObject("roll").field("name", roll->name).field("done", roll->done).field("total", roll->total);
-    json.field("halted", roll->halted).endObject();
-  }
+  writeWork(json, "roll", policy.id, policy.roll);
+  writeWork(json, "plannedWork", policy.id, policy.plannedWork);
   json.endObject();
 }
 
-std::optional<drain::RollReport> readRoll(const kube::Json& json) {
+std::optional<drain::RollReport> readWork(const kube::Json& json) {
   if (!json) return std::nullopt;
-  return drain::RollReport{json["name"].text(), readCount(json["done"]), readCount(json["total"]),
-                           json["halted"].flag()};
+  const auto readFailure = [](const kube::Json& each) {
+    return drain::FailureReport{each["id"].text(), each["node"].text(), each["cause"].text(), each["reason"].text()};
+  };
+  return drain::RollReport{
+      json["name"].text(),       readCount(json["done"]),          readCount(json["total"]),   json["halted"].flag(),
+      readCount(json["failed"]), readCount(json["skipped"]),       readCount(json["removed"]), json["paused"].flag(),
+      json["next"].texts(),      json["failures"].map(readFailure)};
 }
 
 Policy readPolicy(const kube::Json& json, const std::string& ns) {
@@ -63,7 +99,8 @@ Policy readPolicy(const kube::Json& json, const std::string& ns) {
           .recycling = json["recycling"].text(),
           .nodes = json["nodes"].map([&](const kube::Json& node) { return readNode(node, id); }),
           .moreNodes = readCount(json["moreNodes"]),
-          .roll = readRoll(json["roll"])};
+          .roll = readWork(json["roll"]),
+          .plannedWork = readWork(json["plannedWork"])};
 }
 
 void writePods(kube::JsonWriter& json, const std::vector<drain::OwnedPod>& pods, std::size_t morePods) {
@@ -111,6 +148,7 @@ std::string encode(const Tenant& tenant, const kube::Installation& writer) {
     }
     json.endArray();
   }
+  writeWork(json, "requestWork", model::requestPolicyId(tenant.ns), tenant.requestWork);
   json.beginArray("configs");
   for (const Policy& policy : tenant.policies) writePolicy(json, policy);
   json.endArray().beginObject("installation").field("namespace", writer.ns).field("name", writer.name);
@@ -130,6 +168,7 @@ std::optional<Tenant> decode(const model::ConfigMap& configMap) {
     if (json["pods"]) tenant.pods = json["pods"].map(readOwnedPod);
     const std::string requester = model::requestPolicyId(configMap.ns);
     tenant.requests = json["requests"].map([&](const kube::Json& node) { return readNode(node, requester); });
+    tenant.requestWork = readWork(json["requestWork"]);
     tenant.morePods = readCount(json["morePods"]);
     tenant.updatedAt = json["updatedAt"].time();
     return tenant;

@@ -11,6 +11,7 @@
 #include "draino/model/text.hpp"
 #include "maintenance_commands.hpp"
 #include "owner_commands.hpp"
+#include "roll_commands.hpp"
 #include "words.hpp"
 
 namespace draino::scenarios {
@@ -246,7 +247,9 @@ void runCommand(Stage& stage, const std::string& line) {
   const std::vector<std::string_view> parts = model::split(line, ' ');
   const Words words(parts.begin(), parts.end());
   const std::string& verb = words.at(0);
-  if (runCheck(stage, words) || runOwnerCheck(stage, words) || runMaintenanceCheck(stage, words)) return;
+  if (runCheck(stage, words) || runOwnerCheck(stage, words) || runMaintenanceCheck(stage, words) ||
+      runRollCheck(stage, words))
+    return;
   // Nothing but the engine's own alarm may wake it.
   if (verb == "wait") return stage.wait(duration(words.at(1)));
   if (verb == "flags" || verb == "restart") {
@@ -279,7 +282,7 @@ void runCommand(Stage& stage, const std::string& line) {
     stage.held.insert(words.at(1));
   } else if (verb == "release") {
     stage.release(words.at(1));
-  } else if (!runOwnerCommand(stage, words) && !runMaintenanceCommand(stage, words)) {
+  } else if (!runOwnerCommand(stage, words) && !runMaintenanceCommand(stage, words) && !runRollCommand(stage, words)) {
     runOnEach(stage, words);
   }
   stage.settle();

@@ -28,12 +28,6 @@ std::string historyOf(const model::Node& node) {
   return text;
 }
 
-std::string rollOf(const Stage& stage, const std::string& ns) {
-  const auto roll = stage.engine->tenantReport(ns).policies.at(0).roll;
-  return roll ? fmt::format("{} {} of {}{}", roll->name, roll->done, roll->total, roll->halted ? " halted" : "")
-              : "none";
-}
-
 std::string limitsOf(const Stage& stage, const std::string& ns) {
   const auto text = [](drain::Limit limit) { return fmt::format("{}/{}", limit.used, limit.most); };
   const drain::PolicyReport policy = stage.engine->tenantReport(ns).policies.at(0);
@@ -52,12 +46,23 @@ void ask(model::Node& node, const std::string& text) {
   node.maintenance.requestError = request || text.empty() ? "" : request.error().message;
 }
 
+void release(model::Node& node, const std::string& ns) {
+  const plan::PatchIfAny patch = plan::patchToRelease(node, ns);
+  if (!patch) throw std::runtime_error(patch.error().message);
+  (*patch).value().applyTo(node);
+}
+
 void damage(model::Node& node, const std::string& what) {
   if (what == "stage") {
     node.record->repair->stage = "dancing";
     return;
   }
   model::Maintenance& stored = node.maintenance;
+  if (what == "turns") {
+    stored.turns.clear();
+    stored.turnsError = "not JSON";
+    return;
+  }
   if (what == "history") stored.history.clear();
   if (what == "done") stored.done.clear();
   (what == "history" ? stored.historyError : stored.doneError) = "not JSON";
@@ -90,10 +95,6 @@ bool runMaintenanceCheck(Stage& stage, const Words& words) {
     for (const std::string& node : expand(words.at(1))) expectText(marksOf(stage.nodes.at(node)), joinFrom(words, 2));
   } else if (words[0] == "remembers") {
     expectText(historyOf(stage.nodes.at(words.at(1))), joinFrom(words, 2));
-  } else if (words[0] == "rolled") {
-    if (const std::string roll = rollOf(stage, words.at(1)); roll != joinFrom(words, 2)) {
-      throw std::runtime_error("it says: " + roll);
-    }
   } else if (words[0] == "uses") {
     expectText(limitsOf(stage, words.at(1)), joinFrom(words, 2));
   } else if (words[0] == "errs") {
@@ -110,7 +111,7 @@ bool runMaintenanceCommand(Stage& stage, const Words& words) {
       {"runs", [&](model::Node& node) { setInfo(node, words.at(2)); }},
       {"unmark", [](model::Node& node) { node.maintenance.marks = {}; }},
       {"request", [&](model::Node& node) { ask(node, joinFrom(words, 2)); }},
-      {"free", [](model::Node& node) { (*plan::patchToRelease(node, {})).value().applyTo(node); }},
+      {"free", [&](model::Node& node) { release(node, words.size() > 2 ? words[2] : ""); }},
       {"damage", [&](model::Node& node) { damage(node, words.at(2)); }}};
   if (const auto found = onNodes.find(words[0]); found != onNodes.end()) {
     for (const std::string& name : expand(words.at(1))) {

@@ -20,7 +20,21 @@ auto valuesOf(const Map& map) {
   return values;
 }
 
+/// For a patch that leaves the record as it is.
+std::string describeTurns(const model::Node& before, const model::NodePatch& patch) {
+  for (const model::TurnRecord& turn : patch.turns.value_or(model::Turns())) {
+    const auto known = std::ranges::find(before.maintenance.turns, turn.startedAt, &model::TurnRecord::startedAt);
+    const model::TurnRecord was = known == before.maintenance.turns.end() ? model::TurnRecord() : *known;
+    if (turn.stage != was.stage)
+      return fmt::format("turn {}", model::kTurnStages.at(static_cast<std::size_t>(turn.stage)));
+    if (turn.excused && !was.excused) return "excused";
+    if (turn.cause != was.cause) return turn.cause.empty() ? "well again" : "counts as failed";
+  }
+  return patch.clearRequest ? "request ended" : "amended";
+}
+
 std::string describe(const model::Node& before, const model::NodePatch& patch) {
+  if (!patch.record && !before.record) return describeTurns(before, patch);
   if (!patch.record) return patch.unschedulable ? "uncordoned" : "released";
   std::string state(patch.record->step.empty() ? model::toString(patch.record->state) : patch.record->step);
   if (state == model::kQuarantined) state = fmt::format("{} ({})", model::toString(patch.record->state), state);
@@ -30,12 +44,14 @@ std::string describe(const model::Node& before, const model::NodePatch& patch) {
   }
   const std::optional<model::Repair>& repair = patch.record->repair;
   if (patch.record->isAt(model::stages::kEscalating) && before.record->repair != repair) return "escalates";
-  if (repair && (!before.record->repair || before.record->repair->actions != repair->actions)) {
+  if (patch.record->isAt(model::stages::kWithdrawn) && before.record->repair != repair) return "withdrawn";
+  if (patch.startsAction) {
     return "runs " + repair->actions.back();
   }
   if (!before.record) return fmt::format("{} by {}", patch.unschedulable ? "cordoned" : "taken", patch.record->policy);
   if (before.record->policy != patch.record->policy) return fmt::format("{} for {}", state, patch.record->policy);
-  return before.record->state == patch.record->state && before.record->step == patch.record->step ? "amended" : state;
+  if (before.record->state != patch.record->state || before.record->step != patch.record->step) return state;
+  return before.record == patch.record ? describeTurns(before, patch) : "amended";
 }
 
 }  // namespace
@@ -58,7 +74,7 @@ void Stage::restart() {
   unsavedHandover_.reset();
   held.clear();
   unseenPods_.clear();
-  engine = drain::Engine::create(settings_, drain::OwnPod{"kube-system", "draino-0"}, now);
+  engine = drain::Engine::create(settings_, drain::OwnPod{"kube-system", "draino-0"}, serviceTime());
   engine->takeOver(storedHandover_);
   engine->replace(valuesOf(nodes));
   engine->replace(valuesOf(pods));
@@ -68,6 +84,8 @@ void Stage::restart() {
   engine->replace(services);
   engine->setAccess(drain::SurgeKind::Deployments, drain::Access::Current);
   engine->setAccess(drain::SurgeKind::Services, drain::Access::Current);
+  for (const model::WorkloadKind kind : model::kWorkloadKinds) engine->setAccess(kind, workloadAccess);
+  for (const auto& [key, size] : workloadSizes) engine->put(size);
   engine->replace(remediationKind(), valuesOf(remediations));
   engine->setAccess(remediationKind(), drain::Access::Current);
   for (const auto& [ns, text] : policies) loadPolicy(ns);
@@ -86,6 +104,7 @@ void Stage::loadPolicy(const std::string& ns) {
   if (!parsed.errors.empty()) throw std::runtime_error(parsed.errors.front().text());
   engine->setPolicies(ns, std::move(parsed.policies), false);
   engine->setWorkloads(ns, std::move(parsed.workloads), false);
+  engine->setRollControl(ns, rollControls[ns]);
 }
 
 void Stage::publish(model::Node& node) {
@@ -164,11 +183,11 @@ void Stage::wait(model::Duration duration) {
     settle();
   }
   now = end;
-  engine->setTime(now);
+  engine->setTime(serviceTime());
 }
 
 void Stage::settle() {
-  engine->setTime(now);
+  engine->setTime(serviceTime());
   for (int steps = 0; steps < 10'000; ++steps) {
     if (held.contains("steps") || !step()) return;
   }
@@ -222,7 +241,19 @@ bool Stage::readLease() {
   return true;
 }
 
+void Stage::readPods(const std::string& node) {
+  std::vector<model::Pod> listed = valuesOf(pods);
+  std::erase_if(listed, [&](const model::Pod& pod) { return pod.node != node; });
+  engine->podsRead(node, std::move(listed));
+}
+
+void Stage::loseLease() {
+  storedHandover_ = {};
+  restart();
+}
+
 void Stage::send(const model::NodePatch& patch) {
+  if (patch.startsAction) readPods(patch.node);
   engine->finished(patch, engine->stillWanted(patch) ? apply(patch) : model::Outcome{Kind::Withdrawn});
 }
 

@@ -20,6 +20,8 @@ class Stage {
   Stage();
 
   void restart();
+  /// The same, with nothing left of the handover.
+  void loseLease();
   void wait(model::Duration duration);
   /// Steps until the engine has nothing more to do at this moment.
   void settle();
@@ -48,6 +50,8 @@ class Stage {
 
   std::unique_ptr<drain::Engine> engine;
   model::Moment now;
+  /// By how much the service's clock is ahead of the API server's.
+  model::Duration clockError{};
   std::vector<std::string> flags;
   std::map<std::string, model::Namespace> namespaces;
   std::map<std::string, std::string> policies;
@@ -63,6 +67,11 @@ class Stage {
   /// By `NS/NAME`.
   std::map<std::string, model::Deployment> deployments;
   std::vector<model::Service> services;
+  /// By `NS/KIND/NAME`.
+  std::map<std::string, model::WorkloadSize> workloadSizes;
+  drain::Access workloadAccess = drain::Access::Current;
+  /// By namespace.
+  std::map<std::string, model::Rare<model::RollControl>> rollControls;
   /// If set, the words with which the server refuses every patch of a pod.
   std::string podPatchRefusal;
   /// By node. All are of one kind.
@@ -75,7 +84,9 @@ class Stage {
   std::vector<std::string> notices;
 
  private:
+  model::Moment serviceTime() const { return {now.steady, now.wall + clockError}; }
   bool readLease();
+  void readPods(const std::string& node);
   void send(const model::NodePatch& patch);
   void send(const model::Eviction& eviction);
   void send(const model::PodPatch& patch);

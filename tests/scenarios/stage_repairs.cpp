@@ -12,6 +12,7 @@ std::string Stage::remediationKind() const {
 }
 
 void Stage::send(const model::RepairCall& call) {
+  if (call.carriesOutAction()) readPods(call.node);
   engine->finished(call, engine->stillWanted(call) ? apply(call) : model::Outcome{model::Outcome::Kind::Withdrawn});
 }
 

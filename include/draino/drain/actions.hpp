@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "draino/model/handover.hpp"
 #include "draino/model/node.hpp"
 #include "draino/model/pod.hpp"
 #include "draino/model/record.hpp"
@@ -52,10 +53,15 @@ struct Notice {
     VolumeDetachTimedOut,
     ActionStarted,
     ActionSucceeded,
+    ActionWithdrawn,
     ActionFailed,
     RepairFailed,
     RemediationWriteFailed,
     NodeQuarantined,
+    TurnFailed,
+    TurnPostponed,
+    WorkHalted,
+    RequestEnded,
     RequestDamaged,
     HistoryDamaged,
     TaintFailed,
@@ -113,10 +119,15 @@ inline constexpr auto kNotices = std::to_array<NoticeInfo>({
     {Notice::Kind::VolumeDetachTimedOut, "VolumeDetachTimedOut", Severity::Warning},
     {Notice::Kind::ActionStarted, "ActionStarted"},
     {Notice::Kind::ActionSucceeded, "ActionSucceeded"},
+    {Notice::Kind::ActionWithdrawn, "ActionWithdrawn"},
     {Notice::Kind::ActionFailed, "ActionFailed", Severity::Warning},
     {Notice::Kind::RepairFailed, "RepairFailed", Severity::Warning},
     {Notice::Kind::RemediationWriteFailed, "RemediationWriteFailed", Severity::Error},
     {Notice::Kind::NodeQuarantined, "NodeQuarantined", Severity::Warning},
+    {Notice::Kind::TurnFailed, "TurnFailed", Severity::Warning},
+    {Notice::Kind::TurnPostponed, "TurnPostponed", Severity::Warning},
+    {Notice::Kind::WorkHalted, "WorkHalted", Severity::Warning},
+    {Notice::Kind::RequestEnded, "RequestEnded", Severity::Warning},
     {Notice::Kind::RequestDamaged, "RequestDamaged", Severity::Warning},
     {Notice::Kind::HistoryDamaged, "HistoryDamaged", Severity::Warning},
     {Notice::Kind::TaintFailed, "TaintFailed", Severity::Error},
@@ -132,13 +143,13 @@ constexpr std::string_view toString(Notice::Kind kind) {
   return infoOf(kind).reason;
 }
 
-/// A node's state or step has changed.
+/// A node's state or step has changed, its turn has failed, or that has halted its work.
 struct StateChange {
-  /// No other change has the same.
+  /// No other change has the same. A new leader tells of a failure again, under the same.
   std::string id;
   std::string node;
   std::string policy;
-  /// That of the label draino/state, or `released` or `deleted`.
+  /// That of the label draino/state, or `released`, `deleted`, `failed` or `halted`.
   std::string state;
   std::string step;
   std::string reason;

@@ -74,6 +74,16 @@ class Engine {
   /// Each kind starts Stale.
   virtual void setAccess(SurgeKind kind, Access access) = 0;
 
+  virtual void replace(model::WorkloadKind kind, const std::vector<model::WorkloadSize>& sizes) = 0;
+  virtual void put(const model::WorkloadSize& size) = 0;
+  virtual void remove(const model::WorkloadSize& size) = 0;
+  /// Each starts Stale. While one is Forbidden, a workload of that kind wants the pods that it has.
+  virtual void setAccess(model::WorkloadKind kind, Access access) = 0;
+
+  /// What the server has just listed on the node. It must come before stillWanted() for a patch that `startsAction`,
+  /// and for a call that `carriesOutAction`.
+  virtual void podsRead(const std::string& node, std::vector<model::Pod> pods) = 0;
+
   /// `kind` is a RemediationTemplate::madeKind(). Each starts Stale.
   virtual void replace(const std::string& kind, std::vector<model::Remediation> remediations) = 0;
   virtual void put(model::Remediation remediation) = 0;
@@ -100,6 +110,8 @@ class Engine {
   /// For every namespace that has a ConfigMap, even with no entries. With none, the ConfigMap is gone.
   virtual void setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign) = 0;
 
+  /// That of a tenant's ConfigMap. The platform's comes with the service's Namespace.
+  virtual void setRollControl(const std::string& ns, model::Rare<model::RollControl> control) = 0;
   /// These nodes have one turn in any planned work that selects them: they are taken together, or none is.
   virtual void groupNodes(const std::vector<std::string>& nodes) = 0;
 
@@ -133,8 +145,13 @@ class Engine {
   virtual ClusterReport clusterReport() const = 0;
   /// An empty `ns` gives the platform policy.
   virtual TenantReport tenantReport(const std::string& ns) const = 0;
-  /// By policy, for every roll that has begun.
+  /// By policy, each `roll`, `plannedWork` and `requestWork` of the tenants' reports, as an admin may read it.
   virtual std::map<std::string, RollReport> rollReports() const = 0;
+  /// Empty if the node has no part in the policy's roll or, where it has none, in its other planned work.
+  virtual std::optional<TurnReport> turnReport(const std::string& policy, const std::string& node,
+                                               Preview::Reader reader) const = 0;
+  /// The same for the nodes that are gone, as far as they are still known by name.
+  virtual std::vector<TurnReport> turnsOfGoneNodes(const std::string& policy, Preview::Reader reader) const = 0;
   virtual bool isGranted(const std::string& ns, const std::string& node) const = 0;
   /// Null if there is none.
   virtual const model::Node* node(const std::string& name) const = 0;

@@ -22,6 +22,7 @@ class EnumSet {
   }
 
   constexpr void add(Enum value, bool applies = true) { bits_ |= applies ? bit(value) : 0; }
+  constexpr void remove(Enum value) { bits_ &= ~bit(value); }
   constexpr bool has(Enum value) const { return (bits_ & bit(value)) != 0; }
   constexpr bool hasAny(EnumSet values) const { return (bits_ & values.bits_) != 0; }
   constexpr bool empty() const { return bits_ == 0; }

@@ -36,6 +36,13 @@ enum class Why : std::uint8_t {
   ActionRefused,
   OutdatedReplacement,
   DamagedDone,
+  Postponed,
+  Unsettled,
+  PodsUnderAction,
+  LoadBalancers,
+  RollPaused,
+  OwnersWindow,
+  OwnersLimit,
   Alerts,
   AskingAlertmanager,
   NoAlertmanager,
@@ -58,6 +65,8 @@ enum class Why : std::uint8_t {
   Incomplete,
   Repairing,
   RepairFailed,
+  Settling,
+  TurnFailed,
   Quarantined,
   Overridden,
   Recovering,
@@ -108,7 +117,7 @@ struct ReasonInfo {
   std::string_view meaning;
   std::string_view advice;
   EnumSet<Trait> traits;
-  /// What mends it, for a shell, with the fields {node} and {ns}. Empty if no one command does.
+  /// What mends it, for a shell, with the fields {node}, {ns} and {resume}. Empty if no one command does.
   std::string_view command;
 };
 
@@ -117,6 +126,7 @@ inline constexpr auto kReasons = [] {
   using enum ReasonKind;
   using enum Trait;
   constexpr std::string_view kDescribe = "kubectl describe node {node}";
+  constexpr std::string_view kResume = "{resume}";
   constexpr std::string_view kRelease = "drainoctl release {node}";
   return std::to_array<ReasonInfo>({
       {Why::Healthy, "healthy", Idle, "No trigger fires", "Nothing"},
@@ -215,6 +225,36 @@ inline constexpr auto kReasons = [] {
        "Remove it. The node then has its turn again",
        {NeedsPlatform},
        "kubectl annotate node {node} draino/done-"},
+      {Why::Postponed,
+       "postponed",
+       Gate,
+       "The node's planned drain was stuck, and has given up its turn",
+       "Mend what each named pod waits for. The node is tried again",
+       {NeedsOwner, AboutPods, Stalls}},
+      {Why::Unsettled, "unsettled", TimedGate, "The node's last turn has not settled", "Nothing", {Quiet}},
+      {Why::PodsUnderAction,
+       "pods-under-action",
+       Gate,
+       "The action would harm a pod that is still on the node",
+       "Wait for the named pods, or lift what protects them",
+       {NeedsOwner, AboutPods}},
+      {Why::LoadBalancers,
+       "load-balancers",
+       TimedGate,
+       "Load balancers are given time to drop the node",
+       "Wait, or shorten loadBalancerDelay",
+       {Quiet}},
+      {Why::RollPaused,
+       "roll-paused",
+       Gate,
+       "The policy's planned work is paused",
+       "drainoctl roll resume",
+       {NeedsOwner},
+       kResume},
+      {Why::OwnersWindow, "owners-window", TimedGate, "No window of another policy that selects the node is open",
+       "Wait, or ask the pool's owner for a window"},
+      {Why::OwnersLimit, "owners-limit", DrainLimit, "A policy that selects the node is at a limit of its own",
+       "Wait, or ask the pool's owner to raise it"},
       {Why::Alerts, "alerts", Gate, "An alert matches holdOnAlerts", "Mend its cause, or silence it", {NeedsOwner}},
       {Why::AskingAlertmanager, "asking-alertmanager", TimedGate, "Alertmanager is being asked", "Nothing", {Quiet}},
       {Why::NoAlertmanager,
@@ -226,13 +266,14 @@ inline constexpr auto kReasons = [] {
       {Why::Halted,
        "halted",
        Gate,
-       "A node of the policy's planned work has not come back",
-       "Look at that node, and then drainoctl release it",
-       {FailsRequest}},
+       "More turns of the policy's planned work have failed than maxFailed allows",
+       "Look at the node that it names, and then drainoctl roll resume",
+       {NeedsOwner, FailsRequest},
+       kResume},
       {Why::ControlPlane,
        "control-plane",
        CordonLimit,
-       "Another control-plane node is cordoned",
+       "Another control-plane node is out of service",
        "Mend that node first",
        {NeedsPlatform}},
       {Why::ClusterCordons,
@@ -293,6 +334,15 @@ inline constexpr auto kReasons = [] {
        "Mend or replace the machine, and then drainoctl release it",
        {NeedsOwner},
        kRelease},
+      {Why::Settling, "settling", Idle, "The node has had its action, and not all is well yet",
+       "Nothing. It fails after settleTimeout"},
+      {Why::TurnFailed,
+       "turn-failed",
+       Idle,
+       "All was not well after the node's turn",
+       "Find out whether the patch is the cause, and then drainoctl roll resume",
+       {NeedsOwner},
+       kResume},
       {Why::Quarantined,
        "quarantined",
        Drain,
@@ -348,7 +398,7 @@ constexpr bool isHold(Why why) {
 
 struct Reason {
   Why why = Why::Healthy;
-  /// For people only. It names no pod and no other node, so any tenant that is granted the node may read it. It stays
+  /// For people only. It names no pod, and no node outside the grant, so the policy's tenant may read it. It stays
   /// the same while the cause does: it gives limits and points in time, never a live count or a time left.
   std::string text;
 

@@ -12,6 +12,7 @@
 #include "draino/capacity/placement.hpp"
 #include "draino/drain/obstacle.hpp"
 #include "draino/drain/reason.hpp"
+#include "draino/drain/roll_report.hpp"
 #include "draino/model/record.hpp"
 
 namespace draino::drain {
@@ -65,7 +66,7 @@ struct NodeReport {
   /// It is draining again after it was blocked.
   bool retrying = false;
 
-  /// The state, or `held`.
+  /// The state, or `held`, or `uncordoned` for a node whose turn has yet to settle or has failed.
   std::string_view stateName() const;
   /// The reason with its pods. For a tenant, other namespaces' pods are only counted.
   std::string describe(std::optional<std::string_view> tenant = std::nullopt) const;
@@ -78,15 +79,6 @@ struct Limit {
   std::size_t most = 0;
 
   bool operator==(const Limit&) const = default;
-};
-
-struct RollReport {
-  std::string name;
-  std::size_t done = 0;
-  std::size_t total = 0;
-  bool halted = false;
-
-  bool operator==(const RollReport&) const = default;
 };
 
 /// Of one policy in a TenantReport.
@@ -107,6 +99,8 @@ struct PolicyReport {
   std::size_t moreNodes = 0;
   /// Empty without a roll, or until that has begun.
   std::optional<RollReport> roll;
+  /// In place of `roll`, for other planned work, while that has nodes left, is paused or has failures.
+  std::optional<RollReport> plannedWork;
   /// What keeps it from recycling a pod that is due, if anything does.
   std::string recycling;
 
@@ -137,6 +131,8 @@ struct TenantReport {
   std::vector<std::string> errors;
   /// The nodes for which it has asked a drain.
   std::vector<NodeReport> requests;
+  /// Likewise for its requests, or for the platform those of admins, while they are paused or have failures.
+  std::optional<RollReport> requestWork;
 
   bool operator==(const TenantReport&) const = default;
 };
@@ -147,6 +143,8 @@ struct ClusterReport {
   Limit drains;
   bool paused = false;
   std::vector<std::string> trippedZones;
+  /// Set while a control-plane node is gone and not replaced: the id by which the platform excuses that.
+  std::string controlPlaneExcuse;
 
   bool operator==(const ClusterReport&) const = default;
 };
@@ -166,6 +164,10 @@ struct DrainPlan {
   /// In a plan for a tenant, which lists only its own pods.
   std::size_t otherPodsStaying = 0;
 };
+
+/// The text with the pods that it is about. For a tenant, other namespaces' pods are only counted.
+std::string describeWithPods(const Reason& reason, const std::vector<PodReport>& pods,
+                             std::optional<std::string_view> tenant);
 
 /// The namespace of a policy's id; empty for the platform's.
 std::string_view tenantOf(std::string_view policyId);

@@ -5,11 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "draino/model/handover.hpp"
 #include "draino/model/history.hpp"
 #include "draino/model/pod.hpp"
 #include "draino/model/record.hpp"
 #include "draino/model/request.hpp"
 #include "draino/model/result.hpp"
+#include "draino/model/roll_control.hpp"
 
 /// The JSON that the service keeps in annotations: see docs/formats.md.
 namespace draino::kube {
@@ -34,6 +36,14 @@ model::Result<model::History> decodeHistory(std::string_view text);
 
 std::string encodeDoneWork(const model::DoneWork& done);
 model::Result<model::DoneWork> decodeDoneWork(std::string_view text);
+
+std::string encodeTurns(const model::Turns& turns);
+model::Result<model::Turns> decodeTurns(std::string_view text);
+
+inline constexpr std::size_t kMostRollControlBytes = std::size_t{16} * 1024;
+std::string encodeRollControl(const model::RollControl& control);
+/// What cannot be read gives one with an `error`.
+model::RollControl decodeRollControl(std::string_view text);
 
 /// An installation, known by its Lease.
 struct Installation {

@@ -59,4 +59,6 @@ Kind<model::Deployment> kindOf();
 template <>
 Kind<model::Service> kindOf();
 
+Kind<model::WorkloadSize> workloadKind(model::WorkloadKind kind);
+
 }  // namespace draino::kube

@@ -38,6 +38,14 @@ using FoundLease = model::Result<std::optional<Lease>>;
 /// `done` is called as long as the client lives: guard it with a Lifetime if its owner may go first.
 void readLease(Client& client, const std::string& ns, const std::string& name, std::function<void(FoundLease)> done);
 
+/// The two halves of that, for a caller that must know why it failed.
+Request getLeaseRequest(const std::string& ns, const std::string& name);
+FoundLease foundLeaseFrom(const Reply& reply);
+
+/// Sets the annotations of a Lease that nobody holds. The first makes it, and the second changes it.
+Request createLeaseRequest(const std::string& ns, const std::string& name, const model::Labels& annotations);
+Request annotateLeaseRequest(const std::string& ns, const std::string& name, const model::Labels& annotations);
+
 /// Empty if the node has no Lease.
 using FoundHeartbeat = model::Result<std::optional<model::Heartbeat>>;
 

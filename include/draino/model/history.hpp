@@ -17,6 +17,7 @@ inline constexpr std::string_view kRepaired = "repaired";
 inline constexpr std::string_view kReleased = "released";
 inline constexpr std::string_view kOverridden = "overridden";
 inline constexpr std::string_view kOrphaned = "orphaned";
+inline constexpr std::string_view kPostponed = "postponed";
 inline constexpr std::string_view kTakenOver = "taken-over";
 }  // namespace endings
 
@@ -35,6 +36,8 @@ struct PastCordon {
   std::vector<std::string> actions;
   /// The id of the request that it was for, if any.
   std::string request;
+  /// A fault of the platform's fired during a tenant's cordon.
+  bool platformFault = false;
 
   bool operator==(const PastCordon&) const = default;
 };

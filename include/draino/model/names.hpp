@@ -15,6 +15,8 @@ inline constexpr std::string_view kRequest = "draino/request";
 inline constexpr std::string_view kRelease = "draino/release";
 inline constexpr std::string_view kHistory = "draino/history";
 inline constexpr std::string_view kDone = "draino/done";
+inline constexpr std::string_view kTurns = "draino/turns";
+inline constexpr std::string_view kMarks = "draino/marks";
 inline constexpr std::string_view kOutdatedTaint = "draino/outdated";
 inline constexpr std::string_view kTaintedBy = "draino/tainted-by";
 
@@ -30,6 +32,7 @@ inline constexpr std::string_view kStatus = "draino/status";
 inline constexpr std::string_view kLastAccepted = "draino/last-accepted";
 inline constexpr std::string_view kQuestion = "draino/question";
 inline constexpr std::string_view kAnswer = "draino/answer";
+inline constexpr std::string_view kRollControl = "draino/roll-control";
 
 inline constexpr std::string_view kAllowedNodes = "draino/allowed-nodes";
 inline constexpr std::string_view kAllowedActions = "draino/allowed-actions";

@@ -10,11 +10,13 @@
 
 #include "draino/model/history.hpp"
 #include "draino/model/labels.hpp"
+#include "draino/model/node_info.hpp"
 #include "draino/model/rare.hpp"
 #include "draino/model/record.hpp"
 #include "draino/model/request.hpp"
 #include "draino/model/resources.hpp"
 #include "draino/model/time.hpp"
+#include "draino/model/turn.hpp"
 
 namespace draino::model {
 
@@ -49,17 +51,6 @@ struct DrainConditions {
   bool operator==(const DrainConditions&) const = default;
 };
 
-/// From `status.nodeInfo`.
-struct NodeInfo {
-  std::string bootId;
-  std::string kubeletVersion;
-  std::string kernelVersion;
-  std::string osImage;
-
-  std::string versions() const { return kubeletVersion + ' ' + kernelVersion + ' ' + osImage; }
-  bool operator==(const NodeInfo&) const = default;
-};
-
 /// The annotations of planned work and repairs. Each `...Error` is set in place of what cannot be read.
 struct Maintenance {
   Rare<DrainRequest> request;
@@ -70,10 +61,14 @@ struct Maintenance {
   std::string historyError;
   DoneWork done;
   std::string doneError;
+  Turns turns;
+  std::string turnsError;
   /// The installation that has set the taint `draino/outdated`.
   std::string taintedBy;
   /// Those of the annotations that the record's action has set, and that are still there.
   Labels marks;
+  /// The annotation `draino/marks`: the marks that are on, as `annotate:KEY` and `label:KEY` with commas between.
+  std::string markKeys;
 
   bool operator==(const Maintenance&) const = default;
 };
@@ -123,6 +118,10 @@ struct NodePatch {
   /// Neither sets nor removes the record, and so is in no hurry. `tenant` is whose turn it takes.
   bool leavesRecord = false;
   std::string tenant;
+  /// The record cannot be read, and stays as it is.
+  bool keepsDamagedRecord = false;
+  /// The driver must first read the node's pods afresh.
+  bool startsAction = false;
   /// An action's marks, and the like. A key with no value is removed.
   std::map<std::string, std::optional<std::string>> labels;
   std::map<std::string, std::optional<std::string>> annotations;
@@ -131,6 +130,9 @@ struct NodePatch {
   std::string taintedBy;
   std::optional<History> history;
   std::optional<DoneWork> done;
+  /// Each removes its annotation if it is empty.
+  std::optional<Turns> turns;
+  std::optional<std::string> markKeys;
   std::optional<DrainRequest> request;
   bool clearRequest = false;
   /// Sets or removes `draino/release`.

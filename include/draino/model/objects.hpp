@@ -1,10 +1,14 @@
 // The smaller kinds that the service watches, such as namespaces and budgets.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 
 #include "draino/model/labels.hpp"
+#include "draino/model/rare.hpp"
+#include "draino/model/roll_control.hpp"
 #include "draino/model/selector.hpp"
 #include "draino/model/time.hpp"
 
@@ -18,6 +22,8 @@ struct Namespace {
   /// The labels were too costly to keep, and `labels` is empty.
   bool outline = false;
 
+  Rare<RollControl> rollControl;
+
   bool operator==(const Namespace&) const = default;
 };
 
@@ -30,6 +36,7 @@ struct ConfigMap {
   Labels annotations;
   /// `data`, and `binaryData` decoded: kubectl stores a UTF-16 file there.
   Labels data;
+  Rare<RollControl> rollControl;
 };
 
 /// A PodDisruptionBudget.
@@ -66,6 +73,22 @@ struct Deployment {
   bool rollingOut = false;
 
   bool operator==(const Deployment&) const = default;
+};
+
+/// The kinds whose objects say how many pods a workload wants. A Deployment wants those of all its ReplicaSets.
+enum class WorkloadKind : std::uint8_t { ReplicaSet, StatefulSet, DaemonSet };
+
+inline constexpr std::array kWorkloadKinds{WorkloadKind::ReplicaSet, WorkloadKind::StatefulSet,
+                                           WorkloadKind::DaemonSet};
+
+/// As much of such an object as it takes to tell whether its pods are all back.
+struct WorkloadSize {
+  WorkloadKind kind = WorkloadKind::ReplicaSet;
+  std::string ns;
+  std::string name;
+  /// For a ReplicaSet, the name of its Deployment, if it has one.
+  std::string deployment;
+  int wanted = 0;
 };
 
 struct Service {

@@ -1,10 +1,10 @@
 // What the service stores so that a new leader can carry on.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +30,8 @@ inline constexpr std::string_view kQuarantined = "quarantined";
 /// The values of a repair's `stage`. The core's table of transitions says which follows which.
 namespace stages {
 inline constexpr std::string_view kRunning = "running";
+/// The action may not run now, so its marks are off. An agent may have seen them all the same.
+inline constexpr std::string_view kWithdrawn = "withdrawn";
 /// The last action did not work, and the next has yet to start.
 inline constexpr std::string_view kEscalating = "escalating";
 inline constexpr std::string_view kSucceeded = "succeeded";
@@ -47,8 +49,10 @@ struct Repair {
   std::string versions;
   /// The keys of the annotations that the action has set.
   std::vector<std::string> annotations;
-  /// The node was unwell at the start or since, so its being well means something.
+  /// The node was unwell at the start, so its being well means something.
   bool sawUnwell = false;
+  bool wasReady = false;
+  std::optional<WallTime> withdrawnAt;
   /// The remediation was seen to exist, and is not to be made again.
   bool created = false;
   /// Why it did not work.
@@ -94,53 +98,30 @@ struct Record {
   std::vector<std::string> work;
   /// The id of the request that the cordon is for.
   std::string request;
-  /// The policy whose action had failed on the node before this cordon. It stays halted until an action has worked.
-  std::string retryFor;
   std::optional<Repair> repair;
   bool quarantined = false;
+  /// The tenant's policy that had quarantined the node before the platform took it. It gets the node back.
+  std::string quarantinedFor;
+  /// The cordon counts among the platform's faults, whoever has it now.
+  bool platformFault = false;
   /// The service has set the label that keeps load balancers away, and must remove it.
   bool excludedFromLoadBalancers = false;
+  /// When it did, if loadBalancerDelay is to count from then.
+  std::optional<WallTime> excludedAt;
   /// How many pods occupied the node when the drain started, for the history.
   int podsAtStart = 0;
 
   bool isAt(std::string_view stage) const { return repair && repair->stage == stage; }
+  /// The platform's uncordonAfter, or another policy's quarantine, has yet to have its say.
+  bool isAlsoKeptByOthers() const {
+    return !quarantinedFor.empty() || std::ranges::count(otherPolicies, "platform") > 0;
+  }
+  /// An agent may be at work on the node.
+  bool isActing() const { return isAt(stages::kRunning) || isAt(stages::kWithdrawn); }
   /// An action has started, and none has worked.
   bool awaitsRepair() const { return repair && repair->stage != stages::kSucceeded; }
 
   bool operator==(const Record&) const = default;
-};
-
-struct RollStart {
-  /// Only nodes that were created before this take part.
-  WallTime since;
-  /// How many do, deleted ones included.
-  std::size_t total = 0;
-
-  bool operator==(const RollStart&) const = default;
-};
-
-/// What Alertmanager has said to one set of matchers. With both empty, no alert matches.
-struct AlertAnswer {
-  /// The name of an alert that matches.
-  std::string firing;
-  /// Why there is no answer.
-  std::string problem;
-
-  bool operator==(const AlertAnswer&) const = default;
-};
-
-/// The Lease's annotation `draino/handover`: what a new leader needs and no node can hold.
-struct Handover {
-  /// By policy id.
-  std::map<std::string, WallTime> lastDrainStarts;
-  /// Zones whose breaker is open or cooling down.
-  std::set<std::string> trippedZones;
-  /// By a policy's id, a space, and the work, such as `payments/default roll kernel-7`.
-  std::map<std::string, RollStart> rolls;
-  /// The answers that hold planned work, by a policy's id, or for the flags by none. Only drainoctl reads them.
-  std::map<std::string, AlertAnswer> alerts;
-
-  bool operator==(const Handover&) const = default;
 };
 
 }  // namespace draino::model

@@ -35,6 +35,7 @@ struct RepairCall {
   std::string action;
   std::string repairId;
 
+  bool carriesOutAction() const { return kind == Kind::CreateRemediation || kind == Kind::DeleteNode; }
   bool operator==(const RepairCall&) const = default;
 };
 

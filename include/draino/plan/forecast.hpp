@@ -12,6 +12,7 @@
 
 #include "draino/drain/report.hpp"
 #include "draino/drain/tenant.hpp"
+#include "draino/model/handover.hpp"
 #include "draino/model/node.hpp"
 #include "draino/model/objects.hpp"
 #include "draino/model/pod.hpp"

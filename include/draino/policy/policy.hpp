@@ -82,6 +82,14 @@ struct UncordonAfter {
   bool never = false;
 };
 
+/// What a tenant has set in its own text. That also binds others' planned work on the policy's nodes.
+struct OwnLimits {
+  bool windows = false;
+  bool maxConcurrentDrains = false;
+  bool maxCordoned = false;
+  bool any() const { return windows || maxConcurrentDrains || maxCordoned; }
+};
+
 /// One policy with every default filled in. Immutable once parsed.
 struct Policy {
   /// Empty for the platform policy.
@@ -128,6 +136,10 @@ struct Policy {
   bool inheritsAfterDrain = false;
   std::optional<Quarantine> quarantine;
   bool excludeFromLoadBalancers = false;
+  model::Duration loadBalancerDelay{};
+  model::Duration settleTimeout = std::chrono::minutes(15);
+  model::Share maxFailed;
+  OwnLimits ownLimits;
   /// The first key that the tenant has set which is about pods and works only within a grant. For a warning.
   std::string_view podKeyNeedingGrant;
 

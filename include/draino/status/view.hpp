@@ -29,7 +29,7 @@ struct DrainProgress {
 
 struct Node {
   std::string name;
-  /// That of the label draino/state, or `held`, `pending`, `unschedulable`, `not-ready` or `healthy`.
+  /// That of the label draino/state, or `held`, `uncordoned`, `pending`, `unschedulable`, `not-ready` or `healthy`.
   std::string state;
   std::string policy;
   std::string reason;
@@ -68,6 +68,7 @@ struct Policy {
   std::vector<Node> nodes;
   std::size_t moreNodes = 0;
   std::optional<drain::RollReport> roll;
+  std::optional<drain::RollReport> plannedWork;
   /// Why none of its nodes is taken for planned work, though some wait. Empty otherwise.
   std::string hold;
 };
@@ -87,6 +88,7 @@ struct Tenant {
   std::optional<model::WallTime> updatedAt;
   /// Only in a tenant's own status: the nodes for which it has asked a drain.
   std::vector<Node> requests;
+  std::optional<drain::RollReport> requestWork;
 
   /// `warnings`, and why each policy's recyclePods waits.
   std::vector<std::string> allWarnings() const;

@@ -1,5 +1,7 @@
 #include "claims/arbiter.hpp"
 
+#include "types/past_turns.hpp"
+
 #include <algorithm>
 #include <functional>
 
@@ -13,11 +15,30 @@ std::vector<const Claim*> pointersTo(const std::vector<Claim>& claims) {
   return pointers;
 }
 
-/// A roll leaves a node with a fault alone, but whoever asks for it by name does not.
+const Claim* platformsIn(const std::vector<Claim>& claims) {
+  const auto found = std::ranges::find_if(
+      claims, [](const Claim& each) { return each.isAdmins() && each.kind != ClaimKind::Request; });
+  return found == claims.end() ? nullptr : &*found;
+}
+
+/// Otherwise a tenant's drain serves the platform as well as its own would.
+bool repairsOrQuarantines(const Claim& fault) {
+  const policy::Policy& settings = fault.settings();
+  return !settings.skipDrain && (!settings.afterDrain.empty() || settings.quarantine);
+}
+
+/// A roll leaves a node with a fault alone, but whoever asks for it by name does not. Nor can a tenant's trigger keep
+/// the platform's work away.
 std::vector<const Claim*> contendersForFreeNode(const Claims& claims) {
-  if (claims.faults.empty()) return claims.adoption ? std::vector{&claims.adoption} : pointersTo(claims.planned);
-  std::vector<const Claim*> contenders = pointersTo(claims.faults);
+  if (claims.faults.empty() && claims.adoption) return {&claims.adoption};
+  std::vector<const Claim*> contenders = pointersTo(claims.faults.empty() ? claims.planned : claims.faults);
+  if (claims.faults.empty()) {
+    std::ranges::stable_partition(contenders, &Claim::isAdmins);
+    return contenders;
+  }
   if (claims.request() != nullptr) contenders.push_back(claims.request());
+  if (const Claim* planned = platformsIn(claims.planned); planned != nullptr && platformsIn(claims.faults) == nullptr)
+    contenders.push_back(planned);
   return contenders;
 }
 
@@ -25,14 +46,22 @@ std::vector<const Claim*> contendersForFreeNode(const Claims& claims) {
 std::vector<const Claim*> contendersForTakenNode(const NodeView& view, const Claims& claims) {
   const model::Record& record = *view.record();
   const Claim& owner = claims.owner;
-  // Or a stranger could end a quarantine or a repair, by taking the node and letting it go.
-  if (owner.fires() && (record.quarantined || record.awaitsRepair() || !record.retryFor.empty())) return {&owner};
   std::vector<const Claim*> contenders = pointersTo(claims.faults);
+  // Or a stranger could end a quarantine or a repair, by taking the node and letting it go.
+  if (record.quarantined || record.awaitsRepair()) {
+    if (owner.fires()) return {&owner};
+    // Its policy is gone. Another tenant's fault carries it on, in the same cordon.
+    if (!workOf(record).sharesCordon || tenantOf(record.policy).empty()) contenders.clear();
+    return contenders;
+  }
+  if (owner.fires() && owner.kind == ClaimKind::Fault && owner.isAdmins() && repairsOrQuarantines(owner))
+    return {&owner};
   if (owner.fires() && owner.kind != ClaimKind::Fault) {
-    // A request that may take a node from a fault goes before it, or each would take the node from the other for ever.
+    // What may take a node from a fault goes before it, or each would take the node from the other for ever.
     const std::string& ns = owner.settings().ns;
     const auto yields = [&](const Claim* fault) {
-      return owner.kind == ClaimKind::Request && (ns.empty() || ns == fault->settings().ns);
+      if (owner.kind == ClaimKind::Request) return ns.empty() || ns == fault->settings().ns;
+      return ns.empty() && !fault->isAdmins();
     };
     contenders.insert(std::ranges::stable_partition(contenders, std::not_fn(yields)).begin(), &owner);
   }
@@ -52,38 +81,54 @@ const Claim& leadingClaim(const Claims& claims) {
   return claims.planned.empty() ? claims.dryRun : claims.planned.front();
 }
 
-// A tenant's request takes no node from another namespace that still wants it.
+const Claim* outrankingClaim(const NodeView& view, const Claims& claims) {
+  const model::Record& record = *view.record();
+  if (tenantOf(record.policy).empty() || record.isActing()) return nullptr;
+  const Claim* fault = platformsIn(claims.faults);
+  if (fault == nullptr) return isDraining(record.state) ? nullptr : platformsIn(claims.planned);
+  const bool stuck = record.state == model::NodeState::Blocked || record.state == model::NodeState::Incomplete;
+  return repairsOrQuarantines(*fault) || (stuck && !fault->settings().skipDrain) ? fault : nullptr;
+}
+
+// Whoever takes a node can put it back. So a tenant's request takes none that another namespace keeps out of service.
 bool requestMayTakeOver(const NodeView& view, const Claims& claims) {
   if (claims.request() == nullptr) return false;
   const std::string& ns = claims.request()->settings().ns;
-  return ns.empty() || ns == tenantOf(view.record()->policy) || (claims.faults.empty() && !claims.owner.fires());
+  const model::Record& record = *view.record();
+  if (ns.empty()) return true;
+  if (ns == tenantOf(record.policy)) return !record.isAlsoKeptByOthers();
+  const bool isOver = record.state == model::NodeState::Overridden ||
+                      (kindOf(record) != ClaimKind::Fault && !record.awaitsRepair() && !hasFailedTurn(view, record));
+  return isOver && claims.faults.empty() && !claims.owner.fires();
 }
 
 bool requestBeginsNewCordon(const NodeView& view, const Claims& claims) {
   if (!requestMayTakeOver(view, claims)) return false;
   const model::Record& record = *view.record();
   const Claim& request = *claims.request();
-  const bool resting = view.state() != model::NodeState::Cordoned || record.isAt(model::stages::kFailed);
-  if (!resting || record.isAt(model::stages::kEscalating)) return false;
-  // Only release ends a quarantine. A failed repair gives way to a request that brings an action of its own.
-  if (record.quarantined || (record.awaitsRepair() && request.settings().afterDrain.empty())) return false;
+  const bool acts = !request.settings().afterDrain.empty();
+  const bool outranks = request.isAdmins() && !tenantOf(record.policy).empty();
+  if (view.state() == model::NodeState::Cordoned && !record.isAt(model::stages::kFailed)) return false;
+  if (!outranks && (view.state() == model::NodeState::Blocked || record.isAt(model::stages::kEscalating))) return false;
+  // Only release ends a quarantine, so a tenant's comes back after an admin's action.
+  if (record.quarantined) return outranks && acts;
+  // A failed turn or repair gives way to a request that brings an action of its own.
+  if (record.awaitsRepair() || hasFailedTurn(view, record))
+    return acts && (!request.owns(record) || record.request != view.node().maintenance.request->id);
   return request.owns(record) ? record.request != view.node().maintenance.request->id
-                              : kindOf(record) == ClaimKind::Fault || record.awaitsRepair();
+                              : kindOf(record) == ClaimKind::Fault || outranks;
 }
 
-std::vector<const BoundPolicy*> heirsOf(const NodeView& view, const std::string& id) {
-  const BoundPolicy* named = view.policyNamed(id);
-  if (model::isRequestPolicy(id) || (named != nullptr && named->acts())) return {};
-  std::vector<const BoundPolicy*> heirs = view.policies();
-  std::erase_if(heirs, [&](const BoundPolicy* each) {
-    return !each->acts() || each->spec->ns != tenantOf(id) || !each->spec->hasPlannedTrigger();
-  });
-  return heirs;
+bool hasFailedTurn(const NodeView& view, const model::Record& record) {
+  const model::TurnRecord* turn = turnOfRecord(view.node().maintenance.turns, record);
+  return turn != nullptr && turn->stage == model::TurnStage::Failed;
 }
 
 std::vector<const Claim*> successorsIn(const Claims& claims) {
   std::vector<const Claim*> successors = pointersTo(claims.faults);
   std::erase_if(successors, std::mem_fn(&Claim::kept));
+  const Claim* request = claims.request();
+  if (request != nullptr && request->policy != claims.owner.policy) successors.push_back(request);
   return successors;
 }
 

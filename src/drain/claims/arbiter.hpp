@@ -14,20 +14,22 @@ std::vector<const Claim*> contendersFor(const NodeView& view, const Claims& clai
 /// The claim that has the node, or would have it next, a dry run's included. It may be no claim.
 const Claim& leadingClaim(const Claims& claims);
 
+/// The platform's claim, if that may take the node from the tenant that has it. Null otherwise.
+const Claim* outrankingClaim(const NodeView& view, const Claims& claims);
+
 /// Whether the node has a request, and that may take it from the policy that its record names.
 bool requestMayTakeOver(const NodeView& view, const Claims& claims);
 
 /// Whether that request also begins a new cordon on a node that has come to rest.
 bool requestBeginsNewCordon(const NodeView& view, const Claims& claims);
 
-/// The faults that may have the node once its cordon is released, the best first.
+/// The faults and the request that may have the node once its cordon is released, the best first.
 std::vector<const Claim*> successorsIn(const Claims& claims);
 
 /// For a claim on a node that has no record: the nodes that must be taken with it.
 Turn turnOf(const NodeView& view, const Claim& claim);
 
-/// If the policy no longer acts on the node, those that carry on its planned work there. A new name must end no halt,
-/// and free no slot.
-std::vector<const BoundPolicy*> heirsOf(const NodeView& view, const std::string& id);
+/// Whether the node stays cordoned as the turn of this record has failed.
+bool hasFailedTurn(const NodeView& view, const model::Record& record);
 
 }  // namespace draino::drain

@@ -40,8 +40,14 @@ constexpr auto kTriggers = std::to_array<TriggerRow>({
 });
 
 bool bearsOnRepair(const model::Record& record, const BoundPolicy& policy) {
-  return policy.spec->isPlatform() || policy.spec->ns == tenantOf(record.policy) ||
-         record.policy == model::requestPolicyId("");
+  return policy.spec->isPlatform() || policy.spec->ns == tenantOf(record.policy);
+}
+
+void keep(Claim& claim, const char* cause) {
+  if (claim.fires()) return;
+  claim.signal = Signal::Firing;
+  claim.kept = true;
+  claim.fired = {cause};
 }
 
 /// A quarantine, or a repair that has not worked, keeps the node whatever its owner's triggers say. Work that ends with
@@ -49,10 +55,8 @@ bool bearsOnRepair(const model::Record& record, const BoundPolicy& policy) {
 void applyRecord(const model::Record& record, Claim& own) {
   if (own.work().endsWithAction && record.isAt(model::stages::kSucceeded)) {
     own = {own.policy, own.kind};
-  } else if ((record.quarantined || record.awaitsRepair()) && !own.fires()) {
-    own.signal = Signal::Firing;
-    own.kept = true;
-    own.fired = {record.quarantined ? "quarantine" : "afterDrain"};
+  } else if (record.quarantined || record.awaitsRepair()) {
+    keep(own, record.quarantined ? "quarantine" : "afterDrain");
   }
 }
 
@@ -81,6 +85,8 @@ void addPolicy(const NodeView& view, const BoundPolicy& policy, ClaimKind kind, 
       Claim& own = kindOf(*record) == ClaimKind::Fault ? fault : planned;
       applyRecord(*record, own);
       all.owner = own;
+    } else if (record->quarantinedFor == policy.id) {
+      keep(fault, "quarantine");
     }
   }
   if (fault.fires()) {
@@ -118,6 +124,14 @@ std::string Claim::firedText() const {
 bool Claim::needsRoom() const {
   const policy::CapacityCheck check = settings().capacityCheck;
   return check == policy::CapacityCheck::Require || (check == policy::CapacityCheck::Prefer && !work().urgent);
+}
+
+bool requestHasLostGrant(const NodeView& view) {
+  const model::Rare<model::DrainRequest>& request = view.node().maintenance.request;
+  if (!request || request->ns.empty() || view.settings().configName.empty() || view.isForeign(request->ns))
+    return false;
+  return view.requestSettings() == nullptr || (view.settings().action(request->then) != nullptr &&
+                                               !view.namespaceSettings(request->ns).actions.allows(request->then));
 }
 
 Claims readClaims(const NodeView& view) {

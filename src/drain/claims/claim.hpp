@@ -69,6 +69,8 @@ struct Claim {
   const KindOfWork& work() const { return workOf(kind); }
   /// Whether the node's cordon is for this policy, and for this kind of work.
   bool owns(const model::Record& record) const { return record.policy == policy->id && kindOf(record) == kind; }
+  /// The platform's, or an admin's request.
+  bool isAdmins() const { return settings().isPlatform(); }
   bool onlyDrainsOnRequest() const { return kind == ClaimKind::Request && settings().afterDrain.empty(); }
   /// Whether its drain waits until the pods are known to fit elsewhere.
   bool needsRoom() const;
@@ -111,6 +113,9 @@ struct Claims {
 };
 
 Claims readClaims(const NodeView& view);
+
+/// A tenant's request ends with its grant of the node or of the action, and no later grant brings it back.
+bool requestHasLostGrant(const NodeView& view);
 
 inline Reason lackOfRoom(const Claim& claim) {
   return {Why::Capacity, std::string(claim.work().urgent ? "capacityCheck is require" : "planned work waits for room") +

@@ -24,13 +24,20 @@ struct KindOfWork {
   bool keepsTurnUntilReleased = false;
   /// Someone's uncordon ends the work at any time. Otherwise it is an override until the node has had its turn.
   bool endsWithUncordon = false;
+  /// A drain that is stuck gives the node back, so that others go past it.
+  bool givesNodeBack = false;
+  /// How long after its turn a node's being unwell counts as a failure. One of a roll counts for as long as that lasts.
+  model::Duration watchedFor{};
 };
 
 /// In the order of ClaimKind.
 inline constexpr auto kKindsOfWork = std::to_array<KindOfWork>({
     {.urgent = true, .countsAsFault = true, .sharesCordon = true},
-    {.endsWithAction = true, .keepsTurnUntilReleased = true},
-    {.endsWithAction = true, .endsWithUncordon = true},
+    {.endsWithAction = true,
+     .keepsTurnUntilReleased = true,
+     .givesNodeBack = true,
+     .watchedFor = std::chrono::hours(24)},
+    {.endsWithAction = true, .endsWithUncordon = true, .watchedFor = std::chrono::hours(1)},
 });
 
 constexpr const KindOfWork& workOf(ClaimKind kind) {

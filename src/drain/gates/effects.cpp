@@ -20,7 +20,7 @@ Effects effectsOf(const model::Record* before, const model::NodePatch& patch) {
   const model::Record& own =
       taken && before->policy == after.policy && before->cordonedAt == after.cordonedAt ? *before : none;
   effects.add(Take, !taken);
-  effects.add(StartTurn, !taken && !workOf(after).urgent);
+  effects.add(StartTurn, taken ? &own == &none && kindOf(after) == ClaimKind::Planned : !workOf(after).urgent);
   effects.add(Transfer, taken && before->policy != after.policy);
   effects.add(MoveCordon, taken && after.ownCordon && tenantOf(before->policy) != tenantOf(after.policy));
 
@@ -33,7 +33,8 @@ Effects effectsOf(const model::Record* before, const model::NodePatch& patch) {
                       !(own.isAt(model::stages::kRunning) && own.repair->actions == after.repair->actions);
   effects.add(Act, starts);
   effects.add(StartAction, starts);
-  effects.add(Proceed, after.retryFor.empty() && (effects.hasAny({StartTurn, StartDrain}) || (starts && !own.repair)));
+  effects.add(Proceed,
+              starts ? after.repair->actions.size() == 1 : !own.repair && effects.hasAny({StartTurn, StartDrain}));
   return effects;
 }
 

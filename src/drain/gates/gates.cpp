@@ -5,17 +5,22 @@
 
 #include "gates/holds/alerts.hpp"
 #include "gates/holds/breaker.hpp"
+#include "gates/holds/last_turn.hpp"
 #include "gates/holds/late_pods.hpp"
+#include "gates/holds/load_balancers.hpp"
 #include "gates/holds/outdated_replacement.hpp"
 #include "gates/holds/pause.hpp"
 #include "gates/holds/planned_node.hpp"
 #include "gates/holds/pods_stay.hpp"
+#include "gates/holds/under_action.hpp"
 #include "gates/holds/window.hpp"
+#include "gates/limits/control_plane.hpp"
 #include "gates/limits/cordon_limits.hpp"
 #include "gates/limits/drain_buffer.hpp"
 #include "gates/limits/drain_limits.hpp"
 #include "gates/limits/faults_first.hpp"
 #include "gates/limits/halt.hpp"
+#include "gates/limits/owners_limits.hpp"
 
 namespace draino::drain {
 namespace {
@@ -49,24 +54,35 @@ constexpr auto kGates = [] {
   return std::to_array<GateRow>({
       {gates::clusterPause, Node, Effects::allBut({Transfer, MoveCordon})},
       {gates::tenantPause, Node, Effects::allBut({})},
+      {gates::rollPause, Node, Effects::allBut({Transfer, MoveCordon}), kNoFaults},
       {gates::breaker, Node, Effects::allBut({Transfer, MoveCordon})},
       {gates::latePods, Node, {Drain}},
+      {gates::loadBalancers, Node, {Evict, StartAction}},
+      {gates::podsUnderAction, Node, {Act}},
+      {gates::unsettled, Node, {StartTurn}},
       {gates::actionRefused, Node, {StartTurn}},
       {gates::damagedDone, Node, {StartTurn}, kPlannedOnly},
       {gates::notReady, Node, {StartTurn}, kPlannedOnly},
       {gates::outdatedReplacement, Node, {StartTurn}, kPlannedOnly},
       {gates::podsStay, Node, {StartTurn}},
+      {gates::postponed, Node, {StartTurn}},
       {gates::alerts, Node, {StartTurn, StartDrain, StartAction}, kNoFaults},
       {gates::halted, Limit, {Proceed}, kNoFaults},
       {gates::window, Policy, {StartTurn, Drain, Recycle, StartAction}},
+      {gates::ownersWindows, Policy, {StartTurn, Drain, StartAction}},
       {gates::recycleBuffer, Policy, {Recycle}},
       {gates::policyTurns, Limit, {StartTurn}},
       {gates::policyCordons, Limit, {Cordon}},
       {gates::clusterCordons, Limit, {Cordon}},
       {gates::controlPlaneCordons, Limit, {Cordon}},
+      {gates::controlPlaneWhole, Limit, {StartTurn, StartAction}, kNoFaults},
       {gates::namespaceCordons, Limit, {Cordon, MoveCordon}},
       {gates::policySlots<Count::PolicyDrains>, Limit, {DrainSlot}},
       {gates::policySlots<Count::PolicySlots>, Limit, {StartAction}},
+      {gates::policySlots<Count::PolicyAway>, Limit, {StartAction}, kNoFaults},
+      {gates::ownersCordons, Limit, {Cordon}},
+      {gates::ownersSlots<Count::PoolTurns>, Limit, {StartTurn}},
+      {gates::ownersSlots<Count::PoolAway>, Limit, {StartAction}},
       {gates::clusterSlots<Count::ClusterDrains>, Limit, {DrainSlot}},
       {gates::clusterSlots<Count::ClusterSlots>, Limit, {StartTurn, StartAction}},
       {gates::namespaceSlots<Count::NamespaceDrains>, Limit, {DrainSlot}},
@@ -88,6 +104,14 @@ std::optional<Hold> firstHold(const NodeView& view, const Claim& claim, Effects 
   return std::nullopt;
 }
 
+/// A request for a node that has failed is how a person ends a halt, so the halt does not hold it.
+bool triesFailedNodeAgain(const NodeView& view, const Claim& claim) {
+  return claim.kind == ClaimKind::Request &&
+         std::ranges::any_of(view.node().maintenance.turns, [&](const model::TurnRecord& turn) {
+           return turn.countsAsFailed() && hasSayOver(claim.policy->id, turn) && isOwn(view, turn);
+         });
+}
+
 /// What holds one node of a turn holds them all, or the turn would begin and never end.
 std::optional<Hold> holdOfOtherNodes(const NodeView& view, const Claim& claim, Effects effects) {
   for (const std::string& name : claim.turn.others) {
@@ -104,6 +128,7 @@ std::optional<Hold> holdOfOtherNodes(const NodeView& view, const Claim& claim, E
 std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects effects) {
   // Someone else may have cordoned this node, and not the others.
   effects.add(Effect::Cordon, !claim.turn.others.empty());
+  if (triesFailedNodeAgain(view, claim)) effects.remove(Effect::Proceed);
   std::optional<Hold> hold = firstHold(view, claim, effects, {Scope::Node});
   if (!hold) hold = holdOfOtherNodes(view, claim, effects);
   if (hold) return hold;
@@ -116,8 +141,9 @@ std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects eff
   const bool waitsAlone = claim.turn.nodes() > 1 || claim.turn.begun || view.holdsDrainSlot() ||
                           (view.hasProgress() && !view.progress().writes.attempts().empty());
   if (!waitsAlone) {
-    const QueueKey queue{claim.policy->id, claim.kind, effects, !claim.settings().afterDrain.empty(),
-                         view.tracked().isControlPlane()};
+    QueueKey queue{claim.policy->id, claim.kind, effects, !claim.settings().afterDrain.empty(),
+                   view.tracked().isControlPlane()};
+    for (const BoundPolicy* owner : gates::ownersOf(view, claim)) queue.owners.push_back(owner->id);
     ofLimits = {.queues = {{queue, hold->reason}}};
   }
   view.wakeOn(std::move(ofLimits));

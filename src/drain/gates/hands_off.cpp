@@ -18,10 +18,8 @@ std::optional<Reason> handsOff(const NodeView& view) {
                   fmt::format("another installation ({}) has this node", model::printable(lease, 128))};
   }
   if (node.ignored) return Reason{Why::Ignored, "the node has draino/ignore=true"};
-  for (const model::Taint& taint : node.taints) {
-    if (taint.key == kAutoscalerTaint || taint.key == "karpenter.sh/disrupted") {
-      return Reason{Why::Autoscaler, fmt::format("an autoscaler is removing the node (taint {})", taint.key)};
-    }
+  if (const model::Taint* taint = view.tracked().autoscalersTaint()) {
+    return Reason{Why::Autoscaler, fmt::format("an autoscaler is removing the node (taint {})", taint->key)};
   }
   return std::nullopt;
 }

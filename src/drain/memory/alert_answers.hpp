@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "draino/drain/alerts.hpp"
-#include "draino/model/record.hpp"
+#include "draino/model/handover.hpp"
 #include "types/wakeups.hpp"
 
 namespace draino::drain {

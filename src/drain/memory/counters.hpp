@@ -30,28 +30,38 @@ enum class Count : std::uint8_t {
   ClusterSlots,
   NamespaceSlots,
   PolicySlots,
-  /// Those, and the others that are out of service for the policy's planned work.
+  /// Those, and the ones that have had their action and have yet to settle. All of them end by themselves.
+  PolicyAway,
+  /// Those, and the others whose turn in the policy's planned work has not ended.
   PolicyTurns,
+  /// By a policy that sets maxConcurrentDrains itself: its nodes that count as those two for anyone.
+  PoolAway,
+  PoolTurns,
   /// Drain starts that were sent, but that the watch has not confirmed.
   UnconfirmedStarts,
   /// The cordons that dry runs would have made.
   PolicyDryRuns,
   NamespaceDryRuns,
-  /// Those that planned work has not brought back.
-  PolicyHalts,
   /// By namespace, cordons for faults that were sent, but that the watch has not confirmed.
   UnconfirmedFaults,
-  /// By the key of a roll's start: its nodes, and those that have not had their turn.
+  ControlPlaneNodes,
+  /// Those that are cordoned, not Ready, or in a turn that has not settled.
+  ControlPlaneAway,
+  /// By policy, the nodes that wait for its planned work, or whose turn in it has not ended.
+  PolicyNodesLeft,
+  /// By the key of a roll's start: its nodes that are still there, and those of them with each outcome.
   RollNodes,
   RollNodesLeft,
+  RollDone,
+  RollFailed,
+  RollSkipped,
   /// By policy, the nodes that are outdated after their turn.
   StillOutdated,
 };
 
 /// Its scope starts with a policy's id.
 constexpr bool isShownInStatus(Count count) {
-  return count == Count::RollNodes || count == Count::RollNodesLeft || count == Count::StillOutdated ||
-         count == Count::PolicyHalts;
+  return count >= Count::PolicyNodesLeft;
 }
 
 using Counter = std::pair<Count, std::string>;
@@ -71,19 +81,31 @@ inline bool countsFor(const Usage& usage, Count count) {
   return std::ranges::count(usage, count, &Counter::first) > 0;
 }
 
+inline void sortUsage(Usage& usage) {
+  std::ranges::sort(usage);
+  usage.erase(std::unique(usage.begin(), usage.end()), usage.end());
+}
+
 /// The sum of all nodes' usage.
 class Counters {
  public:
   explicit Counters(ChangeLog& changes) : changes_(changes) {}
 
   void exchange(const Usage& before, const Usage& after) {
-    for (const Counter& counter : after) ++counts_[counter];
-    for (const Counter& counter : before) {
-      if (--counts_.at(counter) == 0) counts_.erase(counter);
+    const auto noteIfNodesLeft = [&](const Counter& counter) {
+      if (counter.first == Count::PolicyNodesLeft || counter.first == Count::RollNodesLeft)
+        changes_.note(Topic::Kind::NodesLeft, counter.second);
+    };
+    for (const Counter& counter : after) {
+      if (++counts_[counter] == 1) noteIfNodesLeft(counter);
     }
-    // Taking more frees nothing for others, but those who wait are to know of a halt.
-    if (!std::ranges::includes(after, before) || countsFor(after, Count::PolicyHalts))
-      changes_.note(Topic::Kind::Limits);
+    for (const Counter& counter : before) {
+      if (--counts_.at(counter) > 0) continue;
+      counts_.erase(counter);
+      noteIfNodesLeft(counter);
+    }
+    // Taking more frees nothing for others.
+    if (!std::ranges::includes(after, before)) changes_.note(Topic::Kind::Limits);
   }
 
   std::size_t count(const Counter& counter) const {

@@ -3,8 +3,8 @@
 namespace draino::drain {
 namespace {
 
-// With the rolls and the flags, this fits Kubernetes' 256 KiB for an object's annotations.
-constexpr std::size_t kMostStartBytes = std::size_t{96} * 1024;
+// With the rolls, the turns and the flags, this fits Kubernetes' 256 KiB for an object's annotations.
+constexpr std::size_t kMostStartBytes = std::size_t{48} * 1024;
 constexpr std::size_t kBytesBesideId = 33;
 
 const BoundPolicy* policyOfKey(const PolicySet& policies, const std::string& key) {

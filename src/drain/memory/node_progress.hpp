@@ -8,6 +8,7 @@
 #include "draino/drain/report.hpp"
 #include "memory/eviction_tracker.hpp"
 #include "memory/pending_writes.hpp"
+#include "state/pod_index.hpp"
 
 namespace draino::drain {
 
@@ -41,8 +42,13 @@ struct NodeProgress {
   std::shared_ptr<const Reason> queueReason;
   /// The id of a repair for which the server has refused a call, and the server's words.
   std::pair<std::string, std::string> refusedRepair;
+  /// Pods that the server has listed on the node, and that the watch has yet to show as they are. They count until
+  /// `unseenPodsUntil`, when the node is read again.
+  std::vector<PodPtr> unseenPods;
+  model::Instant unseenPodsUntil;
   /// What to say once the pending patch is seen.
   std::string announcement;
+  bool requestLostGrant = false;
   /// The policy under whose skipDrain the node stood, and which has therefore announced no drain.
   std::string cordonOnlyFor;
   /// The policy whose dry run would have cordoned it.

@@ -26,7 +26,14 @@ bool sameOwnerAndState(const model::Record* a, const model::Record* b) {
 }  // namespace
 
 bool sameTransition(const model::NodePatch& a, const model::NodePatch& b) {
-  return a.unschedulable == b.unschedulable && sameOwnerAndState(a.record.get(), b.record.get());
+  const auto sameTurn = [](const model::TurnRecord& one, const model::TurnRecord& other) {
+    return std::tie(one.policy, one.stage, one.cause, one.excused) ==
+           std::tie(other.policy, other.stage, other.cause, other.excused);
+  };
+  const model::Turns none;
+  return a.unschedulable == b.unschedulable && a.clearRequest == b.clearRequest &&
+         sameOwnerAndState(a.record.get(), b.record.get()) &&
+         std::ranges::equal(a.turns ? *a.turns : none, b.turns ? *b.turns : none, sameTurn);
 }
 
 void PendingWrites::sent(model::NodePatch patch) {

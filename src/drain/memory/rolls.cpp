@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "types/work_names.hpp"
+#include "types/past_turns.hpp"
 
 namespace draino::drain {
 namespace {
 
-// Half of Kubernetes' 256 KiB for an object's annotations. A usual roll takes 85 bytes.
-constexpr std::size_t kMostRollBytes = std::size_t{128} * 1024;
+// As storedSize() counts, for which a usual roll takes 85 bytes. The text may be half as long again.
+constexpr std::size_t kMostRollBytes = std::size_t{96} * 1024;
 constexpr std::size_t kMostRollBytesPerTenant = 2048;
 
 std::size_t storedSize(const std::string& key) {
@@ -17,6 +17,10 @@ std::size_t storedSize(const std::string& key) {
 
 std::string policyOfStart(const std::string& key) {
   return key.substr(0, key.find(' '));
+}
+
+std::string witnessOf(const std::string& node) {
+  return fmt::format("{:x}", std::hash<std::string>()(node) >> 16);
 }
 
 model::WallTime wholeSecondOf(model::WallTime time) {
@@ -36,27 +40,43 @@ const Rolls::Start* Rolls::find(const std::string& key) const {
   return found == tenant->second.end() ? nullptr : &found->second;
 }
 
-void Rolls::nodeGone(const Usage& usage, const model::Record* record) {
+bool selects(const BoundPolicy& policy, const TrackedNode* node) {
+  return node != nullptr && std::ranges::count(node->policies, &policy) > 0;
+}
+
+const TrackedNode* anyNodeOf(const ClusterState& cluster, const BoundPolicy& policy) {
+  if (policy.selectedNodes == 0) return nullptr;
+  const auto found =
+      std::ranges::find_if(cluster.nodes(), [&](const auto& each) { return selects(policy, &each.second); });
+  return found == cluster.nodes().end() ? nullptr : &found->second;
+}
+
+void Rolls::nodeGone(const Usage& usage, const model::Node& node, const model::Record* record) {
   for (const auto& [count, key] : usage) {
     if (count != Count::RollNodes || find(key) == nullptr) continue;
     std::optional<std::size_t>& nodes = starts_.at(tenantOfStart(key)).at(key).nodes;
     if (nodes > std::size_t{0}) --*nodes;
   }
   if (record == nullptr) return;
+  const model::TurnRecord* turn = turnOfRecord(node.maintenance.turns, *record);
+  const model::WallTime since = turn != nullptr ? turn->newestNodeAt + std::chrono::seconds(1) : record->cordonedAt;
   for (const std::string& done : record->work) {
     const std::string key = startKey(record->policy, workOfDoneKey(done));
     if (workOfDoneKey(done).starts_with(kOutdatedWork) && find(key) == nullptr && isInUse(key)) {
-      add(key, {.stored = {wholeSecondOf(record->cordonedAt)}});
+      add(key, {.stored = {wholeSecondOf(since)}});
     }
   }
 }
 
-void Rolls::forgetTenant(const std::string& ns) {
-  unchecked_.erase(ns);
-  const auto gone = starts_.extract(ns);
-  if (!gone) return;
-  for (const auto& [key, start] : gone.mapped()) bytes_ -= storedSize(key);
+void Rolls::countGone(const std::string& key, TurnOutcome outcome) {
+  if (find(key) == nullptr) return;
+  Start& start = starts_.at(tenantOfStart(key)).at(key);
+  // Until this leader has counted, the last one may have seen the same node go.
+  if (!start.nodes || !start.stored.gone || outcome == TurnOutcome::Waiting) return;
+  model::GoneNodes& gone = *start.stored.gone;
+  ++(outcome == TurnOutcome::Done ? gone.done : outcome == TurnOutcome::Failed ? gone.failed : gone.skipped);
   changed_ = true;
+  changes_.note(Topic::Kind::Selection, tenantOfStart(key));
 }
 
 void Rolls::update(const Counters& counters) {
@@ -68,38 +88,91 @@ void Rolls::update(const Counters& counters) {
     if (tenant == starts_.end()) continue;
     for (auto& [key, start] : tenant->second) {
       const std::size_t nodes = counters.count({Count::RollNodes, key});
-      if (!start.nodes && nodes == 0 && !isInUse(key)) continue;
+      if (start.waitsForSecond || (!start.nodes && nodes == 0 && !isInUse(key))) continue;
+      keepWitness(key, start);
+      // Its nodes are not counted before it has begun.
+      if (!start.saved) continue;
       // Nodes that are missing at a takeover were deleted. Later, one that leaves the selector leaves the total.
       std::size_t& total = start.stored.total;
       const std::size_t gone = total - std::min(total, start.nodes.value_or(nodes));
       changed_ |= std::exchange(total, gone + nodes) != gone + nodes;
+      if (!start.stored.gone) {
+        start.stored.gone = model::GoneNodes{.done = gone};
+        changed_ = true;
+      }
       start.nodes = nodes;
     }
   }
 }
 
-void Rolls::begin(const BoundPolicy& policy) {
-  const std::string work = rollWork(*policy.spec);
-  const std::string key = startKey(policy.id, work);
-  if (find(key) != nullptr) return;
-  const model::Moment now = cluster_.now();
-  const model::WallTime nextSecond = wholeSecondOf(now.wall) + std::chrono::seconds(1);
-  // This process's clock may be behind the API server's.
-  Start start{.stored = {std::max(nextSecond, wholeSecondOf(cluster_.newestNodeAt()) + std::chrono::seconds(1))},
-              .waitsForSecond = !atOnce_};
-  for (const auto& [other, known] : starts_[policy.spec->ns]) {
-    if (other == startKey(policyOfStart(other), work))
-      start.stored.since = std::min(start.stored.since, known.stored.since);
+void Rolls::keepWitness(const std::string& key, Start& start) {
+  const BoundPolicy* policy = cluster_.policies().find(policyOfStart(key));
+  if (!isInUse(key) || selects(*policy, cluster_.node(start.witness))) return;
+  const TrackedNode* node = anyNodeOf(cluster_, *policy);
+  if (node == nullptr) return;
+  start.witness = node->node->name;
+  changed_ |= std::exchange(start.stored.witness, witnessOf(start.witness)) != witnessOf(start.witness);
+}
+
+std::optional<model::RollStart> Rolls::earlierStart(const BoundPolicy& policy) const {
+  const policy::Policy& spec = *policy.spec;
+  const std::string work = rollWork(spec);
+  std::optional<model::WallTime> since;
+  std::optional<model::WallTime> firstTurn;
+  model::WallTime newestMember;
+  std::set<std::string> witnesses;
+  for (const auto& [name, tracked] : cluster_.nodes()) {
+    if (!selects(policy, &tracked)) continue;
+    witnesses.insert(witnessOf(name));
+    const model::Node& node = *tracked.node;
+    for (const model::TurnRecord& turn : node.maintenance.turns) {
+      if (turn.rollSince && turnIsFor(turn, spec, work))
+        since = std::min(since.value_or(*turn.rollSince), *turn.rollSince);
+    }
+    if (const std::optional<model::WallTime> had = lastTurnIn(node, spec, work)) {
+      firstTurn = std::min(firstTurn.value_or(*had), *had);
+      newestMember = std::max(newestMember, node.createdAt);
+    }
   }
-  add(key, start);
-  if (start.waitsForSecond && find(key) != nullptr) begins_.schedule(key, now.steady + (nextSecond - now.wall));
+
+  std::optional<model::RollStart> earliest;
+  for (const auto& [ns, starts] : starts_) {
+    for (const auto& [key, start] : starts) {
+      if (start.waitsForSecond || key != startKey(policyOfStart(key), work)) continue;
+      const bool sharesNodes = witnesses.contains(start.stored.witness);
+      if (ns != spec.ns && (spec.isPlatform() || !sharesNodes)) continue;
+      // The counts of a policy with other nodes are not this one's.
+      const model::RollStart found = sharesNodes || !isInUse(key) ? start.stored : model::RollStart{start.stored.since};
+      if (!earliest || found.since < earliest->since) earliest = found;
+    }
+  }
+  if (earliest || (!since && !firstTurn)) return earliest;
+  // If no node says when the roll began, it began no later than its first turn.
+  return model::RollStart{since ? *since : wholeSecondOf(std::max(*firstTurn, newestMember + std::chrono::seconds(1)))};
+}
+
+// A roll goes by the API server's clock, so that no clock of the service's can make a node due that joined later.
+void Rolls::begin(const BoundPolicy& policy) {
+  const std::string key = startKey(policy.id, rollWork(*policy.spec));
+  if (find(key) != nullptr) return;
+  if (const std::optional<model::RollStart> earlier = earlierStart(policy)) return add(key, {.stored = *earlier});
+  add(key, {.stored = {afterNewestNode()}, .waitsForSecond = !atOnce_});
+  if (!atOnce_ && find(key) != nullptr) begins_.schedule(key, cluster_.now().steady + std::chrono::seconds(1));
+}
+
+model::WallTime Rolls::afterNewestNode() const {
+  return wholeSecondOf(cluster_.newestNodeAt()) + std::chrono::seconds(1);
 }
 
 void Rolls::beginDue() {
   while (const std::optional<std::string> key = begins_.popDue(cluster_.now().steady)) {
-    if (find(*key) == nullptr) continue;
-    starts_.at(tenantOfStart(*key)).at(*key).waitsForSecond = false;
-    noteBegun(*key);
+    if (find(*key) == nullptr || !find(*key)->waitsForSecond) continue;
+    Start& start = starts_.at(tenantOfStart(*key)).at(*key);
+    // The watch may only now have shown nodes that were there before. One of this very second would leave a doubt.
+    start.stored.since = std::max(start.stored.since, std::min(afterNewestNode(), wholeSecondOf(cluster_.now().wall)));
+    start.waitsForSecond = false;
+    changed_ = true;
+    review(tenantOfStart(*key));
   }
 }
 
@@ -173,6 +246,7 @@ void Rolls::markSaved(const Stored& stored) {
       if (start.saved || !stored.contains(key)) continue;
       start.saved = true;
       noteBegun(key);
+      review(ns);
     }
   }
 }
@@ -180,7 +254,9 @@ void Rolls::markSaved(const Stored& stored) {
 Rolls::Stored Rolls::toStore() const {
   Stored stored;
   for (const auto& [ns, starts] : starts_) {
-    for (const auto& [key, start] : starts) stored.emplace(key, start.stored);
+    for (const auto& [key, start] : starts) {
+      if (!start.waitsForSecond) stored.emplace(key, start.stored);
+    }
   }
   return stored;
 }

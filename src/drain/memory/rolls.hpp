@@ -6,6 +6,8 @@
 #include <set>
 #include <string>
 
+#include "draino/drain/roll_report.hpp"
+#include "draino/model/handover.hpp"
 #include "memory/counters.hpp"
 #include "state/cluster_state.hpp"
 
@@ -19,8 +21,10 @@ class Rolls {
 
   struct Start {
     model::RollStart stored;
-    /// A creationTimestamp has whole seconds, so a roll waits for the next one. Then none is in doubt.
+    /// A creationTimestamp has whole seconds, so a roll waits for one. Then none is in doubt.
     bool waitsForSecond = false;
+    /// The node that `stored.witness` is of. Empty until this leader has chosen one.
+    std::string witness;
     bool saved = false;
     /// Its nodes as last counted, less those that have gone since. Empty until this leader has counted.
     std::optional<std::size_t> nodes;
@@ -36,8 +40,9 @@ class Rolls {
     if (starts_.contains(ns) || !cluster_.policies().of(ns).empty()) unchecked_.insert(ns);
   }
   /// Before the node's usage is taken out of the counters. `record` may be null.
-  void nodeGone(const Usage& usage, const model::Record* record);
-  void forgetTenant(const std::string& ns);
+  void nodeGone(const Usage& usage, const model::Node& node, const model::Record* record);
+  /// Counts the turn of a node that is gone, and is known by name no more.
+  void countGone(const std::string& key, TurnOutcome outcome);
   void beginDue();
   std::optional<model::Instant> nextBegin() const { return begins_.nextDue(); }
   /// Only for the leader, once every node is counted.
@@ -55,6 +60,10 @@ class Rolls {
   using OfNamespace = std::map<std::string, Start>;
 
   void begin(const BoundPolicy& policy);
+  /// What the Lease or the nodes know of the policy's roll from before the policy had its name or its namespace.
+  std::optional<model::RollStart> earlierStart(const BoundPolicy& policy) const;
+  model::WallTime afterNewestNode() const;
+  void keepWitness(const std::string& key, Start& start);
   void noteBegun(const std::string& key);
   /// Unless the Lease has no room for it.
   void add(const std::string& key, Start start);
@@ -71,6 +80,10 @@ class Rolls {
   bool changed_ = false;
   bool atOnce_ = false;
 };
+
+/// A node that the policy selects. Null if there is none.
+const TrackedNode* anyNodeOf(const ClusterState& cluster, const BoundPolicy& policy);
+bool selects(const BoundPolicy& policy, const TrackedNode* node);
 
 /// The namespace of a startKey().
 std::string tenantOfStart(const std::string& key);

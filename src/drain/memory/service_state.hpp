@@ -10,12 +10,14 @@
 #include "memory/alert_answers.hpp"
 #include "memory/breakers.hpp"
 #include "memory/drain_starts.hpp"
+#include "memory/failures.hpp"
 #include "memory/listings.hpp"
 #include "memory/node_progress.hpp"
 #include "memory/owned_pods.hpp"
 #include "memory/pod_writes.hpp"
 #include "memory/reservations.hpp"
 #include "memory/rolls.hpp"
+#include "memory/stored_turns.hpp"
 #include "state/cluster_state.hpp"
 #include "types/subscriptions.hpp"
 
@@ -25,7 +27,7 @@ namespace draino::drain {
 struct ReconciledNode {
   Usage usage;
   Health health = Health::Healthy;
-  /// What its triggers count it for.
+  /// What its triggers and its turns count it for.
   Usage counts;
   /// An acting policy's trigger fires.
   bool triggered = false;
@@ -48,6 +50,8 @@ struct ServiceState {
   Breakers breakers{cluster.settings().limits, changes};
   DrainStarts drainStarts{changes};
   Rolls rolls{cluster, changes};
+  StoredTurns turns{changes};
+  Failures failures{changes};
   AlertAnswers alerts{changes};
   Reservations reservations{cluster, changes};
   PodWrites podWrites{changes};

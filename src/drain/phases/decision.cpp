@@ -11,6 +11,10 @@
 #include "phases/marks.hpp"
 #include "phases/patches.hpp"
 #include "phases/state_machine.hpp"
+#include "phases/states/left_alone.hpp"
+#include "phases/states/withdrawn.hpp"
+#include "phases/turn_patches.hpp"
+#include "turns/review.hpp"
 
 namespace draino::drain {
 namespace {
@@ -20,16 +24,52 @@ bool hasStrayLabel(const NodeView& view) {
          std::ranges::any_of(view.policies(), &BoundPolicy::acts);
 }
 
+/// Adds to a patch all that follows from its record, so that no phase need think of that.
+void complete(const NodeView& view, const Claims& claims, model::NodePatch& patch) {
+  if (patch.record) {
+    if (effectsOf(view.record(), patch).has(Effect::StartDrain)) notePodsAtStart(view, *patch.record);
+    awaitOthers(view, claims, *patch.record);
+    view.settings().sign(*patch.record);
+  }
+  remember(view, claims, patch);
+  matchMarksToRecord(view, patch);
+  matchTurnsToRecord(view, claims, patch);
+}
+
+/// A mark comes off even a node that is left alone, since no action may run there.
+std::optional<model::NodePatch> patchToUnmark(const NodeView& view) {
+  if (const model::Record* record = view.record(); record != nullptr && record->isAt(model::stages::kRunning)) {
+    const policy::Action* action = runningAction(view);
+    const bool marked = action == nullptr ? !view.node().maintenance.markKeys.empty() : canBeWithdrawn(view, *action);
+    return marked ? std::optional(phases::withdrawalPatch(view)) : std::nullopt;
+  }
+  if (view.node().record || view.node().maintenance.markKeys.empty()) return std::nullopt;
+  model::NodePatch patch = patchInPlace(view);
+  patch.keepsDamagedRecord = !view.node().recordError.empty();
+  return patch;
+}
+
+/// Whether anything that follows from the record is not as it should be.
+bool isOutOfStep(const NodeView& view, const model::Turns& turns) {
+  const model::Maintenance& stored = view.node().maintenance;
+  const bool marksAreDue = view.record() != nullptr && view.record()->isAt(model::stages::kRunning);
+  return turns != stored.turns || !stored.turnsError.empty() || requestHasLostGrant(view) || hasStrayLabel(view) ||
+         (!marksAreDue && !stored.markKeys.empty()) ||
+         (!view.node().record && stored.releaseRequested && !turns.empty());
+}
+
 /// What must be written although no phase asks for it: the end of a drain that nobody wants any more, what has fired
-/// since the record was written, and a state label that someone has changed.
+/// since the record was written, what has become of the node's turns, and a label or a mark that is wrong.
 std::optional<model::NodePatch> correction(const NodeView& view, const Claims& claims) {
   if (view.settings().defaults.dryRun) return std::nullopt;
   const bool leftAlone = handsOff(view).has_value();
   const bool mayDrain = !leftAlone && claims.owner.signal != Signal::Clear && !claims.owner.settings().skipDrain;
   if (isUnderway(view.state()) && !mayDrain) return stopPatch(view, model::NodeState::Cordoned);
-  if (leftAlone) return std::nullopt;
+  if (leftAlone) return phases::reasonToLeaveAlone(view) ? patchToUnmark(view) : std::nullopt;
+
   model::NodePatch patch = patchInPlace(view);
-  if (!patch.record) return hasStrayLabel(view) ? std::optional(patch) : std::nullopt;
+  if (isOutOfStep(view, currentTurns(view, claims))) return patch;
+  if (!patch.record) return std::nullopt;
   if (view.state() != model::NodeState::Overridden) {
     if (claims.owner.fires() && patch.record->longestTrigger < claims.owner.longest) {
       giveTo(view, claims.owner, *patch.record);
@@ -45,17 +85,6 @@ std::optional<model::NodePatch> correction(const NodeView& view, const Claims& c
   return labelled && *patch.record == *view.record() ? std::nullopt : std::optional(patch);
 }
 
-/// Adds to a patch all that follows from its record, so that no phase need think of that.
-void complete(const NodeView& view, const Claims& claims, model::NodePatch& patch) {
-  if (patch.record) {
-    if (effectsOf(view.record(), patch).has(Effect::StartDrain)) notePodsAtStart(view, *patch.record);
-    awaitOthers(view, claims, *patch.record);
-    view.settings().sign(*patch.record);
-  }
-  remember(view, claims, patch);
-  matchMarksToRecord(view, patch);
-}
-
 /// The one place that every proposal passes. The gates are asked about the write as it would be sent, whichever phase
 /// has made it, so no phase can slip past one. A write that they hold is dropped.
 void admit(const NodeView& view, const Claims& claims, Decision& decision) {
@@ -65,6 +94,7 @@ void admit(const NodeView& view, const Claims& claims, Decision& decision) {
       throw std::logic_error("the table of transitions has no row for this patch");
     }
     decision.effects = effectsOf(view.record(), *decision.patch);
+    decision.patch->startsAction = decision.effects.has(Effect::StartAction);
   }
   decision.effects.add(Effect::Evict, !decision.evictions.empty() || !decision.podPatches.empty());
   if (decision.effects.empty()) return;
@@ -104,10 +134,14 @@ Decision decide(const NodeView& node) {
   return decision;
 }
 
-bool needsDecision(const NodeView& view, const Claims& claims) {
+bool needsDecision(const NodeView& view, const Claims& claims, const model::Turns& turns) {
   const model::Node& node = view.node();
+  const auto isNews = [&](const model::TurnRecord& turn) {
+    return (turn.isOpen() || turn.countsAsFailed()) && isOwn(view, turn);
+  };
   return !claims.faults.empty() || !claims.planned.empty() || claims.dryRun || node.record ||
-         !node.recordError.empty() || !node.maintenance.requestError.empty() || claims.adoption || hasStrayLabel(view);
+         !node.recordError.empty() || !node.maintenance.requestError.empty() || claims.adoption ||
+         std::ranges::any_of(turns, isNews) || isOutOfStep(view, turns);
 }
 
 }  // namespace draino::drain

@@ -28,6 +28,8 @@ struct Decision {
   bool awaitsVolumes = false;
   /// It goes on although volumes are still attached.
   bool volumesOverdue = false;
+  /// The policy whose turn the reason is about, if no claim says.
+  std::string turnOf;
 
   // Filled in by decide().
   Effects effects;
@@ -54,7 +56,7 @@ Decision decide(const ServiceState& service, const std::string& node, const std:
 /// What the phases and gates read is noted in the decision.
 Decision decide(const NodeView& node);
 
-/// Whether there is anything to decide about the node.
-bool needsDecision(const NodeView& view, const Claims& claims);
+/// Whether there is anything to decide about the node. `turns` are its currentTurns().
+bool needsDecision(const NodeView& view, const Claims& claims, const model::Turns& turns);
 
 }  // namespace draino::drain

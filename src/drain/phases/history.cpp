@@ -5,19 +5,21 @@
 #include <algorithm>
 
 #include "draino/model/text.hpp"
+#include "types/past_turns.hpp"
 #include "types/pod_kinds.hpp"
 
 namespace draino::drain {
 namespace {
-
-constexpr std::size_t kMostDonePerNamespace = 16;
-constexpr std::size_t kMostDone = 200;
 
 std::string_view endingOf(const NodeView& view, const Claims& claims, const model::NodePatch& patch) {
   namespace endings = model::endings;
   if (view.record()->isAt(model::stages::kSucceeded)) return endings::kRepaired;
   if (view.progress().sawUncordon || view.progress().uncordonedByAutoscaler) return endings::kOverridden;
   if (view.node().maintenance.releaseRequested) return endings::kReleased;
+  const auto isPostponed = [&](const auto& turn) {
+    return isTurnOf(turn, *view.record()) && turn.stage == model::TurnStage::Postponed;
+  };
+  if (patch.turns && std::ranges::any_of(*patch.turns, isPostponed)) return endings::kPostponed;
   if (patch.record) return endings::kTakenOver;
   return claims.owner ? endings::kCleared : endings::kOrphaned;
 }
@@ -36,44 +38,35 @@ model::PastCordon pastCordonOf(const NodeView& view, std::string_view ending) {
                          .podsMoved = std::max(0, record.podsAtStart - static_cast<int>(left)),
                          .ended = std::string(ending),
                          .planned = record.planned,
-                         .request = record.request};
+                         .request = record.request,
+                         .platformFault = record.platformFault && !tenantOf(record.policy).empty()};
   if (record.quarantined) past.step = model::kQuarantined;
   if (record.isAt(model::stages::kFailed)) past.step = model::kFailed;
   if (record.repair) past.actions = record.repair->actions;
   return past;
 }
 
-/// Forgets the oldest entry of those that `concerns` picks, if there are too many of them.
-template <class Concerns>
-void keepAtMost(model::DoneWork& done, std::size_t most, Concerns concerns) {
-  auto oldest = done.end();
-  std::size_t count = 0;
-  for (auto each = done.begin(); each != done.end(); ++each) {
-    if (!concerns(each->first)) continue;
-    ++count;
-    if (oldest == done.end() || each->second < oldest->second) oldest = each;
-  }
-  if (count > most) done.erase(oldest);
+/// The least that is lost when the history is full. No planned work, and no other namespace's cordons, can wipe out
+/// a count of faults.
+model::History::iterator firstToForget(model::History& history) {
+  const auto countedFor = [](const model::PastCordon& past) { return past.platformFault ? "" : tenantOf(past.policy); };
+  return std::ranges::min_element(history, {}, [&](const model::PastCordon& past) {
+    const auto faults = std::ranges::count_if(history, [&](const model::PastCordon& other) {
+      return !other.planned && countedFor(other) == countedFor(past);
+    });
+    return past.planned ? std::tuple(0, std::ptrdiff_t{0}) : std::tuple(countedFor(past).empty() ? 2 : 1, -faults);
+  });
 }
 
-void markDone(const NodeView& view, model::NodePatch& patch) {
-  // Writing over what cannot be read would give the node another turn in every other roll.
-  if (view.record()->work.empty() || !view.node().maintenance.doneError.empty()) return;
-  model::DoneWork& done = patch.done.emplace(view.node().maintenance.done);
-  for (const std::string& key : view.record()->work) {
-    done[key] = view.now().wall;
-    keepAtMost(done, kMostDonePerNamespace, [&](const std::string& other) { return tenantOf(other) == tenantOf(key); });
-    keepAtMost(done, kMostDone, [](const std::string& other) { return !tenantOf(other).empty(); });
-  }
-}
-
-/// The faults before a quarantine have been looked into, and count no more.
-bool failsTooOften(const model::History& history, const policy::Quarantine& quarantine, model::WallTime now) {
+/// The faults before a quarantine have been looked into, and count no more. Another tenant's never did.
+bool failsTooOften(const model::History& history, const policy::Policy& policy, model::WallTime now) {
   std::size_t faults = 1;
-  for (auto past = history.rbegin(); past != history.rend() && past->step != model::kQuarantined; ++past) {
-    if (!past->planned && past->cordonedAt + quarantine.within > now) ++faults;
+  for (auto past = history.rbegin(); past != history.rend(); ++past) {
+    const bool own = tenantOf(past->policy).empty() || tenantOf(past->policy) == policy.ns;
+    if (own && past->step == model::kQuarantined) break;
+    if (!past->planned && (own || past->platformFault) && past->cordonedAt + policy.quarantine->within > now) ++faults;
   }
-  return faults >= quarantine.after;
+  return faults >= policy.quarantine->after;
 }
 
 }  // namespace
@@ -85,27 +78,21 @@ bool endsCordon(const NodeView& view, const model::NodePatch& patch) {
 }
 
 void remember(const NodeView& view, const Claims& claims, model::NodePatch& patch) {
-  using namespace model::stages;
   const model::Record* before = view.record();
   const model::Maintenance& stored = view.node().maintenance;
   const bool ends = endsCordon(view, patch);
   if (ends) {
-    const std::string_view ending = endingOf(view, claims, patch);
     model::History& history = patch.history.emplace(stored.history);
-    if (history.size() == model::kLongestHistory) history.erase(history.begin());
-    history.push_back(pastCordonOf(view, ending));
-    const bool byHand = view.progress().sawUncordon ? hasHadItsTurn(*before) : stored.releaseRequested;
-    if (byHand && !before->isAt(kSucceeded)) markDone(view, patch);
-  } else if (before != nullptr && before->awaitsRepair() && patch.record && patch.record->isAt(kSucceeded)) {
-    markDone(view, patch);
+    if (history.size() == model::kLongestHistory) history.erase(firstToForget(history));
+    history.push_back(pastCordonOf(view, endingOf(view, claims, patch)));
   }
   if (!patch.record || !workOf(*patch.record).countsAsFault || patch.record->state == model::NodeState::Overridden)
     return;
   const BoundPolicy* owner = view.policyNamed(patch.record->policy);
-  if ((before == nullptr || ends) && owner != nullptr && owner->spec->quarantine) {
-    patch.record->quarantined =
-        failsTooOften(patch.history ? *patch.history : stored.history, *owner->spec->quarantine, view.now().wall);
-  }
+  if (owner == nullptr || !owner->spec->quarantine) return;
+  if (before == nullptr || ends || (owner->spec->isPlatform() && before->policy != owner->id))
+    patch.record->quarantined |=
+        failsTooOften(patch.history ? *patch.history : stored.history, *owner->spec, view.now().wall);
 }
 
 }  // namespace draino::drain

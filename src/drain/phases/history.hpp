@@ -5,7 +5,7 @@
 
 namespace draino::drain {
 
-/// The node was emptied for its planned work, so that to put it back by hand counts as done.
+/// The node was emptied for its planned work, so to uncordon it ends its turn, and overrides nothing.
 inline bool hasHadItsTurn(const model::Record& record) {
   return record.state == model::NodeState::Drained || record.repair;
 }
@@ -13,8 +13,7 @@ inline bool hasHadItsTurn(const model::Record& record) {
 /// Whether the patch ends the node's present cordon.
 bool endsCordon(const NodeView& view, const model::NodePatch& patch);
 
-/// Adds to the patch what the node must remember: its `draino/history` and `draino/done`, and a quarantine that follows
-/// from the history.
+/// Adds to the patch what the node must remember: its `draino/history`, and a quarantine that follows from that.
 void remember(const NodeView& view, const Claims& claims, model::NodePatch& patch);
 
 }  // namespace draino::drain

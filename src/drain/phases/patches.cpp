@@ -33,18 +33,36 @@ void forgetDrain(model::Record& record) {
   record.timesBlocked = 0;
 }
 
+/// The time tells one cordon of the node from the others.
+model::WallTime timeOfNewCordon(const NodeView& view) {
+  model::WallTime time = view.now().wall;
+  const model::Rare<model::Record>& record = view.node().record;
+  while ((record && record->cordonedAt == time) ||
+         std::ranges::count(view.node().maintenance.turns, time, &model::TurnRecord::startedAt) > 0)
+    time += model::Duration(1);
+  return time;
+}
+
 /// Has the record start afresh, with no uncordon in between. It then has no owner.
 void beginNewCordon(const NodeView& view, model::Record& record) {
-  // The time tells one cordon from the next.
-  const model::WallTime cordonedAt = view.now().wall + model::Duration(view.now().wall == record.cordonedAt ? 1 : 0);
-  // Only a release, or an action that works, ends a halt.
-  std::string halted = record.retryFor.empty() && record.planned && record.repair ? record.policy : record.retryFor;
-  if (record.isAt(model::stages::kSucceeded) || view.node().maintenance.releaseRequested) halted.clear();
+  // Only a release ends a quarantine.
+  std::string quarantinedFor = record.quarantined ? record.policy : record.quarantinedFor;
+  if (view.node().maintenance.releaseRequested) quarantinedFor.clear();
   record = {.state = record.state,
             .ownCordon = record.ownCordon,
-            .cordonedAt = cordonedAt,
-            .retryFor = std::move(halted),
-            .excludedFromLoadBalancers = record.excludedFromLoadBalancers};
+            .cordonedAt = timeOfNewCordon(view),
+            .quarantinedFor = std::move(quarantinedFor),
+            .excludedFromLoadBalancers = record.excludedFromLoadBalancers,
+            .excludedAt = record.excludedAt};
+}
+
+/// Whether the claim goes on with the record's cordon. The platform's repair, quarantine and count of faults never
+/// depend on what a tenant has done in one.
+bool inheritsCordon(const Claim& claim, const model::Record& record) {
+  if (record.policy.empty() || claim.owns(record)) return !record.policy.empty();
+  if (!claim.work().sharesCordon || !workOf(record).sharesCordon) return false;
+  return !claim.isAdmins() ||
+         !(record.repair || record.quarantined || (record.platformFault && claim.settings().quarantine));
 }
 
 }  // namespace
@@ -72,7 +90,7 @@ model::NodePatch takePatch(const NodeView& view, const Claim& claim) {
   model::Record& record = patch.record.emplace();
   record.adopted = triggers::adopterOf(view) != nullptr && claim.work().sharesCordon;
   record.ownCordon = record.adopted || !node.unschedulable;
-  record.cordonedAt = view.now().wall;
+  record.cordonedAt = timeOfNewCordon(view);
   record.recentCordons = view.tracked().cordonsWithinHour(view.now().steady) + 1;
   giveTo(view, claim, record);
   // It is not about this cordon.
@@ -124,9 +142,7 @@ void notePodsAtStart(const NodeView& view, model::Record& record) {
 }
 
 void giveTo(const NodeView& view, const Claim& claim, model::Record& record) {
-  const bool inherits =
-      !record.policy.empty() && (claim.owns(record) || (claim.work().sharesCordon && workOf(record).sharesCordon));
-  if (!inherits) {
+  if (!inheritsCordon(claim, record)) {
     if (!record.policy.empty()) beginNewCordon(view, record);
     record.planned = claim.kind != ClaimKind::Fault;
     record.work = claim.doneKeys;
@@ -134,7 +150,12 @@ void giveTo(const NodeView& view, const Claim& claim, model::Record& record) {
   }
   std::erase(record.otherPolicies, claim.policy->id);
   if (record.policy != claim.policy->id) awaitPolicy(view, record.policy, record);
+  if (record.policy != claim.policy->id && record.policy == "platform") record.platformFault = true;
   record.policy = claim.policy->id;
+  if (record.quarantinedFor == record.policy && !record.planned) {
+    record.quarantined = true;
+    record.quarantinedFor.clear();
+  }
   record.longestTrigger = std::max(record.longestTrigger, claim.longest);
   if (claim.kept) return;
   for (const std::string& trigger : claim.fired) {
@@ -146,6 +167,8 @@ void giveTo(const NodeView& view, const Claim& claim, model::Record& record) {
 void awaitOthers(const NodeView& view, const Claims& claims, model::Record& record) {
   if (!workOf(record).sharesCordon) return;
   for (const Claim& other : claims.faults) {
+    // With a quarantine, the platform takes the node over, and counts the fault then.
+    record.platformFault |= other.isAdmins() && !other.owns(record) && !other.settings().quarantine;
     const policy::UncordonAfter& after = other.policy->spec->uncordonAfter;
     const bool waits = after.never || after.wait.value_or(other.longest) > model::Duration::zero();
     if (!waits || other.policy->id == record.policy) continue;

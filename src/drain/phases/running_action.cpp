@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "pods/remaining_pods.hpp"
+#include "pods/under_action.hpp"
 #include "types/pod_kinds.hpp"
 
 namespace draino::drain {
@@ -17,29 +17,39 @@ const model::Remediation* ownRemediationOf(const NodeView& view, const policy::A
   return found != nullptr && found->repairId == repairIdOf(view) ? found : nullptr;
 }
 
-bool isUnmarked(const NodeView& view, const policy::Action& action) {
+/// How many of the action's marks the node has.
+std::size_t marksOn(const NodeView& view, const policy::Action& action) {
   const model::Node& node = view.node();
-  const auto lacksAnnotation = [&](const std::string& key) { return !node.maintenance.marks.has(key); };
-  const auto lacksLabel = [&](const model::Labels::Entry& mark) { return !node.labels.has(mark.first); };
-  return std::ranges::any_of(view.record()->repair->annotations, lacksAnnotation) ||
-         std::ranges::any_of(action.label, lacksLabel);
+  const auto hasAnnotation = [&](const std::string& key) { return node.maintenance.marks.has(key); };
+  const auto hasLabel = [&](const model::Labels::Entry& mark) { return node.labels.has(mark.first); };
+  return static_cast<std::size_t>(std::ranges::count_if(view.record()->repair->annotations, hasAnnotation) +
+                                  std::ranges::count_if(action.label, hasLabel));
+}
+
+bool hasChanged(const NodeView& view) {
+  const model::Repair& repair = *view.record()->repair;
+  return view.node().info.rebootedSince(repair.bootId) || view.node().info.versions() != repair.versions;
+}
+
+/// A mark that the service has taken off says nothing of the agent.
+bool isUnmarked(const NodeView& view, const policy::Action& action) {
+  if (view.record()->isAt(model::stages::kWithdrawn)) return hasChanged(view);
+  return marksOn(view, action) < view.record()->repair->annotations.size() + action.label.size();
 }
 
 /// What the action has yet to bring about. Empty once it has worked.
 std::string stillLacking(const NodeView& view, const Claims& claims, const policy::Action& action) {
   const model::Repair& repair = *view.record()->repair;
-  const model::NodeInfo& info = view.node().info;
-  const bool rebooted = !info.bootId.empty() && info.bootId != repair.bootId;
   if (action.until == Until::Gone) return "the node to be gone";
-  if (action.until == Until::Rebooted && !rebooted) return "the node to reboot";
+  if (action.until == Until::Rebooted && !view.node().info.rebootedSince(repair.bootId)) return "the node to reboot";
   if (action.until == Until::Unmarked && !isUnmarked(view, action)) return "the agent to take the mark off";
   if (!view.node().ready()) return "the node to be Ready";
   if (isUnwell(view, claims) || claims.ownFault != Signal::Clear) return "the node's triggers to clear";
-  // A node that was well all along must not be put back before whatever acts on it has even begun.
+  // A node that was well must not be put back before it has gone down. A mark that is off, or a moment of NotReady,
+  // shows only that the agent has begun.
   const model::Remediation* made = ownRemediationOf(view, action);
-  const bool acted = repair.sawUnwell || rebooted || isUnmarked(view, action) || info.versions() != repair.versions ||
-                     (made != nullptr && made->succeeded);
-  return action.until != Until::Healthy || acted ? "" : "a sign that it has acted on the node";
+  const bool acted = repair.sawUnwell || hasChanged(view) || (made != nullptr && made->succeeded);
+  return action.until != Until::Healthy || acted ? "" : "a new bootID or version";
 }
 
 model::Moment deadlineOf(const NodeView& view, const policy::Action& action) {
@@ -51,6 +61,7 @@ std::string failureOf(const NodeView& view, const policy::Action& action, const 
   const model::Remediation* made = ownRemediationOf(view, action);
   if (made != nullptr && made->failed) return "its remediation says Succeeded=False";
   if (const auto& [id, refusal] = view.progress().refusedRepair; id == repairIdOf(view)) return refusal;
+  if (view.record()->isAt(model::stages::kWithdrawn) && !hasBegun(view)) return {};
   if (!view.passed(deadlineOf(view, action).steady)) return {};
   return fmt::format("it waited {} for {}", model::formatDuration(action.timeout), lacking);
 }
@@ -63,7 +74,7 @@ const model::Remediation* remediationOf(const NodeView& view, const policy::Acti
 
 const policy::Action* runningAction(const NodeView& view) {
   const model::Record* record = view.record();
-  if (record == nullptr || !record->isAt(model::stages::kRunning)) return nullptr;
+  if (record == nullptr || !record->isActing()) return nullptr;
   return view.settings().action(record->repair->actions.back());
 }
 
@@ -83,10 +94,17 @@ bool isSafeToRepair(const NodeView& view, const BoundPolicy& owner) {
   const bool drained = view.state() == model::NodeState::Drained;
   if (!drained && (view.node().ready() || !view.record()->drainStartedAt)) return false;
   return std::ranges::all_of(view.pods(), [&](const PodPtr& pod) {
-    if (!occupiesNode(*pod)) return true;
-    return !view.node().ready() && pod->deleteBy && !willBeForced(view, *owner.spec, *pod) &&
-           judgePod(view, owner, pod, Purpose::Drain).action == PodAction::Evict;
+    return !occupiesNode(*pod) || (!view.node().ready() && !harmedByAction(view, owner, pod));
   });
+}
+
+bool hasBegun(const NodeView& view) {
+  return hasChanged(view) || (view.record()->repair->wasReady && !view.node().ready());
+}
+
+bool canBeWithdrawn(const NodeView& view, const policy::Action& action) {
+  if (action.create) return !view.record()->repair->created && ownRemediationOf(view, action) == nullptr;
+  return action.deleteNode ? !view.node().deleting : marksOn(view, action) > 0;
 }
 
 bool isUnwell(const NodeView& view, const Claims& claims) {
@@ -103,7 +121,6 @@ model::Repair reviewRepair(const NodeView& view, const Claims& claims) {
   } else {
     repair.problem = failureOf(view, *action, lacking);
     repair.created |= ownRemediationOf(view, *action) != nullptr;
-    repair.sawUnwell |= action->until == Until::Healthy && isUnwell(view, claims);
   }
   if (!repair.problem.empty()) repair.stage = model::stages::kEscalating;
   return repair;

@@ -7,7 +7,7 @@
 
 namespace draino::drain {
 
-/// Null unless one is running, and the flags still define it.
+/// Null unless one is running or was just withdrawn, and the flags still define it.
 const policy::Action* runningAction(const NodeView& view);
 
 /// The start of the `draino/repair` of every remediation that this installation makes, and of those for one cordon.
@@ -21,6 +21,11 @@ const model::Remediation* remediationOf(const NodeView& view, const policy::Acti
 
 /// No pod can come to harm: the node is drained, or it is not Ready and each of its pods has been evicted.
 bool isSafeToRepair(const NodeView& view, const BoundPolicy& owner);
+
+/// The node shows that someone has acted on it since the action started.
+bool hasBegun(const NodeView& view);
+/// A mark of the action's is still on, or its call has yet to be made.
+bool canBeWithdrawn(const NodeView& view, const policy::Action& action);
 
 /// The node is not Ready, or shows what its owner would take it for.
 bool isUnwell(const NodeView& view, const Claims& claims);

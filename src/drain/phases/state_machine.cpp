@@ -10,12 +10,16 @@
 #include "phases/states/draining.hpp"
 #include "phases/states/left_alone.hpp"
 #include "phases/states/next_action.hpp"
+#include "phases/states/outranked.hpp"
 #include "phases/states/overridden.hpp"
 #include "phases/states/recovering.hpp"
 #include "phases/states/released.hpp"
 #include "phases/states/repairing.hpp"
 #include "phases/states/requested.hpp"
+#include "phases/states/settling.hpp"
+#include "phases/states/stuck.hpp"
 #include "phases/states/unclaimed.hpp"
+#include "phases/states/withdrawn.hpp"
 
 // A node is in one state of its drain and at one stage of its actions. The two move apart from each other: a pod that
 // lands on a failed node is evicted, and the node has failed all the same.
@@ -44,9 +48,10 @@ Words taken(Words more = {}) {
 
 constexpr auto kStages = std::to_array<StageInfo>({
     {.stage = kRunning, .step = model::kRepairing, .holdsSlot = true, .then = kSucceeded},
-    {.stage = kEscalating, .step = model::kRepairing, .halts = true},
+    {.stage = kWithdrawn, .step = model::kRepairing, .holdsSlot = true, .then = kSucceeded},
+    {.stage = kEscalating, .step = model::kRepairing},
     {.stage = kSucceeded, .step = model::kRepaired},
-    {.stage = kFailed, .step = model::kFailed, .halts = true},
+    {.stage = kFailed, .step = model::kFailed},
 });
 
 Words everyStage() {
@@ -66,8 +71,12 @@ const std::vector<std::pair<Words, Phase>>& phaseRows() {
       {taken({kOverridden}), phases::leftAlone},
       {taken({kOverridden}), phases::released},
       {{kOverridden}, phases::overridden},
-      {{kRunning}, phases::repairing},
-      {{kCordoned, kDrained, kIncomplete}, phases::requested},
+      {{kRunning, kWithdrawn}, phases::repairing},
+      {{kWithdrawn}, phases::withdrawn},
+      {{kCordoned, kBlocked, kDrained, kIncomplete}, phases::requested},
+      {taken(), phases::outranked},
+      {taken(), phases::settling},
+      {{kBlocked, kDrained, kIncomplete}, phases::stuck},
       {{kCordoned, kDraining, kAwaitingOwners, kBlocked, kDrained}, phases::nextAction},
       {{kDraining, kAwaitingOwners}, phases::draining},
       {{kBlocked}, phases::blocked},
@@ -104,7 +113,7 @@ const std::vector<Transition>& transitions() {
   static const Words underway{kDraining, kAwaitingOwners, kBlocked};
   static const std::vector<Transition> rows{
       {{kUnclaimed}, kCordoned, "a trigger fires"},
-      {{kUnclaimed, kCordoned, kBlocked}, kDraining, "has its turn", DrainStarting},
+      {{kUnclaimed, kCordoned, kBlocked, kDrained, kIncomplete}, kDraining, "has its turn", DrainStarting},
       {{kDraining}, kAwaitingOwners, "waits for owners"},
       {{kAwaitingOwners}, kDraining, "has its turn"},
       {{kDraining, kAwaitingOwners}, kBlocked, "no progress", DrainFailed},
@@ -117,11 +126,12 @@ const std::vector<Transition>& transitions() {
       {taken(), kOverridden, "someone uncordons", DrainOverridden},
       {taken({kOverridden}), kUnclaimed, "released"},
 
-      {{kNoAction, kEscalating, kSucceeded}, kRunning, "an action starts", ActionStarted},
-      {{kRunning}, kSucceeded, "it has worked", ActionSucceeded},
-      {{kRunning}, kEscalating, "it has not worked", ActionFailed},
-      {{kRunning, kEscalating, kSucceeded}, kFailed, "none is left to try", RepairFailed},
-      {everyStage(), kNoAction, "the cordon ends"},
+      {{kNoAction, kWithdrawn, kEscalating, kSucceeded}, kRunning, "an action starts", ActionStarted},
+      {{kRunning}, kWithdrawn, "it may not run", ActionWithdrawn},
+      {{kRunning, kWithdrawn}, kSucceeded, "it has worked", ActionSucceeded},
+      {{kRunning, kWithdrawn}, kEscalating, "it has not worked", ActionFailed},
+      {{kRunning, kWithdrawn, kEscalating, kSucceeded}, kFailed, "none is left to try", RepairFailed},
+      {everyStage(), kNoAction, "the cordon ends, or no action had begun"},
   };
   return rows;
 }

@@ -16,8 +16,6 @@ struct StageInfo {
   std::string_view step;
   /// The node counts against the limits on drains.
   bool holdsSlot = false;
-  /// The rest of its work waits.
-  bool halts = false;
   /// The stage that follows if this one goes well.
   std::string_view then;
 };

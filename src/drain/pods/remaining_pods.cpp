@@ -17,11 +17,7 @@ constexpr model::Duration kLongestLateGrace = std::chrono::seconds(30);
 
 bool forceIsDue(const NodeView& view, const policy::Policy& owner, const model::Pod& pod) {
   if (!willBeForced(view, owner, pod)) return false;
-  model::Instant graceEnds = view.now().steady + (*pod.deleteBy - view.now().wall);
-  if (const auto accepted = view.progress().evictions.acceptedAt(pod.uid)) {
-    graceEnds = std::max(graceEnds, *accepted + pod.deletionGrace);
-  }
-  return view.passed(graceEnds + *owner.forceDeleteAfter);
+  return view.passed(endOfGracePeriod(view, pod) + *owner.forceDeleteAfter);
 }
 
 /// Goes through a node's tiers in order.
@@ -139,6 +135,12 @@ class TierWalk {
 };
 
 }  // namespace
+
+model::Instant endOfGracePeriod(const NodeView& view, const model::Pod& pod) {
+  const model::Instant end = view.now().steady + (*pod.deleteBy - view.now().wall);
+  const auto accepted = view.hasProgress() ? view.progress().evictions.acceptedAt(pod.uid) : std::nullopt;
+  return accepted ? std::max(end, *accepted + pod.deletionGrace) : end;
+}
 
 bool willBeForced(const NodeView& view, const policy::Policy& owner, const model::Pod& pod) {
   if (!pod.deleteBy || !view.settings().allowForceDelete || !owner.forceDeleteAfter) return false;

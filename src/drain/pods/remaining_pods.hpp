@@ -43,6 +43,9 @@ inline model::Duration slotTime(const NodeView& view, const BoundPolicy& owner) 
   return owner.spec->maxGracePeriod + view.settings().evictionHeadroom;
 }
 
+/// For a pod that is terminating. No clock that runs ahead shortens that of a pod which this process has evicted.
+model::Instant endOfGracePeriod(const NodeView& view, const model::Pod& pod);
+
 /// Whether forceDeleteAfter applies to the pod, now or later.
 bool willBeForced(const NodeView& view, const policy::Policy& owner, const model::Pod& pod);
 

@@ -5,6 +5,7 @@
 #include "preview/previewed_node.hpp"
 #include "reports/drain_plan.hpp"
 #include "reports/reports.hpp"
+#include "turns/review.hpp"
 
 namespace draino::drain {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 NodePreview foresee(const PreviewedNode& previewed) {
   TrackedNode copy = previewed.view().tracked();
   const NodeView view = previewed.viewOf(copy);
-  if (const Claims claims = readClaims(view); !needsDecision(view, claims)) return {reportOfIdleNode(view, claims)};
+  if (const Claims claims = readClaims(view); !needsDecision(view, claims, currentTurns(view, claims)))
+    return {reportOfIdleNode(view, claims)};
   NodePreview result;
   Decision decision = decide(view);
   while (!result.startsDrain && decision.effects.hasAny({Effect::Take, Effect::DrainSlot})) {

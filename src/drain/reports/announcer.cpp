@@ -4,10 +4,13 @@
 
 #include <chrono>
 
+#include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
 #include "phases/state_machine.hpp"
 #include "pods/filters.hpp"
+#include "reports/failure_news.hpp"
 #include "reports/reports.hpp"
+#include "types/past_turns.hpp"
 
 namespace draino::drain {
 namespace {
@@ -52,6 +55,7 @@ void Announcer::decided(const std::string& name, const Decision& decision) {
     return setReport(progress, std::move(report));
   }
   progress.announcement = report.describe();
+  progress.requestLostGrant = requestHasLostGrant({service_, name});
   // The decision's reason is that of a state which the node is not in yet.
   const bool failing = progress.report.reason.why == Why::WriteFailed;
   report.reason = failing ? progress.report.reason : Reason{Why::Writing, "its state is being written"};
@@ -113,7 +117,16 @@ void Announcer::patchApplied(const model::Node& before, const model::Node& after
          fmt::format("draino/history could not be read ({}), and starts afresh",
                      model::printable(before.maintenance.historyError)));
   }
+  if (const auto& request = before.maintenance.request;
+      request && !after.maintenance.request && progress.requestLostGrant) {
+    outbox_.notices.push_back({Says::RequestEnded, after.name, model::requestPolicyId(request->ns),
+                               "the request has ended, as its namespace is not granted the node or the action"});
+  }
+  const model::TurnRecord* ended = before.record ? turnOfRecord(after.maintenance.turns, *before.record) : nullptr;
+  if (ended != nullptr && ended->stage == model::TurnStage::Postponed)
+    tell(Says::TurnPostponed, before, nullptr, progress.announcement);
   if (!after.record) {
+    if (!before.record && before.labels.has(model::names::kState) == after.labels.has(model::names::kState)) return;
     say(before.unschedulable && !after.unschedulable ? Says::UncordonSucceeded : Says::NodeReleased);
     return;
   }
@@ -157,7 +170,8 @@ void Announcer::tellStateChange(const model::Node& before, const model::Node& af
   };
   auto [state, step] = standing(after.record);
   if (standing(before.record) == standing(after.record)) return;
-  outbox_.stateChanges.push_back({after.uid + '-' + after.resourceVersion, after.name,
+  const std::string failure = idOfFailedRepair(after);
+  outbox_.stateChanges.push_back({failure.empty() ? after.uid + '-' + after.resourceVersion : failure, after.name,
                                   (after.record ? after.record : before.record)->policy, std::string(state),
                                   std::move(step), service_.progressOf(after.name)->announcement});
 }

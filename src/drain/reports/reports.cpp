@@ -6,6 +6,9 @@
 
 #include "claims/actions.hpp"
 #include "claims/claim.hpp"
+#include "draino/model/text.hpp"
+#include "reports/work_reports.hpp"
+#include "schedule/turn_keeper.hpp"
 #include "types/work_names.hpp"
 
 namespace draino::drain {
@@ -29,23 +32,13 @@ bool hasRoll(const BoundPolicy& policy) {
   return !policy.spec->roll.empty() && policy.acts() && policy.grant->nodes;
 }
 
-std::optional<RollReport> rollOf(const ServiceState& service, const BoundPolicy& policy) {
-  if (!hasRoll(policy)) return std::nullopt;
-  const std::string key = startKey(policy.id, rollWork(*policy.spec));
-  const Rolls::Start* start = service.rolls.find(key);
-  if (start == nullptr || !start->hasBegun()) return std::nullopt;
-  const std::size_t left = service.counters.count({Count::RollNodesLeft, key});
-  const std::size_t total = std::max(start->stored.total, left);
-  return RollReport{policy.spec->roll, total - left, total,
-                    service.counters.count({Count::PolicyHalts, policy.id}) > 0};
-}
-
 void addRoll(const ServiceState& service, const BoundPolicy& policy, PolicyReport& report, TenantReport& tenant) {
   if (const std::size_t nodes = service.counters.count({Count::StillOutdated, policy.id}); nodes > 0) {
     tenant.problems.push_back(
         fmt::format("{}: {} of the nodes are outdated after their turn, and get no other", policy.spec->name, nodes));
   }
-  report.roll = rollOf(service, policy);
+  if (std::optional<RollReport> work = policy.acts() ? workReport(service, policy.id, true) : std::nullopt)
+    (work->name.empty() ? report.plannedWork : report.roll) = std::move(*work);
   if (hasRoll(policy) && service.rolls.find(startKey(policy.id, rollWork(*policy.spec))) == nullptr) {
     tenant.problems.push_back(policy.spec->name + ": the roll waits, as there are too many; remove some that are done");
   }
@@ -60,6 +53,17 @@ void addActionProblems(const ClusterState& cluster, const policy::Policy& policy
   } else if (list.actions.empty() && !policy.afterDrain.empty() && !policy.skipDrain) {
     tenant.problems.push_back(policy.name +
                               ": the default afterDrain is not granted to this namespace, and does not run");
+  }
+}
+
+void addTurnProblems(const ClusterState& cluster, const std::string& ns, std::vector<std::string>& problems) {
+  if (const std::string& error = cluster.rollControlOf(ns).error; !error.empty())
+    problems.push_back("planned work is paused, as draino/roll-control cannot be read: " + model::printable(error));
+  const auto plans = [](const auto& policy) { return policy->acts() && policy->spec->hasPlannedTrigger(); };
+  if (cluster.workloadHealth().anyForbidden() && std::ranges::any_of(cluster.policies().of(ns), plans)) {
+    problems.emplace_back(
+        "a turn does not wait for a replacement that is never created, as the service's role may not list and watch "
+        "replicasets, statefulsets and daemonsets");
   }
 }
 
@@ -96,7 +100,8 @@ NodeReport reportOf(const model::Node& node, const model::Record* record, const 
   // A node that is left alone waits for no turn.
   report.planned =
       kind != ClaimKind::Fault && (record != nullptr || !isOfKind(report.reason.why, {ReasonKind::HandsOff}));
-  if (decision.claim) report.policy = decision.claim.policy->id;
+  report.planned |= !decision.turnOf.empty();
+  report.policy = decision.claim ? decision.claim.policy->id : decision.turnOf;
   if (record != nullptr) {
     report.policy = record->policy;
     report.state = record->state;
@@ -161,7 +166,8 @@ ClusterReport clusterReport(const ServiceState& service) {
       .cordons = {service.counters.count({Count::ClusterCordons, {}}), limits.maxCordoned.of(cluster.nodes().size())},
       .drains = {service.counters.count({Count::ClusterSlots, {}}), limits.maxConcurrentDrains},
       .paused = cluster.policies().settingsOf(cluster.settings().ownNamespace).paused,
-      .trippedZones = {zones.begin(), zones.end()}};
+      .trippedZones = {zones.begin(), zones.end()},
+      .controlPlaneExcuse = controlPlaneExcuse(service)};
 }
 
 TenantReport tenantReport(const ServiceState& service, const std::string& ns) {
@@ -174,6 +180,7 @@ TenantReport tenantReport(const ServiceState& service, const std::string& ns) {
   if (needsGrant && !settings.grant->problem.empty())
     tenant.problems.insert(tenant.problems.begin(), settings.grant->problem);
   addOwnerProblems(service, ns, tenant.problems);
+  addTurnProblems(cluster, ns, tenant.problems);
   OwnedPods::List owned = service.ownedPods.of(ns);
   tenant.pods = std::move(owned.pods);
   tenant.morePods = owned.more;
@@ -193,19 +200,8 @@ TenantReport tenantReport(const ServiceState& service, const std::string& ns) {
     addActionProblems(cluster, *policy->spec, tenant);
   }
   listNodes(service, model::requestPolicyId(ns), tenant.requests);
+  tenant.requestWork = workReport(service, model::requestPolicyId(ns), true);
   return tenant;
-}
-
-std::map<std::string, RollReport> rollReports(const ServiceState& service) {
-  std::map<std::string, RollReport> rolls;
-  std::vector<std::string> namespaces = service.cluster.policies().tenants();
-  namespaces.emplace_back();
-  for (const std::string& ns : namespaces) {
-    for (const auto& policy : service.cluster.policies().of(ns)) {
-      if (auto roll = rollOf(service, *policy)) rolls[policy->id] = std::move(*roll);
-    }
-  }
-  return rolls;
 }
 
 std::optional<NodeReport> nodeReport(const ServiceState& service, const std::string& node) {

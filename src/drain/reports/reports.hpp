@@ -21,7 +21,6 @@ void censor(const ClusterState& cluster, const std::string& ns, NodeReport& repo
 
 ClusterReport clusterReport(const ServiceState& service);
 TenantReport tenantReport(const ServiceState& service, const std::string& ns);
-std::map<std::string, RollReport> rollReports(const ServiceState& service);
 std::optional<NodeReport> nodeReport(const ServiceState& service, const std::string& node);
 
 }  // namespace draino::drain

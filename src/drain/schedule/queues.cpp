@@ -5,8 +5,13 @@ namespace draino::drain {
 Queues::Queue& Queues::join(const std::string& node, const Name& name) {
   const model::Node& known = *service_.cluster.node(node)->node;
   const model::Instant createdAt(known.createdAt.time_since_epoch());
-  const Position position{!known.record, name.line == Line::Planned ? createdAt : service_.progressOf(node)->openedAt,
-                          node};
+  int timesPostponed = 0;
+  for (const model::TurnRecord& turn : known.maintenance.turns) {
+    if (name.line == Line::Planned && turn.stage == model::TurnStage::Postponed && tenantOf(turn.policy) == name.tenant)
+      timesPostponed += turn.timesPostponed;
+  }
+  const Position position{!known.record, timesPostponed,
+                          name.line == Line::Planned ? createdAt : service_.progressOf(node)->openedAt, node};
   Queue& queue = queues_[name];
   if (queue.nodes.insert(position).second) memberships_[node].emplace_back(name, position);
   return queue;

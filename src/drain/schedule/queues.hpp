@@ -32,6 +32,8 @@ class Queues {
   struct Position {
     /// What has left service is finished before more does.
     bool inService = false;
+    /// A node whose drain was stuck goes after those that have not been tried.
+    int timesPostponed = 0;
     /// For a fault, since when it has waited. Otherwise the oldest node comes first.
     model::Instant since = model::Instant::min();
     std::string node;

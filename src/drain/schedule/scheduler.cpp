@@ -41,7 +41,12 @@ std::optional<model::Instant> Scheduler::nextRun() const {
 void Scheduler::run() {
   // Not during an unfinished round, or steady churn would keep it from ever reaching the last nodes.
   for (const std::string& node : unfinished_ ? std::vector<std::string>() : capacity_.takeRetries()) {
-    if (const auto aside = setAside_.extract(node)) queues_.offer(node, aside.mapped().first, aside.mapped().second);
+    if (const auto aside = setAside_.extract(node)) {
+      queues_.offer(node, aside.mapped().first, aside.mapped().second);
+    } else if (service_.cluster.node(node)->node->record) {
+      // Its owner's work has gone on, while another claim on it lacked room.
+      service_.changes.note(Topic::Kind::Node, node);
+    }
     unfinished_ = true;
   }
   capacity_.startRun();

@@ -5,6 +5,8 @@
 #include "gates/gates.hpp"
 #include "phases/running_action.hpp"
 #include "phases/state_machine.hpp"
+#include "turns/review.hpp"
+#include "types/past_turns.hpp"
 
 namespace draino::drain {
 namespace {
@@ -16,44 +18,56 @@ bool actionHoldsSlot(const NodeView& view, const model::Record& record) {
   return !handsOff(view) || (action != nullptr && !view.passed(view.tracked().actionSince.steady + action->timeout));
 }
 
-void addWithHeirs(Usage& usage, const NodeView& view, Count count, const std::string& policy) {
-  usage.emplace_back(count, policy);
-  for (const BoundPolicy* heir : heirsOf(view, policy)) usage.emplace_back(count, heir->id);
+void addForHolders(Usage& usage, const NodeView& view, const model::Record& record, Count count) {
+  const model::TurnRecord turn{.policy = record.policy, .work = record.work};
+  for (std::string& policy : concernedBy(view, turn, view.policies()).holders)
+    usage.emplace_back(count, std::move(policy));
 }
 
-/// For work that found the node in service, and must bring it back.
-void addTurn(Usage& usage, const NodeView& view, const model::Record& record) {
+/// Whether the record's turn counts against maxConcurrentDrains, although its node neither drains nor has an action.
+bool keepsTurn(const NodeView& view, const model::Record& record) {
+  using enum model::NodeState;
+  // The work is halted by a failed turn, or else goes past it. It also goes past a node that a person has taken away.
+  if (record.isAt(model::stages::kFailed) || hasFailedTurn(view, record) || view.node().ignored) return false;
+  if (record.repair) return true;
+  // No stuck pod holds up others. Planned work is about to give a blocked node back.
+  if (record.state == Incomplete || record.state == Blocked)
+    return record.state == Blocked && workOf(record).givesNodeBack;
   const BoundPolicy* owner = view.policyNamed(record.policy);
-  const bool drained = record.state == model::NodeState::Drained;
-  const bool waitsForPerson = record.repair ? record.isAt(model::stages::kFailed)
-                                            : drained && (owner == nullptr || actionsOf(view, *owner).actions.empty());
-  if (!waitsForPerson || workOf(record).keepsTurnUntilReleased)
-    addWithHeirs(usage, view, Count::PolicyTurns, record.policy);
-  if (record.awaitsRepair() && (stageOf(record)->halts || record.repair->actions.size() > 1))
-    addWithHeirs(usage, view, Count::PolicyHalts, record.policy);
-  // A fault waits only for an action that runs: never for a person, a held action or uncordonAfter.
-  if (actionHoldsSlot(view, record)) usage.emplace_back(Count::PolicyDrains, record.policy);
+  const bool waitsForPerson = record.state == Drained && (owner == nullptr || actionsOf(view, *owner).actions.empty());
+  return !waitsForPerson || workOf(record).keepsTurnUntilReleased;
 }
 
 void addRecord(Usage& usage, const NodeView& view, const model::Record& record) {
   const std::string tenant(tenantOf(record.policy));
   const auto add = [&](Count ofCluster, Count ofNamespace, Count ofPolicy) {
-    usage.insert(usage.end(), {{ofCluster, ""}, {ofPolicy, record.policy}, {Count::PolicyTurns, record.policy}});
+    usage.insert(usage.end(), {{ofCluster, ""}, {ofPolicy, record.policy}});
     if (!tenant.empty()) usage.emplace_back(ofNamespace, tenant);
   };
   if (record.ownCordon && !tenant.empty()) usage.emplace_back(Count::NamespaceCordons, tenant);
   if (record.state == model::NodeState::Overridden) return;
-  if (!workOf(record).urgent) addTurn(usage, view, record);
-  if (!record.retryFor.empty() && !record.isAt(model::stages::kSucceeded))
-    addWithHeirs(usage, view, Count::PolicyHalts, record.retryFor);
+
   const bool draining = record.state == model::NodeState::Draining;
+  const bool acting = actionHoldsSlot(view, record);
   if (draining) add(Count::ClusterDrains, Count::NamespaceDrains, Count::PolicyDrains);
-  if (draining || actionHoldsSlot(view, record)) add(Count::ClusterSlots, Count::NamespaceSlots, Count::PolicySlots);
+  if (draining || acting) add(Count::ClusterSlots, Count::NamespaceSlots, Count::PolicySlots);
+  if (workOf(record).urgent) {
+    if (draining || acting)
+      usage.insert(usage.end(), {{Count::PolicyAway, record.policy}, {Count::PolicyTurns, record.policy}});
+    return;
+  }
+  // A fault waits only for an action that runs: never for a person, a held action, a turn to settle or uncordonAfter.
+  if (acting) usage.emplace_back(Count::PolicyDrains, record.policy);
+  if (!draining && !acting && !keepsTurn(view, record)) return;
+  addForHolders(usage, view, record, Count::PolicyTurns);
+  if (draining || acting || record.isAt(model::stages::kSucceeded))
+    addForHolders(usage, view, record, Count::PolicyAway);
 }
 
 void addCordon(Usage& usage, const NodeView& view) {
   usage.emplace_back(Count::ClusterCordons, "");
-  if (view.tracked().isControlPlane()) usage.emplace_back(Count::ControlPlaneCordons, "");
+  if (view.tracked().isControlPlane())
+    usage.insert(usage.end(), {{Count::ControlPlaneCordons, ""}, {Count::ControlPlaneAway, ""}});
   for (const BoundPolicy* policy : view.policies()) {
     if (policy->standing == BoundPolicy::Standing::Own) usage.emplace_back(Count::PolicyCordons, policy->id);
   }
@@ -80,9 +94,8 @@ void addIntentions(Usage& usage, const NodeView& view) {
 
 Health healthOf(const NodeView& view, const Claims& claims) {
   const model::Record* record = view.record();
-  const bool downAsPlanned = record != nullptr && !workOf(*record).countsAsFault &&
-                             record->isAt(model::stages::kRunning) && record->repair->actions.size() == 1 &&
-                             (!view.node().ready() || claims.silent);
+  const bool downAsPlanned = record != nullptr && !workOf(*record).countsAsFault && record->isActing() &&
+                             record->repair->actions.size() == 1 && (!view.node().ready() || claims.silent);
   if (downAsPlanned) return Health::Starting;
   if (view.node().ready()) return claims.silent ? Health::Unhealthy : Health::Healthy;
   return view.tracked().hasBeenReady || view.passed(endOfStartup(view)) ? Health::Unhealthy : Health::Starting;
@@ -95,8 +108,54 @@ Usage usageOf(const NodeView& view, Health health, Usage counts) {
   if (view.node().unschedulable) addCordon(usage, view);
   if (view.record() != nullptr) addRecord(usage, view, *view.record());
   if (view.hasProgress()) addIntentions(usage, view);
-  std::ranges::sort(usage);
-  usage.erase(std::unique(usage.begin(), usage.end()), usage.end());
+  if (view.tracked().isControlPlane()) usage.emplace_back(Count::ControlPlaneNodes, "");
+  if (view.tracked().isControlPlane() && (!view.node().ready() || view.node().deleting))
+    usage.emplace_back(Count::ControlPlaneAway, "");
+  addPools(usage, view.policies());
+  sortUsage(usage);
+  return usage;
+}
+
+void addOpenTurn(Usage& usage, const Concerned& concerned, bool controlPlane) {
+  for (const std::string& policy : concerned.holders)
+    usage.insert(usage.end(),
+                 {{Count::PolicyAway, policy}, {Count::PolicyTurns, policy}, {Count::PolicyNodesLeft, policy}});
+  if (controlPlane) usage.emplace_back(Count::ControlPlaneAway, "");
+}
+
+void addPools(Usage& usage, const std::vector<const BoundPolicy*>& policies) {
+  const bool away = countsFor(usage, Count::PolicyAway);
+  if (!countsFor(usage, Count::PolicyTurns)) return;
+  for (const BoundPolicy* policy : policies) {
+    if (!policy->spec->ownLimits.maxConcurrentDrains || !policy->acts()) continue;
+    usage.emplace_back(Count::PoolTurns, policy->id);
+    if (away) usage.emplace_back(Count::PoolAway, policy->id);
+  }
+}
+
+Usage countsOf(const NodeView& view, const Claims& claims, const model::Turns& turns) {
+  /// In the order of TurnOutcome.
+  constexpr std::array kOfOutcome{Count::RollNodesLeft, Count::RollDone, Count::RollFailed, Count::RollSkipped};
+  Usage usage = claims.counts;
+  for (const BoundPolicy* policy : view.policies()) {
+    const std::string key = policy->spec->roll.empty() ? "" : startKey(policy->id, rollWork(*policy->spec));
+    if (std::ranges::count(claims.counts, Counter(Count::RollNodes, key)) > 0)
+      usage.emplace_back(kOfOutcome.at(static_cast<std::size_t>(outcomeInRoll(view, turns, *policy->spec))), key);
+  }
+  for (const Claim& claim : claims.planned) {
+    if (!claim.onlyDrainsOnRequest()) usage.emplace_back(Count::PolicyNodesLeft, claim.policy->id);
+  }
+  // A slot is free only once a new leader would find it so, unless the node may not be written to.
+  for (const model::Turns* each : {&turns, handsOff(view) ? &turns : &view.node().maintenance.turns}) {
+    for (const model::TurnRecord& turn : *each) {
+      if (!turn.isOpen() || !isOwn(view, turn)) continue;
+      if (turn.stage == model::TurnStage::Taken) {
+        usage.emplace_back(Count::PolicyNodesLeft, turn.policy);
+      } else {
+        addOpenTurn(usage, concernedBy(view, turn, view.policies()), view.tracked().isControlPlane());
+      }
+    }
+  }
   return usage;
 }
 

@@ -2,13 +2,22 @@
 #pragma once
 
 #include "claims/claim.hpp"
+#include "turns/concerns.hpp"
 
 namespace draino::drain {
 
 Health healthOf(const NodeView& view, const Claims& claims);
 
 /// As observed, and as it would be after any patch that is not settled: the cache lags the service's own writes, and a
-/// slot that was counted only once the watch showed it could be given out twice. `counts` are those of its claims.
+/// slot that was counted only once the watch showed it could be given out twice. `counts` are its countsOf().
 Usage usageOf(const NodeView& view, Health health, Usage counts);
+
+/// What its claims and its currentTurns() count it for.
+Usage countsOf(const NodeView& view, const Claims& claims, const model::Turns& turns);
+
+// For the turn of a node that is gone, too.
+void addOpenTurn(Usage& usage, const Concerned& concerned, bool controlPlane);
+/// Counts what is out of service for anyone against the limits of the policies that select it.
+void addPools(Usage& usage, const std::vector<const BoundPolicy*>& policies);
 
 }  // namespace draino::drain

@@ -57,6 +57,7 @@ void ClusterState::remove(const model::Pod& pod) {
 }
 
 void ClusterState::exchangePod(const model::Pod* before, const PodPtr& after) {
+  workloadHealth_.exchange(before, after.get());
   if (settings_.allowPodPatch) deployments_.exchange(before, after, now_);
   if (before != nullptr && isMarked(*before)) {
     if (--markedPods_.at(before->node) == 0) markedPods_.erase(before->node);
@@ -83,6 +84,33 @@ bool ClusterState::isOwnPod(const model::Pod& pod) const {
 void ClusterState::setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign) {
   workloads_.set(ns, std::move(workloads), foreign, now_.steady);
   changes_.note(Topic::Kind::Namespace, ns);
+}
+
+std::vector<const TrackedNode*> ClusterState::nodesCreatedSince(model::WallTime time) const {
+  std::vector<const TrackedNode*> found;
+  for (auto each = nodesByAge_.lower_bound({time, {}}); each != nodesByAge_.end(); ++each)
+    found.push_back(node(std::string(each->second)));
+  return found;
+}
+
+void ClusterState::setRollControl(const std::string& ns, model::Rare<model::RollControl> control) {
+  if (rollControlOf(ns) == control.value_or({})) return;
+  rollControls_.erase(ns);
+  if (control) rollControls_[ns] = std::move(*control);
+  changes_.note(Topic::Kind::Namespace, ns);
+}
+
+const model::RollControl& ClusterState::rollControlOf(const std::string& ns) const {
+  static const model::RollControl none;
+  const auto found = rollControls_.find(ns);
+  return found == rollControls_.end() ? none : found->second;
+}
+
+void ClusterState::setAccess(model::WorkloadKind kind, Access access) {
+  const bool wasForbidden = workloadHealth_.anyForbidden();
+  workloadHealth_.setAccess(kind, access);
+  if (wasForbidden == workloadHealth_.anyForbidden()) return;
+  for (const std::string& ns : policies_.tenants()) changes_.note(Topic::Kind::Selection, ns);
 }
 
 void ClusterState::setAccess(SurgeKind kind, Access access) {

@@ -18,6 +18,7 @@
 #include "state/pod_index.hpp"
 #include "state/policy_matcher.hpp"
 #include "state/remediations.hpp"
+#include "state/workload_health.hpp"
 #include "state/workload_set.hpp"
 #include "types/wakeups.hpp"
 
@@ -54,7 +55,10 @@ class ClusterState {
   /// Unless `atOnce`, costly policies come into force only after enough calls of matchMore().
   void setPolicies(const std::string& ns, std::vector<policy::Policy> policies, bool foreign, bool atOnce);
   void setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign);
+  /// An empty `ns` is the platform.
+  void setRollControl(const std::string& ns, model::Rare<model::RollControl> control);
   void setAccess(SurgeKind kind, Access access);
+  void setAccess(model::WorkloadKind kind, Access access);
   void setRemediationAccess(const std::string& kind, Access access);
   /// Returns whether there is still more.
   bool matchMore();
@@ -103,6 +107,11 @@ class ClusterState {
   const BoundPolicy& standIn() const { return standIn_; }
   const Remediations& remediations() const { return remediations_; }
   Remediations& remediations() { return remediations_; }
+  const WorkloadHealth& workloadHealth() const { return workloadHealth_; }
+  WorkloadHealth& workloadHealth() { return workloadHealth_; }
+  const model::RollControl& rollControlOf(const std::string& ns) const;
+  /// The nodes that were created at that time or later, oldest first.
+  std::vector<const TrackedNode*> nodesCreatedSince(model::WallTime time) const;
   /// By the API server's clock.
   model::WallTime newestNodeAt() const { return newestNodeAt_; }
   const Pdbs& pdbs() const { return pdbs_; }
@@ -136,6 +145,10 @@ class ClusterState {
   NodesByLabel nodesByLabel_{nodes_};
   bool nodesListed_ = false;
   model::WallTime newestNodeAt_;
+  /// The names are the keys of `nodes_`.
+  std::set<std::pair<model::WallTime, std::string_view>> nodesByAge_;
+  std::map<std::string, model::RollControl> rollControls_;
+  WorkloadHealth workloadHealth_{changes_};
   PodIndex pods_;
   Pdbs pdbs_;
   std::map<std::string, std::size_t> markedPods_;

@@ -42,6 +42,8 @@ bool ClusterState::put(const capacity::NodePtr& fresh, bool listed) {
     notePolicies(fresh->name);
   }
   note(capacity_.put(fresh));
+  if (tracked.node) nodesByAge_.erase({tracked.node->createdAt, entry.first});
+  nodesByAge_.emplace(fresh->createdAt, entry.first);
   newestNodeAt_ = std::max(newestNodeAt_, fresh->createdAt);
   if (!tracked.observe(fresh, nodesListed_, listed, now_)) return false;
   changes_.note(Topic::Kind::Node, fresh->name);
@@ -53,7 +55,8 @@ bool ClusterState::put(const capacity::NodePtr& fresh, bool listed) {
 void ClusterState::removeNode(const std::string& name) {
   const auto found = nodes_.find(name);
   countNode(*found, found->second.node->labels, -1);
-  if (found->second.group) changes_.note(Topic::Kind::Node, name);
+  changes_.note(Topic::Kind::Node, name);
+  nodesByAge_.erase({found->second.node->createdAt, found->first});
   heartbeats_.forget(name);
   note(capacity_.removeNode(name));
   nodes_.erase(found);
@@ -79,6 +82,7 @@ void ClusterState::groupNodes(const std::vector<std::string>& nodes) {
 }
 
 void ClusterState::put(const model::Namespace& ns) {
+  if (ns.name == settings_.ownNamespace) setRollControl("", ns.rollControl);
   note(capacity_.put(ns));
   NamespaceSettings settings = readNamespaceSettings(ns, settings_);
   if (policies_.hasSettings(ns.name, settings)) return;

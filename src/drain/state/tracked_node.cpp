@@ -51,6 +51,7 @@ void noteRecord(TrackedNode& tracked, const model::Record& record, model::Moment
   if (!tracked.node) {
     tracked.stateSince = now.recall(record.blockedAt.value_or(now.wall));
     const auto cordons = static_cast<std::size_t>(std::clamp(record.recentCordons, 0, kMostRememberedCordons));
+    if (record.excludedAt) tracked.excludedSince = now.recall(*record.excludedAt);
     if (record.repair) tracked.actionSince = now.recall(record.repair->startedAt);
     if (record.ownCordon && !record.planned)
       tracked.recentCordons.assign(cordons, now.recall(record.cordonedAt).steady);
@@ -61,6 +62,7 @@ void noteRecord(TrackedNode& tracked, const model::Record& record, model::Moment
   if (record.repair && (!before || !before->repair || before->repair->startedAt != record.repair->startedAt)) {
     tracked.actionSince = now;
   }
+  if (!before || before->excludedAt != record.excludedAt) tracked.excludedSince = now;
   if (!before && record.ownCordon && !record.planned) {
     std::erase_if(tracked.recentCordons, [&](model::Instant at) { return at + kFlapWindow <= now.steady; });
     tracked.recentCordons.push_back(now.steady);
@@ -97,6 +99,13 @@ std::string TrackedNode::zone() const {
 
 bool TrackedNode::isControlPlane() const {
   return model::isControlPlane(node->labels);
+}
+
+const model::Taint* TrackedNode::autoscalersTaint() const {
+  const auto found = std::ranges::find_if(node->taints, [](const model::Taint& taint) {
+    return taint.key == kAutoscalerTaint || taint.key == "karpenter.sh/disrupted";
+  });
+  return found == node->taints.end() ? nullptr : &*found;
 }
 
 bool TrackedNode::observe(std::shared_ptr<const model::Node> fresh, bool live, bool listed, model::Moment now) {

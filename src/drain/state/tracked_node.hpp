@@ -30,6 +30,8 @@ struct TrackedNode {
   model::Moment stateSince;
   /// Since when the record's last action has run.
   model::Moment actionSince;
+  /// Since when the service has kept load balancers off it.
+  model::Moment excludedSince;
   /// The service's cordons for faults in the last hour.
   std::vector<model::Instant> recentCordons;
   /// Those that select it within their grant, in the order of ownership.
@@ -46,6 +48,9 @@ struct TrackedNode {
 
   std::string zone() const;
   bool isControlPlane() const;
+  /// The taint by which an autoscaler says that it is removing the node. Null if there is none.
+  const model::Taint* autoscalersTaint() const;
+  bool isBeingRemoved() const { return autoscalersTaint() != nullptr; }
   /// Takes one of the node's own conditions.
   model::Moment since(const model::Condition& condition) const {
     return conditionsSince.at(static_cast<std::size_t>(&condition - node->conditions.data()));

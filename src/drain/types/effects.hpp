@@ -11,7 +11,7 @@ namespace draino::drain {
 enum class Effect : std::uint8_t {
   /// A node that has no record gets one.
   Take,
-  /// The same for planned work or a request, so the node's turn begins.
+  /// The same for planned work or a request, or planned work takes it from a tenant. Its turn begins.
   StartTurn,
   /// The record comes to name another policy.
   Transfer,
@@ -36,7 +36,7 @@ enum class Effect : std::uint8_t {
   Act,
   /// The same, for one that starts.
   StartAction,
-  /// Starts a turn, a drain or a first action, but not on a node that has failed: a further try there ends a halt.
+  /// Starts a turn, a drain or a first action. A further action on a node that has failed is what may end a halt.
   Proceed,
 };
 using Effects = EnumSet<Effect>;

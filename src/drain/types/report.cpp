@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "draino/model/selector.hpp"
 #include "draino/model/text.hpp"
 
 namespace draino::drain {
@@ -21,10 +22,26 @@ std::string_view tenantOf(std::string_view policyId) {
 }
 
 std::string_view NodeReport::stateName() const {
-  return state ? model::toString(*state) : "held";
+  if (state) return model::toString(*state);
+  return reason.why == Why::Settling || reason.why == Why::TurnFailed ? "uncordoned" : "held";
+}
+
+std::string resumeCommand(std::string_view policyId) {
+  const std::string_view ns = tenantOf(policyId);
+  if (ns.empty())
+    return policyId == "request" ? "drainoctl roll resume @request --platform" : "drainoctl roll resume --platform";
+  // A tenant's status and a snapshot can hold any text where a name should be.
+  const std::string_view name = policyId.substr(ns.size() + 1);
+  const bool plain = model::isDnsLabel(ns) && (name == "@request" || !model::checkLabelValue(name));
+  return plain ? fmt::format("drainoctl roll resume {} -n {}", name, ns) : "drainoctl roll resume POLICY -n NAMESPACE";
 }
 
 std::string NodeReport::describe(std::optional<std::string_view> tenant) const {
+  return describeWithPods(reason, pods, tenant);
+}
+
+std::string describeWithPods(const Reason& reason, const std::vector<PodReport>& pods,
+                             std::optional<std::string_view> tenant) {
   std::vector<std::string> parts;
   std::size_t others = 0;
   std::size_t unnamed = 0;

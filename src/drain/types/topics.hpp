@@ -39,13 +39,19 @@ struct Topic {
     Deployment,
     /// By namespace: its Services. With no name, all of them, or whether they and the Deployments are current.
     Services,
+    /// By `NAMESPACE/KIND/NAME`: how many pods a workload has, or wants. With no name, whether that can be read.
+    Workload,
+    /// By the scope of a count of nodes that are left: it has come to be zero, or has ceased to.
+    NodesLeft,
+    /// A turn has failed, or counts as failed no more.
+    Failures,
     /// By zone.
     Breaker,
     /// By policy: a pod or a node that its recyclePods may be about.
     Recyclable,
     /// What ties pods to their nodes, and any volume.
     Pins,
-    /// Drain starts were stored for the next leader.
+    /// Drain starts or turns were stored for the next leader.
     Handover,
     /// A node came, went or was relabelled.
     NodeCounts,

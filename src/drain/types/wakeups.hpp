@@ -21,6 +21,8 @@ struct QueueKey {
   /// Requests share one id, and each brings its own action or none.
   bool hasActions = false;
   bool controlPlane = false;
+  /// The policies that select the node, and whose own limits bind the work.
+  std::vector<std::string> owners;
 
   auto operator<=>(const QueueKey&) const = default;
 };

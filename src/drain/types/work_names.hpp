@@ -32,6 +32,10 @@ inline std::string workOfDoneKey(const std::string& key) {
   return key.substr(key.find('/') + 1);
 }
 
+inline bool isRollKey(const std::string& key) {
+  return workOfDoneKey(key).starts_with("roll ");
+}
+
 /// In the Lease's `draino/handover`.
 inline std::string startKey(const std::string& policyId, const std::string& work) {
   return policyId + ' ' + work;

@@ -3,18 +3,18 @@
 #include <cassert>
 #include <chrono>
 
-#include "types/work_names.hpp"
+#include "types/past_turns.hpp"
 
 namespace draino::drain {
 
 NodeView::NodeView(const ServiceState& service, const std::string& node)
-    : service_(&service), tracked_(service.cluster.node(node)), reconciled_(&service.nodes.at(node)) {
+    : ServiceView(service), tracked_(service.cluster.node(node)), reconciled_(&service.nodes.at(node)) {
   assert(tracked_ != nullptr);
 }
 
 NodeView NodeView::noting(Wakeups& wakeups) const {
   NodeView view = *this;
-  view.wakeups_ = &wakeups;
+  view.noteIn(&wakeups);
   return view;
 }
 
@@ -26,9 +26,9 @@ NodeView NodeView::withOnly(const std::vector<PodPtr>& pods) const {
 
 std::optional<NodeView> NodeView::of(const std::string& node) const {
   read(Topic::Kind::Node, node);
-  if (!service_->nodes.contains(node)) return std::nullopt;
-  const NodeView other(*service_, node);
-  return wakeups_ != nullptr ? other.noting(*wakeups_) : other;
+  if (!service().nodes.contains(node)) return std::nullopt;
+  const NodeView other(service(), node);
+  return wakeups() != nullptr ? other.noting(*wakeups()) : other;
 }
 
 NodeView NodeView::assuming(const Assumptions& assumptions, const TrackedNode* tracked) const {
@@ -40,7 +40,7 @@ NodeView NodeView::assuming(const Assumptions& assumptions, const TrackedNode* t
 }
 
 const model::Record* NodeView::record() const {
-  return service_->cluster.ownRecord(node());
+  return service().cluster.ownRecord(node());
 }
 
 std::optional<model::NodeState> NodeView::state() const {
@@ -72,37 +72,35 @@ bool NodeView::triggered() const {
   return reconciled_->triggered;
 }
 
-const policy::Settings& NodeView::settings() const {
-  return service_->cluster.settings();
-}
-
-model::Moment NodeView::now() const {
-  return service_->cluster.now();
-}
-
 const std::vector<PodPtr>& NodeView::pods() const {
   read(Topic::Kind::Pods, node().name);
-  return onlyPods_ != nullptr ? *onlyPods_ : service_->cluster.pods().on(node().name);
+  return onlyPods_ != nullptr ? *onlyPods_ : service().cluster.pods().on(node().name);
+}
+
+std::vector<PodPtr> NodeView::unseenPods() const {
+  if (!hasProgress() || progress().unseenPods.empty() || passed(progress().unseenPodsUntil)) return {};
+  read(Topic::Kind::Pods, node().name);
+  return progress().unseenPods;
 }
 
 bool NodeView::isOwnPod(const model::Pod& pod) const {
-  return service_->cluster.isOwnPod(pod);
+  return service().cluster.isOwnPod(pod);
 }
 
 PdbCheck NodeView::pdbCheck(const model::Pod& pod) const {
   read(Topic::Kind::Pdbs, pod.ns());
-  return service_->cluster.pdbs().check(pod);
+  return service().cluster.pdbs().check(pod);
 }
 
 PdbCheck NodeView::pdbTerms(const model::Pod& pod) const {
-  PdbCheck check = service_->cluster.pdbs().check(pod);
+  PdbCheck check = service().cluster.pdbs().check(pod);
   read(Topic::Kind::PdbTerms, pod.ns());
   for (const std::string& name : check.names) read(Topic::Kind::PdbTerms, pod.ns() + '/' + name);
   return check;
 }
 
 const std::optional<capacity::Shortfall>& NodeView::pinOf(const model::Pod& pod) const {
-  const std::optional<capacity::Shortfall>& pin = service_->cluster.pinOf(pod);
+  const std::optional<capacity::Shortfall>& pin = service().cluster.pinOf(pod);
   // A pod that comes to be pinned is caught by the last check before its eviction.
   if (pin) read(Topic::Kind::Pins);
   return pin;
@@ -110,61 +108,56 @@ const std::optional<capacity::Shortfall>& NodeView::pinOf(const model::Pod& pod)
 
 std::optional<std::string> NodeView::singleNodeVolumeOf(const model::Pod& pod) const {
   if (!pod.shape->constraints.volumeClaims.empty()) read(Topic::Kind::Pins);
-  return service_->cluster.capacity().singleNodeVolumeOf(pod);
+  return service().cluster.capacity().singleNodeVolumeOf(pod);
 }
 
 bool NodeView::hasUnusedAttachment() const {
   const bool has =
-      service_->cluster.capacity().hasUnusedAttachment(node().name, service_->cluster.pods().on(node().name));
+      service().cluster.capacity().hasUnusedAttachment(node().name, service().cluster.pods().on(node().name));
   if (has) read(Topic::Kind::Pins);
   return has;
 }
 
 const PodWrites& NodeView::podWrites() const {
   read(Topic::Kind::Pods, node().name);
-  return service_->podWrites;
+  return service().podWrites;
 }
 
 const Deployments::Entry& NodeView::deploymentOf(const model::Pod& pod) const {
   const std::string key = deploymentKey(pod);
   read(Topic::Kind::Deployment, key);
-  return service_->cluster.deployments().of(key);
+  return service().cluster.deployments().of(key);
 }
 
 const Deployments& NodeView::deployments(const std::string& ns) const {
   read(Topic::Kind::Services);
   read(Topic::Kind::Services, ns);
-  return service_->cluster.deployments();
+  return service().cluster.deployments();
 }
 
 bool NodeView::isForeign(const std::string& ns) const {
   read(Topic::Kind::Namespace, ns);
-  return service_->cluster.workloads().isForeign(ns);
+  return service().cluster.workloads().isForeign(ns);
 }
 
 const policy::Workloads* NodeView::workloadsOf(const std::string& ns) const {
   read(Topic::Kind::Namespace, ns);
-  return tried_ != nullptr && tried_->ns == ns ? tried_->workloads : service_->cluster.workloads().of(ns);
-}
-
-const NamespaceSettings& NodeView::namespaceSettings(const std::string& ns) const {
-  read(Topic::Kind::Namespace, ns);
-  return service_->cluster.policies().settingsOf(ns);
+  return tried_ != nullptr && tried_->ns == ns ? tried_->workloads : service().cluster.workloads().of(ns);
 }
 
 const PolicySet::Policies& NodeView::policiesOf(const std::string& ns) const {
   read(Topic::Kind::Namespace, ns);
-  return tried_ != nullptr && tried_->ns == ns ? *tried_->policies : service_->cluster.policies().of(ns);
+  return tried_ != nullptr && tried_->ns == ns ? *tried_->policies : service().cluster.policies().of(ns);
 }
 
 std::optional<Heartbeats::Silence> NodeView::silence() const {
-  return service_->cluster.heartbeats().silence(node().name);
+  return service().cluster.heartbeats().silence(node().name);
 }
 
 std::optional<model::WallTime> NodeView::rollSince(const BoundPolicy& policy) const {
   const std::string key = startKey(policy.id, rollWork(*policy.spec));
   read(Topic::Kind::Roll, key);
-  const Rolls::Start* start = service_->rolls.find(key);
+  const Rolls::Start* start = service().rolls.find(key);
   if (start != nullptr && start->hasBegun()) return start->stored.since;
   // A policy that only reports, or is only tried, shows what would happen if its roll began now.
   const bool supposed = !policy.acts() || (tried_ != nullptr && tried_->ns == policy.spec->ns);
@@ -174,48 +167,53 @@ std::optional<model::WallTime> NodeView::rollSince(const BoundPolicy& policy) co
 std::optional<model::WallTime> NodeView::replacingSince(const BoundPolicy& policy) const {
   const std::string key = startKey(policy.id, outdatedWork(*policy.spec));
   read(Topic::Kind::Roll, key);
-  const Rolls::Start* start = service_->rolls.find(key);
+  const Rolls::Start* start = service().rolls.find(key);
   return start == nullptr ? std::nullopt : std::optional(start->stored.since);
 }
 
 const Remediations& NodeView::remediations() const {
   read(Topic::Kind::Remediations);
   read(Topic::Kind::Remediations, node().name);
-  return service_->cluster.remediations();
+  return service().cluster.remediations();
 }
 
 std::optional<model::AlertAnswer> NodeView::alertAnswer(const AlertQuery& query) const {
   read(Topic::Kind::Alerts, query.policy);
-  return service_->alerts.to(query, now().steady);
+  return service().alerts.to(query, now().steady);
 }
 
 std::optional<Reason> NodeView::breaker() const {
   const std::string zone = tracked_->zone();
   read(Topic::Kind::Breaker, zone);
-  return service_->breakers.hold(zone);
+  return service().breakers.hold(zone);
 }
 
 std::size_t NodeView::used(Count count, const std::string& scope) const {
   read(Topic::Kind::Limits);
-  return service_->counters.countOthers({count, scope}, reconciled_->usage);
+  return service().counters.countOthers({count, scope}, reconciled_->usage);
 }
 
-std::size_t NodeView::clusterNodes() const {
-  read(Topic::Kind::NodeCounts);
-  return service_->cluster.nodes().size();
-}
-
-std::size_t NodeView::grantedNodes(const std::string& ns) const {
-  read(Topic::Kind::NodeCounts);
-  return service_->cluster.grantedNodes(ns);
+model::Turns NodeView::copiesOfTurns() const {
+  model::Turns turns;
+  for (const std::string& id : service().turns.idsOn(node().name)) {
+    const model::StoredTurn& stored = service().turns.find(id)->stored;
+    if (stored.uid == node().uid) turns.emplace_back(stored.turn).installation = settings().leaseName();
+  }
+  return turns;
 }
 
 std::optional<model::Moment> NodeView::lastStart(const std::string& key) const {
-  return service_->drainStarts.lastStart(key);
+  return service().drainStarts.lastStart(key);
 }
 
 bool NodeView::startAwaitsSaving(const BoundPolicy& policy) const {
-  const std::optional<model::Moment> start = service_->drainStarts.unsavedStart(policy.id);
+  const model::TurnRecord* turn = record() == nullptr ? nullptr : turnOfRecord(node().maintenance.turns, *record());
+  const StoredTurns::Entry* copy = turn == nullptr ? nullptr : service().turns.find(turnId(node().uid, *turn));
+  if (copy != nullptr && !copy->saved) {
+    read(Topic::Kind::Handover);
+    return true;
+  }
+  const std::optional<model::Moment> start = service().drainStarts.unsavedStart(policy.id);
   if (!start) return false;
   read(Topic::Kind::Handover);
   return !passed(start->steady + policy.spec->drainBuffer);

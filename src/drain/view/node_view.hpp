@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "memory/service_state.hpp"
+#include "view/service_view.hpp"
 
 namespace draino::drain {
 
@@ -20,13 +20,12 @@ struct Assumptions {
   const policy::Workloads* workloads = nullptr;
 };
 
-/// One node and all that bears on it, read-only. Whatever is read through it that can change is noted in its Wakeups,
-/// so an answer is worked out again exactly when it may differ. It must not outlive any change of state.
-class NodeView {
+/// One node and all that bears on it.
+class NodeView : public ServiceView {
  public:
   /// The node must exist.
   NodeView(const ServiceState& service, const std::string& node, Wakeups& wakeups) : NodeView(service, node) {
-    wakeups_ = &wakeups;
+    noteIn(&wakeups);
   }
   /// For an answer that is not kept, and so need wake nobody.
   NodeView(const ServiceState& service, const std::string& node);
@@ -58,17 +57,9 @@ class NodeView {
   const NodeProgress& progress() const;
   bool triggered() const;
 
-  const policy::Settings& settings() const;
-  model::Moment now() const;
-  /// Until it is true, the node is woken at the deadline.
-  bool passed(model::Instant deadline) const { return alarm().passed(deadline, now().steady); }
-  bool passed(model::WallTime deadline) const { return passed(now().steady + (deadline - now().wall)); }
-  Alarm& alarm() const { return wakeups_ != nullptr ? wakeups_->alarm : unheard_; }
-  void wakeOn(Wakeups more) const {
-    if (wakeups_ != nullptr) wakeups_->add(std::move(more));
-  }
-
   const std::vector<PodPtr>& pods() const;
+  /// Those of a fresh read that the watch has yet to show as they are.
+  std::vector<PodPtr> unseenPods() const;
   bool isOwnPod(const model::Pod& pod) const;
   PdbCheck pdbCheck(const model::Pod& pod) const;
   /// The same, but only a change of `closed` wakes the node.
@@ -87,7 +78,6 @@ class NodeView {
   /// The Pattern::work() done since the view was made.
   std::size_t patternWork() const { return policy::Pattern::work() - patternWorkBefore_; }
 
-  const NamespaceSettings& namespaceSettings(const std::string& ns) const;
   const PolicySet::Policies& policiesOf(const std::string& ns) const;
   /// Null if the namespace has no ConfigMap.
   const policy::Workloads* workloadsOf(const std::string& ns) const;
@@ -111,23 +101,17 @@ class NodeView {
   std::optional<Reason> breaker() const;
   /// How many other nodes count for this. What the node has taken itself never stands in its own way.
   std::size_t used(Count count, const std::string& scope = {}) const;
-  std::size_t clusterNodes() const;
-  std::size_t grantedNodes(const std::string& ns) const;
+  /// The Lease's copies of the node's turns.
+  model::Turns copiesOfTurns() const;
   /// `key` is a policy's id, perhaps with kRecycleSuffix.
   std::optional<model::Moment> lastStart(const std::string& key) const;
-  /// True while a drain start that still holds back the policy's next one is known only to this process.
+  /// True while the node's turn, or a drain start that still holds back the policy's next one, is known only to this
+  /// process and to the node.
   bool startAwaitsSaving(const BoundPolicy& policy) const;
 
  private:
-  void read(Topic::Kind kind, const std::string& name = {}) const {
-    if (wakeups_ != nullptr) wakeups_->topics.insert({kind, name});
-  }
-
-  const ServiceState* service_;
   const TrackedNode* tracked_;
   const ReconciledNode* reconciled_;
-  Wakeups* wakeups_ = nullptr;
-  mutable Alarm unheard_;
   const std::vector<PodPtr>* onlyPods_ = nullptr;
   const Assumptions* tried_ = nullptr;
   std::size_t patternWorkBefore_ = policy::Pattern::work();

@@ -29,6 +29,11 @@ Evictor::Request requestFor(const NodeView& view, const PodVerdict& verdict) {
   if (verdict.purpose == Purpose::Cordon)
     return {verdict, {}, "surgeOnCordon: its node is cordoned, and its replacement is available"};
   const model::Record& record = *view.record();
+  // The event is read in the pod's namespace, and triggers hold a tenant's own words.
+  if (const std::string_view tenant = tenantOf(record.policy); !tenant.empty() && tenant != verdict.pod->ns())
+    return {verdict, record.policy,
+            fmt::format("its node is drained for {} of another namespace's",
+                        record.planned ? "planned work" : "a fault, by a policy")};
   return {verdict, record.policy, fmt::format("its node is drained for {}", fmt::join(record.triggers, "; "))};
 }
 

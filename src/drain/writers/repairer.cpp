@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "claims/actions.hpp"
 #include "draino/model/text.hpp"
-#include "gates/gates.hpp"
-#include "phases/running_action.hpp"
+#include "phases/states/withdrawn.hpp"
 
 namespace draino::drain {
 namespace {
@@ -14,12 +12,12 @@ namespace {
 std::optional<model::RepairCall> callOfAction(const NodeView& view, const Claims& claims) {
   using Kind = model::RepairCall::Kind;
   const policy::Action* action = runningAction(view);
-  if (action == nullptr || (!action->create && !action->deleteNode) || !claims.owner) return std::nullopt;
+  if (action == nullptr || (!action->create && !action->deleteNode)) return std::nullopt;
   // Whoever can annotate the node can write its record, so all that let the action start is checked again.
   const model::Node& node = view.node();
-  if (std::ranges::count(actionsOf(view, *claims.owner.policy).actions, action->name) == 0 || !node.unschedulable ||
-      node.deleting || node.maintenance.releaseRequested || view.progress().sawUncordon || handsOff(view) ||
-      heldBy(view, claims.owner, {Effect::Act}) || !isSafeToRepair(view, *claims.owner.policy) ||
+  if (phases::reasonToWithdraw(view, claims, *action) || !node.unschedulable || node.deleting ||
+      node.maintenance.releaseRequested || view.progress().sawUncordon || handsOff(view) ||
+      !isSafeToRepair(view, *phases::actorOf(view, claims, *action).policy) ||
       reviewRepair(view, claims).stage != model::stages::kRunning) {
     return std::nullopt;
   }
@@ -110,7 +108,7 @@ std::optional<model::RepairCall> Repairer::cleanUp(const model::Remediation& rem
     return call(Kind::DeleteRemediation);
   }
   const std::string& last = record->repair->actions.back();
-  if (record->isAt(model::stages::kRunning)) {
+  if (record->isActing()) {
     if (remediation.repairId == repairIdPrefix(settings, *record) + last) return std::nullopt;
     if (settings.action(last) != nullptr && makesIt(*settings.action(last))) return call(Kind::DeleteRemediation);
   }

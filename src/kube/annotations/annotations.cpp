@@ -25,6 +25,8 @@ model::Repair readRepair(const Json& json) {
           .versions = json["versions"].text(),
           .annotations = json["annotations"].texts(),
           .sawUnwell = json["sawUnwell"].flag(),
+          .wasReady = json.has("wasReady") ? json["wasReady"].flag() : !json["sawUnwell"].flag(),
+          .withdrawnAt = storedTimeIfAny(json["withdrawnAt"]),
           .created = json["created"].flag(),
           .problem = json["problem"].text()};
 }
@@ -36,6 +38,8 @@ void writeRepair(JsonWriter& json, const model::Repair& repair) {
   json.field("bootID", repair.bootId).field("versions", repair.versions);
   if (!repair.annotations.empty()) json.array("annotations", repair.annotations);
   if (repair.sawUnwell) json.field("sawUnwell", true);
+  json.field("wasReady", repair.wasReady);
+  writeTime(json, "withdrawnAt", repair.withdrawnAt);
   if (repair.created) json.field("created", true);
   if (!repair.problem.empty()) json.field("problem", repair.problem);
   json.endObject();
@@ -55,9 +59,9 @@ model::Record readRecord(const Json& root) {
   record.longestTrigger = storedDuration(root["longestTrigger"]);
   record.otherPolicies = root["otherPolicies"].texts();
   record.recentCordons = storedCount(root["recentCordons"], 1);
-  if (const Json time = root["drainStartedAt"]) record.drainStartedAt = storedTime(time);
+  record.drainStartedAt = storedTimeIfAny(root["drainStartedAt"]);
   record.toleratingPods = root["toleratingPods"].texts();
-  if (const Json time = root["blockedAt"]) record.blockedAt = storedTime(time);
+  record.blockedAt = storedTimeIfAny(root["blockedAt"]);
   record.timesBlocked = storedCount(root["timesBlocked"], 0);
   record.step = root["step"].text();
   if (record.state == model::NodeState::Cordoned && record.step == model::kAwaitingOwners && record.drainStartedAt) {
@@ -67,27 +71,14 @@ model::Record readRecord(const Json& root) {
   record.planned = root["planned"].flag();
   record.work = root["work"].texts();
   record.request = root["request"].text();
-  record.retryFor = root["retryFor"].text();
   if (const Json repair = root["repair"]) record.repair = readRepair(repair);
   record.quarantined = root["quarantined"].flag();
   record.excludedFromLoadBalancers = root["excludedFromLoadBalancers"].flag();
+  record.excludedAt = storedTimeIfAny(root["excludedAt"]);
+  record.quarantinedFor = root["quarantinedFor"].text();
+  record.platformFault = root["platformFault"].flag();
   record.podsAtStart = storedCount(root["podsAtStart"], 0);
   return record;
-}
-
-model::Handover readHandover(const Json& root) {
-  checkFormatVersion(root);
-  model::Handover handover;
-  handover.lastDrainStarts = storedTimes(root["lastDrainStarts"]);
-  root["rolls"].forEachMember([&](std::string_view key, const Json& roll) {
-    handover.rolls[std::string(key)] = {storedTime(roll["since"]),
-                                        static_cast<std::size_t>(storedCount(roll["total"], 0))};
-  });
-  root["alerts"].forEachMember([&](std::string_view policy, const Json& answer) {
-    handover.alerts[std::string(policy)] = {answer["firing"].text(), answer["problem"].text()};
-  });
-  root["trippedZones"].forEach([&](const Json& zone) { handover.trippedZones.insert(zone.text()); });
-  return handover;
 }
 
 model::Detachment readDetachment(const Json& root) {
@@ -117,50 +108,27 @@ std::string encodeRecord(const model::Record& record) {
   if (!record.installationNamespace.empty()) json.field("installationNamespace", record.installationNamespace);
   if (record.adopted) json.field("adopted", true);
   if (!record.otherPolicies.empty()) json.array("otherPolicies", record.otherPolicies);
-  if (record.drainStartedAt) json.field("drainStartedAt", model::formatPreciseTimestamp(*record.drainStartedAt));
+  writeTime(json, "drainStartedAt", record.drainStartedAt);
   if (!record.toleratingPods.empty()) json.array("toleratingPods", record.toleratingPods);
-  if (record.blockedAt) json.field("blockedAt", model::formatPreciseTimestamp(*record.blockedAt));
+  writeTime(json, "blockedAt", record.blockedAt);
   if (record.timesBlocked != 0) json.field("timesBlocked", record.timesBlocked);
   if (!record.step.empty()) json.field("step", record.step);
   if (!record.askedAt.empty()) writeTimes(json, "askedAt", record.askedAt);
   if (record.planned) json.field("planned", true);
   if (!record.work.empty()) json.array("work", record.work);
   if (!record.request.empty()) json.field("request", record.request);
-  if (!record.retryFor.empty()) json.field("retryFor", record.retryFor);
   if (record.repair) writeRepair(json, *record.repair);
   if (record.quarantined) json.field("quarantined", true);
   if (record.excludedFromLoadBalancers) json.field("excludedFromLoadBalancers", true);
+  writeTime(json, "excludedAt", record.excludedAt);
+  writeIfSet(json, "quarantinedFor", record.quarantinedFor);
+  writeIfSet(json, "platformFault", record.platformFault);
   if (record.podsAtStart != 0) json.field("podsAtStart", record.podsAtStart);
   return json.endObject().take();
 }
 
 model::Result<model::Record> decodeRecord(std::string_view text) {
   return decodeText(std::string(text), readRecord);
-}
-
-std::string encodeHandover(const model::Handover& handover) {
-  JsonWriter json;
-  writeTimes(json.beginObject().field("version", kFormatVersion), "lastDrainStarts", handover.lastDrainStarts);
-  json.array("trippedZones", handover.trippedZones);
-  if (!handover.rolls.empty()) {
-    json.beginObject("rolls");
-    for (const auto& [key, roll] : handover.rolls) {
-      json.beginObject(key).field("since", model::formatTimestamp(roll.since)).field("total", roll.total).endObject();
-    }
-    json.endObject();
-  }
-  if (!handover.alerts.empty()) {
-    json.beginObject("alerts");
-    for (const auto& [policy, answer] : handover.alerts) {
-      json.beginObject(policy).field("firing", answer.firing).field("problem", answer.problem).endObject();
-    }
-    json.endObject();
-  }
-  return json.endObject().take();
-}
-
-model::Result<model::Handover> decodeHandover(std::string_view text) {
-  return decodeText(std::string(text), readHandover);
 }
 
 std::string encodeDetachment(const model::Detachment& detachment) {

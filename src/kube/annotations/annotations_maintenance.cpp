@@ -22,10 +22,6 @@ constexpr auto kEvictKeys = std::to_array<EvictKey>({{"evictDaemonSetPods", &mod
                                                      {"evictUnreplicatedPods", &model::EvictKinds::unreplicated}});
 constexpr auto kRequestKeys = std::to_array<std::string_view>({"version", "reason", "id", "then", "namespace"});
 
-model::Error largerThan(std::size_t bytes) {
-  return {fmt::format("it is larger than {} KiB", bytes / 1024)};
-}
-
 model::DrainRequest readRequest(const Json& root) {
   if (root["version"]) checkFormatVersion(root);
   model::DrainRequest request{root["reason"].nonEmptyText(), root["id"].text(), root["then"].text(),
@@ -54,7 +50,8 @@ model::PastCordon readPastCordon(const Json& json) {
           .step = json["step"].text(),
           .planned = json["planned"].flag(),
           .actions = json["actions"].texts(),
-          .request = json["request"].text()};
+          .request = json["request"].text(),
+          .platformFault = json["platformFault"].flag()};
 }
 
 void writePastCordon(JsonWriter& json, const model::PastCordon& cordon) {
@@ -65,6 +62,7 @@ void writePastCordon(JsonWriter& json, const model::PastCordon& cordon) {
   if (cordon.planned) json.field("planned", true);
   if (!cordon.actions.empty()) json.array("actions", cordon.actions);
   if (!cordon.request.empty()) json.field("request", cordon.request);
+  writeIfSet(json, "platformFault", cordon.platformFault);
   json.endObject();
 }
 

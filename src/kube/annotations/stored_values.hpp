@@ -27,6 +27,23 @@ inline model::WallTime storedTime(const Json& value) {
   return *time;
 }
 
+inline std::optional<model::WallTime> storedTimeIfAny(const Json& value) {
+  return value ? std::optional(storedTime(value)) : std::nullopt;
+}
+
+inline void writeTime(JsonWriter& json, std::string_view name, std::optional<model::WallTime> time) {
+  if (time) json.field(name, model::formatPreciseTimestamp(*time));
+}
+
+template <class Value>
+void writeIfSet(JsonWriter& json, std::string_view name, const Value& value) {
+  if (value != Value()) json.field(name, value);
+}
+
+inline model::Error largerThan(std::size_t bytes) {
+  return {fmt::format("it is larger than {} KiB", bytes / 1024)};
+}
+
 inline int storedCount(const Json& value, int fallback) {
   const int count = value.int32(fallback);
   value.expect(count >= 0 && count <= 1'000'000'000, "a count");

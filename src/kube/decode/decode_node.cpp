@@ -38,6 +38,8 @@ void readMaintenance(const Json& annotations, model::Node& node) {
   readStored(annotations[names::kRequest], decodeRequest, found.request, found.requestError);
   readStored(annotations[names::kHistory], decodeHistory, found.history, found.historyError);
   readStored(annotations[names::kDone], decodeDoneWork, found.done, found.doneError);
+  readStored(annotations[names::kTurns], decodeTurns, found.turns, found.turnsError);
+  found.markKeys = annotations[names::kMarks].text();
   found.releaseRequested = annotations[names::kRelease].view() == "true";
   found.taintedBy = annotations[names::kTaintedBy].text();
   if (!node.record || !node.record->repair) return;

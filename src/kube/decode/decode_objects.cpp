@@ -2,6 +2,8 @@
 
 #include "decode/decode.hpp"
 #include "decode/object_fields.hpp"
+#include "draino/kube/annotations.hpp"
+#include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
 #include "interning/bounds.hpp"
 #include "interning/footprint.hpp"
@@ -26,12 +28,17 @@ std::string decodeBase64(const Json& encoded) {
   return bytes;
 }
 
+model::Rare<model::RollControl> rollControlOf(const Json& metadata) {
+  const Json text = metadata["annotations"][model::names::kRollControl];
+  return text ? std::optional(decodeRollControl(text.view())) : std::nullopt;
+}
+
 model::Namespace decodeNamespace(const Json& object) {
   const Json metadata = object["metadata"];
   model::Labels labels = metadata["labels"].labels();
   const bool outline = footprint::of(labels) > bounds::kLargestNamespaceLabels;
   return {metadata["name"].nonEmptyText(), metadata["annotations"].labels(isOurAnnotation),
-          outline ? model::Labels() : std::move(labels), outline};
+          outline ? model::Labels() : std::move(labels), outline, rollControlOf(metadata)};
 }
 
 model::ConfigMap decodeConfigMap(const Json& object) {
@@ -45,7 +52,8 @@ model::ConfigMap decodeConfigMap(const Json& object) {
           .uid = metadata["uid"].text(),
           .resourceVersion = metadata["resourceVersion"].text(),
           .annotations = metadata["annotations"].labels(isOurAnnotation),
-          .data = model::Labels(std::move(data))};
+          .data = model::Labels(std::move(data)),
+          .rollControl = rollControlOf(metadata)};
 }
 
 model::Pdb decodeBudgetTerms(const Json& object) {

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "decode/decode.hpp"
+#include "decode/object_fields.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/share.hpp"
 #include "interning/intern_pod.hpp"
@@ -51,7 +52,33 @@ model::Service decodeService(const Json& object) {
   return {metadata["namespace"].text(), metadata["name"].nonEmptyText(), hash ? *hash : ""};
 }
 
+template <model::WorkloadKind kKind>
+model::WorkloadSize decodeWorkloadSize(const Json& object) {
+  const Json metadata = object["metadata"];
+  model::WorkloadSize size{kKind, metadata["namespace"].text(), metadata["name"].nonEmptyText()};
+  // One that cannot be read wants no pod, and is judged by those that it has.
+  const auto wanted = tryDecode([&] {
+    const std::string_view hash = metadata["labels"][model::names::kPodTemplateHash].view();
+    if (kKind == model::WorkloadKind::ReplicaSet && !hash.empty() && size.name.ends_with('-' + std::string(hash)))
+      size.deployment = size.name.substr(0, size.name.size() - hash.size() - 1);
+    return kKind == model::WorkloadKind::DaemonSet ? object["status"]["desiredNumberScheduled"].int32()
+                                                   : object["spec"]["replicas"].int32(1);
+  });
+  size.wanted = wanted ? *wanted : 0;
+  return size;
+}
+
 }  // namespace
+
+Kind<model::WorkloadSize> workloadKind(model::WorkloadKind kind) {
+  using enum model::WorkloadKind;
+  const auto served = [kind](std::string_view name, std::string_view plural) {
+    return Resource{.apiVersion = "apps/v1", .kind = name, .plural = plural, .fields = workloadFields(kind)};
+  };
+  if (kind == ReplicaSet) return {served("ReplicaSet", "replicasets"), decodeWorkloadSize<ReplicaSet>};
+  if (kind == StatefulSet) return {served("StatefulSet", "statefulsets"), decodeWorkloadSize<StatefulSet>};
+  return {served("DaemonSet", "daemonsets"), decodeWorkloadSize<DaemonSet>};
+}
 
 template <>
 Kind<model::Deployment> kindOf() {

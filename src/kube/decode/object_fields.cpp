@@ -79,6 +79,13 @@ constexpr std::array kNode{kMetadataField, objectOf("spec", 2, kNodeSpec), objec
 constexpr auto kLeaseSpec = std::to_array<Field>({{"renewTime", 4, MicroTime}});
 constexpr std::array kLease{kMetadataField, objectOf("spec", 2, kLeaseSpec)};
 
+// Workloads
+
+constexpr auto kReplicas = std::to_array<Field>({{"replicas", 1, Integer}});
+constexpr std::array kReplicated{kMetadataField, objectOf("spec", 2, kReplicas)};
+constexpr auto kDaemonSetStatus = std::to_array<Field>({{"desiredNumberScheduled", 3, Integer}});
+constexpr std::array kDaemonSet{kMetadataField, objectOf("status", 3, kDaemonSetStatus)};
+
 // Storage
 
 constexpr auto kRequests = std::to_array<Field>({{"requests", 2, QuantityMap}});
@@ -231,6 +238,10 @@ Fields podFields() {
 
 Fields leaseFields() {
   return all(kLease);
+}
+
+Fields workloadFields(model::WorkloadKind kind) {
+  return kind == model::WorkloadKind::DaemonSet ? all(kDaemonSet) : all(kReplicated);
 }
 
 Fields supportingFields(model::SupportingKind kind) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "draino/kube/fields.hpp"
+#include "draino/model/objects.hpp"
 #include "draino/model/supporting.hpp"
 
 /// What is read of the kinds that come as protobuf. A decoder that reads a field which is not listed fails an
@@ -11,6 +12,7 @@ namespace draino::kube {
 Fields nodeFields();
 Fields podFields();
 Fields leaseFields();
+Fields workloadFields(model::WorkloadKind kind);
 /// None for a kind that is read as JSON only.
 Fields supportingFields(model::SupportingKind kind);
 

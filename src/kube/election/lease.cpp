@@ -70,6 +70,19 @@ Request storeLeaseRequest(const std::string& ns, const std::string& name, const 
               "application/json", encodeLease(name, lease)}};
 }
 
+Request createLeaseRequest(const std::string& ns, const std::string& name, const model::Labels& annotations) {
+  return storeLeaseRequest(ns, name, {.annotations = annotations, .duration = std::chrono::seconds(1)});
+}
+
+Request annotateLeaseRequest(const std::string& ns, const std::string& name, const model::Labels& annotations) {
+  JsonWriter json;
+  json.beginObject().beginObject("metadata").object("annotations", annotations).endObject().endObject();
+  return {
+      .verb = "patch",
+      .resource = "leases",
+      .http = {"PATCH", objectPath(kLeaseApiVersion, ns, "leases", name), "application/merge-patch+json", json.take()}};
+}
+
 model::Result<Lease> leaseFrom(const Reply& reply) {
   if (!reply.ok()) return model::Error{reply.message};
   auto lease = decodeText(reply.body, decodeLease);

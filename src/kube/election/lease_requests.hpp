@@ -5,13 +5,10 @@
 
 namespace draino::kube {
 
-Request getLeaseRequest(const std::string& ns, const std::string& name);
 /// Creates the Lease if it has no resourceVersion; else updates that version only.
 Request storeLeaseRequest(const std::string& ns, const std::string& name, const Lease& lease);
 
-/// From the reply to either.
+/// From the reply to that.
 model::Result<Lease> leaseFrom(const Reply& reply);
-/// From the reply to a get.
-FoundLease foundLeaseFrom(const Reply& reply);
 
 }  // namespace draino::kube

@@ -14,15 +14,21 @@ void setOrRemove(KeyChanges& changes, std::string_view key, std::string text) {
   changes[std::string(key)] = text.empty() ? std::nullopt : std::optional(std::move(text));
 }
 
+bool writesRecord(const model::NodePatch& patch) {
+  return !patch.leavesRecord && !patch.keepsDamagedRecord;
+}
+
 KeyChanges annotationChanges(const model::NodePatch& patch) {
   namespace names = model::names;
   KeyChanges changes = patch.annotations;
-  if (!patch.leavesRecord) setOrRemove(changes, names::kRecord, patch.record ? encodeRecord(*patch.record) : "");
+  if (writesRecord(patch)) setOrRemove(changes, names::kRecord, patch.record ? encodeRecord(*patch.record) : "");
   if (patch.clearRetryRequest) setOrRemove(changes, names::kDrainRetry, "");
   if (patch.legacyConditions) setOrRemove(changes, names::kLegacyConditions, *patch.legacyConditions);
   if (patch.taints) setOrRemove(changes, names::kTaintedBy, patch.taintedBy);
   if (patch.history) setOrRemove(changes, names::kHistory, encodeHistory(*patch.history));
   if (patch.done) setOrRemove(changes, names::kDone, encodeDoneWork(*patch.done));
+  if (patch.turns) setOrRemove(changes, names::kTurns, patch.turns->empty() ? "" : encodeTurns(*patch.turns));
+  if (patch.markKeys) setOrRemove(changes, names::kMarks, *patch.markKeys);
   if (patch.clearRequest) setOrRemove(changes, names::kRequest, "");
   if (patch.request) setOrRemove(changes, names::kRequest, encodeRequest(*patch.request));
   if (patch.releaseRequested) setOrRemove(changes, names::kRelease, *patch.releaseRequested ? "true" : "");
@@ -51,7 +57,7 @@ void writeTaints(JsonWriter& json, const std::vector<model::Taint>& taints) {
 
 std::string nodePatchBody(const model::NodePatch& patch) {
   KeyChanges labels = patch.labels;
-  if (!patch.leavesRecord) {
+  if (writesRecord(patch)) {
     setOrRemove(labels, model::names::kState, patch.record ? std::string(toString(patch.record->state)) : "");
   }
   JsonWriter json;

@@ -87,6 +87,22 @@ void readAfterDrain(Reader& reader, const yaml::Node& node, Policy& policy) {
   }
 }
 
+void readSettleTimeout(Reader& reader, const yaml::Node& node, Policy& policy) {
+  if (!reader.into(policy.settleTimeout, node, model::parseDuration)) return;
+  if (policy.settleTimeout == model::Duration::zero() || policy.settleTimeout > std::chrono::days(7)) {
+    reader.error(node.offset, "it must be above 0, and at most 7d",
+                 "allow the time that your slowest pod takes to start");
+  }
+}
+
+void readLoadBalancerDelay(Reader& reader, const yaml::Node& node, Policy& policy) {
+  // The node holds one of the cluster's drain slots meanwhile.
+  if (reader.into(policy.loadBalancerDelay, node, model::parseDuration) &&
+      policy.loadBalancerDelay > std::chrono::hours(1)) {
+    reader.error(node.offset, "it must be at most 1h", "allow the time that a load balancer takes to drop a node");
+  }
+}
+
 void readQuarantine(Reader& reader, const yaml::Node& node, Policy& policy) {
   policy.quarantine.reset();
   if (isOffOrNo(node)) return;

@@ -27,6 +27,8 @@ void readMaxNodeAge(Reader& reader, const yaml::Node& node, Policy& policy);
 void readOutdated(Reader& reader, const yaml::Node& node, Policy& policy);
 yaml::Node writeOutdated(const Policy& policy);
 void readAfterDrain(Reader& reader, const yaml::Node& node, Policy& policy);
+void readSettleTimeout(Reader& reader, const yaml::Node& node, Policy& policy);
+void readLoadBalancerDelay(Reader& reader, const yaml::Node& node, Policy& policy);
 void readQuarantine(Reader& reader, const yaml::Node& node, Policy& policy);
 yaml::Node writeQuarantine(const Policy& policy);
 void readHoldOnAlerts(Reader& reader, const yaml::Node& node, Policy& policy);

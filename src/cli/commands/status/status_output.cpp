@@ -78,7 +78,8 @@ void printRolls(const status::View& view, const Console& console) {
   for (const status::Tenant& tenant : view.tenants) {
     for (const status::Policy& policy : tenant.policies) {
       if (!policy.roll) continue;
-      const auto& [name, done, total, halted] = *policy.roll;
+      const std::string& name = policy.roll->name;
+      const auto [done, total, halted] = std::tuple(policy.roll->done, policy.roll->total, policy.roll->halted);
       const double share = done >= total ? 1 : static_cast<double>(done) / static_cast<double>(total);
       const std::string going = policy.hold.empty() ? "under way" : "held: " + policy.hold;
       table.add({policy.id, name, fmt::format("{} {} of {}", bar(share, share), done, total),

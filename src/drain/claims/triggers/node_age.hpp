@@ -2,7 +2,7 @@
 #pragma once
 
 #include "claims/claim.hpp"
-#include "types/work_names.hpp"
+#include "types/past_turns.hpp"
 
 namespace draino::drain::triggers {
 
@@ -11,8 +11,7 @@ inline void nodeAge(const NodeView& view, const BoundPolicy& policy, Claim& clai
   const std::optional<model::Duration>& maxAge = policy.spec->maxNodeAge;
   if (!maxAge) return;
   const std::string key = doneKey(policy.spec->ns, kAgeWork);
-  const model::DoneWork& done = view.node().maintenance.done;
-  const model::WallTime since = done.contains(key) ? done.at(key) : view.node().createdAt;
+  const model::WallTime since = lastTurnIn(view.node(), *policy.spec, kAgeWork).value_or(view.node().createdAt);
   if (view.passed(since + *maxAge)) {
     claim.plan("maxNodeAge " + model::formatDuration(*maxAge), key);
   }

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "claims/claim.hpp"
-#include "types/work_names.hpp"
+#include "types/past_turns.hpp"
 
 namespace draino::drain::triggers {
 
@@ -14,7 +14,7 @@ inline void outdated(const NodeView& view, const BoundPolicy& policy, Claim& cla
   if (std::ranges::none_of(policy.spec->outdated, holds)) return;
   const std::string work = outdatedWork(*policy.spec);
   const std::string key = doneKey(policy.spec->ns, work);
-  if (view.node().maintenance.done.contains(key)) {
+  if (lastTurnIn(view.node(), *policy.spec, work)) {
     claim.counts.emplace_back(Count::StillOutdated, policy.id);
   } else {
     claim.plan(work, key);

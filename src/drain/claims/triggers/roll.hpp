@@ -2,7 +2,7 @@
 #pragma once
 
 #include "claims/claim.hpp"
-#include "types/work_names.hpp"
+#include "types/past_turns.hpp"
 
 namespace draino::drain::triggers {
 
@@ -10,14 +10,12 @@ inline void roll(const NodeView& view, const BoundPolicy& policy, Claim& claim) 
   if (policy.spec->roll.empty()) return;
   const std::string work = rollWork(*policy.spec);
   const std::string key = doneKey(policy.spec->ns, work);
-  const bool done = view.node().maintenance.done.contains(key);
+  const bool done = lastTurnIn(view.node(), *policy.spec, work).has_value();
   const std::optional<model::WallTime> since = view.rollSince(policy);
   if (!since && !done) claim.pend("the roll has not begun");
   if (!since || view.node().createdAt >= *since) return;
   claim.counts.emplace_back(Count::RollNodes, startKey(policy.id, work));
-  if (done) return;
-  claim.counts.emplace_back(Count::RollNodesLeft, startKey(policy.id, work));
-  claim.plan(work, key);
+  if (!done) claim.plan(work, key);
 }
 
 }  // namespace draino::drain::triggers

@@ -1,7 +1,8 @@
-// Holds all work while a Namespace has draino/paused.
+// Holds all work while a Namespace has draino/paused, and a policy's planned work after `drainoctl roll pause`.
 #pragma once
 
 #include "gates/gates.hpp"
+#include "turns/concerns.hpp"
 
 namespace draino::drain::gates {
 
@@ -18,9 +19,17 @@ inline std::optional<Hold> tenantPause(const NodeView& view, const Claim& claim)
   return pauseOn(view, claim.settings().ns);
 }
 
-/// Whether the service or the policy's namespace is paused.
+inline std::optional<Hold> rollPause(const NodeView& view, const Claim& claim) {
+  const std::string& policy = claim.policy->id;
+  if (!isRollPaused(view, policy)) return std::nullopt;
+  const char* cause =
+      view.rollControlOf(policy).error.empty() ? "by drainoctl roll pause" : "as draino/roll-control cannot be read";
+  return Reason{Why::RollPaused, fmt::format("paused {}; to go on: {}", cause, resumeCommand(policy))};
+}
+
+/// Whether the service, the policy's namespace or its planned work is paused.
 inline bool isPaused(const NodeView& view, const Claim& claim) {
-  return clusterPause(view, claim) || tenantPause(view, claim);
+  return clusterPause(view, claim) || tenantPause(view, claim) || (!claim.work().urgent && rollPause(view, claim));
 }
 
 }  // namespace draino::drain::gates

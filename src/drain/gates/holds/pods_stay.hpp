@@ -5,9 +5,11 @@
 
 #include <vector>
 
+#include "claims/actions.hpp"
 #include "gates/gates.hpp"
 #include "pods/filters.hpp"
 #include "pods/preparations/surge.hpp"
+#include "pods/under_action.hpp"
 
 namespace draino::drain::gates {
 
@@ -15,7 +17,10 @@ inline std::optional<Hold> podsStay(const NodeView& view, const Claim& claim) {
   if (claim.settings().skipDrain) return std::nullopt;
   std::vector<PodReport> staying;
   std::vector<PodReport> outsideWindow;
+  const bool acts = !actionsOf(view, *claim.policy).actions.empty();
   for (PodVerdict& verdict : judgePods(view, *claim.policy)) {
+    if (acts && isProtectedInPlace(verdict) && verdict.limitText.empty())
+      staying.push_back(*harmedByAction(view, *claim.policy, verdict.pod));
     // One that stays only until --protection-limit goes in the end, and one that serves the others goes with them.
     if (!verdict.occupies || !verdict.limitText.empty() || verdict.keptBy == KeptBy::Nature) continue;
     if (verdict.action != PodAction::Evict) {

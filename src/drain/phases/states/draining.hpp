@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "gates/holds/load_balancers.hpp"
 #include "phases/states/drained.hpp"
 #include "pods/preparations/handshake.hpp"
 
@@ -56,6 +57,8 @@ inline std::optional<Decision> draining(const NodeView& view, const Claims& clai
   Decision decision{owner, view.holdsDrainSlot() ? Reason{Why::Evicting, "evicting pods"} : awaitingOwners};
   // Once it is empty the node may be deleted, and its record with it.
   if (view.startAwaitsSaving(*owner.policy)) return decision;
+  // That wait is no lack of progress.
+  if (std::optional<Hold> hold = gates::loadBalancers(view, owner)) return held(owner, std::move(*hold));
   RemainingPods pods = remainingPods(view, *owner.policy);
   if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
 

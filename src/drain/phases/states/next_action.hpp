@@ -8,40 +8,9 @@
 
 namespace draino::drain::phases {
 
-/// The pods of a dead node are evicted, but cannot end until it is back or gone. Its drain gives up the slot.
-inline model::NodePatch repairPatch(const NodeView& view) {
-  return isUnderway(view.state()) ? patchTo(view, model::NodeState::Cordoned) : patchInPlace(view);
-}
-
-/// The marks go on with the very patch that records the action, so no crash can run it twice.
-inline model::NodePatch actionPatch(const NodeView& view, const Claims& claims, const policy::Action& action) {
-  model::NodePatch patch = repairPatch(view);
-  model::Record& record = *patch.record;
-  model::Repair repair{.actions = record.repair ? record.repair->actions : std::vector<std::string>(),
-                       .startedAt = view.now().wall,
-                       .bootId = view.node().info.bootId,
-                       .versions = view.node().info.versions(),
-                       .sawUnwell = isUnwell(view, claims)};
-  repair.actions.push_back(action.name);
-  for (const auto& [key, value] : action.label) patch.labels[key] = value;
-  for (const auto& [key, value] : action.annotate) {
-    patch.annotations[key] = value;
-    repair.annotations.push_back(key);
-  }
-  if (!record.repair) {
-    // The repair of a fault is the same drain and the same actions that the policy's roll has in store for the node.
-    const auto planned = std::ranges::find(claims.planned, claims.owner.policy, &Claim::policy);
-    record.work = planned == claims.planned.end() ? std::vector<std::string>() : planned->doneKeys;
-  }
-  record.repair = std::move(repair);
-  return patch;
-}
-
 /// Why an empty node waits, if no action is to start on it.
 inline std::optional<Reason> reasonToRest(const model::Record& record, const ActionList& list) {
-  if (record.quarantined) {
-    return Reason{Why::Quarantined, "it is cordoned for a fault too often, and waits for drainoctl release"};
-  }
+  if (record.quarantined) return quarantined();
   if (record.isAt(model::stages::kFailed)) return repairFailed(*record.repair);
   if (record.isAt(model::stages::kEscalating) || !list.actions.empty()) return std::nullopt;
   if (!list.refusal.empty()) return Reason{Why::ActionRefused, list.refusal};

@@ -32,6 +32,7 @@ inline std::optional<Decision> uncordoned(const NodeView& view, const Claims& cl
   decision.patch->record->ownCordon = false;
   decision.patch->record->repair.reset();
   decision.patch->record->quarantined = false;
+  decision.patch->record->quarantinedFor.clear();
   // Only a request made after the override may end it.
   decision.patch->clearRetryRequest = view.node().retryRequested;
   if (!view.node().legacyConditions.empty()) decision.patch->legacyConditions = "";

@@ -46,9 +46,11 @@ inline Decision orphaned(const NodeView& view) {
 inline std::optional<Decision> recovering(const NodeView& view, const Claims& claims) {
   const std::vector<const BoundPolicy*> awaited = awaitedPolicies(view, claims);
   const model::Record& record = *view.record();
+  // No edit and no deletion of a policy ends these.
+  if (!record.quarantinedFor.empty() || (!claims.owner && record.quarantined))
+    return Decision{claims.owner, quarantined()};
   if (!claims.owner) {
-    if (record.planned && record.awaitsRepair() && !heirsOf(view, record.policy).empty())
-      return Decision{.reason = repairFailed(*record.repair)};
+    if (record.awaitsRepair()) return Decision{.reason = repairFailed(*record.repair)};
     if (Decision decision = orphaned(view); !decision.patch || awaited.empty()) return decision;
   }
   const auto waits = [&](Why why, std::string text) { return Decision{claims.owner, {why, std::move(text)}}; };

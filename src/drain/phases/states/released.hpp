@@ -10,10 +10,10 @@ inline Decision newCordonFor(const NodeView& view, const Claim& claim) {
   return {claim, {Why::Writing, "a new cordon begins, for " + claim.firedText()}, transferPatch(view, claim, true)};
 }
 
-/// A node with a fault must not take pods between one cordon and the next.
-inline std::optional<Decision> passToFault(const NodeView& view, const Claims& claims) {
-  for (const Claim* fault : successorsIn(claims)) {
-    if (Decision decision = newCordonFor(view, *fault); !heldBy(view, *fault, *decision.patch)) return decision;
+/// A node that someone still wants out of service must not take pods between one cordon and the next.
+inline std::optional<Decision> passOn(const NodeView& view, const std::vector<const Claim*>& successors) {
+  for (const Claim* claim : successors) {
+    if (Decision decision = newCordonFor(view, *claim); !heldBy(view, *claim, *decision.patch)) return decision;
   }
   return std::nullopt;
 }
@@ -26,7 +26,7 @@ inline std::optional<Decision> released(const NodeView& view, const Claims& clai
       kindOf(record) == ClaimKind::Fault && !record.quarantined && !record.repair && !claims.faults.empty();
   if (onlyFault || view.state() == model::NodeState::Overridden) {
     decision.patch = patchInPlace(view);
-  } else if (std::optional<Decision> passed = passToFault(view, claims)) {
+  } else if (std::optional<Decision> passed = passOn(view, successorsIn(claims))) {
     decision = std::move(*passed);
   }
   decision.patch->releaseRequested = false;

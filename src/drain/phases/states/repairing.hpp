@@ -8,6 +8,7 @@
 #include "phases/patches.hpp"
 #include "phases/running_action.hpp"
 #include "phases/state_machine.hpp"
+#include "phases/states/withdrawn.hpp"
 
 namespace draino::drain::phases {
 
@@ -17,12 +18,23 @@ inline Reason repairFailed(const model::Repair& repair) {
                       model::printable(repair.actions.back()), model::printable(repair.problem, 400))};
 }
 
+inline Reason quarantined() {
+  return {Why::Quarantined, "it is cordoned for a fault too often, and waits for drainoctl release"};
+}
+
 inline std::optional<Decision> repairing(const NodeView& view, const Claims& claims) {
   using namespace model::stages;
   model::Repair repair = reviewRepair(view, claims);
   const std::string action = model::printable(repair.actions.back());
   Decision decision{claims.owner, {Why::Repairing}};
+  if (repair.stage == kWithdrawn) return std::nullopt;
   if (repair.stage == kRunning) {
+    const policy::Action& running = *runningAction(view);
+    if (auto hold = canBeWithdrawn(view, running) ? reasonToWithdraw(view, claims, running) : std::nullopt) {
+      decision = withdrawnFor(claims, running, std::move(*hold));
+      decision.patch = withdrawalPatch(view);
+      return decision;
+    }
     decision.reason.text = describeWait(view, claims);
   } else if (repair.stage == kSucceeded) {
     decision.reason.text = fmt::format("the action {} has worked", action);

@@ -6,6 +6,7 @@
 #include "claims/arbiter.hpp"
 #include "draino/model/text.hpp"
 #include "phases/patches.hpp"
+#include "phases/states/settling.hpp"
 
 namespace draino::drain::phases {
 
@@ -52,6 +53,8 @@ inline std::optional<Decision> unclaimed(const NodeView& view, const Claims& cla
     // Whoever has asked for the node is waiting to read why it is held.
     if (!waiting || claim.kind == ClaimKind::Request) waiting = held(claim, std::move(*hold));
   }
+  if (waiting && waiting->reason.why != Why::Unsettled) return waiting;
+  if (std::optional<Decision> turn = afterUncordon(view, claims)) return turn;
   if (waiting) return waiting;
   if (claims.dryRun) return dryRunOf(view, claims.dryRun);
   if (const std::string& error = view.node().maintenance.requestError; !error.empty()) {

@@ -1,0 +1,80 @@
+// What the engine tells of a policy's planned work, and of each node's turn in it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "draino/model/node_info.hpp"
+#include "draino/model/time.hpp"
+
+namespace draino::drain {
+
+/// A turn that counts as failed, and is not excused.
+struct FailureReport {
+  /// What `draino/roll-control` excuses it by.
+  std::string id;
+  /// Empty for a tenant that is no longer granted the node.
+  std::string node;
+  /// One of model::causes.
+  std::string cause;
+  std::string reason;
+  bool operator==(const FailureReport&) const = default;
+};
+
+inline constexpr std::size_t kMostReportedFailures = 50;
+
+struct RollReport {
+  /// Empty for planned work that is no roll. Its `total` is that of the nodes which are due or in their turn, and
+  /// `failed` that of the failures which are not excused.
+  std::string name;
+  std::size_t done = 0;
+  std::size_t total = 0;
+  bool halted = false;
+  std::size_t failed = 0;
+  std::size_t skipped = 0;
+  /// Nodes that went without a turn, or while no leader watched. They are not in `total`.
+  std::size_t removed = 0;
+  bool paused = false;
+  /// A few of the nodes that wait, in their order.
+  std::vector<std::string> next;
+  /// If it is halted, the first is the cause.
+  std::vector<FailureReport> failures;
+
+  /// Those that wait, or whose turn has not ended.
+  std::size_t left() const { return total - std::min(total, done + failed + skipped); }
+  bool operator==(const RollReport&) const = default;
+};
+
+enum class TurnOutcome : std::uint8_t { Waiting, Done, Failed, Skipped };
+
+constexpr std::string_view toString(TurnOutcome outcome) {
+  return std::to_array<std::string_view>({"waiting", "done", "failed", "skipped"})
+      .at(static_cast<std::size_t>(outcome));
+}
+
+/// One node's part in a policy's planned work. What is not known is empty.
+struct TurnReport {
+  std::string node;
+  TurnOutcome outcome = TurnOutcome::Waiting;
+  std::string reason;
+  std::optional<model::WallTime> startedAt;
+  std::optional<model::WallTime> drainedAt;
+  /// When its action had worked.
+  std::optional<model::WallTime> workedAt;
+  std::optional<model::WallTime> endedAt;
+  model::NodeInfo before;
+  model::NodeInfo after;
+  int podsMoved = 0;
+  std::vector<std::string> actions;
+  bool gone = false;
+  std::string replacement;
+};
+
+/// What lets the policy's halted or paused work go on. It is safe to paste into a shell.
+std::string resumeCommand(std::string_view policyId);
+
+}  // namespace draino::drain

@@ -1,0 +1,54 @@
+// Holds a node for what became of its last turn.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "gates/gates.hpp"
+#include "turns/review.hpp"
+
+namespace draino::drain::gates {
+
+inline constexpr model::Duration kFirstPostponement = std::chrono::minutes(1);
+inline constexpr model::Duration kLongestPostponement = std::chrono::hours(1);
+
+/// No node has two turns at once. But no tenant's turn holds the platform's, and none an admin's request.
+inline std::optional<Hold> unsettled(const NodeView& view, const Claim& claim) {
+  if (claim.onlyDrainsOnRequest() || (claim.isAdmins() && claim.kind == ClaimKind::Request)) return std::nullopt;
+  const auto holds = [&](const model::TurnRecord& turn) {
+    return turn.isOpen() && (!claim.isAdmins() || tenantOf(turn.policy).empty()) && isOwn(view, turn);
+  };
+  if (std::ranges::none_of(view.node().maintenance.turns, holds)) return std::nullopt;
+  return Reason{Why::Unsettled, "the node's last turn has not settled"};
+}
+
+/// Null unless the policy's drain of the node was stuck when it was last tried.
+inline const model::TurnRecord* postponedTurn(const model::Node& node, const std::string& policy) {
+  const auto found = std::ranges::find_if(node.maintenance.turns, [&](const model::TurnRecord& turn) {
+    return turn.stage == model::TurnStage::Postponed && turn.policy == policy;
+  });
+  return found == node.maintenance.turns.end() ? nullptr : &*found;
+}
+
+/// The node is tried again with back-off, or as soon as nothing is left that kept it.
+inline std::optional<Hold> postponed(const NodeView& view, const Claim& claim) {
+  const model::TurnRecord* turn = postponedTurn(view.node(), claim.policy->id);
+  if (turn == nullptr) return std::nullopt;
+  std::vector<PodReport> pods = reportsOf(turn->pods);
+  std::erase_if(pods, [&](const PodReport& kept) {
+    const auto found = std::ranges::find_if(
+        view.pods(), [&](const PodPtr& pod) { return pod->name == kept.name && pod->ns() == kept.ns; });
+    return found == view.pods().end() ||
+           (kept.obstacle.kind == Obstacle::Kind::Budget && view.pdbCheck(**found).allows);
+  });
+  // Each try holds a slot, so a budget that opens only in between must not set off one after another.
+  if (pods.empty() && turn->timesPostponed <= 2) return std::nullopt;
+  const model::Duration wait =
+      pods.empty() ? kFirstPostponement : doubled(kFirstPostponement, turn->timesPostponed - 1, kLongestPostponement);
+  const model::WallTime due = turn->endedAt.value_or(turn->startedAt) + wait;
+  if (view.passed(due)) return std::nullopt;
+  return Hold({Why::Postponed, "its drain was stuck, and is tried again at " + model::formatTimestamp(due)},
+              std::move(pods));
+}
+
+}  // namespace draino::drain::gates

@@ -1,0 +1,151 @@
+#include "reports/work_reports.hpp"
+
+#include <algorithm>
+
+#include "draino/model/text.hpp"
+#include "reports/reports.hpp"
+#include "turns/review.hpp"
+#include "types/past_turns.hpp"
+
+namespace draino::drain {
+namespace {
+
+std::optional<std::string_view> readerOf(const std::string& policy, bool forTenant) {
+  return forTenant && !tenantOf(policy).empty() ? std::optional(tenantOf(policy)) : std::nullopt;
+}
+
+/// Returns false if the policy has no roll that has begun.
+bool countRoll(const ServiceState& service, const BoundPolicy* policy, RollReport& report) {
+  if (policy == nullptr || policy->spec->roll.empty() || !policy->grant->nodes) return false;
+  const std::string key = startKey(policy->id, rollWork(*policy->spec));
+  const Rolls::Start* start = service.rolls.find(key);
+  if (start == nullptr || !start->hasBegun()) return false;
+
+  const auto count = [&](Count kind) { return service.counters.count({kind, key}); };
+  model::GoneNodes gone = start->stored.gone.value_or(model::GoneNodes());
+  std::size_t goneAndOpen = 0;
+  for (const auto& [id, entry] : service.turns.all()) {
+    if (std::ranges::count(entry.rolls, key) == 0) continue;
+    const TurnOutcome outcome = outcomeOf(entry.stored.turn);
+    ++(outcome == TurnOutcome::Done ? gone.done : outcome == TurnOutcome::Waiting ? goneAndOpen : gone.failed);
+  }
+  report.name = policy->spec->roll;
+  report.total = count(Count::RollNodes) + gone.done + gone.failed + gone.skipped + goneAndOpen;
+  report.done = count(Count::RollDone) + gone.done;
+  report.failed = count(Count::RollFailed) + gone.failed;
+  report.skipped = count(Count::RollSkipped) + gone.skipped;
+  report.removed = start->stored.total - std::min(start->stored.total, report.total);
+  return true;
+}
+
+TurnReport reportOfTurn(const std::string& node, const model::TurnRecord& turn,
+                        std::optional<std::string_view> reader) {
+  const std::string reason =
+      turn.stage == model::TurnStage::Postponed ? "its drain was stuck" : model::printable(turn.reason, 600);
+  return {node,           outcomeOf(turn), describeWithPods({Why::TurnFailed, reason}, reportsOf(turn.pods), reader),
+          turn.startedAt, turn.drainedAt,  turn.workedAt,
+          turn.endedAt,   turn.before,     turn.after,
+          turn.podsMoved, turn.actions};
+}
+
+}  // namespace
+
+std::optional<RollReport> workReport(const ServiceState& service, const std::string& policy, bool forTenant) {
+  const ServiceView view(service);
+  const BoundPolicy* bound = view.actingPolicy(policy);
+  const Failure* cause = causeOfHalt(view, policy);
+  RollReport report{
+      .halted = cause != nullptr, .paused = isRollPaused(view, policy), .next = service.listings.nextOf(policy)};
+  const auto add = [&](const Failure& failure) {
+    const std::optional<std::string_view> reader = readerOf(policy, forTenant);
+    report.failures.push_back({failure.id, reader ? nodeAsShownTo(view, policy, failure.node) : failure.node,
+                               failure.cause, describeWithPods({Why::Halted, failure.reason}, failure.pods, reader)});
+  };
+  if (cause != nullptr) add(*cause);
+  for (const auto& [order, failure] : service.failures.of(policy)) {
+    if (&failure != cause && report.failures.size() < kMostReportedFailures) add(failure);
+  }
+  if (countRoll(service, bound, report)) return report;
+
+  report.failed = service.failures.of(policy).size();
+  const std::size_t left =
+      model::isRequestPolicy(policy) ? 0 : service.counters.count({Count::PolicyNodesLeft, policy});
+  report.total = report.failed + left;
+  return report.total > 0 || report.paused ? std::optional(std::move(report)) : std::nullopt;
+}
+
+std::map<std::string, RollReport> rollReports(const ServiceState& service) {
+  std::map<std::string, RollReport> reports;
+  const auto add = [&](const std::string& policy) {
+    if (std::optional<RollReport> report = workReport(service, policy, false)) reports[policy] = std::move(*report);
+  };
+  for (const std::string& ns : service.cluster.policies().tenants()) {
+    for (const auto& policy : service.cluster.policies().of(ns)) {
+      if (policy->acts()) add(policy->id);
+    }
+  }
+  add(model::requestPolicyId(""));
+  for (const auto& [policy, failures] : service.failures.all()) {
+    if (model::isRequestPolicy(policy)) add(policy);
+  }
+  return reports;
+}
+
+std::optional<TurnReport> turnReport(const ServiceState& service, const std::string& policy, const std::string& node,
+                                     bool forTenant) {
+  if (service.cluster.node(node) == nullptr) return std::nullopt;
+  const NodeView view(service, node);
+  const BoundPolicy* bound = view.policyNamed(policy);
+  if (bound == nullptr || !bound->acts()) return std::nullopt;
+  const policy::Policy& spec = *bound->spec;
+  const Claims claims = readClaims(view);
+  const model::Turns turns = currentTurns(view, claims);
+
+  const model::TurnRecord* turn = nullptr;
+  TurnOutcome outcome = TurnOutcome::Waiting;
+  if (!spec.roll.empty()) {
+    if (std::ranges::count(claims.counts, Counter(Count::RollNodes, startKey(policy, rollWork(spec)))) == 0)
+      return std::nullopt;
+    turn = lastTurnFor(view, turns, spec, rollWork(spec));
+    outcome = outcomeInRoll(view, turns, spec);
+  } else {
+    for (const model::TurnRecord& each : turns) turn = each.policy == policy && isOwn(view, each) ? &each : turn;
+    const bool due = std::ranges::count(claims.planned, bound, &Claim::policy) > 0;
+    if (turn == nullptr && !due) return std::nullopt;
+    if (turn != nullptr && (!due || turn->countsAsFailed())) outcome = outcomeOf(*turn);
+  }
+
+  const std::optional<std::string_view> reader = readerOf(policy, forTenant);
+  TurnReport report = turn != nullptr ? reportOfTurn(node, *turn, reader) : TurnReport{node};
+  report.outcome = outcome;
+  if (turn == nullptr && outcome == TurnOutcome::Done) {
+    report.endedAt = lastTurnIn(view.node(), spec, rollWork(spec));
+    report.after = view.node().info;
+  } else if (turn == nullptr) {
+    report.before = view.node().info;
+  }
+  if (outcome != TurnOutcome::Waiting || !view.hasProgress()) return report;
+  NodeReport now = view.progress().currentReport();
+  if (reader) censor(service.cluster, std::string(*reader), now);
+  report.reason = now.describe(reader);
+  return report;
+}
+
+std::vector<TurnReport> turnsOfGoneNodes(const ServiceState& service, const std::string& policy, bool forTenant) {
+  const BoundPolicy* bound = ServiceView(service).actingPolicy(policy);
+  const bool rolls = bound != nullptr && !bound->spec->roll.empty();
+  std::vector<TurnReport> reports;
+  for (const auto& [id, entry] : service.turns.all()) {
+    const model::StoredTurn& stored = entry.stored;
+    if (rolls ? std::ranges::count(entry.rolls, startKey(policy, rollWork(*bound->spec))) == 0
+              : !stored.gone || stored.turn.policy != policy)
+      continue;
+    TurnReport& report = reports.emplace_back(reportOfTurn(stored.node, stored.turn, readerOf(policy, forTenant)));
+    report.gone = true;
+    report.replacement =
+        forTenant ? nodeAsShownTo(ServiceView(service), policy, stored.replacement) : stored.replacement;
+  }
+  return reports;
+}
+
+}  // namespace draino::drain

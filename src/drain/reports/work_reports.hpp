@@ -1,0 +1,23 @@
+// How far each policy's planned work has got, and what became of each turn.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "view/node_view.hpp"
+
+namespace draino::drain {
+
+/// The policy's roll once that has begun. Otherwise its other planned work, if there is anything to say of that.
+/// `policy` may be a request's id. With `forTenant`, it is as the policy's own namespace may read it.
+std::optional<RollReport> workReport(const ServiceState& service, const std::string& policy, bool forTenant);
+
+// The answers to the Engine's functions of the same names.
+std::map<std::string, RollReport> rollReports(const ServiceState& service);
+std::optional<TurnReport> turnReport(const ServiceState& service, const std::string& policy, const std::string& node,
+                                     bool forTenant);
+std::vector<TurnReport> turnsOfGoneNodes(const ServiceState& service, const std::string& policy, bool forTenant);
+
+}  // namespace draino::drain

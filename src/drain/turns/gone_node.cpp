@@ -1,0 +1,90 @@
+#include "turns/gone_node.hpp"
+
+#include <algorithm>
+
+#include "types/past_turns.hpp"
+
+namespace draino::drain {
+namespace {
+
+/// The first Ready node that has joined in the place of this one. Null if there is none.
+const TrackedNode* findReplacement(const ServiceView& view, const model::StoredTurn& stored, const Concerned& concerned,
+                                   model::Instant knownSince) {
+  const std::string ns(tenantOf(stored.turn.policy));
+  for (const TrackedNode* tracked : view.nodesCreatedSince(stored.turn.newestNodeAt)) {
+    const model::Node& node = *tracked->node;
+    // A creationTimestamp has whole seconds.
+    if (node.createdAt == stored.turn.newestNodeAt && tracked->joinedAt <= knownSince) continue;
+    const bool inPool = concerned.responsible != nullptr
+                            ? selects(*concerned.responsible, tracked)
+                            : ns.empty() || view.namespaceSettings(ns).grant->allows(node.labels);
+    if (inPool && node.ready() && !node.deleting && tracked->isControlPlane() == stored.controlPlane &&
+        std::ranges::count(stored.othersReplacements, node.name) == 0) {
+      return tracked;
+    }
+  }
+  return nullptr;
+}
+
+std::optional<Lack> lackOfGone(const ServiceView& view, model::StoredTurn& stored, const Concerned& concerned,
+                               model::Instant knownSince) {
+  const TrackedNode* replacement = view.nodeNamed(stored.replacement);
+  if (replacement == nullptr && stored.needsReplacement) {
+    replacement = findReplacement(view, stored, concerned, knownSince);
+    if (replacement == nullptr)
+      return Lack{model::causes::kNoReplacement, "the node is gone, and no Ready node has joined in its place"};
+    stored.replacement = replacement->node->name;
+  }
+  if (replacement != nullptr) {
+    stored.turn.after = replacement->node->info;
+    if (!replacement->node->ready()) return Lack{model::causes::kUnwell, "the node's replacement is not Ready"};
+    if (isStillOutdated(stored.turn, concerned, stored.turn.after))
+      return Lack{model::causes::kOutdated, "the node's replacement is outdated too", {}, true};
+  }
+  return lackOfPods(view, turnId(stored.uid, stored.turn), stored.turn, concerned);
+}
+
+}  // namespace
+
+std::vector<const BoundPolicy*> policiesNear(const ServiceView& view, const model::StoredTurn& stored) {
+  const TrackedNode* witness = view.nodeNamed(stored.witness);
+  return witness != nullptr ? witness->policies : view.actingPoliciesOf(std::string(tenantOf(stored.turn.policy)));
+}
+
+void noteGone(const ServiceView& view, model::StoredTurn& stored) {
+  model::TurnRecord& turn = stored.turn;
+  stored.gone = true;
+  if (!turn.isOpen()) return;
+  const policy::Action* action = turn.actions.empty() ? nullptr : view.settings().action(turn.actions.back());
+  if (!turn.cause.empty() && (action == nullptr || action->until != policy::Action::Until::Gone)) {
+    // A cloud that removes dead nodes by itself must not let a patch go on killing them.
+    return failTurn(view, turnId(stored.uid, turn), turn, concernedBy(view, turn, policiesNear(view, stored)),
+                    {model::causes::kActionFailed, turn.reason});
+  }
+  turn.stage = model::TurnStage::Settling;
+  turn.workedAt = turn.since = view.now().wall;
+  turn.cause.clear();
+  turn.reason.clear();
+  turn.excused = false;
+}
+
+void reviewGone(const ServiceView& view, model::StoredTurn& stored, const Concerned& concerned,
+                model::Instant knownSince) {
+  model::TurnRecord& turn = stored.turn;
+  const std::string id = turnId(stored.uid, turn);
+  if (turn.isOpen()) {
+    std::optional<Lack> lack = lackOfGone(view, stored, concerned, knownSince);
+    lack ? failIfOverdue(view, id, turn, concerned, std::move(*lack)) : endTurn(view, turn, model::TurnStage::Done);
+  } else if (turn.stage == model::TurnStage::Done) {
+    // The patch is on the replacement, so that is watched in the node's place, until it has a turn of its own.
+    const TrackedNode* replacement = view.nodeNamed(stored.replacement);
+    const model::Node* node = replacement == nullptr ? nullptr : replacement->node.get();
+    const bool unwell = node != nullptr && !node->ready() && !node->deleting && !replacement->isBeingRemoved() &&
+                        !(node->record && node->record->planned);
+    watch(view, id, turn, concerned,
+          unwell ? std::optional(Lack{model::causes::kUnwell, "the node's replacement is not Ready"}) : std::nullopt);
+  }
+  takeExcuse(view, stored.uid, turn, concerned);
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,157 @@
+#include "turns/settling.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "types/past_turns.hpp"
+#include "types/pod_kinds.hpp"
+
+namespace draino::drain {
+namespace {
+
+// More than a kubelet runs as a rule, and few enough that the annotation stays small.
+constexpr std::size_t kMostAwaitedWorkloads = 150;
+constexpr std::size_t kMostAwaitedDaemonSets = 64;
+constexpr std::size_t kMostNamedWorkloads = 5;
+// Where no watch tells how many pods a controller wants, it has this long to make one.
+constexpr model::Duration kTimeToReplace = std::chrono::seconds(10);
+
+bool isLiveDaemonSetPod(const PodPtr& pod) {
+  return pod->shape->controllerKind == "DaemonSet" && !pod->deleteBy && !pod->finished();
+}
+
+std::string namespaceOfWorkload(const std::string& key) {
+  return key.substr(0, key.find('/'));
+}
+
+bool isIgnored(const ServiceView& view, const Concerned& concerned, const std::string& workload) {
+  const model::RollControl::OfPolicy* control = controlOf(view, concerned.responsibleId);
+  return control != nullptr && control->roll == settingsOf(view, concerned).roll &&
+         control->ignoredNamespaces.contains(namespaceOfWorkload(workload));
+}
+
+void addLacking(const ServiceView& view, Lack& lack, const std::string& key, std::string reason) {
+  lack.inDoubt = (lack.pods.empty() || lack.inDoubt) && view.healthOf(key).accessTo(key) == Access::Stale;
+  if (lack.pods.size() < kMostNamedWorkloads)
+    lack.pods.push_back({namespaceOfWorkload(key), key.substr(key.find('/') + 1), std::move(reason)});
+}
+
+/// The DaemonSet is gone, or has all the pods that it wants without one on this node.
+bool wantsNoPodHere(const NodeView& view, const model::TurnRecord& turn, const std::string& key) {
+  const WorkloadHealth& health = view.healthOf(key);
+  const WorkloadCounts counts = health.of(key);
+  if (health.accessTo(key) == Access::Stale || counts.live < counts.wanted) return false;
+  return (counts.wanted == 0 && health.accessTo(key) == Access::Current) || view.passed(turn.since + kTimeToReplace);
+}
+
+bool isReplaced(const ServiceView& view, const std::string& id, const model::TurnRecord& turn, const std::string& key) {
+  const WorkloadHealth& health = view.healthOf(key);
+  const WorkloadCounts counts = health.of(key);
+  std::int64_t goal = turn.workloads.at(key);
+  if (counts.ready >= goal) return true;
+
+  const Access access = health.accessTo(key);
+  if (access == Access::Current && counts.wanted > 0) {
+    goal = std::min(goal, counts.wanted);
+  } else if (access == Access::Current || (access == Access::Forbidden && view.passed(turn.since + kTimeToReplace))) {
+    goal = std::min<std::int64_t>(goal, counts.live);
+  }
+  if (counts.ready >= goal) return true;
+
+  // While other turns evict its pods, a workload may never have them all. Those that came later are theirs to wait for.
+  const std::map<std::string, int>& goals = view.goalsFor(key);
+  const model::WallTime lastEviction = turn.drainedAt.value_or(turn.since);
+  return goals.size() > goals.count(id) && counts.live >= goal &&
+         !health.hasUnreadyPod(key, model::WallTime::min(), lastEviction + kTimeToReplace);
+}
+
+}  // namespace
+
+std::optional<Lack> unwellness(const NodeView& view, const Claims& claims, const model::TurnRecord& turn) {
+  if (!view.node().ready()) return Lack{model::causes::kUnwell, "the node is not Ready"};
+  const auto bears = [&](const Claim& fault) {
+    return !fault.kept && (fault.isAdmins() || fault.settings().ns == tenantOf(turn.policy));
+  };
+  const auto fault = std::ranges::find_if(claims.faults, bears);
+  if (fault == claims.faults.end()) return std::nullopt;
+  // A policy that moves takes the turn with it, and its new namespace is not to read the old one's words.
+  return Lack{model::causes::kUnwell,
+              "the node has a fault" + (fault->isAdmins() ? " (" + fault->firedText() + ')' : "")};
+}
+
+std::optional<Lack> lackOnNode(const NodeView& view, const Claims& claims, const model::TurnRecord& turn) {
+  if (std::optional<Lack> lack = unwellness(view, claims, turn)) return lack;
+  if (turn.daemonSets.empty()) return std::nullopt;
+
+  // For a moment after a reboot, a pod still says what it said before.
+  const bool rebooted = view.node().info.rebootedSince(turn.before.bootId);
+  std::map<std::string, bool> isBack;
+  for (const PodPtr& pod : view.pods()) {
+    const auto awaited = isLiveDaemonSetPod(pod) ? turn.daemonSets.find(workloadKey(*pod)) : turn.daemonSets.end();
+    if (awaited == turn.daemonSets.end()) continue;
+    const bool stale = rebooted && pod->readySince == awaited->second && pod->readySince != model::WallTime();
+    isBack[awaited->first] |= pod->ready && !stale;
+  }
+  const Concerned concerned = concernedBy(view, turn, view.policies());
+  Lack lack{model::causes::kDaemonSet, "a DaemonSet's pod is not Ready again"};
+  bool present = false;
+  for (const auto& [key, readySince] : turn.daemonSets) {
+    const auto found = isBack.find(key);
+    if (isIgnored(view, concerned, key) || (found == isBack.end() ? wantsNoPodHere(view, turn, key) : found->second))
+      continue;
+    addLacking(view, lack, key, found == isBack.end() ? "has no pod on the node" : "its pod was Ready before");
+    present |= found != isBack.end();
+  }
+  lack.inDoubt &= !present;
+  return lack.pods.empty() ? std::nullopt : std::optional(std::move(lack));
+}
+
+std::optional<Lack> lackOfPods(const ServiceView& view, const std::string& id, const model::TurnRecord& turn,
+                               const Concerned& concerned) {
+  Lack lack{model::causes::kWorkload, "an evicted pod has no ready replacement"};
+  for (const auto& [key, goal] : turn.workloads) {
+    if (!isIgnored(view, concerned, key) && !isReplaced(view, id, turn, key))
+      addLacking(view, lack, key, fmt::format("had {} ready before", goal));
+  }
+  return lack.pods.empty() ? std::nullopt : std::optional(std::move(lack));
+}
+
+bool isStillOutdated(const model::TurnRecord& turn, const Concerned& concerned, const model::NodeInfo& info) {
+  if (concerned.responsible == nullptr) return false;
+  const policy::Policy& policy = *concerned.responsible->spec;
+  return std::ranges::any_of(policy.outdated, [&](const policy::VersionTest& test) { return test.holds(info); }) &&
+         turnIsFor(turn, policy, outdatedWork(policy));
+}
+
+std::optional<Lack> lackAfterUncordon(const NodeView& view, const Claims& claims, const model::TurnRecord& turn) {
+  if (std::optional<Lack> lack = lackOnNode(view, claims, turn)) return lack;
+  const Concerned concerned = concernedBy(view, turn, view.policies());
+  const model::NodeInfo& info = view.node().info;
+  if (isStillOutdated(turn, concerned, info)) {
+    // A kubelet reports its versions together with its boot.
+    return Lack{model::causes::kOutdated, "the node is still outdated", {}, info.rebootedSince(turn.before.bootId)};
+  }
+  return lackOfPods(view, turnId(view.node().uid, turn), turn, concerned);
+}
+
+void noteWorkloads(const NodeView& view, model::TurnRecord& turn) {
+  for (const PodPtr& pod : view.pods()) {
+    const std::string key = occupiesNode(*pod) && pod->ready && !pod->deleteBy ? workloadKey(*pod) : "";
+    if (key.empty() || turn.workloads.contains(key) || turn.workloads.size() == kMostAwaitedWorkloads) continue;
+    // Another turn may have a pod of it out just now, whose replacement must not pass for this one's.
+    int goal = view.healthOf(key).of(key).ready;
+    for (const auto& [other, itsGoal] : view.goalsFor(key)) goal = std::max(goal, itsGoal);
+    turn.workloads[key] = goal;
+  }
+}
+
+void noteDaemonSets(const NodeView& view, model::TurnRecord& turn) {
+  for (const PodPtr& pod : view.pods()) {
+    if (!isLiveDaemonSetPod(pod) || !pod->ready) continue;
+    const std::string key = workloadKey(*pod);
+    if (!key.empty() && (turn.daemonSets.size() < kMostAwaitedDaemonSets || turn.daemonSets.contains(key)))
+      turn.daemonSets[key] = pod->readySince;
+  }
+}
+
+}  // namespace draino::drain

@@ -1,0 +1,81 @@
+#include "view/service_view.hpp"
+
+namespace draino::drain {
+
+const NamespaceSettings& ServiceView::namespaceSettings(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  return service_->cluster.policies().settingsOf(ns);
+}
+
+const BoundPolicy* ServiceView::actingPolicy(const std::string& id) const {
+  read(Topic::Kind::Namespace, std::string(tenantOf(id)));
+  const BoundPolicy* policy = service_->cluster.policies().find(id);
+  return policy != nullptr && policy->acts() ? policy : nullptr;
+}
+
+std::vector<const BoundPolicy*> ServiceView::actingPoliciesOf(const std::string& ns) const {
+  read(Topic::Kind::Namespace, ns);
+  std::vector<const BoundPolicy*> policies;
+  for (const auto& policy : service_->cluster.policies().of(ns)) {
+    if (policy->acts()) policies.push_back(policy.get());
+  }
+  return policies;
+}
+
+const model::RollControl& ServiceView::rollControlOf(const std::string& policy) const {
+  const std::string ns(tenantOf(policy));
+  read(Topic::Kind::Namespace, ns);
+  return service_->cluster.rollControlOf(ns);
+}
+
+const TrackedNode* ServiceView::nodeNamed(const std::string& name) const {
+  read(Topic::Kind::Node, name);
+  return service_->cluster.node(name);
+}
+
+std::vector<const TrackedNode*> ServiceView::nodesCreatedSince(model::WallTime time) const {
+  read(Topic::Kind::NodeCounts);
+  std::vector<const TrackedNode*> nodes = service_->cluster.nodesCreatedSince(time);
+  for (const TrackedNode* each : nodes) read(Topic::Kind::Node, each->node->name);
+  return nodes;
+}
+
+std::size_t ServiceView::clusterNodes() const {
+  read(Topic::Kind::NodeCounts);
+  return service_->cluster.nodes().size();
+}
+
+std::size_t ServiceView::grantedNodes(const std::string& ns) const {
+  read(Topic::Kind::NodeCounts);
+  return service_->cluster.grantedNodes(ns);
+}
+
+std::size_t ServiceView::missingControlPlaneNodes() const {
+  read(Topic::Kind::Limits);
+  read(Topic::Kind::NodeCounts);
+  const std::size_t expected = service_->turns.controlPlaneNodes();
+  return expected - std::min(expected, service_->counters.count({Count::ControlPlaneNodes, {}}));
+}
+
+const WorkloadHealth& ServiceView::healthOf(const std::string& workload) const {
+  read(Topic::Kind::Workload);
+  read(Topic::Kind::Workload, workload);
+  return service_->cluster.workloadHealth();
+}
+
+const std::map<std::string, int>& ServiceView::goalsFor(const std::string& workload) const {
+  read(Topic::Kind::Workload, workload);
+  return service_->turns.goalsFor(workload);
+}
+
+bool ServiceView::hasNodesLeft(const Counter& counter) const {
+  read(Topic::Kind::NodesLeft, counter.second);
+  return service_->counters.count(counter) > 0;
+}
+
+const Failures::OfPolicy& ServiceView::failuresOf(const std::string& policy) const {
+  read(Topic::Kind::Failures);
+  return service_->failures.of(policy);
+}
+
+}  // namespace draino::drain

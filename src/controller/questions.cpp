@@ -1,10 +1,14 @@
 #include "questions.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <random>
 
 #include "draino/model/names.hpp"
+#include "draino/status/confirmation.hpp"
 #include "draino/status/question.hpp"
 
 namespace draino::controller {
@@ -27,6 +31,14 @@ constexpr int kMostPatchRounds = 10;
 // Each patch of a node wakes every watcher in the cluster.
 constexpr model::Duration kGapPerNodePatch = std::chrono::milliseconds(40);
 
+/// Null if it has none, or that is answered.
+const std::string* openQuestionOf(const model::ConfigMap& configMap) {
+  const std::string* text = configMap.annotations.find(model::names::kQuestion);
+  const std::string* answer = configMap.annotations.find(model::names::kAnswer);
+  const std::string id = text == nullptr ? "" : status::idOfQuestion(*text);
+  return id.empty() || (answer != nullptr && status::isAnswerTo(*answer, id)) ? nullptr : text;
+}
+
 }  // namespace
 
 double Questions::Account::costAt(model::Instant now) const {
@@ -34,12 +46,18 @@ double Questions::Account::costAt(model::Instant now) const {
 }
 
 void Questions::take(const model::ConfigMap& configMap) {
-  const std::string* text = configMap.annotations.find(model::names::kQuestion);
-  const std::string* answer = configMap.annotations.find(model::names::kAnswer);
-  const std::string id = text == nullptr ? "" : status::idOfQuestion(*text);
-  if (id.empty() || (answer != nullptr && status::isAnswerTo(*answer, id))) return remove(configMap.ns);
+  const std::string* text = openQuestionOf(configMap);
+  if (text == nullptr) return remove(configMap.ns);
   Asked& asked = asked_[configMap.ns];
-  if (asked.id != id) asked = {.id = id, .uid = configMap.uid, .text = *text};
+  if (asked.text == *text) return;
+  if (const std::string id = status::idOfQuestion(*text); asked.id != id) {
+    asked = {.id = id, .uid = configMap.uid};
+  } else if (asked.text.empty()) {
+    return;
+  }
+  asked.text = *text;
+  asked.confirmation = status::confirmationOf(*text);
+  asked.answerer.reset();
 }
 
 void Questions::setAnswerable(const std::string& ns, bool answerable) {
@@ -54,9 +72,11 @@ std::optional<model::Instant> Questions::dueAt(const Entry& entry) const {
   if (asked.text.empty() || !asked.answerable) return std::nullopt;
   if (asked.answerer) return restUntil_;
   const auto account = accounts_.find(ns);
-  if (account == accounts_.end()) return std::max(restUntil_, nextStart_);
+  const model::Instant earliest =
+      std::max({restUntil_, nextStart_, asked.awaitsConfirmation() ? asked.challengeEndsAt : restUntil_});
+  if (account == accounts_.end()) return earliest;
   if (account->second.writing) return std::nullopt;
-  return std::max({restUntil_, nextStart_, account->second.nextStart});
+  return std::max(earliest, account->second.nextStart);
 }
 
 std::optional<model::Instant> Questions::nextDue() const {
@@ -118,6 +138,9 @@ void Questions::work(const std::string& ns, Asked& asked) {
   const model::Instant started = context_.now();
   if (!asked.answerer) {
     nextStart_ = started + kGapBetweenInquiries;
+    if (asked.awaitsConfirmation()) {
+      return send(ns, asked, {asked.id, "the question was not confirmed in time, so the service has dropped it"});
+    }
     auto question = status::decodeQuestion(asked.text);
     if (!question) {
       return send(ns, asked, {asked.id, "the service cannot read the question: " + question.error().message});
@@ -133,15 +156,74 @@ void Questions::work(const std::string& ns, Asked& asked) {
 
 void Questions::carryOut(const std::string& ns, Asked& asked, plan::Answer answer) {
   if (answer.patches.empty()) return send(ns, asked, answer);
+  asked.answerer.reset();
+  if (!asked.mayChangeNodesAt(context_.now())) return challenge(ns, asked);
+  charge(ns, kChargePerAnswer);
+  Account& account = accounts_.at(ns);
+  account.writing = true;
+  // The watch may not have told yet that the question was taken back.
+  account.rereading =
+      kube::list<model::ConfigMap>(context_.client, {.ns = ns, .name = context_.settings.configName},
+                                   [this, ns, text = asked.text, answer = std::move(answer)](const auto& stored) {
+                                     patchIfStillAsked(ns, text, answer, stored);
+                                   });
+}
+
+// An asker that was killed or cut off cannot take its question back, but neither can it repeat a new challenge.
+void Questions::challenge(const std::string& ns, Asked& asked) {
+  std::random_device random;
+  asked.challenge = fmt::format("{:08x}{:08x}", random(), random());
+  asked.challengeEndsAt = context_.now() + status::kChallengeLife;
+  charge(ns, kChargePerAnswer);
+  accounts_.at(ns).writing = true;
+  const auto startsNow = [this, ns, text = asked.text] {
+    Asked* current = findAsked(ns, text);
+    if (current != nullptr) current->challengeEndsAt = context_.now() + status::kChallengeLife;
+    return current != nullptr;
+  };
+  const auto done = [this, ns, id = asked.id, text = asked.text](const model::Outcome& outcome) {
+    if (outcome.kind != model::Outcome::Kind::Done) {
+      if (Asked* current = findAsked(ns, text)) current->challenge.clear();
+      return sent(ns, id, outcome);
+    }
+    Account& account = accounts_.at(ns);
+    account.writing = false;
+    account.nextStart = std::max(account.nextStart, context_.now() + kGapBetweenOwnInquiries);
+    context_.tell();
+  };
+  context_.writer.annotateConfigMap(
+      ns, context_.settings.configName, asked.uid,
+      {{std::string(model::names::kAnswer), status::encodeChallenge(asked.id, asked.challenge)}}, lifetime_.guard(done),
+      startsNow);
+}
+
+Questions::Asked* Questions::findAsked(const std::string& ns, const std::string& text) {
+  const auto found = asked_.find(ns);
+  return found != asked_.end() && found->second.text == text ? &found->second : nullptr;
+}
+
+void Questions::patchIfStillAsked(const std::string& ns, const std::string& text, plan::Answer answer,
+                                  const kube::Listed<std::vector<model::ConfigMap>>& stored) {
+  using Kind = model::Outcome::Kind;
+  if (!stored.error.empty()) return patched(ns, std::move(answer), {.kind = Kind::Refused, .message = stored.error});
+  const bool stands = std::ranges::any_of(stored.items, [&](const model::ConfigMap& configMap) {
+    const std::string* open = openQuestionOf(configMap);
+    return configMap.ns == ns && open != nullptr && *open == text;
+  });
+  if (stands) return patchNodes(ns, text, std::move(answer));
+  // The watch will bring whatever has taken its place.
+  if (findAsked(ns, text) != nullptr) remove(ns);
+  patched(ns, std::move(answer), {.kind = Kind::Withdrawn, .message = "the question has changed"});
+}
+
+void Questions::patchNodes(const std::string& ns, const std::string& text, plan::Answer answer) {
   struct Round {
     plan::Answer answer;
     std::size_t left = 0;
     model::Outcome worst;
   };
-  asked.answerer.reset();
   const std::vector<model::NodePatch> patches = std::exchange(answer.patches, {});
   charge(ns, kChargePerAnswer * static_cast<int>(patches.size()));
-  accounts_.at(ns).writing = true;
   accounts_.at(ns).nextStart = context_.now() + kGapPerNodePatch * static_cast<int>(patches.size());
   const auto round = std::make_shared<Round>(Round{std::move(answer), patches.size()});
   const auto done = [this, ns, round](const model::Outcome& outcome) {
@@ -150,8 +232,10 @@ void Questions::carryOut(const std::string& ns, Asked& asked, plan::Answer answe
     if (--round->left == 0) patched(ns, std::move(round->answer), round->worst);
   };
   for (const model::NodePatch& patch : patches) {
-    context_.writer.patchNode(patch, lifetime_.guard(done), [&context = context_, ns, node = patch.node] {
-      return context.mayAct() && context.engine.isGranted(ns, node);
+    context_.writer.patchNode(patch, lifetime_.guard(done), [this, ns, text, node = patch.node] {
+      const Asked* asked = findAsked(ns, text);
+      return asked != nullptr && asked->mayChangeNodesAt(context_.now()) && context_.mayAct() &&
+             context_.engine.isGranted(ns, node);
     });
   }
 }

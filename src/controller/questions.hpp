@@ -7,6 +7,7 @@
 #include <string>
 
 #include "context.hpp"
+#include "draino/kube/list.hpp"
 #include "draino/plan/answerer.hpp"
 
 namespace draino::controller {
@@ -37,6 +38,16 @@ class Questions {
     std::unique_ptr<plan::Answerer> answerer;
     model::Instant startedAt;
     model::Duration work{};
+    /// What the text repeats. None if its asker does not offer to confirm it.
+    std::optional<std::string> confirmation;
+    /// The last that this process has set, if any.
+    std::string challenge;
+    model::Instant challengeEndsAt;
+
+    bool awaitsConfirmation() const { return !challenge.empty() && confirmation != challenge; }
+    bool mayChangeNodesAt(model::Instant now) const {
+      return !confirmation || (!challenge.empty() && confirmation == challenge && now < challengeEndsAt);
+    }
   };
 
   /// What a namespace's questions have cost. It outlasts the ConfigMap.
@@ -46,6 +57,7 @@ class Questions {
     model::Instant chargedAt;
     model::Instant nextStart;
     bool writing = false;
+    std::unique_ptr<kube::Lister> rereading;
 
     double costAt(model::Instant now) const;
   };
@@ -58,8 +70,14 @@ class Questions {
   void charge(const std::string& ns, model::Duration work);
   void makeRoom();
   void work(const std::string& ns, Asked& asked);
-  /// Sends the answer's patches of nodes, and then the answer.
+  /// Makes sure that the question stands, sends the answer's patches of nodes, and then the answer.
   void carryOut(const std::string& ns, Asked& asked, plan::Answer answer);
+  void challenge(const std::string& ns, Asked& asked);
+  /// Null if the namespace's question is no longer this text.
+  Asked* findAsked(const std::string& ns, const std::string& text);
+  void patchIfStillAsked(const std::string& ns, const std::string& text, plan::Answer answer,
+                         const kube::Listed<std::vector<model::ConfigMap>>& stored);
+  void patchNodes(const std::string& ns, const std::string& text, plan::Answer answer);
   void patched(const std::string& ns, plan::Answer answer, const model::Outcome& worst);
   void send(const std::string& ns, Asked& asked, const plan::Answer& answer);
   void sent(const std::string& ns, const std::string& id, const model::Outcome& outcome);

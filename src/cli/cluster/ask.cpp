@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ostream>
 #include <random>
 
+#include "cluster/deferred_stop.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
+#include "draino/status/confirmation.hpp"
 #include "draino/status/question.hpp"
 #include "files/tried_files.hpp"
 #include "output/display.hpp"
@@ -18,6 +21,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr auto kAnswerPatience = std::chrono::seconds(10);
+static_assert(kAnswerPatience > status::kChallengeLife, "a confirmation must lapse before its asker gives up");
 // Behind others who ask through the same ConfigMap, and are being answered.
 constexpr auto kQueuePatience = std::chrono::minutes(1);
 constexpr auto kTimeToCollect = std::chrono::seconds(1);
@@ -32,34 +36,66 @@ std::string_view annotationOf(const model::ConfigMap& configMap, std::string_vie
 /// A ConfigMap holds one question at a time. Every write is conditional, so askers take turns.
 class Asker {
  public:
-  Asker(Source& source, std::string name, std::string id, std::string question)
-      : source_(source), name_(std::move(name)), id_(std::move(id)), question_(std::move(question)) {}
+  Asker(Source& source, std::string name, const plan::Question& question)
+      : source_(source),
+        name_(std::move(name)),
+        id_(question.id),
+        question_(status::encode(question)),
+        changesNodes_(question.command == plan::Question::Command::Drain ||
+                      question.command == plan::Question::Command::Release) {}
 
-  model::Result<plan::Answer> ask() {
+  std::string text() const { return changesNodes_ ? status::withConfirmation(question_, confirmed_) : question_; }
+
+  /// However it ends, the question is taken back.
+  model::Result<plan::Answer> ask(std::ostream& warnings) {
+    const DeferredStop stop;
+    const model::Result<std::string> answer = awaitAnswer();
+    if (mayStand_) tidyUp();
+    if (!answer) {
+      const char* doubt = confirmed_.empty() ? "" : "; the service had begun on it, so check drainoctl status";
+      const model::Error error{answer.error().message + doubt};
+      if (DeferredStop::isWanted() && changesNodes_) warnings << "drainoctl: " << error.message << std::endl;
+      return error;
+    }
+    auto decoded = status::decodeAnswer(*answer);
+    if (!decoded) return model::Error{"the service's answer cannot be read: " + decoded.error().message};
+    return decoded;
+  }
+
+ private:
+  model::Result<std::string> awaitAnswer() {
     const Clock::time_point last = Clock::now() + kQueuePatience;
     while (Clock::now() < std::min(progressAt_ + kAnswerPatience, last)) {
       const auto found = source_.getConfigMap(name_);
+      if (DeferredStop::isWanted()) return model::Error{"stopped before the service answered"};
+      if (!found && asked_) return model::Error{"the service's answer cannot be fetched: " + found.error().message};
       if (!found) {
         return model::Error{"you may not list the cluster's nodes and pods, and the service cannot be asked: " +
                             found.error().message + "; name your namespace with -n"};
       }
       if (!*found) return noConfigMap(source_.currentNamespace(), name_);
       const std::string_view answer = annotationOf(**found, model::names::kAnswer);
-      if (status::isAnswerTo(answer, id_)) {
-        tidyUp();
-        auto decoded = status::decodeAnswer(answer);
-        if (!decoded) return model::Error{"the service's answer cannot be read: " + decoded.error().message};
-        return decoded;
-      }
-      if (const auto fault = isFree(**found) ? put(**found) : std::nullopt) return *fault;
+      if (status::isAnswerTo(answer, id_)) return std::string(answer);
+      if (const auto fault = isFree(**found) ? put(**found) : confirm(**found)) return *fault;
       source_.idle(kAnswerPoll);
     }
-    tidyUp();
     return model::Error{fmt::format("the service is not answering: no draino/answer came on {}/{} in {} s",
                                     source_.currentNamespace(), name_, kAnswerPatience.count())};
   }
 
- private:
+  bool holdsOwnQuestion(const model::ConfigMap& configMap) const {
+    return status::idOfQuestion(annotationOf(configMap, model::names::kQuestion)) == id_;
+  }
+
+  /// Repeats the service's challenge, if it has set one.
+  std::optional<model::Error> confirm(const model::ConfigMap& configMap) {
+    if (!changesNodes_ || !holdsOwnQuestion(configMap)) return std::nullopt;
+    const std::string challenge = status::challengeTo(annotationOf(configMap, model::names::kAnswer), id_);
+    if (challenge.empty()) return std::nullopt;
+    if (std::exchange(confirmed_, challenge) != challenge) progressAt_ = Clock::now();
+    return put(configMap);
+  }
+
   /// Another's question keeps its place until it is answered, and its asker has had time to collect that.
   bool isFree(const model::ConfigMap& configMap) {
     const std::string id = status::idOfQuestion(annotationOf(configMap, model::names::kQuestion));
@@ -70,7 +106,8 @@ class Asker {
   }
 
   std::optional<model::Error> put(const model::ConfigMap& configMap) {
-    const kube::Reply reply = source_.setQuestion(configMap, question_);
+    const kube::Reply reply = source_.setQuestion(configMap, text());
+    mayStand_ |= reply.status != 403;
     if (reply.ok() && !std::exchange(asked_, true)) progressAt_ = Clock::now();
     if (reply.ok() || reply.status == 409) return std::nullopt;
     const char* advice = "; you may not read the whole cluster, and to ask the service takes the right to patch it";
@@ -81,7 +118,7 @@ class Asker {
   void tidyUp() {
     for (int tries = 0; tries < kMostTidyingTries; ++tries) {
       const auto found = source_.getConfigMap(name_);
-      if (!found || !*found || annotationOf(**found, model::names::kQuestion) != question_) return;
+      if (!found || !*found || !holdsOwnQuestion(**found)) return;
       if (source_.setQuestion(**found, {}).status != 409) return;
     }
   }
@@ -90,7 +127,12 @@ class Asker {
   std::string name_;
   std::string id_;
   std::string question_;
+  bool changesNodes_;
+  /// The last challenge that was repeated.
+  std::string confirmed_;
   bool asked_ = false;
+  /// A write whose reply was lost may still have been stored.
+  bool mayStand_ = false;
   std::string lastAnswered_;
   Clock::time_point progressAt_ = Clock::now();
 };
@@ -135,12 +177,12 @@ model::Result<plan::Answer> askService(const Invocation& call, Source& source, c
   if (question.nodes.size() > status::kMostAskedNodes) {
     return model::Error{fmt::format("with only a tenant's rights, name at most {} nodes", status::kMostAskedNodes)};
   }
-  std::string text = status::encode(question);
-  if (text.size() > status::kMostQuestionBytes) {
+  Asker asker(source, call.settings.configName, question);
+  if (asker.text().size() > status::kMostQuestionBytes) {
     return model::Error{
         fmt::format("with only a tenant's rights, -f takes at most {} KiB", status::kMostQuestionBytes / 1024)};
   }
-  auto answer = Asker(source, call.settings.configName, question.id, std::move(text)).ask();
+  auto answer = asker.ask(call.console.err);
   if (answer && !answer->refusal.empty()) return model::Error{shown(answer->refusal)};
   return answer;
 }

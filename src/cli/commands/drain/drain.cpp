@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kDrainUsage = R"(Usage: drainoctl drain NODE... --reason TEXT [FLAG...]
        drainoctl drain -l SELECTOR --reason TEXT [FLAG...]
 
-Asks the service for planned drains, and follows them. Closing the terminal stops nothing.
+Asks the service for planned drains, and follows them. Once the request is made, Ctrl-C stops nothing.
 A node stays drained until drainoctl release, or with --then until the action has worked.
 The exit status is 1 if a node is blocked or holds a pod that would stay, or if --timeout passes.
 

@@ -1,9 +1,10 @@
+find_package(OpenSSL REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 draino_module(cli PRIVATE draino::http draino::kube draino::options draino::plan draino::policy draino::status
-                          draino::yaml rapidjson yaml-cpp PkgConfig::httplib PkgConfig::utf8proc)
+                          draino::yaml rapidjson yaml-cpp OpenSSL::Crypto PkgConfig::httplib PkgConfig::utf8proc)
 
 set(folder commands/dashboard/page)
 file(GLOB page CONFIGURE_DEPENDS ${folder}/*.css ${folder}/*.html ${folder}/*.js ${folder}/*.svg)

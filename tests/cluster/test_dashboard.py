@@ -2,6 +2,7 @@
 
 import http.client
 import json
+from urllib.parse import urlsplit
 
 from selenium.webdriver import Keys
 
@@ -149,10 +150,12 @@ class DashboardTest(DrainoctlTest):
         self.assertLessEqual(self.browser.run("return document.documentElement.scrollWidth"), 375)
         loaded = self.browser.run("return performance.getEntriesByType('resource').map((each) => each.name)")
         self.assertEqual([url for url in loaded if not url.startswith(dashboard.url)], [])
+        self.assertEqual(self.browser.driver.get_cookies(), [], "other ports of the host would be sent them")
 
         def status_of(method, path, **headers):
             connection = http.client.HTTPConnection("127.0.0.1", dashboard.port, timeout=30)
             self.addCleanup(connection.close)
+            path = urlsplit(dashboard.url).path + path[1:]
             connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
             return connection.getresponse().status
 

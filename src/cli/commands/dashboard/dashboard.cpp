@@ -16,6 +16,7 @@ constexpr std::string_view kDashboardUsage = R"(Usage: drainoctl dashboard [FLAG
 
 Serves a live, read-only web page on 127.0.0.1 until Ctrl-C: what is stuck, on what, whose it is, and what mends it.
 It reads with your own credentials, so an admin sees the cluster and a tenant sees its part.
+Open the address that it prints, and keep that to yourself: it holds a token.
 
 Examples:
   drainoctl dashboard
@@ -93,11 +94,10 @@ Exit runDashboard(const Invocation& call) {
   auto reading = StatusReading::take(call, **source);
   if (!reading) return call.trouble(reading.error().message);
   const auto feed = std::make_shared<dashboard::Feed>();
-  const auto bound = dashboard::serve(port, feed);
-  if (!bound) return call.trouble(bound.error().message);
-  const std::string url = fmt::format("http://127.0.0.1:{}/", *bound);
-  call.console.out << (call.json ? fmt::format(R"({{"url": "{}"}})", url)
-                                 : "The dashboard is at " + url + " until Ctrl-C.")
+  const auto url = dashboard::serve(port, feed);
+  if (!url) return call.trouble(url.error().message);
+  call.console.out << (call.json ? fmt::format(R"({{"url": "{}"}})", *url)
+                                 : "The dashboard is at " + *url + " until Ctrl-C.")
                    << std::endl;
   Publisher(call, **source, *feed, std::move(*reading)).run();
 }

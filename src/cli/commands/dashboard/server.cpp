@@ -7,6 +7,7 @@
 #include <system_error>
 #include <thread>
 
+#include "commands/dashboard/access.hpp"
 #include "dashboard_files.hpp"
 #include "draino/kubeconfig/kubeconfig.hpp"
 
@@ -46,17 +47,21 @@ void sendDocument(Feed& feed, const std::string& name, const httplib::Request& r
   }
 }
 
-void answer(Feed& feed, const httplib::Request& request, httplib::Response& response) {
+void answer(Feed& feed, const Access& access, const httplib::Request& request, httplib::Response& response) {
   constexpr std::string_view kApi = "/api/";
   response.status = 200;
   if (!namesLoopback(request.get_header_value("Host"))) return refuse(response, 403, "ask for localhost or 127.0.0.1");
   if (request.method != "GET" && request.method != "HEAD") return refuse(response, 405, "the dashboard only reads");
-  if (request.path.starts_with(kApi)) {
+  const std::optional<std::string> path = access.admit(request, response);
+  if (!path)
+    return refuse(response, 403, "open the whole address that drainoctl dashboard printed when it last started");
+  if (path->empty()) return response.set_redirect(access.root());
+  if (path->starts_with(kApi)) {
     const bool foreign = request.get_header_value("Sec-Fetch-Site").ends_with("-site");
     return foreign ? refuse(response, 403, "only the dashboard's own page may ask")
-                   : sendDocument(feed, request.path.substr(kApi.size()), request, response);
+                   : sendDocument(feed, path->substr(kApi.size()), request, response);
   }
-  const std::string name = request.path == "/" ? "/index.html" : request.path;
+  const std::string name = *path == "/" ? "/index.html" : *path;
   for (const auto& [file, content] : kPageFiles) {
     if (name == fmt::format("/{}", file))
       return response.set_content(content.data(), content.size(), contentTypeOf(file));
@@ -66,7 +71,7 @@ void answer(Feed& feed, const httplib::Request& request, httplib::Response& resp
 
 }  // namespace
 
-model::Result<int> serve(int port, std::shared_ptr<Feed> feed) {
+model::Result<std::string> serve(int port, std::shared_ptr<Feed> feed) {
   const auto server = std::make_shared<httplib::Server>();
   server->set_socket_options([](socket_t socket) {
     // The default, SO_REUSEPORT, would let two dashboards share a port unnoticed.
@@ -79,22 +84,25 @@ model::Result<int> serve(int port, std::shared_ptr<Feed> feed) {
   server->set_default_headers(
       {{"Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
        {"X-Content-Type-Options", "nosniff"},
+       {"Referrer-Policy", "no-referrer"},
        {"Cache-Control", "no-store"}});
-  server->set_pre_routing_handler(
-      [feed = std::move(feed)](const httplib::Request& request, httplib::Response& response) {
-        // Brotli at the library's setting takes seconds for a large cluster, and loopback gains nothing by it.
-        const_cast<httplib::Request&>(request).headers.erase("Accept-Encoding");
-        answer(*feed, request, response);
-        return httplib::Server::HandlerResponse::Handled;
-      });
   const std::string host = "127.0.0.1";
   const int bound = port == 0 ? server->bind_to_any_port(host) : (server->bind_to_port(host, port) ? port : -1);
   if (bound < 0) {
     return model::Error{fmt::format("cannot listen on {}:{}: {}; choose another with --port", host, port,
                                     std::generic_category().message(errno))};
   }
+  const auto access = Access::forPort(bound);
+  if (!access) return access.error();
+  server->set_pre_routing_handler(
+      [feed = std::move(feed), access = *access](const httplib::Request& request, httplib::Response& response) {
+        // Brotli at the library's setting takes seconds for a large cluster, and loopback gains nothing by it.
+        const_cast<httplib::Request&>(request).headers.erase("Accept-Encoding");
+        answer(*feed, access, request, response);
+        return httplib::Server::HandlerResponse::Handled;
+      });
   std::thread([server] { server->listen_after_bind(); }).detach();
-  return bound;
+  return fmt::format("http://{}:{}{}", host, bound, access->root());
 }
 
 }  // namespace draino::cli::dashboard

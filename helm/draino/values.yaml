@@ -95,7 +95,12 @@ allowPodPatch: false
 # volumeDetachTimeout: 2m
 
 # The Alertmanager that holdOnAlerts asks, such as http://alertmanager-operated.monitoring:9093.
+# If the address holds a password, the chart keeps it in a Secret.
 alertmanagerUrl: ""
+# In its place, a Secret of your own that holds the address, in the release's namespace.
+alertmanager:
+  secretName: ""
+  secretKey: url
 
 # One POST for each change of a node's state. The address comes from a Secret in the release's namespace.
 webhook:
@@ -179,10 +184,11 @@ metrics:
       grafana_dashboard: "1"
 
 networkPolicy:
-  enabled: false
-  # The peers that may reach the metrics port: by default, the pods of the release's namespace. Empty admits none.
-  metricsFrom:
-    - podSelector: {}
+  # auto limits only who may connect to draino. true also limits it to `egress`. Your network plugin must enforce it.
+  enabled: auto
+  # The peers that may read the metrics, which name tenants. Empty admits no pod, not even of the release's namespace.
+  metricsFrom: []
+  #  - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
   # The API server's usual ports, and DNS.
   egress:
     - ports:

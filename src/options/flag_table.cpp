@@ -193,6 +193,10 @@ void addAlertingFlags(FlagTable& table, ServiceOptions& options) {
   table.add("alertmanager-url", "URL", options.alertmanagerUrl, anyText, "Alertmanager to ask for holdOnAlerts")
       .published = false;
   table
+      .add("alertmanager-url-file", "FILE", options.alertmanagerUrlFile, parseSecretFile,
+           "File with that address, if it holds a password")
+      .published = false;
+  table
       .add("webhook-url-file", "FILE", options.webhookUrlFile, parseSecretFile,
            "File with an address that is told each change of a node's state")
       .published = false;

@@ -45,7 +45,7 @@ void sleepUnlessStopped(const std::stop_token& stop, model::Duration time) {
 
 }  // namespace
 
-AlertPoller::AlertPoller(std::optional<WebClient> alertmanager, Core core)
+AlertPoller::AlertPoller(AlertmanagerAddress alertmanager, Core core)
     : alertmanager_(std::move(alertmanager)),
       core_(std::move(core)),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
@@ -80,8 +80,10 @@ std::vector<drain::AlertQuery> AlertPoller::nextRound() {
 }
 
 model::AlertAnswer AlertPoller::ask(const drain::AlertQuery& query) {
-  if (!alertmanager_) return {.problem = "the service has no --alertmanager-url"};
-  WebReply reply = alertmanager_->get(targetOf(query), kMostAlertBytes);
+  if (!alertmanager_.isSet()) return {.problem = "the service has no --alertmanager-url"};
+  auto client = alertmanager_.client();
+  if (!client) return {.problem = "Alertmanager cannot be asked: " + client.error().message};
+  WebReply reply = client->get(targetOf(query), kMostAlertBytes);
   if (!reply.problem.empty()) return {.problem = "Alertmanager cannot be asked: " + reply.problem};
   if (reply.truncated) return {.problem = "too many alerts match to read them"};
   auto first = kube::decodeText(std::move(reply.body), firstAlertOf);

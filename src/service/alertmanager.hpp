@@ -6,14 +6,13 @@
 #include <functional>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "alertmanager_address.hpp"
 #include "draino/drain/alerts.hpp"
 #include "draino/model/record.hpp"
-#include "web_client.hpp"
 
 namespace draino::service {
 
@@ -27,8 +26,8 @@ class AlertPoller {
     std::function<void(drain::AlertQuery, model::AlertAnswer)> answered;
   };
 
-  /// With no `alertmanager`, every answer says that there is none.
-  AlertPoller(std::optional<WebClient> alertmanager, Core core);
+  /// If the address is not set, every answer says that there is none.
+  AlertPoller(AlertmanagerAddress alertmanager, Core core);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -38,7 +37,7 @@ class AlertPoller {
   std::vector<drain::AlertQuery> nextRound();
   model::AlertAnswer ask(const drain::AlertQuery& query);
 
-  std::optional<WebClient> alertmanager_;
+  AlertmanagerAddress alertmanager_;
   Core core_;
   /// By policy.
   std::map<std::string, Clock::time_point> askedAt_;

@@ -127,15 +127,17 @@ AlertPoller::Core alertsOf(kube::EventLoop& loop, controller::Controller& contro
           }};
 }
 
-model::Result<std::optional<WebClient>> connectAlertmanager(const options::ServiceOptions& options) {
-  if (options.alertmanagerUrl.empty()) {
-    if (options.settings.defaults.holdOnAlerts.empty()) return std::optional<WebClient>();
+model::Result<AlertmanagerAddress> connectAlertmanager(const options::ServiceOptions& options) {
+  if (!options.alertmanagerUrl.empty() && !options.alertmanagerUrlFile.empty()) {
+    return model::Error{"give --alertmanager-url or --alertmanager-url-file, not both"};
+  }
+  AlertmanagerAddress address(options.alertmanagerUrl, options.alertmanagerUrlFile);
+  if (address.isSet()) {
+    if (const auto client = address.client(); !client) return client.error();
+  } else if (!options.settings.defaults.holdOnAlerts.empty()) {
     return model::Error{"--hold-on-alert needs --alertmanager-url"};
   }
-  auto client = WebClient::to(options.alertmanagerUrl);
-  if (!client) return model::Error{"--alertmanager-url: " + client.error().message};
-  if (client->hasQuery()) return model::Error{"--alertmanager-url: the address must have no query"};
-  return std::optional(std::move(*client));
+  return address;
 }
 
 std::optional<model::Error> checkWebhook(const std::string& file) {

@@ -142,7 +142,7 @@ class RenderingTest(unittest.TestCase):
 
     def test_an_admins_own_service_account_replaces_the_charts(self):
         rbac = {"create": False, "serviceAccountName": "mine"}
-        self.assertEqual(set(render(rbac=rbac)), {"Deployment", "PodDisruptionBudget"})
+        self.assertEqual(set(render(rbac=rbac)), {"Deployment", "NetworkPolicy", "PodDisruptionBudget"})
         self.assertEqual(pod_spec(rbac=rbac)["serviceAccountName"], "mine")
 
 
@@ -267,15 +267,17 @@ class OptionalPartsTest(ServiceTest):
         self.installation.upgrade({**parts, "tenants": tenants})
         self.wait_for_status(as_text, accepted=True)
         self.wait_for_status(as_map, name="first")
-        optional = [("Service", name), ("NetworkPolicy", name), ("ConfigMap", f"{name}-dashboard")]
+        optional = [("Service", name), ("ConfigMap", f"{name}-dashboard")]
         *_, dashboard = [self.api.get(kind, each, name) for kind, each in optional]
         self.assertEqual(json.loads(dashboard["data"]["draino.json"])["title"], "draino")
+        self.assertIn("egress", self.api.get("NetworkPolicy", name, name)["spec"])
 
         # By now the service has annotated the ConfigMaps that Helm owns.
         self.installation.upgrade({**UNLIMITED, "tenants": {as_map: {**tenants[as_map], "name": "second"}}})
         self.wait_for_status(as_map, name="second")
         self.assertIsNone(self.api.find("ConfigMap", objects.CONFIG_NAME, as_text))
         self.assertEqual([each for kind, each in optional if self.api.find(kind, each, name)], [])
+        self.assertNotIn("egress", self.api.get("NetworkPolicy", name, name)["spec"])
 
     def test_helm_4_conflicts_with_a_tenants_edit_alone_and_forcing_it_keeps_the_status(self):
         team = self.namespace(grant="*")

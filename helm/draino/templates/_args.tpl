@@ -81,6 +81,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{- define "draino.checkExtraArgs" }}
 {{- $owned := dict
   "--action" "set actions, which also grants the rights"
+  "--alertmanager-url-file" "set alertmanager.secretName, which also mounts the file"
   "--allow-pod-patch" "set allowPodPatch, which also grants the rights"
   "--config-name" "set configName"
   "--leader-election-token-name" "set leaderElection.tokenName"
@@ -90,6 +91,9 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 }}
 {{- range $argument := include "draino.extraArgs" . | fromYamlArray }}
 {{- $name := splitList "=" $argument | first }}
+{{- if regexMatch "://[^/\\s]*@|^--master=.*@" $argument }}
+{{- fail "extraArgs cannot hold an address with a user or a password, but for Alertmanager's: it would stand in the Deployment" }}
+{{- end }}
 {{- if hasKey $owned $name }}
 {{- fail (printf "extraArgs cannot hold %s: %s" $name (get $owned $name)) }}
 {{- end }}
@@ -102,13 +106,15 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{- define "draino.args" }}
 {{- $limits := .Values.clusterLimits | default dict }}
 {{- $election := .Values.leaderElection }}
-{{- include "draino.checkExtraArgs" .Values.extraArgs }}
-{{- if and (.Values.defaults | default dict).holdOnAlerts (not .Values.alertmanagerUrl) }}
-{{- fail "defaults.holdOnAlerts needs an alertmanagerUrl" }}
+{{- $alertmanager := include "draino.alertmanager" . | fromJson }}
+{{- include "draino.checkExtraArgs" $alertmanager.otherArgs }}
+{{- if and (.Values.defaults | default dict).holdOnAlerts (not $alertmanager.url) (not $alertmanager.secretName) }}
+{{- fail "defaults.holdOnAlerts needs an alertmanagerUrl, or alertmanager.secretName" }}
 {{- end }}
 {{- include "draino.flags" (dict
   "action" .Values.actions
-  "alertmanagerUrl" (.Values.alertmanagerUrl | default false)
+  "alertmanagerUrl" (empty $alertmanager.secretName | ternary $alertmanager.url "" | default false)
+  "alertmanagerUrlFile" (empty $alertmanager.secretName | ternary false "/etc/draino/alertmanager/url")
   "allowForceDelete" .Values.allowForceDelete
   "allowPodPatch" .Values.allowPodPatch
   "clusterMaxConcurrentDrains" $limits.maxConcurrentDrains
@@ -132,7 +138,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{- include "draino.flags" (omit $limits "maxConcurrentDrains" "maxCordoned") }}
 {{- include "draino.flags" .Values.defaults }}
 {{- include "draino.flags" .Values.platformPolicy }}
-{{- include "draino.extraArgs" .Values.extraArgs }}
+{{- include "draino.extraArgs" $alertmanager.otherArgs }}
 {{- range .Values.conditions }}
 - {{ quote . }}
 {{- end }}

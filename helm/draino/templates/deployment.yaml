@@ -8,6 +8,7 @@
 {{- end }}
 {{- end }}
 {{- $webhook := .Values.webhook }}
+{{- $alertmanager := include "draino.alertmanager" . | fromJson }}
 {{- $ca := .Values.caBundle }}
 apiVersion: apps/v1
 kind: Deployment
@@ -46,8 +47,11 @@ spec:
             {{- if $ca.configMapName }}
             - {name: SSL_CERT_FILE, value: /etc/draino/ca/ca.crt}
             {{- end }}
-          {{- if or $webhook.secretName $ca.configMapName }}
+          {{- if or $webhook.secretName $alertmanager.secretName $ca.configMapName }}
           volumeMounts:
+            {{- if $alertmanager.secretName }}
+            - {name: alertmanager, mountPath: /etc/draino/alertmanager, readOnly: true}
+            {{- end }}
             {{- if $webhook.secretName }}
             - {name: webhook, mountPath: /etc/draino/webhook, readOnly: true}
             {{- end }}
@@ -70,8 +74,14 @@ spec:
           {{- with $containerSecurity }}
           securityContext: {{- toYaml . | nindent 12 }}
           {{- end }}
-      {{- if or $webhook.secretName $ca.configMapName }}
+      {{- if or $webhook.secretName $alertmanager.secretName $ca.configMapName }}
       volumes:
+        {{- with $alertmanager.secretName }}
+        - name: alertmanager
+          secret:
+            secretName: {{ quote . }}
+            items: [{key: {{ $alertmanager.secretKey | quote }}, path: url}]
+        {{- end }}
         {{- with $webhook.secretName }}
         - name: webhook
           secret:

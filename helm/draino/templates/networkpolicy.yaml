@@ -1,4 +1,5 @@
 {{- if .Values.networkPolicy.enabled }}
+{{- $limitsEgress := kindIs "bool" .Values.networkPolicy.enabled }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -8,15 +9,15 @@ metadata:
 spec:
   podSelector:
     matchLabels: {{- include "draino.selectorLabels" . | nindent 6 }}
-  policyTypes: [Ingress, Egress]
-  {{- /* A rule with an empty `from` would admit everyone. */}}
+  policyTypes: [Ingress{{ if $limitsEgress }}, Egress{{ end }}]
+  {{- /* A rule with an empty `from` would admit everyone. The kubelet needs no rule: a pod's node always gets in. */}}
   {{- with .Values.networkPolicy.metricsFrom }}
   ingress:
     - from: {{- toYaml . | nindent 8 }}
       ports:
         - {port: http, protocol: TCP}
   {{- end }}
-  {{- with .Values.networkPolicy.egress }}
-  egress: {{- toYaml . | nindent 4 }}
+  {{- if and $limitsEgress .Values.networkPolicy.egress }}
+  egress: {{- toYaml .Values.networkPolicy.egress | nindent 4 }}
   {{- end }}
 {{- end }}

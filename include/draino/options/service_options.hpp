@@ -31,6 +31,7 @@ struct ServiceOptions {
   int kubeApiBurst = 400;
   /// Each is empty if it is not given. The service checks them as it starts.
   std::string alertmanagerUrl;
+  std::string alertmanagerUrlFile;
   std::string webhookUrlFile;
 
   std::vector<std::string> warnings;

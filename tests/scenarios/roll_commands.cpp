@@ -1,4 +1,4 @@
-#include "tests/scenarios/roll_commands.hpp"
+#include "roll_commands.hpp"
 
 #include "draino/model/text.hpp"
 

@@ -136,14 +136,11 @@ tests:
             exp_annotations: {summary: "A pod holds up a node's drain (budget). drainoctl status and the pod's events name it."}
           - exp_labels: {job: draino, reason: emptydir, severity: warning, namespace: ml, exported_namespace: ml}
             exp_annotations: {summary: "A pod holds up a node's drain (emptydir). drainoctl status and the pod's events name it."}
-  - name: an incomplete drain, an overridden fault and a halt
+  - name: an incomplete drain and an overridden fault
     interval: 1m
     input_series:
       - {series: 'draino_nodes{job="draino", namespace="ops", tenant="shop", state="incomplete"}', values: 1x20}
       - {series: 'draino_overridden_faults{job="draino"}', values: 1x20}
-      - {series: 'draino_halted_rolls{job="draino", tenant="shop"}', values: 0x20}
-      - {series: 'draino_held_nodes{job="draino", tenant="shop", reason="halted"}', values: 3x20}
-      - {series: 'draino_halted_rolls{job="draino", tenant="fine"}', values: 0x20}
     alert_rule_test:
       - {alertname: DrainoDrainIncomplete, eval_time: 10m}
       - alertname: DrainoDrainIncomplete
@@ -156,11 +153,27 @@ tests:
         exp_alerts:
           - exp_labels: {job: draino, severity: warning, namespace: kube-system}
             exp_annotations: {summary: "Someone uncordoned a node of the platform, and its fault is still there."}
+  - name: a halt names its node, its cause and the command that goes on
+    interval: 1m
+    input_series:
+      - series: draino_halt_info{job="draino", tenant="shop", policy="shop/web", node="n1", cause="node-unwell", command="drainoctl roll resume web -n shop"}
+        values: 1x20
+      - series: draino_halt_info{job="draino", policy="flags", node="scraped", exported_node="n2", cause="no-replacement", command="drainoctl roll resume --platform"}
+        values: 1x20
+      - {series: 'draino_halt_info{job="draino", tenant="repaired", node="n3"}', values: 1x2 stale}
+    alert_rule_test:
+      - {alertname: DrainoRollHalted, eval_time: 4m}
       - alertname: DrainoRollHalted
         eval_time: 6m
         exp_alerts:
-          - exp_labels: {job: draino, tenant: shop, severity: warning, namespace: shop}
-            exp_annotations: {summary: "Planned work of shop is halted, as a node has not come back."}
+          - exp_labels: {job: draino, tenant: shop, policy: shop/web, node: n1, cause: node-unwell,
+                         command: drainoctl roll resume web -n shop, severity: warning, namespace: shop}
+            exp_annotations:
+              summary: "Planned work of shop is halted by node n1 (node-unwell). To go on, run: drainoctl roll resume web -n shop"
+          - exp_labels: {job: draino, policy: flags, node: scraped, exported_node: n2, cause: no-replacement,
+                         command: drainoctl roll resume --platform, severity: warning, namespace: kube-system}
+            exp_annotations:
+              summary: "Planned work of the platform is halted by node n2 (no-replacement). To go on, run: drainoctl roll resume --platform"
   - name: a webhook's short outage is no alert
     interval: 1m
     input_series:

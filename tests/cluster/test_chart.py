@@ -49,6 +49,10 @@ class RenderingTest(unittest.TestCase):
             ({"defaults": {"evictEmptyDirPods": True}}, ["--evict-emptydir-pods"]),
             ({"defaults": {"maxCordoned": 2000000}}, ["--max-cordoned=2000000"]),
             ({"defaults": {"capacityCheck": False}}, ["--capacity-check=off"]),
+            (
+                {"defaults": {"settleTimeout": "5m", "maxFailed": 0, "loadBalancerDelay": "30s"}},
+                ["--load-balancer-delay=30s", "--max-failed=0", "--settle-timeout=5m"],
+            ),
             ({"clusterLimits": {"maxCordoned": 0}}, ["--cluster-max-cordoned=0"]),
             ({"clusterLimits": {"evictionRate": 0.5}}, ["--eviction-rate=0.5"]),
             ({"defaultAllowedNodes": "t={namespace}"}, ["--default-allowed-nodes=t={namespace}"]),
@@ -192,7 +196,10 @@ class InstallTest(ClusterTest):
         own = installation.namespace
         self.assertTrue(installation.may("list", "configmaps", name="draino-config"))
         self.assertTrue(installation.may("update", "leases", own, installation.name, LEASES))
+        self.assertTrue(installation.may("patch", "leases", own, f"{installation.name}-rolls", LEASES))
         for request in (
+            ("patch", "leases", own, "kube-scheduler", LEASES),
+            ("patch", "daemonsets", "default", "any", "apps"),
             ("get", "secrets", own, "any"),
             ("list", "secrets"),
             ("list", "configmaps"),

@@ -32,6 +32,7 @@ ALLOWED = {
         labels(**{"draino/state": None}),
         annotations({"draino/record": "{}", "draino.planet.com/conditions": "A=True"}),
         annotations({"draino/record": None, "draino/drain-retry": None}),
+        annotations({"draino/turns": "[]"}),
     ],
     "nodes/status": [
         conditions(*map(objects.condition, ("DrainScheduled", "DrainInProgress", "Drained"))),
@@ -172,6 +173,26 @@ class FenceTest(ClusterTest):
         account.request("POST", path_of("Pod", "fenced", "default", "eviction"), eviction)
         self.assertIsNone(self.api.find("Pod", "fenced", "default"))
 
+    def test_it_lists_only_the_marks_of_defined_actions_and_removes_only_those_that_a_node_lists(self):
+        both = {"name": "both", "annotate": {"b.io/b": "1", "a.io/a": "1"}, "label": {"a.io/l": "1"}}
+        account = self.account("marking", {"actions": [both, {"name": "one", "label": {"one": "1"}}]})
+        for listing in ("annotate:a.io/a,annotate:b.io/b,label:a.io/l", "label:one"):
+            self.assertEqual(self.refusal(account, "nodes", annotations({"draino/marks": listing})), "")
+        for listing in ("label:pool", "label:one,label:pool", "annotate:a.io/a", ""):
+            self.assert_refused(account, "nodes", annotations({"draino/marks": listing}), "draino/marks this value")
+
+        guarded = ["kubernetes.io/os", "node-role.kubernetes.io/control-plane", "a.k8s.io/b", "draino/ignore"]
+        listing = ",".join(["annotate:old.io/mark", "label:old", "label:kept", *(f"label:{key}" for key in guarded)])
+        self.api.patch("Node", "fenced", labels(old="1", **dict.fromkeys(guarded, "true")))
+        self.api.patch("Node", "fenced", annotations({"old.io/mark": "1", "draino/marks": listing}))
+        removal = {"labels": {"old": None}, "annotations": {"old.io/mark": None, "draino/marks": None}}
+        for api in (account, self.account("actionless")):
+            self.assertEqual(self.refusal(api, "nodes", {"metadata": removal}), "")
+            self.assert_refused(api, "nodes", labels(old="2"), "metadata.labels.old")
+            self.assert_refused(api, "nodes", annotations({"kept": None}), "metadata.annotations.kept")
+            for key in ("pool", *guarded):
+                self.assert_refused(api, "nodes", labels(**{key: None}), f"metadata.labels.{key}")
+
     def test_a_large_config_map_takes_a_status_until_it_has_too_many_annotations(self):
         account, status = self.account("large"), annotations({"draino/status": "{}"})
         many = {f"key-{number}": "" for number in range(5000)}
@@ -193,7 +214,7 @@ class FenceTest(ClusterTest):
             self.assert_refused(strict, resource, labels(pool="b"), "metadata.labels")
 
     def test_an_installer_who_may_not_make_policies_installs_without_them(self):
-        groups = ["", "apps", "policy", "rbac.authorization.k8s.io"]
+        groups = ["", "apps", "networking.k8s.io", "policy", "rbac.authorization.k8s.io"]
         rules = [{"apiGroups": groups, "resources": ["*"], "verbs": ["*"]}]
         reference = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "installer"}
         subjects = [{"kind": "User", "name": "installer"}]

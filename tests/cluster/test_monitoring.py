@@ -57,7 +57,8 @@ class ScrapeTest(ServiceTest):
         in_alerts = [selector for rule in RULES for selector in re.findall(r"draino_\w+\{.*?\}", rule["expr"])]
         # No request has failed.
         expected = [*dashboard_queries(), *(selector for selector in in_alerts if "code=" not in selector)]
-        for query in expected:
+        # Nothing is halted. test_halts.py has those queries.
+        for query in (each for each in expected if "draino_halt_info" not in each):
             self.wait(f"data from {query}", lambda: prometheus.query(query))
 
         exposed = self.service.get("/metrics")[1]

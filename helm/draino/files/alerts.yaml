@@ -57,14 +57,15 @@ groups:
         labels: {severity: warning, namespace: '{{ or $labels.tenant "kube-system" }}'}
         annotations:
           summary: Someone uncordoned a node of {{ or $labels.tenant "the platform" }}, and its fault is still there.
+      # A scrape that adds a `node` of its own renames the failed one to exported_node.
       - alert: DrainoRollHalted
-        expr: >-
-          sum by (job, tenant) (draino_halted_rolls{job="draino"}
-          or draino_held_nodes{job="draino", reason="halted"}) > 0
+        expr: max by (job, tenant, policy, node, exported_node, cause, command) (draino_halt_info{job="draino"}) > 0
         for: 5m
         labels: {severity: warning, namespace: '{{ or $labels.tenant "kube-system" }}'}
         annotations:
-          summary: Planned work of {{ or $labels.tenant "the platform" }} is halted, as a node has not come back.
+          summary: >-
+            Planned work of {{ or $labels.tenant "the platform" }} is halted by node
+            {{ or $labels.exported_node $labels.node }} ({{ $labels.cause }}). To go on, run: {{ $labels.command }}
       - alert: DrainoNodesHeld
         expr: >-
           sum by (job, tenant, reason) (draino_held_nodes{job="draino",

@@ -4,6 +4,8 @@
 #   keys:     for a map or an object, the keys that may be set, changed and removed
 #   removals: the keys that may only be removed
 #   marks:    the keys that may be removed, or set to one of these values. Those of `actions` are added
+#   listed:   the annotation that lists more keys which may be removed, and the prefix that it gives them. So a mark comes
+#             off although its action is no longer defined. No key of Kubernetes' or draino's own counts
 #   items:    for a list, the items that may be added, changed and removed: the field that names them, and what else
 #             they must have
 #   onlyWith: the value without which the role has no right to fence
@@ -13,11 +15,15 @@ nodes:
     metadata.labels: [draino/state]
     # The last two for tenants, which may not patch nodes themselves.
     metadata.annotations:
-      [draino/record, draino.planet.com/conditions, draino/history, draino/done, draino/tainted-by, draino/request,
-       draino/release]
+      [draino/record, draino.planet.com/conditions, draino/history, draino/done, draino/turns, draino/tainted-by,
+       draino/request, draino/release]
     spec: [unschedulable]
   marks:
     metadata.labels: {node.kubernetes.io/exclude-from-external-load-balancers: ["true"]}
+    metadata.annotations: {draino/marks: []}
+  listed:
+    metadata.labels: {in: draino/marks, as: "label:"}
+    metadata.annotations: {in: draino/marks, as: "annotate:"}
   removals:
     metadata.annotations: [draino/drain-retry]
   items:

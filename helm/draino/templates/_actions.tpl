@@ -15,13 +15,19 @@
 {{- define "draino.fence.addActions" }}
 {{- $entry := last . }}
 {{- range $action := (first .).Values.actions }}
+{{- $listing := list }}
 {{- range $field, $path := dict "annotate" "metadata.annotations" "label" "metadata.labels" }}
 {{- $marks := get $entry.marks $path | default dict }}
 {{- range $key, $value := get $action $field | default dict }}
 {{- $text := kindIs "string" $value | ternary $value (toJson $value) }}
 {{- $_ := set $marks $key (append (get $marks $key | default list) $text | uniq) }}
+{{- $listing = append $listing (printf "%s:%s" $field $key) }}
 {{- end }}
 {{- $_ := set $entry.marks $path $marks }}
+{{- end }}
+{{- if $listing }}
+{{- $annotations := get $entry.marks "metadata.annotations" }}
+{{- $_ := set $annotations "draino/marks" (append (get $annotations "draino/marks") (join "," $listing) | uniq) }}
 {{- end }}
 {{- end }}
 {{- $_ := set $entry "deletes" (include "draino.deletesNodes" (first .)) }}

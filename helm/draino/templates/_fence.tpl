@@ -24,6 +24,7 @@ by key, and whatever else it holds is compared whole, which costs little however
 {{- /* Past this, walking a map would take the API server seconds, and then exceed CEL's cost limit. */}}
 {{- $mostKeys := 2000 }}
 {{- $removals := .removals | default dict }}
+{{- $listed := .listed | default dict }}
 {{- $items := .items | default dict }}
 {{- /* The server changes these itself. */}}
 {{- $open := dict "metadata" (list "generation" "managedFields" "resourceVersion") }}
@@ -48,11 +49,20 @@ variables:
     expression: {{ include "draino.fence.field" (list "oldObject" $path "{}") | quote }}
   - name: large_{{ $id }}
     expression: size({{ $new }}) > {{ $mostKeys }} || size({{ $old }}) > {{ $mostKeys }}
+  {{- with get $listed $path }}
+  - name: listed_{{ $id }}
+    expression: >-
+      string({{ include "draino.fence.field" (list "oldObject" "metadata.annotations" "{}") }}[?{{ toJson .in }}].orValue(''))
+      .split(',')
+  {{- end }}
   - name: trespasses_{{ $id }}
     expression: >-
       {{ $new }} == {{ $old }} ? [] :
       {{ $new }}.filter(k, !(k in {{ $old }} && {{ $old }}[k] == {{ $new }}[k]) && !(k in {{ toJson $keys }})) +
-      {{ $old }}.filter(k, !(k in {{ $new }}) && !(k in {{ concat $keys (get $removals $path | default list) | toJson }}))
+      {{ $old }}.filter(k, !(k in {{ $new }}) && !(k in {{ concat $keys (get $removals $path | default list) | toJson }})
+      {{- with get $listed $path }} &&
+      !({{ toJson .as }} + k in variables.listed_{{ $id }} && !k.matches('^(draino|[^/]*(kubernetes|k8s)[.]io)(/|$)'))
+      {{- end }})
   {{- end }}
 validations:
   {{- if .deletes }}

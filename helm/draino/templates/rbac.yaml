@@ -39,6 +39,9 @@ rules:
   - apiGroups: [""]
     resources: [pods, namespaces, persistentvolumeclaims, persistentvolumes]
     verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [replicasets, statefulsets, daemonsets]
+    verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csidrivers, csinodes, csistoragecapacities, volumeattachments]
     verbs: [list, watch]
@@ -68,7 +71,7 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
-  # Its own Lease, and another installation's, to see whether that one still lives.
+  # Its own Leases, and another installation's, to see whether that one still lives.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get]
@@ -95,6 +98,11 @@ rules:
     resources: [leases]
     resourceNames: [{{ include "draino.leaseName" . | quote }}]
     verbs: [update]
+  # The copy from which rolls go on if that Lease is lost.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ printf "%s-rolls" (include "draino.leaseName" .) | quote }}]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

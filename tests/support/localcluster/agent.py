@@ -3,6 +3,7 @@
 import contextlib
 import json
 import threading
+import time
 import uuid
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ REBOOT: Json = {"name": "reboot", "annotate": {MARK: "true"}, "until": "rebooted
 
 
 class RebootAgent:
-    """A context manager. A reboot takes `seconds`, and clears the conditions in `cures`.
+    """A context manager. A reboot takes `seconds`, restarts DaemonSets' pods, and clears the conditions in `cures`.
 
     Like the sample in configs/, it reboots a marked node whose record names the present boot.
     """
@@ -51,6 +52,19 @@ class RebootAgent:
         conditions = [objects.condition("Ready"), *(objects.condition(kind, "False") for kind in self._cures)]
         status = {"nodeInfo": {"bootID": str(uuid.uuid4())}, "conditions": conditions}
         self._api.patch("Node", node, {"status": status}, subresource="status")
+        # As with a kubelet, the pods say what they said before until after the node has reported.
+        for pod in self._api.items("Pod", fields=f"spec.nodeName={node}"):
+            owners = [owner["kind"] for owner in pod["metadata"].get("ownerReferences", [])]
+            if "DaemonSet" in owners and objects.is_ready(pod):
+                self._restart(pod)
+
+    def _restart(self, pod: Json) -> None:
+        """The stand-in kubelet makes it Ready again. Times have whole seconds, and the new one must differ."""
+        (ready,) = (each for each in pod["status"]["conditions"] if each["type"] == "Ready")
+        self._stopping.wait(objects.parse_time(ready["lastTransitionTime"]).timestamp() + 1.01 - time.time())
+        status = {"conditions": [{"type": "Ready", "status": "False", "lastTransitionTime": objects.timestamp()}]}
+        with contextlib.suppress(ApiError):  # The pod may be deleted meanwhile.
+            self._api.patch("Pod", pod["metadata"]["name"], {"status": status}, pod["metadata"]["namespace"], "status")
 
     def _observe(self, change: str, node: Json) -> None:
         metadata, boot_id = node["metadata"], node["status"]["nodeInfo"]["bootID"]

@@ -90,6 +90,18 @@ def deployment(
     )
 
 
+def daemon_set(name: str, namespace: str, annotations: Labels | None = None, **spec: object) -> Json:
+    """Its pods are as those of `deployment`."""
+    fields = deployment(name, namespace, 0, annotations, "10m", **spec)["spec"]
+    return manifest("DaemonSet", name, namespace, spec={key: fields[key] for key in ("selector", "template")})
+
+
+def stateful_set(name: str, namespace: str, replicas: int, **spec: object) -> Json:
+    """Its pods are as those of `deployment`."""
+    fields = deployment(name, namespace, replicas, None, "100m", **spec)["spec"]
+    return manifest("StatefulSet", name, namespace, spec={**fields, "serviceName": name})
+
+
 def service(name: str, namespace: str, labels: Labels) -> Json:
     """Headless, so that any number of them fit in the cluster's range of addresses."""
     spec = {"selector": dict(labels), "clusterIP": "None", "ports": [{"port": 80}]}

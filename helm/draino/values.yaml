@@ -41,8 +41,11 @@ defaults: {}
 #  forceDeleteAfter: never
 #  capacityCheck: prefer
 #  afterDrain: [reboot]
+#  settleTimeout: 15m
+#  maxFailed: 0
 #  quarantine: off
 #  excludeFromLoadBalancers: false
+#  loadBalancerDelay: 0s
 
 # What may be done to a drained node. The role and the fence allow exactly what is listed here. A tenant may name the
 # actions that its Namespace lists in draino/allowed-actions.

@@ -46,8 +46,11 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "forceDeleteAfter" "force-delete-after"
   "capacityCheck" "capacity-check"
   "afterDrain" "after-drain"
+  "settleTimeout" "settle-timeout"
+  "maxFailed" "max-failed"
   "quarantine" "quarantine"
   "excludeFromLoadBalancers" "exclude-from-load-balancers"
+  "loadBalancerDelay" "load-balancer-delay"
   "recyclePods" "recycle-pod"
 }}
 {{- range $key, $value := . }}

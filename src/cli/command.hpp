@@ -40,6 +40,10 @@ struct Command {
   Exit (*run)(const Invocation&);
   /// Its answer depends on the service's flags.
   bool readsPolicies = true;
+  /// What -o takes.
+  std::vector<std::string_view> formats{"text", "json"};
+  /// What its first argument may be, if that is one of a few words.
+  std::vector<std::string_view> verbs;
 };
 
 std::vector<Command> allCommands();

@@ -1,6 +1,6 @@
 #include "draino/cli/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>
@@ -53,8 +53,9 @@ Exit runCommand(const Command& command, const std::vector<std::string>& args, In
     return Exit::Fine;
   }
   const std::string format = call.line.last("output", "text");
-  if (format != "text" && format != "json")
-    return call.trouble("--output: " + model::quote(format) + " is not text or json");
+  if (std::ranges::count(command.formats, format) == 0)
+    return call.trouble(
+        fmt::format("--output: {} is not {}", model::quote(format), fmt::join(command.formats, " or ")));
   call.json = format == "json";
   if (const std::string ns = call.line.last("namespace"); !ns.empty() && !model::isDnsLabel(ns)) {
     return call.trouble("--namespace: " + model::quote(ns) + " is not the name of a namespace");

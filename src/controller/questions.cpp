@@ -60,10 +60,11 @@ void Questions::take(const model::ConfigMap& configMap) {
   asked.answerer.reset();
 }
 
-void Questions::setAnswerable(const std::string& ns, bool answerable) {
+void Questions::setAnswerable(const std::string& ns, bool answerable, bool textRejected) {
   const auto found = asked_.find(ns);
   if (found == asked_.end()) return;
   found->second.answerable = answerable;
+  found->second.textRejected = textRejected;
   if (!answerable) found->second.answerer.reset();
 }
 
@@ -145,6 +146,7 @@ void Questions::work(const std::string& ns, Asked& asked) {
     if (!question) {
       return send(ns, asked, {asked.id, "the service cannot read the question: " + question.error().message});
     }
+    question->textRejected = asked.textRejected;
     makeRoom();
     asked.answerer = std::make_unique<plan::Answerer>(context_.engine, context_.settings, ns, std::move(*question));
     asked.startedAt = started;

@@ -21,7 +21,7 @@ class Questions {
   void take(const model::ConfigMap& configMap);
   void remove(const std::string& ns) { asked_.erase(ns); }
   /// A question waits while its namespace's last edit is unread, or another installation serves it.
-  void setAnswerable(const std::string& ns, bool answerable);
+  void setAnswerable(const std::string& ns, bool answerable, bool textRejected);
   /// Only for the leader.
   void answerDue();
   std::optional<model::Instant> nextDue() const;
@@ -33,6 +33,7 @@ class Questions {
     /// Empty once it is answered.
     std::string text;
     bool answerable = false;
+    bool textRejected = false;
     int failedWrites = 0;
     int failedPatches = 0;
     std::unique_ptr<plan::Answerer> answerer;

@@ -122,7 +122,7 @@ void Tenants::take(const model::ConfigMap& configMap) {
   tenant.editedByTenant |= editedBefore;
   if (newText || newFallback || newWriter || newControl) scheduleRead(tenant);
   questions_.take(configMap);
-  questions_.setAnswerable(ns, !tenant.unread && !tenant.foreign());
+  questions_.setAnswerable(ns, !tenant.unread && !tenant.foreign(), !tenant.verdict.accepted());
   writes_.hasten(ns, tenant.nextWrite);
   context_.tell();
 }
@@ -233,7 +233,7 @@ void Tenants::read(Tenant& tenant) {
   context_.tell().setRollControl(tenant.ns, tenant.rollControl);
   tenant.unread = false;
   tenant.everRead = true;
-  questions_.setAnswerable(tenant.ns, !tenant.foreign());
+  questions_.setAnswerable(tenant.ns, !tenant.foreign(), !tenant.verdict.accepted());
   reads_.cancel(tenant.ns);
   tenant.pace.lastRead = context_.now() - started;
   tenant.pace.nextRead = context_.now() + std::max(kLeastReadGap, kReadCostFactor * tenant.pace.lastRead);

@@ -227,6 +227,9 @@ class EngineImpl final : public Engine {
   TenantReport tenantReport(const std::string& ns) const override { return drain::tenantReport(service_, ns); }
   std::map<std::string, RollReport> rollReports() const override { return drain::rollReports(service_); }
 
+  WorkDetails workDetails(const std::string& policy, Preview::Reader reader) const override {
+    return drain::workDetails(service_, policy, reader == Preview::Reader::Tenant);
+  }
   std::optional<TurnReport> turnReport(const std::string& policy, const std::string& node,
                                        Preview::Reader reader) const override {
     return drain::turnReport(service_, policy, node, reader == Preview::Reader::Tenant);

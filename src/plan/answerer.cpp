@@ -8,6 +8,7 @@
 #include "draino/model/text.hpp"
 #include "node_command.hpp"
 #include "node_forecast.hpp"
+#include "work_command.hpp"
 
 namespace draino::plan {
 namespace {
@@ -43,6 +44,10 @@ class Answerer::Impl {
       asked->id = question_.id;
       asked->ns = ns;
     }
+    if (WorkCommand::answers(question_.command)) {
+      work_.emplace(engine, ns_, question_);
+      return;
+    }
     if (NodeCommand::answers(question_.command)) {
       command_.emplace(engine, ns_, question_);
       return;
@@ -60,6 +65,7 @@ class Answerer::Impl {
   }
 
   bool advance() {
+    if (work_) return work_->advance();
     if (done_ || tally_.size() > kMostTallySize || after_.nodes.size() >= kMostAnsweredNodes ||
         before_.nodes.size() >= kMostAnsweredNodes) {
       return false;
@@ -80,6 +86,7 @@ class Answerer::Impl {
   }
 
   Answer finish() {
+    if (work_) return work_->finish();
     if (!answer_.refusal.empty() || !answer_.errors.empty()) return std::move(answer_);
     answer_.partial = !done_;
     if (answer_.partial) {
@@ -167,6 +174,7 @@ class Answerer::Impl {
   drain::Preview inForce_;
   std::optional<drain::Preview> tried_;
   std::optional<NodeCommand> command_;
+  std::optional<WorkCommand> work_;
   Forecast before_;
   Forecast after_;
   std::string cursor_;

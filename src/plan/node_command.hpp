@@ -15,7 +15,8 @@ class NodeCommand {
       : engine_(engine), ns_(ns), question_(question) {}
 
   static bool answers(Question::Command command) {
-    return command != Question::Command::Plan && command != Question::Command::Audit;
+    using enum Question::Command;
+    return command == History || command == Drain || command == Release;
   }
 
   /// Once for each node of the cluster.

@@ -9,6 +9,8 @@ namespace {
 
 // Only a guard against a fault in the core: a node needs a few patches and a placement.
 constexpr std::size_t kMostPassesPerNode = 20;
+// A roll begins once its start is stored, and is counted in the pass after that.
+constexpr int kPassesToBegin = 4;
 
 model::Moment momentOf(const Inputs& inputs) {
   return {model::Instant(inputs.time.time_since_epoch()), inputs.time};
@@ -34,6 +36,9 @@ OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool ac
   cluster_ = engine_->clusterReport();
   if (!acts) return;
   for (auto& [ns, tenant] : tenants_) tenant.report = engine_->tenantReport(ns);
+  const drain::Actions first = decide();
+  const std::map<std::string, drain::RollReport> work = engine_->rollReports();
+  carryOut(first);
   runUntilStill(momentOf(inputs).steady);
   // The evictions that were never sent have spent nothing.
   engine_->replace(inputs.budgets);
@@ -44,6 +49,39 @@ OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool ac
       tenant.report.policies.at(index).drains = before.policies[index].drains;
     }
   }
+  showWork(work);
+}
+
+drain::Actions OfflineRun::decide() {
+  drain::Actions all;
+  for (int pass = 0; pass < kPassesToBegin; ++pass) {
+    drain::Actions actions = engine_->reconcile(true);
+    std::ranges::move(actions.patches, std::back_inserter(all.patches));
+    std::ranges::move(actions.evictions, std::back_inserter(all.evictions));
+    if (!actions.handover) break;
+    engine_->handoverSaved(*actions.handover);
+  }
+  return all;
+}
+
+void OfflineRun::showWork(const std::map<std::string, drain::RollReport>& work) {
+  const auto of = [&](const std::string& id) { return work.contains(id) ? std::optional(work.at(id)) : std::nullopt; };
+  // Admins' requests need no policy of the platform's.
+  if (work.contains(model::requestPolicyId(""))) tenants_[""].grant = {.nodes = model::Selector{}};
+  for (auto& [ns, tenant] : tenants_) {
+    if (const auto requests = of(model::requestPolicyId(ns))) tenant.report.requestWork = requests;
+    for (drain::PolicyReport& policy : tenant.report.policies) {
+      const std::optional<drain::RollReport> report = of(policy.id);
+      policy.roll = policy.plannedWork = std::nullopt;
+      if (report) (report->name.empty() ? policy.plannedWork : policy.roll) = report;
+    }
+  }
+}
+
+void OfflineRun::carryOut(const drain::Actions& actions) {
+  for (const model::NodePatch& patch : actions.patches) apply(patch);
+  for (const model::Eviction& eviction : actions.evictions) gracePeriods_[eviction.uid] = eviction.gracePeriod;
+  if (actions.handover) engine_->handoverSaved(*actions.handover);
 }
 
 void OfflineRun::feedObjects(const Inputs& inputs) {
@@ -65,6 +103,10 @@ void OfflineRun::feedObjects(const Inputs& inputs) {
     for (const auto kind : {drain::SurgeKind::Deployments, drain::SurgeKind::Services}) {
       engine_->setAccess(kind, drain::Access::Current);
     }
+  }
+  for (const auto& [kind, sizes] : inputs.workloadSizes) {
+    engine_->replace(kind, sizes);
+    engine_->setAccess(kind, drain::Access::Current);
   }
   engine_->setHeartbeatsLive(true);
   for (const model::Node& node : inputs.nodes) {
@@ -96,9 +138,7 @@ void OfflineRun::feedTenants(const Inputs& inputs, const Overrides& overrides) {
 void OfflineRun::runUntilStill(model::Instant now) {
   for (std::size_t passes = 0; passes <= kMostPassesPerNode * nodes_.size(); ++passes) {
     const drain::Actions actions = engine_->reconcile(true);
-    for (const model::NodePatch& patch : actions.patches) apply(patch);
-    for (const model::Eviction& eviction : actions.evictions) gracePeriods_[eviction.uid] = eviction.gracePeriod;
-    if (actions.handover) engine_->handoverSaved(*actions.handover);
+    carryOut(actions);
     const bool due = actions.wakeAt && *actions.wakeAt <= now;
     if (actions.patches.empty() && !actions.handover && !due) return;
   }

@@ -24,8 +24,11 @@ class OfflineRun {
   /// With `acts` off, the engine only takes in the cluster as it is.
   OfflineRun(const Inputs& inputs, const Overrides& overrides, bool acts = true);
 
+  /// Has the engine begin rolls and judge the turns of nodes that are gone. Returns its writes, which are not applied.
+  drain::Actions decide();
+
   const drain::Engine& engine() const { return *engine_; }
-  /// The limits in use, here and in the tenants' reports, are those of the cluster as it is, before any patch.
+  /// The limits in use, here and in the tenants' reports, and the counts of planned work are those before any patch.
   const drain::ClusterReport& cluster() const { return cluster_; }
   const std::map<std::string, TenantForecast>& tenants() const { return tenants_; }
   /// With the patches applied, by name.
@@ -36,6 +39,8 @@ class OfflineRun {
  private:
   void feedObjects(const Inputs& inputs);
   void feedTenants(const Inputs& inputs, const Overrides& overrides);
+  void showWork(const std::map<std::string, drain::RollReport>& work);
+  void carryOut(const drain::Actions& actions);
   void runUntilStill(model::Instant now);
   void apply(const model::NodePatch& patch);
 

@@ -10,6 +10,7 @@
 #include "draino/model/selector.hpp"
 #include "draino/model/text.hpp"
 #include "stored_parts.hpp"
+#include "work_answer.hpp"
 
 namespace draino::status {
 namespace {
@@ -24,9 +25,11 @@ constexpr std::size_t kMostChangeBytes = std::size_t{8} * 1024;
 constexpr std::size_t kMostTextBytes = std::size_t{10} * 1024;
 constexpr std::size_t kMostNodeBytes = std::size_t{12} * 1024;
 constexpr std::size_t kLongestSelector = 1024;
+constexpr std::size_t kLongestName = 300;
 
 /// In the order of Question::Command.
-constexpr auto kCommandNames = std::to_array<std::string_view>({"plan", "audit", "history", "drain", "release"});
+constexpr auto kCommandNames =
+    std::to_array<std::string_view>({"plan", "audit", "history", "drain", "release", "roll", "turns"});
 
 template <class T>
 T orThrow(model::Result<T> result) {
@@ -176,6 +179,8 @@ std::string encode(const plan::Question& question) {
   if (question.config) json.object("config", *question.config);
   if (question.selector) json.field("selector", model::formatSelector(*question.selector));
   if (question.request) json.field("request", kube::encodeRequest(*question.request));
+  if (!question.policy.empty()) json.field("policy", question.policy);
+  if (!question.after.empty()) json.field("after", question.after);
   return json.endObject().take();
 }
 
@@ -184,7 +189,7 @@ model::Result<plan::Question> decodeQuestion(std::string_view text) {
   return kube::decodeText(std::string(text), [](const Json& json) {
     expectKnownVersion(json);
     const auto* command = std::ranges::find(kCommandNames, json["command"].view());
-    json["command"].expect(command != kCommandNames.end(), "plan, audit, history, drain or release");
+    json["command"].expect(command != kCommandNames.end(), "plan, audit, history, drain, release, roll or turns");
     json["nodes"].expect(json["nodes"].size() <= kMostAskedNodes, "a short list");
     const std::vector<std::string> nodes = json["nodes"].texts();
     plan::Question question{.id = json["id"].text(),
@@ -200,6 +205,9 @@ model::Result<plan::Question> decodeQuestion(std::string_view text) {
       json["request"].expect(question.request->reason.size() <= model::kLongestRequestReason,
                              "one with a short reason");
     }
+    for (const char* name : {"policy", "after"}) json[name].expect(json[name].view().size() <= kLongestName, "short");
+    question.policy = json["policy"].text();
+    question.after = json["after"].text();
     return question;
   });
 }
@@ -207,6 +215,7 @@ model::Result<plan::Question> decodeQuestion(std::string_view text) {
 std::string encode(const plan::Answer& answer) {
   JsonWriter json = beginMessage(answer.id);
   if (!answer.refusal.empty()) return json.field("refusal", model::printable(answer.refusal, 600)).endObject().take();
+  if (answer.work) return writeWorkAnswer(json, answer).endObject().take();
   json.field("partial", answer.partial);
   std::vector<std::string> notes;
   const auto noteLeftOut = [&](std::size_t count, std::string_view what) {
@@ -230,6 +239,7 @@ std::string encode(const plan::Answer& answer) {
 model::Result<plan::Answer> decodeAnswer(std::string_view text) {
   return kube::decodeText(std::string(text), [](const Json& json) {
     expectKnownVersion(json);
+    if (json["work"]) return readWorkAnswer(json);
     const Json audit = json["audit"];
     return plan::Answer{
         .id = json["id"].text(),

@@ -33,38 +33,6 @@ Node readNode(const kube::Json& json, const std::string& policy) {
   return node;
 }
 
-void writeWork(kube::JsonWriter& json, std::string_view name, const std::string& policy,
-               const std::optional<drain::RollReport>& work) {
-  if (!work) return;
-  json.beginObject(name);
-  if (!work->name.empty()) json.field("name", work->name);
-  json.field("done", work->done).field("total", work->total).field("halted", work->halted);
-  json.field("failed", work->failed).field("skipped", work->skipped).array("next", work->next);
-  if (work->removed > 0) json.field("removed", work->removed);
-  if (work->paused) json.field("paused", true);
-  if (work->failures.empty()) return void(json.endObject());
-
-  const auto writeCause = [&](const drain::FailureReport& failure, std::size_t mostBytes) {
-    json.field("node", failure.node)
-        .field("cause", failure.cause)
-        .field("reason", model::printable(failure.reason, mostBytes));
-  };
-  if (work->halted) {
-    json.beginObject("haltedBy");
-    writeCause(work->failures.front(), json.text().size() < kMostStatusBytes ? 1200 : 100);
-    json.field("command", drain::resumeCommand(policy)).endObject();
-  }
-  json.beginArray("failures");
-  for (const drain::FailureReport& failure : work->failures) {
-    const bool first = &failure == &work->failures.front();
-    if (!first && json.text().size() >= kMostStatusBytes) break;
-    json.beginObject().field("id", failure.id);
-    writeCause(failure, first && json.text().size() < kMostStatusBytes ? 1200 : 100);
-    json.endObject();
-  }
-  json.endArray().endObject();
-}
-
 void writePolicy(kube::JsonWriter& json, const Policy& policy) {
   json.beginObject().field("name", policy.name);
   json.field("selectedNodes", policy.selectedNodes).field("outsideGrant", policy.outsideGrant);
@@ -77,17 +45,6 @@ void writePolicy(kube::JsonWriter& json, const Policy& policy) {
   writeWork(json, "roll", policy.id, policy.roll);
   writeWork(json, "plannedWork", policy.id, policy.plannedWork);
   json.endObject();
-}
-
-std::optional<drain::RollReport> readWork(const kube::Json& json) {
-  if (!json) return std::nullopt;
-  const auto readFailure = [](const kube::Json& each) {
-    return drain::FailureReport{each["id"].text(), each["node"].text(), each["cause"].text(), each["reason"].text()};
-  };
-  return drain::RollReport{
-      json["name"].text(),       readCount(json["done"]),          readCount(json["total"]),   json["halted"].flag(),
-      readCount(json["failed"]), readCount(json["skipped"]),       readCount(json["removed"]), json["paused"].flag(),
-      json["next"].texts(),      json["failures"].map(readFailure)};
 }
 
 Policy readPolicy(const kube::Json& json, const std::string& ns) {
@@ -135,6 +92,49 @@ Tenant readVerdict(const kube::Json& json) {
 }
 
 }  // namespace
+
+void writeWork(kube::JsonWriter& json, std::string_view name, const std::string& policy,
+               const std::optional<drain::RollReport>& work) {
+  if (!work) return;
+  json.beginObject(name);
+  if (!work->name.empty()) json.field("name", work->name);
+  json.field("done", work->done).field("total", work->total).field("halted", work->halted);
+  json.field("failed", work->failed).field("skipped", work->skipped).array("next", work->next);
+  if (work->removed > 0) json.field("removed", work->removed);
+  if (work->paused) json.field("paused", true);
+  if (work->failures.empty()) return void(json.endObject());
+
+  const auto writeCause = [&](const drain::FailureReport& failure, std::size_t mostBytes) {
+    json.field("node", failure.node)
+        .field("cause", failure.cause)
+        .field("reason", model::printable(failure.reason, mostBytes));
+  };
+  if (work->halted) {
+    json.beginObject("haltedBy");
+    writeCause(work->failures.front(), json.text().size() < kMostStatusBytes ? 1200 : 100);
+    json.field("command", drain::resumeCommand(policy)).endObject();
+  }
+  json.beginArray("failures");
+  for (const drain::FailureReport& failure : work->failures) {
+    const bool first = &failure == &work->failures.front();
+    if (!first && json.text().size() >= kMostStatusBytes) break;
+    json.beginObject().field("id", failure.id);
+    writeCause(failure, first && json.text().size() < kMostStatusBytes ? 1200 : 100);
+    json.endObject();
+  }
+  json.endArray().endObject();
+}
+
+std::optional<drain::RollReport> readWork(const kube::Json& json) {
+  if (!json) return std::nullopt;
+  const auto readFailure = [](const kube::Json& each) {
+    return drain::FailureReport{each["id"].text(), each["node"].text(), each["cause"].text(), each["reason"].text()};
+  };
+  return drain::RollReport{
+      json["name"].text(),       readCount(json["done"]),          readCount(json["total"]),   json["halted"].flag(),
+      readCount(json["failed"]), readCount(json["skipped"]),       readCount(json["removed"]), json["paused"].flag(),
+      json["next"].texts(),      json["failures"].map(readFailure)};
+}
 
 std::string encode(const Tenant& tenant, const kube::Installation& writer) {
   kube::JsonWriter json;

@@ -8,6 +8,7 @@
 
 #include "draino/drain/report.hpp"
 #include "draino/kube/json.hpp"
+#include "draino/kube/json_writer.hpp"
 
 /// What the annotations' readers share.
 namespace draino::status {
@@ -27,5 +28,10 @@ inline drain::PodAction readPodAction(const kube::Json& value) {
   using drain::PodAction;
   return readWord(value, {PodAction::Wait, PodAction::Evict, PodAction::Leave});
 }
+
+/// Writes nothing if there is no `work`.
+void writeWork(kube::JsonWriter& json, std::string_view name, const std::string& policy,
+               const std::optional<drain::RollReport>& work);
+std::optional<drain::RollReport> readWork(const kube::Json& json);
 
 }  // namespace draino::status

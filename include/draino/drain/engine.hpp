@@ -147,6 +147,7 @@ class Engine {
   virtual TenantReport tenantReport(const std::string& ns) const = 0;
   /// By policy, each `roll`, `plannedWork` and `requestWork` of the tenants' reports, as an admin may read it.
   virtual std::map<std::string, RollReport> rollReports() const = 0;
+  virtual WorkDetails workDetails(const std::string& policy, Preview::Reader reader) const = 0;
   /// Empty if the node has no part in the policy's roll or, where it has none, in its other planned work.
   virtual std::optional<TurnReport> turnReport(const std::string& policy, const std::string& node,
                                                Preview::Reader reader) const = 0;

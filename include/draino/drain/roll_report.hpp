@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,22 @@ struct RollReport {
   /// Those that wait, or whose turn has not ended.
   std::size_t left() const { return total - std::min(total, done + failed + skipped); }
   bool operator==(const RollReport&) const = default;
+};
+
+/// As many ids as `draino/roll-control` has room for beside its other parts.
+inline constexpr std::size_t kMostExcusesAtOnce = 200;
+
+/// What `drainoctl roll` must know of one policy, which may be gone, or of requests.
+struct WorkDetails {
+  /// For requests, `total` counts those that have yet to be served too.
+  RollReport report;
+  /// An edit of the namespace's policies is not in force yet, so all of this is about the text before.
+  bool editPending = false;
+  /// The ids of the first failures that are not excused, and how many there are in all.
+  std::vector<std::string> failureIds;
+  std::size_t failureCount = 0;
+  /// The excuses of the namespace's `draino/roll-control` that nothing else holds yet. The others can go.
+  std::set<std::string> excusesInUse;
 };
 
 enum class TurnOutcome : std::uint8_t { Waiting, Done, Failed, Skipped };

@@ -12,12 +12,13 @@
 #include "draino/plan/audit.hpp"
 #include "draino/plan/changes.hpp"
 #include "draino/plan/requests.hpp"
+#include "draino/plan/work.hpp"
 
 namespace draino::plan {
 
 /// What a tenant that may not read the cluster asks of the running service.
 struct Question {
-  enum class Command : std::uint8_t { Plan, Audit, History, Drain, Release };
+  enum class Command : std::uint8_t { Plan, Audit, History, Drain, Release, Roll, Turns };
 
   std::string id;
   Command command = Command::Plan;
@@ -29,6 +30,12 @@ struct Question {
   std::optional<model::Selector> selector;
   /// For Drain; for Plan, what `nodes` are supposed to have. Its id and namespace are the question's.
   std::optional<model::DrainRequest> request;
+  /// For Roll and Turns: the name that the user gave, if any.
+  std::string policy;
+  /// For Turns: the last answer's `continueAfter`.
+  std::string after;
+  /// Not stored: the service has rejected the present text of the asker's ConfigMap.
+  bool textRejected = false;
 };
 
 /// It holds only what that tenant may see.
@@ -45,6 +52,11 @@ struct Answer {
   std::optional<std::vector<Change>> changes;
   Audit audit;
   std::vector<NodeStanding> standings;
+  /// For Roll and Turns.
+  std::optional<Work> work;
+  /// In the order of pageKeyOf(). If more follow, `partial` is set, and `continueAfter` asks for them.
+  std::vector<drain::TurnReport> turns;
+  std::string continueAfter;
   /// Not stored: what must be written to nodes before the answer is.
   std::vector<model::NodePatch> patches;
   /// Not stored: the granted nodes that it names, which must still be granted when it is written.

@@ -40,6 +40,8 @@ struct Inputs {
   /// For surges. Empty if they were not read, or could not be.
   std::optional<std::vector<model::Deployment>> deployments;
   std::vector<model::Service> services;
+  /// For turns that have yet to settle. Where a kind is not here, only the running service can fail such a turn.
+  std::map<model::WorkloadKind, std::vector<model::WorkloadSize>> workloadSizes;
 };
 
 /// What to take as so, although it is not.

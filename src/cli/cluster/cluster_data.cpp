@@ -88,6 +88,23 @@ std::optional<model::Error> readSupporting(Source& source, ClusterData& data) {
   return std::nullopt;
 }
 
+/// They are many, and only a turn that has not ended depends on them.
+void readWorkloadSizes(Source& source, plan::Inputs& inputs) {
+  const auto awaitsPods = [](const model::TurnRecord& turn) {
+    return !turn.workloads.empty() || !turn.daemonSets.empty();
+  };
+  const auto onNode = [&](const model::Node& node) { return std::ranges::any_of(node.maintenance.turns, awaitsPods); };
+  if (std::ranges::none_of(inputs.nodes, onNode) &&
+      std::ranges::none_of(inputs.handover.turns, awaitsPods, &model::StoredTurn::turn)) {
+    return;
+  }
+  for (const model::WorkloadKind kind : model::kWorkloadKinds) {
+    auto listed = source.list<model::WorkloadSize>({}, kube::workloadKind(kind));
+    const bool leftOut = !source.snapshotName().empty() && listed.items.empty();
+    if (listed.error.empty() && !leftOut) inputs.workloadSizes[kind] = std::move(listed.items);
+  }
+}
+
 std::optional<model::Error> checkSnapshot(Source& source, bool hasOwnPolicy, ClusterData& data) {
   const plan::Inputs& inputs = data.inputs;
   if (inputs.nodes.empty()) return lacking(data, "Nodes");
@@ -161,6 +178,7 @@ model::Result<ClusterData> readClusterData(const Invocation& call, Source& sourc
   if (!fault) fault = readSupporting(source, data);
   if (!fault && !data.snapshotName.empty()) fault = checkSnapshot(source, hasOwnPolicy, data);
   if (fault) return *fault;
+  readWorkloadSizes(source, inputs);
   if (inputs.settings.allowPodPatch) readSurgeKinds(source, data);
   return data;
 }

@@ -83,6 +83,26 @@ std::optional<model::Error> takeFlags(const std::string& text, Service& service)
   return std::nullopt;
 }
 
+/// Returns false if the Lease has none that can be read.
+bool takeHandover(const kube::Lease& lease, Service& service) {
+  const std::string* stored = lease.annotations.find(model::names::kHandover);
+  if (stored == nullptr) return false;
+  auto handover = kube::decodeHandover(*stored);
+  if (!handover) {
+    service.notes.push_back("the Lease's draino/handover cannot be read: " + handover.error().message);
+    return false;
+  }
+  service.handover = std::move(*handover);
+  return true;
+}
+
+/// As a new leader does, it turns to the copy if the first is lost.
+void readHandover(Source& source, Service& service) {
+  if (service.lease && takeHandover(*service.lease, service)) return;
+  const kube::FoundLease copy = source.lease(service.settings.ownNamespace, service.settings.installation + "-rolls");
+  if (copy && *copy) takeHandover(**copy, service);
+}
+
 std::optional<model::Error> takeLease(const LeaseKey& key, kube::Lease lease, Service& service) {
   service.leaseName = key.first + '/' + key.second;
   const std::string* flags = lease.annotations.find(model::names::kFlags);
@@ -93,13 +113,6 @@ std::optional<model::Error> takeLease(const LeaseKey& key, kube::Lease lease, Se
     }
   }
   std::tie(service.settings.ownNamespace, service.settings.installation) = key;
-  if (const std::string* stored = lease.annotations.find(model::names::kHandover)) {
-    if (auto handover = kube::decodeHandover(*stored)) {
-      service.handover = std::move(*handover);
-    } else {
-      service.notes.push_back("the Lease's draino/handover cannot be read: " + handover.error().message);
-    }
-  }
   service.lease = std::move(lease);
   return std::nullopt;
 }
@@ -135,7 +148,7 @@ model::Result<Service> findService(const Invocation& call, Source& source, const
     kube::FoundLease found = source.lease(key.first, key.second);
     if (found && *found) {
       if (const auto fault = takeLease(key, std::move(**found), service)) return *fault;
-      return service;
+      break;
     }
     if (!found) service.notes.push_back(found.error().message);
     if (!service.leaseName.empty()) continue;
@@ -144,6 +157,7 @@ model::Result<Service> findService(const Invocation& call, Source& source, const
     std::tie(service.settings.ownNamespace, service.settings.installation) = key;
     if (!found) break;
   }
+  readHandover(source, service);
   return service;
 }
 

@@ -61,8 +61,13 @@ model::Result<kube::Snapshot> parseSnapshot(std::string text) {
   return kube::Snapshot::parse(std::move(*json));
 }
 
-std::string configMapPath(const std::string& ns, const std::string& name) {
-  return fmt::format("/api/v1/namespaces/{}/configmaps/{}", kube::percentEncode(ns), kube::percentEncode(name));
+std::string resourceOf(const ObjectName& object) {
+  return object.ns.empty() ? "namespaces" : "configmaps";
+}
+
+std::string pathOf(const ObjectName& object) {
+  const std::string within = object.ns.empty() ? "" : "namespaces/" + kube::percentEncode(object.ns) + '/';
+  return fmt::format("/api/v1/{}{}/{}", within, resourceOf(object), kube::percentEncode(object.name));
 }
 
 }  // namespace
@@ -136,8 +141,7 @@ kube::Reply Source::send(kube::Request request) {
 }
 
 model::Result<std::optional<model::ConfigMap>> Source::getConfigMap(const std::string& name) {
-  kube::Reply reply =
-      send({.verb = "get", .resource = "configmaps", .http = {"GET", configMapPath(currentNamespace_, name)}});
+  kube::Reply reply = get({currentNamespace_, name});
   if (reply.status == 404) return std::optional<model::ConfigMap>();
   if (!reply.ok()) return model::Error{reply.message};
   return kube::decodeText(std::move(reply.body), [](const kube::Json& object) {
@@ -145,15 +149,24 @@ model::Result<std::optional<model::ConfigMap>> Source::getConfigMap(const std::s
   });
 }
 
-kube::Reply Source::setQuestion(const model::ConfigMap& configMap, std::string_view text) {
+kube::Reply Source::get(const ObjectName& object) {
+  return send({.verb = "get", .resource = resourceOf(object), .http = {"GET", pathOf(object)}});
+}
+
+kube::Reply Source::annotate(const ObjectName& object, const std::string& resourceVersion,
+                             const std::map<std::string_view, std::string_view>& annotations) {
   kube::JsonWriter json;
-  json.beginObject().beginObject("metadata").field("resourceVersion", configMap.resourceVersion);
-  json.beginObject("annotations").key(model::names::kAnswer).null().key(model::names::kQuestion);
-  text.empty() ? json.null() : json.value(text);
+  json.beginObject().beginObject("metadata").field("resourceVersion", resourceVersion).beginObject("annotations");
+  for (const auto& [key, text] : annotations) text.empty() ? json.key(key).null() : json.field(key, text);
   return send({.verb = "patch",
-               .resource = "configmaps",
-               .http = {"PATCH", configMapPath(configMap.ns, configMap.name), "application/merge-patch+json",
+               .resource = resourceOf(object),
+               .http = {"PATCH", pathOf(object), "application/merge-patch+json",
                         json.endObject().endObject().endObject().take()}});
+}
+
+kube::Reply Source::setQuestion(const model::ConfigMap& configMap, std::string_view text) {
+  return annotate({configMap.ns, configMap.name}, configMap.resourceVersion,
+                  {{model::names::kAnswer, ""}, {model::names::kQuestion, text}});
 }
 
 model::Outcome Source::patchNode(const model::NodePatch& patch) {

@@ -22,7 +22,13 @@ namespace draino::cli {
 std::string snapshotCommand();
 options::Flag snapshotFlag();
 
-/// Where objects are read from: the cluster, or the file of --snapshot. It can write only questions and requests.
+/// A ConfigMap, or with no `ns` a Namespace.
+struct ObjectName {
+  std::string ns;
+  std::string name;
+};
+
+/// Where objects are read from: the cluster, or the file of --snapshot. It writes only annotations.
 class Source {
  public:
   static model::Result<std::unique_ptr<Source>> open(const Invocation& call);
@@ -53,6 +59,10 @@ class Source {
   kube::FoundLease lease(const std::string& ns, const std::string& name);
   /// From the cluster's current namespace. Empty if there is none.
   model::Result<std::optional<model::ConfigMap>> getConfigMap(const std::string& name);
+  kube::Reply get(const ObjectName& object);
+  /// Only on this version. An empty text removes its annotation.
+  kube::Reply annotate(const ObjectName& object, const std::string& resourceVersion,
+                       const std::map<std::string_view, std::string_view>& annotations);
   /// Sets `draino/question`, or with no text removes it, and removes `draino/answer`; only on this version.
   kube::Reply setQuestion(const model::ConfigMap& configMap, std::string_view text);
   model::Outcome patchNode(const model::NodePatch& patch);

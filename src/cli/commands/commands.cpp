@@ -8,6 +8,7 @@ Command planCommand();
 Command auditCommand();
 Command statusCommand();
 Command dashboardCommand();
+Command rollCommand();
 Command drainCommand();
 Command releaseCommand();
 Command historyCommand();
@@ -16,7 +17,7 @@ Command completionCommand();
 
 // In the order of --help.
 std::vector<Command> allCommands() {
-  return {validateCommand(), planCommand(),    auditCommand(),   statusCommand(),  dashboardCommand(),
+  return {validateCommand(), planCommand(),    auditCommand(),   statusCommand(),  dashboardCommand(), rollCommand(),
           drainCommand(),    releaseCommand(), historyCommand(), migrateCommand(), completionCommand()};
 }
 

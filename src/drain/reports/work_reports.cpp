@@ -4,6 +4,7 @@
 
 #include "draino/model/text.hpp"
 #include "reports/reports.hpp"
+#include "schedule/turn_keeper.hpp"
 #include "turns/review.hpp"
 #include "types/past_turns.hpp"
 
@@ -48,7 +49,59 @@ TurnReport reportOfTurn(const std::string& node, const model::TurnRecord& turn,
           turn.podsMoved, turn.actions};
 }
 
+/// An excuse has done its work once the turn itself is stored as excused, or is well again.
+std::set<std::string> excusesInUse(const ServiceState& service, const std::string& ns) {
+  const std::set<std::string>& excused = service.cluster.rollControlOf(ns).excused;
+  std::set<std::string> inUse;
+  if (excused.empty()) return inUse;
+  const auto keep = [&](const std::string& id) {
+    if (excused.contains(id)) inUse.insert(id);
+  };
+  for (const auto& [name, tracked] : service.cluster.nodes()) {
+    const model::Node& node = *tracked.node;
+    const auto first = excused.lower_bound(node.uid);
+    if (first == excused.end() || !first->starts_with(node.uid)) continue;
+    const NodeView view(service, name);
+    for (const model::TurnRecord& turn : currentTurns(view, readClaims(view))) {
+      const std::string id = failureId(node.uid, turn);
+      const auto holdsIt = [&](const auto& stored) { return stored.excused && failureId(node.uid, stored) == id; };
+      if (!turn.cause.empty() && std::ranges::none_of(node.maintenance.turns, holdsIt)) keep(id);
+    }
+  }
+  for (const auto& [id, entry] : service.turns.all()) {
+    if (!entry.stored.turn.cause.empty() && (!entry.stored.turn.excused || !entry.saved))
+      keep(failureId(entry.stored.uid, entry.stored.turn));
+  }
+  if (const std::string id = ns.empty() ? controlPlaneExcuse(service) : ""; !id.empty()) keep(id);
+  return inUse;
+}
+
+/// Those that only wait for `drainoctl release` are served.
+std::size_t requestsLeft(const ServiceState& service, const std::string& policy) {
+  const auto isLeft = [&](const auto& listed) {
+    const Why why = service.progressOf(listed.second)->currentReport().reason.why;
+    return why != Why::Drained && why != Why::TurnFailed && why != Why::RepairFailed;
+  };
+  return static_cast<std::size_t>(std::ranges::count_if(service.listings.of(policy), isLeft));
+}
+
 }  // namespace
+
+WorkDetails workDetails(const ServiceState& service, const std::string& policy, bool forTenant) {
+  const std::string ns(tenantOf(policy));
+  const Failures::OfPolicy& failures = service.failures.of(policy);
+  WorkDetails details{.report = workReport(service, policy, forTenant).value_or(RollReport()),
+                      .editPending = service.cluster.isMatching(ns),
+                      .failureCount = failures.size(),
+                      .excusesInUse = excusesInUse(service, ns)};
+  if (model::isRequestPolicy(policy)) {
+    details.report.total +=
+        std::max(requestsLeft(service, policy), service.counters.count({Count::PolicyNodesLeft, policy}));
+  }
+  for (auto each = failures.begin(); each != failures.end() && details.failureIds.size() < kMostExcusesAtOnce; ++each)
+    details.failureIds.push_back(each->second.id);
+  return details;
+}
 
 std::optional<RollReport> workReport(const ServiceState& service, const std::string& policy, bool forTenant) {
   const ServiceView view(service);
@@ -96,21 +149,24 @@ std::optional<TurnReport> turnReport(const ServiceState& service, const std::str
   if (service.cluster.node(node) == nullptr) return std::nullopt;
   const NodeView view(service, node);
   const BoundPolicy* bound = view.policyNamed(policy);
-  if (bound == nullptr || !bound->acts()) return std::nullopt;
-  const policy::Policy& spec = *bound->spec;
+  // The turns of requests, and of a policy that is gone, stay on their nodes.
+  const bool rolls = bound != nullptr && bound->acts() && !bound->spec->roll.empty();
+  const BoundPolicy* acting = view.actingPolicy(policy);
+  if (!rolls && acting != nullptr && !acting->spec->roll.empty()) return std::nullopt;
   const Claims claims = readClaims(view);
   const model::Turns turns = currentTurns(view, claims);
 
   const model::TurnRecord* turn = nullptr;
   TurnOutcome outcome = TurnOutcome::Waiting;
-  if (!spec.roll.empty()) {
+  if (rolls) {
+    const policy::Policy& spec = *bound->spec;
     if (std::ranges::count(claims.counts, Counter(Count::RollNodes, startKey(policy, rollWork(spec)))) == 0)
       return std::nullopt;
     turn = lastTurnFor(view, turns, spec, rollWork(spec));
     outcome = outcomeInRoll(view, turns, spec);
   } else {
     for (const model::TurnRecord& each : turns) turn = each.policy == policy && isOwn(view, each) ? &each : turn;
-    const bool due = std::ranges::count(claims.planned, bound, &Claim::policy) > 0;
+    const bool due = bound != nullptr && std::ranges::count(claims.planned, bound, &Claim::policy) > 0;
     if (turn == nullptr && !due) return std::nullopt;
     if (turn != nullptr && (!due || turn->countsAsFailed())) outcome = outcomeOf(*turn);
   }
@@ -119,7 +175,7 @@ std::optional<TurnReport> turnReport(const ServiceState& service, const std::str
   TurnReport report = turn != nullptr ? reportOfTurn(node, *turn, reader) : TurnReport{node};
   report.outcome = outcome;
   if (turn == nullptr && outcome == TurnOutcome::Done) {
-    report.endedAt = lastTurnIn(view.node(), spec, rollWork(spec));
+    report.endedAt = lastTurnIn(view.node(), *bound->spec, rollWork(*bound->spec));
     report.after = view.node().info;
   } else if (turn == nullptr) {
     report.before = view.node().info;
@@ -140,6 +196,8 @@ std::vector<TurnReport> turnsOfGoneNodes(const ServiceState& service, const std:
     if (rolls ? std::ranges::count(entry.rolls, startKey(policy, rollWork(*bound->spec))) == 0
               : !stored.gone || stored.turn.policy != policy)
       continue;
+    // No grant can show any more that another namespace's node was this one's too.
+    if (forTenant && tenantOf(stored.turn.policy) != tenantOf(policy)) continue;
     TurnReport& report = reports.emplace_back(reportOfTurn(stored.node, stored.turn, readerOf(policy, forTenant)));
     report.gone = true;
     report.replacement =

@@ -16,6 +16,7 @@ std::optional<RollReport> workReport(const ServiceState& service, const std::str
 
 // The answers to the Engine's functions of the same names.
 std::map<std::string, RollReport> rollReports(const ServiceState& service);
+WorkDetails workDetails(const ServiceState& service, const std::string& policy, bool forTenant);
 std::optional<TurnReport> turnReport(const ServiceState& service, const std::string& policy, const std::string& node,
                                      bool forTenant);
 std::vector<TurnReport> turnsOfGoneNodes(const ServiceState& service, const std::string& policy, bool forTenant);

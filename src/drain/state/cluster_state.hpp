@@ -109,6 +109,10 @@ class ClusterState {
   Remediations& remediations() { return remediations_; }
   const WorkloadHealth& workloadHealth() const { return workloadHealth_; }
   WorkloadHealth& workloadHealth() { return workloadHealth_; }
+  /// The namespace's last policies are still being matched to the nodes.
+  bool isMatching(const std::string& ns) const {
+    return std::ranges::any_of(matchers_, [&](const auto& entry) { return entry.first == ns; });
+  }
   const model::RollControl& rollControlOf(const std::string& ns) const;
   /// The nodes that were created at that time or later, oldest first.
   std::vector<const TrackedNode*> nodesCreatedSince(model::WallTime time) const;

@@ -17,8 +17,9 @@ Examples:
   drainoctl completion fish > ~/.config/fish/completions/drainoctl.fish
 )";
 
-constexpr std::string_view kShells = "bash zsh fish";
-constexpr std::string_view kFormats = "text json";
+std::string asWords(const std::vector<std::string_view>& words) {
+  return fmt::format("{}", fmt::join(words, " "));
+}
 
 std::vector<options::Flag> visibleFlags(const Command& command) {
   std::vector<options::Flag> flags = command.flags;
@@ -44,37 +45,43 @@ std::string bashCompletion(const std::vector<Command>& commands) {
     names.push_back(command.name);
     std::string flags;
     for (const options::Flag& flag : visibleFlags(command)) flags += (flags.empty() ? "--" : " --") + flag.name;
-    cases += fmt::format("    {}) flags=\"{}\" ;;\n", command.name, flags);
+    cases += fmt::format("    {}) flags=\"{}\" formats=\"{}\" verbs=\"{}\" ;;\n", command.name, flags,
+                         asWords(command.formats), asWords(command.verbs));
   }
   return fmt::format(R"sh(# shellcheck shell=bash
 _drainoctl() {{
   local current=${{COMP_WORDS[COMP_CWORD]}} previous=${{COMP_WORDS[COMP_CWORD - 1]}}
-  local word command="" flags="--help --version" choices=""
+  local word command="" flags="--help --version" formats="text json" verbs="" choices=""
   for word in "${{COMP_WORDS[@]:1:COMP_CWORD-1}}"; do
     [[ -z $command && " {0} " == *" $word "* ]] && command=$word
   done
   case $command in
 {1}  esac
+  for word in "${{COMP_WORDS[@]:1:COMP_CWORD-1}}"; do
+    [[ " $verbs " == *" $word "* ]] && verbs=""
+  done
   if [[ $previous == -o || $previous == --output ]]; then
-    choices="{2}"
+    choices=$formats
   elif [[ $current == -* ]]; then
     choices=$flags
   elif [[ -z $command && $previous != -* ]]; then
     choices="{0}"
-  elif [[ $command == completion ]]; then
-    choices="{3}"
+  elif [[ $previous != -* || $previous == --platform ]]; then
+    choices=$verbs
   fi
   COMPREPLY=()
   while read -r word; do COMPREPLY+=("$word"); done < <(compgen -W "$choices" -- "$current")
 }}
 complete -o default -F _drainoctl drainoctl kubectl-draino
 )sh",
-                     fmt::join(names, " "), cases, kFormats, kShells);
+                     fmt::join(names, " "), cases);
 }
 
-std::string zshFlagSpecs(const options::Flag& flag) {
+std::string zshFlagSpecs(const Command& command, const options::Flag& flag) {
   const bool isSwitch = flag.shape == options::Flag::Shape::Switch;
-  const std::string values = flag.name == "output" ? fmt::format("({})", kFormats) : takesFile(flag) ? "_files" : " ";
+  const std::string values = flag.name == "output" ? fmt::format("({})", asWords(command.formats))
+                             : takesFile(flag)     ? "_files"
+                                                   : " ";
   const std::string tail =
       fmt::format("[{}]{}", bareHelp(flag.help), isSwitch ? "" : fmt::format(":{}:{}", flag.placeholder, values));
   const char* repeats = flag.shape == options::Flag::Shape::List ? "*" : "";
@@ -89,9 +96,9 @@ std::string zshCompletion(const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     described += fmt::format("    '{}:{}'\n", command.name, bareHelp(command.summary));
     cases += fmt::format("    {}) _arguments", command.name);
-    for (const options::Flag& flag : visibleFlags(command)) cases += zshFlagSpecs(flag);
+    for (const options::Flag& flag : visibleFlags(command)) cases += zshFlagSpecs(command, flag);
     if (command.name == "validate") cases += " '*:path:_files'";
-    if (command.name == "completion") cases += fmt::format(" '1:shell:({})'", kShells);
+    if (!command.verbs.empty()) cases += fmt::format(" '1:argument:({})' '*: '", asWords(command.verbs));
     cases += " ;;\n";
   }
   return fmt::format(R"sh(#compdef drainoctl kubectl-draino
@@ -117,14 +124,16 @@ std::string fishCompletion(const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     script += fmt::format("complete -c drainoctl -n __fish_use_subcommand -a {} -d '{}'\n", command.name,
                           bareHelp(command.summary));
-    const std::string start = fmt::format("complete -c drainoctl -n '__fish_seen_subcommand_from {}'", command.name);
+    // A verb of roll has the name of a command.
+    const std::string start = fmt::format("complete -c drainoctl -n '__fish_seen_subcommand_from {}{}'", command.name,
+                                          command.name == "status" ? "; and not __fish_seen_subcommand_from roll" : "");
     if (command.name == "validate") script += start + " -F\n";
-    if (command.name == "completion") script += fmt::format("{} -a '{}'\n", start, kShells);
+    if (!command.verbs.empty()) script += fmt::format("{} -a '{}'\n", start, asWords(command.verbs));
     for (const options::Flag& flag : visibleFlags(command)) {
       script += fmt::format("{} -l {} -d '{}'", start, flag.name, bareHelp(flag.help));
       if (flag.letter != 0) script += fmt::format(" -s {}", flag.letter);
       if (flag.shape != options::Flag::Shape::Switch) script += takesFile(flag) ? " -r -F" : " -x";
-      script += flag.name == "output" ? fmt::format(" -a '{}'\n", kFormats) : "\n";
+      script += flag.name == "output" ? fmt::format(" -a '{}'\n", asWords(command.formats)) : "\n";
     }
   }
   return script;
@@ -146,7 +155,11 @@ Exit runCompletion(const Invocation& call) {
 }  // namespace
 
 Command completionCommand() {
-  return {"completion", "Print a completion script for bash, zsh or fish", kCompletionUsage, {}, runCompletion};
+  return {.name = "completion",
+          .summary = "Print a completion script for bash, zsh or fish",
+          .usage = kCompletionUsage,
+          .run = runCompletion,
+          .verbs = {"bash", "zsh", "fish"}};
 }
 
 }  // namespace draino::cli

@@ -2,6 +2,7 @@
 #include "draino/status/problems.hpp"
 #include "output/display.hpp"
 #include "output/plan_output.hpp"
+#include "output/work_output.hpp"
 
 namespace draino::cli {
 namespace {
@@ -13,14 +14,8 @@ yaml::Node limitAsJson(const std::optional<status::Limit>& limit) {
   return limit ? Node::map().add("used", Node::number(limit->used)).add("limit", Node::number(limit->most)) : Node();
 }
 
-yaml::Node rollAsJson(const status::Policy& policy) {
-  using yaml::Node;
-  const std::optional<drain::RollReport>& roll = policy.roll;
-  if (!roll) return {};
-  Node json = Node::map();
-  json.add("name", Node::string(roll->name)).add("done", Node::number(roll->done));
-  json.add("total", Node::number(roll->total)).add("halted", Node::boolean(roll->halted));
-  return json.add("held", textOrNull(policy.hold));
+yaml::Node rollAsJson(const std::string& policy, const std::optional<drain::RollReport>& work, std::string_view hold) {
+  return work ? workAsJson(policy, *work).add("held", textOrNull(hold)) : yaml::Node();
 }
 
 yaml::Node clusterAsJson(const status::Cluster& cluster) {
@@ -40,11 +35,13 @@ yaml::Node tenantAsJson(const status::Tenant& tenant) {
     entry.add("policy", Node::string(policy.id)).add("selectedNodes", Node::number(policy.selectedNodes));
     entry.add("outsideGrant", Node::number(policy.outsideGrant));
     entry.add("cordons", limitAsJson(policy.cordons)).add("drains", limitAsJson(policy.drains));
-    entry.add("roll", rollAsJson(policy));
+    entry.add("roll", rollAsJson(policy.id, policy.roll, policy.hold));
+    entry.add("plannedWork", rollAsJson(policy.id, policy.plannedWork, policy.hold));
   }
   Node json = Node::map();
   json.add("namespace", textOrNull(tenant.ns)).add("accepted", Node::boolean(tenant.accepted));
   json.add("errors", textList(tenant.errors)).add("warnings", textList(tenant.allWarnings()));
+  json.add("requestWork", rollAsJson(model::requestPolicyId(tenant.ns), tenant.requestWork, ""));
   Node pods = Node::list();
   for (const drain::OwnedPod& pod : tenant.pods.value_or(std::vector<drain::OwnedPod>())) {
     Node& entry = pods.children.emplace_back(Node::map());

@@ -9,6 +9,7 @@
 #include "draino/status/problems.hpp"
 #include "output/display.hpp"
 #include "output/plan_output.hpp"
+#include "output/work_output.hpp"
 
 namespace draino::cli {
 namespace {
@@ -73,23 +74,53 @@ void printTenants(const std::vector<status::Tenant>& tenants, const Console& con
   table.empty() ? void(console.out << "No policy is in force.\n") : table.print(console);
 }
 
-void printRolls(const status::View& view, const Console& console) {
-  Table table({"POLICY", "ROLL", "DONE", "STATE"});
+struct WorkRow {
+  std::string policy;
+  const drain::RollReport* work;
+  std::string_view hold;
+};
+
+std::vector<WorkRow> workRowsOf(const status::View& view) {
+  std::vector<WorkRow> rows;
   for (const status::Tenant& tenant : view.tenants) {
     for (const status::Policy& policy : tenant.policies) {
-      if (!policy.roll) continue;
-      const std::string& name = policy.roll->name;
-      const auto [done, total, halted] = std::tuple(policy.roll->done, policy.roll->total, policy.roll->halted);
-      const double share = done >= total ? 1 : static_cast<double>(done) / static_cast<double>(total);
-      const std::string going = policy.hold.empty() ? "under way" : "held: " + policy.hold;
-      table.add({policy.id, name, fmt::format("{} {} of {}", bar(share, share), done, total),
-                 halted ? "halted" : (done >= total ? "complete" : going)});
-      if (halted) table.paint(3, style::kRed);
+      if (const auto& work = policy.roll ? policy.roll : policy.plannedWork)
+        rows.push_back({policy.id, &*work, policy.hold});
     }
+    if (tenant.requestWork) rows.push_back({model::requestPolicyId(tenant.ns), &*tenant.requestWork});
   }
-  if (table.empty()) return;
+  return rows;
+}
+
+std::string workStateOf(const WorkRow& row) {
+  const drain::RollReport& work = *row.work;
+  if (work.halted) return work.paused ? "halted, and paused" : "halted";
+  if (work.paused) return "paused";
+  if (work.left() > 0) return row.hold.empty() ? "under way" : fmt::format("held: {}", row.hold);
+  if (work.skipped > 0) return "ended with skipped nodes";
+  if (work.failed == 0) return "complete";
+  return work.name.empty() ? "not halted" : "complete, with failed turns";
+}
+
+void printRolls(const status::View& view, const Console& console) {
+  const std::vector<WorkRow> rows = workRowsOf(view);
+  if (rows.empty()) return;
+  Table table({"POLICY", "ROLL", "DONE", "FAILED", "SKIPPED", "NEXT", "STATE"});
+  for (const WorkRow& row : rows) {
+    const drain::RollReport& work = *row.work;
+    // Only a roll counts the turns that are over.
+    const bool rolls = !work.name.empty();
+    table.add({row.policy, work.name,
+               rolls             ? progressText(work)
+               : work.left() > 0 ? fmt::format("{} left", work.left())
+                                 : "",
+               std::to_string(work.failed), rolls ? std::to_string(work.skipped) : "",
+               work.next.empty() ? "" : work.next.front(), workStateOf(row)});
+    if (work.halted || work.paused) table.paint(6, work.halted ? style::kRed : style::kYellow);
+  }
   console.out << '\n';
   table.print(console);
+  for (const WorkRow& row : rows) printStop(row.policy, *row.work, console);
 }
 
 void printRemarks(const status::View& view, const Console& console) {
@@ -113,8 +144,9 @@ void printNodeTable(const status::View& view, const DrainSizes& sizes, const Con
   for (const status::Node& node : view.nodes) {
     table.add({node.name, node.step.empty() ? node.state : fmt::format("{} ({})", node.state, node.step), node.policy,
                node.record ? ageText(view.time - node.record->cordonedAt) : "", podsText(node, sizes), node.reason});
-    table.paint(1,
-                node.step == model::kFailed || node.step == model::kQuarantined ? style::kRed : stateStyle(node.state));
+    const bool failed =
+        node.step == model::kFailed || node.step == model::kQuarantined || node.why == toString(drain::Why::TurnFailed);
+    table.paint(1, failed ? style::kRed : stateStyle(node.state));
   }
   if (!table.empty()) return table.print(console);
   const auto hasPods = [](const status::Tenant& tenant) { return tenant.pods && !tenant.pods->empty(); };

@@ -1,0 +1,20 @@
+// The words and the JSON for a policy's planned work, which `status` and `roll` share.
+#pragma once
+
+#include <string>
+
+#include "draino/cli/run.hpp"
+#include "draino/drain/roll_report.hpp"
+#include "draino/yaml/node.hpp"
+
+namespace draino::cli {
+
+/// A bar, and such as `3 of 10`. A failed or skipped turn fills the bar with `+`.
+std::string progressText(const drain::RollReport& work);
+/// The node and the cause. Not yet printable.
+std::string failureText(const drain::FailureReport& failure);
+/// For work that is halted or paused: why, and on a line of its own the command that goes on.
+void printStop(const std::string& policy, const drain::RollReport& work, const Console& console);
+yaml::Node workAsJson(const std::string& policy, const drain::RollReport& work);
+
+}  // namespace draino::cli

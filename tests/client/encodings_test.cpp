@@ -78,6 +78,11 @@ bool equalWhenDecoded(const model::Heartbeat& a, const model::Heartbeat& b) {
   return a.node == b.node && a.renewTime == b.renewTime;
 }
 
+bool equalWhenDecoded(const model::WorkloadSize& a, const model::WorkloadSize& b) {
+  return std::tie(a.kind, a.ns, a.name, a.deployment, a.wanted) ==
+         std::tie(b.kind, b.ns, b.name, b.deployment, b.wanted);
+}
+
 template <class T>
 bool equalWhenDecoded(const T& a, const T& b) {
   return a == b;
@@ -140,10 +145,13 @@ TEST_CASE_FIXTURE(BothEncodings, "every field that is read is the same in protob
                           "resources":{"requests":{"ephemeral-storage":"1Gi"}}}]}})");
   call("PATCH", "/api/v1/namespaces/default/pods/full-pending/status", R"({"status":{"nominatedNodeName":"full"}})");
   call("DELETE", "/api/v1/namespaces/default/pods/full");
+  call("PATCH", "/apis/apps/v1/namespaces/default/daemonsets/full/status",
+       R"({"status":{"desiredNumberScheduled":4}})");
 
   compareKind(kindOf<model::Node>());
   compareKind(kindOf<model::Pod>());
   compareKind(kindOf<model::Heartbeat>());
+  for (const model::WorkloadKind kind : model::kWorkloadKinds) compareKind(workloadKind(kind));
   for (const model::SupportingApi& api : model::supportingApis) {
     if (const auto kind = supportingKind(api.kind); kind.resource.fields) compareKind(kind);
   }

@@ -148,3 +148,21 @@ apiVersion: storage.k8s.io/v1
 kind: VolumeAttachment
 metadata: {name: full}
 spec: {attacher: example.com, nodeName: full, source: {persistentVolumeName: full}}
+---
+apiVersion: v1
+kind: List
+items:
+  - &replicas
+    apiVersion: apps/v1
+    kind: ReplicaSet
+    metadata: {name: full-abc, namespace: default, labels: {pod-template-hash: abc}}
+    spec:
+      <<: &pods
+        selector: {matchLabels: {app: sized}}
+        template:
+          metadata: {labels: {app: sized}}
+          spec: {containers: [{name: app, image: app}]}
+      replicas: 3
+  - {<<: *replicas, metadata: {name: full-old, namespace: default}, spec: {<<: *pods, replicas: 0}}
+  - {<<: *replicas, kind: StatefulSet, metadata: {name: full, namespace: default}, spec: {<<: *pods, replicas: 2}}
+  - {<<: *replicas, kind: DaemonSet, metadata: {name: full, namespace: default}, spec: *pods}

@@ -1,11 +1,15 @@
 """Saves each kind of annotation as the programs write it, for tests/unit/released. See docs/testing.md."""
 
+import json
 import os
 from pathlib import Path
 
+from harness import BAD
+from localcluster import objects
 from localcluster.watch import Watch
 from maintenance import MaintenanceTest
 from owners import HANDSHAKE, SURGE, OwnerTest
+from turns import ROLL, TurnTest
 
 TARGET = Path(os.environ["DRAINO_CAPTURE_DIR"])
 
@@ -65,6 +69,38 @@ class CaptureMaintenance(Saving, MaintenanceTest):
         self.save("record-failed", "record", '"step":"failed"')
         self.fail_node(self.node(self.team(quarantine={"after": 1, "within": "1d"})))
         self.save("record-quarantined", "record", '"step":"quarantined"')
+
+
+class CaptureHalfDoneRoll(TurnTest):
+    """For test_released_roll.py."""
+
+    def test_a_halted_roll_with_a_node_in_each_state(self):
+        self.start()
+        quarantine = {"quarantine": {"after": 1, "within": "1d"}}
+        team = self.team(**quarantine)
+        _, rebooting, failed, _, quarantined = self.pool(team, 5)
+        self.set_condition(quarantined, BAD)
+        self.wait_for_step(quarantined, "quarantined")
+        self.set_condition(quarantined, BAD, "False")
+        self.agent.never_return.update([rebooting, failed])
+        self.edit(team, **ROLL, **quarantine)
+        self.wait_for_reboot(rebooting)
+        self.edit(team, roll="r1", afterDrain="hasty-reboot", maxConcurrentDrains=2, **quarantine)
+        self.wait_for_step(failed, "failed")
+        self.edit(team, roll="r1", afterDrain="reboot", maxConcurrentDrains=3, **quarantine)
+        self.wait_for_roll(team, done=1, halted=True)
+        self.restart(while_down=lambda: self.save_objects(team))
+
+    def save_objects(self, team):
+        lease = "Lease", self.installation.name, self.installation.namespace
+        names = [("Namespace", team), ("ConfigMap", objects.CONFIG_NAME, team), lease]
+        names += [("Node", node["metadata"]["name"]) for node in self.api.items("Node")]
+        items = [self.api.get(*name) for name in names]
+        for item in items:
+            for key in ("managedFields", "resourceVersion", "uid"):
+                del item["metadata"][key]
+        lines = ",\n".join(map(json.dumps, items)).replace(team, "upgraded")
+        (TARGET / "half-done-roll.json").write_text(f"[{lines}]\n")
 
 
 class CaptureOwners(Saving, OwnerTest):

@@ -14,16 +14,18 @@ from owners import OwnerTest
 GROUP, REMEDIATORS = "self-node-remediation.medik8s.io", "medik8s"
 REMEDIATIONS = f"/apis/{GROUP}/v1alpha1/namespaces/{REMEDIATORS}/selfnoderemediations"
 REMEDIATION_SPEC = {"remediationStrategy": "OutOfServiceTaint"}
+PATCH_MARK = "example.com/patch"
 _KIND = {"apiVersion": f"{GROUP}/v1alpha1", "kind": "SelfNodeRemediationTemplate"}
 ACTIONS = [
     REBOOT,
     {**REBOOT, "name": "hasty-reboot", "timeout": "2s"},
+    {"name": "patch", "annotate": {PATCH_MARK: "true"}},
     {"name": "inspect", "label": {"example.com/inspect": "now"}, "until": "unmarked"},
     {"name": "fence", "create": {**_KIND, "namespace": REMEDIATORS, "name": "default"}},
     {"name": "absent", "create": {**_KIND, "kind": "AbsentTemplate", "namespace": REMEDIATORS, "name": "default"}},
     {"name": "replace", "deleteNode": True},
 ]
-_VALUES = {
+VALUES = {
     **UNLIMITED,
     "actions": ACTIONS,
     "clusterLimits": {"maxCordoned": 5, "maxConcurrentDrains": 4, "unhealthyZoneThreshold": "100%"},
@@ -56,7 +58,7 @@ def _installation():
     cluster.api.request("POST", REMEDIATIONS.removesuffix("s") + "templates", template)
     stack = contextlib.ExitStack()
     atexit.register(stack.close)
-    return stack.enter_context(Installation(cluster, _VALUES, "draino-repairs", "repairs"))
+    return stack.enter_context(Installation(cluster, VALUES, "draino-repairs", "repairs"))
 
 
 def marks_for_reboot(request):
@@ -69,6 +71,8 @@ class MaintenanceTest(OwnerTest, DrainoctlTest):
     def setUp(self):
         super().setUp()
         self.agent = self.stack.enter_context(RebootAgent(self.api, seconds=0.3, cures=[BAD]))
+        # The Leases would hand an earlier test's halts and lost nodes on to this one.
+        self.api.delete("Lease", namespace=self.installation.namespace)
 
     def team(self, allowed="*", **policy):
         """A namespace that is granted its nodes and these actions, with a policy for all of its nodes."""

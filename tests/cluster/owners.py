@@ -91,7 +91,7 @@ class OwnerTest(ServiceTest):
         text = json.dumps({**({"workloads": workloads} if workloads else {}), **policy})
         team = self.tenant(text, grant="tenant={namespace}" if policy else None)
         self.assertTrue(self.status(team)["accepted"], self.status(team))
-        for kind in ("PodDisruptionBudget", "Service", "ReplicaSet", "Deployment", "StatefulSet"):
+        for kind in ("PodDisruptionBudget", "Service", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet"):
             self.stack.callback(self.api.delete, kind, namespace=team)
         return team
 

@@ -1,4 +1,4 @@
-"""A relay on loopback that changes the API server's replies, to show what a newer server could send."""
+"""A relay on loopback that changes the API server's replies, to show what a newer or a faulty server could send."""
 
 import contextlib
 import http.client
@@ -27,12 +27,14 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             self.end_headers()
             # A list is one line, and so is each event of a watch.
             while line := reply.readline():
+                if "watch=" in self.path and self.path.partition("?")[0] in self.server.mute_watches:
+                    continue
                 for old, new in self.server.rewrites.items():
                     line = line.replace(old.encode(), new.encode())
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(line), line))
             self.wfile.write(b"0\r\n\r\n")
 
-    do_GET = do_POST = do_PUT = do_PATCH = relay
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
 
     def handle(self):
         with contextlib.suppress(OSError, http.client.HTTPException):
@@ -43,7 +45,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
 
 class RewritingRelay(http.server.ThreadingHTTPServer):
-    """A context manager. In every reply, each key of `rewrites` becomes its value."""
+    """A context manager. In every reply, each key of `rewrites` becomes its value.
+
+    A watch whose path is in `mute_watches` stays open, and brings nothing.
+    """
 
     request_queue_size = 128
 
@@ -53,6 +58,7 @@ class RewritingRelay(http.server.ThreadingHTTPServer):
         self.flag = f"--master=https://127.0.0.1:{port}"
         self.api = cluster.api
         self.rewrites = rewrites
+        self.mute_watches = set()
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(cluster.directory / "server.crt", cluster.directory / "server.key")
         self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)

@@ -2,21 +2,17 @@
 
 import itertools
 from collections import Counter
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timezone
 
 from chaos_audit import peak, record_in
 from harness import BAD
 from localcluster import objects
 from maintenance import MaintenanceTest, marks_for_reboot
+from turns import window
 
 
 def now():
     return datetime.now(timezone.utc)
-
-
-def window(opens_in_hours):
-    start, end = (now() + timedelta(hours=opens_in_hours + each) for each in (0, 2))
-    return [{"start": f"{start:%H:%M}", "end": f"{end:%H:%M}"}]
 
 
 def cordons(patch):
@@ -30,6 +26,9 @@ def uncordons(patch):
 class RollTest(MaintenanceTest):
     def done(self, team):
         return self.status(team)["configs"][0].get("roll", {}).get("done", 0)
+
+    def reasons(self, team):
+        return {node["why"] for node in self.status(team)["configs"][0]["nodes"]}
 
     def outdated(self):
         nodes = self.api.items("Node")
@@ -60,7 +59,7 @@ class RollTest(MaintenanceTest):
                 self.set_condition(faulty)
             if kill == 6:
                 self.edit(team, **roll, windows=window(6))
-                self.wait("the nodes in hand to be back", lambda: not self.api.items("Node", labels="draino/state"))
+                self.wait("the nodes in hand to be back, or to wait", lambda: self.reasons(team) == {"window"})
                 closed.append(now())
                 self.crash()
                 self.settle()
@@ -87,6 +86,7 @@ class RollTest(MaintenanceTest):
         self.assertLessEqual(peak(spans.values()), 4)
         for start, end in zip(closed[::2], closed[1::2]):
             self.assertEqual([node for node, time in taken.items() if start < time < end], [])
+            self.assertEqual([each for each in patches if marks_for_reboot(each) and start < each.time < end], [])
 
         later = itertools.dropwhile(lambda each: each.name != faulty or not cordons(each), patches)
         starts = [each.name for each in later if record_in(each).get("state") == "draining"]
@@ -109,7 +109,7 @@ class RollTest(MaintenanceTest):
         self.agent.boot(lost)
         self.become(team)
         self.assertEqual(self.drainoctl("release", "-n", team, lost), f"{lost} is released.\n")
-        self.wait_for_roll(team, done=3, total=3, halted=False)
+        self.wait_for_roll(team, done=2, skipped=1, total=3, halted=False)
         self.assertEqual(self.agent.reboots, Counter([lost, *others]))
 
     def test_the_next_action_replaces_a_node_that_does_not_come_back_and_the_roll_goes_on(self):
@@ -119,6 +119,8 @@ class RollTest(MaintenanceTest):
         uid = self.api.get("Node", lost)["metadata"]["uid"]
         self.agent.never_return.add(lost)
         self.edit(team, roll="r1", afterDrain=["hasty-reboot", "replace"], maxConcurrentDrains=1)
+        self.wait(f"{lost} to be deleted", lambda: not self.api.find("Node", lost))
+        self.node(team)
         self.wait("the other node to be rebooted", lambda: self.agent.reboots[other])
         (deletion,) = [each for each in self.installation.requests("delete", "nodes") if each.name == lost]
         self.assertEqual(deletion.body["preconditions"], {"uid": uid})

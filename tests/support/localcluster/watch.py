@@ -17,6 +17,7 @@ class Watch:
         self._api = api
         self._path = path_of(kind, namespace=namespace)
         self._handle = handle
+        self.has_listed = threading.Event()
         self._stopping = threading.Event()
         self._socket: socket.socket | None = None
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -41,6 +42,7 @@ class Watch:
         listing = self._api.request("GET", self._path)
         for item in listing["items"]:
             self._handle("ADDED", item)
+        self.has_listed.set()
         path = f"{self._path}?watch=true&resourceVersion={listing['metadata']['resourceVersion']}"
         with contextlib.closing(self._api.connect()) as connection:
             reply = self._api.send(connection, "GET", path)

@@ -20,7 +20,8 @@ data:
       kubectl get node "$NODE_NAME" --output "jsonpath={.metadata.annotations.$1}"
     }
 
-    # The mark stays until the node is Ready again, so it is still there when this starts after the reboot.
+    # The mark comes off as soon as the reboot may not run, so act on it at once, and never on one seen earlier.
+    # Otherwise it stays until the node is Ready again, so it is still there when this starts after the reboot.
     # draino/record names the boot that is to end, which keeps one mark from rebooting the machine twice.
     trap exit TERM
     while true; do

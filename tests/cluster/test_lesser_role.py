@@ -20,7 +20,8 @@ class LesserRoleTest(TurnTest):
 
     def test_a_roll_still_waits_for_its_pods_without_the_workloads_and_the_second_lease(self):
         copy = f"{self.installation.name}-rolls"
-        self.take_away("ClusterRole", lambda rule: "replicasets" in rule["resources"], "list", "replicasets", "", "", "apps")
+        workloads = "list", "replicasets", "", "", "apps"
+        self.take_away("ClusterRole", lambda rule: "replicasets" in rule["resources"], *workloads)
         lease = "patch", "leases", self.installation.namespace, copy, "coordination.k8s.io"
         self.take_away("Role", lambda rule: rule.get("resourceNames") == [copy], *lease)
         self.start()

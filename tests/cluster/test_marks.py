@@ -73,7 +73,8 @@ class WithdrawalTest(TurnTest):
 
     def test_the_mark_of_an_action_that_is_no_longer_defined_comes_off_through_the_new_fence(self):
         name = unique("draino-renaming")
-        self.installation = self.stack.enter_context(Installation(self.cluster, {**VALUES, "actions": [REBOOT]}, name, name))
+        values = {**VALUES, "actions": [REBOOT]}
+        self.installation = self.stack.enter_context(Installation(self.cluster, values, name, name))
         self._earlier = 0, 0
         self.start()
         _, node = self.marked_node()

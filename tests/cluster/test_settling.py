@@ -116,7 +116,7 @@ class SlowStartTest(TurnTest):
         self.assertEqual(self.fewest_ready(team, "proxy"), 1)
         for node in nodes:
             lacking = [moment for moment in self.timeline.moments() if not moment.ready_pods(team, "proxy", node)]
-            self.assertEqual({(each.is_cordoned(node), each.has(node, NO_BALANCERS)) for each in lacking}, {(True, True)})
+            self.assertEqual({each.is_cordoned(node) and each.has(node, NO_BALANCERS) for each in lacking}, {True})
             self.assertFalse(self.has(node, NO_BALANCERS))
 
     def test_the_first_eviction_waits_for_the_load_balancer_delay(self):

@@ -51,7 +51,7 @@ void changeNode(Stage& stage, const std::string& name, const Words& words) {
   if ((verb == "node" || verb == "joins") && !stage.nodes.contains(name)) {
     const auto ready = verb == "node" ? model::ConditionStatus::True : model::ConditionStatus::False;
     stage.nodes[name] = {.name = name,
-                         .uid = name,
+                         .uid = name + std::string(stage.timesJoined[name]++, '+'),
                          .createdAt = stage.now.wall,
                          .conditions = {{"Ready", ready}},
                          .allocatable = {.cpu = 4000, .pods = 110}};

@@ -34,6 +34,7 @@ std::string describeTurns(const model::Node& before, const model::NodePatch& pat
 }
 
 std::string describe(const model::Node& before, const model::NodePatch& patch) {
+  if (patch.keepsDamagedRecord || (!patch.record && !before.record && patch.markKeys)) return "unmarked";
   if (!patch.record && !before.record) return describeTurns(before, patch);
   if (!patch.record) return patch.unschedulable ? "uncordoned" : "released";
   std::string state(patch.record->step.empty() ? model::toString(patch.record->state) : patch.record->step);

@@ -56,6 +56,8 @@ class Stage {
   std::map<std::string, model::Namespace> namespaces;
   std::map<std::string, std::string> policies;
   std::map<std::string, model::Node> nodes;
+  /// By name, so that a node that joins again has another UID.
+  std::map<std::string, std::size_t> timesJoined;
   /// By `NS/NAME`.
   std::map<std::string, model::Pod> pods;
   std::set<std::string> slowPods;

@@ -11,6 +11,7 @@ void applyNodePatch(Node& node, const rapidjson::Value& body, const std::string&
   node.record = readRecord(valueOf(node.annotations, "draino/record"));
   node.request = readRequest(valueOf(node.annotations, kRequestKey));
   node.done = readDone(valueOf(node.annotations, kDoneKey));
+  node.turns = readTurns(valueOf(node.annotations, kTurnsKey));
   if (const rapidjson::Value* taints = valueAt(body, {"spec", "taints"})) {
     node.taints.clear();
     for (const rapidjson::Value& taint : taints->GetArray()) node.taints.push_back(textAt(taint, {"key"}));
@@ -54,6 +55,11 @@ Target::Target(const std::string& text) {
   }
 }
 
+std::string Target::nodeOfPods() const {
+  const std::string selector = valueOf(query, "fieldSelector");
+  return selector.starts_with("spec.nodeName") ? selector.substr(selector.find("node-")) : "";
+}
+
 Response refusal(int status, const std::string& message, const std::string& cause) {
   return {status,
           fmt::format(R"({{"kind":"Status","code":{},"message":"{}","details":{{"causes":[{{"reason":"{}"}}]}}}})",
@@ -67,6 +73,9 @@ Feed* ApiServer::feedOf(const std::string& resource) {
   if (resource == "configmaps") return &stage_.configMaps;
   if (resource == "poddisruptionbudgets") return &stage_.budgets;
   if (resource == "deployments") return &stage_.deployments;
+  if (resource == "replicasets") return &stage_.replicaSets;
+  if (resource == "statefulsets") return &stage_.statefulSets;
+  if (resource == "daemonsets") return &stage_.daemonSets;
   if (resource == "services") return &stage_.services;
   if (resource == "remediations") return &stage_.remediations;
   return resource == "heartbeats" ? &stage_.heartbeats : nullptr;
@@ -94,6 +103,9 @@ void ApiServer::sent(const Sender& sender, const Target& target, const kube::Htt
 Response ApiServer::handle(const Sender& sender, const Target& target, const kube::HttpRequest& request) {
   if (target.resource == "remediationtemplates") return {200, R"({"spec":{"template":{"spec":{}}}})"};
   if (request.method == "GET") return target.name.empty() ? list(target) : getLease(target);
+  if (target.resource == "leases" &&
+      (target.name.ends_with("-rolls") || request.body.find("-rolls\"") != std::string::npos))
+    return storeCopy(target, request.body);
   if (target.resource == "leases") return storeLease(sender, target, request.body);
   if (target.resource == "remediations") return writeRemediation(sender, target, request);
   if (target.resource == "nodes" && request.method == "DELETE") return deleteNode(target, request.body);
@@ -115,7 +127,14 @@ Response ApiServer::list(const Target& target) {
     first = std::stoull(token.substr(token.find('-') + 1));
     if (version < stage_.compacted) return refusal(410, "the continue token is too old");
   }
-  const std::vector<std::string> items = feed->listAt(version);
+  std::vector<std::string> items = feed->listAt(version);
+  const auto keepOnly = [&](const char* field, const std::string& value) {
+    const std::string text = fmt::format(R"("{}":"{}")", field, value);
+    if (!value.empty())
+      std::erase_if(items, [&](const std::string& item) { return item.find(text) == std::string::npos; });
+  };
+  keepOnly("nodeName", target.nodeOfPods());
+  if (target.resource == "configmaps") keepOnly("namespace", target.ns);
   const std::size_t count = std::min(items.size() - first, stage_.weather.pageSize);
   const std::string next = first + count < items.size() ? fmt::format("{}-{}", version, first + count) : "";
   return {200, fmt::format(R"({{"metadata":{{"resourceVersion":"{}","continue":"{}"}},"items":[{}]}})",
@@ -135,6 +154,8 @@ Response ApiServer::storeLease(const Sender& sender, const Target& target, const
   if (const Lease* stored = stage_.leases.find(lease.key())) {
     if (target.name.empty() || failsPrecondition(body, *stored)) return refusal(409, "the Lease has changed");
     lease.uid = stored->uid;
+  } else if (!target.name.empty()) {
+    return refusal(409, "the Lease is gone");
   }
   mergeInto(lease.annotations, valueAt(body, {"metadata", "annotations"}));
   lease.holder = textAt(body, {"spec", "holderIdentity"});
@@ -142,6 +163,17 @@ Response ApiServer::storeLease(const Sender& sender, const Target& target, const
   lease.renewTime = textAt(body, {"spec", "renewTime"});
   oracle_.leaseStored(sender, lease);
   return {200, stage_.leases.jsonOf(stage_.leases.put(std::move(lease)))};
+}
+
+Response ApiServer::storeCopy(const Target& target, const std::string& text) {
+  const rapidjson::Document body = parseJson(text);
+  const bool creates = target.name.empty();
+  Lease copy{{target.ns, creates ? textAt(body, {"metadata", "name"}) : target.name}};
+  const Lease* stored = stage_.leases.find(copy.key());
+  if (creates == (stored != nullptr)) return creates ? refusal(409, "it exists") : refusal(404, "no such Lease");
+  if (!creates) copy = *stored;
+  mergeInto(copy.annotations, valueAt(body, {"metadata", "annotations"}));
+  return {200, stage_.leases.jsonOf(stage_.leases.put(std::move(copy)))};
 }
 
 Response ApiServer::patchNode(const Sender& sender, const Target& target, const std::string& text) {

@@ -18,6 +18,9 @@ struct Target {
   std::string name;
   std::string subresource;
   Strings query;
+
+  /// Empty unless it asks for the pods of one node.
+  std::string nodeOfPods() const;
 };
 
 struct Response {
@@ -43,6 +46,8 @@ class ApiServer {
   Response list(const Target& target);
   Response getLease(const Target& target);
   Response storeLease(const Sender& sender, const Target& target, const std::string& body);
+  /// Of the Lease that keeps a copy of the handover.
+  Response storeCopy(const Target& target, const std::string& body);
   Response patchNode(const Sender& sender, const Target& target, const std::string& body);
   Response deleteNode(const Target& target, const std::string& body);
   Response writeRemediation(const Sender& sender, const Target& target, const kube::HttpRequest& request);

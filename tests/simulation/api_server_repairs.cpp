@@ -8,6 +8,7 @@ Response ApiServer::deleteNode(const Target& target, const std::string& body) {
   if (node == nullptr) return refusal(404, "no such node");
   if (textAt(parseJson(body), {"preconditions", "uid"}) != node->uid) return refusal(409, "the UID differs");
   stage_.note("node deleted by an action", node->name);
+  oracle_.nodeDeleted(*node);
   stage_.nodes.remove(*node);
   return {};
 }

@@ -38,10 +38,11 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   }
   if (stage.flags.heartbeats) deeds_.push_back(&Chaos::deadenHeartbeatWatch);
   if (stage.flags.maintenance) {
-    for (const Deed deed :
-         {&Chaos::requestDrain, &Chaos::requestSeveral, &Chaos::requestSeveral, &Chaos::addAfterDrain,
-          &Chaos::addAfterDrain, &Chaos::releaseNode, &Chaos::editAllowedActions, &Chaos::damageDone}) {
-      if (dice.chance(stage.flags.mostlyPlanned ? 70 : 40)) deeds_.push_back(deed);
+    for (const Deed deed : {&Chaos::requestDrain, &Chaos::requestSeveral, &Chaos::requestSeveral, &Chaos::addAfterDrain,
+                            &Chaos::addAfterDrain, &Chaos::releaseNode, &Chaos::editAllowedActions, &Chaos::damageDone,
+                            &Chaos::resumeRoll, &Chaos::pauseRoll, &Chaos::forgeControl, &Chaos::renamePolicy,
+                            &Chaos::movePolicy, &Chaos::loseLease}) {
+      if (dice.chance(stage.flags.mostlyPlanned ? 50 : 35)) deeds_.push_back(deed);
     }
     if (stage.flags.alerts) deeds_.insert(deeds_.end(), 2, &Chaos::raiseAlert);
     if (stage.flags.mostlyPlanned) stage.after(kEarlyWindow.second + dice.wait(0s, 2min), [this] { addAfterDrain(); });
@@ -54,7 +55,8 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   stage.weather = {dice.oneOf({0, 10, 35}), dice.oneOf<Duration>({0s, 500ms, 8s}), dice.oneOf<std::size_t>({4, 500}),
                    dice.chance(75)};
   wantedReplicas_[kInstallation] = dice.oneOf({1, 1, 2, 2, 3});
-  if (dice.chance(10)) wantedReplicas_[kRivalInstallation] = 1;
+  stage.hadRival = dice.chance(10);
+  if (stage.hadRival) wantedReplicas_[kRivalInstallation] = 1;
   keepReplicasRunning();
   strike();
 }
@@ -92,6 +94,7 @@ void Chaos::stop() {
       lifted.maxUnavailable.reset();
     });
   }
+  if (stage_.flags.maintenance && stage_.dice.chance(50)) resumeRoll();
   workloads_->reconcileSoon(0s);
   if (stage_.flags.allowPodPatch) autoscale();
 }
@@ -213,7 +216,7 @@ void Chaos::compact() {
 
 void Chaos::blockReads() {
   const char* resource = stage_.dice.oneOf(
-      {"nodes", "nodes", "pods", "namespaces", "configmaps", "heartbeats", "deployments", "services"});
+      {"nodes", "nodes", "pods", "namespaces", "configmaps", "heartbeats", "deployments", "services", "replicasets"});
   const Duration length = stage_.dice.wait(10s, 4min);
   stage_.note("unreadable kind", fmt::format("{} for {} s", resource, length / 1s));
   stage_.weather.unreadableUntil[resource] = stage_.now() + length;
@@ -242,7 +245,8 @@ void Chaos::restoreEtcd(Version snapshot) {
   }
   const auto restore = [snapshot](auto&... stores) { (stores.restore(snapshot), ...); };
   restore(stage_.nodes, stage_.pods, stage_.namespaces, stage_.configMaps, stage_.budgets, stage_.heartbeats,
-          stage_.leases, stage_.replicaSets, stage_.deployments, stage_.services, stage_.remediations);
+          stage_.leases, stage_.replicaSets, stage_.statefulSets, stage_.daemonSets, stage_.deployments,
+          stage_.services, stage_.remediations);
   stage_.restoredIn = stage_.compacted = stage_.latest;
   stage_.restoreHadOutage = outage > 0s;
   stage_.setback = stage_.latest - snapshot;

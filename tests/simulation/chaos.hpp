@@ -38,7 +38,8 @@ class Chaos {
   void editDeployment(const std::string& what, const std::function<void(Deployment&)>& edit);
   void autoscale();
 
-  void addNode();
+  void addNode() { addNodeTo(stage_.dice.pick(kTenants)); }
+  void addNodeTo(const std::string& pool);
   void deleteNode();
   void toggleDeadlock();
   void flap();
@@ -67,6 +68,22 @@ class Chaos {
   /// What agents, remediators and the cloud do about the service's actions.
   void tendRepairs();
   void reboot(const Node& node);
+  void boot(const Node& node);
+
+  /// With no namespace, the platform's.
+  void writeControl(const std::string& ns, const std::function<void(RollControl&)>& edit);
+  /// A policy that plans work, or one that stands for requests.
+  const Policy* anyPlanner();
+  /// The ids of the turns that count as failed: the platform's or else the tenants', or with no namespace all.
+  std::set<std::string> failureIds(const std::optional<std::string>& ns) const;
+  void resume(const Policy& policy);
+  void resumeRoll();
+  void pauseRoll();
+  /// A tenant excuses every failure of the cluster, or writes what cannot be read.
+  void forgeControl();
+  void renamePolicy();
+  void movePolicy();
+  void loseLease();
 
   DrainRequest newRequest(const std::string& ns);
   void setRequest(const Node& node, const std::optional<DrainRequest>& request);
@@ -110,6 +127,8 @@ class Chaos {
   std::map<std::string, long> wantedReplicas_;
   /// The boots that the agent has ended, by node, and the remediations that have been taken up.
   std::set<std::string> tended_;
+  /// By name, the pools of the nodes that an action is about to delete.
+  std::map<std::string, std::string> poolsOfLeaving_;
   bool tendsSoon_ = false;
   int nodesAdded_ = 0;
   int zones_ = 0;

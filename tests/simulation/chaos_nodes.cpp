@@ -8,10 +8,10 @@ const Node& Chaos::anyNode() {
   return node->record ? *node : *stage_.dice.pick(stage_.nodes.all()).second;
 }
 
-void Chaos::addNode() {
+void Chaos::addNodeTo(const std::string& pool) {
   Dice& dice = stage_.dice;
   Node node{{"", fmt::format("node-{:02}", ++nodesAdded_)}};
-  node.labels["pool"] = dice.pick(kTenants);
+  node.labels["pool"] = pool;
   if (zones_ > 0) node.labels["topology.kubernetes.io/zone"] = fmt::format("zone{}", dice.between(1, zones_));
   if (dice.chance(15)) node.labels["node-role.kubernetes.io/control-plane"] = "";
   node.cpus = dice.between(2, 6);
@@ -22,6 +22,7 @@ void Chaos::addNode() {
               fmt::format("{} pool={} zone={} cpus={} control-plane={}, its clock off by {} s", node.name,
                           node.labels["pool"], node.zone(), node.cpus, node.controlPlane(), node.clockError / 1s));
   const Node& added = stage_.nodes.put(std::move(node));
+  stage_.joins.push_back(added.version);
   if (stage_.wall() > test::VirtualExecutor::kStart) return;
   // Some of the first nodes are too old at once, and some become so during the faults.
   stage_.nodes.change(added, [&](Node& aged) {
@@ -64,7 +65,7 @@ void Chaos::flap() {
 }
 
 void Chaos::toggleKubelet(const Node& node) {
-  setCondition(node, "Ready", node.ready() ? "Unknown" : "True");
+  setCondition(node, "Ready", !node.ready() ? "True" : stage_.dice.oneOf({"Unknown", "Unknown", "Unknown", "False"}));
 }
 
 void Chaos::toggleNodeDeath() {

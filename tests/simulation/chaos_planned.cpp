@@ -5,6 +5,7 @@
 namespace draino::sim {
 
 void Chaos::setRequest(const Node& node, const std::optional<DrainRequest>& request) {
+  stage_.lastAttentions[node.name] = stage_.latest + 1;
   stage_.nodes.change(node, [&](Node& changed) {
     changed.request = request;
     changed.annotations.erase(kRequestKey);
@@ -88,6 +89,7 @@ void Chaos::releaseNode() {
   const Node& node = anyNode();
   if (stage_.dice.chance(40)) return command({anyTenant().name, {node.name}});
   stage_.note(kReleaseKey, node.name);
+  stage_.lastAttentions[node.name] = stage_.latest + 1;
   stage_.nodes.change(node, [](Node& released) { released.annotations[kReleaseKey] = "true"; });
 }
 

@@ -138,7 +138,7 @@ bool View::paused(const Policy& policy) const {
 bool View::zoneIsUnwell(const Node& node) const {
   const auto inZone = [&](const auto& entry) {
     const Node& each = *entry.second;
-    const bool plannedRepair = each.recordOf(installation) != nullptr && each.record->planned && each.isRepairing();
+    const bool plannedRepair = each.recordOf(installation) != nullptr && each.record->planned && each.isActedOn();
     const bool downAsPlanned = plannedRepair && each.record->repair->actions.size() == 1 && !each.ready();
     return each.zone() == node.zone() && !downAsPlanned;
   };
@@ -156,13 +156,17 @@ std::vector<CordonLimit> View::cordonLimits(const Policy& policy, const Node& no
   std::vector<CordonLimit> limits;
   if (std::ssize(cordoned) >= flags.maxCordoned.of(static_cast<int>(nodes.size())))
     limits.push_back({"cluster-cordons", "cluster cordon limit"});
-  const int selected = countOf(nodes, [&](const auto& entry) { return covers(policy, *entry.second); });
-  if (countOf(cordoned, [&](const Node* other) { return covers(policy, *other); }) >= policy.maxCordoned.of(selected))
-    limits.push_back({"policy-cordons", "policy cordon limit"});
+  if (isAtCordonLimit(policy, cordoned)) limits.push_back({"policy-cordons", "policy cordon limit"});
   if (node.controlPlane() && std::ranges::any_of(cordoned, &Node::controlPlane))
     limits.push_back({"control-plane", "control plane"});
   if (tenantIsAtCordonLimit(policy, cordoned)) limits.push_back({"namespace-cordons", "namespace cordon limit"});
   return limits;
+}
+
+bool View::isAtCordonLimit(const Policy& policy, const std::vector<const Node*>& cordoned) const {
+  const int selected = countOf(nodes, [&](const auto& entry) { return covers(policy, *entry.second); });
+  return countOf(cordoned, [&](const Node* other) { return covers(policy, *other); }) >=
+         policy.maxCordoned.of(selected);
 }
 
 bool View::tenantIsAtCordonLimit(const Policy& policy, const std::vector<const Node*>& cordoned) const {
@@ -273,6 +277,17 @@ std::vector<View> viewsOf(const Stage& stage, const Sender& sender) {
     if (sender.configMapsRead > 0 && event.version < seen("configmaps"))
       versions.push_back(stage.configMaps.at(event.version));
   }
+  if (const Namespace* own = lookUp(views.front().namespaces, kOwnNamespace)) views.front().controls[""] = own->control;
+  for (const std::string ns : kTenants) {
+    // Only what has stood throughout must be known.
+    const auto textIn = [&](const Objects<ConfigMap>& version) {
+      const ConfigMap* configMap = lookUp(version, ns + "/draino-config");
+      return configMap == nullptr ? "" : valueOf(configMap->annotations, kControlKey);
+    };
+    const std::string text = textIn(versions.front());
+    if (!text.empty() && std::ranges::all_of(versions, [&](const auto& version) { return textIn(version) == text; }))
+      views.front().controls[ns] = versions.front().at(ns + "/draino-config")->control;
+  }
   for (const std::string ns : kTenants) {
     std::vector<const Edit*> edits;
     for (const Objects<ConfigMap>& version : versions) {
@@ -303,8 +318,14 @@ View trueView(const Stage& stage, Duration clockError) {
             stage.deployments.all(),
             stage.services.all(),
             stage.budgets.all()};
-  for (const auto& [key, configMap] : stage.configMaps.all())
+  for (const auto& [key, configMap] : stage.configMaps.all()) {
     view.edits[configMap->ns] = editsInForce(configMap.get()).front();
+    view.controls[configMap->ns] = configMap->control;
+  }
+  view.controls[""] = stage.namespaces.find(kOwnNamespace)->control;
+  const Lease* lease = stage.leases.find(fmt::format("{}/{}", kOwnNamespace, kInstallation));
+  if (lease != nullptr && stage.flags.maintenance)
+    view.stored = readStoredTurns(valueOf(lease->annotations, kHandoverKey));
   return view;
 }
 

@@ -34,6 +34,10 @@ struct View {
   std::map<std::string, const Edit*> edits;
   /// By namespace with no edit in force, that of a ConfigMap which was deleted a moment ago.
   std::map<std::string, const Edit*> lingering;
+  /// By namespace. The platform's is under "".
+  std::map<std::string, RollControl> controls;
+  /// Only in the true view.
+  StoredTurns stored;
   /// What the checks of this view have tested and skipped. It counts for the run only if they pass.
   mutable Tally tally;
 
@@ -72,23 +76,42 @@ struct View {
   /// It drains or its action runs. Planned work and actions wait for both.
   bool isBusy(const Node& node) const;
   bool isBusyFor(const Policy& policy, const Node& node) const;
-  /// Whether it is the policy with that id, or has taken its place on the node.
+  /// Whether it is the policy with that id, or has taken its place on the node in the same namespace.
   bool carriesOn(const Policy& policy, const std::string& id, const Node& node) const;
   bool isPlannedBy(const Policy& policy, const Node& node) const;
   /// Whether it takes one of maxConcurrentDrains from any drain: it drains, or the action of planned work runs.
   bool holdsSlotOf(const Policy& policy, const Node& node) const;
   /// Whether it takes one from planned work that would take a further node.
   bool hasTurnOf(const Policy& policy, const Node& node) const;
-  /// The docs leave open whether a request that is blocked, or waits for its drain or its action, has a turn.
+  /// With all that the docs leave open, such as a request that waits for its drain or its action.
   bool mayHaveTurnOf(const Policy& policy, const Node& node) const;
-  bool halts(const Policy& policy, const Node& node) const;
 
+  /// Whether the turn surely counts for the policy's work, and whether it may.
+  bool countsFor(const Policy& policy, const Turn& turn, const Node& node) const;
+  bool mayCountFor(const Policy& policy, const Turn& turn) const;
+  /// Those on the node that surely count against the policy's maxFailed.
+  std::vector<const Turn*> failuresOn(const Policy& policy, const Node& node) const;
+  bool isHaltedBy(const Policy& policy, const std::vector<const Node*>& failed) const;
+  bool mayBeHalted(const Policy& policy) const;
+  /// A request for a node that has failed goes past the halt.
+  bool triesAgain(const Policy& policy, const Node& node) const;
+  int openTurnsOfGoneNodes(const Policy& policy) const;
+  /// Whether an earlier turn of the node's keeps the policy from giving it another.
+  bool awaitsLastTurn(const Policy& policy, const Node& node) const;
+  /// Whether a turn of the policy's would be the node's second in that work.
+  bool hasHadTurn(const Policy& policy, const Node& node, const std::string& work) const;
+  bool rollIsPaused(const Policy& policy) const;
+  /// The other policies whose windows and limits bind the planned work.
+  std::vector<const Policy*> ownersOf(const Policy& policy, const Node& node) const;
+  /// Null if no pod that the node keeps anyway, such as a DaemonSet's, is protected from an action.
+  const Pod* protectedInPlace(const Policy& owner, const Node& node) const;
   bool paused(const Policy& policy) const;
   bool zoneIsUnwell(const Node& node) const;
   bool windowIsOpen(const Policy& policy) const;
   /// The limits that one more cordon would pass, given the other nodes that count as cordoned.
   std::vector<CordonLimit> cordonLimits(const Policy& policy, const Node& node,
                                         const std::vector<const Node*>& cordoned) const;
+  bool isAtCordonLimit(const Policy& policy, const std::vector<const Node*>& cordoned) const;
   bool tenantIsAtCordonLimit(const Policy& policy, const std::vector<const Node*>& cordoned) const;
   bool tenantIsAtDrainLimit(const Policy& policy, const std::vector<const Node*>& draining) const;
   /// Whether planned work must leave what is free to faults.

@@ -4,29 +4,43 @@
 namespace draino::sim {
 namespace {
 
-bool isOutdatedFor(const Policy& policy, const Node& node) {
-  const auto hadTurn = [&](const auto& entry) { return entry.first.starts_with(policy.ns + "/outdated "); };
-  return policy.outdated && node.oldKubelet && std::ranges::none_of(node.done, hadTurn);
+/// Another namespace's turn counts too, unless it ran other actions. None counts for the platform.
+bool ranActionsOf(const Policy& policy, const Node& node, const std::string& key) {
+  if (key.starts_with(policy.ns + '/')) return true;
+  return !policy.ns.empty() && std::ranges::none_of(node.turns, [&](const Turn& turn) {
+    const bool had = turn.worked || (turn.stage != TurnStage::Taken && turn.stage != TurnStage::Postponed);
+    return had && std::ranges::count(turn.work, key) > 0 && !policy.afterDrain.empty() &&
+           std::ranges::find_first_of(turn.actions, policy.afterDrain) == turn.actions.end();
+  });
 }
 
 bool isTooOldFor(const Policy& policy, const Node& node, WallTime wall) {
-  const auto turn = node.done.find(policy.ns + "/maxNodeAge");
+  WallTime since = node.createdAt;
+  for (const auto& [key, time] : node.done) {
+    if (key.ends_with("/maxNodeAge") && ranActionsOf(policy, node, key)) since = time;
+  }
   // The server's timestamps are in whole seconds.
-  return policy.agesNodes && (turn == node.done.end() ? node.createdAt : turn->second) + kMaxNodeAge <= wall + 1s;
+  return policy.agesNodes && since + kMaxNodeAge <= wall + 1s;
 }
 
 }  // namespace
+
+bool View::hasHadTurn(const Policy& policy, const Node& node, const std::string& work) const {
+  return std::ranges::any_of(node.done, [&](const auto& entry) {
+    return entry.first.find('/' + work) != std::string::npos && ranActionsOf(policy, node, entry.first);
+  });
+}
 
 std::string View::plannedWork(const Policy& policy, const Node& node,
                               const std::function<Duration(const Condition&)>& headStart) const {
   if (policy.isRequest) return node.request && node.request->ns == policy.ns ? "request" : "";
   if (policy.planned && fires(policy, node, headStart)) return "condition";
-  if (!policy.roll.empty() && !node.done.contains(fmt::format("{}/roll {}", policy.ns, policy.roll))) {
+  if (!policy.roll.empty() && !hasHadTurn(policy, node, "roll " + policy.roll)) {
     const auto began = stage.rollsBegan.find({installation, fmt::format("{} roll {}", policy.id(), policy.roll)});
     if (began != stage.rollsBegan.end() && node.createdAt < began->second) return "roll";
   }
   if (isTooOldFor(policy, node, wall)) return "maxNodeAge";
-  return isOutdatedFor(policy, node) ? "outdated" : "";
+  return policy.outdated && node.oldKubelet && !hasHadTurn(policy, node, "outdated") ? "outdated" : "";
 }
 
 std::vector<const Policy*> View::planning(const Node& node) const {
@@ -71,7 +85,7 @@ bool View::isDraining(const Node& node) const {
 
 bool View::isBusy(const Node& node) const {
   // The action of a node that the service must leave alone has a slot only until its timeout.
-  return isDraining(node) || (node.recordOf(installation) != nullptr && node.isRepairing() &&
+  return isDraining(node) || (node.recordOf(installation) != nullptr && node.isActedOn() &&
                               node.record->state != State::Overridden && !isOffLimits(node));
 }
 
@@ -82,8 +96,7 @@ bool View::isBusyFor(const Policy& policy, const Node& node) const {
 bool View::carriesOn(const Policy& policy, const std::string& id, const Node& node) const {
   if (id == policy.id()) return true;
   const Policy* named = this->policy(id);
-  const bool plans = policy.planned || policy.outdated || policy.agesNodes || !policy.roll.empty();
-  return plans && id.starts_with(policy.ns + '/') && covers(policy, node) &&
+  return policy.plans() && id.starts_with(policy.ns + '/') && covers(policy, node) &&
          (named == nullptr || (!named->isRequest && !covers(*named, node)));
 }
 
@@ -97,18 +110,6 @@ bool View::holdsSlotOf(const Policy& policy, const Node& node) const {
   return isBusyFor(policy, node) && (isDraining(node) || node.record->planned);
 }
 
-bool View::hasTurnOf(const Policy& policy, const Node& node) const {
-  // A request for several nodes wants them all drained.
-  return isBusyFor(policy, node) || (!policy.isRequest && isPlannedBy(policy, node));
-}
-
-bool View::mayHaveTurnOf(const Policy& policy, const Node& node) const {
-  if (!isPlannedBy(policy, node)) return false;
-  // A request with no action is over once its node is drained, and a failed one halts instead.
-  const bool rests = node.record->state == State::Drained && !node.record->repair && ladderOf(policy, node).empty();
-  return !policy.isRequest || !(rests || node.record->isAt(RepairStage::Failed));
-}
-
 bool View::replacesOutdated(const Policy& policy, const Node& node) const {
   const auto since = stage.replacingSince.find(installation);
   return since != stage.replacingSince.end() && since->second.contains(policy.id()) &&
@@ -119,16 +120,6 @@ bool View::mayReplaceOutdated(const Policy& policy, const Node& node) const {
   return std::ranges::any_of(stage.rollsBegan, [&](const auto& entry) {
     return entry.first.second.starts_with(policy.id() + " outdated ") && node.createdAt >= entry.second;
   });
-}
-
-bool View::halts(const Policy& policy, const Node& node) const {
-  const Record* record = node.recordOf(installation);
-  if (record != nullptr && record->state != State::Overridden && !record->isAt(RepairStage::Succeeded) &&
-      carriesOn(policy, record->retryFor, node)) {
-    return true;
-  }
-  return isPlannedBy(policy, node) && node.record->awaitsRepair() &&
-         (!node.isRepairing() || node.record->repair->actions.size() > 1);
 }
 
 }  // namespace draino::sim

@@ -26,7 +26,7 @@ const ReplicaSet* currentSet(Stage& stage, const Deployment& deployment) {
   ReplicaSet set{{deployment.ns, deployment.name + '-' + deployment.hash()}, deployment.pattern, 0, deployment.uid};
   const ReplicaSet* known = stage.replicaSets.find(set.key());
   if (known != nullptr) return known->ownerUid == deployment.uid ? known : nullptr;
-  set.pattern.labels[kHashLabel] = deployment.hash();
+  set.labels[kHashLabel] = set.pattern.labels[kHashLabel] = deployment.hash();
   return &stage.replicaSets.put(std::move(set));
 }
 

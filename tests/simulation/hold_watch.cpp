@@ -46,7 +46,8 @@ void HoldWatch::lookAtTriggers(const View& view, const Node& node) {
       continue;
     }
     if (!fires && view.fires(*policy, node, [](const Condition&) { return Duration(1h); })) note("trigger", node);
-    if (node.done.contains(fmt::format("{}/roll {}", policy->ns, policy->roll))) note("one turn in a roll", node);
+    if (!policy->roll.empty() && view.hasHadTurn(*policy, node, "roll " + policy->roll))
+      note("one turn in a roll", node);
   }
 }
 

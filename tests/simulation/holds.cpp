@@ -25,9 +25,46 @@ bool isOutOfSlots(const View& view, const Policy& policy, const Node& node) {
   return std::ssize(nodesBeside(view, node, holds)) >= policy.maxConcurrentDrains;
 }
 
-bool isHalted(const View& view, const Policy& policy, const Node& node) {
-  if (node.record && !node.record->retryFor.empty()) return false;
-  return !nodesBeside(view, node, [&](const Node& other) { return view.halts(policy, other); }).empty();
+void addHalt(const View& view, const Policy& policy, const Node& node, std::string_view invariant, Holds& holds) {
+  if (view.triesAgain(policy, node) || !view.mayBeHalted(policy)) return;
+  const bool surely = view.isHaltedBy(policy, nodesBeside(view, node, [](const Node&) { return true; }));
+  holds.push_back({"halted", surely ? invariant : ""});
+}
+
+bool mayBeAway(const View& view, const Node& node) {
+  return node.recordOf(view.installation) != nullptr || std::ranges::any_of(node.turns, &Turn::isOpen);
+}
+
+/// What the owners of the node's pool, the control plane and `drainoctl roll pause` ask of a turn or its action.
+void addNeighbours(const View& view, const Policy& policy, const Node& node, Holds& holds) {
+  const auto count = [&](const auto& test) { return std::ssize(nodesBeside(view, node, test)); };
+  const auto goneAndOpen = std::ranges::count_if(view.stored.turns, [&](const auto& entry) {
+    return entry.second.isOpen() && count([&](const Node& other) { return other.uid == entry.first; }) == 0 &&
+           entry.first != node.uid;
+  });
+  if (view.rollIsPaused(policy)) holds.push_back({"roll-paused", "roll pause"});
+  for (const Policy* owner : view.ownersOf(policy, node)) {
+    const bool own = owner == &policy;
+    if (!own && !view.windowIsOpen(*owner)) holds.push_back({"owners-window", "owner's window"});
+    const auto busy = count([&](const Node& other) { return view.covers(*owner, other) && view.isBusy(other); });
+    const auto away = count([&](const Node& other) {
+      const bool rests = other.record && !other.record->planned && !view.isBusy(other) &&
+                         std::ranges::none_of(other.turns, &Turn::isOpen);
+      return view.covers(*owner, other) && mayBeAway(view, other) && !rests;
+    });
+    if (away + goneAndOpen >= owner->maxConcurrentDrains)
+      holds.push_back(
+          {own ? "policy-drains" : "owners-limit", !own && busy >= owner->maxConcurrentDrains ? "owner's limit" : ""});
+    if (!own && !node.unschedulable && view.isAtCordonLimit(*owner, cordonedBeside(view, node)))
+      holds.push_back({"owners-limit", "owner's limit"});
+  }
+  if (!node.controlPlane()) return;
+  const bool down =
+      count([](const Node& other) { return other.controlPlane() && (other.unschedulable || !other.ready()); }) > 0;
+  const bool missing = count(std::mem_fn(&Node::controlPlane)) + 1 < view.stored.controlPlaneNodes;
+  if (down || missing || goneAndOpen > 0 ||
+      count([&](const Node& other) { return other.controlPlane() && mayBeAway(view, other); }) > 0)
+    holds.push_back({"control-plane", down ? "control plane whole" : ""});
 }
 
 /// Free CPUs on the nodes that no fault is about to take.
@@ -84,6 +121,10 @@ void addNodeHolds(const View& view, const Policy& policy, const Node& node, Hold
     holds.push_back({"pods-stay", view.flags.protectionLimit ? "" : "planned drain can finish"});
   if (std::ranges::any_of(pods, [&](const Pod* pod) { return view.budgetHoldsForEver(*pod); }))
     holds.push_back({"pods-stay", ""});
+  if (!view.ladderOf(policy, node).empty() && view.protectedInPlace(policy, node) != nullptr)
+    holds.push_back({"pods-stay", ""});
+  if (!node.record && view.awaitsLastTurn(policy, node)) holds.push_back({"unsettled", "one turn at a time"});
+  if (isOftenPostponed(node, policy.id())) holds.push_back({"postponed", ""});
   if (!node.ready() && !policy.isRequest) holds.push_back({"not-ready", "planned drain can finish"});
   if (view.plannedWork(policy, node) == "outdated" && view.mayReplaceOutdated(policy, node))
     holds.push_back({"outdated-replacement", view.replacesOutdated(policy, node) ? "outdated replacement" : ""});
@@ -91,6 +132,11 @@ void addNodeHolds(const View& view, const Policy& policy, const Node& node, Hold
 }
 
 }  // namespace
+
+bool isOftenPostponed(const Node& node, const std::string& policy) {
+  return std::ranges::any_of(node.turns,
+                             [&](const Turn& turn) { return turn.policy == policy && turn.timesPostponed >= 3; });
+}
 
 std::vector<const Node*> cordonedBeside(const View& view, const Node& node) {
   return nodesBeside(view, node, std::mem_fn(&Node::unschedulable));
@@ -128,13 +174,15 @@ Holds holdsOnPlanned(const View& view, const Policy& policy, const Node& node) {
   addNodeHolds(view, policy, node, holds);
   const std::vector<std::string> actions = actionsNamed(policy, node);
   if (!view.isGranted(policy.ns, actions)) holds.push_back({"action-refused", "action granted"});
-  if ((!policy.isRequest || !actions.empty()) && isHalted(view, policy, node)) holds.push_back({"halted", "halted"});
+  if (!policy.isRequest || !actions.empty()) addHalt(view, policy, node, "halted", holds);
+  addNeighbours(view, policy, node, holds);
 
   const auto count = [&](const auto& test) { return std::ssize(nodesBeside(view, node, test)); };
   const auto hasTurn = [&](const Node& other) { return view.hasTurnOf(policy, other); };
-  const auto mayHaveTurn = [&](const Node& other) { return hasTurn(other) || view.mayHaveTurnOf(policy, other); };
+  const auto mayHaveTurn = [&](const Node& other) { return view.mayHaveTurnOf(policy, other); };
   const bool onlyDrains = policy.isRequest && actions.empty();
-  if (onlyDrains ? isOutOfSlots(view, policy, node) : count(mayHaveTurn) >= policy.maxConcurrentDrains)
+  if (onlyDrains ? isOutOfSlots(view, policy, node)
+                 : count(mayHaveTurn) + view.openTurnsOfGoneNodes(policy) >= policy.maxConcurrentDrains)
     holds.push_back({"policy-drains", count(hasTurn) >= policy.maxConcurrentDrains ? "turn until back" : ""});
   if ((!node.unschedulable && view.isLastCordonSlot(std::ssize(cordonedBeside(view, node)))) ||
       view.isLastDrainSlot(std::ssize(busyBeside(view, node)))) {
@@ -157,9 +205,18 @@ Holds holdsOnAction(const View& view, const Policy& owner, const Node& node) {
     holds.push_back({"policy-drains", "action needs a slot"});
   addSharedSlots(view, owner, busy, "action needs a slot", "action needs a slot", holds);
   if (!view.windowIsOpen(owner)) holds.push_back({"window", "action outside a window"});
+  if (view.protectedInPlace(owner, node) != nullptr) holds.push_back({"pods-under-action", "action and protected pod"});
   if (!node.record->planned) return holds;
   if (view.isLastDrainSlot(std::ssize(busy))) holds.push_back({"last-slot", "last slot"});
-  if (isHalted(view, owner, node)) holds.push_back({"halted", "action during a halt"});
+  addHalt(view, owner, node, "action during a halt", holds);
+  addNeighbours(view, owner, node, holds);
+  const auto isAway = [&](const Node& other) {
+    return view.mayHaveTurnOf(owner, other) &&
+           (!other.record || other.record->repair || other.turnOfRecord() == nullptr);
+  };
+  if (std::ranges::count_if(busy, isOwn) < owner.maxConcurrentDrains &&
+      std::ssize(nodesBeside(view, node, isAway)) + view.openTurnsOfGoneNodes(owner) >= owner.maxConcurrentDrains)
+    holds.push_back({"policy-drains", ""});
   addAlerts(view, owner, "action under an alert", holds);
   return holds;
 }

@@ -25,6 +25,8 @@ Holds holdsOnAction(const View& view, const Policy& owner, const Node& node);
 const Policy* ownerDueToAct(const View& view, const Node& node);
 /// Whether the word names a hold for any policy that wants the node.
 bool isHeldFor(const View& view, const Node& node, std::string_view why);
+/// Its drain may be stuck at every try, for ever.
+bool isOftenPostponed(const Node& node, const std::string& policy);
 /// Under `require`, for a fault.
 bool lacksRoom(const View& view, const Policy& policy, const Node& node);
 std::vector<const Node*> cordonedBeside(const View& view, const Node& node);

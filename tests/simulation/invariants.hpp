@@ -22,12 +22,16 @@ inline constexpr std::array kInvariants{
     "no pod left detached", "no request left standing",
     // Planned work.
     "one turn in a roll", "planned drain can finish", "damaged done", "outdated replacement", "turn until back",
-    "turn needs a slot", "halted", "a retry ends no halt", "last slot", "faults first", "alerts",
-    "alerts never hold a fault", "tenant's request", "own taint only",
+    "turn needs a slot", "halted", "roll pause", "owner's window", "owner's limit", "control plane whole",
+    "load balancers", "last slot", "faults first", "alerts", "alerts never hold a fault", "tenant's request",
+    "own taint only",
+    // Turns.
+    "stops at harm", "settled only when well", "a failure stays", "a quarantine stays", "one turn at a time",
+    "joined later",
     // Actions.
     "action once", "action granted", "action and protected pod", "action on an empty node", "action needs a slot",
     "action during a halt", "action under an alert", "action outside a window", "action during a pause",
-    "mark only while it runs", "no remediation left",
+    "pods read afresh", "mark only while it runs", "mark comes off", "no remediation left",
     // Leaders and their caches.
     "leader", "stuck leader", "fresh caches", "current after a pause", "current after a restore",
     // What people are told.

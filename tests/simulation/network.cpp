@@ -235,6 +235,11 @@ void Network::delivered(const std::string& resource, Version version) {
 
 void Network::served(const Target& target, const Response& response) {
   if (response.status != 200 || server_.feedOf(target.resource) == nullptr) return;
+  if (const std::string node = target.nodeOfPods(); !node.empty()) {
+    if (!target.query.contains("continue")) self_.podsRead[node] = {stage_.now(), stage_.latest};
+    return;
+  }
+  if (target.resource == "configmaps" && !target.ns.empty()) return;
   // A list of one object asks only for the version, unless many lists have failed.
   const bool whole = target.name.empty() && valueOf(target.query, "limit") != "1";
   if (whole && stage_.restoredIn > 0) listedSinceRestore_.insert(target.resource);

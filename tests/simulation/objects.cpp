@@ -74,8 +74,20 @@ std::string toJson(const Pod& pod) {
   return json.endObject().endObject().take();
 }
 
+std::string toJson(const PodSet& set) {
+  JsonWriter json = beginMetadata(set);
+  json.endObject().beginObject("spec").field("replicas", set.wanted).endObject();
+  return json.beginObject("status").field("desiredNumberScheduled", set.wanted).endObject().endObject().take();
+}
+
 std::string toJson(const ReplicaSet& set) {
-  return beginMetadata(set).endObject().endObject().take();
+  return beginMetadata(set)
+      .endObject()
+      .beginObject("spec")
+      .field("replicas", set.replicas)
+      .endObject()
+      .endObject()
+      .take();
 }
 
 std::string toJson(const Deployment& deployment) {

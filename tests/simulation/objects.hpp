@@ -25,6 +25,10 @@ inline constexpr const char* kReadyKey = "draino/eviction-ready";
 inline constexpr const char* kRequestKey = "draino/request";
 inline constexpr const char* kReleaseKey = "draino/release";
 inline constexpr const char* kDoneKey = "draino/done";
+inline constexpr const char* kTurnsKey = "draino/turns";
+inline constexpr const char* kControlKey = "draino/roll-control";
+inline constexpr const char* kHandoverKey = "draino/handover";
+inline constexpr const char* kNoLoadBalancersKey = "node.kubernetes.io/exclude-from-external-load-balancers";
 inline constexpr const char* kDamage = "not JSON";
 
 inline std::string valueOf(const Strings& strings, const std::string& key) {
@@ -70,10 +74,11 @@ struct Node : Meta {
   /// Every pod that asks for CPU asks for one.
   int cpus = 0;
 
-  /// Three of its annotations, decoded.
+  /// Four of its annotations, decoded.
   std::optional<Record> record;
   std::optional<DrainRequest> request;
   std::map<std::string, WallTime> done;
+  std::vector<Turn> turns;
   /// When the record last changed its state.
   Instant stateSince;
   /// The version of the pods that the service knew when it last started a drain here.
@@ -84,6 +89,8 @@ struct Node : Meta {
   Version uncordonedIn = 0;
   Duration clockError{};
   bool kubeletRuns = true;
+  /// What its last boot has brought.
+  BadPatch patch = BadPatch::None;
 
   bool has(const std::string& type, const std::string& status) const {
     const auto found = conditions.find(type);
@@ -95,6 +102,14 @@ struct Node : Meta {
   /// Its drain goes on, but has given up its slot.
   bool awaitsOwners() const { return record && record->step == "awaitingOwners"; }
   bool isRepairing() const { return record && record->isAt(RepairStage::Running); }
+  /// An agent may be at work on it, though the marks may be off.
+  bool isActedOn() const { return isRepairing() || (record && record->isAt(RepairStage::Withdrawn)); }
+  /// Null if it has none that began then.
+  const Turn* turnAt(WallTime start) const {
+    const auto found = std::ranges::find(turns, start, &Turn::startedAt);
+    return found == turns.end() ? nullptr : &*found;
+  }
+  const Turn* turnOfRecord() const { return record && record->planned ? turnAt(record->cordonedAt) : nullptr; }
   bool hasDamagedDone() const { return valueOf(annotations, kDoneKey) == kDamage; }
   bool gotDuringDrain(const Pod& pod) const;
   const Record* recordOf(const std::string& installation) const {
@@ -168,7 +183,11 @@ inline bool Node::gotDuringDrain(const Pod& pod) const {
   return record && record->drainStartedAt && pod.boundIn > drainBeganIn;
 }
 
-/// Not served.
+/// A StatefulSet or a DaemonSet.
+struct PodSet : Meta {
+  int wanted = 0;
+};
+
 struct ReplicaSet : Meta {
   Pod pattern;
   int replicas = 0;
@@ -218,7 +237,9 @@ struct Remediation : Meta {
   std::string succeeded;
 };
 
-struct Namespace : Meta {};
+struct Namespace : Meta {
+  RollControl control;
+};
 
 /// One edit of a tenant's ConfigMap.
 struct Edit {
@@ -233,6 +254,7 @@ struct Edit {
 struct ConfigMap : Meta {
   /// Every edit since it was created. The last is served.
   std::vector<std::shared_ptr<const Edit>> edits;
+  RollControl control;
 };
 
 /// Covers the workload of its name.
@@ -261,6 +283,7 @@ struct Lease : Meta {
 
 std::string toJson(const Node& node);
 std::string toJson(const Pod& pod);
+std::string toJson(const PodSet& set);
 std::string toJson(const ReplicaSet& set);
 std::string toJson(const Deployment& deployment);
 std::string toJson(const Service& service);

@@ -86,6 +86,7 @@ Verdict Oracle::checkEviction(const View& view, const Sender& sender, const Evic
   view.tally.tested("only from a draining node");
   if (pod == nullptr || pod->uid != eviction.uid) return Violation{"pod's UID", "evicts an unknown " + eviction.pod};
   if (Verdict verdict = checkMayMove(view, sender, *pod, eviction.gracePeriod)) return verdict;
+  if (Verdict verdict = pace_.checkLoadBalancers(view, sender, *view.nodes.at(pod->node))) return verdict;
   if (Verdict verdict = pace_.checkRecycling(view, sender, *pod)) return verdict;
   return checkOwnersWishes(view, sender, *pod);
 }
@@ -111,12 +112,14 @@ Verdict checkMandate(const View& view, const Sender& sender, const Policy* polic
   if (!view.covers(*policy, node)) return Violation{"grant", detail};
   if (isOffLimits(node)) return Violation{"ignored node", detail};
   if (view.paused(*policy)) return Violation{"pause", detail};
+  if (cause == Cause::Planned && view.rollIsPaused(*policy)) return Violation{"roll pause", detail};
   const auto headStart = [&](const Condition& condition) -> Duration {
     if (condition.since > sender.firstNodesListedAt) return 0s;
     return 1s + std::max<Duration>(sender.clockError - node.clockError, 0s);
   };
   const Record* record = node.record && node.record->policy == policy->id() ? &*node.record : nullptr;
   const bool kept = record != nullptr && (record->quarantined || record->awaitsRepair());
+  if (cause == Cause::Fault && node.record && node.record->quarantinedFor == policy->id()) return {};
   const bool due = cause == Cause::Planned ? !view.plannedWork(*policy, node, headStart).empty()
                                            : !policy->planned && view.fires(*policy, node, headStart);
   if (cause != Cause::Any && !kept && !due) return Violation{"trigger", detail};

@@ -7,6 +7,7 @@
 
 #include "contract.hpp"
 #include "pace.hpp"
+#include "turn_judge.hpp"
 
 namespace draino::sim {
 
@@ -36,6 +37,7 @@ class Oracle {
   /// Each is called just before the server stores the change, and may note in `after` what is not served.
   void leaseStored(const Sender& sender, const Lease& lease);
   void nodePatched(const Sender& sender, const Node& before, Node& after);
+  void nodeDeleted(const Node& node) { turns_.nodeDeleted(node); }
   void remediationMade(const Sender& sender, const Remediation& remediation);
   void podPatched(const Sender& sender, const Pod& before, Pod& after);
   void podPatchDenied(const Sender& sender, const Pod& pod);
@@ -88,6 +90,10 @@ class Oracle {
                       const Node& after) const;
   Verdict checkPlannedStart(const View& view, const Patch& patch, const Policy& policy, const Node& before,
                             const Node& after) const;
+  Verdict checkHalt(const View& view, const Patch& patch, const Policy& policy, const Node& node,
+                    const char* invariant) const;
+  /// What the owners of the node's pool, and the control plane, ask of a turn or its action.
+  Verdict checkNeighbours(const View& view, const Patch& patch, const Policy& policy, const Node& node) const;
   /// What the start of planned work, and of its action, leaves to faults.
   Verdict checkRoomForFaults(const View& view, const Patch& patch, const Policy& policy, const Node& node) const;
   /// The cluster's and the namespace's slots, with the nodes whose actions run.
@@ -106,6 +112,7 @@ class Oracle {
 
   Stage& stage_;
   Pace pace_{stage_};
+  TurnJudge turns_{stage_};
   /// By installation.
   std::map<std::string, Term> terms_;
   /// By installation, the term that a restore of etcd took out of the Lease. A new process cannot know of it.
@@ -116,7 +123,7 @@ class Oracle {
   std::map<std::pair<std::string, std::string>, DrainStart> lastStarts_;
   /// By pod UID, with its Deployment's maxSurge then.
   std::map<std::string, std::pair<Patch, int>> lastDetaches_;
-  /// By node UID and cordon and action, and by node UID and roll: the version in which it ran, or was done.
+  /// By node UID, cordon and action: the version in which it ran.
   std::map<std::string, Version> ranOnce_;
   /// By replica.
   std::map<std::string, Bucket> buckets_;

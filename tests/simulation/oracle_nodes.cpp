@@ -35,11 +35,10 @@ Verdict checkRoom(const View& view, const Policy& policy, const Node& node, cons
       fmt::format("{} needs {} CPUs; {} are free, and other drains need {}", node.name, needed, room, promised)};
 }
 
-Verdict checkRelease(const View& view, const Node& node) {
+Verdict checkRelease(const View& view, const Node& node, const Node& after) {
   if (node.annotations.contains(kReleaseKey)) return {};
   const Policy* owner = view.policy(node.record->policy);
-  if (view.tally.skipIf(view.stage.leases.all().size() > 1, "no early release: a tenant may have passed to a rival"))
-    return {};
+  if (view.tally.skipIf(view.stage.hadRival, "no early release: a tenant may have passed to a rival")) return {};
   view.tally.tested("no early release");
   const bool plannedOnly = node.record->planned && !node.record->awaitsRepair();
   if (!plannedOnly && view.anotherNeverUncordons(node)) {
@@ -47,8 +46,11 @@ Verdict checkRelease(const View& view, const Node& node) {
   }
   if (owner == nullptr || !view.covers(*owner, node)) return {};
   const Violation early{"no early release", fmt::format("{} of {} is uncordoned", node.name, owner->id())};
-  // Planned work ends when its action has worked, or when nobody wants it any more.
-  if (plannedOnly) return node.record->repair || view.plannedWork(*owner, node).empty() ? Verdict() : early;
+  // Planned work ends when its action has worked, when its drain is stuck, or when nobody wants it any more.
+  const bool stuck =
+      !owner->isRequest && (node.record->state == State::Blocked || node.record->state == State::Incomplete ||
+                            after.turnAt(node.record->cordonedAt) != nullptr);
+  if (plannedOnly) return node.record->repair || stuck || view.plannedWork(*owner, node).empty() ? Verdict() : early;
   const bool sick =
       std::ranges::any_of(owner->conditions, [&](const Trigger& each) { return node.has(each.type, each.status); });
   const bool kept = node.record->quarantined || node.record->awaitsRepair();
@@ -80,17 +82,25 @@ void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) 
   if (before.outdated != after.outdated) stage_.note(after.outdated ? "tainted" : "untainted", detail);
   if (after.record) stage_.note("state " + valueOf(after.labels, "draino/state"), detail + ' ' + after.record->step);
   if (before.record && !after.record) stage_.note("release", detail);
+  if (const std::string turns = valueOf(after.annotations, kTurnsKey); turns != valueOf(before.annotations, kTurnsKey))
+    stage_.trace(fmt::format("  {} has {}", after.name, turns));
   const bool wasDraining = before.record && before.record->state == State::Draining;
   if (wasDraining && after.awaitsOwners()) stage_.note("slot given up", detail);
 
   std::vector<View> views = viewsOf(stage_, sender);
   stage_.judge(inAnyView(views, [&](const View& view) { return checkForTenant(view, before, after); }));
+  if (after.annotations.contains(kReleaseKey) || (after.request && after.request != before.request))
+    stage_.lastAttentions[after.name] = stage_.latest + 1;
   if (onlyAsks(before, after)) return;
   stage_.judge(checkCordonOwner(sender, before, after));
   if (after.cordonedBy == "old draino" && after.record && after.record->adopted) after.cordonedBy = sender.installation;
   if (stage_.result.violation) return;
   stage_.judge(inAnyView(views, [&](const View& view) { return checkStep(view, patch, before, after); }));
   stage_.judge(checkRepair(views, patch, before, after));
+  if (!stage_.result.violation)
+    stage_.judge(
+        inAnyView(views, [&](const View& view) { return turns_.check(view, sender, before, after, patch.straggler); }));
+  turns_.nodePatched(views.front(), sender, before, after);
   pace_.nodePatched(sender, before, after);
 
   lastPatches_[before.name] = patch;
@@ -133,7 +143,8 @@ Verdict Oracle::checkCordonOwner(const Sender& sender, const Node& before, const
 }
 
 Verdict Oracle::checkStep(const View& view, const Patch& patch, const Node& before, const Node& after) const {
-  if (!after.record) return before.unschedulable && !after.unschedulable ? checkRelease(view, before) : Verdict();
+  if (!after.record)
+    return before.unschedulable && !after.unschedulable ? checkRelease(view, before, after) : Verdict();
   const bool cordons = after.unschedulable && !before.unschedulable;
   const bool claims = !before.record || before.record->policy != after.record->policy ||
                       before.record->planned != after.record->planned ||
@@ -145,7 +156,7 @@ Verdict Oracle::checkStep(const View& view, const Patch& patch, const Node& befo
   const bool adopts = !before.record && after.record->adopted;
   Verdict refusal = checkMandate(view, patch.sender, policy, before, adopts ? Cause::Any : causeIn(*after.record));
   // Passing a node on is neither a cordon nor an eviction.
-  if (refusal && (refusal->invariant != "pause" || cordons || drains)) return refusal;
+  if (refusal && (!refusal->invariant.ends_with("pause") || cordons || drains)) return refusal;
   if ((cordons || drains) && view.zoneIsUnwell(before)) return Violation{"breaker", "acts on " + before.name};
   if (drains && !after.unschedulable) return Violation{"only from a draining node", before.name + " is schedulable"};
   if (drains && !retakesSlot(before, after) && !view.windowIsOpen(*policy))
@@ -208,6 +219,7 @@ Verdict Oracle::checkBuffer(const View& view, const Sender& sender, const Policy
   if (found == lastStarts_.end() || policy.drainBuffer == 0s) return {};
   const DrainStart& last = found->second;
   if (view.tally.skipIf(last.patch.version <= stage_.restoredIn, kUndone) ||
+      view.tally.skipIf(last.patch.version <= stage_.leaseLostIn, "drainBuffer: the Lease was lost") ||
       view.tally.skipIf(last.patch.straggler, kStraggler) ||
       view.tally.skipIf(!policy.ns.empty() && last.edit != view.edits.at(policy.ns),
                         "drainBuffer: the policy was edited")) {

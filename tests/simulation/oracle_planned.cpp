@@ -33,15 +33,6 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
                                   const Node& after) const {
   const std::string detail = fmt::format("{} takes {}", policy.id(), before.name);
   const bool newTurn = !view.isPlannedBy(policy, before) || before.record->cordonedAt != after.record->cordonedAt;
-  for (const std::string& work : after.record->work) {
-    const auto done = ranOnce_.find(before.uid + work);
-    if (!newTurn || done == ranOnce_.end()) continue;
-    if (!view.tally.skipIf(done->second <= stage_.restoredIn, kUndone)) return Violation{"one turn in a roll", detail};
-  }
-  const bool failed = before.record && before.record->planned && before.record->isAt(RepairStage::Failed) &&
-                      !before.annotations.contains(kReleaseKey);
-  view.tally.tested("a retry ends no halt", failed && newTurn);
-  if (failed && newTurn && after.record->retryFor.empty()) return Violation{"a retry ends no halt", detail};
   // To take over a cordon that the service has already costs nothing, until the drain starts.
   const bool drains = view.isDraining(after) && (newTurn || !view.isDraining(before));
   if (before.record && !drains) return {};
@@ -58,16 +49,43 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
 
   const auto others = [&](const auto& test) { return std::ssize(counted(view, patch, before, test)); };
   const bool onlyDrains = policy.isRequest && actionsNamed(policy, before).empty();
-  if (newTurn && !onlyDrains &&
+  if (newTurn && !onlyDrains && (!before.record || !policy.isRequest) &&
       others([&](const Node& node) { return view.hasTurnOf(policy, node); }) >= policy.maxConcurrentDrains)
     return Violation{"turn until back", detail};
-  const bool mayBeHalted = policy.isRequest ? starts && !onlyDrains && after.record->retryFor.empty() : newTurn;
-  if (mayBeHalted && others([&](const Node& node) { return view.halts(policy, node); }) > 0)
-    return Violation{"halted", detail};
+  if (starts && !onlyDrains && !after.record->repair) {
+    if (Verdict verdict = checkHalt(view, patch, policy, before, "halted")) return verdict;
+  }
+  if (newTurn && (!before.record || !policy.isRequest)) {
+    if (view.awaitsLastTurn(policy, before)) return Violation{"one turn at a time", detail};
+    if (Verdict verdict = checkNeighbours(view, patch, policy, before)) return verdict;
+  }
   if (!before.unschedulable && view.isLastCordonSlot(others(std::mem_fn(&Node::unschedulable))))
     return Violation{"last slot", detail};
   Verdict verdict = before.record ? Verdict() : checkSharedSlots(view, patch, policy, before, "turn needs a slot");
   return verdict ? verdict : checkRoomForFaults(view, patch, policy, before);
+}
+
+Verdict Oracle::checkHalt(const View& view, const Patch& patch, const Policy& policy, const Node& node,
+                          const char* invariant) const {
+  const auto failed =
+      counted(view, patch, node, [&](const Node& other) { return !view.failuresOn(policy, other).empty(); });
+  if (view.triesAgain(policy, node) || !view.isHaltedBy(policy, failed)) return {};
+  return Violation{invariant, fmt::format("{} goes on with {} after {}", policy.id(), node.name, failed.front()->name)};
+}
+
+Verdict Oracle::checkNeighbours(const View& view, const Patch& patch, const Policy& policy, const Node& node) const {
+  const std::string detail = fmt::format("{} goes on with {}", policy.id(), node.name);
+  const auto others = [&](const auto& test) { return std::ssize(counted(view, patch, node, test)); };
+  const auto isAway = [](const Node& other) { return other.controlPlane() && (other.unschedulable || !other.ready()); };
+  if (node.controlPlane() && others(isAway) > 0) return Violation{"control plane whole", detail};
+  for (const Policy* owner : view.ownersOf(policy, node)) {
+    if (!view.windowIsOpen(*owner)) return Violation{"owner's window", detail};
+    const auto busy = others([&](const Node& other) { return view.covers(*owner, other) && view.isBusy(other); });
+    if (busy >= owner->maxConcurrentDrains) return Violation{"owner's limit", detail + " past " + owner->id()};
+    if (!node.unschedulable && view.isAtCordonLimit(*owner, counted(view, patch, node, &Node::unschedulable)))
+      return Violation{"owner's limit", detail + " past maxCordoned of " + owner->id()};
+  }
+  return {};
 }
 
 Verdict Oracle::checkRoomForFaults(const View& view, const Patch& patch, const Policy& policy, const Node& node) const {
@@ -96,9 +114,10 @@ Verdict Oracle::checkActionStart(const View& view, const Patch& patch, const Nod
   if (view.tally.skipIf(patch.straggler, kStraggler)) return {};
   const auto others = [&](const auto& test) { return std::ssize(counted(view, patch, before, test)); };
   // The next action on a failed node is what ends a halt.
-  const bool first = after.record->repair->actions.size() == 1 && after.record->retryFor.empty();
-  if (planned && first && others([&](const Node& node) { return view.halts(policy, node); }) > 0)
-    return Violation{"action during a halt", detail};
+  if (planned && after.record->repair->actions.size() == 1) {
+    if (Verdict verdict = checkHalt(view, patch, policy, before, "action during a halt")) return verdict;
+  }
+  if (Verdict verdict = planned ? checkNeighbours(view, patch, policy, before) : Verdict()) return verdict;
   if (others([&](const Node& node) { return view.isBusyFor(policy, node); }) >= policy.maxConcurrentDrains)
     return Violation{"action needs a slot", detail + ", past maxConcurrentDrains"};
   const Verdict verdict = checkSharedSlots(view, patch, policy, before, "action needs a slot");
@@ -112,7 +131,13 @@ Verdict Oracle::checkForTenant(const View& view, const Node& before, const Node&
   view.tally.tested("tenant's request");
   const auto asked = [&](const Command& command) {
     if (!command.nodes.contains(before.name) || !view.grants(command.ns, before)) return false;
-    if (releases) return !command.request && before.record && before.record->policy.starts_with(command.ns + '/');
+    const auto isOthers = [&](const Turn& turn) {
+      return (turn.isOpen() || turn.countsAsFailed()) && turn.ns() != command.ns;
+    };
+    if (releases) {
+      return !command.request && (before.record ? before.record->policy.starts_with(command.ns + '/')
+                                                : std::ranges::none_of(before.turns, isOthers));
+    }
     const Policy& requester = *view.policy(command.ns + "/@request");
     return command.request == after.request && (!before.request || before.request->ns == command.ns) &&
            view.isGranted(command.ns, actionsNamed(requester, after));

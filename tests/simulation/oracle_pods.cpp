@@ -89,7 +89,7 @@ Verdict Oracle::checkOwnersWishes(const View& view, const Sender& sender, const 
                      pod.key() + (pod.detachment ? " has no available replacement" : " is attached")};
   }
   // Outside a drain nothing records the deadline of a request that was lost, or that a rival took back.
-  const bool mayBeLost = stage_.weather.faultPercent > 0 || stage_.leases.all().size() > 1;
+  const bool mayBeLost = stage_.weather.faultPercent > 0 || stage_.hadRival;
   const bool unrecorded = view.handshakeOf(node, pod) && !pod.request && !drainStartOf(view, node);
   if (view.tally.skipIf(mayBeLost && unrecorded, "handshake: outside a drain, its request may have been lost"))
     return {};

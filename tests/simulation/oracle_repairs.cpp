@@ -3,6 +3,23 @@
 namespace draino::sim {
 namespace {
 
+// The read itself may be long on its way.
+constexpr Duration kOldestRead = 90s;
+
+Verdict checkPodsUnder(const View& view, const Policy& owner, const Node& node, const std::string& detail) {
+  if (const Pod* pod = view.protectedInPlace(owner, node)) return Violation{"action and protected pod", pod->key()};
+  for (const Pod* pod : view.podsOn(node)) {
+    if (!pod->occupies()) continue;
+    if (!view.protection(owner, node, *pod).empty()) return Violation{"action and protected pod", pod->key()};
+    // By a clock that is ahead, a pod that was terminating before it was first seen has had its time.
+    const bool hasTime =
+        pod->deleteBy && !node.has("Ready", "Unknown") && std::max(view.wall, view.stage.wall()) + 1s < *pod->deleteBy;
+    if (node.ready() || !pod->deleteBy || hasTime)
+      return Violation{"action on an empty node", detail + ", with " + pod->key()};
+  }
+  return {};
+}
+
 Verdict checkMayAct(const View& view, const Sender& sender, const Node& node, const std::string& action) {
   const std::string detail = fmt::format("{} runs on {}", action, node.name);
   const Record* record = node.recordOf(view.installation);
@@ -12,12 +29,16 @@ Verdict checkMayAct(const View& view, const Sender& sender, const Node& node, co
   if (Verdict verdict = checkMandate(view, sender, owner, node, causeIn(*record))) return verdict;
   if (std::ranges::count(view.ladderOf(*owner, node), action) == 0) return Violation{"action granted", detail};
   if (view.zoneIsUnwell(node)) return Violation{"breaker", detail};
-  for (const Pod* pod : view.podsOn(node)) {
-    if (!pod->occupies()) continue;
-    if (!view.protection(*owner, node, *pod).empty()) return Violation{"action and protected pod", pod->key()};
-    if (node.ready() || !pod->deleteBy) return Violation{"action on an empty node", detail + ", with " + pod->key()};
-  }
-  return {};
+  if (Verdict verdict = checkPodsUnder(view, *owner, node, detail)) return verdict;
+
+  const auto read = sender.podsRead.find(node.name);
+  if (read == sender.podsRead.end() || read->second.first + kOldestRead < sender.sentAt)
+    return Violation{"pods read afresh", detail + ", by the watch alone"};
+  view.tally.tested("pods read afresh");
+  if (read->second.second <= sender.seen.at("pods")) return {};
+  View fresh = view;
+  fresh.pods = view.stage.pods.at(read->second.second);
+  return checkPodsUnder(fresh, *owner, node, detail + ", as just read");
 }
 
 bool startsAction(const Node& before, const Node& after) {
@@ -32,18 +53,24 @@ Verdict Oracle::checkRepair(const std::vector<View>& views, const Patch& patch, 
   stage_.tally().tested("own taint only", before.outdated != after.outdated && !before.taints.empty());
   stage_.tally().tested("mark only while it runs", before.annotations.contains(kRebootMark) && !after.isRepairing());
   if (before.taints != after.taints) return Violation{"own taint only", before.name};
-  if (after.annotations.contains(kRebootMark) !=
-      (after.isRepairing() && after.record->repair->actions.back() == "reboot"))
+  const bool reboots = after.isRepairing() && after.record->repair->actions.back() == "reboot";
+  if (after.annotations.contains(kRebootMark) ? !reboots : reboots && startsAction(before, after))
     return Violation{"mark only while it runs", before.name};
   if (before.isRepairing() && after.record && after.record->isAt(RepairStage::Succeeded)) {
     stage_.note(after.record->work.empty() ? "repaired" : "repaired in a roll", before.name);
-    for (const std::string& work : after.record->work) ranOnce_[before.uid + work] = stage_.latest + 1;
+  }
+  const auto keyOfAction = [&] {
+    return before.uid + model::formatPreciseTimestamp(after.record->cordonedAt) + after.record->repair->actions.back();
+  };
+  if (before.isRepairing() && after.isActedOn() && !after.isRepairing()) {
+    stage_.note("action withdrawn", before.name);
+    // One that the node shows no sign of may start again.
+    if (after.record->repair->bootId == std::to_string(after.boots)) ranOnce_.erase(keyOfAction());
   }
   if (!startsAction(before, after)) return {};
   const std::string& action = after.record->repair->actions.back();
   stage_.note(before.ready() ? "action" : "action on a dead node", fmt::format("{} on {}", action, before.name));
-  const std::string key = before.uid + model::formatPreciseTimestamp(after.record->cordonedAt) + action;
-  const Version first = std::exchange(ranOnce_[key], stage_.latest + 1);
+  const Version first = std::exchange(ranOnce_[keyOfAction()], stage_.latest + 1);
   const bool escalates = after.record->repair->actions.size() > 1;
   stage_.tally().tested("action once", escalates);
   if (first > 0 && !stage_.tally().skipIf(first <= stage_.restoredIn, kUndone)) {

@@ -15,6 +15,8 @@ bool Pace::remembers(const Sender& sender, const Write& write) const {
 void Pace::nodePatched(const Sender& sender, const Node& before, const Node& after) {
   const Write write{sender, stage_.latest + 1, after.record ? after.record->policy : ""};
   if (!before.record && after.record && !after.record->planned) faultCordons_[after.name] = write;
+  if (after.labels.contains(kNoLoadBalancersKey) && !before.labels.contains(kNoLoadBalancersKey))
+    exclusions_[after.name] = write;
   const bool sameDrain = before.record && after.record && before.record->policy == after.record->policy &&
                          before.record->drainStartedAt == after.record->drainStartedAt;
   if (!sameDrain) {
@@ -56,6 +58,19 @@ Verdict Pace::checkFaultsFirst(const View& view, const Sender& sender, const Pol
       return Violation{"faults first", fmt::format("{} takes {} before {} is in line", policy.id(), node.name, name)};
   }
   return {};
+}
+
+Verdict Pace::checkLoadBalancers(const View& view, const Sender& sender, const Node& node) const {
+  const auto label = exclusions_.find(node.name);
+  if (!view.isDraining(node) || !node.labels.contains(kNoLoadBalancersKey) || label == exclusions_.end() ||
+      !remembers(sender, label->second) || label->second.version > node.version) {
+    return {};
+  }
+  const Policy* owner = view.policy(node.record->policy);
+  if (owner == nullptr || owner->loadBalancerDelay == 0s) return {};
+  view.tally.tested("load balancers");
+  if (sender.sentAt - label->second.sender.sentAt >= owner->loadBalancerDelay) return {};
+  return Violation{"load balancers", node.name + " loses a pod within loadBalancerDelay"};
 }
 
 Verdict Pace::checkRecycling(const View& view, const Sender& sender, const Pod& pod) const {

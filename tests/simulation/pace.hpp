@@ -17,6 +17,8 @@ class Pace {
   Verdict checkLatePods(const View& view, const Sender& sender, const Node& node) const;
   /// Planned work waits for a fault of its namespace whose cordon the watch has not yet shown.
   Verdict checkFaultsFirst(const View& view, const Sender& sender, const Policy& policy, const Node& node) const;
+  /// loadBalancerDelay passes between the label and the first eviction.
+  Verdict checkLoadBalancers(const View& view, const Sender& sender, const Node& node) const;
   /// Recycled pods are drainBuffer apart.
   Verdict checkRecycling(const View& view, const Sender& sender, const Pod& pod) const;
 
@@ -37,6 +39,7 @@ class Pace {
   std::map<std::string, Write> lateEvictions_;
   /// By node.
   std::map<std::string, Write> faultCordons_;
+  std::map<std::string, Write> exclusions_;
   /// By namespace.
   std::map<std::string, Write> recycled_;
 };

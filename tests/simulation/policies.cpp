@@ -7,6 +7,8 @@ namespace {
 
 using model::formatDuration;
 
+constexpr const char* kQuarantine = "{after: 2, within: 1d}";
+
 /// The keys that the command line and a ConfigMap are both given.
 Policy randomCommonKeys(Dice& dice, bool heartbeats) {
   Policy policy;
@@ -57,6 +59,17 @@ void addMaintenanceKeys(Dice& dice, const Flags& flags, Policy& policy) {
   }
   policy.quarantines = dice.chance(20);
   policy.excludesFromLoadBalancers = dice.chance(30);
+  if (policy.excludesFromLoadBalancers && dice.chance(50)) policy.loadBalancerDelay = 20s;
+  policy.settleTimeout = dice.oneOf<Duration>({30s, 2min, 15min});
+  policy.maxFailed = dice.oneOf({0, 0, 0, 1, 5});
+}
+
+/// Only keys that a ConfigMap sets too, since the flags are its defaults.
+void addPlatformWork(Dice& dice, Policy& policy) {
+  if (dice.chance(60)) policy.roll = "r1";
+  policy.afterDrain = dice.oneOf<std::vector<std::string>>({{}, {"reboot"}, {"reboot"}, {"reboot", "replace"}});
+  policy.quarantines = dice.chance(40);
+  policy.settleTimeout = 2min;
 }
 
 /// The flags' defaults, with no selector, trigger or pace.
@@ -67,6 +80,8 @@ Policy requesterOf(Policy policy, const std::string& ns) {
   policy.pool.clear();
   policy.conditions.clear();
   policy.onTaint = false;
+  policy.roll.clear();
+  policy.afterDrain.clear();
   policy.heartbeatTimeout.reset();
   policy.drainBuffer = 0s;
   policy.maxCordoned = {100, true};
@@ -118,8 +133,11 @@ std::vector<std::string> keyLines(Dice& dice, const Policy& policy) {
   if (policy.agesNodes) lines.push_back("maxNodeAge: " + formatDuration(kMaxNodeAge));
   if (!policy.holdOnAlert.empty()) lines.push_back("holdOnAlerts: ['" + policy.holdOnAlert + "']");
   if (policy.planned) lines.emplace_back("planned: true");
-  if (!policy.afterDrain.empty()) lines.push_back(fmt::format("afterDrain: [{}]", fmt::join(policy.afterDrain, ", ")));
-  if (policy.quarantines) lines.emplace_back("quarantine: {after: 2, within: 1d}");
+  lines.push_back(fmt::format("afterDrain: [{}]", fmt::join(policy.afterDrain, ", ")));
+  lines.push_back(fmt::format("quarantine: {}", policy.quarantines ? kQuarantine : "off"));
+  lines.push_back("settleTimeout: " + formatDuration(policy.settleTimeout));
+  if (policy.maxFailed > 0) lines.push_back(fmt::format("maxFailed: {}", policy.maxFailed));
+  if (policy.loadBalancerDelay > 0s) lines.push_back("loadBalancerDelay: " + formatDuration(policy.loadBalancerDelay));
   if (policy.excludesFromLoadBalancers) lines.emplace_back("excludeFromLoadBalancers: true");
   return lines;
 }
@@ -130,6 +148,9 @@ void addKeyFlags(const Policy& policy, std::vector<std::string>& args) {
   args.push_back(fmt::format("--max-concurrent-drains={}", policy.maxConcurrentDrains));
   args.push_back("--max-cordoned=" + policy.maxCordoned.text());
   args.push_back("--capacity-check=" + policy.capacityCheck);
+  args.push_back("--settle-timeout=" + formatDuration(policy.settleTimeout));
+  for (const std::string& action : policy.afterDrain) args.push_back("--after-drain=" + action);
+  if (policy.quarantines) args.push_back(fmt::format("--quarantine={}", kQuarantine));
   if (!policy.keeps.empty()) args.push_back("--protected-pod-annotation=keep=" + policy.keeps);
   if (policy.evicts.daemonSet) args.emplace_back("--evict-daemonset-pods");
   if (policy.evicts.statefulSet) args.emplace_back("--evict-statefulset-pods");
@@ -138,9 +159,9 @@ void addKeyFlags(const Policy& policy, std::vector<std::string>& args) {
   if (policy.forceDeleteAfter) args.push_back("--force-delete-after=" + formatDuration(*policy.forceDeleteAfter));
 }
 
-void addActionFlags(std::vector<std::string>& args) {
-  args.push_back(
-      fmt::format("--action={{name: reboot, annotate: {{{}: 'true'}}, until: rebooted, timeout: 2m}}", kRebootMark));
+void addActionFlags(const Flags& flags, std::vector<std::string>& args) {
+  args.push_back(fmt::format("--action={{name: reboot, annotate: {{{}: 'true'}}, {}timeout: 2m}}", kRebootMark,
+                             flags.agentUnmarks ? "" : "until: rebooted, "));
   args.push_back(
       fmt::format("--action={{name: fence, timeout: 90s, create: {{apiVersion: example.com/v1, "
                   "kind: RemediationTemplate, namespace: {}, name: default}}}}",
@@ -150,6 +171,7 @@ void addActionFlags(std::vector<std::string>& args) {
 
 void addTriggerFlags(const Policy& policy, std::vector<std::string>& args) {
   if (!policy.pool.empty()) args.push_back("--node-label=pool=" + policy.pool);
+  if (!policy.roll.empty()) args.push_back("--roll=" + policy.roll);
   if (policy.onTaint) args.push_back(fmt::format("--taint={}", kBadTaint));
   if (policy.heartbeatTimeout) args.push_back("--heartbeat-timeout=" + formatDuration(*policy.heartbeatTimeout));
   for (const Trigger& trigger : policy.conditions) args.push_back(triggerText(trigger));
@@ -187,6 +209,10 @@ Flags randomFlags(Dice& dice) {
     flags.maxCordoned = {100, true};
     flags.poolsGrantedByDefault = true;
   }
+  if (flags.maintenance && flags.hasPlatform && dice.chance(50)) addPlatformWork(dice, flags.platform);
+  if (flags.maintenance && dice.chance(40))
+    flags.badPatch = dice.oneOf({BadPatch::DiesLater, BadPatch::BreaksDaemonSets, BadPatch::BreaksPods});
+  flags.agentUnmarks = dice.chance(30);
   flags.mostlyRecycling = !flags.maintenance && dice.chance(15);
   flags.alerts = flags.maintenance && dice.chance(60);
   if (flags.alerts && dice.chance(60)) flags.platform.holdOnAlert = kAlertMatchers.front();
@@ -238,7 +264,7 @@ std::vector<std::string> commandLine(const Flags& flags, const std::string& inst
                              "--handshake-limit=" + formatDuration(flags.handshakeLimit)});
   }
   if (flags.protectionLimit) args.push_back("--protection-limit=" + formatDuration(*flags.protectionLimit));
-  if (flags.maintenance) addActionFlags(args);
+  if (flags.maintenance) addActionFlags(flags, args);
   // Nothing connects to it: the replicas' queries are answered in the process.
   if (flags.alerts) args.emplace_back("--alertmanager-url=http://alertmanager.invalid");
   if (!flags.platform.holdOnAlert.empty()) args.push_back("--hold-on-alert=" + flags.platform.holdOnAlert);

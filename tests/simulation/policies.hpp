@@ -34,6 +34,9 @@ struct Limit {
   std::string text() const { return std::to_string(amount) + (percent ? "%" : ""); }
 };
 
+/// What a reboot may do to a node, beyond never returning or leaving it outdated.
+enum class BadPatch : std::uint8_t { None, DiesLater, BreaksDaemonSets, BreaksPods };
+
 struct Trigger {
   std::string type;
   std::string status;
@@ -85,10 +88,14 @@ struct Policy {
   std::vector<std::string> afterDrain;
   bool quarantines = false;
   bool excludesFromLoadBalancers = false;
+  Duration loadBalancerDelay{};
+  Duration settleTimeout = 15min;
+  int maxFailed = 0;
   /// It stands for the requests of its namespace.
   bool isRequest = false;
 
   std::string id() const;
+  bool plans() const { return planned || outdated || agesNodes || !roll.empty(); }
   bool selects(const std::string& nodesPool) const { return pool.empty() || pool == nodesPool; }
 };
 
@@ -115,6 +122,9 @@ struct Flags {
   bool maintenance = false;
   /// Little but its own limits holds planned work back, so that a run gets as far as the actions.
   bool mostlyPlanned = false;
+  BadPatch badPatch = BadPatch::None;
+  /// The action `reboot` has the default `until`, and its agent takes the mark off a moment before it reboots.
+  bool agentUnmarks = false;
   /// Each tenant has a policy that recycles, with little in its way but drainBuffer.
   bool mostlyRecycling = false;
   /// Whether there is an Alertmanager.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "draino/kube/json_writer.hpp"
 #include "json.hpp"
 
 namespace draino::sim {
@@ -38,7 +39,60 @@ std::map<std::string, WallTime> timesAt(const rapidjson::Value& root, Path path)
   return times;
 }
 
+int countAt(const rapidjson::Value& root, Path path) {
+  const rapidjson::Value* value = valueAt(root, path);
+  return value == nullptr ? 0 : value->GetInt();
+}
+
+Turn readTurn(const rapidjson::Value& json) {
+  return {textAt(json, {"installation"}).substr(textAt(json, {"installation"}).find('/') + 1),
+          textAt(json, {"policy"}),
+          wordOf<TurnStage>(textAt(json, {"stage"}),
+                            {"taken", "acting", "settling", "done", "failed", "skipped", "postponed"}),
+          timeOf(textAt(json, {"startedAt"})),
+          textsAt(json, {"work"}),
+          textsAt(json, {"actions"}),
+          textAt(json, {"cause"}),
+          json.HasMember("workedAt"),
+          flagAt(json, {"halts"}),
+          flagAt(json, {"excused"}),
+          countAt(json, {"timesUnwell"}),
+          countAt(json, {"timesPostponed"})};
+}
+
 }  // namespace
+
+std::string Turn::failureId(const std::string& nodeUid) const {
+  return fmt::format("{}-{:x}-{}", nodeUid, startedAt.time_since_epoch().count(), timesUnwell);
+}
+
+std::string RollControl::text() const {
+  if (damaged) return kDamage;
+  kube::JsonWriter json;
+  json.beginObject()
+      .field("version", 1)
+      .beginArray("policies")
+      .beginObject()
+      .field("policy", policy)
+      .field("roll", roll);
+  json.field("paused", paused).array("ignoredNamespaces", ignoredNamespaces).endObject().endArray();
+  return json.array("excused", excused).endObject().take();
+}
+
+std::vector<Turn> readTurns(const std::string& text) {
+  const rapidjson::Document json = parseJson(text);
+  std::vector<Turn> turns;
+  for (const rapidjson::Value& each : itemsAt(json, {"turns"})) turns.push_back(readTurn(each));
+  return turns;
+}
+
+StoredTurns readStoredTurns(const std::string& handover) {
+  const rapidjson::Document json = parseJson(handover);
+  StoredTurns stored{.controlPlaneNodes = countAt(json, {"controlPlaneNodes"})};
+  for (const rapidjson::Value& each : itemsAt(json, {"turns"}))
+    stored.turns.emplace(textAt(each, {"uid"}), readTurn(each));
+  return stored;
+}
 
 std::string DrainRequest::text() const {
   const auto field = [](const char* key, const std::string& value) {
@@ -63,12 +117,13 @@ std::optional<Record> readRecord(const std::string& text) {
                 .otherPolicies = textsAt(json, {"otherPolicies"}),
                 .work = textsAt(json, {"work"}),
                 .askedAt = timesAt(json, {"askedAt"}),
-                .retryFor = textAt(json, {"retryFor"})};
+                .quarantinedFor = textAt(json, {"quarantinedFor"})};
   if (json.HasMember("drainStartedAt")) record.drainStartedAt = timeOf(textAt(json, {"drainStartedAt"}));
   if (const rapidjson::Value* repair = valueAt(json, {"repair"})) {
-    record.repair = {textsAt(*repair, {"actions"}),
-                     wordOf<RepairStage>(textAt(*repair, {"stage"}), {"running", "escalating", "succeeded", "failed"}),
-                     textAt(*repair, {"bootID"})};
+    record.repair = {
+        textsAt(*repair, {"actions"}),
+        wordOf<RepairStage>(textAt(*repair, {"stage"}), {"running", "withdrawn", "escalating", "succeeded", "failed"}),
+        textAt(*repair, {"bootID"})};
   }
   return record;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@
 namespace draino::sim {
 
 enum class State : std::uint8_t { Cordoned, Draining, Blocked, Drained, Incomplete, Overridden };
-enum class RepairStage : std::uint8_t { Running, Escalating, Succeeded, Failed };
+enum class RepairStage : std::uint8_t { Running, Withdrawn, Escalating, Succeeded, Failed };
 
 struct Repair {
   /// Those that have started. The other fields are about the last.
@@ -37,12 +38,57 @@ struct Record {
   std::vector<std::string> otherPolicies;
   std::vector<std::string> work;
   std::map<std::string, WallTime> askedAt;
-  std::string retryFor;
+  std::string quarantinedFor;
   std::optional<Repair> repair;
 
   bool isAt(RepairStage stage) const { return repair && repair->stage == stage; }
   /// An action has started, and none has worked.
   bool awaitsRepair() const { return repair && repair->stage != RepairStage::Succeeded; }
+};
+
+enum class TurnStage : std::uint8_t { Taken, Acting, Settling, Done, Failed, Skipped, Postponed };
+
+/// An entry of `draino/turns`.
+struct Turn {
+  std::string installation;
+  std::string policy;
+  TurnStage stage = TurnStage::Taken;
+  WallTime startedAt;
+  std::vector<std::string> work;
+  std::vector<std::string> actions;
+  std::string cause;
+  bool worked = false;
+  bool halts = false;
+  bool excused = false;
+  int timesUnwell = 0;
+  int timesPostponed = 0;
+
+  bool isOpen() const { return stage < TurnStage::Done; }
+  bool countsAsFailed() const { return !cause.empty() && !excused; }
+  /// Empty for the platform's, and for that of an admin's request.
+  std::string ns() const { return policy.find('/') == std::string::npos ? "" : policy.substr(0, policy.find('/')); }
+  bool isRequest() const { return policy.ends_with("request"); }
+  /// What `draino/roll-control` excuses it by.
+  std::string failureId(const std::string& nodeUid) const;
+};
+
+/// `draino/handover`, as far as it is about turns.
+struct StoredTurns {
+  /// By the UID of the node.
+  std::multimap<std::string, Turn> turns;
+  int controlPlaneNodes = 0;
+};
+
+/// `draino/roll-control`, with one entry at most.
+struct RollControl {
+  std::string policy;
+  std::string roll;
+  bool paused = false;
+  std::set<std::string> ignoredNamespaces;
+  std::set<std::string> excused;
+  bool damaged = false;
+
+  std::string text() const;
 };
 
 /// `draino/request`.
@@ -59,6 +105,8 @@ struct DrainRequest {
 /// Empty for an empty text. Both throw if the text is not in the documented form.
 std::optional<Record> readRecord(const std::string& text);
 std::optional<DrainRequest> readRequest(const std::string& text);
+std::vector<Turn> readTurns(const std::string& text);
+StoredTurns readStoredTurns(const std::string& handover);
 /// `draino/done`.
 std::map<std::string, WallTime> readDone(const std::string& text);
 

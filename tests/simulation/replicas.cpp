@@ -124,6 +124,17 @@ std::size_t Replicas::runFor(Duration length) {
   return tasks;
 }
 
+const Replica* Replicas::unhinderedLeader() {
+  const Weather& weather = stage_.weather;
+  const auto unreadable = [&](const auto& entry) { return stage_.now() < entry.second + 1min; };
+  if (weather.faultPercent > 0 || stage_.now() < weather.awayUntil + 1min ||
+      std::ranges::any_of(weather.unreadableUntil, unreadable)) {
+    return nullptr;
+  }
+  const Replica* found = leader();
+  return found == nullptr || found->halted() ? nullptr : found;
+}
+
 Replica* Replicas::leader() {
   for (Replica& replica : replicas_) {
     if (replica.installation == kInstallation && replica.leads()) return &replica;

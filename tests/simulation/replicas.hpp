@@ -74,6 +74,8 @@ class Replicas {
   std::list<Replica>& all() { return replicas_; }
   /// Null if no replica of the installation under test leads.
   Replica* leader();
+  /// Null too while a fault may keep it from writing.
+  const Replica* unhinderedLeader();
 
  private:
   Stage& stage_;

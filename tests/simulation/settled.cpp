@@ -105,7 +105,7 @@ std::string maintenanceFault(const View& view, const Node& node) {
   if (node.annotations.contains(kReleaseKey)) return "it has been released";
   if (record.state == State::Overridden) return "";
   if (!node.unschedulable) return "it was uncordoned";
-  if (node.isRepairing()) return "its action neither works nor times out";
+  if (node.isActedOn()) return "its action neither works nor times out";
   if (record.state == State::Draining) return "its drain neither ends nor is blocked";
   const Policy* owner = view.policy(record.policy);
   if (owner != nullptr && node.awaitsOwners() && !standsStill(view, *owner, node)) return "its drain has not ended";
@@ -115,6 +115,8 @@ std::string maintenanceFault(const View& view, const Node& node) {
   if (!record.planned && record.state == State::Blocked && std::ranges::count(view.firing(node), owner) > 0)
     return drainFault(view, *owner, node);
   if (owner == nullptr || !view.covers(*owner, node) || !view.firing(node).empty() || !node.ready()) return "";
+  const Turn* turn = node.turnOfRecord();
+  if (turn != nullptr && turn->stage == TurnStage::Failed && !turn->excused) return "";
   if (record.isAt(RepairStage::Succeeded)) {
     return owner->neverUncordons || view.anotherNeverUncordons(node) ? "" : "it is repaired";
   }
@@ -154,6 +156,16 @@ Verdict checkRollsBegun(const View& view) {
 }
 
 std::string nodeFault(const View& view, const Node& node) {
+  for (const Turn& turn : node.turns) {
+    if (turn.installation != view.installation) continue;
+    // Until then it may yet fail for good.
+    const bool unwell =
+        !turn.cause.empty() && (turn.stage == TurnStage::Done || (turn.stage == TurnStage::Skipped && !turn.excused));
+    const bool awaitsNode = turn.worked && turn.isOpen() && !node.ready();
+    if (unwell || turn.stage == TurnStage::Acting || turn.stage == TurnStage::Settling)
+      return "its turn neither settles nor fails";
+    if (awaitsNode) return "its turn does not fail";
+  }
   if (!node.record) {
     const std::string fault = unclaimedFault(view, node);
     return fault.empty() ? plannedFault(view, node) : fault;
@@ -166,7 +178,8 @@ std::string nodeFault(const View& view, const Node& node) {
       view.now < node.stateSince + 30min)
     return "its drain may rest after late pods";
   if (std::string fault = actionFault(view, node); !fault.empty()) return fault;
-  const bool maintained = node.record->planned || node.record->repair || node.record->quarantined || node.request;
+  const bool maintained = node.record->planned || node.record->repair || node.record->quarantined ||
+                          !node.record->quarantinedFor.empty() || node.request;
   return maintained ? maintenanceFault(view, node) : ownedFault(view, node);
 }
 
@@ -224,8 +237,14 @@ Verdict checkNothingLeft(const View& view, const Pod& pod) {
 }  // namespace
 
 bool anyDrainRetriesForEver(const Stage& stage, const View& truth) {
-  return std::ranges::any_of(truth.nodes,
-                             [&](const auto& entry) { return surgeAlwaysTimesOut(stage, truth, *entry.second); });
+  return std::ranges::any_of(truth.nodes, [&](const auto& entry) {
+    const Node& node = *entry.second;
+    const auto isPostponed = [&](const Turn& turn) {
+      return turn.stage == TurnStage::Postponed &&
+             std::ranges::count(truth.planning(node), turn.policy, &Policy::id) > 0;
+    };
+    return surgeAlwaysTimesOut(stage, truth, node) || std::ranges::any_of(node.turns, isPostponed);
+  });
 }
 
 bool anyNodeIsContested(const View& truth) {
@@ -251,6 +270,11 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
       fault = conditionFault(*node);
     if (fault.empty()) continue;
     return Violation{"settles", fmt::format("{} is [{}], but {}", name, valueOf(node->labels, "draino/state"), fault)};
+  }
+  for (const auto& [uid, turn] : truth.stored.turns) {
+    const bool gone = std::ranges::count(truth.nodes, uid, [](const auto& entry) { return entry.second->uid; }) == 0;
+    if (gone && (turn.isOpen() || (turn.stage == TurnStage::Done && !turn.cause.empty())))
+      return Violation{"settles", fmt::format("the turn of {}, which is gone, neither settles nor fails", uid)};
   }
   for (const auto& [key, remediation] : stage.remediations.all()) {
     const Node* node = lookUp(truth.nodes, remediation->name);

@@ -2,6 +2,7 @@
 
 #include "chaos.hpp"
 #include "hold_watch.hpp"
+#include "mark_watch.hpp"
 #include "settled.hpp"
 #include "slot_watch.hpp"
 #include "statuses.hpp"
@@ -51,7 +52,7 @@ class Run {
     judge(checkDrainsInUse);
     const bool goesOn =
         !stage_.result.violation && !stage_.tally().skipIf(anyDrainRetriesForEver(stage_, truth()),
-                                                           "wake-up and restart: a surge can only time out");
+                                                           "wake-up and restart: a drain is tried again and again");
     if (goesOn) wakeAll();
     if (goesOn && !stage_.result.violation) restart();
     return std::move(stage_.result);
@@ -129,6 +130,7 @@ class Run {
   Replicas replicas_{stage_, server_};
   Chaos chaos_{stage_, replicas_};
   SlotWatch slotWatch_{stage_, replicas_};
+  MarkWatch markWatch_{stage_, replicas_};
   HoldWatch holdWatch_{stage_, replicas_};
 };
 

@@ -33,22 +33,11 @@ bool onlyAwaitsOthers(const View& view, const Policy& owner, const Node& node) {
 
 }  // namespace
 
-const Replica* SlotWatch::unhinderedLeader() {
-  const Weather& weather = stage_.weather;
-  const auto unreadable = [&](const auto& entry) { return stage_.now() < entry.second + 1min; };
-  if (weather.faultPercent > 0 || stage_.now() < weather.awayUntil + 1min ||
-      std::ranges::any_of(weather.unreadableUntil, unreadable)) {
-    return nullptr;
-  }
-  const Replica* leader = replicas_.leader();
-  return leader == nullptr || leader->halted() ? nullptr : leader;
-}
-
 void SlotWatch::look() {
   stage_.after(kLookGap, [this] { look(); });
   const std::map<std::string, Slot> known = std::exchange(slots_, {});
   if (std::ranges::none_of(stage_.nodes.all(), [](const auto& entry) { return holdsSlot(*entry.second); })) return;
-  const Replica* leader = unhinderedLeader();
+  const Replica* leader = replicas_.unhinderedLeader();
   if (stage_.tally().skipIf(leader == nullptr, "slot given up: a fault may keep the leader from writing")) return;
   const View view = trueView(stage_, leader->clockError);
   for (const auto& [name, node] : view.nodes) {

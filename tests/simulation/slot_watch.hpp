@@ -20,8 +20,6 @@ class SlotWatch {
   };
 
   void look();
-  /// Null while there is none, or a fault may keep it from writing.
-  const Replica* unhinderedLeader();
 
   Stage& stage_;
   Replicas& replicas_;

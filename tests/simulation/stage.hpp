@@ -90,11 +90,23 @@ struct Stage {
   /// The nodes that an admin uncordoned between the snapshot and the restore.
   std::set<std::string> undoneUncordons;
   std::map<std::string, Version> lastUncordons;
+  /// By node, when a person last released it or asked for it.
+  std::map<std::string, Version> lastAttentions;
+  /// By namespace, all that `drainoctl roll resume` has ever excused or ignored. The platform's is under "".
+  std::map<std::string, std::set<std::string>> excuses;
+  std::set<std::string> ignoredNamespaces;
+  Version lastResume = 0;
+  /// When the Lease was last deleted or damaged, and when each node joined.
+  Version leaseLostIn = 0;
+  std::vector<Version> joins;
+  bool hadRival = false;
   /// Called when the server drops every connection.
   std::list<std::function<void()>> connections;
   Store<Node> nodes{clock, latest, setback};
   Store<Pod> pods{clock, latest, setback};
   Store<ReplicaSet> replicaSets{clock, latest, setback};
+  Store<PodSet> statefulSets{clock, latest, setback};
+  Store<PodSet> daemonSets{clock, latest, setback};
   Store<Deployment> deployments{clock, latest, setback};
   Store<Service> services{clock, latest, setback};
   Store<Remediation> remediations{clock, latest, setback};
@@ -154,6 +166,8 @@ struct Sender {
   std::set<std::string> watchesLostHistory;
   /// By node, the version of its Lease that a read last found to be silent.
   std::map<std::string, Version> readSilent;
+  /// By node, when its pods were last listed, and at which version.
+  std::map<std::string, std::pair<Instant, Version>> podsRead;
 };
 
 }  // namespace draino::sim

@@ -8,10 +8,11 @@ namespace {
 
 constexpr const char* kTwoCauses = "status: two causes to wait both hold";
 /// The words whose truth the contract can tell.
-constexpr std::array<std::string_view, 18> kJudgedReasons{
-    "paused",           "breaker",        "window",        "pods-stay",      "not-ready",       "action-refused",
-    "alerts",           "halted",         "last-slot",     "control-plane",  "cluster-cordons", "namespace-cordons",
-    "namespace-drains", "policy-cordons", "policy-drains", "cluster-drains", "damaged-done",    "outdated-replacement"};
+constexpr auto kJudgedReasons = std::to_array<std::string_view>(
+    {"roll-paused",   "owners-window",  "owners-limit",    "unsettled",           "paused",           "breaker",
+     "window",        "pods-stay",      "not-ready",       "action-refused",      "alerts",           "halted",
+     "last-slot",     "control-plane",  "cluster-cordons", "namespace-cordons",   "namespace-drains", "policy-cordons",
+     "policy-drains", "cluster-drains", "damaged-done",    "outdated-replacement"});
 
 std::string statusOf(const ConfigMap& configMap) {
   return valueOf(configMap.annotations, "draino/status");

@@ -20,6 +20,9 @@ std::string snapshotOf(const Stage& stage) {
   add("PodDisruptionBudget", stage.budgets);
   add("Lease", stage.leases);
   add("Deployment", stage.deployments);
+  add("ReplicaSet", stage.replicaSets);
+  add("StatefulSet", stage.statefulSets);
+  add("DaemonSet", stage.daemonSets);
   add("Service", stage.services);
   return text;
 }
@@ -33,7 +36,8 @@ Verdict checkDrainsOf(const View& view, const Policy& policy, int used) {
       count([&](const Node& node) { return !node.record && std::ranges::count(view.planning(node), &policy) > 0; }) > 0;
   const auto least =
       count([&](const Node& node) { return waits ? view.hasTurnOf(policy, node) : view.holdsSlotOf(policy, node); });
-  const auto most = count([&](const Node& node) { return view.hasTurnOf(policy, node); });
+  const auto most =
+      count([&](const Node& node) { return view.mayHaveTurnOf(policy, node); }) + view.openTurnsOfGoneNodes(policy);
   view.tally.tested("drains in use", least > 0);
   if (least <= used && used <= most) return {};
   return Violation{"drains in use", fmt::format("drainoctl shows {} of {} for {}, and not {} to {}", used,
@@ -45,7 +49,7 @@ Verdict checkDrainsOf(const View& view, const Policy& policy, int used) {
 Verdict checkDrainsInUse(const View& truth) {
   if (std::ranges::none_of(truth.nodes, [](const auto& entry) { return entry.second->record.has_value(); })) return {};
   // A snapshot does not tell which of two installations still runs.
-  if (truth.tally.skipIf(truth.stage.leases.all().size() > 1, "drains in use: there were two installations") ||
+  if (truth.tally.skipIf(truth.stage.hadRival, "drains in use: there were two installations") ||
       truth.tally.skipIf(truth.pods.empty() || truth.stage.configMaps.all().empty(),
                          "drains in use: drainoctl takes no snapshot without pods or policies")) {
     return {};

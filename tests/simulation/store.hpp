@@ -34,6 +34,11 @@ class Feed {
     return {std::ranges::upper_bound(events_, version, {}, &Event::version), events_.end()};
   }
 
+  /// When the first change from that version on was made.
+  WallTime timeOf(Version version) const {
+    return test::VirtualExecutor::kStart + (after(version - 1).front().at - events_.front().at);
+  }
+
   const std::string& jsonOf(const Meta& object) const { return after(object.version - 1).front().json; }
 
   /// Called after each change. None may change the store.

@@ -47,6 +47,7 @@ void Workloads::addWorkload(const std::string& ns, int number) {
   pod.workload = fmt::format("{}-app{}", ns, number);
   pod.labels = {{"app", pod.workload}, {"half", number % 2 == 0 ? "even" : "odd"}};
   pod.owner.kind = dice.oneOf({"ReplicaSet", "ReplicaSet", "ReplicaSet", "ReplicaSet", "StatefulSet", "DaemonSet", ""});
+  if (stage_.flags.badPatch == BadPatch::BreaksDaemonSets && number == 1) pod.owner.kind = "DaemonSet";
   if (!pod.owner.kind.empty()) pod.owner.name = pod.owner.uid = pod.workload;
   if (pod.owner.kind.empty() && dice.chance(30)) pod.annotations["kubernetes.io/config.mirror"] = "hash";
   markAtRandom(dice, pod);
@@ -129,8 +130,21 @@ void Workloads::createPod(const Pod& pattern, const std::string& name, const std
   });
 }
 
+void Workloads::publishSize(const Workload& workload) {
+  const Pod& pattern = workload.pattern;
+  if (pattern.owner.kind.empty()) return;
+  const bool everywhere = pattern.owner.kind == "DaemonSet";
+  Store<PodSet>& store = everywhere ? stage_.daemonSets : stage_.statefulSets;
+  const int wanted = everywhere ? static_cast<int>(stage_.nodes.all().size()) : workload.replicas;
+  const PodSet* known = store.find(pattern.ns + '/' + pattern.workload);
+  if (known != nullptr && known->wanted == wanted) return;
+  store.change(known != nullptr ? *known : PodSet{{pattern.ns, pattern.workload}},
+               [&](PodSet& set) { set.wanted = wanted; });
+}
+
 void Workloads::createPods(const Workload& workload) {
   const Pod& pattern = workload.pattern;
+  publishSize(workload);
   if (pattern.owner.kind == "DaemonSet") {
     for (const auto& [name, node] : stage_.nodes.all())
       createPod(pattern, pattern.workload + name.substr(name.find('-')), name);
@@ -185,6 +199,8 @@ void Workloads::probe(const Pod& pod) {
       reconcileSoon(*pod.readySince + kLongestMinReady - stage_.wall());
     return;
   }
+  const BadPatch fatal = pod.owner.kind == "DaemonSet" ? BadPatch::BreaksDaemonSets : BadPatch::BreaksPods;
+  if (!stage_.calm && stage_.nodes.find(pod.node)->patch == fatal) return;
   const Instant due = std::max(pod.readyAt, stage_.weather.unreadyUntil[pod.workload]);
   if (stage_.now() < due) return reconcileSoon(due - stage_.now());
   if (founded_) stage_.trace(fmt::format("  {} is Ready", pod.key()));

@@ -26,6 +26,7 @@ class Workloads {
   void reconcile();
   void addDeployment(const Pod& pattern, int replicas);
   void createPod(const Pod& pattern, const std::string& name, const std::string& node);
+  void publishSize(const Workload& workload);
   void createPods(const Workload& workload);
   void runControllers();
   void schedule(const Pod& pod);

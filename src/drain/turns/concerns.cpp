@@ -31,10 +31,11 @@ Concerned concernedBy(const ServiceView& view, const model::TurnRecord& turn,
   for (const BoundPolicy* policy : nearby) {
     const policy::Policy& spec = *policy->spec;
     if (policy->id == turn.policy || !policy->acts() || !spec.hasPlannedTrigger()) continue;
-    const bool inherits = own == nullptr && (spec.ns == tenantOf(turn.policy) || hasSameKindOfWork(turn, spec));
+    const bool inherits = spec.ns == tenantOf(turn.policy) ? std::ranges::count(nearby, own) == 0
+                                                           : own == nullptr && hasSameKindOfWork(turn, spec);
     if (!inherits && !hasSamePatch(turn, spec)) continue;
     concerned.policies.push_back(policy);
-    if (own == nullptr) concerned.holders.push_back(policy->id);
+    if (own == nullptr || inherits) concerned.holders.push_back(policy->id);
   }
   if (concerned.policies.empty()) return concerned;
   const auto ofSameTenant =

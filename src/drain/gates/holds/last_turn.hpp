@@ -41,10 +41,10 @@ inline std::optional<Hold> postponed(const NodeView& view, const Claim& claim) {
     return found == view.pods().end() ||
            (kept.obstacle.kind == Obstacle::Kind::Budget && view.pdbCheck(**found).allows);
   });
-  // Each try holds a slot, so a budget that opens only in between must not set off one after another.
-  if (pods.empty() && turn->timesPostponed <= 2) return std::nullopt;
-  const model::Duration wait =
-      pods.empty() ? kFirstPostponement : doubled(kFirstPostponement, turn->timesPostponed - 1, kLongestPostponement);
+  // Each try holds a slot and moves pods, so what clears only in between must not set off one after another.
+  const int doublings = turn->timesPostponed - (pods.empty() ? 3 : 1);
+  if (doublings < 0) return std::nullopt;
+  const model::Duration wait = doubled(kFirstPostponement, doublings, kLongestPostponement);
   const model::WallTime due = turn->endedAt.value_or(turn->startedAt) + wait;
   if (view.passed(due)) return std::nullopt;
   return Hold({Why::Postponed, "its drain was stuck, and is tried again at " + model::formatTimestamp(due)},

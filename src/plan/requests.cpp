@@ -15,6 +15,10 @@ bool mayRead(const std::string& ns, const std::string& policy) {
   return ns.empty() || drain::tenantOf(policy) == ns;
 }
 
+bool isPending(const model::TurnRecord& turn) {
+  return turn.isOpen() || turn.countsAsFailed();
+}
+
 model::NodePatch patchOf(const model::Node& node, const std::string& ns) {
   return {.node = node.name, .resourceVersion = node.resourceVersion, .leavesRecord = true, .tenant = ns};
 }
@@ -40,6 +44,10 @@ NodeStanding standingOf(const model::Node& node, const std::string& ns) {
     standing.triggers =
         mayRead(ns, record->policy) ? fmt::format("{}", fmt::join(record->triggers, "; ")) : kOfAnotherPolicy;
     if (mayRead(ns, record->policy)) standing.cordonedFor = record->request;
+  }
+  for (const model::TurnRecord& turn : stored.turns) {
+    if (isPending(turn) && mayRead(ns, turn.policy))
+      standing.turn = {model::isRequestPolicy(turn.policy), turn.isOpen() ? "" : turn.reason};
   }
   for (model::PastCordon& past : standing.history) {
     if (mayRead(ns, past.policy)) continue;
@@ -75,7 +83,6 @@ PatchIfAny patchToRelease(const model::Node& node, const std::string& ns) {
   model::NodePatch patch = patchOf(node, ns);
   patch.clearRequest =
       stored.request ? ns.empty() || stored.request->ns == ns : ns.empty() && !stored.requestError.empty();
-  const auto isPending = [](const model::TurnRecord& turn) { return turn.isOpen() || turn.countsAsFailed(); };
   const auto isOthers = [&](const model::TurnRecord& turn) { return isPending(turn) && !mayRead(ns, turn.policy); };
   const bool held = node.record || std::ranges::any_of(stored.turns, isPending);
   const bool own = node.record ? ns.empty() || (mayRead(ns, node.record->policy) && !node.record->isAlsoKeptByOthers())

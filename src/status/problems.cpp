@@ -67,6 +67,26 @@ std::vector<Problem> problemsOn(const View& view, const Node& node) {
   return problems;
 }
 
+/// A halt needs a person even when no node waits behind it, and the node that caused it is gone.
+void addHalt(const std::string& policy, const std::optional<drain::RollReport>& work, std::vector<Problem>& problems) {
+  const std::string command = drain::resumeCommand(policy);
+  if (!work || !work->halted || work->failures.empty() || std::ranges::count(problems, command, &Problem::command) > 0)
+    return;
+  const ReasonInfo& info = drain::infoOf(drain::Why::Halted);
+  const drain::FailureReport& cause = work->failures.front();
+  problems.push_back({std::string(info.word), std::string(info.meaning), std::string(drain::tenantOf(policy)),
+                      fmt::format("{}: {}", cause.node.empty() ? "a node outside the grant" : cause.node, cause.reason),
+                      std::string(info.advice), command});
+}
+
+void addHalts(const View& view, std::vector<Problem>& problems) {
+  for (const Tenant& tenant : view.tenants) {
+    for (const Policy& policy : tenant.policies)
+      addHalt(policy.id, policy.roll ? policy.roll : policy.plannedWork, problems);
+    addHalt(model::requestPolicyId(tenant.ns), tenant.requestWork, problems);
+  }
+}
+
 void addRejections(const View& view, std::vector<Problem>& problems) {
   for (const Tenant& tenant : view.tenants) {
     if (tenant.errors.empty()) continue;
@@ -106,6 +126,7 @@ std::vector<Problem> problemsOf(const View& view) {
       if (names.empty() || names.back() != node->name) names.push_back(node->name);
     }
   }
+  addHalts(view, problems);
   addRejections(view, problems);
   return problems;
 }

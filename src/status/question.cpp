@@ -128,6 +128,10 @@ void writeStanding(JsonWriter& json, const plan::NodeStanding& node) {
     json.field("cordonedFor", model::printable(node.cordonedFor, 64));
   }
   if (node.request) json.field("request", *node.request);
+  if (node.turn) {
+    json.beginObject("turn").field("ofRequest", node.turn->ofRequest);
+    json.field("failure", model::printable(node.turn->failure, 200)).endObject();
+  }
   if (node.releasing) json.field("releasing", true);
   if (node.unschedulable) json.field("unschedulable", true);
   if (!node.history.empty()) json.field("history", kube::encodeHistory(node.history));
@@ -146,6 +150,7 @@ plan::NodeStanding readStanding(const Json& json) {
                           .unschedulable = json["unschedulable"].flag(),
                           .historyError = json["historyError"].text()};
   if (json["request"]) node.request = json["request"].text();
+  if (json["turn"]) node.turn = {json["turn"]["ofRequest"].flag(), json["turn"]["failure"].text()};
   if (json["history"]) node.history = orThrow(kube::decodeHistory(json["history"].view()));
   return node;
 }

@@ -28,6 +28,14 @@ struct NodeStanding {
   model::History history;
   std::string historyError;
 
+  /// The last turn of the reader's that has yet to settle, or has failed and is not excused.
+  struct PendingTurn {
+    bool ofRequest = false;
+    /// Empty unless it has failed.
+    std::string failure;
+  };
+  std::optional<PendingTurn> turn;
+
   std::size_t faults() const;
 };
 

@@ -19,7 +19,7 @@ constexpr std::string_view kDrainUsage = R"(Usage: drainoctl drain NODE... --rea
 
 Asks the service for planned drains, and follows them. Once the request is made, Ctrl-C stops nothing.
 A node stays drained until drainoctl release, or with --then until the action has worked.
-The exit status is 1 if a node is blocked or holds a pod that would stay, or if --timeout passes.
+The exit status is 1 if a node is blocked, holds a pod that would stay or fails its turn, or if --timeout passes.
 
 Examples:
   drainoctl drain n7 --reason "disk swap"

@@ -118,9 +118,13 @@ void printDrainResult(const Invocation& call, const model::DrainRequest& request
     if (node.outcome != FollowedNode::Outcome::Failed) continue;
     printWrapped(console, "", shown(fmt::format("{} is {}: {}", node.name, node.state, node.reason)), style::kRed);
   }
+  const bool served = std::ranges::all_of(
+      nodes, [](const FollowedNode& node) { return node.served || node.outcome == FollowedNode::Outcome::Done; });
   console.out << painted(console, style::kRed, timedOut ? "Timed out:" : "Failed:")
-              << fmt::format(" {} of {} {}. The request stands; to call it off: {}\n", done.size(),
-                             counted(nodes.size(), "node is", "nodes are"), goal, releaseCommandFor(call, rest));
+              << fmt::format(
+                     " {} of {} {}{}: {}\n", done.size(), counted(nodes.size(), "node is", "nodes are"), goal,
+                     served ? " and well. To accept the rest as they are" : ". The request stands; to call it off",
+                     releaseCommandFor(call, rest));
 }
 
 }  // namespace draino::cli

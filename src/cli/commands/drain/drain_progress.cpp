@@ -56,7 +56,8 @@ std::optional<model::Error> DrainProgress::update() {
   // For a tenant each look is a question, so it asks only about nodes that its status does not list.
   NodeChoice unsure;
   for (const FollowedNode& node : nodes_) {
-    if (node.outcome != Progress::Done && (view->cluster || findShown(*view, node.name) == nullptr)) {
+    const status::Node* shown = findShown(*view, node.name);
+    if (node.outcome != Progress::Done && (view->cluster || shown == nullptr || shown->state == "uncordoned")) {
       unsure.names.insert(node.name);
     }
   }
@@ -84,6 +85,12 @@ bool DrainProgress::takeStanding(FollowedNode& node, const plan::NodeStanding* s
     const std::string worked = "the action " + request_.then + " has worked";
     if (!back) {
       end(node, Progress::Failed, state, worked + ", but it stays cordoned for " + standing->triggers);
+    } else if (standing->state.empty() && standing->turn && standing->turn->ofRequest) {
+      const std::string& failure = standing->turn->failure;
+      node.served = true;
+      node.podsLeft = 0;
+      end(node, failure.empty() ? Progress::Pending : Progress::Failed, "uncordoned",
+          failure.empty() ? worked + ", and its turn has yet to settle" : "its turn has failed: " + failure);
     } else if (standing->state.empty() && standing->unschedulable) {
       end(node, Progress::Done, "cordoned", worked + ", and someone else's cordon stays");
     } else {
@@ -108,7 +115,7 @@ void DrainProgress::takeStatus(FollowedNode& node, const status::Node& shown, co
     return end(node, Progress::Done, "drained", "");
   }
   const bool stuck = shown.state == "blocked" || shown.state == "incomplete" || shown.step == model::kFailed ||
-                     shown.step == model::kQuarantined;
+                     shown.step == model::kQuarantined || shown.why == toString(drain::Why::TurnFailed);
   const auto now = std::chrono::steady_clock::now();
   node.troubleSince = stuck || isLastingHold(shown.why) ? std::optional(node.troubleSince.value_or(now)) : std::nullopt;
   const bool failed = node.troubleSince && now >= *node.troubleSince + kTroublePatience;

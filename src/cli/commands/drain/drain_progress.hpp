@@ -23,6 +23,8 @@ struct FollowedNode {
   std::size_t podsLeft = 0;
   std::size_t mostPods = 0;
   Outcome outcome = Outcome::Pending;
+  /// Its action has worked and its request is over, though its turn may not be.
+  bool served = false;
   /// It has failed, and keeps the slot that the others wait for.
   bool holdsUp = false;
   /// Since when it has looked failed. One reading can be older than the request, or catch a passing doubt.

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kReleaseUsage = R"(Usage: drainoctl release [FLAG...] NODE...
 
 Puts nodes back in service. It ends a request of drainoctl drain, a quarantine, a repair, and a node's turn in a roll.
-The exit status is 1 if a node stays cordoned, as one does while its fault lasts.
+It excuses a turn that has failed. The exit status is 1 if a node stays cordoned, as one does while its fault lasts.
 
 Examples:
   drainoctl release n7 n8
@@ -28,10 +28,19 @@ struct ReleaseResult {
 
 ReleaseResult resultOfRelease(const plan::NodeStanding& before, const plan::NodeStanding* after) {
   if (after == nullptr) return {true, "is gone"};
-  if (after->releasing) return {false, "is still " + after->state + ": the service has not answered draino/release"};
+  if (after->releasing) {
+    const std::string state = after->state.empty() ? "in its turn" : after->state;
+    return {false, "is still " + state + ": the service has not answered draino/release"};
+  }
   if (after->state == "overridden") return {true, "is in service: someone has uncordoned it"};
   if (!after->state.empty() && after->planned) return {true, "is released, and taken again for " + after->triggers};
   if (!after->state.empty()) return {false, "stays cordoned, for " + after->triggers};
+  if (after->turn && after->turn->failure.empty()) return {true, "is released, and its turn has yet to settle"};
+  if (after->turn) return {true, "is released, and its turn counts as failed: " + after->turn->failure};
+  if (before.state.empty() && before.turn) {
+    return {true, before.turn->failure.empty() ? "is in service, and its turn is no longer waited for"
+                                               : "is in service, and its failed turn is excused"};
+  }
   if (!before.state.empty())
     return {true, after->unschedulable ? "is released, and someone else's cordon stays" : "is released"};
   return {true,

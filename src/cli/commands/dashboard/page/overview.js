@@ -63,20 +63,31 @@ function limitRow([name, { used, limit }]) {
   );
 }
 
+/** @param {Roll} roll */
+function standingOf(roll) {
+  if (roll.halted) return "halted";
+  if (roll.paused) return "paused";
+  if (roll.done + roll.failed + roll.skipped < roll.total) return roll.held ? "held" : "under way";
+  return roll.skipped > 0 ? "not complete" : "complete";
+}
+
 /** @param {{policy: string, roll: Roll}} entry */
 function rollRow({ policy, roll }) {
-  const complete = roll.done >= roll.total;
-  const held = !complete && !roll.halted && roll.held;
-  const standing = roll.halted
-    ? element("span", { class: "bad" }, "halted")
-    : quiet(complete ? "complete" : held ? "held" : "under way");
-  const look = complete ? "drained" : "draining";
+  const word = standingOf(roll);
+  const held = word === "held" && roll.held;
+  const standing = roll.halted ? element("span", { class: "bad" }, word) : quiet(word);
+  const look = word === "complete" ? "drained" : "draining";
+  const counts = [
+    `${roll.done.toLocaleString("en")} of ${counted(roll.total, "node")}`,
+    roll.failed > 0 && `${roll.failed} failed`,
+    roll.skipped > 0 && `${roll.skipped} skipped`,
+  ];
   return element(
     "li",
     {},
     line(element("b", {}, roll.name), standing),
     meter(roll.done, roll.total, roll.halted ? "stuck" : look),
-    line(quiet(policy), quiet(`${roll.done.toLocaleString("en")} of ${counted(roll.total, "node")}`)),
+    line(quiet(policy), quiet(counts.filter(Boolean).join(", "))),
     held && line(quiet(held)),
   );
 }

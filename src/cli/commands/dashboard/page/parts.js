@@ -11,6 +11,7 @@ export const LOOKS = {
   stuck: { sign: "!", label: "stuck" },
   draining: { sign: "↓", label: "draining" },
   repairing: { sign: "↻", label: "repairing" },
+  settling: { sign: "…", label: "settling" },
   drained: { sign: "✓", label: "drained" },
   cordoned: { sign: "–", label: "cordoned" },
   held: { sign: "‖", label: "held" },
@@ -24,6 +25,7 @@ export const LOOKS = {
 export function lookOf(node) {
   if (node.stuck) return "stuck";
   if (node.step === "repairing") return "repairing";
+  if (node.why === "settling") return "settling";
   return Object.hasOwn(LOOKS, node.state) ? node.state : "other";
 }
 

@@ -8,6 +8,9 @@ interface Roll {
   name: string;
   done: number;
   total: number;
+  failed: number;
+  skipped: number;
+  paused: boolean;
   halted: boolean;
   held: string | null;
 }
@@ -47,6 +50,7 @@ interface NodeStatus {
   step: string | null;
   policy: string | null;
   reason: string;
+  why: string | null;
   stuck: boolean;
   triggers: string[];
   selectedBy?: string[];

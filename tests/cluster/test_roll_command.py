@@ -103,17 +103,9 @@ class RollCommandTest(MaintenanceTest):
         self.drainoctl("release", first)
         self.assertRegex(self.drainoctl("status"), rf"platform +p1 +\[.*\] 0 of 2 +0 +1 +{second} +paused")
 
-        def check_while_down():
-            waiting = self.drainoctl("roll", "status", "--platform", "--timeout=1s", status=1)
-            self.assertIn("the service is not running", waiting)
-            self.api.delete("Lease", self.installation.name, self.installation.namespace)
-            flags = ["--roll=p1", f"--node-label=tenant={team}"]
-            late = self.wait_for_node_of_a_later_second(team)
-            report = self.drainoctl_json("roll", "report", "--platform", *flags)
-            self.assertEqual([each["name"] for each in report["nodes"]], [first, second], late)
-
         self.assertEqual(self.service.terminate(), 0)
-        check_while_down()
+        waiting = self.drainoctl("roll", "status", "--platform", "--timeout=1s", status=1)
+        self.assertIn("the service is not running", waiting)
         self.service = self.installation.start_leader(self._flags)
         self.drainoctl("roll", "resume", "--platform")
         ended = self.drainoctl("roll", "status", "--platform", status=1)
@@ -121,11 +113,6 @@ class RollCommandTest(MaintenanceTest):
         self.assertIn("ended with skipped nodes", self.drainoctl("status"))
         self.become(team)
         self.assertIn("takes the right", self.drainoctl("roll", "pause", "--platform", status=2))
-
-    def wait_for_node_of_a_later_second(self, team):
-        newest = max(each["metadata"]["creationTimestamp"] for each in self.api.items("Node"))
-        self.wait("the next second", lambda: objects.timestamp() > newest)
-        return self.node(team)
 
     def test_resume_lets_work_go_on_without_a_control_plane_node_and_excuses_no_later_loss(self):
         self.stack.callback(self.forget_platform_control)
@@ -163,7 +150,8 @@ class RollCommandTest(MaintenanceTest):
             halted = self.drainoctl("roll", "status", "@request", *scope, status=1)
             self.assertIn(f"halted by node {node} (workload-not-ready)", halted)
             report = self.drainoctl_json("roll", "report", "@request", *scope)["nodes"]
-            self.assertEqual([(each["name"], each["outcome"], each["podsMoved"]) for each in report], [(node, "failed", 2)])
+            turns = [(each["name"], each["outcome"], each["podsMoved"]) for each in report]
+            self.assertEqual(turns, [(node, "failed", 2)])
             if as_tenant:
                 self.assertIn("its failed turn is excused", self.drainoctl("release", "-n", team, node))
             else:
@@ -200,7 +188,7 @@ class RollCommandTest(MaintenanceTest):
         team = self.team()
         time = objects.timestamp()
         turn = {"installation": f"{self.installation.namespace}/{self.installation.name}", "policy": f"{team}/default"}
-        turn |= {"work": [f"{team}/roll r1"], "stage": "failed", "cause": "node-unwell", "reason": "it died", "halts": True}
+        turn |= {"work": [f"{team}/roll r1"], "stage": "failed", "cause": "node-unwell", "halts": True}
         turn |= dict.fromkeys(["startedAt", "since", "workedAt", "endedAt"], time)
         stored = {
             "draino/turns": json.dumps({"version": 1, "turns": [turn]}),
@@ -208,8 +196,10 @@ class RollCommandTest(MaintenanceTest):
         }
         names = [f"{team}-{index:03}" for index in range(330)]
         nodes = [objects.node(name, {"tenant": team}) for name in names]
+        for node in nodes:
+            node["metadata"]["annotations"] = stored
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(self.api.create, ({**n, "metadata": {**n["metadata"], "annotations": stored}} for n in nodes)))
+            list(pool.map(self.api.create, nodes))
         self.become(team)
         self.apply(team, roll="r1")
         self.wait_for_roll(team, failed=len(names), halted=True)

@@ -62,6 +62,7 @@ std::vector<Resource> watchedResources(bool withOptional) {
                             kindOf<model::Namespace>().resource,  kindOf<model::ConfigMap>().resource,
                             kindOf<model::Pdb>().resource,        kindOf<model::Heartbeat>().resource,
                             kindOf<model::Deployment>().resource, kindOf<model::Service>().resource};
+  for (const model::WorkloadKind kind : model::kWorkloadKinds) all.push_back(workloadKind(kind).resource);
   for (const model::SupportingApi& api : model::supportingApis) {
     if (withOptional || !api.isOptional()) all.push_back(supportingKind(api.kind).resource);
   }

@@ -14,6 +14,7 @@ namespace draino::cli {
 namespace {
 
 constexpr model::Duration kWorkPoll = std::chrono::milliseconds(500);
+constexpr model::Duration kSlowestWorkPoll = std::chrono::seconds(3);
 // Long enough for an API server to restart, or for the service to be upgraded.
 constexpr auto kLongestLapse = std::chrono::minutes(2);
 
@@ -39,11 +40,14 @@ std::string activityOf(const WorkReading& reading) {
     if (policy == reading.tenant.policies.end()) return {};
     nodes = &policy->nodes;
   }
-  const auto node = std::ranges::find_if(*nodes, [](const status::Node& each) {
-    using enum drain::Why;
-    return each.planned && std::ranges::none_of(std::array{Writing, TurnFailed, RepairFailed, Halted},
-                                                [&](drain::Why why) { return each.why == toString(why); });
-  });
+  const auto first = [&](bool failed) {
+    return std::ranges::find_if(*nodes, [&](const status::Node& each) {
+      const auto is = [&](drain::Why why) { return each.why == toString(why); };
+      using enum drain::Why;
+      return each.planned && !is(Writing) && !is(Halted) && (is(TurnFailed) || is(RepairFailed)) == failed;
+    });
+  };
+  const auto node = first(false) != nodes->end() ? first(false) : first(true);
   return node == nodes->end() ? "" : fmt::format("{} is {}: {}", node->name, node->state, node->reason);
 }
 
@@ -81,7 +85,7 @@ class WorkDisplay {
   void print(std::string frame) {
     if (frame == last_) return;
     if (console_.terminal) {
-      if (!last_.empty()) console_.out << fmt::format("\x1b[{}F\x1b[J", rowsOf(last_));
+      if (!last_.empty()) console_.out << fmt::format("\x1b[{}F\x1b[J", std::ranges::count(last_, '\n'));
       console_.out << frame;
     } else {
       const std::vector<std::string_view> known = model::split(last_, '\n');
@@ -92,8 +96,6 @@ class WorkDisplay {
     console_.out.flush();
     last_ = std::move(frame);
   }
-
-  static std::ptrdiff_t rowsOf(const std::string& frame) { return std::ranges::count(frame, '\n'); }
 
   const Console& console_;
   std::string last_;
@@ -201,6 +203,7 @@ Exit followWork(const Invocation& call, Source& source, WorkReader& reader) {
   if (!reading) return call.trouble(reading.error().message);
   WorkDisplay display(call.console);
   Clock::time_point lastWell = Clock::now();
+  model::Duration rest = kWorkPoll;
   std::string fault;
   while (true) {
     if (!call.json) display.show(*reading, fault);
@@ -208,8 +211,11 @@ Exit followWork(const Invocation& call, Source& source, WorkReader& reader) {
     const std::string& lapse = fault.empty() ? reading->absence : fault;
     if (lapse.empty()) lastWell = Clock::now();
     if (Clock::now() > lastWell + kLongestLapse) return call.trouble("the work cannot be followed: " + shown(lapse));
-    source.idle(kWorkPoll);
+    source.idle(rest);
+    const Clock::time_point started = Clock::now();
     auto next = readProgress(reader, &*reading, tally);
+    // A large cluster takes a while to judge, and the watches run only in between.
+    rest = std::clamp(std::chrono::floor<model::Duration>(Clock::now() - started), kWorkPoll, kSlowestWorkPoll);
     fault = next ? "" : next.error().message;
     if (next) reading = std::move(next);
   }

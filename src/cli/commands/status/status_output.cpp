@@ -65,7 +65,7 @@ void printTenants(const std::vector<status::Tenant>& tenants, const Console& con
       table.add(std::move(cells));
       if (!tenant.accepted) table.paint(1, style::kRed);
     };
-    if (tenant.policies.empty()) addRow({tenant.ns, "", "", "", ""});
+    if (tenant.policies.empty() && !tenant.ns.empty()) addRow({tenant.ns, "", "", "", ""});
     for (const status::Policy& policy : tenant.policies) {
       addRow({policy.id, std::to_string(policy.selectedNodes), std::to_string(policy.outsideGrant),
               limitText(policy.cordons), limitText(policy.drains)});

@@ -17,7 +17,7 @@ function rowsOf(tenant) {
     ...tenant.warnings.map((text) => element("p", {}, `Warning: ${text}`)),
   ];
   const verdict = element("span", {}, tenant.accepted ? "accepted" : "rejected", ...remarks);
-  if (tenant.policies.length === 0) return [[tenant.namespace, null, null, null, null, verdict]];
+  if (tenant.policies.length === 0 && tenant.namespace) return [[tenant.namespace, null, null, null, null, verdict]];
   return tenant.policies.map(({ policy, selectedNodes, cordons, drains, roll }, at) => [
     policy,
     selectedNodes.toLocaleString("en"),

@@ -9,6 +9,7 @@
 
 #include "claims/arbiter.hpp"
 #include "phases/patches.hpp"
+#include "phases/states/released.hpp"
 #include "phases/states/repairing.hpp"
 
 namespace draino::drain::phases {
@@ -81,6 +82,9 @@ inline std::optional<Decision> recovering(const NodeView& view, const Claims& cl
   const bool repaired = record.isAt(model::stages::kSucceeded);
   Decision decision = waits(Why::Recovering, repaired ? "it is repaired" : "every trigger has cleared");
   if (view.passed(due.steady)) {
+    // A tenant's request has waited for the fault to end.
+    if (auto passed = kindOf(record) == ClaimKind::Fault ? passOn(view, successorsIn(claims)) : std::nullopt)
+      return passed;
     decision.patch = releasePatch(view);
   } else {
     decision.reason.text += fmt::format("; it is released at {} ({})", model::formatTimestamp(due.wall),

@@ -68,12 +68,17 @@ class StuckPodTest(TurnTest):
 
 
 class PlatformFirstTest(TurnTest):
-    def node_that_its_tenant_has_drained(self):
-        team = self.team(conditions=[OWN_FAULT])
-        node = self.node(team)
-        self.set_condition(node, OWN_FAULT)
-        self.wait_for_report(team, node, "drained")
-        return node
+    def nodes_that_tenants_have_drained(self):
+        """For a fault of the tenant's own, by a roll, and by a request."""
+        teams = [self.team("inspect", conditions=[OWN_FAULT]) for _ in range(3)]
+        nodes = [self.node(team) for team in teams]
+        self.set_condition(nodes[0], OWN_FAULT)
+        self.edit(teams[1], conditions=[OWN_FAULT], roll="r1")
+        self.become(teams[2])
+        self.drainoctl("drain", "-n", teams[2], nodes[2], "--reason=mine")
+        for node in nodes:
+            self.wait_for_state(node, "drained")
+        return nodes
 
     def test_a_tenants_trigger_does_not_fail_an_admins_reboot(self):
         self.start()
@@ -91,18 +96,22 @@ class PlatformFirstTest(TurnTest):
 
     def test_the_platform_repairs_a_node_that_a_tenant_has_drained_already(self):
         self.start("--after-drain=reboot", BAD)
-        node = self.node_that_its_tenant_has_drained()
+        nodes = self.nodes_that_tenants_have_drained()
         self.record_from_now()
-        self.set_condition(node, BAD)
-        self.wait("the reboot", lambda: self.agent.reboots[node] and self.is_ready(node))
+        for node in nodes:
+            self.set_condition(node, BAD)
+            self.wait(f"{node}'s reboot", lambda: self.agent.reboots[node] and self.is_ready(node))
         self.settle()
-        self.assertTrue(all(moment.is_cordoned(node) for moment in self.timeline.moments()))
+        # A roll takes its turn afresh, but the other two want their nodes out of service all along.
+        faulty, _, asked_for = nodes
+        for node in (faulty, asked_for):
+            self.assertTrue(all(moment.is_cordoned(node) for moment in self.timeline.moments()))
 
     def test_the_platform_quarantines_a_node_that_a_tenant_has_drained_already(self):
         self.start("--quarantine={after: 1, within: 1d}", BAD)
-        node = self.node_that_its_tenant_has_drained()
-        self.set_condition(node, BAD)
-        self.wait_for_step(node, "quarantined")
+        for node in self.nodes_that_tenants_have_drained():
+            self.set_condition(node, BAD)
+            self.wait_for_step(node, "quarantined")
 
     def test_no_number_of_a_tenants_drains_wipes_the_platforms_count_of_faults(self):
         self.start("--quarantine={after: 2, within: 1d}", "--uncordon-after=0s", BAD)

@@ -26,7 +26,7 @@ class ReplacementTest(TurnTest):
         old, new = self.pool(team, 4), []
         self.spread(team, objects.deployment, "web", 3)
         self.record_from_now()
-        self.edit(team, **{**ROLL, "afterDrain": "replace"})
+        self.edit(team, **{**ROLL, "afterDrain": "replace"}, capacityCheck="off")
         for number, node in enumerate(old):
             self.wait(f"{node} to be deleted", lambda: not self.api.find("Node", node))
             joining = objects.node(f"{team}-new{number}", {"tenant": team})

@@ -63,7 +63,7 @@ Turn readTurn(const rapidjson::Value& json) {
 }  // namespace
 
 std::string Turn::failureId(const std::string& nodeUid) const {
-  return fmt::format("{}-{:x}-{}", nodeUid, startedAt.time_since_epoch().count(), timesUnwell);
+  return fmt::format("{}-{:x}-{}{}", nodeUid, startedAt.time_since_epoch().count(), timesUnwell, worked ? "" : "a");
 }
 
 std::string RollControl::text() const {

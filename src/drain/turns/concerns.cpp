@@ -47,7 +47,7 @@ Concerned concernedBy(const ServiceView& view, const model::TurnRecord& turn,
 }
 
 std::string failureId(const std::string& nodeUid, const model::TurnRecord& turn) {
-  return fmt::format("{}-{}", turnId(nodeUid, turn), turn.timesUnwell);
+  return fmt::format("{}-{}{}", turnId(nodeUid, turn), turn.timesUnwell, turn.workedAt ? "" : "a");
 }
 
 void addFailure(const ServiceView& view, const std::string& node, const std::string& nodeUid,

@@ -29,7 +29,7 @@ inline const policy::Policy& settingsOf(const ServiceView& view, const Concerned
   return concerned.responsible != nullptr ? *concerned.responsible->spec : view.settings().defaults;
 }
 
-/// Each time that a node is unwell is a failure of its own.
+/// Each time that a node is unwell is a failure of its own, and so is an action that failed before another worked.
 std::string failureId(const std::string& nodeUid, const model::TurnRecord& turn);
 /// Adds the turn, if it counts as failed, for each policy that has not excused it.
 void addFailure(const ServiceView& view, const std::string& node, const std::string& nodeUid,

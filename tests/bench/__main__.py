@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import bad_patch
 import churn
 import client_go
 import drains
@@ -17,6 +18,7 @@ import largest
 import latency
 import loaded
 import measure
+import reboots
 import roll
 import surge
 from fleet import Fleet
@@ -31,7 +33,8 @@ _ON_LOADED_CLUSTER = {
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_USUAL = ["memory", "huge", "placement", "audit", *_ON_LOADED_CLUSTER, "drain", "surge", "roll", "hostile", "growth"]
+_ON_OWN_CLUSTERS = ["drain", "surge", "roll", "bad-patch", "hostile", "growth", "reboots"]
+_USUAL = ["memory", "huge", "placement", "audit", *_ON_LOADED_CLUSTER, *_ON_OWN_CLUSTERS]
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -69,10 +72,14 @@ def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float)
     if "roll" in parts:
         yield from roll.growing(scale, repeats)
         yield from roll.rolling(scale, repeats)
+    if "bad-patch" in parts:
+        yield from bad_patch.rolling(scale)
     if "hostile" in parts:
         yield from hostile.under_attack(scale, repeats)
     if "growth" in parts:
         yield from growth.growing(scale, repeats)
+    if "reboots" in parts:
+        yield from reboots.growing(scale, repeats)
     if "churn" in parts:
         yield from churn.churning(churn_minutes)
 

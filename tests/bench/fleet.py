@@ -13,7 +13,8 @@ from localcluster import Json, objects
 DAEMONS = ("network-agent", "log-shipper", "node-exporter")
 TENANT_FAULT = "KernelDeadlock"
 _HEALTHY = (TENANT_FAULT, "ReadonlyFilesystem", "MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable")
-_PODS_PER_WORKLOAD = 40
+PODS_PER_WORKLOAD = 40
+REVISIONS = 11  # A Deployment keeps ten old ReplicaSets by default.
 FORMS = 20  # Workloads whose numbers differ by this differ only in their names.
 
 
@@ -117,6 +118,23 @@ class Workload:
             return f"{self.app}-{10 + replica}"
         return f"{self.app}-{digest(self.app, 10)}-{replica:05x}"
 
+    def controller_name(self) -> str:
+        return f"{self.app}-{digest(self.app, 10)}" if self.kind == "ReplicaSet" else self.app
+
+    def controller(self, replicas: int) -> Json:
+        pod = self.pod(self.app, "")
+        labels, annotations = pod["metadata"]["labels"], pod["metadata"]["annotations"]
+        template = {"metadata": {"labels": labels, "annotations": annotations}, "spec": pod["spec"]}
+        template["spec"].pop("affinity", None)
+        spec: Json = {"selector": {"matchLabels": labels}, "template": template}
+        metadata: Json = {"labels": labels}
+        if self.kind != "DaemonSet":
+            spec["replicas"] = replicas
+        if self.kind == "ReplicaSet":
+            owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": self.app, "controller": True}
+            metadata["ownerReferences"] = [{**owner, "uid": uid_of(self.namespace + self.app)}]
+        return objects.manifest(self.kind, self.controller_name(), self.namespace, metadata, spec=spec)
+
     def pod(self, name: str, on_node: str) -> Json:
         """As its controller makes it."""
         labels = {
@@ -129,7 +147,7 @@ class Workload:
             labels["statefulset.kubernetes.io/pod-name"] = name
         annotations = {"prometheus.io/scrape": "true", "checksum/config": digest(self.app)}
         made = objects.pod(name, self.namespace, on_node, labels, annotations, self.kind)
-        made["metadata"]["ownerReferences"][0].update(name=self.app, uid=uid_of(self.namespace + self.app))
+        made["metadata"]["ownerReferences"][0].update(name=self.controller_name(), uid=uid_of(self.namespace + self.app))
         made["spec"].update(
             containers=[_container(self.app, "app", 50 + self.number % FORMS * 25)],
             volumes=[{"name": "config", "configMap": {"name": self.app, "defaultMode": 420}}],
@@ -178,16 +196,21 @@ class Fleet:
         daemon, host = divmod(index, self.nodes)
         if daemon < len(DAEMONS):
             return Workload("kube-system", DAEMONS[daemon], "DaemonSet", daemon), host, node_name(host)
-        number, replica = divmod(index - len(DAEMONS) * self.nodes, _PODS_PER_WORKLOAD)
+        number, replica = divmod(index - len(DAEMONS) * self.nodes, PODS_PER_WORKLOAD)
         return self._workload(number), replica, node_name(host)
 
     def stateful_pods(self) -> list[int]:
         first = len(DAEMONS) * self.nodes
-        return [index for index in range(first, self.pods) if _is_stateful((index - first) // _PODS_PER_WORKLOAD)]
+        return [index for index in range(first, self.pods) if _is_stateful((index - first) // PODS_PER_WORKLOAD)]
+
+    def workloads(self, kind: str) -> list[Workload]:
+        daemons = range(0, len(DAEMONS) * self.nodes, self.nodes)
+        every = (self.locate(index)[0] for index in (*daemons, *range(daemons.stop, self.pods, PODS_PER_WORKLOAD)))
+        return [workload for workload in every if workload.kind == kind]
 
     def first_of_each_form(self) -> list[int]:
         daemons = range(0, len(DAEMONS) * self.nodes, self.nodes)
-        others = range(daemons.stop, daemons.stop + FORMS * _PODS_PER_WORKLOAD, _PODS_PER_WORKLOAD)
+        others = range(daemons.stop, daemons.stop + FORMS * PODS_PER_WORKLOAD, PODS_PER_WORKLOAD)
         return [*daemons, *others]
 
     def _workload(self, number: int) -> Workload:

@@ -15,14 +15,14 @@ from measure import UNFINISHED, Figure
 _OWNER, _STRANGER, _SOURCE = "owner", "stranger", "source"
 _POLICY = f"{{nodeSelector: '*', conditions: {TENANT_FAULT}, drainBuffer: 0, maxCordoned: 100%, maxGracePeriod: 1s}}"
 _ARGUMENTS = ("--eviction-headroom=2s", "--kube-api-qps=2000", "--kube-api-burst=2000")
-_PATIENCE_SECONDS = 60
 
 
-class _Job(ABC):
+class Job(ABC):
     """Runs at the smaller size first, then at the larger, on one cluster."""
 
     name: str
     most: int
+    patience_seconds = 60
 
     def __init__(self, api: Api, scale: float) -> None:
         self.api = api
@@ -47,7 +47,7 @@ class _Job(ABC):
         measure.in_parallel(self.api.create, items)
 
 
-class _OneDrain(_Job):
+class _OneDrain(Job):
     end_state: str
 
     @abstractmethod
@@ -89,7 +89,7 @@ class _Budgets(_OneDrain):
         return [costly.budgeted_pod(f"pod-{n}", _STRANGER, _SOURCE) for n in range(max(10, round(100 * self.scale)))]
 
 
-class _FailingNodes(_Job):
+class _FailingNodes(Job):
     name, most = "failing nodes", 1000
 
     def reset(self, size: int) -> None:
@@ -105,7 +105,7 @@ class _FailingNodes(_Job):
         return len(self.api.items("Node", labels="draino/state=drained")) >= 3 * size // 10
 
 
-class _Tenants(_Job):
+class _Tenants(Job):
     name, most = "tenants", 1000
 
     def grow(self, added: range) -> None:
@@ -125,13 +125,13 @@ class _Tenants(_Job):
         return all("draino/status" in each["metadata"].get("annotations", {}) for each in found)
 
 
-def _cpu_milliseconds(installation: Installation, job: _Job, size: int) -> float:
+def _cpu_milliseconds(installation: Installation, job: Job, size: int) -> float:
     """From a new service that has synced and is quiet, until it has done the job and is quiet again."""
     job.reset(size)
     # Or the new service would wait for the last one's Lease to expire.
     job.api.delete("Lease", namespace=installation.namespace)
     service = installation.start(_ARGUMENTS)
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + job.patience_seconds
     try:
         for line in ("caches synced", '"leading"'):
             measure.wait_for_output(service, line, deadline - time.monotonic())
@@ -150,7 +150,7 @@ def _cpu_milliseconds(installation: Installation, job: _Job, size: int) -> float
         service.kill()
 
 
-def _runs(installation: Installation, job: _Job, added: range, repeats: int) -> list[float]:
+def _runs(installation: Installation, job: Job, added: range, repeats: int) -> list[float]:
     job.grow(added)
     runs: list[float] = []
     while len(runs) < repeats and UNFINISHED not in runs:
@@ -158,15 +158,18 @@ def _runs(installation: Installation, job: _Job, added: range, repeats: int) -> 
     return [UNFINISHED] if UNFINISHED in runs else runs
 
 
+def compare(target: int, installation: Installation, job: Job, repeats: int) -> Figure:
+    few = max(10, round(job.most * job.scale / 10))
+    measure.say(f"Growing from {few:,} {job.name} to {10 * few:,}")
+    small = _runs(installation, job, range(few), repeats)
+    large = _runs(installation, job, range(few, 10 * few), repeats)
+    return Figure(target, f"CPU with {10 * few:,} {job.name}", "ms", large, f"with {few:,}", small, limit=12)
+
+
 def growing(scale: float, repeats: int) -> Iterator[Figure]:
-    kinds: list[type[_Job]] = [_PendingPods, _Budgets, _FailingNodes, _Tenants]
+    kinds: list[type[Job]] = [_PendingPods, _Budgets, _FailingNodes, _Tenants]
     for kind in kinds:
-        few = max(10, round(kind.most * scale / 10))
-        measure.say(f"Growing from {few:,} {kind.name} to {10 * few:,}")
         with ControlPlane() as cluster, Installation(cluster, NO_LIMITS) as installation:
             api = unaudited_api(cluster)
             with Kubelet(api):
-                job = kind(api, scale)
-                small = _runs(installation, job, range(few), repeats)
-                large = _runs(installation, job, range(few, 10 * few), repeats)
-        yield Figure(9, f"CPU with {10 * few:,} {kind.name}", "ms", large, f"with {few:,}", small, limit=12)
+                yield compare(9, installation, kind(api, scale), repeats)

@@ -82,6 +82,7 @@ class Figure:
     baseline_name: str = ""
     baseline_runs: Sequence[float] = ()
     limit: float | None = None
+    is_count: bool = False  # Its baseline may be zero, so it has no ratio, and `limit` bounds the value.
 
     def row(self) -> str:
         judged = statistics.median(self.runs)
@@ -91,11 +92,12 @@ class Figure:
         baseline = ratio = goal = verdict = ""
         if self.baseline_runs:
             baseline = f"{self._amount(statistics.median(self.baseline_runs))}, {self.baseline_name}"
+        if has_ratio := bool(self.baseline_runs) and not self.is_count:
             base = statistics.median(self.baseline_runs)
             judged = UNFINISHED if base == UNFINISHED else judged / base
             ratio = "" if judged == UNFINISHED else f"{_short(judged)}×"
         if self.limit is not None:
-            goal = f"≤ {_short(self.limit)}×" if self.baseline_runs else f"≤ {self._amount(self.limit)}"
+            goal = f"≤ {_short(self.limit)}×" if has_ratio else f"≤ {self._amount(self.limit)}"
             verdict = "met" if judged <= self.limit else "**missed**"
         return "| " + " | ".join((str(self.target), self.name, value, baseline, ratio, goal, verdict)) + " |"
 

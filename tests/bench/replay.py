@@ -1,6 +1,6 @@
 """Stands in for an API server at sizes that a real one cannot hold on a small machine.
 
-It lists a fleet in pages, over TLS: the numerous kinds in protobuf, from `samples`. It stores the service's Lease, and
+It lists a fleet in pages, over TLS: the numerous kinds in protobuf, from `samples`. It stores the service's Leases, and
 what it writes to ConfigMaps and nodes. Watches are in JSON, and bring only those writes, a fault or a 410 on request.
 """
 
@@ -19,6 +19,7 @@ import fleet
 import samples
 import wire
 from localcluster import Json, objects, pki
+from localcluster.api import api_version
 
 _CHUNK_BYTES = 1 << 18
 _EXPIRED = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old resource version"}}
@@ -51,7 +52,7 @@ class Replay(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.kubeconfig = self._secure(directory)
         self.fleet = cluster
-        self.lease: Json | None = None
+        self.leases: dict[str, Json] = {}
         self.versions = itertools.count(_FIRST_VERSION + 1)
         self.watches: dict[str, queue.SimpleQueue[Json]] = {}
         self.cordons: queue.SimpleQueue[float] = queue.SimpleQueue()
@@ -133,7 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         resource, query = url.path.rpartition("/")[2], dict(parse_qsl(url.query))
         if "/leases/" in url.path:
-            self._reply([json.dumps(self.server.lease or {}).encode()], 200 if self.server.lease else 404)
+            self._reply_with_lease(resource)
         elif "watch" in query:
             self._watch(resource, int(query["timeoutSeconds"]))
         else:
@@ -151,11 +152,20 @@ class _Handler(BaseHTTPRequestHandler):
             change, item = item, (self.server.failed_nodes if resource == "nodes" else self.server.policies)[path[4]]
             _merge(item, change)
         self.server.announce(resource, item)
-        if "leases" in path:
-            self.server.lease = item
-        self._reply([json.dumps(item).encode()])
+        if "leases" not in path:
+            self._reply([json.dumps(item).encode()])
+        elif self.command == "PATCH":
+            _merge(self.server.leases.get(path[-1], {}), item)
+            self._reply_with_lease(path[-1])
+        else:
+            self.server.leases[item["metadata"]["name"]] = item
+            self._reply_with_lease(item["metadata"]["name"])
 
     do_POST = do_PUT = do_PATCH = _write
+
+    def _reply_with_lease(self, name: str) -> None:
+        lease = self.server.leases.get(name, {})
+        self._reply([json.dumps(lease).encode()], 200 if lease else 404)
 
     def _list_json(self, resource: str, first: int, limit: int) -> None:
         items, end = self.server.in_json.get(resource, []), first + limit
@@ -172,7 +182,8 @@ class _Handler(BaseHTTPRequestHandler):
         parts = [wire.field(1, metadata)]
         for message in self.server.messages(resource, range(first, end)):
             parts += (wire.head(2, len(message)), message)
-        self._reply([wire.envelope_head("v1", f"{collection.kind}List", sum(map(len, parts))), *parts])
+        head = wire.envelope_head(api_version(collection.kind), f"{collection.kind}List", sum(map(len, parts)))
+        self._reply([head, *parts])
         self.server.prepare(resource, range(end, min(end + limit, collection.count)))
 
     def _watch(self, resource: str, seconds: int) -> None:

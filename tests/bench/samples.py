@@ -18,6 +18,7 @@ from localcluster.api import path_of
 Texts = Mapping[bytes, bytes]
 
 _SAMPLE_FLEET = fleet.Fleet(nodes=10, pods=1_000, tenants=1)
+_CONTROLLERS = ("ReplicaSet", "StatefulSet", "DaemonSet")
 _DRIVER = "ebs.csi.aws.com"
 
 
@@ -47,6 +48,11 @@ def _of_workload(workload: fleet.Workload) -> Texts:
     namespace, app = workload.namespace, workload.app
     owner = fleet.uid_of(namespace + app)
     return _texts(namespace=namespace, app=app, owner=owner, digest=fleet.digest(app), hash=fleet.digest(app, 10))
+
+
+def _of_revision(workload: fleet.Workload, age: int) -> Texts:
+    revision = f"{workload.app} {age}" if age else workload.app
+    return {**_of_workload(workload), **_texts(hash=fleet.digest(revision, 10), uid=fleet.uid_of(revision))}
 
 
 def _of_pod(size: fleet.Fleet, index: int) -> Texts:
@@ -161,6 +167,8 @@ class Samples:
             self._sample(item, texts, "kube-controller-manager", ("kube-controller-manager", "status", bound))
             for item in _claim_and_volume(texts)
         )
+        self._controllers = {kind: self._sample_controller(kind) for kind in _CONTROLLERS}
+        self._old_replica_set = self._sample_controller("ReplicaSet", replicas=0)
 
     def of(self, size: fleet.Fleet) -> dict[str, Collection]:
         """By resource."""
@@ -211,6 +219,7 @@ class Samples:
                 storage(self._volume, 5),
                 storage_key(b"persistentvolumes/%(volume)b"),
             ),
+            **{f"{kind.lower()}s": self._controllers_of(size, kind) for kind in _CONTROLLERS},
         }
 
     def lease(self, index: int, renewals: int) -> bytes:
@@ -221,6 +230,27 @@ class Samples:
     @staticmethod
     def _form(workload: fleet.Workload) -> tuple[str, int]:
         return workload.kind, workload.number % fleet.FORMS
+
+    def _controllers_of(self, size: fleet.Fleet, kind: str) -> Collection:
+        workloads = size.workloads(kind)
+        revisions, suffix = (fleet.REVISIONS, b"-%(hash)b") if kind == "ReplicaSet" else (1, b"")
+        key = kind.lower().encode() + b"s/%(namespace)b/%(app)b" + suffix
+
+        def texts(index: int) -> Texts:
+            return _of_revision(workloads[index // revisions], index % revisions)
+
+        return Collection(
+            kind,
+            len(workloads) * revisions,
+            lambda index: (self._old_replica_set if index % revisions else self._controllers[kind]) % texts(index),
+            lambda index: (key % texts(index)).decode(),
+        )
+
+    def _sample_controller(self, kind: str, replicas: int = fleet.PODS_PER_WORKLOAD) -> bytes:
+        workload = _SAMPLE_FLEET.workloads(kind)[1]  # The second of each kind is outside the mesh, as a template is.
+        counts = ("desiredNumberScheduled", "numberReady") if kind == "DaemonSet" else ("replicas", "readyReplicas")
+        status = ("kube-controller-manager", "status", {"status": dict.fromkeys(counts, replicas)})
+        return self._sample(workload.controller(replicas), _of_workload(workload), "kube-controller-manager", status)
 
     def _sample_pod(self, index: int) -> bytes:
         workload, replica, node = _SAMPLE_FLEET.locate(index)

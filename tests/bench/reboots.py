@@ -1,0 +1,69 @@
+"""Target 15: the CPU that it takes to reboot some nodes one at a time, and ten times as many."""
+
+import json
+from collections.abc import Iterator
+
+import costly
+import fleet
+import growth
+import measure
+from loaded import NO_LIMITS, unaudited_api
+from localcluster import Api, ControlPlane, Installation, Json, Kubelet, RebootAgent, objects, wait_for
+from localcluster.agent import REBOOT
+from measure import Figure
+
+_TENANT = "rebooter"
+
+
+class _Reboots(growth.Job):
+    """Each node has one pod, and is back at once."""
+
+    most, patience_seconds = 800, 600
+
+    def __init__(self, api: Api, scale: float, agent: RebootAgent) -> None:
+        super().__init__(api, scale)
+        self._agent = agent
+        grants = {objects.GRANT_ANNOTATION: "*", "draino/allowed-actions": "reboot"}
+        api.create(objects.manifest("Namespace", _TENANT, metadata={"annotations": grants}))
+
+    def reset(self, size: int) -> None:
+        self.api.apply(objects.policy(_TENANT, "workloads: []"))
+        self.api.delete("Node")
+        self._agent.reboots.clear()
+        self.create(objects.node(fleet.node_name(index)) for index in range(size))
+        self.create(costly.brief_pod(f"web-{index}", _TENANT, fleet.node_name(index)) for index in range(size))
+        wait_for("the pods to run", lambda: all(map(objects.is_ready, self.api.items("Pod", _TENANT))))
+
+    def is_done(self, size: int) -> bool:
+        return len(self._agent.reboots) == size and not self.api.items("Node", labels="draino/state")
+
+
+class _Requests(_Reboots):
+    name = "requests for a reboot"
+    asker: Json = {}
+
+    def start(self, size: int) -> None:
+        request = json.dumps({"reason": "firmware", "then": "reboot", **self.asker})
+        change = {"metadata": {"annotations": {"draino/request": request}}}
+        measure.in_parallel(lambda index: self.api.patch("Node", fleet.node_name(index), change), range(size))
+
+
+class _TenantsRequests(_Requests):
+    name = "requests of a tenant's"
+    asker = {"namespace": _TENANT}
+
+
+class _Roll(_Reboots):
+    name = "nodes in a roll"
+
+    def start(self, size: int) -> None:
+        self.api.apply(objects.policy(_TENANT, "{nodeSelector: '*', roll: r1, afterDrain: reboot, drainBuffer: 0}"))
+
+
+def growing(scale: float, repeats: int) -> Iterator[Figure]:
+    kinds: list[type[_Reboots]] = [_Requests, _TenantsRequests, _Roll]
+    for kind in kinds:
+        with ControlPlane() as cluster, Installation(cluster, {**NO_LIMITS, "actions": [REBOOT]}) as installation:
+            api = unaudited_api(cluster)
+            with Kubelet(api), RebootAgent(api) as agent:
+                yield growth.compare(15, installation, kind(api, scale, agent), repeats)

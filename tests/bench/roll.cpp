@@ -1,5 +1,5 @@
-// usage: roll_bench NODES
-// Prints the milliseconds of CPU that the core takes to roll so many nodes, in virtual time.
+// usage: roll_bench NODES [roll|requests|tenant-requests]
+// Prints the milliseconds of CPU that the core takes to reboot so many nodes, in virtual time.
 
 #include <fmt/core.h>
 
@@ -13,6 +13,7 @@ namespace {
 using namespace draino;
 using namespace std::chrono_literals;
 
+constexpr const char* kUsage = "usage: roll_bench NODES [roll|requests|tenant-requests]";
 constexpr int kPodsPerNode = 10;
 
 /// The pods of four neighbouring nodes belong to one workload.
@@ -70,13 +71,26 @@ std::size_t rebootMarkedNodes(scenarios::Stage& stage, Workloads& workloads) {
   return rebooted;
 }
 
-double millisecondsToRoll(std::size_t nodes) {
+void begin(scenarios::Stage& stage, std::string_view work) {
+  if (work == "roll") {
+    stage.policies["team"] =
+        "{nodeSelector: '*', roll: r1, afterDrain: reboot, maxConcurrentDrains: 5, drainBuffer: 0}";
+    return stage.loadPolicy("team");
+  }
+  if (work != "requests" && work != "tenant-requests") throw std::invalid_argument(kUsage);
+  for (auto& [name, node] : stage.nodes) {
+    node.maintenance.request =
+        model::DrainRequest{.reason = "firmware", .then = "reboot", .ns = work == "requests" ? "" : "team"};
+    stage.publish(node);
+  }
+}
+
+double millisecondsToRoll(std::size_t nodes, std::string_view work) {
   scenarios::Stage stage;
   Workloads workloads;
   populate(stage, workloads, nodes);
   const std::clock_t start = std::clock();
-  stage.policies["team"] = "{nodeSelector: '*', roll: r1, afterDrain: reboot, maxConcurrentDrains: 5, drainBuffer: 0}";
-  stage.loadPolicy("team");
+  begin(stage, work);
   for (std::size_t rebooted = 0, minutes = 0; rebooted < nodes; ++minutes) {
     if (minutes > nodes) throw std::runtime_error("the roll does not end");
     stage.settle();
@@ -90,8 +104,8 @@ double millisecondsToRoll(std::size_t nodes) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw std::invalid_argument("usage: roll_bench NODES");
-  fmt::print("{}\n", millisecondsToRoll(std::stoul(argv[1])));
+  if (argc != 2 && argc != 3) throw std::invalid_argument(kUsage);
+  fmt::print("{}\n", millisecondsToRoll(std::stoul(argv[1]), argc == 3 ? argv[2] : "roll"));
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 2;

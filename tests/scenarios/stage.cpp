@@ -118,6 +118,7 @@ void Stage::putPod(model::Pod pod) {
   const std::string key = pod.ns() + '/' + pod.name;
   if (pods.contains(key) && pods.at(key).uid != pod.uid) removePod(key);
   pods[key] = pod;
+  podsEverOn_[pod.node].insert(key);
   held.contains("pods") ? unseenPods_.push_back(pod) : engine->put(pod);
 }
 
@@ -243,8 +244,10 @@ bool Stage::readLease() {
 }
 
 void Stage::readPods(const std::string& node) {
-  std::vector<model::Pod> listed = valuesOf(pods);
-  std::erase_if(listed, [&](const model::Pod& pod) { return pod.node != node; });
+  std::vector<model::Pod> listed;
+  for (const std::string& key : podsEverOn_[node]) {
+    if (pods.contains(key) && pods.at(key).node == node) listed.push_back(pods.at(key));
+  }
   engine->podsRead(node, std::move(listed));
 }
 

@@ -106,6 +106,8 @@ class Stage {
   std::optional<model::Handover> unsavedHandover_;
   std::vector<model::Node> unseenNodes_;
   std::vector<model::Pod> unseenPods_;
+  /// By node, keys of `pods`. A benchmark must not pay for all pods at each action.
+  std::map<std::string, std::set<std::string>> podsEverOn_;
   std::deque<model::NodePatch> unsentPatches_;
   std::deque<model::Eviction> unsentEvictions_;
   std::deque<model::PodPatch> unsentPodPatches_;

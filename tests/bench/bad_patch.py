@@ -90,14 +90,16 @@ def _by_draino(cluster: ControlPlane, machines: Machines) -> str:
             work = policy.get("roll") or policy.get("plannedWork") or {}
             if work.get("halted"):
                 return f"draino halts: {work.get('haltedBy', {}).get('reason')}"
-        finished = all(map(machines.is_patched, machines.names)) and not cluster.api.items("Node", labels="draino/state")
-        return "draino has done every node" if finished else None
+        if all(map(machines.is_patched, machines.names)) and not cluster.api.items("Node", labels="draino/state"):
+            return "draino has done every node"
+        return None
 
     work = f"outdated: {{kernelVersion: '<{NEW_KERNEL}'}}" if machines.harm is Harm.SAME_VERSION else "roll: r1"
     action = "replace" if machines.harm is Harm.NO_REPLACEMENT else "reboot"
-    text = f"{{nodeSelector: '*', {work}, afterDrain: {action}, drainBuffer: 0, settleTimeout: {_TIMEOUT_SECONDS}s}}"
+    keys = f"evictStatefulSetPods: true, drainBuffer: 0, settleTimeout: {_TIMEOUT_SECONDS}s"
+    text = f"{{nodeSelector: '*', {work}, afterDrain: {action}, {keys}}}"
     cluster.api.create(objects.policy(machines.namespace, text))
-    return wait_for("the roll to halt or end", ending, measure.PATIENCE_SECONDS)
+    return wait_for("the roll to halt or end", ending, _TIMEOUT_SECONDS * len(machines.names))
 
 
 def _by_kubectl(cluster: ControlPlane, machines: Machines) -> str:

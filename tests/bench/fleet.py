@@ -147,7 +147,8 @@ class Workload:
             labels["statefulset.kubernetes.io/pod-name"] = name
         annotations = {"prometheus.io/scrape": "true", "checksum/config": digest(self.app)}
         made = objects.pod(name, self.namespace, on_node, labels, annotations, self.kind)
-        made["metadata"]["ownerReferences"][0].update(name=self.controller_name(), uid=uid_of(self.namespace + self.app))
+        (owner,) = made["metadata"]["ownerReferences"]
+        owner.update(name=self.controller_name(), uid=uid_of(self.namespace + self.app))
         made["spec"].update(
             containers=[_container(self.app, "app", 50 + self.number % FORMS * 25)],
             volumes=[{"name": "config", "configMap": {"name": self.app, "defaultMode": 420}}],

@@ -1,4 +1,4 @@
-"""Target 15: the CPU that it takes to reboot some nodes one at a time, and ten times as many."""
+"""Target 15: the CPU that it takes to reboot some nodes in turn, and ten times as many."""
 
 import json
 from collections.abc import Iterator
@@ -8,8 +8,9 @@ import fleet
 import growth
 import measure
 from loaded import NO_LIMITS, unaudited_api
-from localcluster import Api, ControlPlane, Installation, Json, Kubelet, RebootAgent, objects, wait_for
+from localcluster import Api, ControlPlane, Installation, Json, Kubelet, RebootAgent, objects, program, wait_for
 from localcluster.agent import REBOOT
+from localcluster.process import run
 from measure import Figure
 
 _TENANT = "rebooter"
@@ -60,7 +61,16 @@ class _Roll(_Reboots):
         self.api.apply(objects.policy(_TENANT, "{nodeSelector: '*', roll: r1, afterDrain: reboot, drainBuffer: 0}"))
 
 
+def _in_core(work: str, name: str, few: int, repeats: int) -> Figure:
+    commands = ([str(program("roll_bench")), str(nodes), work] for nodes in (few, 10 * few))
+    small, large = ([float(run(command)) for _ in range(repeats)] for command in commands)
+    return Figure(15, f"The core's CPU with {10 * few:,} {name}", "ms", large, f"with {few:,}", small, limit=12)
+
+
 def growing(scale: float, repeats: int) -> Iterator[Figure]:
+    few = max(10, round(_Reboots.most * scale / 10))
+    yield _in_core("requests", _Requests.name, few, repeats)
+    yield _in_core("tenant-requests", _TenantsRequests.name, few, repeats)
     kinds: list[type[_Reboots]] = [_Requests, _TenantsRequests, _Roll]
     for kind in kinds:
         with ControlPlane() as cluster, Installation(cluster, {**NO_LIMITS, "actions": [REBOOT]}) as installation:

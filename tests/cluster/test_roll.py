@@ -53,10 +53,12 @@ class RollTest(MaintenanceTest):
 
         for kill in range(1, 11):
             self.wait(f"{2 * kill} reboots", lambda: self.agent.reboots.total() >= 2 * kill)
-            self.crash()
             if kill == 3:
+                # A turn that a running leader began just before it saw the fault could reach the server after it.
                 faulty = self.outdated()[-1]
-                self.set_condition(faulty)
+                self.crash(while_down=lambda: self.set_condition(faulty))
+            else:
+                self.crash()
             if kill == 6:
                 self.edit(team, **roll, windows=window(6))
                 self.wait("the nodes in hand to be back, or to wait", lambda: self.reasons(team) == {"window"})

@@ -144,7 +144,8 @@ std::vector<const Policy*> View::ownersOf(const Policy& policy, const Node& node
 
 const Pod* View::protectedInPlace(const Policy& owner, const Node& node) const {
   for (const Pod* pod : podsOn(node)) {
-    if (pod->owner.kind == "DaemonSet" && protection(owner, node, *pod).ends_with(" it")) return pod;
+    const std::string why = pod->owner.kind == "DaemonSet" ? protection(owner, node, *pod) : "";
+    if (!why.empty() && !why.ends_with("its kind")) return pod;
   }
   return nullptr;
 }

@@ -34,6 +34,8 @@ inline model::NodePatch actionPatch(const NodeView& view, const Claims& claims, 
     const auto planned = std::ranges::find(claims.planned, claims.owner.policy, &Claim::policy);
     record.work = planned == claims.planned.end() ? std::vector<std::string>() : planned->doneKeys;
   }
+  // A request that was made anew while its dead node drained has had no cordon of its own.
+  if (kindOf(record) == ClaimKind::Request) record.request = view.node().maintenance.request.value_or({}).id;
   record.repair = std::move(repair);
   return patch;
 }

@@ -134,7 +134,8 @@ PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const Pod
   const bool limited = purpose == Purpose::Drain && view.settings().protectionLimit;
   for (const FilterRow& row : kFilters) {
     const bool expires = limited && row.keptBy == KeptBy::Tenant;
-    if (expires && verdict.keptBy == KeptBy::Tenant) continue;
+    // A DaemonSet's pod stays anyway, but only its protection holds an action.
+    if ((expires || !verdict.occupies) && verdict.keptBy == KeptBy::Tenant) continue;
     std::optional<Stay> stay = row.filter({view, evicting, purpose, *pod, treatment.kinds, verdict.workload});
     if (!stay) continue;
     if (!expires) {

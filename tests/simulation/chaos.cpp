@@ -12,7 +12,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   stage.namespaces.put({{"", kOwnNamespace}});
   for (const char* ns : kTenants) {
     Strings grants{{"draino/allowed-actions", "*"}};
-    if (stage.flags.mostlyRecycling) grants["draino/allowed-nodes"] = "*";
+    if (stage.flags.mostlyRecycling || stage.flags.onlyRolls) grants["draino/allowed-nodes"] = "*";
     stage.namespaces.put({{.name = ns, .annotations = grants}});
     if (dice.chance(80)) writeConfig(ns, true);
   }
@@ -44,6 +44,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
                             &Chaos::movePolicy, &Chaos::loseLease}) {
       if (dice.chance(stage.flags.mostlyPlanned ? 50 : 35)) deeds_.push_back(deed);
     }
+    if (stage.flags.onlyRolls) deeds_.push_back(&Chaos::resumeRoll);
     if (stage.flags.alerts) deeds_.insert(deeds_.end(), 2, &Chaos::raiseAlert);
     if (stage.flags.mostlyPlanned) stage.after(kEarlyWindow.second + dice.wait(0s, 2min), [this] { addAfterDrain(); });
     const auto tendSoon = [this] {
@@ -52,8 +53,8 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
     stage.nodes.listeners.emplace_back(tendSoon);
     stage.remediations.listeners.emplace_back(tendSoon);
   }
-  stage.weather = {dice.oneOf({0, 10, 35}), dice.oneOf<Duration>({0s, 500ms, 8s}), dice.oneOf<std::size_t>({4, 500}),
-                   dice.chance(75)};
+  stage.weather = {dice.oneOf({0, stage.flags.onlyRolls ? 0 : 10, 35}), dice.oneOf<Duration>({0s, 500ms, 8s}),
+                   dice.oneOf<std::size_t>({4, 500}), dice.chance(75)};
   wantedReplicas_[kInstallation] = dice.oneOf({1, 1, 2, 2, 3});
   stage.hadRival = dice.chance(10);
   if (stage.hadRival) wantedReplicas_[kRivalInstallation] = 1;

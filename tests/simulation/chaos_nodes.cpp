@@ -65,7 +65,9 @@ void Chaos::flap() {
 }
 
 void Chaos::toggleKubelet(const Node& node) {
-  setCondition(node, "Ready", !node.ready() ? "True" : stage_.dice.oneOf({"Unknown", "Unknown", "Unknown", "False"}));
+  // A young node that says False may only be starting, which the breaker allows for.
+  const bool saysSo = node.createdAt + 1h < stage_.wall() && stage_.dice.chance(40);
+  setCondition(node, "Ready", !node.ready() ? "True" : saysSo ? "False" : "Unknown");
 }
 
 void Chaos::toggleNodeDeath() {

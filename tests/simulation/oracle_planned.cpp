@@ -56,6 +56,7 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
     if (Verdict verdict = checkHalt(view, patch, policy, before, "halted")) return verdict;
   }
   if (newTurn && (!before.record || !policy.isRequest)) {
+    view.tally.tested("one turn at a time", !before.turns.empty());
     if (view.awaitsLastTurn(policy, before)) return Violation{"one turn at a time", detail};
     if (Verdict verdict = checkNeighbours(view, patch, policy, before)) return verdict;
   }
@@ -77,6 +78,7 @@ Verdict Oracle::checkNeighbours(const View& view, const Patch& patch, const Poli
   const std::string detail = fmt::format("{} goes on with {}", policy.id(), node.name);
   const auto others = [&](const auto& test) { return std::ssize(counted(view, patch, node, test)); };
   const auto isAway = [](const Node& other) { return other.controlPlane() && (other.unschedulable || !other.ready()); };
+  view.tally.tested("control plane whole", node.controlPlane());
   if (node.controlPlane() && others(isAway) > 0) return Violation{"control plane whole", detail};
   for (const Policy* owner : view.ownersOf(policy, node)) {
     if (!view.windowIsOpen(*owner)) return Violation{"owner's window", detail};

@@ -62,6 +62,12 @@ void addMaintenanceKeys(Dice& dice, const Flags& flags, Policy& policy) {
   if (policy.excludesFromLoadBalancers && dice.chance(50)) policy.loadBalancerDelay = 20s;
   policy.settleTimeout = dice.oneOf<Duration>({30s, 2min, 15min});
   policy.maxFailed = dice.oneOf({0, 0, 0, 1, 5});
+  if (!flags.onlyRolls) return;
+  policy.roll = "r1";
+  policy.afterDrain =
+      dice.oneOf<std::vector<std::string>>({{"reboot"}, {"reboot"}, {"reboot", "replace"}, {"replace"}});
+  policy.settleTimeout = dice.oneOf<Duration>({30s, 2min});
+  policy.dryRun = false;
 }
 
 /// Only keys that a ConfigMap sets too, since the flags are its defaults.
@@ -202,8 +208,8 @@ Flags randomFlags(Dice& dice) {
   flags.surgeTimeout = dice.oneOf<Duration>({40s, 150s, 10min});
   flags.handshakeLimit = dice.oneOf<Duration>({1min, 1h, 1h});
   if (dice.chance(20)) flags.protectionLimit = dice.oneOf<Duration>({30s, 2min});
-  flags.maintenance = dice.chance(50);
-  flags.mostlyPlanned = flags.maintenance && dice.chance(45);
+  flags.maintenance = dice.chance(60);
+  flags.mostlyPlanned = flags.maintenance && dice.chance(60);
   if (flags.mostlyPlanned) {
     clearTheWay(dice, flags.platform);
     flags.maxCordoned = {100, true};
@@ -212,9 +218,11 @@ Flags randomFlags(Dice& dice) {
   if (flags.maintenance && flags.hasPlatform && dice.chance(50)) addPlatformWork(dice, flags.platform);
   if (flags.maintenance && dice.chance(40))
     flags.badPatch = dice.oneOf({BadPatch::DiesLater, BadPatch::BreaksDaemonSets, BadPatch::BreaksPods});
+  flags.onlyRolls = flags.mostlyPlanned && flags.badPatch != BadPatch::None;
+  if (flags.onlyRolls) flags.maxConcurrentDrains = 10;
   flags.agentUnmarks = dice.chance(30);
   flags.mostlyRecycling = !flags.maintenance && dice.chance(15);
-  flags.alerts = flags.maintenance && dice.chance(60);
+  flags.alerts = flags.maintenance && !flags.onlyRolls && dice.chance(60);
   if (flags.alerts && dice.chance(60)) flags.platform.holdOnAlert = kAlertMatchers.front();
   flags.requesters.push_back(requesterOf(flags.platform, ""));
   for (const char* ns : kTenants) flags.requesters.push_back(requesterOf(flags.platform, ns));

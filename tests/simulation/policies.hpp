@@ -123,6 +123,8 @@ struct Flags {
   /// Little but its own limits holds planned work back, so that a run gets as far as the actions.
   bool mostlyPlanned = false;
   BadPatch badPatch = BadPatch::None;
+  /// Every policy rolls and reboots, and no pod is marked to stay, so that the bad patch gets its chance.
+  bool onlyRolls = false;
   /// The action `reboot` has the default `until`, and its agent takes the mark off a moment before it reboots.
   bool agentUnmarks = false;
   /// Each tenant has a policy that recycles, with little in its way but drainBuffer.

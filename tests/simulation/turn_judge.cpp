@@ -69,7 +69,8 @@ void TurnJudge::nodePatched(const View& view, const Sender& sender, const Node& 
   for (const Pod* pod : view.podsOn(after)) {
     if (!hasLongBeenReady(view, *pod)) continue;
     if (acts && !pod->occupies()) seen.daemonSets.insert(pod->workload);
-    if (!startsDrain(before, after) || !pod->occupies()) continue;
+    // A request that had no action at first has had no turn until now.
+    if (!startsDrain(before, after) || !pod->occupies() || after.turnOfRecord() == nullptr) continue;
     seen.workloads.try_emplace(pod->workload, std::ranges::count_if(view.pods, [&](const auto& entry) {
                                  return entry.second->workload == pod->workload &&
                                         hasLongBeenReady(view, *entry.second);
@@ -153,6 +154,7 @@ Verdict TurnJudge::checkHarm(const View& view, const Sender& sender, const Polic
         seen.actedIn > sender.seen.at("nodes") || wasAttendedTo(seen.node, seen.beganIn)) {
       continue;
     }
+    view.tally.tested("stops at harm");
     const Node* other = lookUp(view.nodes, seen.node);
     if (other == nullptr && seen.deletedIn > 0 && seen.beganIn > stage_.leaseLostIn &&
         seen.turn.policy == policy.id()) {
@@ -165,7 +167,6 @@ Verdict TurnJudge::checkHarm(const View& view, const Sender& sender, const Polic
   }
   missing -= std::ranges::count_if(stage_.joins, [&](Version joined) { return joined > firstLoss; });
   const std::ptrdiff_t count = std::ssize(harmed) + std::max<std::ptrdiff_t>(missing, 0);
-  view.tally.tested("stops at harm", count > 0);
   if (count < policy.maxConcurrentDrains + policy.maxFailed) return {};
   return Violation{"stops at harm", fmt::format("{} takes {}, with [{}] down and {} not replaced", policy.id(),
                                                 node.name, fmt::join(harmed, " "), missing)};

@@ -7,9 +7,9 @@ namespace {
 
 constexpr Duration kLongestMinReady = 10s;
 
-void markAtRandom(Dice& dice, Pod& pod) {
+void markAtRandom(Dice& dice, Pod& pod, bool mayStay) {
   const std::string safeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
-  switch (dice.between(0, 29)) {
+  switch (dice.between(mayStay ? 0 : 8, 29)) {
     case 0: pod.annotations["keep"] = "x"; break;
     case 1: pod.annotations["keep"] = "y"; break;
     case 2: pod.labels["tier"] = "db"; break;
@@ -50,10 +50,12 @@ void Workloads::addWorkload(const std::string& ns, int number) {
   if (stage_.flags.badPatch == BadPatch::BreaksDaemonSets && number == 1) pod.owner.kind = "DaemonSet";
   if (!pod.owner.kind.empty()) pod.owner.name = pod.owner.uid = pod.workload;
   if (pod.owner.kind.empty() && dice.chance(30)) pod.annotations["kubernetes.io/config.mirror"] = "hash";
-  markAtRandom(dice, pod);
+  markAtRandom(dice, pod, !stage_.flags.onlyRolls);
   if (stage_.flags.protectionLimit && dice.chance(15)) pod.annotations["karpenter.sh/do-not-disrupt"] = "true";
   const int replicas = dice.oneOf({1, 1, 2, 3, 4, 5});
-  if (pod.owner.kind != "DaemonSet" && dice.chance(stage_.flags.allowPodPatch ? 50 : 30)) {
+  if (pod.owner.kind != "DaemonSet" && dice.chance(stage_.flags.onlyRolls       ? 15
+                                                   : stage_.flags.allowPodPatch ? 50
+                                                                                : 30)) {
     const int spare = dice.oneOf({0, 0, 1, 1, 2});
     const bool byScale = pod.owner.kind == "ReplicaSet" && dice.chance(50);
     stage_.budgets.put({{ns, pod.workload}, replicas - spare, byScale ? std::optional(spare) : std::nullopt});

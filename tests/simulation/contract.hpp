@@ -78,6 +78,8 @@ struct View {
   bool isBusyFor(const Policy& policy, const Node& node) const;
   /// Whether it is the policy with that id, or has taken its place on the node in the same namespace.
   bool carriesOn(const Policy& policy, const std::string& id, const Node& node) const;
+  /// The policy that the record names, or under a new name the one of its namespace that has the action.
+  const Policy* actorOn(const Node& node, const std::string& action) const;
   bool isPlannedBy(const Policy& policy, const Node& node) const;
   /// Whether it takes one of maxConcurrentDrains from any drain: it drains, or the action of planned work runs.
   bool holdsSlotOf(const Policy& policy, const Node& node) const;

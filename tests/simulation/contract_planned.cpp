@@ -9,7 +9,7 @@ bool ranActionsOf(const Policy& policy, const Node& node, const std::string& key
   if (key.starts_with(policy.ns + '/')) return true;
   return !policy.ns.empty() && std::ranges::none_of(node.turns, [&](const Turn& turn) {
     const bool had = turn.worked || (turn.stage != TurnStage::Taken && turn.stage != TurnStage::Postponed);
-    return had && std::ranges::count(turn.work, key) > 0 && !policy.afterDrain.empty() &&
+    return had && turn.witnessed && std::ranges::count(turn.work, key) > 0 && !policy.afterDrain.empty() &&
            std::ranges::find_first_of(turn.actions, policy.afterDrain) == turn.actions.end();
   });
 }
@@ -98,6 +98,17 @@ bool View::carriesOn(const Policy& policy, const std::string& id, const Node& no
   const Policy* named = this->policy(id);
   return policy.plans() && id.starts_with(policy.ns + '/') && covers(policy, node) &&
          (named == nullptr || (!named->isRequest && !covers(*named, node)));
+}
+
+const Policy* View::actorOn(const Node& node, const std::string& action) const {
+  const Policy* named = policy(node.record->policy);
+  if (!node.isActedOn() || (named != nullptr && (named->isRequest || covers(*named, node)))) return named;
+  for (const Policy* each : policies()) {
+    if (!each->dryRun && node.record->policy.starts_with(each->ns + '/') && covers(*each, node) &&
+        std::ranges::count(each->afterDrain, action) > 0)
+      return each;
+  }
+  return nullptr;
 }
 
 bool View::isPlannedBy(const Policy& policy, const Node& node) const {

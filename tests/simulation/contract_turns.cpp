@@ -4,9 +4,9 @@
 namespace draino::sim {
 namespace {
 
-bool hasFailedInPlace(const Node& node) {
+bool hasEndedInPlace(const Node& node) {
   const Turn* turn = node.turnOfRecord();
-  return node.record->isAt(RepairStage::Failed) || (turn != nullptr && turn->stage == TurnStage::Failed);
+  return node.record->isAt(RepairStage::Failed) || (turn != nullptr && !turn->isOpen());
 }
 
 /// The service writes nothing to such a node, so its turn may have moved on from what it says.
@@ -45,7 +45,7 @@ bool View::hasTurnOf(const Policy& policy, const Node& node) const {
     return turn.isOpen() && turn.stage != TurnStage::Taken && countsFor(policy, turn, node);
   };
   if (!isUnwritten(*this, node) && std::ranges::any_of(node.turns, settles)) return true;
-  if (!isPlannedBy(policy, node) || isOffLimits(node) || hasFailedInPlace(node)) return false;
+  if (!isPlannedBy(policy, node) || isOffLimits(node) || hasEndedInPlace(node)) return false;
   // A request for several nodes wants them all drained, and a pod that stays holds up no other node.
   return node.record->repair || (!policy.isRequest && node.record->state != State::Incomplete);
 }
@@ -56,7 +56,7 @@ bool View::mayHaveTurnOf(const Policy& policy, const Node& node) const {
     return turn.installation == installation && turn.isOpen() && mayCountFor(policy, turn);
   };
   if (hasTurnOf(policy, node) || std::ranges::any_of(node.turns, isOpen)) return true;
-  if (!isPlannedBy(policy, node) || hasFailedInPlace(node)) return false;
+  if (!isPlannedBy(policy, node) || hasEndedInPlace(node)) return false;
   // A request with no action is over once its node is drained.
   return !policy.isRequest || record->state != State::Drained || !ladderOf(policy, node).empty();
 }

@@ -11,14 +11,8 @@ constexpr Duration kTimeToUnmark = 30s;
 std::string causeToUnmark(const View& view, const Node& node) {
   if (!node.unschedulable) return "it was uncordoned";
   if (node.annotations.contains("draino/ignore")) return "it is ignored";
-  const Policy* owner = view.policy(node.record->policy);
-  if (owner == nullptr || !view.covers(*owner, node)) {
-    // Under a new name, a policy goes on with its action.
-    const auto carriesOn = [&](const Policy* each) {
-      return !each->dryRun && node.record->policy.starts_with(each->ns + '/') && view.covers(*each, node);
-    };
-    return std::ranges::any_of(view.policies(), carriesOn) ? "" : "its policy or its grant is gone";
-  }
+  const Policy* owner = view.actorOn(node, "reboot");
+  if (owner == nullptr || !view.covers(*owner, node)) return "its policy or its grant is gone";
   if (view.paused(*owner) || (node.record->planned && view.rollIsPaused(*owner))) return "its work is paused";
   if (std::ranges::count(view.ladderOf(*owner, node), "reboot") == 0) return "its action is not wanted or not granted";
   const auto stays = [&](const Pod* pod) { return pod->occupies() && !view.protection(*owner, node, *pod).empty(); };

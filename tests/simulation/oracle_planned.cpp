@@ -82,6 +82,7 @@ Verdict Oracle::checkNeighbours(const View& view, const Patch& patch, const Poli
   if (node.controlPlane() && others(isAway) > 0) return Violation{"control plane whole", detail};
   for (const Policy* owner : view.ownersOf(policy, node)) {
     if (!view.windowIsOpen(*owner)) return Violation{"owner's window", detail};
+    if (view.tally.skipIf(stage_.hadRival, "owner's limit: the owner may have passed to a rival")) continue;
     const auto busy = others([&](const Node& other) { return view.covers(*owner, other) && view.isBusy(other); });
     if (busy >= owner->maxConcurrentDrains) return Violation{"owner's limit", detail + " past " + owner->id()};
     if (!node.unschedulable && view.isAtCordonLimit(*owner, counted(view, patch, node, &Node::unschedulable)))
@@ -107,7 +108,7 @@ Verdict Oracle::checkSharedSlots(const View& view, const Patch& patch, const Pol
 }
 
 Verdict Oracle::checkActionStart(const View& view, const Patch& patch, const Node& before, const Node& after) const {
-  const Policy& policy = *view.policy(after.record->policy);
+  const Policy& policy = *view.actorOn(before, after.record->repair->actions.back());
   const bool planned = after.record->planned;
   view.tally.tested("alerts never hold a fault", !planned && view.alertHolds(policy, kAnswerLife));
   const std::string detail = fmt::format("{} starts an action on {}", policy.id(), before.name);

@@ -24,9 +24,10 @@ Verdict checkMayAct(const View& view, const Sender& sender, const Node& node, co
   const std::string detail = fmt::format("{} runs on {}", action, node.name);
   const Record* record = node.recordOf(view.installation);
   if (record == nullptr || !node.unschedulable) return Violation{"action on an empty node", detail + ", not taken"};
-  const Policy* owner = view.policy(record->policy);
+  const Policy* owner = view.actorOn(node, action);
   if (owner != nullptr && view.paused(*owner)) return Violation{"action during a pause", detail};
-  if (Verdict verdict = checkMandate(view, sender, owner, node, causeIn(*record))) return verdict;
+  const Cause cause = owner != nullptr && owner->id() != record->policy ? Cause::Any : causeIn(*record);
+  if (Verdict verdict = checkMandate(view, sender, owner, node, cause)) return verdict;
   if (std::ranges::count(view.ladderOf(*owner, node), action) == 0) return Violation{"action granted", detail};
   if (view.zoneIsUnwell(node)) return Violation{"breaker", detail};
   if (Verdict verdict = checkPodsUnder(view, *owner, node, detail)) return verdict;

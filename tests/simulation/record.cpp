@@ -57,7 +57,8 @@ Turn readTurn(const rapidjson::Value& json) {
           flagAt(json, {"halts"}),
           flagAt(json, {"excused"}),
           countAt(json, {"timesUnwell"}),
-          countAt(json, {"timesPostponed"})};
+          countAt(json, {"timesPostponed"}),
+          json.HasMember("before")};
 }
 
 }  // namespace

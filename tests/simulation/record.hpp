@@ -62,6 +62,8 @@ struct Turn {
   bool excused = false;
   int timesUnwell = 0;
   int timesPostponed = 0;
+  /// False for one that the service has made up from `draino/done`.
+  bool witnessed = false;
 
   bool isOpen() const { return stage < TurnStage::Done; }
   bool countsAsFailed() const { return !cause.empty() && !excused; }

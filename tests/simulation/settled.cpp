@@ -7,7 +7,8 @@ namespace draino::sim {
 namespace {
 
 bool standsStill(const View& view, const Policy& policy, const Node& node) {
-  return view.paused(policy) || view.zoneIsUnwell(node);
+  return view.paused(policy) || view.zoneIsUnwell(node) ||
+         (node.record && node.record->planned && view.rollIsPaused(policy));
 }
 
 bool cannotDrain(const View& view, const Policy& policy, const Node& node) {
@@ -17,7 +18,8 @@ bool cannotDrain(const View& view, const Policy& policy, const Node& node) {
 /// Planned work that has begun meets a fault's holds, and still needs room and leaves the last slot free.
 bool cannotRetry(const View& view, Policy owner, const Node& node) {
   if (node.record->planned && owner.capacityCheck == "prefer") owner.capacityCheck = "require";
-  return cannotDrain(view, owner, node) || (node.record->planned && isHeldFor(view, node, "last-slot"));
+  return cannotDrain(view, owner, node) || standsStill(view, owner, node) ||
+         (node.record->planned && isHeldFor(view, node, "last-slot"));
 }
 
 bool cannotTakeOver(const View& view, const Policy& policy, const Node& node) {
@@ -118,7 +120,9 @@ std::string maintenanceFault(const View& view, const Node& node) {
   const Turn* turn = node.turnOfRecord();
   if (turn != nullptr && turn->stage == TurnStage::Failed && !turn->excused) return "";
   if (record.isAt(RepairStage::Succeeded)) {
-    return owner->neverUncordons || view.anotherNeverUncordons(node) ? "" : "it is repaired";
+    return owner->neverUncordons || view.anotherNeverUncordons(node) || !record.quarantinedFor.empty()
+               ? ""
+               : "it is repaired";
   }
   if (record.planned && !record.repair && !wanted) return owner->neverUncordons ? "" : "nobody wants it any more";
   const bool waits = record.planned && record.state == State::Cordoned && !record.drainStartedAt && !owner->skipDrain;

@@ -118,7 +118,9 @@ Decision decide(const NodeView& node) {
   const NodeView view = node.noting(wakeups);
   Decision decision = runPhases(view, claims);
   admit(view, claims, decision);
-  if (std::optional<model::NodePatch> patch = decision.patch ? std::nullopt : correction(view, claims)) {
+  // A patch that waits for room may never be sent, so what has become of the turns cannot wait for it.
+  const bool corrects = !decision.patch || (view.progress().misfit && isOutOfStep(view, currentTurns(view, claims)));
+  if (std::optional<model::NodePatch> patch = corrects ? correction(view, claims) : std::nullopt) {
     decision.patch = std::move(patch);
     decision.evictions.clear();
     decision.podPatches.clear();

@@ -1,7 +1,6 @@
 #include "schedule/usage.hpp"
 
 #include "claims/actions.hpp"
-#include "claims/arbiter.hpp"
 #include "gates/gates.hpp"
 #include "phases/running_action.hpp"
 #include "phases/state_machine.hpp"
@@ -28,7 +27,8 @@ void addForHolders(Usage& usage, const NodeView& view, const model::Record& reco
 bool keepsTurn(const NodeView& view, const model::Record& record) {
   using enum model::NodeState;
   // The work is halted by a failed turn, or else goes past it. It also goes past a node that a person has taken away.
-  if (record.isAt(model::stages::kFailed) || hasFailedTurn(view, record) || view.node().ignored) return false;
+  const model::TurnRecord* turn = turnOfRecord(view.node().maintenance.turns, record);
+  if (record.isAt(model::stages::kFailed) || (turn != nullptr && !turn->isOpen()) || view.node().ignored) return false;
   if (record.repair) return true;
   // No stuck pod holds up others. Planned work is about to give a blocked node back.
   if (record.state == Incomplete || record.state == Blocked)

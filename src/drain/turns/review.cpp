@@ -117,6 +117,8 @@ void adoptDoneRolls(const NodeView& view, const Claims& claims, model::Turns& tu
                            .workedAt = done,
                            .endedAt = done,
                            .since = *done};
+    while (std::ranges::count(turns, turn.startedAt, &model::TurnRecord::startedAt) > 0)
+      turn.startedAt += model::Duration(1);
     if (turns.size() < model::kMostTurns && unwellness(view, claims, turn) &&
         isWatched(view, turn, concernedBy(view, turn, view.policies()))) {
       turns.push_back(std::move(turn));
@@ -153,6 +155,9 @@ void reviewTurn(const NodeView& view, const Claims& claims, const model::Record*
   const std::string id = turnId(view.node().uid, turn);
   if (turn.stage == TurnStage::Acting) awaitAction(view, claims, turn, concerned);
 
+  // A node that goes back into a tenant's quarantine is not uncordoned, and must not hold up the work for that.
+  const bool staysOut = record != nullptr && !record->quarantinedFor.empty() && turn.stage == TurnStage::Taken;
+  if (staysOut && turn.workedAt && !lackOnNode(view, claims, turn)) turn.stage = TurnStage::Settling;
   if (turn.stage == TurnStage::Settling || (turn.stage == TurnStage::Taken && turn.workedAt)) {
     const bool back = turn.stage == TurnStage::Settling;
     std::optional<Lack> lack = back ? lackAfterUncordon(view, claims, turn) : lackOnNode(view, claims, turn);

@@ -40,6 +40,8 @@ inline bool turnIsFor(const model::TurnRecord& turn, const policy::Policy& polic
   if (std::ranges::none_of(turn.work, [&](const std::string& key) { return keyIsFor(key, policy, work); }))
     return false;
   if (tenantOf(turn.policy) == policy.ns || policy.afterDrain.empty() || !turn.hasBeenHad()) return true;
+  // One that was made up from `draino/done` does not say what it ran.
+  if (turn.workedAt && !turn.drainedAt && turn.before == model::NodeInfo()) return true;
   return std::ranges::find_first_of(turn.actions, policy.afterDrain) != turn.actions.end();
 }
 

@@ -9,11 +9,13 @@
 namespace draino::drain::gates {
 
 /// The policies that select the node, and that set a window or a limit in their own text. None binds a fault, or an
-/// admin's request.
+/// admin's request. Another installation's has its windows kept, but its limits are counted only there.
 inline std::vector<const BoundPolicy*> ownersOf(const NodeView& view, const Claim& claim) {
   if (claim.work().urgent || (claim.kind == ClaimKind::Request && claim.isAdmins())) return {};
   std::vector<const BoundPolicy*> owners = view.policies();
-  std::erase_if(owners, [](const BoundPolicy* policy) { return !policy->acts() || !policy->spec->ownLimits.any(); });
+  std::erase_if(owners, [](const BoundPolicy* policy) {
+    return policy->standing == BoundPolicy::Standing::Retired || policy->spec->dryRun || !policy->spec->ownLimits.any();
+  });
   return owners;
 }
 
@@ -32,7 +34,7 @@ inline std::optional<Hold> ownersWindows(const NodeView& view, const Claim& clai
 template <Count kHolders>
 std::optional<Hold> ownersSlots(const NodeView& view, const Claim& claim) {
   for (const BoundPolicy* owner : ownersOf(view, claim)) {
-    if (!owner->spec->ownLimits.maxConcurrentDrains) continue;
+    if (!owner->acts() || !owner->spec->ownLimits.maxConcurrentDrains) continue;
     const bool own = owner->id == claim.policy->id;
     std::optional<Hold> hold =
         drainLimit(claim, view.used(own ? Count::PoolAway : kHolders, owner->id), owner->spec->maxConcurrentDrains,
@@ -45,8 +47,9 @@ std::optional<Hold> ownersSlots(const NodeView& view, const Claim& claim) {
 
 inline std::optional<Hold> ownersCordons(const NodeView& view, const Claim& claim) {
   const auto isReached = [&](const BoundPolicy* owner) {
-    return owner->spec->ownLimits.maxCordoned && view.used(Count::PolicyCordons, owner->id) + claim.turn.nodes() >
-                                                     owner->spec->maxCordoned.of(owner->selectedNodes);
+    return owner->acts() && owner->spec->ownLimits.maxCordoned &&
+           view.used(Count::PolicyCordons, owner->id) + claim.turn.nodes() >
+               owner->spec->maxCordoned.of(owner->selectedNodes);
   };
   if (std::ranges::none_of(ownersOf(view, claim), isReached)) return std::nullopt;
   return Reason{Why::OwnersLimit, "maxCordoned of another policy that selects the node " + lackOfSlots(claim)};

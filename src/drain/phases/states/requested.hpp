@@ -5,12 +5,12 @@
 
 namespace draino::drain::phases {
 
-/// Whether the present cordon took the node from this very request, as for lack of room.
+/// Whether a fault has taken the node from this very request, as for lack of room.
 inline bool hasLostNode(const NodeView& view, const Claim& request) {
-  const model::History& history = view.node().maintenance.history;
-  return !history.empty() && history.back().policy == request.policy->id &&
-         history.back().request == view.node().maintenance.request->id &&
-         history.back().ended == model::endings::kTakenOver;
+  return std::ranges::any_of(view.node().maintenance.history, [&](const model::PastCordon& past) {
+    return past.policy == request.policy->id && past.request == view.node().maintenance.request->id &&
+           past.ended == model::endings::kTakenOver;
+  });
 }
 
 inline std::optional<Decision> requested(const NodeView& view, const Claims& claims) {
@@ -18,12 +18,13 @@ inline std::optional<Decision> requested(const NodeView& view, const Claims& cla
   const Claim& request = *claims.request();
   Decision decision = newCordonFor(view, request);
   if (heldBy(view, request, *decision.patch)) return std::nullopt;
-  // The fault would take the node back from a request that cannot start.
-  const bool contested = !claims.allClear() && view.state() != model::NodeState::Drained;
-  if (contested && (request.settings().skipDrain || hasLostNode(view, request) ||
-                    heldBy(view, request, drainPatch(view, request, *decision.patch))))
-    return std::nullopt;
-  return decision;
+  if (claims.allClear()) return decision;
+  // The fault would take the node back from a request that cannot start, and an empty one for any pod that comes.
+  const bool lost = hasLostNode(view, request);
+  const bool cannotStart =
+      request.settings().skipDrain || heldBy(view, request, drainPatch(view, request, *decision.patch));
+  const bool yields = view.state() == model::NodeState::Drained ? lost && cannotStart : lost || cannotStart;
+  return yields ? std::nullopt : std::optional(std::move(decision));
 }
 
 }  // namespace draino::drain::phases

@@ -116,11 +116,11 @@ void Reconciler::refresh(const std::string& node) {
   reconciled.health = healthOf(view, claims);
   const model::Turns turns = currentTurns(view, claims);
   reconciled.counts = countsOf(view, claims, turns);
+  if (progress) progress->writes.expire(now(), wakeups.alarm);
   turns_.nodeRefreshed(view, turns);
   service_.reservations.setUnwell(node, claims.unwell);
   tainter_.review(view, claims);
 
-  if (progress) progress->writes.expire(now(), wakeups.alarm);
   if (needsDecision(view, claims, turns) || (progress && !progress->writes.attempts().empty())) {
     if (!progress) progress = std::make_unique<NodeProgress>(NodeProgress{.openedAt = now(), .report = {.name = node}});
     service_.inProgress.insert(node);
@@ -213,6 +213,7 @@ void Reconciler::commit(const std::string& node, Decision decision) {
   if (decision.patch) {
     assert(!progress.writes.inFlight() && decision.patch->resourceVersion == view.node().resourceVersion);
     progress.writes.sent(*decision.patch);
+    if (decision.patch->turns) turns_.countFailures(view, currentTurns(view, decision.claims));
     outbox_.patches.push_back(std::move(*decision.patch));
     // Its outcome wakes the node.
     decision.wakeups = {};

@@ -194,10 +194,17 @@ std::string conditionFault(const Node& node) {
   return right ? "" : "its conditions say otherwise";
 }
 
-/// By a slow clock a replacement has been Ready for less time, and may never be available before --surge-timeout.
+/// A rival that is gone may have left a pod detached. By a slow clock a replacement has been Ready for less time, and
+/// may never be available before --surge-timeout.
 bool surgeAlwaysTimesOut(const Stage& stage, const View& view, const Node& node) {
   return std::ranges::any_of(view.podsOn(node), [&](const Pod* pod) {
-    const bool isRetried = node.record ? node.record->state == State::Blocked : pod->labels.contains("stale");
+    const auto isRivals = [&](const auto& entry) {
+      const Pod& other = *entry.second;
+      return other.workload == pod->workload && other.detachment && other.detachment->installation != view.installation;
+    };
+    const bool blocked = node.record && node.record->state == State::Blocked;
+    if (blocked && view.surges(node, *pod) && std::ranges::any_of(view.pods, isRivals)) return true;
+    const bool isRetried = node.record ? blocked : pod->labels.contains("stale");
     if (!isRetried || !view.surges(node, *pod) || view.deploymentOf(*pod)->minReady == 0s) return false;
     const Duration slowness = stage.wall() - view.wall;
     return pod->startup + view.deploymentOf(*pod)->minReady + slowness + 2s >= view.flags.surgeTimeout;
@@ -247,6 +254,8 @@ bool anyDrainRetriesForEver(const Stage& stage, const View& truth) {
       return turn.stage == TurnStage::Postponed &&
              std::ranges::count(truth.planning(node), turn.policy, &Policy::id) > 0;
     };
+    // The turn of a node that is left alone moves on with no write.
+    if (isOffLimits(node) && std::ranges::any_of(node.turns, &Turn::isOpen)) return true;
     return surgeAlwaysTimesOut(stage, truth, node) || std::ranges::any_of(node.turns, isPostponed);
   });
 }

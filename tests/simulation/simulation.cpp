@@ -52,7 +52,7 @@ class Run {
     judge(checkDrainsInUse);
     const bool goesOn =
         !stage_.result.violation && !stage_.tally().skipIf(anyDrainRetriesForEver(stage_, truth()),
-                                                           "wake-up and restart: a drain is tried again and again");
+                                                           "wake-up and restart: a drain or a turn may yet move on");
     if (goesOn) wakeAll();
     if (goesOn && !stage_.result.violation) restart();
     return std::move(stage_.result);

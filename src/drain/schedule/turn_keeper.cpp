@@ -29,17 +29,32 @@ model::StoredTurn copyOf(const NodeView& view, const model::TurnRecord& turn) {
 
 }  // namespace
 
-void TurnKeeper::nodeRefreshed(const NodeView& view, const model::Turns& turns) {
+void TurnKeeper::countFailures(const NodeView& view, model::Turns turns) {
   const model::Node& node = view.node();
+  std::erase_if(turns, std::not_fn(&model::TurnRecord::countsAsFailed));
+  if (view.hasProgress()) {
+    for (const PendingWrites::Attempt& attempt : view.progress().writes.attempts()) {
+      for (const model::TurnRecord& turn : attempt.patch.turns.value_or(model::Turns())) {
+        if (turn.countsAsFailed() && std::ranges::count(turns, turn.startedAt, &model::TurnRecord::startedAt) == 0)
+          turns.push_back(turn);
+      }
+    }
+  }
   FailuresOfNode failures;
-  std::vector<model::StoredTurn> copies;
   for (const model::TurnRecord& turn : turns) {
-    if (!isOwn(view, turn)) continue;
-    if (turn.countsAsFailed())
+    if (isOwn(view, turn))
       addFailure(view, node.name, node.uid, turn, concernedBy(view, turn, view.policies()), failures);
-    if (mustOutlastNode(turn)) copies.push_back(copyOf(view, turn));
   }
   service_.failures.set(node.name, std::move(failures));
+}
+
+void TurnKeeper::nodeRefreshed(const NodeView& view, const model::Turns& turns) {
+  const model::Node& node = view.node();
+  countFailures(view, turns);
+  std::vector<model::StoredTurn> copies;
+  for (const model::TurnRecord& turn : turns) {
+    if (isOwn(view, turn) && mustOutlastNode(turn)) copies.push_back(copyOf(view, turn));
+  }
   if (copies.empty() && service_.turns.idsOn(node.name).empty()) {
     unstored_.erase(node.name);
   } else {

@@ -23,6 +23,8 @@ class TurnKeeper {
 
   /// `turns` are the node's currentTurns().
   void nodeRefreshed(const NodeView& view, const model::Turns& turns);
+  /// Those of `turns`, and those that a patch which is on its way records.
+  void countFailures(const NodeView& view, model::Turns turns);
   /// Before the node is removed from the ClusterState. `usage` is the node's.
   void nodeGone(const NodeView& view, const Usage& usage);
   void takeOver(const model::Handover& handover);

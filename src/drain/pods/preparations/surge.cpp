@@ -90,15 +90,31 @@ std::optional<Pending> awaitReplacement(const NodeView& view, const PodVerdict& 
   return lack.empty() ? std::nullopt : std::optional(Pending{"surge: " + lack});
 }
 
+/// What may never end must make the drain blocked, so that it is told of and gives up its turn.
+bool hasWaitedTooLong(const NodeView& view, const PodVerdict& verdict) {
+  const model::Record* record = verdict.purpose == Purpose::Drain ? view.record() : nullptr;
+  return record != nullptr && record->drainStartedAt &&
+         view.passed(*record->drainStartedAt + view.settings().surgeTimeout);
+}
+
 Pending beginSurge(const NodeView& view, const PodVerdict& verdict) {
   const model::Pod& pod = *verdict.pod;
   if (std::string cause = standingTimeout(view, verdict); !cause.empty())
     return {.reason = std::move(cause), .failed = true};
   if (view.deployments(pod.ns()).access() == Access::Stale) return {kNotCurrent};
   const model::Deployment& deployment = *view.deploymentOf(pod).deployment;
-  if (deployment.rollingOut) return {"surge: waits for the rollout of its Deployment to end"};
+  if (deployment.rollingOut) {
+    return {.reason = "surge: waits for the rollout of its Deployment to end",
+            .failed = hasWaitedTooLong(view, verdict)};
+  }
   if (!hasRoomToSurge(view, pod)) {
-    return {fmt::format("surge: waits its turn, as its Deployment's maxSurge is {}", deployment.maxSurge)};
+    // This installation's own surges end by themselves.
+    const auto isOwn = [&](const PodPtr& other) {
+      return other->shape->detachment->installation == view.settings().leaseName();
+    };
+    const std::vector<PodPtr>& detached = view.deploymentOf(pod).detached;
+    return {.reason = fmt::format("surge: waits its turn, as its Deployment's maxSurge is {}", deployment.maxSurge),
+            .failed = !detached.empty() && std::ranges::none_of(detached, isOwn) && hasWaitedTooLong(view, verdict)};
   }
   const model::Detachment detachment{view.settings().leaseName(), *pod.labels->find(model::names::kPodTemplateHash),
                                      pod.shape->controllerName, pod.shape->controllerUid, view.now().wall};

@@ -26,6 +26,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!survivesRewriting(text, decodeHandover, encodeHandover)) std::abort();
   if (!survivesRewriting(text, decodeHistory, encodeHistory)) std::abort();
   if (!survivesRewriting(text, decodeDoneWork, encodeDoneWork)) std::abort();
+  if (!survivesRewriting(text, decodeTurns, encodeTurns)) std::abort();
+  if (!decodeRollControl(encodeRollControl(decodeRollControl(text))).error.empty() && size < 1000) std::abort();
   if (const auto request = decodeRequest(text); request && request->reason.empty()) std::abort();
   if (const auto installation = installationOf(text); installation && installation->name.empty()) std::abort();
   return 0;

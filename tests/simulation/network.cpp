@@ -93,7 +93,8 @@ class Network::Call final : public kube::Exchange {
   void reply(Response response) {
     timer_.after(network_.stage_.dice.wait(1ms, 30ms),
                  [this, response = std::move(response), restoredIn = network_.stage_.restoredIn] {
-                   network_.stage_.restoredIn == restoredIn ? answer(receiver_, response) : cut(); });
+                   network_.stage_.restoredIn == restoredIn ? answer(receiver_, response) : cut();
+                 });
   }
 
   Network& network_;

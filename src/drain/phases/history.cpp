@@ -61,10 +61,10 @@ model::History::iterator firstToForget(model::History& history) {
 /// The faults before a quarantine have been looked into, and count no more. Another tenant's never did.
 bool failsTooOften(const model::History& history, const policy::Policy& policy, model::WallTime now) {
   std::size_t faults = 1;
-  for (auto past = history.rbegin(); past != history.rend(); ++past) {
-    const bool own = tenantOf(past->policy).empty() || tenantOf(past->policy) == policy.ns;
-    if (own && past->step == model::kQuarantined) break;
-    if (!past->planned && (own || past->platformFault) && past->cordonedAt + policy.quarantine->within > now) ++faults;
+  for (const model::PastCordon& past : history) {
+    const bool own = tenantOf(past.policy).empty() || tenantOf(past.policy) == policy.ns;
+    if (!past.planned && (own || past.platformFault) && past.cordonedAt + policy.quarantine->within > now) ++faults;
+    if (own && past.step == model::kQuarantined) faults = 1;
   }
   return faults >= policy.quarantine->after;
 }

@@ -80,7 +80,7 @@ bool endCordon(const NodeView& view, const Claims& claims, model::TurnRecord& tu
   const model::Record& record = *view.record();
   const bool released = view.node().maintenance.releaseRequested;
   const bool byHand = released || view.progress().sawUncordon;
-  if (turn.stage != Taken && !(turn.stage == Failed && byHand)) return true;
+  if (turn.stage != Taken && (turn.stage != Failed || !byHand)) return true;
   if (turn.stage == Taken && !turn.workedAt && !record.repair && byHand && isDoneByHand(view, claims.owner))
     turn.workedAt = turn.since = view.now().wall;
 

@@ -73,6 +73,8 @@ TEST_CASE("cdb2e86: the records of a roll open, during the drain and during the 
                            .startedAt = at("23:03:04.065"),
                            .versions = "  ",
                            .annotations = {"example.com/reboot"}};
+  // That release did not say, so a node that is down shows that the action has begun.
+  expected.repair->wasReady = true;
   CHECK(recordOf("repairing") == expected);
 }
 
@@ -125,7 +127,7 @@ TEST_CASE("cdb2e86: a node's history, done work and request open") {
 TEST_CASE("cdb2e86: the handover and the flags on the Lease open") {
   const model::Handover handover = opened(kube::decodeHandover(written("handover")));
   CHECK(handover.lastDrainStarts.at("team-3/default") == at("23:03:04.025"));
-  CHECK(handover.rolls.at("team-3/default roll kernel-1") == model::RollStart{at("23:03:03"), 2});
+  CHECK(handover.rolls.at("team-3/default roll kernel-1") == model::RollStart{at("23:03:03"), 2, std::nullopt});
 
   const policy::Settings settings = releasedSettings();
   CHECK((settings.installation == "draino-repairs" && settings.ownNamespace == "repairs"));

@@ -1,5 +1,9 @@
-"""Runs the cluster tests: python3 tests/cluster [-k PATTERN] [-f]"""
+"""Runs the cluster tests: python3 tests/cluster [-k PATTERN] [-f]
 
+Runs that are given the same empty directory in DRAINO_SHARED_RUN divide the files between them.
+"""
+
+import os
 import sys
 import unittest
 from pathlib import Path
@@ -24,8 +28,28 @@ class Result(unittest.TextTestResult):
         super().addError(test, error)
 
 
+SHARED_RUN = os.environ.get("DRAINO_SHARED_RUN")
+
+
+class UnclaimedFiles(unittest.TestSuite):
+    """Each file is run by whichever process comes to it first."""
+
+    _cleanup = False
+
+    def __iter__(self):
+        for number, file in enumerate(super().__iter__()):
+            try:
+                (Path(SHARED_RUN) / str(number)).mkdir()
+            except FileExistsError:
+                continue
+            yield file
+
+
 class Runner(unittest.TextTestRunner):
     resultclass = Result
+
+    def run(self, test):
+        return super().run(UnclaimedFiles(test) if SHARED_RUN else test)
 
 
 exit_on_signals()
@@ -33,4 +57,4 @@ arguments = ["tests/cluster", "discover", "--verbose", f"--start-directory={HERE
 result = unittest.main(module=None, argv=arguments, testRunner=Runner, exit=False).result
 failed = result.testsRun - result.passed
 print(f"{result.passed} cases passed, {failed} failed")
-sys.exit(0 if result.wasSuccessful() and result.passed and not failed else 1)
+sys.exit(0 if result.wasSuccessful() and (result.passed or SHARED_RUN) and not failed else 1)

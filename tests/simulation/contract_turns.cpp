@@ -122,7 +122,10 @@ bool View::triesAgain(const Policy& policy, const Node& node) const {
 bool View::awaitsLastTurn(const Policy& policy, const Node& node) const {
   if (policy.isRequest && (policy.ns.empty() || actionsNamed(policy, node).empty())) return false;
   return std::ranges::any_of(node.turns, [&](const Turn& turn) {
-    return turn.installation == installation && turn.isOpen() && (!policy.ns.empty() || turn.ns().empty());
+    const bool failedUnpatched =
+        turn.countsAsFailed() && !turn.worked && turn.actions.empty() && turn.policy == policy.id();
+    return turn.installation == installation && (turn.isOpen() || failedUnpatched) &&
+           (!policy.ns.empty() || turn.ns().empty());
   });
 }
 

@@ -58,7 +58,8 @@ Turn readTurn(const rapidjson::Value& json) {
           flagAt(json, {"excused"}),
           countAt(json, {"timesUnwell"}),
           countAt(json, {"timesPostponed"}),
-          json.HasMember("before")};
+          json.HasMember("before"),
+          json.HasMember("workloads")};
 }
 
 }  // namespace

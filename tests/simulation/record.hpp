@@ -64,8 +64,9 @@ struct Turn {
   int timesPostponed = 0;
   /// False for one that the service has made up from `draino/done`.
   bool witnessed = false;
+  bool awaitsPods = false;
 
-  bool isOpen() const { return stage < TurnStage::Done; }
+  bool isOpen() const { return stage < TurnStage::Done || (stage == TurnStage::Postponed && awaitsPods); }
   bool countsAsFailed() const { return !cause.empty() && !excused; }
   /// Empty for the platform's, and for that of an admin's request.
   std::string ns() const { return policy.find('/') == std::string::npos ? "" : policy.substr(0, policy.find('/')); }

@@ -166,8 +166,7 @@ std::string nodeFault(const View& view, const Node& node) {
     const bool unwell =
         !turn.cause.empty() && (turn.stage == TurnStage::Done || (turn.stage == TurnStage::Skipped && !turn.excused));
     const bool awaitsNode = turn.worked && turn.isOpen() && !node.ready();
-    if (unwell || turn.stage == TurnStage::Acting || turn.stage == TurnStage::Settling)
-      return "its turn neither settles nor fails";
+    if (unwell || (turn.isOpen() && turn.stage != TurnStage::Taken)) return "its turn neither settles nor fails";
     if (awaitsNode) return "its turn does not fail";
   }
   if (!node.record) {

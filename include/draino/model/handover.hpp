@@ -49,6 +49,10 @@ struct StoredTurn {
   std::string replacement;
   /// The nodes that have replaced others meanwhile.
   std::vector<std::string> othersReplacements;
+  /// The keys of its taints that keep pods away. A replacement with any other cannot serve yet.
+  std::vector<std::string> taints;
+  /// Its turn was done, and its node was unwell as it went.
+  bool wentUnwell = false;
   bool operator==(const StoredTurn&) const = default;
 };
 

@@ -25,7 +25,7 @@ enum class TurnStage : std::uint8_t {
   Failed,
   /// It was released before its action had worked.
   Skipped,
-  /// Its drain was stuck, and is tried again later.
+  /// Its drain was stuck, and is tried again later. It is open while it still has `workloads` to wait for.
   Postponed,
 };
 
@@ -88,6 +88,8 @@ struct TurnRecord {
   std::map<std::string, int> workloads;
   /// Since when each DaemonSet's pod had been Ready before the action.
   std::map<std::string, WallTime> daemonSets;
+  /// Once it is done: those whose pods were not Ready then, and so say nothing of the patch.
+  std::vector<std::string> unreadyDaemonSets;
 
   /// Not empty while it counts as failed.
   std::string cause;
@@ -100,10 +102,13 @@ struct TurnRecord {
   int timesUnwell = 0;
   int timesPostponed = 0;
 
-  bool isOpen() const { return stage < TurnStage::Done; }
+  bool isOpen() const { return stage < TurnStage::Done || (stage == TurnStage::Postponed && !workloads.empty()); }
   bool countsAsFailed() const { return !cause.empty() && !excused; }
   /// The node gets no other turn in the same work.
-  bool hasBeenHad() const { return workedAt || (stage != TurnStage::Taken && stage != TurnStage::Postponed); }
+  bool hasBeenHad() const {
+    if (stage == TurnStage::Failed) return workedAt || !actions.empty();
+    return workedAt || (stage != TurnStage::Taken && stage != TurnStage::Postponed);
+  }
   bool operator==(const TurnRecord&) const = default;
 };
 

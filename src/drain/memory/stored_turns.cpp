@@ -25,10 +25,11 @@ std::size_t bytesOfTurn(const model::StoredTurn& stored) {
   std::size_t bytes = 640 + stored.node.size() + stored.witness.size() + stored.replacement.size() +
                       turn.policy.size() + turn.reason.size() + turn.before.versions().size() +
                       turn.after.versions().size();
-  for (const auto* texts : {&turn.work, &turn.actions, &stored.othersReplacements}) {
+  for (const auto* texts : {&turn.work, &turn.actions, &stored.othersReplacements, &stored.taints}) {
     for (const std::string& text : *texts) bytes += text.size() + 3;
   }
   for (const auto& [key, goal] : turn.workloads) bytes += key.size() + 8;
+  for (const auto& [key, since] : turn.daemonSets) bytes += key.size() + 34;
   for (const model::TurnPod& pod : turn.pods) bytes += pod.ns.size() + pod.name.size() + pod.reason.size() + 40;
   return bytes;
 }
@@ -126,10 +127,11 @@ std::vector<model::StoredTurn> StoredTurns::toStore() {
   for (Entry* entry : order) {
     model::StoredTurn brief = entry->stored;
     brief.turn.workloads.clear();
+    brief.turn.daemonSets.clear();
     take(tenantOf(entry->stored.turn.policy), bytesOfTurn(brief)) ? void(chosen.emplace_back(std::move(brief), entry))
                                                                   : markSaved(*entry);
   }
-  // The lists of workloads get the room that is left.
+  // The lists of workloads and DaemonSets get the room that is left.
   std::vector<model::StoredTurn> stored;
   for (auto& [brief, entry] : chosen) {
     const bool whole = take(tenantOf(entry->stored.turn.policy), bytesOfTurn(entry->stored) - bytesOfTurn(brief));

@@ -80,7 +80,9 @@ bool endCordon(const NodeView& view, const Claims& claims, model::TurnRecord& tu
   const model::Record& record = *view.record();
   const bool released = view.node().maintenance.releaseRequested;
   const bool byHand = released || view.progress().sawUncordon;
-  if (turn.stage != Taken && (turn.stage != Failed || !byHand)) return true;
+  // An uncordon may be a program's, so it excuses a failure only on a node that is well.
+  const bool excuses = turn.stage == Failed && (released || (byHand && !lackOnNode(view, claims, turn)));
+  if (turn.stage != Taken && !excuses) return true;
   if (turn.stage == Taken && !turn.workedAt && !record.repair && byHand && isDoneByHand(view, claims.owner))
     turn.workedAt = turn.since = view.now().wall;
 
@@ -107,7 +109,7 @@ bool endCordon(const NodeView& view, const Claims& claims, model::TurnRecord& tu
 /// `drainoctl release` on a node that is back in service.
 void releaseOpenOrFailed(const NodeView& view, const Claims& claims, model::TurnRecord& turn) {
   if (turn.stage == model::TurnStage::Acting) return endByHand(view, claims, turn);
-  if (turn.stage == model::TurnStage::Settling) {
+  if (turn.isOpen() && turn.stage != model::TurnStage::Taken) {
     if (std::optional<Lack> lack = lackAfterUncordon(view, claims, turn))
       failTurn(view, turnId(view.node().uid, turn), turn, concernedBy(view, turn, view.policies()), std::move(*lack));
   }

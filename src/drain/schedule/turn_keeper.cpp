@@ -13,9 +13,8 @@ namespace {
 // Of one policy. Their replacements are watched, and a report names them.
 constexpr std::ptrdiff_t kMostEndedTurnsKept = 8;
 
-/// A node that is only unwell for now is no failure once it is removed.
 bool mustOutlastNode(const model::TurnRecord& turn) {
-  return turn.isOpen() || (turn.stage == model::TurnStage::Failed && !turn.excused);
+  return turn.isOpen() || (turn.countsAsFailed() && turn.stage != model::TurnStage::Skipped);
 }
 
 model::StoredTurn copyOf(const NodeView& view, const model::TurnRecord& turn) {
@@ -23,7 +22,8 @@ model::StoredTurn copyOf(const NodeView& view, const model::TurnRecord& turn) {
   const bool autoscaled = view.node().labels.has("karpenter.sh/nodepool") || view.tracked().isBeingRemoved();
   model::StoredTurn copy{view.node().name, view.node().uid, turn, view.tracked().isControlPlane(), !autoscaled};
   copy.turn.installation.clear();
-  copy.turn.daemonSets.clear();
+  copy.turn.unreadyDaemonSets.clear();
+  copy.taints = keysOfHardTaints(view.node());
   return copy;
 }
 
@@ -148,7 +148,10 @@ void TurnKeeper::reviewTurn(const std::string& id) {
     if (const TrackedNode* witness = anyNodeOf(service_.cluster, *own)) stored.witness = witness->node->name;
   }
   if (!stored.gone) {
-    noteGone(view, stored);
+    const auto wentUnwell = [&](const auto& entry) {
+      return entry.second.stored.wentUnwell && entry.second.stored.turn.policy == stored.turn.policy;
+    };
+    noteGone(view, stored, std::ranges::any_of(service_.turns.all(), wentUnwell));
     for (const auto& [other, entry] : service_.turns.all()) {
       if (entry.stored.gone) wake(other);
       // A request that removes a failed node is a person's answer to that.
@@ -174,6 +177,7 @@ void TurnKeeper::reviewTurn(const std::string& id) {
   std::vector<std::string> rolls;
   Usage usage;
   for (const BoundPolicy* policy : concerned.policies) {
+    if (!stored.turn.hasBeenHad() && !stored.turn.countsAsFailed()) break;
     if (!turnIsFor(stored.turn, *policy->spec, rollWork(*policy->spec))) continue;
     rolls.push_back(startKey(policy->id, rollWork(*policy->spec)));
     if (stored.turn.isOpen()) usage.emplace_back(Count::RollNodesLeft, rolls.back());

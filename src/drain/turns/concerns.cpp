@@ -15,11 +15,6 @@ bool hasSamePatch(const model::TurnRecord& turn, const policy::Policy& policy) {
          (!policy.outdated.empty() && turnIsFor(turn, policy, outdatedWork(policy)));
 }
 
-bool hasSameKindOfWork(const model::TurnRecord& turn, const policy::Policy& policy) {
-  if (policy.isPlatform()) return false;
-  return turn.work.empty() ? policy.planned : policy.maxNodeAge && turnIsFor(turn, policy, kAgeWork);
-}
-
 }  // namespace
 
 Concerned concernedBy(const ServiceView& view, const model::TurnRecord& turn,
@@ -31,8 +26,9 @@ Concerned concernedBy(const ServiceView& view, const model::TurnRecord& turn,
   for (const BoundPolicy* policy : nearby) {
     const policy::Policy& spec = *policy->spec;
     if (policy->id == turn.policy || !policy->acts() || !spec.hasPlannedTrigger()) continue;
-    const bool inherits = spec.ns == tenantOf(turn.policy) ? std::ranges::count(nearby, own) == 0
-                                                           : own == nullptr && hasSameKindOfWork(turn, spec);
+    const bool inherits = spec.ns == tenantOf(turn.policy)
+                              ? std::ranges::count(nearby, own) == 0
+                              : own == nullptr && !spec.isPlatform() && !tenantOf(turn.policy).empty();
     if (!inherits && !hasSamePatch(turn, spec)) continue;
     concerned.policies.push_back(policy);
     if (own == nullptr || inherits) concerned.holders.push_back(policy->id);

@@ -74,8 +74,9 @@ void watch(const ServiceView& view, const std::string& id, model::TurnRecord& tu
   if (turn.cause.empty()) {
     if (!isWatched(view, turn, concerned)) return;
     turn.since = view.now().wall;
-    unwell->final = ++turn.timesUnwell > 1;
-    noteCause(turn, {unwell->cause, "since its turn, " + unwell->text});
+    // Any pod misses a probe now and then.
+    unwell->final = ++turn.timesUnwell > 1 && unwell->cause == model::causes::kUnwell;
+    noteCause(turn, {unwell->cause, "since its turn, " + unwell->text, unwell->pods});
     if (unwell->final) unwell->text = "for the second time since its turn, " + unwell->text;
   }
   failIfOverdue(view, id, turn, concerned, std::move(*unwell));

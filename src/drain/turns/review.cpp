@@ -26,7 +26,7 @@ void forgetOldTurns(const NodeView& view, const std::string& policy, model::Turn
     const auto servesRoll = [&](const BoundPolicy* each) {
       return turnIsFor(turn, *each->spec, rollWork(*each->spec));
     };
-    if (turn.stage != TurnStage::Postponed && std::ranges::any_of(view.policies(), servesRoll)) return false;
+    if (turn.hasBeenHad() && std::ranges::any_of(view.policies(), servesRoll)) return false;
     return turn.policy == policy || (!model::isRequestPolicy(turn.policy) && view.actingPolicy(turn.policy) == nullptr);
   });
   const auto countOf = [&](std::string_view tenant) {
@@ -150,6 +150,15 @@ bool isDownAsMeant(const NodeView& view, const model::Record* record, const mode
   return view.node().deleting || view.tracked().isBeingRemoved();
 }
 
+std::optional<Lack> lackSinceTurn(const NodeView& view, const Claims& claims, const model::TurnRecord& turn,
+                                  const Concerned& concerned) {
+  std::optional<Lack> lack = unwellness(view, claims, turn);
+  // Other work on the node restarts its pods. A turn that was made up from `draino/done` saw none.
+  if (lack || turn.stage != TurnStage::Done || !turn.drainedAt || view.record() != nullptr) return lack;
+  if (turn.cause.empty() && !isWatched(view, turn, concerned)) return std::nullopt;
+  return relapseOfDaemonSets(view, view.node().name, turn, concerned);
+}
+
 void reviewTurn(const NodeView& view, const Claims& claims, const model::Record* record, model::TurnRecord& turn) {
   const Concerned concerned = concernedBy(view, turn, view.policies());
   const std::string id = turnId(view.node().uid, turn);
@@ -161,12 +170,19 @@ void reviewTurn(const NodeView& view, const Claims& claims, const model::Record*
   if (turn.stage == TurnStage::Settling || (turn.stage == TurnStage::Taken && turn.workedAt)) {
     const bool back = turn.stage == TurnStage::Settling;
     std::optional<Lack> lack = back ? lackAfterUncordon(view, claims, turn) : lackOnNode(view, claims, turn);
-    if (!lack && back) endTurn(view, turn, TurnStage::Done);
+    if (!lack && back) {
+      endTurn(view, turn, TurnStage::Done);
+      noteUnreadyDaemonSets(view, view.node().name, turn);
+    }
     if (lack && (lack->cause == model::causes::kWorkload || !isDownAsMeant(view, record, turn)))
       failIfOverdue(view, id, turn, concerned, std::move(*lack));
     if (!turn.isOpen()) turn.after = view.node().info;
+  } else if (turn.stage == TurnStage::Postponed && turn.isOpen()) {
+    std::optional<Lack> lack = lackAfterUncordon(view, claims, turn);
+    lack ? failIfOverdue(view, id, turn, concerned, std::move(*lack)) : turn.workloads.clear();
   } else if (turn.stage == TurnStage::Done || turn.stage == TurnStage::Skipped) {
-    if (!isDownAsMeant(view, record, turn)) watch(view, id, turn, concerned, unwellness(view, claims, turn));
+    if (!isDownAsMeant(view, record, turn))
+      watch(view, id, turn, concerned, lackSinceTurn(view, claims, turn, concerned));
   }
   takeExcuse(view, view.node().uid, turn, concerned);
 }
@@ -229,7 +245,7 @@ TurnOutcome outcomeInRoll(const NodeView& view, const model::Turns& turns, const
   // Whoever removes draino/done wants the node to have its turn again.
   if (!lastTurnIn(view.node(), policy, work))
     return turn != nullptr && turn->countsAsFailed() ? TurnOutcome::Failed : TurnOutcome::Waiting;
-  return turn == nullptr || turn->stage == TurnStage::Postponed ? TurnOutcome::Done : outcomeOf(*turn);
+  return turn == nullptr || !turn->hasBeenHad() ? TurnOutcome::Done : outcomeOf(*turn);
 }
 
 }  // namespace draino::drain

@@ -36,12 +36,12 @@ void addLacking(const ServiceView& view, Lack& lack, const std::string& key, std
     lack.pods.push_back({namespaceOfWorkload(key), key.substr(key.find('/') + 1), std::move(reason)});
 }
 
-/// The DaemonSet is gone, or has all the pods that it wants without one on this node.
-bool wantsNoPodHere(const NodeView& view, const model::TurnRecord& turn, const std::string& key) {
+/// The DaemonSet is gone, or has all the pods that it wants, and has had time since then to want one more.
+bool wantsNoMorePods(const ServiceView& view, const std::string& key, model::WallTime since) {
   const WorkloadHealth& health = view.healthOf(key);
   const WorkloadCounts counts = health.of(key);
   if (health.accessTo(key) == Access::Stale || counts.live < counts.wanted) return false;
-  return (counts.wanted == 0 && health.accessTo(key) == Access::Current) || view.passed(turn.since + kTimeToReplace);
+  return (counts.wanted == 0 && health.accessTo(key) == Access::Current) || view.passed(since + kTimeToReplace);
 }
 
 bool isReplaced(const ServiceView& view, const std::string& id, const model::TurnRecord& turn, const std::string& key) {
@@ -79,31 +79,67 @@ std::optional<Lack> unwellness(const NodeView& view, const Claims& claims, const
               "the node has a fault" + (fault->isAdmins() ? " (" + fault->firedText() + ')' : "")};
 }
 
-std::optional<Lack> lackOnNode(const NodeView& view, const Claims& claims, const model::TurnRecord& turn) {
-  if (std::optional<Lack> lack = unwellness(view, claims, turn)) return lack;
-  if (turn.daemonSets.empty()) return std::nullopt;
-
+std::optional<Lack> lackOfDaemonSets(const ServiceView& view, const model::Node& node, const model::TurnRecord& turn,
+                                     const Concerned& concerned, model::WallTime since) {
   // For a moment after a reboot, a pod still says what it said before.
-  const bool rebooted = view.node().info.rebootedSince(turn.before.bootId);
+  const bool rebooted = node.info.rebootedSince(turn.before.bootId);
   std::map<std::string, bool> isBack;
-  for (const PodPtr& pod : view.pods()) {
+  for (const PodPtr& pod : view.podsOn(node.name)) {
     const auto awaited = isLiveDaemonSetPod(pod) ? turn.daemonSets.find(workloadKey(*pod)) : turn.daemonSets.end();
     if (awaited == turn.daemonSets.end()) continue;
     const bool stale = rebooted && pod->readySince == awaited->second && pod->readySince != model::WallTime();
     isBack[awaited->first] |= pod->ready && !stale;
   }
-  const Concerned concerned = concernedBy(view, turn, view.policies());
   Lack lack{model::causes::kDaemonSet, "a DaemonSet's pod is not Ready again"};
   bool present = false;
   for (const auto& [key, readySince] : turn.daemonSets) {
     const auto found = isBack.find(key);
-    if (isIgnored(view, concerned, key) || (found == isBack.end() ? wantsNoPodHere(view, turn, key) : found->second))
+    if (isIgnored(view, concerned, key) || (found == isBack.end() ? wantsNoMorePods(view, key, since) : found->second))
       continue;
     addLacking(view, lack, key, found == isBack.end() ? "has no pod on the node" : "its pod was Ready before");
     present |= found != isBack.end();
   }
   lack.inDoubt &= !present;
   return lack.pods.empty() ? std::nullopt : std::optional(std::move(lack));
+}
+
+std::optional<Lack> lackOnNode(const NodeView& view, const Claims& claims, const model::TurnRecord& turn) {
+  std::optional<Lack> lack = unwellness(view, claims, turn);
+  if (lack || turn.daemonSets.empty()) return lack;
+  return lackOfDaemonSets(view, view.node(), turn, concernedBy(view, turn, view.policies()), turn.since);
+}
+
+std::optional<Lack> relapseOfDaemonSets(const ServiceView& view, const std::string& node, const model::TurnRecord& turn,
+                                        const Concerned& concerned) {
+  Lack lack{model::causes::kDaemonSet, "a DaemonSet's pod is no longer Ready"};
+  for (const PodPtr& pod : view.podsOn(node)) {
+    // A later pod is that of a rollout, which may have faults of its own.
+    if (pod->ready || !isLiveDaemonSetPod(pod) || pod->createdAt > turn.endedAt) continue;
+    const std::string key = workloadKey(*pod);
+    if (std::ranges::count(turn.unreadyDaemonSets, key) == 0 && !isIgnored(view, concerned, key))
+      addLacking(view, lack, key, "its pod was Ready as the turn ended");
+  }
+  lack.inDoubt = false;
+  const bool known = turn.unreadyDaemonSets.size() < kMostAwaitedDaemonSets;
+  return lack.pods.empty() || !known ? std::nullopt : std::optional(std::move(lack));
+}
+
+void noteUnreadyDaemonSets(const ServiceView& view, const std::string& node, model::TurnRecord& turn) {
+  for (const PodPtr& pod : view.podsOn(node)) {
+    if (isLiveDaemonSetPod(pod) && !pod->ready && turn.unreadyDaemonSets.size() < kMostAwaitedDaemonSets)
+      turn.unreadyDaemonSets.push_back(workloadKey(*pod));
+  }
+}
+
+std::map<std::string, int> workloadsLeftShort(const NodeView& view, const model::TurnRecord& turn) {
+  std::map<std::string, int> workloads = turn.workloads;
+  std::erase_if(workloads, [&](const auto& entry) {
+    const WorkloadCounts counts = view.healthOf(entry.first).of(entry.first);
+    const auto isStuck = [&](const PodPtr& pod) { return pod->deleteBy && workloadKey(*pod) == entry.first; };
+    // A StatefulSet replaces no pod that never goes.
+    return counts.ready >= entry.second || (counts.live < entry.second && std::ranges::any_of(view.pods(), isStuck));
+  });
+  return workloads;
 }
 
 std::optional<Lack> lackOfPods(const ServiceView& view, const std::string& id, const model::TurnRecord& turn,
@@ -124,8 +160,10 @@ bool isStillOutdated(const model::TurnRecord& turn, const Concerned& concerned, 
 }
 
 std::optional<Lack> lackAfterUncordon(const NodeView& view, const Claims& claims, const model::TurnRecord& turn) {
-  if (std::optional<Lack> lack = lackOnNode(view, claims, turn)) return lack;
   const Concerned concerned = concernedBy(view, turn, view.policies());
+  if (turn.stage == model::TurnStage::Postponed)
+    return lackOfPods(view, turnId(view.node().uid, turn), turn, concerned);
+  if (std::optional<Lack> lack = lackOnNode(view, claims, turn)) return lack;
   const model::NodeInfo& info = view.node().info;
   if (isStillOutdated(turn, concerned, info)) {
     // A kubelet reports its versions together with its boot.

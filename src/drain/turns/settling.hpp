@@ -25,18 +25,28 @@ struct Lack {
 
 /// The node is not Ready, or has a fault of the turn's own namespace or of the platform.
 std::optional<Lack> unwellness(const NodeView& view, const Claims& claims, const model::TurnRecord& turn);
-/// That, or a DaemonSet's pod is not back. The node is not uncordoned before this is empty.
+/// On the turn's node or on its replacement, which has been there `since` then.
+std::optional<Lack> lackOfDaemonSets(const ServiceView& view, const model::Node& node, const model::TurnRecord& turn,
+                                     const Concerned& concerned, model::WallTime since);
+/// For a turn that is done: a pod that was Ready there at its end is so no more.
+std::optional<Lack> relapseOfDaemonSets(const ServiceView& view, const std::string& node, const model::TurnRecord& turn,
+                                        const Concerned& concerned);
+/// The node is unwell, or a DaemonSet's pod is not back. The node is not uncordoned before this is empty.
 std::optional<Lack> lackOnNode(const NodeView& view, const Claims& claims, const model::TurnRecord& turn);
 /// A pod that the turn has evicted has no ready replacement. `id` is the turn's.
 std::optional<Lack> lackOfPods(const ServiceView& view, const std::string& id, const model::TurnRecord& turn,
                                const Concerned& concerned);
 /// Whether a node with these versions would be due again for the turn's work.
 bool isStillOutdated(const model::TurnRecord& turn, const Concerned& concerned, const model::NodeInfo& info);
-/// All of these, for a node that is back.
+/// All of these, for a node that is back. A postponed turn waits only for the pods that it has evicted.
 std::optional<Lack> lackAfterUncordon(const NodeView& view, const Claims& claims, const model::TurnRecord& turn);
 
 /// Notes what the turn must see again, as the drain begins and as an action starts.
 void noteWorkloads(const NodeView& view, model::TurnRecord& turn);
 void noteDaemonSets(const NodeView& view, model::TurnRecord& turn);
+/// As the turn is done.
+void noteUnreadyDaemonSets(const ServiceView& view, const std::string& node, model::TurnRecord& turn);
+/// Those of its `workloads` that a drain which gives up must still wait for.
+std::map<std::string, int> workloadsLeftShort(const NodeView& view, const model::TurnRecord& turn);
 
 }  // namespace draino::drain

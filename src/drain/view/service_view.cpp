@@ -33,6 +33,11 @@ const TrackedNode* ServiceView::nodeNamed(const std::string& name) const {
   return service_->cluster.node(name);
 }
 
+const std::vector<PodPtr>& ServiceView::podsOn(const std::string& node) const {
+  read(Topic::Kind::Pods, node);
+  return service_->cluster.pods().on(node);
+}
+
 std::vector<const TrackedNode*> ServiceView::nodesCreatedSince(model::WallTime time) const {
   read(Topic::Kind::NodeCounts);
   std::vector<const TrackedNode*> nodes = service_->cluster.nodesCreatedSince(time);

@@ -36,6 +36,7 @@ class ServiceView {
 
   /// Null if there is none.
   const TrackedNode* nodeNamed(const std::string& name) const;
+  const std::vector<PodPtr>& podsOn(const std::string& node) const;
   std::vector<const TrackedNode*> nodesCreatedSince(model::WallTime time) const;
   /// By the API server's clock. It wakes nobody.
   model::WallTime newestNodeAt() const { return service_->cluster.newestNodeAt(); }

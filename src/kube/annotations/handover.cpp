@@ -19,7 +19,9 @@ model::StoredTurn readStoredTurn(const Json& json) {
           .gone = json["gone"].flag(),
           .witness = json["witness"].text(),
           .replacement = json["replacement"].text(),
-          .othersReplacements = json["othersReplacements"].texts()};
+          .othersReplacements = json["othersReplacements"].texts(),
+          .taints = json["taints"].texts(),
+          .wentUnwell = json["wentUnwell"].flag()};
 }
 
 void writeStoredTurn(JsonWriter& json, const model::StoredTurn& stored) {
@@ -30,6 +32,8 @@ void writeStoredTurn(JsonWriter& json, const model::StoredTurn& stored) {
   writeIfSet(json, "witness", stored.witness);
   writeIfSet(json, "replacement", stored.replacement);
   if (!stored.othersReplacements.empty()) json.array("othersReplacements", stored.othersReplacements);
+  if (!stored.taints.empty()) json.array("taints", stored.taints);
+  writeIfSet(json, "wentUnwell", stored.wentUnwell);
   json.endObject();
 }
 

@@ -80,6 +80,7 @@ model::TurnRecord readTurn(const Json& json) {
                          .after = readNodeInfo(json["after"]),
                          .podsMoved = storedCount(json["podsMoved"], 0),
                          .daemonSets = storedTimes(json["daemonSets"]),
+                         .unreadyDaemonSets = json["unreadyDaemonSets"].texts(),
                          .cause = json["cause"].text(),
                          .reason = json["reason"].text(),
                          .pods = json["pods"].map(readTurnPod),
@@ -109,6 +110,7 @@ void writeTurn(JsonWriter& json, const model::TurnRecord& turn) {
   writeIfSet(json, "podsMoved", turn.podsMoved);
   if (!turn.workloads.empty()) json.object("workloads", turn.workloads);
   if (!turn.daemonSets.empty()) writeTimes(json, "daemonSets", turn.daemonSets);
+  if (!turn.unreadyDaemonSets.empty()) json.array("unreadyDaemonSets", turn.unreadyDaemonSets);
   writeFailure(json, turn);
 }
 

@@ -16,7 +16,10 @@ inline constexpr model::Duration kLongestPostponement = std::chrono::hours(1);
 inline std::optional<Hold> unsettled(const NodeView& view, const Claim& claim) {
   if (claim.onlyDrainsOnRequest() || (claim.isAdmins() && claim.kind == ClaimKind::Request)) return std::nullopt;
   const auto holds = [&](const model::TurnRecord& turn) {
-    return turn.isOpen() && (!claim.isAdmins() || tenantOf(turn.policy).empty()) && isOwn(view, turn);
+    // A node whose drain has failed by what it moved is due as before, once that is excused.
+    const bool pending =
+        turn.isOpen() || (turn.countsAsFailed() && !turn.hasBeenHad() && turn.policy == claim.policy->id);
+    return pending && (!claim.isAdmins() || tenantOf(turn.policy).empty()) && isOwn(view, turn);
   };
   if (std::ranges::none_of(view.node().maintenance.turns, holds)) return std::nullopt;
   return Reason{Why::Unsettled, "the node's last turn has not settled"};

@@ -32,7 +32,11 @@ inline std::vector<PodReport> podsThatAreStuck(const NodeView& view, const Claim
 
 inline void postpone(const NodeView& view, const std::vector<PodReport>& pods, model::TurnRecord& turn) {
   constexpr std::size_t kMostStoredPods = 10;
+  // It may be stuck just because the pods that it has moved fail on a patched node.
+  std::map<std::string, int> awaited = workloadsLeftShort(view, turn);
   endTurn(view, turn, model::TurnStage::Postponed);
+  turn.workloads = std::move(awaited);
+  turn.since = view.now().wall;
   turn.timesPostponed = std::min(turn.timesPostponed, 1000) + 1;
   for (const PodReport& pod : pods) {
     // The gate podsStay tells of a pod that stays, for as long as it does.

@@ -33,7 +33,7 @@ inline bool isCalledOff(const NodeView& view, const Claims& claims, const Claim&
 
 inline std::optional<Hold> reasonToWithdraw(const NodeView& view, const Claims& claims, const policy::Action& action) {
   const Claim actor = actorOf(view, claims, action);
-  if (!actor) return Reason{Why::Orphaned, "its policy or its grant is gone"};
+  if (!actor) return Reason{Why::Orphaned, "its policy is gone, or no longer acts on the node"};
   if (isCalledOff(view, claims, actor)) return Reason{Why::Recovering, "nobody wants it any more"};
   const ActionList list = actionsOf(view, *actor.policy);
   if (std::ranges::count(list.actions, action.name) == 0)

@@ -8,7 +8,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   zones_ = dice.between(0, 2);
   wrongClocks_ = dice.chance(30);
   outdatedPercent_ = dice.oneOf({50, 100});
-  for (int count = dice.between(4, 8); count > 0; --count) addNode();
+  for (int count = dice.between(4, 8) + (stage.flags.onlyRolls ? 3 : 0); count > 0; --count) addNode();
   stage.namespaces.put({{"", kOwnNamespace}});
   for (const char* ns : kTenants) {
     Strings grants{{"draino/allowed-actions", "*"}};

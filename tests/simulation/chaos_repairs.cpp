@@ -70,7 +70,7 @@ void Chaos::boot(const Node& node) {
     });
   }
   if (back.patch != BadPatch::DiesLater) return;
-  stage_.after(stage_.dice.wait(5s, 2min), [this, name = node.name] {
+  stage_.after(stage_.dice.wait(5s, stage_.dice.oneOf<Duration>({30s, 2min})), [this, name = node.name] {
     const Node* dying = stage_.nodes.find(name);
     if (dying != nullptr && dying->ready() && !stage_.calm) toggleKubelet(*dying);
   });

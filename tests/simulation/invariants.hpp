@@ -27,7 +27,7 @@ inline constexpr std::array kInvariants{
     "own taint only",
     // Turns.
     "stops at harm", "settled only when well", "a failure stays", "a quarantine stays", "one turn at a time",
-    "joined later",
+    "joined later", "stuck drain backs off",
     // Actions.
     "action once", "action granted", "action and protected pod", "action on an empty node", "action needs a slot",
     "action during a halt", "action under an alert", "action outside a window", "action during a pause",

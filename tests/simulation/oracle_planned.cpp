@@ -59,6 +59,7 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
     view.tally.tested("one turn at a time", !before.turns.empty());
     if (view.awaitsLastTurn(policy, before)) return Violation{"one turn at a time", detail};
     if (Verdict verdict = checkNeighbours(view, patch, policy, before)) return verdict;
+    if (Verdict verdict = pace_.checkPostponed(view, patch.sender, policy, before)) return verdict;
   }
   if (!before.unschedulable && view.isLastCordonSlot(others(std::mem_fn(&Node::unschedulable))))
     return Violation{"last slot", detail};
@@ -121,7 +122,11 @@ Verdict Oracle::checkActionStart(const View& view, const Patch& patch, const Nod
     if (Verdict verdict = checkHalt(view, patch, policy, before, "action during a halt")) return verdict;
   }
   if (Verdict verdict = planned ? checkNeighbours(view, patch, policy, before) : Verdict()) return verdict;
-  if (others([&](const Node& node) { return view.isBusyFor(policy, node); }) >= policy.maxConcurrentDrains)
+  const auto isAway = [&](const Node& node) {
+    const bool awaitsAction = view.isPlannedBy(policy, node) && !node.record->isAt(RepairStage::Succeeded);
+    return view.isBusyFor(policy, node) || (planned && !awaitsAction && view.hasTurnOf(policy, node));
+  };
+  if (others(isAway) >= policy.maxConcurrentDrains)
     return Violation{"action needs a slot", detail + ", past maxConcurrentDrains"};
   const Verdict verdict = checkSharedSlots(view, patch, policy, before, "action needs a slot");
   return verdict || !planned ? verdict : checkRoomForFaults(view, patch, policy, before);

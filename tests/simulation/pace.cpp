@@ -1,5 +1,7 @@
 #include "pace.hpp"
 
+#include "holds.hpp"
+
 namespace draino::sim {
 namespace {
 
@@ -17,6 +19,9 @@ void Pace::nodePatched(const Sender& sender, const Node& before, const Node& aft
   if (!before.record && after.record && !after.record->planned) faultCordons_[after.name] = write;
   if (after.labels.contains(kNoLoadBalancersKey) && !before.labels.contains(kNoLoadBalancersKey))
     exclusions_[after.name] = write;
+  const Turn* ended = before.turnOfRecord() == nullptr ? nullptr : after.turnAt(before.record->cordonedAt);
+  if (ended != nullptr && ended->stage == TurnStage::Postponed)
+    postponements_[after.name] = {sender, write.version, ended->policy};
   const bool sameDrain = before.record && after.record && before.record->policy == after.record->policy &&
                          before.record->drainStartedAt == after.record->drainStartedAt;
   if (!sameDrain) {
@@ -71,6 +76,16 @@ Verdict Pace::checkLoadBalancers(const View& view, const Sender& sender, const N
   view.tally.tested("load balancers");
   if (sender.sentAt - label->second.sender.sentAt >= owner->loadBalancerDelay) return {};
   return Violation{"load balancers", node.name + " loses a pod within loadBalancerDelay"};
+}
+
+Verdict Pace::checkPostponed(const View& view, const Sender& sender, const Policy& policy, const Node& node) const {
+  const auto last = postponements_.find(node.name);
+  if (last == postponements_.end() || last->second.subject != policy.id() || !remembers(sender, last->second))
+    return {};
+  view.tally.tested("stuck drain backs off");
+  // The wait counts from when the patch was made, which is a moment before it was sent.
+  if (!isOftenPostponed(node, policy.id()) || sender.sentAt - last->second.sender.sentAt >= 50s) return {};
+  return Violation{"stuck drain backs off", fmt::format("{} tries {} again at once", policy.id(), node.name)};
 }
 
 Verdict Pace::checkRecycling(const View& view, const Sender& sender, const Pod& pod) const {

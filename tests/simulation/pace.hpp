@@ -19,6 +19,8 @@ class Pace {
   Verdict checkFaultsFirst(const View& view, const Sender& sender, const Policy& policy, const Node& node) const;
   /// loadBalancerDelay passes between the label and the first eviction.
   Verdict checkLoadBalancers(const View& view, const Sender& sender, const Node& node) const;
+  /// A drain that has been stuck three times rests before its next try.
+  Verdict checkPostponed(const View& view, const Sender& sender, const Policy& policy, const Node& node) const;
   /// Recycled pods are drainBuffer apart.
   Verdict checkRecycling(const View& view, const Sender& sender, const Pod& pod) const;
 
@@ -40,6 +42,7 @@ class Pace {
   /// By node.
   std::map<std::string, Write> faultCordons_;
   std::map<std::string, Write> exclusions_;
+  std::map<std::string, Write> postponements_;
   /// By namespace.
   std::map<std::string, Write> recycled_;
 };

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "gates/holds/load_balancers.hpp"
 #include "phases/states/drained.hpp"
 #include "pods/preparations/handshake.hpp"
 
@@ -58,11 +57,11 @@ inline std::optional<Decision> draining(const NodeView& view, const Claims& clai
   // Once it is empty the node may be deleted, and its record with it.
   if (view.startAwaitsSaving(*owner.policy)) return decision;
   // That wait is no lack of progress.
-  if (std::optional<Hold> hold = gates::loadBalancers(view, owner)) return held(owner, std::move(*hold));
+  const std::optional<Hold> hold = evictionHold(view, owner);
+  if (hold && hold->reason.why == Why::LoadBalancers) return held(owner, *hold);
   RemainingPods pods = remainingPods(view, *owner.policy);
   if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
 
-  const std::optional<Hold> hold = evictionHold(view, owner);
   const bool idle = !view.progress().evictions.anyInFlight() && (hold || !pods.anyReady);
   const bool overdue = pods.deadline && view.passed(*pods.deadline);
   if (overdue && idle) return stall(view, owner, hold, std::move(pods));

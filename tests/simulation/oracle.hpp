@@ -125,6 +125,8 @@ class Oracle {
   std::map<std::string, std::pair<Patch, int>> lastDetaches_;
   /// By node UID, cordon and action: the version in which it ran.
   std::map<std::string, Version> ranOnce_;
+  /// The UIDs of the pods whose wait a pause has ended. Each has its whole time again.
+  std::set<std::string> askedBeforePause_;
   /// By replica.
   std::map<std::string, Bucket> buckets_;
   /// Of all leaders so far. A stored time may come from any of them.

@@ -101,6 +101,9 @@ void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) 
     stage_.judge(
         inAnyView(views, [&](const View& view) { return turns_.check(view, sender, before, after, patch.straggler); }));
   turns_.nodePatched(views.front(), sender, before, after);
+  if (before.record && after.record && after.record->askedAt.empty() && !startsDrain(before, after)) {
+    for (const auto& [uid, time] : before.record->askedAt) askedBeforePause_.insert(uid);
+  }
   pace_.nodePatched(sender, before, after);
 
   lastPatches_[before.name] = patch;

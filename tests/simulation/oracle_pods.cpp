@@ -169,7 +169,8 @@ void Oracle::asked(const Sender& sender, const Pod& before, Pod& after) {
     const std::optional<Duration> length = view.handshakeOf(node, before);
     if (!length) return Violation{"handshake", before.key() + " is asked, but has no handshake or no Ready node"};
     const std::optional<WallTime> drain = drainStartOf(view, node);
-    const bool again = drain && before.request && before.request->drainStartedAt == drain;
+    const bool again =
+        drain && before.request && before.request->drainStartedAt == drain && !askedBeforePause_.contains(before.uid);
     const WallTime latest = again ? before.request->deadline - before.request->length + *length
                                   : view.wall - sender.clockError + fastestClock_ + *length;
     view.tally.tested("deadline stands");

@@ -19,7 +19,7 @@ bool cannotDrain(const View& view, const Policy& policy, const Node& node) {
 bool cannotRetry(const View& view, Policy owner, const Node& node) {
   if (node.record->planned && owner.capacityCheck == "prefer") owner.capacityCheck = "require";
   return cannotDrain(view, owner, node) || standsStill(view, owner, node) ||
-         (node.record->planned && isHeldFor(view, node, "last-slot"));
+         (node.record->planned && (isHeldFor(view, node, "last-slot") || isHeldFor(view, node, "owners-window")));
 }
 
 bool cannotTakeOver(const View& view, const Policy& policy, const Node& node) {
@@ -253,6 +253,10 @@ bool anyDrainRetriesForEver(const Stage& stage, const View& truth) {
       return turn.stage == TurnStage::Postponed &&
              std::ranges::count(truth.planning(node), turn.policy, &Policy::id) > 0;
     };
+    const auto surgedInVain = [&](const Pod* pod) {
+      return pod->labels.contains("stale") && stage.podsTried.contains(pod->uid);
+    };
+    if (!node.record && std::ranges::any_of(truth.podsOn(node), surgedInVain)) return true;
     // The turn of a node that is left alone moves on with no write.
     if (isOffLimits(node) && std::ranges::any_of(node.turns, &Turn::isOpen)) return true;
     return surgeAlwaysTimesOut(stage, truth, node) || std::ranges::any_of(node.turns, isPostponed);

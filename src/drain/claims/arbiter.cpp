@@ -30,7 +30,10 @@ bool repairsOrQuarantines(const Claim& fault) {
 /// A roll leaves a node with a fault alone, but whoever asks for it by name does not. Nor can a tenant's trigger keep
 /// the platform's work away.
 std::vector<const Claim*> contendersForFreeNode(const Claims& claims) {
-  if (claims.faults.empty() && claims.adoption) return {&claims.adoption};
+  if (claims.faults.empty() && claims.adoption) {
+    return claims.request() == nullptr ? std::vector{&claims.adoption}
+                                       : std::vector{&claims.adoption, claims.request()};
+  }
   std::vector<const Claim*> contenders = pointersTo(claims.faults.empty() ? claims.planned : claims.faults);
   if (claims.faults.empty()) {
     std::ranges::stable_partition(contenders, &Claim::isAdmins);

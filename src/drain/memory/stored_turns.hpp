@@ -22,6 +22,8 @@ class StoredTurns {
     bool saved = false;
 
     // Once the node is gone.
+    /// The policy that carried the turn's work on as the node went.
+    std::string successor;
     Usage usage;
     /// The keys of the starts of the rolls that it counts for.
     std::vector<std::string> rolls;

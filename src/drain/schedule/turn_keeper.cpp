@@ -69,7 +69,12 @@ void TurnKeeper::nodeGone(const NodeView& view, const Usage& usage) {
   service_.failures.set(name, {});
   if (acting_ && unstored_.contains(name)) store(name);
   unstored_.erase(name);
-  for (const std::string& id : service_.turns.idsOn(name)) wake(id);
+  for (const std::string& id : service_.turns.idsOn(name)) {
+    model::StoredTurn stored = service_.turns.find(id)->stored;
+    const std::string successor = concernedBy(view, stored.turn, view.policies()).responsibleId;
+    service_.turns.put(std::move(stored), {}).successor = successor;
+    wake(id);
+  }
 
   for (const BoundPolicy* policy : view.policies()) {
     const std::string work = rollWork(*policy->spec);
@@ -144,8 +149,11 @@ void TurnKeeper::reviewTurn(const std::string& id) {
   Wakeups wakeups;
   const ServiceView view(service_, &wakeups);
   const BoundPolicy* own = view.actingPolicy(stored.turn.policy);
+  if (own == nullptr) own = view.actingPolicy(known->successor);
   if (own != nullptr && !selects(*own, view.nodeNamed(stored.witness))) {
-    if (const TrackedNode* witness = anyNodeOf(service_.cluster, *own)) stored.witness = witness->node->name;
+    const TrackedNode* witness = anyNodeOf(service_.cluster, *own);
+    if (witness != nullptr) stored.witness = witness->node->name;
+    if (witness == nullptr) wakeups.topics.insert({Topic::Kind::NodeCounts});
   }
   if (!stored.gone) {
     const auto wentUnwell = [&](const auto& entry) {

@@ -30,9 +30,12 @@ bool keepsTurn(const NodeView& view, const model::Record& record) {
   const model::TurnRecord* turn = turnOfRecord(view.node().maintenance.turns, record);
   if (record.isAt(model::stages::kFailed) || (turn != nullptr && !turn->isOpen()) || view.node().ignored) return false;
   if (record.repair) return true;
-  // No stuck pod holds up others. Planned work is about to give a blocked node back.
-  if (record.state == Incomplete || record.state == Blocked)
-    return record.state == Blocked && workOf(record).givesNodeBack;
+  // No stuck pod holds up others, but the pods that have been moved do. Planned work is about to give a blocked node
+  // back.
+  if (record.state == Incomplete || record.state == Blocked) {
+    if (!workOf(record).givesNodeBack) return false;
+    return record.state == Blocked || (turn != nullptr && !workloadsLeftShort(view, *turn).empty());
+  }
   const BoundPolicy* owner = view.policyNamed(record.policy);
   const bool waitsForPerson = record.state == Drained && (owner == nullptr || actionsOf(view, *owner).actions.empty());
   return !waitsForPerson || workOf(record).keepsTurnUntilReleased;

@@ -101,6 +101,10 @@ class Store final : public Feed {
         if (undone != nullptr)
           restored.edits.insert(restored.edits.end() - 1, undone->edits.begin(), undone->edits.end());
       }
+      if constexpr (std::is_same_v<T, Node>) {
+        // A process takes a node that it sees join for a new one, whatever its age.
+        if (undone == nullptr) restored.createdAt = std::max(restored.createdAt, test::VirtualExecutor::kStart);
+      }
       store(std::move(restored));
     }
   }

@@ -12,7 +12,8 @@ inline void nodeAge(const NodeView& view, const BoundPolicy& policy, Claim& clai
   if (!maxAge) return;
   const std::string key = doneKey(policy.spec->ns, kAgeWork);
   const model::WallTime since = lastTurnIn(view.node(), *policy.spec, kAgeWork).value_or(view.node().createdAt);
-  if (view.passed(since + *maxAge)) {
+  // By a clock that is far ahead every node is old as it joins, and replacing them would never end.
+  if (view.passed(since + *maxAge) && view.passed(view.tracked().joinedAt + *maxAge)) {
     claim.plan("maxNodeAge " + model::formatDuration(*maxAge), key);
   }
 }

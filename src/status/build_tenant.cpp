@@ -45,6 +45,10 @@ Policy policyForTenant(const std::string& ns, const drain::PolicyReport& report)
   for (const drain::NodeReport& node : report.nodes) {
     policy.nodes.push_back(nodeForTenant(ns, report.id, node, kMostReasonBytes));
   }
+  const auto isInTurn = [](const Node& node) { return node.planned && node.state != "held"; };
+  const auto waiting = std::ranges::find_if(policy.nodes, &Node::planned);
+  if (waiting != policy.nodes.end() && std::ranges::none_of(policy.nodes, isInTurn))
+    policy.hold = model::printable(waiting->reason, kMostFindingBytes);
   return policy;
 }
 

@@ -42,8 +42,8 @@ void writePolicy(kube::JsonWriter& json, const Policy& policy) {
   json.endArray();
   if (const std::size_t more = policy.moreNodes + policy.nodes.size() - listed; more > 0) json.field("moreNodes", more);
   if (!policy.recycling.empty()) json.field("recycling", policy.recycling);
-  writeWork(json, "roll", policy.id, policy.roll);
-  writeWork(json, "plannedWork", policy.id, policy.plannedWork);
+  writeWork(json, "roll", policy.id, policy.roll, policy.hold);
+  writeWork(json, "plannedWork", policy.id, policy.plannedWork, policy.hold);
   json.endObject();
 }
 
@@ -94,13 +94,14 @@ Tenant readVerdict(const kube::Json& json) {
 }  // namespace
 
 void writeWork(kube::JsonWriter& json, std::string_view name, const std::string& policy,
-               const std::optional<drain::RollReport>& work) {
+               const std::optional<drain::RollReport>& work, const std::string& hold) {
   if (!work) return;
   json.beginObject(name);
   if (!work->name.empty()) json.field("name", work->name);
   json.field("done", work->done).field("total", work->total).field("halted", work->halted);
   json.field("failed", work->failed).field("skipped", work->skipped).array("next", work->next);
   if (work->removed > 0) json.field("removed", work->removed);
+  if (!hold.empty() && json.text().size() < kMostStatusBytes) json.field("held", hold);
   if (work->paused) json.field("paused", true);
   if (work->failures.empty()) return void(json.endObject());
 

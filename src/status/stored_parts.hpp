@@ -31,7 +31,7 @@ inline drain::PodAction readPodAction(const kube::Json& value) {
 
 /// Writes nothing if there is no `work`.
 void writeWork(kube::JsonWriter& json, std::string_view name, const std::string& policy,
-               const std::optional<drain::RollReport>& work);
+               const std::optional<drain::RollReport>& work, const std::string& hold = {});
 std::optional<drain::RollReport> readWork(const kube::Json& json);
 
 }  // namespace draino::status

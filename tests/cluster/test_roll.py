@@ -48,6 +48,7 @@ class RollTest(MaintenanceTest):
         self.wait("the nodes to be tainted", lambda: len(self.outdated()) == len(nodes))
         self.wait_for_roll(team, name="kernel-1", done=0, total=30, halted=False)
         self.wait_for_reason(team, nodes[0], "window")
+        self.wait("the roll to say why", lambda: "window" in self.status(team)["configs"][0]["roll"].get("held", ""))
         closed.append(now())
         self.edit(team, **roll, windows=window(-1))
 

@@ -32,6 +32,10 @@ std::string frameOf(const std::string& text, const char* without = "") {
   for (const char* key : {"updatedAt", "pods", "requests", without}) status.EraseMember(key);
   for (rapidjson::Value& config : status["configs"].GetArray()) {
     for (const char* key : {"nodes", without}) config.EraseMember(key);
+    // It repeats the reason of an entry.
+    for (const char* key : {"roll", "plannedWork"}) {
+      if (config.HasMember(key)) config[key].EraseMember("held");
+    }
   }
   return printJson(status);
 }

@@ -6,9 +6,9 @@
 #include <array>
 #include <compare>
 #include <optional>
-#include <vector>
 
 #include "draino/model/text.hpp"
+#include "values/version.hpp"
 
 namespace draino::policy {
 namespace {
@@ -27,72 +27,30 @@ constexpr auto kOperatorSigns = std::to_array<OperatorSign>({{"<=", VersionOpera
 
 constexpr std::size_t kLongestBound = 100;
 
-/// `Ubuntu 24.04.1 LTS` has the product `ubuntu`, the numbers 24, 04 and 1, and the suffix `lts`.
-struct Version {
-  std::string product;
-  std::vector<std::string> numbers;
-  /// Runs of digits, and runs of letters.
-  std::vector<std::string> suffix;
-
-  bool isPrerelease() const {
-    return !suffix.empty() && (suffix[0] == "alpha" || suffix[0] == "beta" || suffix[0] == "rc");
-  }
-};
-
-std::optional<Version> readVersion(std::string_view text) {
-  static const RE2 whole(R"((\D*?)\s*v?(\d+(?:\.\d+)*)(.*))");
-  static const RE2 run(R"((\d+|[a-z]+))");
-  Version version;
-  std::string numbers;
-  std::string rest;
-  if (!RE2::FullMatch(model::lowerCase(text), whole, &version.product, &numbers, &rest)) return std::nullopt;
-  for (const std::string_view number : model::split(numbers, '.')) version.numbers.emplace_back(number);
-  re2::StringPiece unread(rest);
-  for (std::string word; RE2::FindAndConsume(&unread, run, &word);) version.suffix.push_back(word);
-  return version;
-}
-
-/// Numbers by their value, however long; words by the alphabet. What is missing counts as 0.
-std::strong_ordering compareFields(const std::vector<std::string>& a, const std::vector<std::string>& b,
-                                   std::size_t count) {
-  const auto rank = [](const std::vector<std::string>& fields, std::size_t index) {
-    std::string_view field = index < fields.size() ? std::string_view(fields[index]) : "";
-    const bool word = !field.empty() && field[0] > '9';
-    field.remove_prefix(std::min(field.find_first_not_of('0'), field.size()));
-    return std::tuple(word, word ? 0 : field.size(), field);
-  };
-  for (std::size_t index = 0; index < count; ++index) {
-    if (const auto order = rank(a, index) <=> rank(b, index); std::is_neq(order)) return order;
-  }
-  return std::strong_ordering::equal;
-}
-
-/// Only as far as the bound goes: `6.12.3-4-amd64` equals `6.12`.
-std::strong_ordering compareVersions(const Version& version, const Version& bound) {
-  const std::size_t all = std::max(version.numbers.size(), bound.numbers.size());
-  const auto exact = compareFields(version.numbers, bound.numbers, all);
-  if (std::is_eq(exact) && version.isPrerelease() != bound.isPrerelease()) {
-    return bound.isPrerelease() <=> version.isPrerelease();
-  }
-  if (bound.suffix.empty()) return compareFields(version.numbers, bound.numbers, bound.numbers.size());
-  return std::is_neq(exact) ? exact : compareFields(version.suffix, bound.suffix, bound.suffix.size());
-}
-
 bool comparesText(const VersionTest& test) {
   return test.field == &model::NodeInfo::osImage &&
          (test.op == VersionOperator::Equal || test.op == VersionOperator::NotEqual);
 }
 
+std::optional<std::strong_ordering> orderOf(const VersionTest& test, const model::NodeInfo& info) {
+  const std::string_view reported = model::trim(info.*test.field);
+  if (reported.empty()) return std::nullopt;
+  if (comparesText(test)) return reported <=> test.bound;
+  const std::optional<Version> version = readVersion(reported);
+  const std::optional<Version> limit = readVersion(test.bound);
+  return version && limit ? compareVersions(*version, *limit) : std::nullopt;
+}
+
 }  // namespace
 
+bool VersionTest::appliesTo(const model::NodeInfo& info) const {
+  return orderOf(*this, info).has_value();
+}
+
 bool VersionTest::holds(const model::NodeInfo& info) const {
-  const std::string_view reported = model::trim(info.*field);
-  if (reported.empty()) return false;
-  if (comparesText(*this)) return (reported == bound) == (op == Operator::Equal);
-  const std::optional<Version> version = readVersion(reported);
-  const std::optional<Version> limit = readVersion(bound);
-  if (!version || !limit || (!limit->product.empty() && version->product != limit->product)) return false;
-  const std::strong_ordering order = compareVersions(*version, *limit);
+  const std::optional<std::strong_ordering> found = orderOf(*this, info);
+  if (!found) return false;
+  const std::strong_ordering order = *found;
   switch (op) {
     case Operator::Less: return std::is_lt(order);
     case Operator::LessOrEqual: return std::is_lteq(order);
@@ -122,7 +80,7 @@ model::Result<VersionTest> parseVersionTest(std::string_view text, std::string m
   }
   if (comparesText(test)) return test;
   // A range or a wildcard would be read as a suffix, and match other nodes than were meant.
-  static const RE2 plain(R"([vV]?\d+(\.\d+)*([-+_~][-+_~.\w]+)?)");
+  static const RE2 plain(R"([vV]?\d+(\.\d+)*([-+_~][-+_~.\w]+|\+)?)");
   const bool image = field == &model::NodeInfo::osImage;
   if (image ? readVersion(test.bound).has_value() : RE2::FullMatch(test.bound, plain)) return test;
   return model::Error{model::quote(test.bound) + " is not one version, such as 1.34 or 6.1.0-28"};

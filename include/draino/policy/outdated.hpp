@@ -19,7 +19,8 @@ struct VersionTest {
   Operator op = Operator::Less;
   std::string bound;
 
-  /// False for a node that reports nothing that can be compared.
+  /// Whether the node reports a version that can be compared with the bound. If not, the test does not hold.
+  bool appliesTo(const model::NodeInfo& info) const;
   bool holds(const model::NodeInfo& info) const;
   /// The operator and the bound.
   std::string text() const;

@@ -71,6 +71,9 @@ void addPolicy(const NodeView& view, const BoundPolicy& policy, ClaimKind kind, 
   all.silent |= fault.silent;
   all.needsLeaseRead |= fault.needsLeaseRead;
   if (!policy.acts()) {
+    // A dry run is where a mistake in a test should come to light.
+    std::ranges::copy_if(planned.counts, std::back_inserter(all.counts),
+                         [](const Counter& each) { return each.first == Count::Incomparable; });
     Claim& claim = fault.fires() ? fault : planned;
     if (policy.standing == BoundPolicy::Standing::Own && claim.fires() && !all.dryRun) all.dryRun = std::move(claim);
     return;

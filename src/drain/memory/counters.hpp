@@ -57,6 +57,8 @@ enum class Count : std::uint8_t {
   RollSkipped,
   /// By policy, the nodes that are outdated after their turn.
   StillOutdated,
+  /// By a policy's id, a space and a test of its `outdated`: the nodes whose version cannot be compared with that.
+  Incomparable,
 };
 
 /// Its scope starts with a policy's id.

@@ -37,6 +37,14 @@ void addRoll(const ServiceState& service, const BoundPolicy& policy, PolicyRepor
     tenant.problems.push_back(
         fmt::format("{}: {} of the nodes are outdated after their turn, and get no other", policy.spec->name, nodes));
   }
+  for (const policy::VersionTest& test : policy.spec->outdated) {
+    const std::size_t nodes =
+        service.counters.count({Count::Incomparable, startKey(policy.id, std::string(test.name))});
+    if (nodes == 0 || nodes < policy.selectedNodes) continue;
+    tenant.problems.push_back(fmt::format(
+        "{}: outdated: {} {} can match no selected node, as none reports such a version; see kubectl get nodes -o wide",
+        policy.spec->name, test.name, model::quote(test.text())));
+  }
   if (std::optional<RollReport> work = policy.acts() ? workReport(service, policy.id, true) : std::nullopt)
     (work->name.empty() ? report.plannedWork : report.roll) = std::move(*work);
   if (hasRoll(policy) && service.rolls.find(startKey(policy.id, rollWork(*policy.spec))) == nullptr) {

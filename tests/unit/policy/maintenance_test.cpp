@@ -71,6 +71,71 @@ TEST_CASE("versions compare as people expect") {
                 {{"Debian GNU/Linux 12 (bookworm)", "<Ubuntu 24.04"}, {"Talos (v1.9)", "!=Talos (v1.9)"}});
 }
 
+/// Each is taken as the node prints it, both as the version and as the bound.
+void checkAscending(std::string model::NodeInfo::*field, const std::vector<std::vector<std::string>>& ranks) {
+  for (std::size_t low = 0; low < ranks.size(); ++low) {
+    for (std::size_t high = 0; high < ranks.size(); ++high) {
+      for (const std::string& reported : ranks[low]) {
+        for (const std::string& bound : ranks[high]) {
+          checkVersions(field, low < high, {{reported, '<' + bound}});
+          checkVersions(field, low > high, {{reported, '>' + bound}});
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("architectures, flavours and build hashes are no part of a version, and releases are") {
+  const auto kernel = &model::NodeInfo::kernelVersion;
+  checkAscending(kernel, {{"6.6.97+"}, {"6.6.105+", "6.6.105"}, {"6.12.0-rc3"}, {"6.12.0-rc10"}, {"6.12.0+"}});
+  checkAscending(kernel, {{"6.1.119-129.201.amzn2023.x86_64", "6.1.119-129.201.amzn2023.aarch64"},
+                          {"6.1.119-129.1000.amzn2023.aarch64"},
+                          {"6.1.127-135.201.amzn2023.x86_64"}});
+  checkAscending(kernel, {{"6.1.0-0.deb11.9-amd64"},
+                          {"6.1.0-0.deb11.21-arm64"},
+                          {"6.1.0-9-amd64"},
+                          {"6.1.0-28-cloud-amd64", "6.1.0-28-amd64", "6.1.0-28-rt-arm64", "6.1.0-28-686-pae"},
+                          {"6.12.38+deb13-amd64", "6.12.38+deb13-cloud-arm64"},
+                          {"6.12.43+deb13-amd64"}});
+  checkAscending(kernel, {{"6.8.0-49-generic", "6.8.0-49-generic-64k", "6.8.0-49-lowlatency"}, {"6.8.0-1021-aws"}});
+  checkAscending(kernel, {{"5.14.0-427.el9.x86_64"},
+                          {"5.14.0-427.5.1.el9_4.x86_64", "5.14.0-427.5.1.el9_4.aarch64+64k"},
+                          {"5.14.0-427.13.1.el9_4.x86_64+rt"},
+                          {"5.14.21-150500.55.83-default"}});
+  checkAscending(
+      kernel, {{"6.6.51+rpt-rpi-v8", "6.6.51+rpt-rpi-2712"}, {"6.6.57.1-7.azl3"}, {"6.6.58-talos", "6.6.58-flatcar"}});
+
+  const auto kubelet = &model::NodeInfo::kubeletVersion;
+  checkAscending(kubelet,
+                 {{"v1.31.4-eks-aeac579", "v1.31.4-eks-2d5f260", "v1.31.4-eks-1234567"}, {"v1.31.5-eks-0000000"}});
+  checkAscending(kubelet, {{"v1.29.6+aba1e8d", "v1.29.6+3af7c1e", "v1.29.6+7654321"}, {"v1.29.10+67d3387"}});
+  checkAscending(kubelet, {{"v1.31.4-rc1+k3s1"}, {"v1.31.4+k3s1"}, {"v1.31.4+k3s2"}, {"v1.31.4+k3s10"}});
+  checkAscending(kubelet, {{"v1.31.4+rke2r1"}, {"v1.31.4+rke2r2"}, {"v1.31.5+vmware.1"}, {"v1.31.5+vmware.2"}});
+  checkAscending(kubelet, {{"v1.30.5-gke.999"}, {"v1.30.5-gke.1014001"}, {"v1.34.0-alpha.2"}, {"v1.34.0-beta.0"}});
+}
+
+TEST_CASE("an operating system is known by any of its words, and ordered by its own history") {
+  const auto image = &model::NodeInfo::osImage;
+  const std::string coreos = "Red Hat Enterprise Linux CoreOS ";
+  checkAscending(image, {{coreos + "47.84.202102161611-0 (Ootpa)"},
+                         {coreos + "418.94.202501221327-0"},
+                         {coreos + "9.6.20250523-0 (Plow)"},
+                         {coreos + "10.0.20260101-0"}});
+  checkAscending(image, {{"SUSE Linux Enterprise Server 15 SP5"}, {"SUSE Linux Enterprise Server 15 SP6"}});
+  checkAscending(image, {{"Amazon Linux 2"}, {"Amazon Linux 2023.6.20241212"}});
+  checkAscending(image, {{"Bottlerocket OS 1.9.0 (aws-k8s-1.31)"},
+                         {"Bottlerocket OS 1.29.0 (aws-k8s-1.30)", "Bottlerocket OS 1.29.0 (aws-k8s-1.31-nvidia)"}});
+  checkVersions(image, true,
+                {{"Debian GNU/Linux 12 (bookworm)", "<Debian 13"},
+                 {"Talos (v1.9.1)", "<Talos 1.10"},
+                 {"Flatcar Container Linux by Kinvolk 4081.2.1 (Oklo)", "<flatcar 4152"},
+                 {"k3OS v0.21.5", "<k3OS 0.22"},
+                 {coreos + "418.94.202501221327-0", "<9.6"},
+                 {"Fedora CoreOS 39.20231101.3.0", "<41"}});
+  checkVersions(image, false,
+                {{coreos + "9.6.20250523-0 (Plow)", "<418.94"}, {"Container-Optimized OS from Google", "<117"}});
+}
+
 TEST_CASE("a planned trigger is enough for a policy, and is read as it was typed") {
   checkRead(kSelector, {{"roll: 2026.10", R"("roll": "2026.10")"},
                         {"maxNodeAge: 30d", R"("maxNodeAge": "30d")"},

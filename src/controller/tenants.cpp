@@ -106,6 +106,7 @@ void Tenants::take(const model::ConfigMap& configMap) {
   const auto [entry, added] = tenants_.try_emplace(ns, Tenant{.ns = ns, .uid = configMap.uid});
   Tenant& tenant = entry->second;
   if (added) context_.telemetry.tenantPresent(ns, true);
+  if (added) context_.tell().recallRolls(ns, status::rollsOf(configMap));
   if (const auto earlier = resting_.extract(ns)) tenant.pace = earlier.mapped();
   tenant.resourceVersion = configMap.resourceVersion;
 
@@ -178,6 +179,7 @@ void Tenants::remove(const std::string& ns) {
     context_.tell().setPolicies(ns, {}, false);
     context_.tell().setWorkloads(ns, std::nullopt, false);
     context_.tell().setRollControl(ns, std::nullopt);
+    context_.tell().recallRolls(ns, {});
   }
   context_.telemetry.tenantPresent(ns, false);
   if (mayLog(tenant.pace)) context_.telemetry.log(Level::Info, "config removed", {{"tenant", ns}});

@@ -202,6 +202,9 @@ class EngineImpl final : public Engine {
   }
   void supposeTriggered(const std::string& node) override { cluster_.supposeTriggered(node); }
   void groupNodes(const std::vector<std::string>& nodes) override { cluster_.groupNodes(nodes); }
+  void recallRolls(const std::string& ns, const std::vector<RollReport>& rolls) override {
+    service_.rolls.recall(ns, rolls);
+  }
   void beginRollsAtOnce() override { service_.rolls.beginAtOnce(); }
   void takeOver(const model::Handover& handover) override { reconciler_.takeOver(handover); }
   void handoverSaved(const model::Handover& handover) override { reconciler_.handoverSaved(handover); }

@@ -100,6 +100,7 @@ void writeWork(kube::JsonWriter& json, std::string_view name, const std::string&
   if (!work->name.empty()) json.field("name", work->name);
   json.field("done", work->done).field("total", work->total).field("halted", work->halted);
   json.field("failed", work->failed).field("skipped", work->skipped).array("next", work->next);
+  if (work->since) json.field("since", model::formatTimestamp(*work->since));
   if (work->removed > 0) json.field("removed", work->removed);
   if (!hold.empty() && json.text().size() < kMostStatusBytes) json.field("held", hold);
   if (work->paused) json.field("paused", true);
@@ -132,9 +133,9 @@ std::optional<drain::RollReport> readWork(const kube::Json& json) {
     return drain::FailureReport{each["id"].text(), each["node"].text(), each["cause"].text(), each["reason"].text()};
   };
   return drain::RollReport{
-      json["name"].text(),       readCount(json["done"]),          readCount(json["total"]),   json["halted"].flag(),
-      readCount(json["failed"]), readCount(json["skipped"]),       readCount(json["removed"]), json["paused"].flag(),
-      json["next"].texts(),      json["failures"].map(readFailure)};
+      json["name"].text(),       readCount(json["done"]),           readCount(json["total"]),   json["halted"].flag(),
+      readCount(json["failed"]), readCount(json["skipped"]),        readCount(json["removed"]), json["paused"].flag(),
+      json["next"].texts(),      json["failures"].map(readFailure), json["since"].time()};
 }
 
 std::string encode(const Tenant& tenant, const kube::Installation& writer) {
@@ -156,6 +157,18 @@ std::string encode(const Tenant& tenant, const kube::Installation& writer) {
   json.endObject();
   if (tenant.updatedAt) json.field("updatedAt", model::formatTimestamp(*tenant.updatedAt));
   return json.endObject().take();
+}
+
+std::vector<drain::RollReport> rollsOf(const model::ConfigMap& configMap) {
+  const std::string* text = configMap.annotations.find(model::names::kStatus);
+  std::vector<drain::RollReport> rolls;
+  // Most tenants have none, and a list of them all is not to be slowed.
+  if (text == nullptr || text->find(R"("since")") == std::string::npos) return rolls;
+  Tenant tenant = decode(configMap).value_or(Tenant());
+  for (Policy& policy : tenant.policies) {
+    if (policy.roll) rolls.push_back(std::move(*policy.roll));
+  }
+  return rolls;
 }
 
 std::optional<Tenant> decode(const model::ConfigMap& configMap) {

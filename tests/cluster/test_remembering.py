@@ -23,6 +23,7 @@ class LeaseTest(TurnTest):
         for harm in (
             lambda: self.api.delete("Lease", lease, namespace),
             lambda: self.api.patch("Lease", lease, damage, namespace),
+            lambda: [self.api.delete("Lease", each, namespace) for each in (lease, f"{lease}-rolls")],
         ):
             self.restart(while_down=harm)
             self.settle()

@@ -112,6 +112,9 @@ class Engine {
 
   /// That of a tenant's ConfigMap. The platform's comes with the service's Namespace.
   virtual void setRollControl(const std::string& ns, model::Rare<model::RollControl> control) = 0;
+  /// What the tenant's status said of its rolls when it was first seen. It counts only if the Leases and the nodes
+  /// have forgotten them.
+  virtual void recallRolls(const std::string& ns, const std::vector<RollReport>& rolls) = 0;
   /// These nodes have one turn in any planned work that selects them: they are taken together, or none is.
   virtual void groupNodes(const std::vector<std::string>& nodes) = 0;
 

@@ -44,6 +44,8 @@ struct RollReport {
   std::vector<std::string> next;
   /// If it is halted, the first is the cause.
   std::vector<FailureReport> failures;
+  /// For a roll: only nodes that were created before this take part.
+  std::optional<model::WallTime> since;
 
   /// Those that wait, or whose turn has not ended.
   std::size_t left() const { return total - std::min(total, done + failed + skipped); }

@@ -16,6 +16,8 @@ std::string encode(const Tenant& tenant, const kube::Installation& writer);
 
 /// Empty if the annotation is missing, damaged or of another version.
 std::optional<Tenant> decode(const model::ConfigMap& configMap);
+/// The rolls that its status tells of.
+std::vector<drain::RollReport> rollsOf(const model::ConfigMap& configMap);
 
 /// The same for two texts that differ only in `updatedAt`.
 std::string digestOfContent(std::string_view text);

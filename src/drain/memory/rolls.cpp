@@ -114,6 +114,18 @@ void Rolls::keepWitness(const std::string& key, Start& start) {
   changed_ |= std::exchange(start.stored.witness, witnessOf(start.witness)) != witnessOf(start.witness);
 }
 
+void Rolls::recall(const std::string& ns, const std::vector<RollReport>& rolls) {
+  // About as many as a namespace has room for on the Lease. The tenant can write its own status.
+  constexpr std::size_t kMostRecalled = 32;
+  recalled_.erase(ns);
+  for (const RollReport& roll : std::span(rolls).first(std::min(rolls.size(), kMostRecalled))) {
+    if (!roll.since || roll.name.size() > 63) continue;
+    model::RollStart& start = recalled_[ns][roll.name] = {*roll.since, roll.total + roll.removed};
+    // Then each node that is gone was done.
+    if (roll.done == roll.total && roll.removed == 0) start.gone.reset();
+  }
+}
+
 std::optional<model::RollStart> Rolls::earlierStart(const BoundPolicy& policy) const {
   const policy::Policy& spec = *policy.spec;
   const std::string work = rollWork(spec);
@@ -146,7 +158,12 @@ std::optional<model::RollStart> Rolls::earlierStart(const BoundPolicy& policy) c
       if (!earliest || found.since < earliest->since) earliest = found;
     }
   }
-  if (earliest || (!since && !firstTurn)) return earliest;
+  if (earliest) return earliest;
+  // A roll that deletes its nodes leaves none that remembers it.
+  const auto recalled = recalled_.find(spec.ns);
+  if (!since && recalled != recalled_.end() && recalled->second.contains(spec.roll))
+    return recalled->second.at(spec.roll);
+  if (!since && !firstTurn) return std::nullopt;
   // If no node says when the roll began, it began no later than its first turn.
   return model::RollStart{since ? *since : wholeSecondOf(std::max(*firstTurn, newestMember + std::chrono::seconds(1)))};
 }

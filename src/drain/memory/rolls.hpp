@@ -35,6 +35,8 @@ class Rolls {
   Rolls(const ClusterState& cluster, ChangeLog& changes) : cluster_(cluster), changes_(changes) {}
 
   void beginAtOnce() { atOnce_ = true; }
+  /// Replaces what the namespace's status has said.
+  void recall(const std::string& ns, const std::vector<RollReport>& rolls);
   /// The namespace's policies, or the counts of its rolls, may have changed.
   void review(const std::string& ns) {
     if (starts_.contains(ns) || !cluster_.policies().of(ns).empty()) unchecked_.insert(ns);
@@ -74,6 +76,8 @@ class Rolls {
   const ClusterState& cluster_;
   ChangeLog& changes_;
   std::map<std::string, OfNamespace> starts_;
+  /// By namespace and the roll's name.
+  std::map<std::string, Stored> recalled_;
   std::set<std::string> unchecked_;
   TimedQueue begins_;
   std::size_t bytes_ = 0;

@@ -31,6 +31,7 @@ bool countRoll(const ServiceState& service, const BoundPolicy* policy, RollRepor
     ++(outcome == TurnOutcome::Done ? gone.done : outcome == TurnOutcome::Waiting ? goneAndOpen : gone.failed);
   }
   report.name = policy->spec->roll;
+  report.since = start->stored.since;
   report.total = count(Count::RollNodes) + gone.done + gone.failed + gone.skipped + goneAndOpen;
   report.done = count(Count::RollDone) + gone.done;
   report.failed = count(Count::RollFailed) + gone.failed;

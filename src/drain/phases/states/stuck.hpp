@@ -11,6 +11,7 @@
 #include "pods/under_action.hpp"
 #include "turns/review.hpp"
 #include "types/past_turns.hpp"
+#include "types/pod_kinds.hpp"
 
 namespace draino::drain::phases {
 
@@ -32,11 +33,13 @@ inline std::vector<PodReport> podsThatAreStuck(const NodeView& view, const Claim
 
 inline void postpone(const NodeView& view, const std::vector<PodReport>& pods, model::TurnRecord& turn) {
   constexpr std::size_t kMostStoredPods = 10;
+  const auto stays = [](const PodPtr& pod) { return occupiesNode(*pod) && !pod->deleteBy; };
   // It may be stuck just because the pods that it has moved fail on a patched node.
   std::map<std::string, int> awaited = workloadsLeftShort(view, turn);
   endTurn(view, turn, model::TurnStage::Postponed);
   turn.workloads = std::move(awaited);
   turn.since = view.now().wall;
+  turn.podsMoved = std::max(0, turn.podsMoved - static_cast<int>(std::ranges::count_if(view.pods(), stays)));
   turn.timesPostponed = std::min(turn.timesPostponed, 1000) + 1;
   for (const PodReport& pod : pods) {
     // The gate podsStay tells of a pod that stays, for as long as it does.

@@ -86,7 +86,8 @@ clusterLimits: {}
 # Lets a policy's forceDeleteAfter take effect. Two copies of a stateful pod may then run at once.
 allowForceDelete: false
 
-# Lets tenants' surge and handshake take effect. The role may then patch pods, and read Deployments and Services.
+# Lets tenants' surge and handshake take effect. The role may then patch pods, and read Deployments, Services
+# and ResourceQuotas.
 allowPodPatch: false
 # How long a surge waits for the replacement, before the node is blocked.
 # surgeTimeout: 10m

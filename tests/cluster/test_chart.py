@@ -14,7 +14,12 @@ from localcluster.process import run
 from localcluster.replica import SOURCE_DIR
 
 LEASES = "coordination.k8s.io"
-POD_PATCH_RIGHTS = [("patch", "pods", "default"), ("watch", "services"), ("watch", "deployments", "", "", "apps")]
+POD_PATCH_RIGHTS = [
+    ("patch", "pods", "default"),
+    ("watch", "services"),
+    ("watch", "resourcequotas"),
+    ("watch", "deployments", "", "", "apps"),
+]
 POLICY_SCHEMA = json.loads((SOURCE_DIR / "configs" / "policy.schema.json").read_text())
 POLICY_KEYS = POLICY_SCHEMA["definitions"]["policy"]["properties"]
 

@@ -56,7 +56,7 @@ rules:
     resources: [pods]
     verbs: [patch]
   - apiGroups: [""]
-    resources: [services]
+    resources: [services, resourcequotas]
     verbs: [list, watch]
   - apiGroups: [apps]
     resources: [deployments]

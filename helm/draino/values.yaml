@@ -56,6 +56,13 @@ actions: []
 #             namespace: medik8s, name: default}
 #  - {name: replace, deleteNode: true}
 
+# The Leases with which medik8s' operators keep each other off a node. Actions wait for them, and planned ones take them.
+maintenanceLeases:
+  # With auto, the role may take them if the namespace exists as you install or upgrade. `helm template` cannot see that:
+  # there, set true. With false, actions do not wait for them either.
+  enabled: auto
+  namespace: medik8s-leases
+
 # The name of each tenant's ConfigMap. draino can read no other. Empty turns tenants off.
 configName: draino-config
 
@@ -101,7 +108,9 @@ allowPodPatch: false
 # The Alertmanager that holdOnAlerts asks, such as http://alertmanager-operated.monitoring:9093.
 # If the address holds a password, the chart keeps it in a Secret.
 alertmanagerUrl: ""
-# In its place, a Secret of your own that holds the address, in the release's namespace.
+# How long after its start Alertmanager is not believed that no alert fires.
+# alertmanagerWarmUp: 2m
+# In place of alertmanagerUrl, a Secret of your own that holds the address, in the release's namespace.
 alertmanager:
   secretName: ""
   secretKey: url

@@ -12,7 +12,7 @@ namespace {
 
 bool offersTheSame(const model::Node& a, const model::Node& b) {
   return a.unschedulable == b.unschedulable && a.ready() == b.ready() && a.allocatable == b.allocatable &&
-         a.taints == b.taints && a.labels == b.labels;
+         a.taints == b.taints && a.labels == b.labels && a.declaredFeatures == b.declaredFeatures;
 }
 
 RoomChange reliefOfUpdate(const model::Pod& before, const model::Pod& after) {

@@ -14,7 +14,13 @@ Eligibility::Eligibility(const Inventory& inventory, const model::PodShape& shap
       shape_(shape),
       effort_(effort),
       steps_(shape.constraints.nodeSelector.size() + stepsOf(shape.constraints.nodeAffinity)),
-      answers_(inventory.hosts.size()) {}
+      answers_(inventory.hosts.size()) {
+  if (shape.constraints.neededFeatures == 0) return;
+  effort_.spend(1 + inventory.hosts.size() / 8);
+  for (const Host& host : inventory.hosts) {
+    if (host.node) features_ |= host.node->declaredFeatures & shape.constraints.neededFeatures;
+  }
+}
 
 bool Eligibility::appliesTo(const model::PodShape& shape) const {
   if (&shape == &shape_) return true;
@@ -22,7 +28,8 @@ bool Eligibility::appliesTo(const model::PodShape& shape) const {
       shape.constraints.nodeSelector.size() + stepsOf(shape.constraints.nodeAffinity) + shape.tolerations.size();
   effort_.spend(1 + entries / 8);
   return shape.constraints.nodeSelector == shape_.constraints.nodeSelector &&
-         shape.constraints.nodeAffinity == shape_.constraints.nodeAffinity && shape.tolerations == shape_.tolerations;
+         shape.constraints.nodeAffinity == shape_.constraints.nodeAffinity && shape.tolerations == shape_.tolerations &&
+         shape.constraints.neededFeatures == shape_.constraints.neededFeatures;
 }
 
 Eligibility::Answer Eligibility::evaluate(const model::Node& node) const {
@@ -34,6 +41,7 @@ Eligibility::Answer Eligibility::evaluate(const model::Node& node) const {
       .selector = std::ranges::all_of(wanted.nodeSelector, hasLabel),
       .affinity = !wanted.nodeAffinity || wanted.nodeAffinity->matches(node.name, node.labels),
       .taints = std::ranges::all_of(node.taints, [&](const model::Taint& taint) { return tolerates(shape_, taint); }),
+      .features = (node.declaredFeatures & features_) == features_,
   };
 }
 

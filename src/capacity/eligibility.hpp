@@ -17,6 +17,7 @@ class Eligibility {
     bool selector = false;
     bool affinity = false;
     bool taints = false;
+    bool features = false;
   };
 
   Eligibility(const Inventory& inventory, const model::PodShape& shape, Effort& effort);
@@ -36,6 +37,8 @@ class Eligibility {
   /// For the node selector and the node affinity.
   std::size_t steps_;
   std::vector<Answer> answers_;
+  /// Of those that the pod needs, the ones that some node declares. Where none does, the scheduler does not ask.
+  model::DeclaredFeatures features_ = 0;
 };
 
 bool tolerates(const model::PodShape& shape, const model::Taint& taint);

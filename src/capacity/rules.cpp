@@ -35,10 +35,11 @@ struct FitRule {
   bool (*passes)(const Applicant&, Offer&);
 };
 
-constexpr std::array<FitRule, 14> fitRules{{
+constexpr std::array<FitRule, 15> fitRules{{
     {Rule::NodeSelector, [](const Applicant& a, Offer& o) { return a.eligibility.of(o.host).selector; }},
     {Rule::NodeAffinity, [](const Applicant& a, Offer& o) { return a.eligibility.of(o.host).affinity; }},
     {Rule::Taints, [](const Applicant& a, Offer& o) { return a.eligibility.of(o.host).taints; }},
+    {Rule::DeclaredFeatures, [](const Applicant& a, Offer& o) { return a.eligibility.of(o.host).features; }},
     {Rule::BoundVolumes, [](const Applicant& a, Offer& o) { return a.volumes.reachesBound(o.host); }},
     {Rule::SharedDevices, [](const Applicant& a, Offer& o) { return a.devices.reachesShared(o.host); }},
     {Rule::Resources, [](const Applicant& a, Offer& o) { return !firstDeficit(a, o.host); }},

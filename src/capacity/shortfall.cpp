@@ -14,6 +14,8 @@ std::pair<std::string_view, std::string_view> refusalWording(Rule rule) {
     case Rule::NodeSelector: return {"fails its node selector", "fail its node selector"};
     case Rule::NodeAffinity: return {"fails its node affinity", "fail its node affinity"};
     case Rule::Taints: return {"has a taint that it does not tolerate", "have a taint that it does not tolerate"};
+    case Rule::DeclaredFeatures:
+      return {"does not declare a feature that it needs", "do not declare a feature that it needs"};
     case Rule::BoundVolumes: return {"cannot reach its volumes", "cannot reach its volumes"};
     case Rule::SharedDevices: return {"cannot reach its shared devices", "cannot reach its shared devices"};
     case Rule::Resources: return {"is short of another resource", "are short of another resource"};

@@ -83,7 +83,7 @@ void Caches::watchForSurges(drain::SurgeKind kind) {
 Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditions, const RepairCalls& repairs,
                std::uint64_t seed)
     : context_(context), seed_(seed) {
-  watch(kube::withStandIns<model::Namespace>(), {}, engineSink<model::Namespace>());
+  watchNamespaces(repairs.leases());
   if (!context.settings.configName.empty()) {
     watch<model::ConfigMap>(kube::withStandIns<model::ConfigMap>(), {.scope = {.name = context.settings.configName}},
                             {.replace = [&tenants](auto all) { tenants.replace(std::move(all)); },
@@ -101,6 +101,51 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
     watchForSurges<model::Service>(drain::SurgeKind::Services);
   }
   for (const auto& [kind, api] : repairs.apis()) watchRemediations(kind, api);
+}
+
+void Caches::watchNamespaces(const kube::MaintenanceLeaseApi& leases) {
+  const std::string& ofLeases = context_.settings.maintenanceLeaseNamespace;
+  kube::Sink<model::Namespace> sink;
+  sink.replace = [this, &leases, &ofLeases](const std::vector<model::Namespace>& all) {
+    context_.tell().replace(all);
+    watchMaintenanceLeases(leases, std::ranges::count(all, ofLeases, &model::Namespace::name) > 0);
+  };
+  sink.put = [this, &leases, &ofLeases](const model::Namespace& ns) {
+    context_.tell().put(ns);
+    if (ns.name == ofLeases) watchMaintenanceLeases(leases, true);
+  };
+  sink.remove = [this, &leases, &ofLeases](const model::Namespace& ns) {
+    context_.tell().remove(ns);
+    if (ns.name == ofLeases) watchMaintenanceLeases(leases, false);
+  };
+  watch(kube::withStandIns<model::Namespace>(), {}, std::move(sink));
+}
+
+// medik8s makes the namespace, so without one there is nobody to share nodes with. Only actions wait for this watch.
+void Caches::watchMaintenanceLeases(const kube::MaintenanceLeaseApi& api, bool hasNamespace) {
+  using drain::Access;
+  const std::string& ns = context_.settings.maintenanceLeaseNamespace;
+  if (ns.empty() || context_.settings.actions.empty()) return;
+  if (std::exchange(hasLeaseNamespace_, hasNamespace) == hasNamespace) return;
+  const std::string suffix = '/' + ns;
+  const std::string resource = std::string(api.kind().resource.plural) + suffix;
+  context_.tell().setMaintenanceLeaseAccess(hasNamespace ? Access::Stale : Access::Forbidden);
+  if (!hasNamespace) {
+    caches_.erase(resource);
+    return context_.telemetry.log(Level::Info, "actions take no maintenance Lease while its namespace is missing",
+                                  {{"namespace", ns}});
+  }
+  caches_[resource].holdsUp = false;
+  kube::Sink<model::MaintenanceLease> sink = engineSink<model::MaintenanceLease>();
+  sink.live = [this](bool live) { context_.tell().setMaintenanceLeaseAccess(live ? Access::Current : Access::Stale); };
+  sink.forbidden = [this, ns] {
+    context_.tell().setMaintenanceLeaseAccess(Access::Forbidden);
+    context_.faults.report(
+        "maintenance leases",
+        "actions neither take nor wait for a maintenance Lease, as the service's role may not list and watch them",
+        {{"namespace", ns}});
+  };
+  watch(api.kind(), {}, std::move(sink), suffix);
 }
 
 // Only turns that have yet to settle wait for these kinds.
@@ -134,6 +179,7 @@ void Caches::watchRemediations(const std::string& kind, const kube::RemediationA
       fmt::format(".{}/{}", resource.apiVersion.substr(0, resource.apiVersion.find('/')), resource.onlyNamespace);
   Cache& cache = caches_[std::string(resource.plural) + suffix];
   cache.holdsUp = false;
+  context_.tell().setAccess(kind, Access::Stale);
   const auto ofKind = [kind](model::Remediation remediation) {
     remediation.kind = kind;
     return remediation;

@@ -57,6 +57,8 @@ class Caches {
              const std::string& suffix = {});
   template <class T>
   void watchForSurges(drain::SurgeKind kind);
+  void watchNamespaces(const kube::MaintenanceLeaseApi& leases);
+  void watchMaintenanceLeases(const kube::MaintenanceLeaseApi& api, bool hasNamespace);
   void watchWorkloads(model::WorkloadKind kind);
   void watchNodes(NodeConditions& conditions);
   void watchRemediations(const std::string& kind, const kube::RemediationApi& api);
@@ -72,6 +74,8 @@ class Caches {
   std::set<std::string_view> unserved_;
   HeartbeatReads heartbeatReads_{context_, [this] { refreshHeartbeats(); }};
   bool heartbeatsLive_ = false;
+  /// Empty until the namespaces are listed.
+  std::optional<bool> hasLeaseNamespace_;
   kube::Lifetime lifetime_;
 };
 

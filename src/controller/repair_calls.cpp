@@ -18,10 +18,12 @@ model::Result<std::string> specOfTemplate(std::string_view object) {
 
 }  // namespace
 
-RepairCalls::RepairCalls(const Context& context) : context_(context) {
+RepairCalls::RepairCalls(const Context& context)
+    : context_(context), leases_(context.settings.maintenanceLeaseNamespace, context.settings.leaseName()) {
   for (const policy::Action& action : context.settings.actions) {
     const std::optional<policy::RemediationTemplate>& from = action.create;
-    if (from) apis_.try_emplace(from->madeKind(), from->apiVersion, from->remediationKind(), from->ns);
+    if (from && !from->isClusterApis())
+      apis_.try_emplace(from->madeKind(), from->apiVersion, from->remediationKind(), from->ns);
   }
 }
 
@@ -29,6 +31,12 @@ void RepairCalls::send(const model::RepairCall& call, kube::Writer::Done done, k
   using enum model::RepairCall::Kind;
   if (call.kind == DeleteNode) {
     return context_.writer.deleteNode(call.node, call.uid, std::move(done), std::move(stillWanted));
+  }
+  if (call.isAboutLease()) {
+    kube::Request request =
+        call.kind == TakeLease ? leases_.take(call, context_.loop.now().wall) : leases_.release(call);
+    request.stillWanted = std::move(stillWanted);
+    return context_.writer.send(std::move(request), std::move(done));
   }
   const policy::RemediationTemplate& from = context_.settings.action(call.action)->create.value();
   if (call.kind == CreateRemediation) return create(call, from, std::move(done), std::move(stillWanted));

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "context.hpp"
+#include "draino/kube/maintenance_lease.hpp"
 #include "draino/kube/remediation.hpp"
 
 namespace draino::controller {
@@ -16,6 +17,7 @@ class RepairCalls {
 
   /// By RemediationTemplate::madeKind().
   const std::map<std::string, kube::RemediationApi>& apis() const { return apis_; }
+  const kube::MaintenanceLeaseApi& leases() const { return leases_; }
   void send(const model::RepairCall& call, kube::Writer::Done done, kube::StillWanted stillWanted);
 
  private:
@@ -24,6 +26,7 @@ class RepairCalls {
 
   const Context& context_;
   std::map<std::string, kube::RemediationApi> apis_;
+  kube::MaintenanceLeaseApi leases_;
   kube::Lifetime lifetime_;
 };
 

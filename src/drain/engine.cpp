@@ -156,6 +156,12 @@ class EngineImpl final : public Engine {
   void put(model::Remediation remediation) override { cluster_.remediations().put(std::move(remediation)); }
   void remove(const model::Remediation& remediation) override { cluster_.remediations().remove(remediation); }
   void setAccess(const std::string& kind, Access access) override { cluster_.setRemediationAccess(kind, access); }
+  void replace(const std::vector<model::MaintenanceLease>& leases) override {
+    cluster_.maintenanceLeases().replace(leases);
+  }
+  void put(const model::MaintenanceLease& lease) override { cluster_.maintenanceLeases().put(lease); }
+  void remove(const model::MaintenanceLease& lease) override { cluster_.maintenanceLeases().remove(lease); }
+  void setMaintenanceLeaseAccess(Access access) override { cluster_.maintenanceLeases().setAccess(access); }
   void replace(const std::vector<model::Heartbeat>& heartbeats) override {
     for (const model::Heartbeat& heartbeat : heartbeats) cluster_.put(heartbeat, true);
   }

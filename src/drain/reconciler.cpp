@@ -62,6 +62,7 @@ void Reconciler::wake() {
         [[fallthrough]];
       case Topic::Kind::Pods: pods_.wake(topic.name); break;
       case Topic::Kind::Recyclable: recycler_.wake(topic.name, from); break;
+      case Topic::Kind::MaintenanceLease:
       case Topic::Kind::Remediations: repairer_.wake(topic.name); break;
       case Topic::Kind::Failures: failureNews_.wake(); break;
       case Topic::Kind::Namespace:
@@ -223,6 +224,7 @@ void Reconciler::commit(const std::string& node, Decision decision) {
   }
   countUsage(view);
   pods_.wake(node);
+  repairer_.decided(node);
   const std::optional<model::Instant> due = decision.wakeups.alarm.due;
   decisions_.schedule(node, due ? std::optional(std::max(*due, progress.restsUntil)) : std::nullopt);
   service_.subscriptions.set({Subscriber::Kind::Decision, node}, std::move(decision.wakeups.topics));

@@ -7,6 +7,8 @@ namespace {
 
 void applyAnnotations(const NodePatch& patch, Maintenance& target) {
   for (const auto& [key, value] : patch.annotations) value ? target.marks.set(key, *value) : target.marks.erase(key);
+  for (const auto& [key, value] : patch.autoscalerMarks)
+    value ? target.autoscalerMarks.set(key, *value) : target.autoscalerMarks.erase(key);
   if (patch.taints) target.taintedBy = patch.taintedBy;
   if (patch.history) {
     target.history = *patch.history;
@@ -49,6 +51,13 @@ const Condition* Node::condition(std::string_view type) const {
 bool Node::ready() const {
   const Condition* found = condition("Ready");
   return found != nullptr && found->status == ConditionStatus::True;
+}
+
+const Taint* Node::autoscalersTaint() const {
+  for (const Taint& taint : taints) {
+    if (taint.key == names::kClusterAutoscalerTaint || taint.key == names::kKarpenterTaint) return &taint;
+  }
+  return nullptr;
 }
 
 void NodePatch::applyTo(Node& target) const {

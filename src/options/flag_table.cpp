@@ -58,6 +58,10 @@ Result<std::string> parseNamespace(std::string_view text) {
   return model::isDnsLabel(text) ? anyText(text) : Error{quote(text) + " is not the name of a namespace"};
 }
 
+Result<std::string> parseOptionalNamespace(std::string_view text) {
+  return text.empty() ? anyText(text) : parseNamespace(text);
+}
+
 Result<std::string> parseObjectName(std::string_view text) {
   if (model::isDnsSubdomain(text)) return anyText(text);
   return Error{quote(text) + " is not a name: lower-case letters, digits, '-' and '.'"};
@@ -186,6 +190,9 @@ void addActionFlags(FlagTable& table, policy::Settings& settings) {
   const auto store = [&settings](const std::string& text) { return storeActions(text, settings); };
   table.add("action", "YAML", store, "Define an action, such as {name: replace, deleteNode: true}").flag.shape =
       Flag::Shape::List;
+  table.add(
+      "maintenance-lease-namespace", "NAME", settings.maintenanceLeaseNamespace, parseOptionalNamespace,
+      FlagTable::withDefault("Where medik8s keeps nodes' Leases; empty for none", settings.maintenanceLeaseNamespace));
 }
 
 void addAlertingFlags(FlagTable& table, ServiceOptions& options) {
@@ -195,6 +202,10 @@ void addAlertingFlags(FlagTable& table, ServiceOptions& options) {
   table
       .add("alertmanager-url-file", "FILE", options.alertmanagerUrlFile, parseSecretFile,
            "File with that address, if it holds a password")
+      .published = false;
+  table
+      .duration("alertmanager-warm-up", options.alertmanagerWarmUp,
+                "How long after its start Alertmanager may lack alerts")
       .published = false;
   table
       .add("webhook-url-file", "FILE", options.webhookUrlFile, parseSecretFile,

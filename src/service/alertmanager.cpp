@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "draino/drain/report.hpp"
 #include "draino/kube/client.hpp"
@@ -16,6 +18,9 @@ constexpr auto kAskAgainAfter = std::chrono::seconds(5);
 constexpr auto kBetweenQueries = std::chrono::milliseconds(20);
 constexpr auto kBetweenRounds = std::chrono::seconds(1);
 constexpr std::size_t kMostAlertBytes = std::size_t{1} << 20;
+// The status holds the whole configuration, so it is read once for several queries.
+constexpr std::size_t kMostStatusBytes = std::size_t{16} << 20;
+constexpr std::size_t kQueriesPerStatus = 50;
 constexpr std::size_t kLongestAlertName = 100;
 
 std::string targetOf(const drain::AlertQuery& query) {
@@ -45,20 +50,25 @@ void sleepUnlessStopped(const std::stop_token& stop, model::Duration time) {
 
 }  // namespace
 
-AlertPoller::AlertPoller(AlertmanagerAddress alertmanager, Core core)
+AlertPoller::AlertPoller(AlertmanagerAddress alertmanager, model::Duration warmUp, Core core)
     : alertmanager_(std::move(alertmanager)),
+      warmUp_(warmUp),
       core_(std::move(core)),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
 void AlertPoller::work(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     const std::vector<drain::AlertQuery> round = nextRound();
+    std::vector<drain::AlertQuery> quiet;
     for (const drain::AlertQuery& query : round) {
       if (stop.stop_requested()) return;
-      core_.answered(query, ask(query));
+      model::AlertAnswer answer = ask(query);
+      answer == model::AlertAnswer() ? quiet.push_back(query) : core_.answered(query, std::move(answer));
       askedAt_[query.policy] = Clock::now();
       sleepUnlessStopped(stop, kBetweenQueries);
+      if (quiet.size() == kQueriesPerStatus) answerQuiet(quiet);
     }
+    answerQuiet(quiet);
     if (round.empty()) sleepUnlessStopped(stop, kBetweenRounds);
   }
 }
@@ -89,6 +99,30 @@ model::AlertAnswer AlertPoller::ask(const drain::AlertQuery& query) {
   auto first = kube::decodeText(std::move(reply.body), firstAlertOf);
   if (!first) return {.problem = "what --alertmanager-url answers is no list of alerts"};
   return {.firing = std::move(*first)};
+}
+
+// The status is read after the alerts, so that a restart between the two cannot go unseen.
+void AlertPoller::answerQuiet(std::vector<drain::AlertQuery>& quiet) {
+  if (quiet.empty()) return;
+  const model::AlertAnswer answer{.problem = doubtOfSilence()};
+  for (drain::AlertQuery& query : std::exchange(quiet, {})) core_.answered(std::move(query), answer);
+}
+
+std::string AlertPoller::doubtOfSilence() {
+  if (warmUp_ == model::Duration::zero()) return {};
+  auto client = alertmanager_.client();
+  WebReply reply =
+      client ? client->get("/api/v2/status", kMostStatusBytes) : WebReply{.problem = client.error().message};
+  if (!reply.problem.empty()) return "Alertmanager cannot be asked when it started: " + reply.problem;
+  // Despite its name, `uptime` is the time of the start.
+  const auto started =
+      kube::decodeText(std::move(reply.body), [](const kube::Json& status) { return status["uptime"].time(); });
+  const std::optional<model::WallTime> start = started ? *started : std::nullopt;
+  if (!start) return "Alertmanager's status does not say when it started (--alertmanager-warm-up)";
+  const model::WallTime warm = *start + warmUp_;
+  if (warm <= std::chrono::time_point_cast<model::Duration>(std::chrono::system_clock::now())) return {};
+  return fmt::format("Alertmanager has only just started, and may lack alerts until {} (--alertmanager-warm-up)",
+                     model::formatTimestamp(warm));
 }
 
 }  // namespace draino::service

@@ -27,8 +27,9 @@ class AlertPoller {
     std::function<void(drain::AlertQuery, model::AlertAnswer)> answered;
   };
 
-  /// If the address is not set, every answer says that there is none.
-  AlertPoller(AlertmanagerAddress alertmanager, Core core);
+  /// If the address is not set, every answer says that there is none. For `warmUp` after its start, Alertmanager is not
+  /// believed that no alert fires.
+  AlertPoller(AlertmanagerAddress alertmanager, model::Duration warmUp, Core core);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -37,8 +38,13 @@ class AlertPoller {
   /// For each namespace, the query that has waited longest, if that is due.
   std::vector<drain::AlertQuery> nextRound();
   model::AlertAnswer ask(const drain::AlertQuery& query);
+  /// Answers the queries for which no alert was found, and empties the list.
+  void answerQuiet(std::vector<drain::AlertQuery>& quiet);
+  /// Why Alertmanager may lack alerts that are firing. Empty if it has run for long enough.
+  std::string doubtOfSilence();
 
   AlertmanagerAddress alertmanager_;
+  model::Duration warmUp_;
   Core core_;
   /// By policy.
   std::map<std::string, Clock::time_point> askedAt_;

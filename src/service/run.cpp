@@ -235,7 +235,7 @@ int serve(const options::ServiceOptions& options) {
     log.write(Level::Info, "stopping");
     loop.post([&] { controller.shutDown([&] { loop.stop(); }); });
   });
-  const AlertPoller alertPoller(std::move(*alertmanager), alertsOf(loop, controller));
+  const AlertPoller alertPoller(std::move(*alertmanager), options.alertmanagerWarmUp, alertsOf(loop, controller));
   std::thread renewing([&] { leaseLoop.run(); });
   loop.run();
   leaseLoop.stop();

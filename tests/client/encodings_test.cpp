@@ -36,7 +36,10 @@ class Comparison {
   std::set<std::string_view> neverSet() const {
     std::set<std::string_view> names;
     for (const auto& [field, set] : set_) {
-      if (!set) names.insert(field->name);
+      // Kubernetes 1.35 has these in a pod's status. Older fields have the same names.
+      const bool podLevel = (field->name == "allocatedResources" && field->number == 19) ||
+                            (field->name == "resources" && field->number == 20);
+      if (!set && !podLevel) names.insert(field->name);
     }
     return names;
   }
@@ -155,10 +158,11 @@ TEST_CASE_FIXTURE(BothEncodings, "every field that is read is the same in protob
   for (const model::SupportingApi& api : model::supportingApis) {
     if (const auto kind = supportingKind(api.kind); kind.resource.fields) compareKind(kind);
   }
-  std::set<std::string_view> tooNew{"workloadRef", "schedulingGroup"};
+  std::set<std::string_view> tooNew{"workloadRef", "schedulingGroup", "declaredFeatures", "restartPolicyRules",
+                                    "bindMountOptions"};
   if (!hasResizing)
-    tooNew.insert(
-        {"resources", "allocatedResources", "resourceClaims", "resourceClaimName", "resourceClaimTemplateName"});
+    tooNew.insert({"resources", "allocatedResources", "resourceClaims", "resourceClaimName",
+                   "resourceClaimTemplateName", "hostUsers"});
   for (const std::string_view name : comparison.neverSet()) CHECK_MESSAGE(tooNew.contains(name), std::string(name));
 }
 

@@ -44,6 +44,8 @@ metadata:
   ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: owner, uid: owner-uid, controller: true}]
 spec:
   nodeName: full
+  hostNetwork: true
+  hostUsers: true
   nodeSelector: {pool: a}
   priorityClassName: full
   runtimeClassName: full
@@ -58,7 +60,7 @@ spec:
       ports: [{containerPort: 53, hostPort: 53, protocol: UDP, hostIP: 10.0.0.1}]
       resources: {requests: {cpu: 100m, memory: 1Gi}}
   containers:
-    - {<<: *container, name: app, restartPolicy: null}
+    - {<<: *container, name: app, restartPolicy: null, volumeMounts: [{name: disk, mountPath: /disk}]}
   resourceClaims: [{name: a, resourceClaimName: claim}, {name: b, resourceClaimTemplateName: template}]
   affinity:
     nodeAffinity:

@@ -33,12 +33,12 @@ VALUES = {
 }
 
 
-def _define(api, kind):
-    plural = f"{kind.lower()}s"
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    version = {"name": "v1alpha1", "served": True, "storage": True, "schema": schema, "subresources": {"status": {}}}
-    spec = {"group": GROUP, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]}
-    path, name = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", f"{plural}.{GROUP}"
+def define(api, kind, api_version=_KIND["apiVersion"], shape=None):
+    plural, (group, version) = f"{kind.lower()}s", api_version.split("/")
+    schema = {"openAPIV3Schema": shape or {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    version = {"name": version, "served": True, "storage": True, "schema": schema, "subresources": {"status": {}}}
+    spec = {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]}
+    path, name = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", f"{plural}.{group}"
     api.request("POST", path, {"metadata": {"name": name}, "spec": spec})
 
     def established():
@@ -53,7 +53,7 @@ def _installation():
     cluster, _ = OwnerTest.control_plane()
     cluster.api.create(objects.tenant(REMEDIATORS))
     for kind in ("SelfNodeRemediation", "SelfNodeRemediationTemplate"):
-        _define(cluster.api, kind)
+        define(cluster.api, kind)
     template = {**_KIND, "metadata": {"name": "default"}, "spec": {"template": {"spec": REMEDIATION_SPEC}}}
     cluster.api.request("POST", REMEDIATIONS.removesuffix("s") + "templates", template)
     stack = contextlib.ExitStack()

@@ -76,7 +76,8 @@ class ActionLimitTest(MaintenanceTest):
     def test_an_alert_holds_the_action_of_nodes_that_were_drained_before_it(self):
         alertmanager = Alertmanager(Path(self.stack.enter_context(tempfile.TemporaryDirectory())), {})
         self.stack.callback(alertmanager.kill)
-        self.start(f"--alertmanager-url={alertmanager.url}", "--hold-on-alert=severity=critical")
+        flags = f"--alertmanager-url={alertmanager.url}", "--alertmanager-warm-up=0"
+        self.start(*flags, "--hold-on-alert=severity=critical")
         nodes, witness = self.drained_by_request(2), self.node("none")
         alert = {"labels": {"alertname": "ErrorsHigh", "severity": "critical"}}
         alertmanager.call("alerts", [alert])

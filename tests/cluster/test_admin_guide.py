@@ -32,8 +32,12 @@ class AdminGuideTest(ServiceTest):
         self.set_condition(recovered, status="False")
         self.wait_for_state(recovered, None)
         self.service.terminate()
+        ours, others = "karpenter.sh/do-not-disrupt", "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+        marks = {ours: "true", others: "true", "draino/autoscaler-marks": ours}
+        self.api.patch("Node", drained, {"metadata": {"annotations": marks}})
 
         run_guide_block(self.installation, "kubectl uncordon")
+        self.assertEqual(self.api.get("Node", drained)["metadata"]["annotations"].keys() & marks.keys(), {others})
         for node in (drained, theirs, recovered):
             metadata = self.api.get("Node", node)["metadata"]
             self.assertNotIn("draino", " ".join([*metadata["labels"], *metadata.get("annotations", {})]))

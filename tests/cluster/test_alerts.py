@@ -48,7 +48,7 @@ class AlertTest(MaintenanceTest):
 
     def test_a_firing_alert_holds_a_roll_but_no_fault_and_a_silence_frees_it(self):
         alertmanager = self.alertmanager()
-        self.start(f"--alertmanager-url={alertmanager.url}/")
+        self.start(f"--alertmanager-url={alertmanager.url}/", "--alertmanager-warm-up=1s")
         held, free = self.team(), self.team()
         nodes, faulty, other = [self.node(held), self.node(held)], self.node(held), self.node(free)
         alerts = (("ErrorsHigh", held, "critical"), ("DrainoRollHalted", free, "critical"), ("Slow", free, "info"))
@@ -60,7 +60,7 @@ class AlertTest(MaintenanceTest):
             self.edit(team, **ROLL, holdOnAlerts=CRITICAL)
         self.wait_for_roll(free, done=1)
         self.wait_for_reason(held, nodes[0], 'the alert "ErrorsHigh" is firing')
-        self.assertRegex(self.drainoctl("status", "-n", held), r"0 of 3 +held: ")
+        self.assertRegex(self.drainoctl("status", "-n", held), r"0 of 3 .* held: ")
         self.wait("plan to know", lambda: {node["why"] for node in self.drainoctl_json("status")["nodes"]} == {"alerts"})
         self.set_condition(faulty)
         self.wait_for_roll(held, done=1)
@@ -70,6 +70,25 @@ class AlertTest(MaintenanceTest):
         period = {"startsAt": objects.timestamp(60), "endsAt": objects.timestamp(-3600)}
         alertmanager.call("silences", {"matchers": matchers, "createdBy": "test", "comment": "known", **period})
         self.wait_for_roll(held, done=3)
+
+    def test_an_alertmanager_that_restarts_during_an_incident_is_not_believed_until_it_has_warmed_up(self):
+        alertmanager = self.alertmanager()
+        self.start(f"--alertmanager-url={alertmanager.url}", "--alertmanager-warm-up=8s")
+        team = self.team()
+        node = self.node(team)
+        labels = {"alertname": "ErrorsHigh", "namespace": team, "severity": "critical"}
+        alertmanager.call("alerts", [{"labels": labels}])
+        self.edit(team, **ROLL, holdOnAlerts=CRITICAL)
+        self.wait_for_reason(team, node, "is firing")
+        alertmanager.kill()
+        restarted = Alertmanager(self.directory, {}, alertmanager.port)
+        self.stack.callback(restarted.kill)
+        self.wait_for_reason(team, node, "Alertmanager has only just started")
+        self.wait_for_roll(team, done=1)
+        started = objects.parse_time(json.loads(restarted.call("status"))["uptime"])
+        cordoned = objects.parse_time(self.history(node)[0]["cordonedAt"])
+        # The history has whole seconds.
+        self.assertGreaterEqual((cordoned - started).total_seconds(), 7)
 
     def test_an_alertmanager_that_cannot_be_asked_holds_and_the_flags_matchers_bind_every_tenant(self):
         alertmanager = self.alertmanager()

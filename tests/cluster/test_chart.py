@@ -64,6 +64,9 @@ class RenderingTest(unittest.TestCase):
             ({"allowPodPatch": True, "surgeTimeout": "5m"}, ["--allow-pod-patch", "--surge-timeout=5m"]),
             ({"handshakeLimit": "2h", "protectionLimit": "1d"}, ["--handshake-limit=2h", "--protection-limit=1d"]),
             ({"volumeDetachTimeout": 0}, ["--volume-detach-timeout=0"]),
+            ({"alertmanagerWarmUp": "5m"}, ["--alertmanager-warm-up=5m"]),
+            ({"maintenanceLeases": {"namespace": "leases"}}, ["--maintenance-lease-namespace=leases"]),
+            ({"maintenanceLeases": {"enabled": False}}, ["--maintenance-lease-namespace="]),
             ({"maxAllowedNodes": "*"}, ["--max-allowed-nodes=*"]),
             ({"webhook": {"secretName": "chat"}}, ["--webhook-url-file=/etc/draino/webhook/url"]),
             (
@@ -208,6 +211,7 @@ class InstallTest(ClusterTest):
             ("get", "secrets", own, "any"),
             ("list", "secrets"),
             ("list", "configmaps"),
+            ("list", "leases", "medik8s-leases", "", LEASES),
             ("patch", "configmaps", "default", "other"),
             ("create", "configmaps", "default"),
             ("delete", "pods", "default", "any"),

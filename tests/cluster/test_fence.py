@@ -4,7 +4,7 @@ import re
 import unittest
 
 from harness import ClusterTest
-from localcluster import ApiError, Installation, SetupError, objects
+from localcluster import ApiError, Installation, SetupError, objects, wait_for
 from localcluster.api import path_of
 from localcluster.installation import CHART
 from test_chart import render
@@ -192,6 +192,71 @@ class FenceTest(ClusterTest):
             self.assert_refused(api, "nodes", annotations({"kept": None}), "metadata.annotations.kept")
             for key in ("pool", *guarded):
                 self.assert_refused(api, "nodes", labels(**{key: None}), f"metadata.labels.{key}")
+
+    def test_it_adds_an_autoscalers_mark_only_as_its_own_and_removes_no_other(self):
+        account, own = self.account("keeping"), "draino/autoscaler-marks"
+        keys = ("cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt")
+        both = annotations({**dict.fromkeys(keys, "true"), own: ",".join(keys)})
+        self.assertEqual(self.refusal(account, "nodes", both), "")
+        self.assert_refused(account, "nodes", annotations({own: "kept"}), f"{own} this value")
+        for key in keys:
+            for before, change, allowed in (
+                ({}, {key: "true", own: key}, True),
+                ({}, {key: "true"}, False),
+                ({}, {key: "false", own: key}, False),
+                ({key: "true", own: key}, {key: None, own: None}, True),
+                ({key: "true", own: key}, {key: "false"}, False),
+                ({key: "true"}, {"draino/record": "{}"}, True),
+                ({key: "true"}, {key: None}, False),
+                ({key: "true"}, {own: key}, False),
+            ):
+                with self.subTest(before=before, change=change):
+                    self.api.patch("Node", "fenced", annotations({**dict.fromkeys([*keys, own]), **before}))
+                    if allowed:
+                        self.assertEqual(self.refusal(account, "nodes", annotations(change)), "")
+                    else:
+                        self.assert_refused(account, "nodes", annotations(change), f"may only add {key} as its own")
+
+    def test_of_the_maintenance_leases_it_takes_only_a_nodes_that_is_free_and_deletes_only_its_own(self):
+        self.api.create(objects.tenant("leases"))
+        values = {"actions": [{"name": "one", "label": {"one": "1"}}], "maintenanceLeases": {"namespace": "leases"}}
+        account, holder = self.account("leasing", values), "leasing/leasing-draino"
+
+        def lease(node, name=None, metadata=None, **spec):
+            owners = {"ownerReferences": [{**OWNER, "kind": "Node", "name": node}], **(metadata or {})}
+            usual = {"holderIdentity": holder, "leaseDurationSeconds": 600, "renewTime": "2030-01-01T12:00:00.000000Z"}
+            return objects.manifest("Lease", name or f"node-{node}", "leases", owners, spec={**usual, **spec})
+
+        def refusal(method, item, namespace="leases"):
+            path = path_of("Lease", "" if method == "POST" else item["metadata"]["name"], namespace)
+            stored = self.api.request("GET", path)["metadata"] if method == "PUT" else {}
+            body = {**item, "metadata": {**stored, **item["metadata"], "namespace": namespace}}
+            try:
+                account.request(method, f"{path}?dryRun=All", None if method == "DELETE" else body)
+            except ApiError as error:
+                self.assertEqual(error.status, 403, error)
+                return str(error)
+            return ""
+
+        self.api.create(lease("own"))
+        self.api.create(lease("held", holderIdentity="nhc", renewTime="2030-01-01T11:59:00.000000Z"))
+        self.api.create(lease("lapsed", holderIdentity="nhc", renewTime="2030-01-01T11:00:00.000000Z"))
+        self.assertIn("cannot create", refusal("POST", lease("new"), "kube-node-lease"))
+        wait_for("the role", lambda: not refusal("POST", lease("new")))
+        wait_for("the fence", lambda: not self.served or refusal("DELETE", lease("held")))
+        for method, item, text in (
+            ("PUT", lease("own"), ""),
+            ("PUT", lease("lapsed"), ""),
+            ("DELETE", lease("own"), ""),
+            ("PUT", lease("held"), "that someone else holds"),
+            ("DELETE", lease("lapsed"), "only a Lease that it holds"),
+            ("POST", lease("new", name="other"), "only a node's Lease"),
+            ("POST", lease("new", metadata={"finalizers": ["example.com/hold"]}), "only a node's Lease"),
+            ("POST", lease("new", holderIdentity="nhc"), "in its own name"),
+            ("POST", lease("new", leaseDurationSeconds=601), "10 min at a time"),
+        ):
+            with self.subTest(method=method, item=item):
+                self.assertRegex(refusal(method, item), text if text and self.served else "^$")
 
     def test_a_large_config_map_takes_a_status_until_it_has_too_many_annotations(self):
         account, status = self.account("large"), annotations({"draino/status": "{}"})

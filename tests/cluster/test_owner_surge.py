@@ -60,6 +60,19 @@ class SurgeTest(OwnerTest):
         self.assertEqual(self.patches(unheld.team), [])
         self.assert_untouched(*(site.node for site in (*sites, unheld)))
 
+    def test_an_autoscalers_taint_starts_the_replacement_as_a_cordon_does(self):
+        self.start()
+        taints = ("karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler")
+        sites = [self.site(ON_CORDON, CLOSED_BUDGETS[0]) for _ in taints]
+        self.settle()
+        for site, key in zip(sites, taints):
+            self.api.patch("Node", site.node, {"spec": {"taints": [{"key": key, "effect": "NoSchedule"}]}})
+        self.wait_for_surge(*sites)
+        self.let_start(*sites)
+        for site in sites:
+            self.assert_moved(site)
+        self.assert_untouched(*(site.node for site in sites))
+
     def test_no_more_than_max_surge_pods_are_detached_at_once(self):
         self.start()
         site = self.site(SURGE, {"max_unavailable": 0}, replicas=5, strategy=rolling(2))

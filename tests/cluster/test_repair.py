@@ -52,6 +52,7 @@ class RepairTest(MaintenanceTest):
         made = self.installation.requests("create", "selfnoderemediations")
         self.assertCountEqual([each.name for each in made if each.name in (node, dead)], [node, dead])
         self.assertEqual([self.labels(each).get(NO_BALANCERS) for each in (node, dead)], [None, "before"])
+        self.assertTrue(self.service.logs(msg="actions take no maintenance Lease while its namespace is missing"))
         (past,) = self.history(node)
         self.assertEqual((past["ended"], past["actions"], past["podsMoved"]), ("repaired", ["fence"], 1))
 

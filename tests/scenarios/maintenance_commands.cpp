@@ -10,7 +10,7 @@ namespace {
 
 std::string marksOf(const model::Node& node) {
   Words marks;
-  for (const model::Labels* each : {&node.labels, &node.maintenance.marks}) {
+  for (const model::Labels* each : {&node.labels, &node.maintenance.marks, &node.maintenance.autoscalerMarks}) {
     for (const auto& [key, value] : *each) marks.push_back(fmt::format("{}={}", key, value));
   }
   for (const model::Taint& taint : node.taints) marks.push_back(taint.key + ':' + taint.effect);
@@ -70,10 +70,25 @@ void damage(model::Node& node, const std::string& what) {
 
 void changeRemediation(Stage& stage, const std::string& node, const std::string& what) {
   if (what == "gone") return stage.engine->remove(stage.remediations.extract(node).mapped());
-  if (what == "foreign") stage.remediations[node] = {stage.remediationKind(), node, "theirs"};
+  if (what == "foreign")
+    stage.remediations[node] = {
+        .kind = stage.remediationKind(), .node = node, .uid = "theirs", .name = node + "-x7k2p"};
   stage.remediations.at(node).failed = what == "fails";
   stage.remediations.at(node).succeeded = what == "succeeds";
   stage.engine->put(stage.remediations.at(node));
+}
+
+void changeMaintenanceLease(Stage& stage, const Words& words) {
+  if (words.at(2) == "gone") return stage.engine->remove(stage.maintenanceLeases.extract(words[1]).mapped());
+  const auto durationAt = [&](std::size_t at) {
+    return at < words.size() ? *model::parseDuration(words[at]) : model::Duration();
+  };
+  stage.putMaintenanceLease(words[1], words[2] == "-" ? "" : words[2], durationAt(3), durationAt(4));
+}
+
+void setAutoscalerMark(model::Node& node, const std::string& setting) {
+  const auto [key, value] = cutAt(setting, '=');
+  value == "-" ? node.maintenance.autoscalerMarks.erase(key) : node.maintenance.autoscalerMarks.set(key, value);
 }
 
 /// Answers what the core asks for one policy, or with `flags` for the flags.
@@ -110,6 +125,7 @@ bool runMaintenanceCommand(Stage& stage, const Words& words) {
       {"reboot", [](model::Node& node) { node.info.bootId += '+'; }},
       {"runs", [&](model::Node& node) { setInfo(node, words.at(2)); }},
       {"unmark", [](model::Node& node) { node.maintenance.marks = {}; }},
+      {"keep", [&](model::Node& node) { setAutoscalerMark(node, words.at(2)); }},
       {"request", [&](model::Node& node) { ask(node, joinFrom(words, 2)); }},
       {"free", [&](model::Node& node) { release(node, words.size() > 2 ? words[2] : ""); }},
       {"damage", [&](model::Node& node) { damage(node, words.at(2)); }}};
@@ -123,6 +139,14 @@ bool runMaintenanceCommand(Stage& stage, const Words& words) {
   } else if (words[0] == "remediations") {
     stage.engine->setAccess(stage.remediationKind(),
                             words.at(1) == "live" ? drain::Access::Current : drain::Access::Forbidden);
+  } else if (words[0] == "finalizers") {
+    stage.remediationsHaveFinalizers = true;
+  } else if (words[0] == "maintenance") {
+    changeMaintenanceLease(stage, words);
+  } else if (words[0] == "maintenances") {
+    using enum drain::Access;
+    stage.maintenanceLeaseAccess = words.at(1) == "live" ? Current : words[1] == "stale" ? Stale : Forbidden;
+    stage.engine->setMaintenanceLeaseAccess(stage.maintenanceLeaseAccess);
   } else if (words[0] == "action") {
     stage.flags.push_back("--action=" + joinFrom(words, 1));
     stage.restart();

@@ -34,7 +34,9 @@ std::string describeTurns(const model::Node& before, const model::NodePatch& pat
 }
 
 std::string describe(const model::Node& before, const model::NodePatch& patch) {
-  if (patch.keepsDamagedRecord || (!patch.record && !before.record && patch.markKeys)) return "unmarked";
+  if (patch.keepsDamagedRecord ||
+      (!patch.record && !before.record && (patch.markKeys || !patch.autoscalerMarks.empty())))
+    return "unmarked";
   if (!patch.record && !before.record) return describeTurns(before, patch);
   if (!patch.record) return patch.unschedulable ? "uncordoned" : "released";
   std::string state(patch.record->step.empty() ? model::toString(patch.record->state) : patch.record->step);
@@ -89,6 +91,8 @@ void Stage::restart() {
   for (const auto& [key, size] : workloadSizes) engine->put(size);
   engine->replace(remediationKind(), valuesOf(remediations));
   engine->setAccess(remediationKind(), drain::Access::Current);
+  engine->replace(valuesOf(maintenanceLeases));
+  engine->setMaintenanceLeaseAccess(maintenanceLeaseAccess);
   for (const auto& [ns, text] : policies) loadPolicy(ns);
   engine->replace(valuesOf(namespaces));
   engine->replace(valuesOf(leases));

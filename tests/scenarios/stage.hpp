@@ -40,6 +40,8 @@ class Stage {
   void loadPolicy(const std::string& ns);
   /// The kind that the first action with a template makes. Empty if there is none.
   std::string remediationKind() const;
+  void putMaintenanceLease(const std::string& node, const std::string& holder, model::Duration duration,
+                           model::Duration ahead = {});
   void release(const std::string& what);
   /// Of etcd. Restoring it takes nodes, pods and versions back, and the engine lists them afresh.
   void snapshot();
@@ -78,6 +80,11 @@ class Stage {
   std::string podPatchRefusal;
   /// By node. All are of one kind.
   std::map<std::string, model::Remediation> remediations;
+  /// A deleted remediation stays, as terminating.
+  bool remediationsHaveFinalizers = false;
+  /// By node.
+  std::map<std::string, model::MaintenanceLease> maintenanceLeases;
+  drain::Access maintenanceLeaseAccess = drain::Access::Forbidden;
   /// If set, the words with which the server refuses every call of an action.
   std::string callRefusal;
   bool showsTaints = false;

@@ -11,6 +11,12 @@ std::string Stage::remediationKind() const {
   return {};
 }
 
+void Stage::putMaintenanceLease(const std::string& node, const std::string& holder, model::Duration duration,
+                                model::Duration ahead) {
+  engine->put(
+      maintenanceLeases[node] = {node, holder + model::formatTimestamp(now.wall), holder, now.wall + ahead, duration});
+}
+
 void Stage::send(const model::RepairCall& call) {
   if (call.carriesOutAction()) readPods(call.node);
   engine->finished(call, engine->stillWanted(call) ? apply(call) : model::Outcome{model::Outcome::Kind::Withdrawn});
@@ -29,7 +35,11 @@ model::Outcome Stage::apply(const model::RepairCall& call) {
       break;
     case CreateRemediation:
       note(call.node + " remediation made");
-      engine->put(remediations[call.node] = {remediationKind(), call.node, call.repairId, call.repairId});
+      engine->put(remediations[call.node] = {.kind = remediationKind(),
+                                             .node = call.node,
+                                             .uid = call.repairId,
+                                             .repairId = call.repairId,
+                                             .name = call.node});
       break;
     case TimeOutRemediation:
       note(call.node + " remediation timed out");
@@ -38,7 +48,17 @@ model::Outcome Stage::apply(const model::RepairCall& call) {
       break;
     case DeleteRemediation:
       note(call.node + " remediation deleted");
-      engine->remove(remediations.extract(call.node).mapped());
+      remediations.at(call.node).deleting = true;
+      remediationsHaveFinalizers ? engine->put(remediations.at(call.node))
+                                 : engine->remove(remediations.extract(call.node).mapped());
+      break;
+    case TakeLease:
+      note(call.node + " lease taken");
+      putMaintenanceLease(call.node, settings_.leaseName(), model::MaintenanceLease::kOwnDuration);
+      break;
+    case ReleaseLease:
+      note(call.node + " lease given up");
+      engine->remove(maintenanceLeases.extract(call.node).mapped());
       break;
   }
   return {};

@@ -240,6 +240,10 @@ int View::roomBeside(const Node& source) const {
   return std::max(room, 0);
 }
 
+bool isLeavingService(const Node& node) {
+  return node.unschedulable || std::ranges::count(node.taints, "ToBeDeletedByClusterAutoscaler") > 0;
+}
+
 bool isOffLimits(const Node& node) {
   return node.annotations.contains("draino/ignore") ||
          std::ranges::count(node.taints, "ToBeDeletedByClusterAutoscaler") > 0;

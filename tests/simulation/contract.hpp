@@ -144,6 +144,8 @@ struct View {
 
 /// Its `afterDrain` or `then`, granted or not.
 std::vector<std::string> actionsNamed(const Policy& policy, const Node& node);
+/// Cordoned, or being removed by an autoscaler.
+bool isLeavingService(const Node& node);
 /// Under `draino/ignore`, or being removed by an autoscaler.
 bool isOffLimits(const Node& node);
 /// The edits that may be in force, the likeliest first. Null stands for none.

@@ -37,7 +37,7 @@ std::string View::surgeObstacle(const Node& node, const Pod& pod) const {
 bool View::asksToSurge(const Node& node, const Pod& pod) const {
   const OwnerRule rule = ruleOf(pod);
   return rule.surge.value_or(false) ||
-         (rule.surgeOnCordon.value_or(false) && node.unschedulable && budgetHoldsForEver(pod));
+         (rule.surgeOnCordon.value_or(false) && isLeavingService(node) && budgetHoldsForEver(pod));
 }
 
 bool View::surges(const Node& node, const Pod& pod) const {

@@ -31,7 +31,7 @@ inline constexpr std::array kInvariants{
     // Actions.
     "action once", "action granted", "action and protected pod", "action on an empty node", "action needs a slot",
     "action during a halt", "action under an alert", "action outside a window", "action during a pause",
-    "pods read afresh", "mark only while it runs", "mark comes off", "no remediation left",
+    "pods read afresh", "mark only while it runs", "mark comes off", "autoscalers kept off", "no remediation left",
     // Leaders and their caches.
     "leader", "stuck leader", "fresh caches", "current after a pause", "current after a restore",
     // What people are told.

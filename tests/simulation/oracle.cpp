@@ -70,7 +70,8 @@ Verdict checkMayMove(const View& view, const Sender& sender, const Pod& pod, std
                                 (!grace && (record->state == State::Blocked || node->awaitsOwners())));
   if (!drains || !node->unschedulable) {
     const bool wanted = !begun && view.ruleOf(pod).surgeOnCordon.value_or(false);
-    const bool onCordon = node->unschedulable && wanted && (pod.detachment || (!grace && view.budgetHoldsForEver(pod)));
+    const bool onCordon =
+        isLeavingService(*node) && wanted && (pod.detachment || (!grace && view.budgetHoldsForEver(pod)));
     const Verdict verdict = checkRecycling(view, sender, *node, pod, grace);
     return verdict && onCordon ? checkSurgeOnCordon(view, *node, pod, grace) : verdict;
   }

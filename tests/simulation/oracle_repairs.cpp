@@ -42,6 +42,19 @@ Verdict checkMayAct(const View& view, const Sender& sender, const Node& node, co
   return checkPodsUnder(fresh, *owner, node, detail + ", as just read");
 }
 
+/// No one else sets these marks here.
+Verdict checkAutoscalerMarks(const Node& node) {
+  const std::optional<Record>& record = node.record;
+  const bool kept = record && record->state != State::Overridden &&
+                    (record->repair ? record->repair->actions.back() != "replace"
+                                    : record->quarantined || !record->quarantinedFor.empty());
+  for (const char* key : {"karpenter.sh/do-not-disrupt", "cluster-autoscaler.kubernetes.io/scale-down-disabled"}) {
+    if (valueOf(node.annotations, key) != (kept ? "true" : ""))
+      return Violation{"autoscalers kept off", fmt::format("{} {} {}", node.name, kept ? "lacks" : "keeps", key)};
+  }
+  return {};
+}
+
 bool startsAction(const Node& before, const Node& after) {
   if (!after.isRepairing()) return false;
   return !before.isRepairing() || before.record->cordonedAt != after.record->cordonedAt ||
@@ -54,6 +67,10 @@ Verdict Oracle::checkRepair(const std::vector<View>& views, const Patch& patch, 
   stage_.tally().tested("own taint only", before.outdated != after.outdated && !before.taints.empty());
   stage_.tally().tested("mark only while it runs", before.annotations.contains(kRebootMark) && !after.isRepairing());
   if (before.taints != after.taints) return Violation{"own taint only", before.name};
+  if (valueOf(before.annotations, "draino/record") != valueOf(after.annotations, "draino/record")) {
+    stage_.tally().tested("autoscalers kept off", after.isRepairing());
+    if (Verdict verdict = checkAutoscalerMarks(after)) return verdict;
+  }
   const bool reboots = after.isRepairing() && after.record->repair->actions.back() == "reboot";
   if (after.annotations.contains(kRebootMark) ? !reboots : reboots && startsAction(before, after))
     return Violation{"mark only while it runs", before.name};

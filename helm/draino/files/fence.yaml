@@ -6,6 +6,8 @@
 #   marks:    the keys that may be removed, or set to one of these values. Those of `actions` are added
 #   listed:   the annotation that lists more keys which may be removed, and the prefix that it gives them. So a mark comes
 #             off although its action is no longer defined. No key of Kubernetes' or draino's own counts
+#   shared:   the annotations that others set too, and the one that lists which of them the service has set. It may set
+#             one that is absent, to "true", and may remove only one that is listed
 #   items:    for a list, the items that may be added, changed and removed: the field that names them, and what else
 #             they must have
 #   onlyWith: the value without which the role has no right to fence
@@ -20,7 +22,15 @@ nodes:
     spec: [unschedulable]
   marks:
     metadata.labels: {node.kubernetes.io/exclude-from-external-load-balancers: ["true"]}
-    metadata.annotations: {draino/marks: []}
+    metadata.annotations:
+      draino/marks: []
+      draino/autoscaler-marks:
+        - cluster-autoscaler.kubernetes.io/scale-down-disabled
+        - karpenter.sh/do-not-disrupt
+        - cluster-autoscaler.kubernetes.io/scale-down-disabled,karpenter.sh/do-not-disrupt
+  shared:
+    listedIn: draino/autoscaler-marks
+    keys: [cluster-autoscaler.kubernetes.io/scale-down-disabled, karpenter.sh/do-not-disrupt]
   listed:
     metadata.labels: {in: draino/marks, as: "label:"}
     metadata.annotations: {in: draino/marks, as: "annotate:"}

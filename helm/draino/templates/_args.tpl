@@ -89,6 +89,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "--config-name" "set configName"
   "--leader-election-token-name" "set leaderElection.tokenName"
   "--listen" "the probes need port 10002"
+  "--maintenance-lease-namespace" "set maintenanceLeases, which also grants the rights"
   "--namespace" "it is the release's namespace"
   "--webhook-url-file" "set webhook.secretName, which also mounts the file"
 }}
@@ -110,6 +111,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{- $limits := .Values.clusterLimits | default dict }}
 {{- $election := .Values.leaderElection }}
 {{- $alertmanager := include "draino.alertmanager" . | fromJson }}
+{{- $leases := include "draino.maintenanceLeases.namespace" . }}
 {{- include "draino.checkExtraArgs" $alertmanager.otherArgs }}
 {{- if and (.Values.defaults | default dict).holdOnAlerts (not $alertmanager.url) (not $alertmanager.secretName) }}
 {{- fail "defaults.holdOnAlerts needs an alertmanagerUrl, or alertmanager.secretName" }}
@@ -118,6 +120,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "action" .Values.actions
   "alertmanagerUrl" (empty $alertmanager.secretName | ternary $alertmanager.url "" | default false)
   "alertmanagerUrlFile" (empty $alertmanager.secretName | ternary false "/etc/draino/alertmanager/url")
+  "alertmanagerWarmUp" .Values.alertmanagerWarmUp
   "allowForceDelete" .Values.allowForceDelete
   "allowPodPatch" .Values.allowPodPatch
   "clusterMaxConcurrentDrains" $limits.maxConcurrentDrains
@@ -131,6 +134,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "leaderElectionRetryPeriod" $election.retryPeriod
   "leaderElectionTokenName" (include "draino.leaseName" .)
   "listen" ":10002"
+  "maintenanceLeaseNamespace" (eq $leases "medik8s-leases" | ternary false $leases)
   "maxAllowedNodes" (.Values.maxAllowedNodes | default false)
   "namespace" .Release.Namespace
   "protectionLimit" .Values.protectionLimit

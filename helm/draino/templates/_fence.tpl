@@ -87,6 +87,24 @@ validations:
     message: draino may not give {{ $key }} this value
   {{- end }}
   {{- end }}
+  {{- with .shared }}
+  {{- $new := "variables.new_at_metadata_annotations" }}
+  {{- $old := "variables.old_at_metadata_annotations" }}
+  {{- $list := toJson .listedIn }}
+  {{- range .keys }}
+  {{- $key := toJson . }}
+  {{- $wasListed := printf "%s in string(%s[?%s].orValue('')).split(',')" $key $old $list }}
+  {{- $isListed := printf "%s in string(%s[?%s].orValue('')).split(',')" $key $new $list }}
+  - expression: >-
+      request.operation != 'UPDATE' || ({{ $key }} in {{ $old }} ?
+      ({{ $key }} in {{ $new }} ?
+      {{ $new }}[{{ $key }}] == {{ $old }}[{{ $key }}] && ({{ $wasListed }} || !({{ $isListed }})) :
+      {{ $wasListed }}) :
+      !({{ $key }} in {{ $new }}) || ({{ $new }}[{{ $key }}] == 'true' && {{ $isListed }}))
+    reason: Forbidden
+    message: draino may only add {{ . }} as its own, with the value true, and remove its own
+  {{- end }}
+  {{- end }}
   {{- range $path, $_ := $open }}
   {{- $id := printf "at_%s" (replace "." "_" $path) }}
   - expression: >-

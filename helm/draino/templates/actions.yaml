@@ -3,7 +3,10 @@
 {{- $byNamespace := dict }}
 {{- range .Values.actions }}
 {{- with .create }}
+{{- /* The service refuses those of Cluster API. */}}
+{{- if not (contains ".cluster.x-k8s.io/" .apiVersion) }}
 {{- $_ := set $byNamespace .namespace (append (get $byNamespace .namespace | default list) . | uniq) }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- $name := printf "%s-remediations" (include "draino.fullname" .) }}

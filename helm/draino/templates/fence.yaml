@@ -7,6 +7,13 @@
 {{- range $path, $marks := $allowed.marks }}
 {{- $_ := set $allowed.keys $path (concat (get $allowed.keys $path) (keys $marks | sortAlpha)) }}
 {{- end }}
+{{- with $allowed.shared }}
+{{- /* A key that an action sets is that action's. */}}
+{{- $own := .keys }}
+{{- range $key, $_ := get $allowed.marks "metadata.annotations" }}{{ $own = without $own $key }}{{ end }}
+{{- $_ := set . "keys" $own }}
+{{- $_ := set $allowed.keys "metadata.annotations" (concat (get $allowed.keys "metadata.annotations") $own) }}
+{{- end }}
 {{- range $map, $keys := get $alsoAllowed $kind | default dict }}
 {{- $path := printf "metadata.%s" $map }}
 {{- $_ := set $allowed.keys $path (concat (get $allowed.keys $path | default list) $keys) }}

@@ -78,6 +78,12 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get]
+  {{- if include "draino.maintenanceLeases.read" . }}
+  # For the whole cluster, so that actions wait for medik8s even if its namespace comes after this install.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -16,6 +16,7 @@ enum class Rule : std::uint8_t {
   NodeSelector,
   NodeAffinity,
   Taints,
+  DeclaredFeatures,
   BoundVolumes,
   SharedDevices,
   Resources,

@@ -90,6 +90,12 @@ class Engine {
   virtual void remove(const model::Remediation& remediation) = 0;
   virtual void setAccess(const std::string& kind, Access access) = 0;
 
+  virtual void replace(const std::vector<model::MaintenanceLease>& leases) = 0;
+  virtual void put(const model::MaintenanceLease& lease) = 0;
+  virtual void remove(const model::MaintenanceLease& lease) = 0;
+  /// It starts Forbidden, which is also for a cluster that has no such Leases.
+  virtual void setMaintenanceLeaseAccess(Access access) = 0;
+
   virtual void replace(const std::vector<model::Heartbeat>& heartbeats) = 0;
   virtual void put(const model::Heartbeat& heartbeat) = 0;
   virtual void remove(const model::Heartbeat& heartbeat) = 0;

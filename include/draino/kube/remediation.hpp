@@ -10,8 +10,7 @@
 
 namespace draino::kube {
 
-/// One kind of remediation in one namespace, by the convention that medik8s and Cluster API share. It must outlive what
-/// kind() returns.
+/// One kind of remediation in one namespace, by medik8s' convention. It must outlive what kind() returns.
 class RemediationApi {
  public:
   /// `kind` is the remediation's, without `Template`.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "draino/model/declared_features.hpp"
 #include "draino/model/labels.hpp"
 #include "draino/model/selector.hpp"
 
@@ -117,6 +118,7 @@ struct Constraints {
   std::vector<std::string> resourceClaimTemplates;
   /// Describes a constraint that this model cannot hold, such as "the scheduler volcano". Usually empty.
   std::string unsupported;
+  DeclaredFeatures neededFeatures = 0;
 
   auto operator<=>(const Constraints&) const = default;
 };

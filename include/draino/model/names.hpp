@@ -1,6 +1,7 @@
 // The names that the service uses on Kubernetes objects.
 #pragma once
 
+#include <array>
 #include <string_view>
 
 /// The labels, annotations and conditions that the service reads and writes. All are public.
@@ -22,6 +23,15 @@ inline constexpr std::string_view kTaintedBy = "draino/tainted-by";
 
 inline constexpr std::string_view kRepair = "draino/repair";
 inline constexpr std::string_view kRemediationTimedOut = "remediation.medik8s.io/nhc-timed-out";
+inline constexpr std::string_view kRemediationNode = "remediation.medik8s.io/node-name";
+
+/// With the value `true`, these ask cluster-autoscaler and Karpenter to leave a node.
+inline constexpr std::array<std::string_view, 2> kAutoscalerMarks{
+    "cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"};
+/// Those of them that the service has set, with commas between.
+inline constexpr std::string_view kOwnAutoscalerMarks = "draino/autoscaler-marks";
+inline constexpr std::string_view kClusterAutoscalerTaint = "ToBeDeletedByClusterAutoscaler";
+inline constexpr std::string_view kKarpenterTaint = "karpenter.sh/disrupted";
 
 inline constexpr std::string_view kDetached = "draino/detached";
 inline constexpr std::string_view kEvictionRequested = "draino/eviction-requested";

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "draino/model/declared_features.hpp"
 #include "draino/model/history.hpp"
 #include "draino/model/labels.hpp"
 #include "draino/model/node_info.hpp"
@@ -69,6 +70,8 @@ struct Maintenance {
   Labels marks;
   /// The annotation `draino/marks`: the marks that are on, as `annotate:KEY` and `label:KEY` with commas between.
   std::string markKeys;
+  /// Those of names::kAutoscalerMarks and names::kOwnAutoscalerMarks that the node has.
+  Labels autoscalerMarks;
 
   bool operator==(const Maintenance&) const = default;
 };
@@ -97,10 +100,15 @@ struct Node {
   Maintenance maintenance;
   /// It has a deletionTimestamp.
   bool deleting = false;
+  DeclaredFeatures declaredFeatures = 0;
 
   /// Null if the node does not report it.
   const Condition* condition(std::string_view type) const;
   bool ready() const;
+  /// The taint with which an autoscaler is removing the node. Null if there is none.
+  const Taint* autoscalersTaint() const;
+  /// It is cordoned, or an autoscaler is removing it. Karpenter never cordons.
+  bool isLeavingService() const { return unschedulable || autoscalersTaint() != nullptr; }
 };
 
 /// One conditional write to a node: it applies only to `resourceVersion`.
@@ -125,6 +133,8 @@ struct NodePatch {
   /// An action's marks, and the like. A key with no value is removed.
   std::map<std::string, std::optional<std::string>> labels;
   std::map<std::string, std::optional<std::string>> annotations;
+  /// The same for Maintenance::autoscalerMarks. They ask nobody to act.
+  std::map<std::string, std::optional<std::string>> autoscalerMarks;
   /// All of the node's taints, and then `draino/tainted-by`, which empty text removes.
   std::optional<std::vector<Taint>> taints;
   std::string taintedBy;

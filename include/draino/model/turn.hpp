@@ -41,6 +41,7 @@ inline constexpr std::string_view kDaemonSet = "daemonset-not-ready";
 inline constexpr std::string_view kWorkload = "workload-not-ready";
 inline constexpr std::string_view kOutdated = "still-outdated";
 inline constexpr std::string_view kNoReplacement = "no-replacement";
+inline constexpr std::string_view kRemediationLeft = "remediation-not-gone";
 }  // namespace causes
 
 /// A pod or a workload that a turn's reason is about. It stands apart from that, as only its own namespace may read it.

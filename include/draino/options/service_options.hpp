@@ -33,6 +33,8 @@ struct ServiceOptions {
   std::string alertmanagerUrl;
   std::string alertmanagerUrlFile;
   std::string webhookUrlFile;
+  /// Prometheus sends an alert again at its first evaluation after a minute, and by default evaluates once a minute.
+  model::Duration alertmanagerWarmUp = std::chrono::minutes(2);
 
   std::vector<std::string> warnings;
   /// The text for --help or --version. If set, nothing else is.

@@ -24,6 +24,8 @@ struct RemediationTemplate {
   std::string name;
 
   std::string remediationKind() const { return kind.substr(0, kind.rfind("Template")); }
+  /// Cluster API's providers go by a remediation's owner, which must be a Machine.
+  bool isClusterApis() const { return apiVersion.substr(0, apiVersion.find('/')).ends_with(".cluster.x-k8s.io"); }
   /// The same for two templates whose remediations would take each other's name.
   std::string madeKind() const { return apiVersion.substr(0, apiVersion.find('/')) + '/' + kind + '/' + ns; }
 };

@@ -48,6 +48,8 @@ struct Settings {
   model::Duration volumeDetachTimeout = std::chrono::minutes(2);
   ClusterLimits limits;
   std::vector<Action> actions;
+  /// Empty turns maintenance Leases off.
+  std::string maintenanceLeaseNamespace = "medik8s-leases";
 
   /// --namespace.
   std::string ownNamespace = "kube-system";

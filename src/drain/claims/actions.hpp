@@ -38,6 +38,12 @@ inline ActionList actionsOf(const policy::Policy& policy, const policy::ActionGr
   }
   for (const std::string& name : policy.afterDrain) {
     const std::optional<policy::RemediationTemplate>& create = settings.action(name)->create;
+    if (create && create->isClusterApis()) {
+      return {.refusal =
+                  fmt::format("the action {} is off, as Cluster API's providers act only on a {} that a Machine owns; "
+                              "use deleteNode, which a MachineHealthCheck answers",
+                              name, create->remediationKind())};
+    }
     if (create && remediations.accessTo(create->madeKind()) == Access::Forbidden) {
       return {.refusal = fmt::format("the action {} is off, as the cluster has no kind {}, or the service's role may "
                                      "not list and watch it",

@@ -8,6 +8,7 @@
 #include "gates/holds/last_turn.hpp"
 #include "gates/holds/late_pods.hpp"
 #include "gates/holds/load_balancers.hpp"
+#include "gates/holds/maintenance_lease.hpp"
 #include "gates/holds/outdated_replacement.hpp"
 #include "gates/holds/pause.hpp"
 #include "gates/holds/planned_node.hpp"
@@ -34,6 +35,8 @@ enum class Scope : std::uint8_t {
   Policy,
   /// The same, for a slot that other nodes hold.
   Limit,
+  /// The node, once nothing else holds it.
+  Last,
 };
 
 struct GateRow {
@@ -59,6 +62,7 @@ constexpr auto kGates = [] {
       {gates::latePods, Node, {Drain}},
       {gates::loadBalancers, Node, {Evict, StartAction}},
       {gates::podsUnderAction, Node, {Act}},
+      {gates::othersLease, Node, {StartTurn, Act}},
       {gates::unsettled, Node, {StartTurn}},
       {gates::actionRefused, Node, {StartTurn}},
       {gates::damagedDone, Node, {StartTurn}, kPlannedOnly},
@@ -91,6 +95,7 @@ constexpr auto kGates = [] {
       {gates::lastCordonSlot, Limit, {Cordon}, kNoFaults},
       {gates::lastDrainSlot, Limit, {StartTurn, DrainSlot, StartAction}, kNoFaults},
       {gates::faultsFirst, Limit, {StartTurn, DrainSlot, StartAction}, kNoFaults},
+      {gates::ownLease, Last, {StartAction}},
   });
 }();
 
@@ -136,7 +141,7 @@ std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects eff
   // If every waiting node watched the counts, each freed slot would wake them all. Their queue watches for them.
   Wakeups ofLimits;
   hold = firstHold(view.noting(ofLimits), claim, effects, {Scope::Policy, Scope::Limit});
-  if (!hold) return std::nullopt;
+  if (!hold) return firstHold(view, claim, effects, {Scope::Last});
   // A queue cannot answer for a node that needs several slots, or may have one already.
   const bool waitsAlone = claim.turn.nodes() > 1 || claim.turn.begun || view.holdsDrainSlot() ||
                           (view.hasProgress() && !view.progress().writes.attempts().empty());

@@ -18,7 +18,7 @@ std::optional<Reason> handsOff(const NodeView& view) {
                   fmt::format("another installation ({}) has this node", model::printable(lease, 128))};
   }
   if (node.ignored) return Reason{Why::Ignored, "the node has draino/ignore=true"};
-  if (const model::Taint* taint = view.tracked().autoscalersTaint()) {
+  if (const model::Taint* taint = node.autoscalersTaint()) {
     return Reason{Why::Autoscaler, fmt::format("an autoscaler is removing the node (taint {})", taint->key)};
   }
   return std::nullopt;

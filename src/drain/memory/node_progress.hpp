@@ -42,6 +42,8 @@ struct NodeProgress {
   std::shared_ptr<const Reason> queueReason;
   /// The id of a repair for which the server has refused a call, and the server's words.
   std::pair<std::string, std::string> refusedRepair;
+  /// The `cordonedAt` of the record for which the server has refused the maintenance Lease.
+  std::optional<model::WallTime> leaseRefusedFor;
   /// Pods that the server has listed on the node, and that the watch has yet to show as they are. They count until
   /// `unseenPodsUntil`, when the node is read again.
   std::vector<PodPtr> unseenPods;

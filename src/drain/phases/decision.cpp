@@ -7,6 +7,7 @@
 #include "claims/actions.hpp"
 #include "draino/model/names.hpp"
 #include "gates/holds/pause.hpp"
+#include "phases/autoscaler_marks.hpp"
 #include "phases/history.hpp"
 #include "phases/marks.hpp"
 #include "phases/patches.hpp"
@@ -43,7 +44,8 @@ std::optional<model::NodePatch> patchToUnmark(const NodeView& view) {
     const bool marked = action == nullptr ? !view.node().maintenance.markKeys.empty() : canBeWithdrawn(view, *action);
     return marked ? std::optional(phases::withdrawalPatch(view)) : std::nullopt;
   }
-  if (view.node().record || view.node().maintenance.markKeys.empty()) return std::nullopt;
+  if (view.node().record) return std::nullopt;
+  if (view.node().maintenance.markKeys.empty() && changesOfAutoscalerMarks(view, nullptr).empty()) return std::nullopt;
   model::NodePatch patch = patchInPlace(view);
   patch.keepsDamagedRecord = !view.node().recordError.empty();
   return patch;
@@ -54,7 +56,7 @@ bool isOutOfStep(const NodeView& view, const model::Turns& turns) {
   const model::Maintenance& stored = view.node().maintenance;
   const bool marksAreDue = view.record() != nullptr && view.record()->isAt(model::stages::kRunning);
   return turns != stored.turns || !stored.turnsError.empty() || requestHasLostGrant(view) || hasStrayLabel(view) ||
-         (!marksAreDue && !stored.markKeys.empty()) ||
+         (!marksAreDue && !stored.markKeys.empty()) || !changesOfAutoscalerMarks(view, view.record()).empty() ||
          (!view.node().record && stored.releaseRequested && !turns.empty());
 }
 

@@ -3,6 +3,7 @@
 #include "draino/model/names.hpp"
 #include "draino/model/selector.hpp"
 #include "draino/model/text.hpp"
+#include "phases/autoscaler_marks.hpp"
 #include "phases/history.hpp"
 #include "phases/state_machine.hpp"
 
@@ -105,6 +106,7 @@ void matchMarksToRecord(const NodeView& view, model::NodePatch& patch) {
   if (patch.record) patch.record->step = stepOf(*patch.record);
   matchMarksOfAction(view, patch);
   matchLoadBalancerLabel(view, patch);
+  patch.autoscalerMarks = changesOfAutoscalerMarks(view, patch.record.get());
   patch.clearRequest = endsRequest(view, patch) || requestHasLostGrant(view);
   if (view.node().maintenance.releaseRequested && !patch.record) patch.releaseRequested = false;
   if (patch.record && hasOwnOutdatedTaint(view)) setOutdatedTaint(view, false, patch);

@@ -13,8 +13,11 @@ namespace {
 using Until = policy::Action::Until;
 
 const model::Remediation* ownRemediationOf(const NodeView& view, const policy::Action& action) {
-  const model::Remediation* found = remediationOf(view, action);
-  return found != nullptr && found->repairId == repairIdOf(view) ? found : nullptr;
+  if (!action.create) return nullptr;
+  for (const auto& [key, each] : view.remediations().on(view.node().name)) {
+    if (each.kind == action.create->madeKind() && each.repairId == repairIdOf(view)) return &each;
+  }
+  return nullptr;
 }
 
 /// How many of the action's marks the node has.

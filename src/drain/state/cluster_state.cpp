@@ -209,6 +209,7 @@ void ClusterState::touchAll() {
   }
   for (const auto& [name, count] : markedPods_) changes_.note(Topic::Kind::Pods, name);
   remediations_.touchAll();
+  maintenanceLeases_.touchAll();
   forgetPins();
   changes_.note(Topic::Kind::Limits);
 }

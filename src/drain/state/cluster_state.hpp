@@ -13,6 +13,7 @@
 #include "state/deployments.hpp"
 #include "state/grant_sizes.hpp"
 #include "state/heartbeats.hpp"
+#include "state/maintenance_leases.hpp"
 #include "state/nodes_by_label.hpp"
 #include "state/pdbs.hpp"
 #include "state/pod_index.hpp"
@@ -107,6 +108,8 @@ class ClusterState {
   const BoundPolicy& standIn() const { return standIn_; }
   const Remediations& remediations() const { return remediations_; }
   Remediations& remediations() { return remediations_; }
+  const MaintenanceLeases& maintenanceLeases() const { return maintenanceLeases_; }
+  MaintenanceLeases& maintenanceLeases() { return maintenanceLeases_; }
   const WorkloadHealth& workloadHealth() const { return workloadHealth_; }
   WorkloadHealth& workloadHealth() { return workloadHealth_; }
   /// The namespace's last policies are still being matched to the nodes.
@@ -158,6 +161,7 @@ class ClusterState {
   std::map<std::string, std::size_t> markedPods_;
   Deployments deployments_{changes_};
   Remediations remediations_{changes_};
+  MaintenanceLeases maintenanceLeases_{changes_};
   WorkloadSet workloads_;
   Heartbeats heartbeats_;
   PolicySet policies_{settings_};

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "draino/drain/watches.hpp"
@@ -14,33 +15,32 @@ namespace draino::drain {
 /// The remediations of every kind that an action makes, whoever has made them.
 class Remediations {
  public:
-  /// By kind.
-  using OfNode = std::map<std::string, model::Remediation>;
+  /// A kind and a name. With generated names, a node can have several of one kind.
+  using Key = std::pair<std::string, std::string>;
+  using OfNode = std::map<Key, model::Remediation>;
 
   explicit Remediations(ChangeLog& changes) : changes_(changes) {}
 
   void replace(const std::string& kind, std::vector<model::Remediation> all) {
-    for (auto& [node, known] : byNode_) {
-      if (known.erase(kind) > 0) changes_.note(Topic::Kind::Remediations, node);
+    for (auto each = nodes_.lower_bound({kind, {}}); each != nodes_.end() && each->first.first == kind;) {
+      forget(Key((each++)->first));
     }
-    std::erase_if(byNode_, [](const auto& entry) { return entry.second.empty(); });
     for (model::Remediation& each : all) put(std::move(each));
   }
 
   void put(model::Remediation remediation) {
-    changes_.note(Topic::Kind::Remediations, remediation.node);
-    model::Remediation& known = byNode_[remediation.node][remediation.kind];
-    known = std::move(remediation);
+    const Key key{remediation.kind, remediation.name};
+    // An edit can make it another node's.
+    forget(key);
+    const std::string& node = nodes_[key] = remediation.node;
+    changes_.note(Topic::Kind::Remediations, node);
+    byNode_[node][key] = std::move(remediation);
   }
 
-  void remove(const model::Remediation& remediation) {
-    changes_.note(Topic::Kind::Remediations, remediation.node);
-    byNode_[remediation.node].erase(remediation.kind);
-    if (byNode_[remediation.node].empty()) byNode_.erase(remediation.node);
-  }
+  void remove(const model::Remediation& remediation) { forget({remediation.kind, remediation.name}); }
 
   void setAccess(const std::string& kind, Access access) {
-    if (accessTo(kind) == access) return;
+    if (isWatched(kind) && accessTo(kind) == access) return;
     access_[kind] = access;
     changes_.note(Topic::Kind::Remediations);
     touchAll();
@@ -49,6 +49,9 @@ class Remediations {
   void touchAll() {
     for (const auto& [node, known] : byNode_) changes_.note(Topic::Kind::Remediations, node);
   }
+
+  /// A plan watches none.
+  bool isWatched(const std::string& kind) const { return access_.contains(kind); }
 
   Access accessTo(const std::string& kind) const {
     const auto found = access_.find(kind);
@@ -63,13 +66,23 @@ class Remediations {
 
   /// Null if there is none.
   const model::Remediation* find(const std::string& node, const std::string& kind) const {
-    const auto found = on(node).find(kind);
-    return found == on(node).end() ? nullptr : &found->second;
+    const auto found = on(node).lower_bound({kind, {}});
+    return found == on(node).end() || found->second.kind != kind ? nullptr : &found->second;
   }
 
  private:
+  void forget(const Key& key) {
+    const auto known = nodes_.extract(key);
+    if (!known) return;
+    const std::string& node = known.mapped();
+    changes_.note(Topic::Kind::Remediations, node);
+    byNode_[node].erase(key);
+    if (byNode_[node].empty()) byNode_.erase(node);
+  }
+
   ChangeLog& changes_;
   std::map<std::string, OfNode> byNode_;
+  std::map<Key, std::string> nodes_;
   std::map<std::string, Access> access_;
 };
 

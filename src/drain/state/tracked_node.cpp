@@ -82,14 +82,15 @@ bool unreadySinceRegistration(const model::Node& node) {
 
 bool autoscalerGaveUp(const model::Node& before, const model::Node& after) {
   const auto tainted = [](const model::Node& node) {
-    return std::ranges::count(node.taints, kAutoscalerTaint, &model::Taint::key) > 0;
+    return std::ranges::count(node.taints, model::names::kClusterAutoscalerTaint, &model::Taint::key) > 0;
   };
   return before.unschedulable && tainted(before) && !after.unschedulable && !tainted(after);
 }
 
 bool sameVersion(const model::Node& a, const model::Node& b) {
   return a.uid == b.uid && a.resourceVersion == b.resourceVersion && sameForDecisions(a, b) &&
-         a.allocatable == b.allocatable && a.drainConditions == b.drainConditions;
+         a.allocatable == b.allocatable && a.declaredFeatures == b.declaredFeatures &&
+         a.drainConditions == b.drainConditions;
 }
 
 std::string TrackedNode::zone() const {
@@ -99,13 +100,6 @@ std::string TrackedNode::zone() const {
 
 bool TrackedNode::isControlPlane() const {
   return model::isControlPlane(node->labels);
-}
-
-const model::Taint* TrackedNode::autoscalersTaint() const {
-  const auto found = std::ranges::find_if(node->taints, [](const model::Taint& taint) {
-    return taint.key == kAutoscalerTaint || taint.key == "karpenter.sh/disrupted";
-  });
-  return found == node->taints.end() ? nullptr : &*found;
 }
 
 bool TrackedNode::observe(std::shared_ptr<const model::Node> fresh, bool live, bool listed, model::Moment now) {

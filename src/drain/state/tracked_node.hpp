@@ -11,8 +11,6 @@
 
 namespace draino::drain {
 
-inline constexpr std::string_view kAutoscalerTaint = "ToBeDeletedByClusterAutoscaler";
-
 /// Whether one write took away both the cordon and cluster-autoscaler's taint, as the autoscaler does when it gives up.
 bool autoscalerGaveUp(const model::Node& before, const model::Node& after);
 /// Compares the content too: once etcd has been restored, one resourceVersion can name two versions.
@@ -48,9 +46,7 @@ struct TrackedNode {
 
   std::string zone() const;
   bool isControlPlane() const;
-  /// The taint by which an autoscaler says that it is removing the node. Null if there is none.
-  const model::Taint* autoscalersTaint() const;
-  bool isBeingRemoved() const { return autoscalersTaint() != nullptr; }
+  bool isBeingRemoved() const { return node->autoscalersTaint() != nullptr; }
   /// Takes one of the node's own conditions.
   model::Moment since(const model::Condition& condition) const {
     return conditionsSince.at(static_cast<std::size_t>(&condition - node->conditions.data()));

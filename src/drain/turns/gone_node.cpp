@@ -50,7 +50,8 @@ std::optional<Lack> lackOfGone(const ServiceView& view, model::StoredTurn& store
     const model::WallTime joinedAt = view.now().wall - (view.now().steady - replacement->joinedAt);
     if (auto lack = lackOfDaemonSets(view, *replacement->node, stored.turn, concerned, joinedAt)) return lack;
   }
-  return lackOfPods(view, turnId(stored.uid, stored.turn), stored.turn, concerned);
+  std::optional<Lack> lack = lackOfPods(view, turnId(stored.uid, stored.turn), stored.turn, concerned);
+  return lack ? lack : lackOfCleanUp(view, stored.node, stored.turn);
 }
 
 }  // namespace

@@ -152,6 +152,25 @@ std::optional<Lack> lackOfPods(const ServiceView& view, const std::string& id, c
   return lack.pods.empty() ? std::nullopt : std::optional(std::move(lack));
 }
 
+std::optional<Lack> lackOfCleanUp(const ServiceView& view, const std::string& node, const model::TurnRecord& turn) {
+  for (const std::string& name : turn.actions) {
+    const policy::Action* action = view.settings().action(name);
+    if (action == nullptr || !action->create) continue;
+    const Remediations& remediations = view.remediationsOf(node);
+    if (!remediations.isWatched(action->create->madeKind())) continue;
+    const Access access = remediations.accessTo(action->create->madeKind());
+    const model::Remediation* left = remediations.find(node, action->create->madeKind());
+    if (access == Access::Forbidden || (access == Access::Current && left == nullptr)) continue;
+    const char* state = left == nullptr  ? "is not known to be gone"
+                        : left->deleting ? "is still terminating"
+                                         : "is still there";
+    return Lack{.cause = model::causes::kRemediationLeft,
+                .text = fmt::format("the node's {} {}", action->create->remediationKind(), state),
+                .inDoubt = access == Access::Stale};
+  }
+  return std::nullopt;
+}
+
 bool isStillOutdated(const model::TurnRecord& turn, const Concerned& concerned, const model::NodeInfo& info) {
   if (concerned.responsible == nullptr) return false;
   const policy::Policy& policy = *concerned.responsible->spec;
@@ -169,7 +188,8 @@ std::optional<Lack> lackAfterUncordon(const NodeView& view, const Claims& claims
     // A kubelet reports its versions together with its boot.
     return Lack{model::causes::kOutdated, "the node is still outdated", {}, info.rebootedSince(turn.before.bootId)};
   }
-  return lackOfPods(view, turnId(view.node().uid, turn), turn, concerned);
+  std::optional<Lack> lack = lackOfPods(view, turnId(view.node().uid, turn), turn, concerned);
+  return lack ? lack : lackOfCleanUp(view, view.node().name, turn);
 }
 
 void noteWorkloads(const NodeView& view, model::TurnRecord& turn) {

@@ -36,6 +36,9 @@ std::optional<Lack> lackOnNode(const NodeView& view, const Claims& claims, const
 /// A pod that the turn has evicted has no ready replacement. `id` is the turn's.
 std::optional<Lack> lackOfPods(const ServiceView& view, const std::string& id, const model::TurnRecord& turn,
                                const Concerned& concerned);
+/// A remediation of a kind that the turn's actions make is not gone. Until it is, its remediator may keep pods off the
+/// node.
+std::optional<Lack> lackOfCleanUp(const ServiceView& view, const std::string& node, const model::TurnRecord& turn);
 /// Whether a node with these versions would be due again for the turn's work.
 bool isStillOutdated(const model::TurnRecord& turn, const Concerned& concerned, const model::NodeInfo& info);
 /// All of these, for a node that is back. A postponed turn waits only for the pods that it has evicted.

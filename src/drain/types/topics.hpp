@@ -35,6 +35,8 @@ struct Topic {
     Alerts,
     /// By node: its remediations. With no name, whether they can be read.
     Remediations,
+    /// By node: its maintenance Lease. With no name, whether those can be read.
+    MaintenanceLease,
     /// By `NAMESPACE/NAME`: a Deployment, or one of its pods.
     Deployment,
     /// By namespace: its Services. With no name, all of them, or whether they and the Deployments are current.

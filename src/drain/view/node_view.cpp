@@ -171,10 +171,10 @@ std::optional<model::WallTime> NodeView::replacingSince(const BoundPolicy& polic
   return start == nullptr ? std::nullopt : std::optional(start->stored.since);
 }
 
-const Remediations& NodeView::remediations() const {
-  read(Topic::Kind::Remediations);
-  read(Topic::Kind::Remediations, node().name);
-  return service().cluster.remediations();
+const MaintenanceLeases& NodeView::maintenanceLeases() const {
+  read(Topic::Kind::MaintenanceLease);
+  read(Topic::Kind::MaintenanceLease, node().name);
+  return service().cluster.maintenanceLeases();
 }
 
 std::optional<model::AlertAnswer> NodeView::alertAnswer(const AlertQuery& query) const {

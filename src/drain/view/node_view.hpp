@@ -93,7 +93,8 @@ class NodeView : public ServiceView {
   std::optional<model::WallTime> rollSince(const BoundPolicy& policy) const;
   /// When the first node was cordoned that has since gone for the policy's `outdated`, if any has.
   std::optional<model::WallTime> replacingSince(const BoundPolicy& policy) const;
-  const Remediations& remediations() const;
+  const Remediations& remediations() const { return remediationsOf(node().name); }
+  const MaintenanceLeases& maintenanceLeases() const;
   /// Empty until Alertmanager has been asked.
   std::optional<model::AlertAnswer> alertAnswer(const AlertQuery& query) const;
 

@@ -62,6 +62,12 @@ std::size_t ServiceView::missingControlPlaneNodes() const {
   return expected - std::min(expected, service_->counters.count({Count::ControlPlaneNodes, {}}));
 }
 
+const Remediations& ServiceView::remediationsOf(const std::string& node) const {
+  read(Topic::Kind::Remediations);
+  read(Topic::Kind::Remediations, node);
+  return service_->cluster.remediations();
+}
+
 const WorkloadHealth& ServiceView::healthOf(const std::string& workload) const {
   read(Topic::Kind::Workload);
   read(Topic::Kind::Workload, workload);

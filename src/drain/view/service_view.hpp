@@ -45,6 +45,8 @@ class ServiceView {
   /// How many are gone, and not replaced.
   std::size_t missingControlPlaneNodes() const;
 
+  /// For what they tell of this node, which may be gone.
+  const Remediations& remediationsOf(const std::string& node) const;
   /// For what they tell of this workload.
   const WorkloadHealth& healthOf(const std::string& workload) const;
   /// By turn, how many ready pods each open one wants the workload to have.

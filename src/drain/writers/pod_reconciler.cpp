@@ -13,7 +13,7 @@ bool PodReconciler::concerns(const std::string& node) const {
   const TrackedNode* tracked = cluster.node(node);
   if (tracked != nullptr && cluster.ownRecord(*tracked->node) != nullptr) return true;
   return cluster.settings().allowPodPatch &&
-         ((tracked != nullptr && tracked->node->unschedulable) || cluster.nodesWithMarkedPods().contains(node));
+         ((tracked != nullptr && tracked->node->isLeavingService()) || cluster.nodesWithMarkedPods().contains(node));
 }
 
 void PodReconciler::wake(const std::string& node) {

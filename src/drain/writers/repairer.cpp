@@ -4,9 +4,21 @@
 
 #include "draino/model/text.hpp"
 #include "phases/states/withdrawn.hpp"
+#include "writers/lease_calls.hpp"
 
 namespace draino::drain {
 namespace {
+
+/// Older releases of fence-agents-remediation never take their finalizer off once the node is gone. So the
+/// remediations of earlier actions are given a moment to go first.
+bool awaitsOwnRemediations(const NodeView& view, const policy::Action& action) {
+  const auto isOwn = [&](const auto& entry) {
+    return entry.second.repairId.starts_with(repairIdPrefix(view.settings()));
+  };
+  const model::Duration patience = std::min<model::Duration>(std::chrono::minutes(1), action.timeout / 2);
+  return std::ranges::any_of(view.remediations().on(view.node().name), isOwn) &&
+         !view.passed(view.tracked().actionSince.steady + patience);
+}
 
 /// What the running action still needs sent, if that may be sent now.
 std::optional<model::RepairCall> callOfAction(const NodeView& view, const Claims& claims) {
@@ -21,8 +33,10 @@ std::optional<model::RepairCall> callOfAction(const NodeView& view, const Claims
       reviewRepair(view, claims).stage != model::stages::kRunning) {
     return std::nullopt;
   }
-  if (action->deleteNode)
+  if (action->deleteNode) {
+    if (awaitsOwnRemediations(view, *action)) return std::nullopt;
     return model::RepairCall{Kind::DeleteNode, node.name, node.uid, action->name, repairIdOf(view)};
+  }
   if (view.record()->repair->created || remediationOf(view, *action) != nullptr ||
       view.remediations().accessTo(action->create->madeKind()) != Access::Current) {
     return std::nullopt;
@@ -37,12 +51,19 @@ void Repairer::wake(const std::string& node) {
   const TrackedNode* tracked = service_.cluster.node(node);
   const bool repaired =
       progress != nullptr && tracked != nullptr && tracked->node->record && tracked->node->record->repair;
-  if (repaired || watched_.contains(node) || !service_.cluster.remediations().on(node).empty()) {
+  if (repaired || watched_.contains(node) || !service_.cluster.remediations().on(node).empty() ||
+      service_.cluster.maintenanceLeases().of(node) != nullptr) {
     due_.hasten(node, now());
   } else {
     // A standby never runs.
     due_.cancel(node);
   }
+}
+
+void Repairer::decided(const std::string& node) {
+  const bool awaitsLease = service_.progressOf(node)->report.reason.why == Why::AwaitingLease;
+  if (awaitsLease) watched_.insert(node);
+  if (awaitsLease || service_.cluster.maintenanceLeases().of(node) != nullptr) wake(node);
 }
 
 void Repairer::run() {
@@ -72,19 +93,22 @@ void Repairer::reconcile(const std::string& node) {
 
 std::optional<model::RepairCall> Repairer::nextCall(const std::string& node, Wakeups& wakeups) const {
   if (service_.cluster.settings().defaults.dryRun) return std::nullopt;
+  bool keepsLease = false;
   if (service_.progressOf(node) != nullptr) {
     const NodeView view(service_, node, wakeups);
     // The repair goes first: a call that keeps failing must not hold it up.
     if (auto call = runningAction(view) != nullptr ? callOfAction(view, readClaims(view)) : std::nullopt) return call;
+    keepsLease = wantsLease(view);
+    if (auto call = keepsLease ? callToTakeLease(view) : std::nullopt) return call;
   }
-  for (const auto& [kind, remediation] : service_.cluster.remediations().on(node)) {
+  for (const auto& [key, remediation] : service_.cluster.remediations().on(node)) {
     if (auto call = cleanUp(remediation)) return call;
   }
-  return std::nullopt;
+  return keepsLease ? std::nullopt : callToReleaseLease(service_.cluster, node);
 }
 
 // Deleting a remediation tells its remediator that the node is well. So one that did not work is only marked, and stays
-// until the node is repaired or its cordon ends, or until the next action needs its name.
+// until the node is repaired or its cordon ends, or until the next action needs its name or deletes the node.
 std::optional<model::RepairCall> Repairer::cleanUp(const model::Remediation& remediation) const {
   using Kind = model::RepairCall::Kind;
   const ClusterState& cluster = service_.cluster;
@@ -99,8 +123,11 @@ std::optional<model::RepairCall> Repairer::cleanUp(const model::Remediation& rem
     return action.create && action.create->madeKind() == remediation.kind;
   };
   const auto call = [&](Kind kind) {
-    return model::RepairCall{kind, remediation.node, remediation.uid,
-                             std::ranges::find_if(settings.actions, makesIt)->name};
+    return model::RepairCall{.kind = kind,
+                             .node = remediation.node,
+                             .uid = remediation.uid,
+                             .action = std::ranges::find_if(settings.actions, makesIt)->name,
+                             .name = remediation.name};
   };
   const model::Record* record = tracked == nullptr ? nullptr : cluster.ownRecord(*tracked->node);
   if (record == nullptr || !record->awaitsRepair() ||
@@ -110,9 +137,20 @@ std::optional<model::RepairCall> Repairer::cleanUp(const model::Remediation& rem
   const std::string& last = record->repair->actions.back();
   if (record->isActing()) {
     if (remediation.repairId == repairIdPrefix(settings, *record) + last) return std::nullopt;
-    if (settings.action(last) != nullptr && makesIt(*settings.action(last))) return call(Kind::DeleteRemediation);
+    const policy::Action* running = settings.action(last);
+    if (running != nullptr && (makesIt(*running) || running->deleteNode)) return call(Kind::DeleteRemediation);
   }
   return remediation.timedOut ? std::nullopt : std::optional(call(Kind::TimeOutRemediation));
+}
+
+void Repairer::goOnWithoutLease(const std::string& node, const std::string& refusal) {
+  NodeProgress* progress = service_.progressOf(node);
+  const model::Record* record = progress == nullptr ? nullptr : NodeView(service_, node).record();
+  if (record == nullptr) return;
+  progress->leaseRefusedFor = record->cordonedAt;
+  service_.changes.note(Topic::Kind::Node, node);
+  outbox_.notices.push_back({Notice::Kind::MaintenanceLeaseFailed, node, record->policy,
+                             "the action goes on without the node's maintenance Lease: " + refusal});
 }
 
 bool Repairer::stillWanted(const model::RepairCall& call) const {
@@ -129,15 +167,20 @@ void Repairer::finished(const model::RepairCall& call, const model::Outcome& out
   const bool creates = call.kind == model::RepairCall::Kind::CreateRemediation;
   if (outcome.kind == Kind::Done) {
     // If the watch never shows a remediation, it has been and gone. The other calls cannot do anything twice.
-    sent.againAt = creates ? model::Instant::max() : now() + 1min;
+    sent.againAt = creates ? model::Instant::max() : now() + (call.isAboutLease() ? 5s : 60s);
     return;
   }
   sent.againAt = now() + std::max(doubled(250ms, sent.failures++, 1min), outcome.retryAfter);
-  const bool refused = outcome.lasting || (creates && outcome.kind == Kind::Gone);
+  const bool posts = creates || (call.isAboutLease() && call.resourceVersion.empty());
+  const bool refused = outcome.lasting || (posts && outcome.kind == Kind::Gone);
   if (!refused) return;
-  if (call.repairId.empty()) {
+  if (call.kind == model::RepairCall::Kind::TakeLease) {
+    goOnWithoutLease(call.node, outcome.message);
+  } else if (call.repairId.empty()) {
+    using enum Notice::Kind;
     if (sent.failures == 1)
-      outbox_.notices.push_back({Notice::Kind::RemediationWriteFailed, call.node, "", outcome.message});
+      outbox_.notices.push_back(
+          {call.isAboutLease() ? MaintenanceLeaseFailed : RemediationWriteFailed, call.node, "", outcome.message});
   } else if (NodeProgress* progress = service_.progressOf(call.node)) {
     progress->refusedRepair = {call.repairId, model::printable(outcome.message, 400)};
     service_.changes.note(Topic::Kind::Node, call.node);

@@ -17,6 +17,8 @@ class Repairer {
   Repairer(ServiceState& service, Actions& outbox) : service_(service), outbox_(outbox) {}
 
   void wake(const std::string& node);
+  /// Whether a node needs its maintenance Lease depends on what holds it.
+  void decided(const std::string& node);
   void run();
   std::optional<model::Instant> nextRun() const { return due_.nextDue(); }
 
@@ -36,6 +38,7 @@ class Repairer {
   void reconcile(const std::string& node);
   std::optional<model::RepairCall> nextCall(const std::string& node, Wakeups& wakeups) const;
   std::optional<model::RepairCall> cleanUp(const model::Remediation& remediation) const;
+  void goOnWithoutLease(const std::string& node, const std::string& refusal);
   model::Instant now() const { return service_.cluster.now().steady; }
 
   ServiceState& service_;

@@ -7,13 +7,14 @@
 
 namespace draino::drain {
 
-/// Whether surgeOnCordon applies to the node: it is cordoned, by anyone, and no drain of this service sees to its pods.
+/// Whether surgeOnCordon applies to the node: anyone has cordoned it or an autoscaler has tainted it, and no drain of
+/// this service sees to its pods.
 inline bool answersCordon(const NodeView& view) {
   const model::Node& node = view.node();
   const policy::Settings& settings = view.settings();
-  if (!node.unschedulable || !settings.allowPodPatch || settings.defaults.dryRun || settings.defaults.skipDrain)
+  if (!node.isLeavingService() || !settings.allowPodPatch || settings.defaults.dryRun || settings.defaults.skipDrain)
     return false;
-  // An autoscaler's taint keeps policies off a node, but its cordon is just the kind that this is for.
+  // An autoscaler's taint keeps policies off a node, but is just what this is for.
   if (node.ignored || !node.recordError.empty() || (node.record && view.record() == nullptr)) return false;
   return (view.record() == nullptr || !view.record()->drainStartedAt) && !gates::pauseOn(view, settings.ownNamespace);
 }

@@ -73,6 +73,23 @@ bool isInGang(const Json& metadata, const Json& spec) {
          labels.has("pod-group.scheduling.sigs.k8s.io");
 }
 
+model::DeclaredFeatures featuresNeededBy(const Json& spec) {
+  using namespace model::features;
+  const bool ownUsers = spec["hostUsers"] && !spec["hostUsers"].flag();
+  model::DeclaredFeatures needed = ownUsers && spec["hostNetwork"].flag() ? kUserNamespacesHostNetwork : 0U;
+  for (const char* list : {"initContainers", "containers"}) {
+    spec[list].forEach([&](const Json& container) {
+      container["restartPolicyRules"].forEach([&](const Json& rule) {
+        if (rule["action"].view() == "RestartAllContainers") needed |= kRestartAllContainers;
+      });
+      container["volumeMounts"].forEach([&](const Json& mount) {
+        if (mount["bindMountOptions"].size() != 0) needed |= kBindMountOptions;
+      });
+    });
+  }
+  return needed;
+}
+
 bool isBoundDaemon(const Json& metadata, const Json& spec) {
   bool daemon = false;
   metadata["ownerReferences"].forEach([&](const Json& owner) {
@@ -122,6 +139,7 @@ model::Constraints decodeConstraints(const Json& metadata, const Json& spec) {
     if (templateName) constraints.resourceClaimTemplates.push_back(templateName.text());
     if (!name && !templateName) constraints.unsupported = "a resource claim in an older form";
   });
+  constraints.neededFeatures = featuresNeededBy(spec);
   if (isInGang(metadata, spec)) constraints.unsupported = "a pod that is scheduled as part of a gang";
   if (const Json scheduler = spec["schedulerName"]; std::ranges::count(kStockSchedulers, scheduler.view()) == 0) {
     constraints.unsupported =

@@ -32,6 +32,26 @@ void readStored(const Json& text, Decode decode, Target& target, std::string& er
   }
 }
 
+model::Labels decodeAutoscalerMarks(const Json& annotations) {
+  constexpr std::size_t kLongestValue = 200;
+  model::Labels marks;
+  const auto read = [&](std::string_view key) {
+    if (const Json value = annotations[key])
+      marks.set(std::string(key), std::string(value.view().substr(0, kLongestValue)));
+  };
+  for (const std::string_view key : model::names::kAutoscalerMarks) read(key);
+  read(model::names::kOwnAutoscalerMarks);
+  return marks;
+}
+
+model::DeclaredFeatures decodeDeclaredFeatures(const Json& names) {
+  model::DeclaredFeatures declared = 0;
+  names.forEach([&](const Json& each) {
+    for (const auto& [name, feature] : model::features::kByName) declared |= each.view() == name ? feature : 0U;
+  });
+  return declared;
+}
+
 void readMaintenance(const Json& annotations, model::Node& node) {
   namespace names = model::names;
   model::Maintenance& found = node.maintenance;
@@ -40,6 +60,7 @@ void readMaintenance(const Json& annotations, model::Node& node) {
   readStored(annotations[names::kDone], decodeDoneWork, found.done, found.doneError);
   readStored(annotations[names::kTurns], decodeTurns, found.turns, found.turnsError);
   found.markKeys = annotations[names::kMarks].text();
+  found.autoscalerMarks = decodeAutoscalerMarks(annotations);
   found.releaseRequested = annotations[names::kRelease].view() == "true";
   found.taintedBy = annotations[names::kTaintedBy].text();
   if (!node.record || !node.record->repair) return;
@@ -86,6 +107,7 @@ model::Node decodeNode(const Json& object) {
   node.info = {info["bootID"].text(), info["kubeletVersion"].text(), info["kernelVersion"].text(),
                info["osImage"].text()};
   node.deleting = static_cast<bool>(metadata["deletionTimestamp"]);
+  node.declaredFeatures = decodeDeclaredFeatures(object["status"]["declaredFeatures"]);
   readNodeAnnotations(metadata["annotations"], node);
   return node;
 }

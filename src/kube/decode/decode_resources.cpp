@@ -23,7 +23,7 @@ std::int64_t decodeAmount(std::string_view resource, const Json& quantity) {
 /// container costs a bounded time.
 class RequestAdder {
  public:
-  explicit RequestAdder(const Json& status) : resizeRefused_(isResizeRefused(status)) {
+  explicit RequestAdder(const Json& status) : status_(status), resizeRefused_(isResizeRefused(status)) {
     for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
       status[list].forEach([&](const Json& each) {
         if (each["resources"]) statuses_.emplace(each["name"].view(), each);
@@ -48,7 +48,7 @@ class RequestAdder {
       trim(running);
     });
     running.raiseTo(peak);
-    read(spec["resources"]["requests"], running);
+    readPodLevel(spec["resources"]["requests"], running);
     running.add(read(spec["overhead"]));
     trim(running);
     running.pods = 0;
@@ -86,6 +86,17 @@ class RequestAdder {
     return requests;
   }
 
+  /// The same goes for the pod's own requests, which take the place of its containers'.
+  void readPodLevel(const Json& requests, model::Resources& into) {
+    if (requests.memberCount() == 0 || !status_["resources"]) return read(requests, into);
+    const Json actual = status_["resources"]["requests"];
+    read(resizeRefused_ ? actual : requests, into);
+    into.raiseTo(read(actual));
+    into.raiseTo(read(status_["allocatedResources"]));
+    trim(into);
+  }
+
+  Json status_;
   bool resizeRefused_;
   /// By the container's name, which is unique within the pod.
   std::map<std::string_view, Json> statuses_;

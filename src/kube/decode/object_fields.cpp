@@ -73,7 +73,8 @@ constexpr auto kNodeCondition = std::to_array<Field>({
 constexpr auto kNodeInfo = std::to_array<Field>({
     {"bootID", 3}, {"kernelVersion", 4}, {"osImage", 5}, {"kubeletVersion", 7}});
 constexpr auto kNodeStatus = std::to_array<Field>({
-    {"allocatable", 2, QuantityMap}, listOf("conditions", 4, kNodeCondition), objectOf("nodeInfo", 7, kNodeInfo)});
+    {"allocatable", 2, QuantityMap}, listOf("conditions", 4, kNodeCondition), objectOf("nodeInfo", 7, kNodeInfo),
+    textList("declaredFeatures", 14)});
 constexpr std::array kNode{kMetadataField, objectOf("spec", 2, kNodeSpec), objectOf("status", 3, kNodeStatus)};
 
 constexpr auto kLeaseSpec = std::to_array<Field>({{"renewTime", 4, MicroTime}});
@@ -160,8 +161,16 @@ constexpr std::array kPodVolumeSource{
 constexpr auto kPodVolume = std::to_array<Field>({{"name", 1}, {"volumeSource", 2, Inline, all(kPodVolumeSource)}});
 
 constexpr auto kPort = std::to_array<Field>({{"hostPort", 2, Integer}, {"protocol", 4}, {"hostIP", 5}});
+constexpr std::array kMount{textList("bindMountOptions", 8)};
+constexpr auto kRestartRule = std::to_array<Field>({{"action", 1}});
 constexpr auto kContainer = std::to_array<Field>({
-    {"name", 1}, listOf("ports", 6, kPort), objectOf("resources", 8, kRequests), {"restartPolicy", 24}});
+    {"name", 1},
+    listOf("ports", 6, kPort),
+    objectOf("resources", 8, kRequests),
+    listOf("volumeMounts", 9, kMount),
+    {"restartPolicy", 24},
+    listOf("restartPolicyRules", 25, kRestartRule),
+});
 
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 constexpr auto kPodTerm = std::to_array<Field>({
@@ -196,6 +205,7 @@ constexpr auto kPodSpec = std::to_array<Field>({
     {"terminationGracePeriodSeconds", 4, Integer},
     {"nodeSelector", 7, TextMap},
     {"nodeName", 10},
+    {"hostNetwork", 11, Flag},
     objectOf("affinity", 18, kAffinity),
     {"schedulerName", 19},
     listOf("initContainers", 20, kContainer),
@@ -203,6 +213,7 @@ constexpr auto kPodSpec = std::to_array<Field>({
     {"priority", 25, Integer},
     {"overhead", 32, QuantityMap},
     listOf("topologySpreadConstraints", 33, kSpread),
+    {"hostUsers", 37, Flag},
     listOf("schedulingGates", 38, kGate),
     listOf("resourceClaims", 39, kPodClaim),
     objectOf("resources", 40, kRequests),
@@ -221,6 +232,8 @@ constexpr auto kPodStatus = std::to_array<Field>({
     listOf("containerStatuses", 8, kContainerStatus),
     listOf("initContainerStatuses", 10, kContainerStatus),
     {"nominatedNodeName", 11},
+    {"allocatedResources", 19, QuantityMap},
+    objectOf("resources", 20, kRequests),
 });
 constexpr std::array kPod{kMetadataField, objectOf("spec", 2, kPodSpec), objectOf("status", 3, kPodStatus)};
 

@@ -21,6 +21,7 @@ bool writesRecord(const model::NodePatch& patch) {
 KeyChanges annotationChanges(const model::NodePatch& patch) {
   namespace names = model::names;
   KeyChanges changes = patch.annotations;
+  changes.insert(patch.autoscalerMarks.begin(), patch.autoscalerMarks.end());
   if (writesRecord(patch)) setOrRemove(changes, names::kRecord, patch.record ? encodeRecord(*patch.record) : "");
   if (patch.clearRetryRequest) setOrRemove(changes, names::kDrainRetry, "");
   if (patch.legacyConditions) setOrRemove(changes, names::kLegacyConditions, *patch.legacyConditions);

@@ -4,6 +4,7 @@
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/names.hpp"
+#include "draino/model/selector.hpp"
 #include "draino/model/text.hpp"
 
 namespace draino::kube {
@@ -22,7 +23,10 @@ model::Remediation decodeRemediation(const Json& object) {
                                  .uid = metadata["uid"].text(),
                                  .repairId = metadata["annotations"][model::names::kRepair].text(),
                                  .deleting = static_cast<bool>(metadata["deletionTimestamp"]),
-                                 .timedOut = metadata["annotations"].has(model::names::kRemediationTimedOut)};
+                                 .timedOut = metadata["annotations"].has(model::names::kRemediationTimedOut),
+                                 .name = metadata["name"].text()};
+  const std::string_view named = metadata["annotations"][model::names::kRemediationNode].view();
+  if (model::isDnsSubdomain(named)) remediation.node = named;
   // A remediator need not have conditions at all, and may use `status` for anything.
   const auto verdict = tryDecode([&] {
     std::string status;
@@ -67,12 +71,12 @@ Request RemediationApi::markTimedOut(const model::RepairCall& call, model::WallT
   JsonWriter json;
   json.beginObject().beginObject("metadata").field("uid", call.uid).beginObject("annotations");
   json.field(model::names::kRemediationTimedOut, model::formatTimestamp(now)).endObject().endObject().endObject();
-  return request("patch", {"PATCH", objectPath(apiVersion_, ns_, plural_, call.node), "application/merge-patch+json",
+  return request("patch", {"PATCH", objectPath(apiVersion_, ns_, plural_, call.name), "application/merge-patch+json",
                            json.take()});
 }
 
 Request RemediationApi::remove(const model::RepairCall& call) const {
-  return request("delete", {"DELETE", objectPath(apiVersion_, ns_, plural_, call.node), "application/json",
+  return request("delete", {"DELETE", objectPath(apiVersion_, ns_, plural_, call.name), "application/json",
                             deleteOptionsBody(call.uid)});
 }
 

@@ -27,8 +27,9 @@ def tool(name: str) -> str:
 class Alertmanager(Daemon):
     """Routes each namespace's alerts to its own webhook address, and drops the others."""
 
-    def __init__(self, directory: Path, routes: Mapping[str, str]) -> None:
-        address = f"127.0.0.1:{free_port()}"
+    def __init__(self, directory: Path, routes: Mapping[str, str], port: int = 0) -> None:
+        self.port = port or free_port()
+        address = f"127.0.0.1:{self.port}"
         self.url = f"http://{address}"
         branches = [{"receiver": namespace, "matchers": [f'namespace="{namespace}"']} for namespace in routes]
         route = {"receiver": "none", "group_by": ["..."], "group_wait": "0s", "group_interval": "1s", "routes": branches}

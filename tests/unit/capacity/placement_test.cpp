@@ -37,6 +37,27 @@ TEST_CASE_FIXTURE(Scene, "cordoned, not Ready and excluded nodes take nothing") 
   CHECK(outcome() == "bad");
 }
 
+TEST_CASE("a pod goes only to a node that declares the features which it needs") {
+  const std::map<std::string, PodSketch> needs{
+      {"'RestartAllContainersOnContainerExits'",
+       {.container = "'restartPolicyRules':[{'action':'RestartAllContainers'}]"}},
+      {"'UserNamespacesHostNetworkSupport'", {.spec = "'hostNetwork':true,'hostUsers':false"}},
+      {"'VolumeBindMountOptions'", {.container = "'volumeMounts':[{'bindMountOptions':['noexec']}]"}},
+  };
+  for (const auto& need : needs) {
+    CAPTURE(need.first);
+    Scene scene;
+    scene.node("old", {.cpu = "8", .features = "'Other'"});
+    scene.pod("a", "bad", need.second);
+    CHECK(scene.outcome() == "old");
+    scene.node("bad", {.features = need.first});
+    CHECK(scene.reason().ends_with("1 node does not declare a feature that it needs"));
+    scene.node("new", {.features = need.first});
+    scene.pod("plain", "bad", {.spec = "'hostNetwork':true"});
+    CHECK(scene.outcome() == "new old");
+  }
+}
+
 TEST_CASE_FIXTURE(Scene, "a shortfall is concrete, and names only what the reader may see") {
   node("n8", {.cpu = "1", .labels = "'pool':'a'"});
   node("n9", {.cpu = "1500m", .labels = "'pool':'a'"});

@@ -50,6 +50,11 @@ TEST_CASE("a pod's requests are counted as the scheduler counts them") {
     return "{'name':'i','restartPolicy':'" + policy + "','resources':{'requests':{'cpu':'" + cpu + "'}}}";
   };
   const std::string resized = "'containerStatuses':[{'name':'app','resources':{'requests':{'cpu':'2'}}}]";
+  const std::string podLevel = "'resources':{'requests':{'cpu':'3'}}";
+  const auto podHas = [](const std::string& actual, const std::string& allocated) {
+    return "'resources':{'requests':{'cpu':'" + actual + "'}},'allocatedResources':{'cpu':'" + allocated + "'}";
+  };
+  const std::string infeasible = ",'conditions':[{'type':'PodResizePending','reason':'Infeasible'}]";
   const std::vector<std::pair<PodSketch, int>> cases{
       {{.spec = "'initContainers':[" + init("3") + "," + init("2") + "]"}, 3000},
       {{.spec = "'initContainers':[" + init("2", "Always") + "]"}, 3000},
@@ -57,7 +62,12 @@ TEST_CASE("a pod's requests are counted as the scheduler counts them") {
       {{.spec = "'initContainers':[" + init("4") + "," + init("2", "Always") + "]"}, 4000},
       {{.spec = "'overhead':{'cpu':'250m'},'resources':{'requests':{'cpu':2.5}}"}, 2750},
       {{.status = resized}, 2000},
-      {{.cpu = "9", .status = resized + ",'conditions':[{'type':'PodResizePending','reason':'Infeasible'}]"}, 2000},
+      {{.cpu = "9", .status = resized + infeasible}, 2000},
+      {{.spec = podLevel, .status = podHas("6", "3")}, 6000},
+      {{.spec = podLevel, .status = podHas("2", "5")}, 5000},
+      {{.spec = podLevel, .status = podHas("2", "2")}, 3000},
+      {{.spec = podLevel, .status = podHas("2", "2") + infeasible}, 2000},
+      {{.status = podHas("6", "6")}, 1000},
   };
   for (const auto& entry : cases) {
     CAPTURE(entry.first.spec + entry.first.status);

@@ -57,6 +57,7 @@ struct NodeSketch {
   std::string spec;
   std::string allocatable;
   std::string ready = "True";
+  std::string features;
 };
 
 struct PodSketch {
@@ -71,11 +72,11 @@ struct PodSketch {
 };
 
 inline NodePtr makeNode(const std::string& name, const NodeSketch& node = {}) {
-  return std::make_shared<const model::Node>(decoded<model::Node>(
-      fmt::format("'metadata':{{'name':'{0}','labels':{{'kubernetes.io/hostname':'{0}'{1}}}}},'spec':{{{2}}},"
-                  "'status':{{'allocatable':{{'cpu':'{3}','memory':'8Gi','pods':110{4}}},'conditions':[{{'type':'Ready'"
-                  ",'status':'{5}'}}]}}",
-                  name, andThen(node.labels), node.spec, node.cpu, andThen(node.allocatable), node.ready)));
+  return std::make_shared<const model::Node>(decoded<model::Node>(fmt::format(
+      "'metadata':{{'name':'{0}','labels':{{'kubernetes.io/hostname':'{0}'{1}}}}},'spec':{{{2}}},"
+      "'status':{{'allocatable':{{'cpu':'{3}','memory':'8Gi','pods':110{4}}},'conditions':[{{'type':'Ready'"
+      ",'status':'{5}'}}],'declaredFeatures':[{6}]}}",
+      name, andThen(node.labels), node.spec, node.cpu, andThen(node.allocatable), node.ready, node.features)));
 }
 
 inline PodPtr makePod(const std::string& name, const std::string& node, const PodSketch& pod = {}) {

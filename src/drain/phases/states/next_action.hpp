@@ -49,7 +49,8 @@ inline std::optional<Decision> nextAction(const NodeView& view, const Claims& cl
   }
   // Meanwhile, the drain of a dead node goes on.
   const bool drains = underway || (view.state() == model::NodeState::Cordoned && !record.repair);
-  return drains ? std::nullopt : std::optional(held(owner, std::move(*hold)));
+  if (drains && hold->reason.why != Why::AwaitingLease) return std::nullopt;
+  return held(owner, std::move(*hold));
 }
 
 }  // namespace draino::drain::phases

@@ -20,7 +20,7 @@ std::string_view shortcomingOf(const NodeView& view, const model::Pod& pod, cons
                                const model::Deployment& deployment) {
   if (pod.node.empty()) return pod.parked ? "fits on no node" : "is not scheduled yet";
   const bool cameSince = pod.createdAt >= std::chrono::floor<std::chrono::seconds>(detached.shape->detachment->since);
-  if (pod.node == detached.node && view.node().unschedulable && toleratesCordon(pod) && cameSince) {
+  if (pod.node == detached.node && view.node().isLeavingService() && toleratesCordon(pod) && cameSince) {
     return "tolerates the cordon, and is on the same node";
   }
   if (!pod.ready) return pod.phase == model::PodPhase::Pending ? "has not started" : "is not Ready";

@@ -22,7 +22,7 @@ constexpr const char* kNotCurrent = "surge: waits until Deployments and Services
 
 bool asksToSurge(const NodeView& view, const PodVerdict& verdict) {
   if (verdict.workload.surge.value_or(false)) return true;
-  return verdict.workload.surgeOnCordon.value_or(false) && view.node().unschedulable &&
+  return verdict.workload.surgeOnCordon.value_or(false) && view.node().isLeavingService() &&
          view.pdbCheck(*verdict.pod).forever;
 }
 

@@ -2,6 +2,10 @@ add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
 if(DRAINO_WERROR)
   add_compile_options(-Werror)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # When it optimizes, GCC 12 takes the members of nested aggregates for uninitialized. clang-tidy checks this instead.
+  add_compile_options(-Wno-maybe-uninitialized)
+endif()
 if(DRAINO_SANITIZE STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Boost.Asio uses a fence, which ThreadSanitizer warns that it cannot follow.
   add_compile_options(-Wno-tsan)

@@ -6,6 +6,7 @@
 #include "inventory.hpp"
 #include "pins.hpp"
 #include "place.hpp"
+#include "surge.hpp"
 
 namespace draino::capacity {
 namespace {
@@ -165,6 +166,10 @@ void Cluster::markUnavailable(model::SupportingKind kind) {
 
 Placement Cluster::place(const Request& request) const {
   return placeOnPaper(*inventory_, request);
+}
+
+std::optional<Rule> Cluster::ruleAgainstSurge(const model::Pod& pod, std::size_t& steps) const {
+  return findRuleAgainstSurge(*inventory_, pod, steps);
 }
 
 std::optional<Shortfall> Cluster::pinOf(const model::Pod& pod) const {

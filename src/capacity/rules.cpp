@@ -78,6 +78,10 @@ std::optional<Rule> firstRefusal(const Applicant& applicant, Offer& offer) {
   return std::nullopt;
 }
 
+bool passes(Rule rule, const Applicant& applicant, Offer& offer) {
+  return std::ranges::find(fitRules, rule, &FitRule::rule)->passes(applicant, offer);
+}
+
 std::optional<Deficit> firstDeficit(const Applicant& applicant, HostId host) {
   const model::Node& node = applicant.trial.node(host);
   const model::Resources& total = node.allocatable;

@@ -29,6 +29,9 @@ struct Applicant {
 /// The first rule that refuses the offer's node. If none does, the offer is complete.
 std::optional<Rule> firstRefusal(const Applicant& applicant, Offer& offer);
 
+/// Tries only that rule.
+bool passes(Rule rule, const Applicant& applicant, Offer& offer);
+
 /// A resource of which a node has too little.
 struct Deficit {
   std::string_view resource;

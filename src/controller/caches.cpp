@@ -67,7 +67,7 @@ void Caches::watch(const kube::Kind<T>& kind, kube::InformerOptions options, kub
   cache.informer = std::make_unique<kube::Informer<T>>(context_.client, std::move(options), std::move(sink), kind);
 }
 
-// Only surges wait for these kinds, and only surges are off if the role may not read them.
+// Only surges wait for these kinds, and little else is off if the role may not read them.
 template <class T>
 void Caches::watchForSurges(drain::SurgeKind kind) {
   const kube::Kind<T> api = kube::kindOf<T>();
@@ -96,9 +96,10 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
   watch(kube::kindOf<model::Pdb>(), {}, engineSink<model::Pdb>());
   for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api, 0);
   for (const model::WorkloadKind kind : model::kWorkloadKinds) watchWorkloads(kind);
+  watchForSurges<model::Deployment>(drain::SurgeKind::Deployments);
   if (context.settings.allowPodPatch) {
-    watchForSurges<model::Deployment>(drain::SurgeKind::Deployments);
     watchForSurges<model::Service>(drain::SurgeKind::Services);
+    watchForSurges<model::Quota>(drain::SurgeKind::Quotas);
   }
   for (const auto& [kind, api] : repairs.apis()) watchRemediations(kind, api);
 }

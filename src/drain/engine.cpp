@@ -127,15 +127,18 @@ class EngineImpl final : public Engine {
   }
 
   void replace(std::vector<model::Deployment> deployments) override {
-    cluster_.deployments().replace(std::move(deployments));
+    cluster_.deployments().replace(std::move(deployments), cluster_.now());
   }
-  void put(model::Deployment deployment) override { cluster_.deployments().put(std::move(deployment)); }
+  void put(model::Deployment deployment) override { cluster_.deployments().put(std::move(deployment), cluster_.now()); }
   void remove(const model::Deployment& deployment) override { cluster_.deployments().remove(deployment); }
   void replace(const std::vector<model::Service>& services) override { cluster_.deployments().replace(services); }
   void put(const model::Service& service) override { cluster_.deployments().put(service); }
   void remove(const model::Service& service) override {
     cluster_.deployments().put(model::Service{.ns = service.ns, .name = service.name});
   }
+  void replace(const std::vector<model::Quota>& quotas) override { cluster_.quotas().replace(quotas); }
+  void put(const model::Quota& quota) override { cluster_.quotas().put(quota); }
+  void remove(const model::Quota& quota) override { cluster_.quotas().put({.ns = quota.ns, .name = quota.name}); }
   void setAccess(SurgeKind kind, Access access) override { cluster_.setAccess(kind, access); }
   void replace(model::WorkloadKind kind, const std::vector<model::WorkloadSize>& sizes) override {
     cluster_.workloadHealth().replace(kind, sizes);
@@ -194,6 +197,7 @@ class EngineImpl final : public Engine {
   void alertsAnswered(AlertQuery query, model::AlertAnswer answer) override {
     service_.alerts.set(std::move(query), std::move(answer), cluster_.now().steady);
   }
+  void forgetEvictions() override { service_.evictedPods.forgetUnseen(); }
   void supposeAlerts(std::map<std::string, model::AlertAnswer> answers) override {
     service_.alerts.suppose(std::move(answers));
   }
@@ -291,7 +295,7 @@ class EngineImpl final : public Engine {
   void countSelected(Preview& preview, const std::string& node) const override {
     drain::countSelected(cluster_, preview.state(), node);
   }
-  std::optional<std::vector<AuditedPod>> audit(Preview& preview, const std::string& node) const override {
+  std::optional<AuditedNode> audit(Preview& preview, const std::string& node) const override {
     return auditNode(service_, preview.state(), node);
   }
 

@@ -193,6 +193,11 @@ void Reconciler::resumeDrain(const std::string& node, NodeProgress& progress) {
   const Claim owner = isUnderway(view.state()) ? readClaims(view).owner : Claim();
   if (!owner) return;
   if (isDraining(view.state())) capacity_.reserveIfNeeded(node, owner);
+  if (!progress.evictions.known()) {
+    for (const PodPtr& pod : view.pods()) {
+      if (pod->deleteBy && !view.passed(*pod->deleteBy)) service_.evictedPods.accepted(*pod);
+    }
+  }
   if (view.holdsDrainSlot()) {
     if (!gates::loadBalancers(view, owner)) progress.evictions.run(now());
   } else if (!progress.evictions.known()) {

@@ -54,6 +54,7 @@ void Reconciler::nodeGone(const std::string& node) {
 
 void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
   service_.podWrites.podSeen(after);
+  service_.evictedPods.podSeen(after);
   if (before == nullptr && service_.reservations.podCreated(after)) cluster_.expectReplacement(after);
   if (before != nullptr) service_.reservations.podTerminates(after);
   NodeProgress* progress = service_.progressOf(after.node);
@@ -72,6 +73,7 @@ void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
 void Reconciler::podGone(const model::Pod& pod) {
   service_.reservations.podGone(pod);
   service_.podWrites.podGone(pod);
+  service_.evictedPods.podGone(pod);
   pods_.podGone(pod);
   NodeProgress* progress = service_.progressOf(pod.node);
   if (progress == nullptr) return;
@@ -83,6 +85,7 @@ void Reconciler::podsListed() {
   for (const std::string& node : service_.inProgress) {
     for (const PodPtr& pod : cluster_.pods().on(node)) {
       if (pod->deleteBy || !service_.progressOf(node)->evictions.podListedAsStaying(pod->uid)) continue;
+      service_.evictedPods.takeBack(*pod);
       service_.changes.note(Topic::Kind::Node, node);
     }
   }

@@ -13,6 +13,10 @@ std::optional<std::int64_t> taintNumber(const std::string& text) {
   return std::to_string(number) == text ? std::optional(number) : std::nullopt;
 }
 
+std::string_view withoutHash(std::string_view replicaSet, const std::string& hash) {
+  return replicaSet.ends_with('-' + hash) ? replicaSet.substr(0, replicaSet.size() - hash.size() - 1) : "";
+}
+
 }  // namespace
 
 bool Toleration::tolerates(const Taint& taint) const {
@@ -31,11 +35,17 @@ bool isDetached(const Pod& pod) {
 }
 
 std::string_view deploymentOf(const Pod& pod) {
-  const std::string_view owner = pod.shape->controllerName;
-  if (pod.shape->controllerKind == "Deployment") return owner;
+  const PodShape& shape = *pod.shape;
+  if (shape.controllerKind == "Deployment") return shape.controllerName;
+  if (isDetached(pod)) return withoutHash(shape.detachment->replicaSet, shape.detachment->hash);
   const std::string* hash = pod.labels->find(names::kPodTemplateHash);
-  if (pod.shape->controllerKind != "ReplicaSet" || hash == nullptr || !owner.ends_with('-' + *hash)) return {};
-  return owner.substr(0, owner.size() - hash->size() - 1);
+  return shape.controllerKind == "ReplicaSet" && hash != nullptr ? withoutHash(shape.controllerName, *hash) : "";
+}
+
+std::string workloadName(const Pod& pod) {
+  if (const std::string_view name = deploymentOf(pod); !name.empty()) return "Deployment/" + std::string(name);
+  const PodShape& shape = *pod.shape;
+  return shape.controllerKind.empty() ? "Pod/" + pod.name : shape.controllerKind + '/' + shape.controllerName;
 }
 
 }  // namespace draino::model

@@ -17,12 +17,6 @@ using Remedy = Impediment::Remedy;
 constexpr std::size_t kMostAdvisedCauses = 4;
 constexpr std::size_t kMostCauseBytes = 400;
 
-std::string workloadName(const model::Pod& pod) {
-  if (const std::string_view name = model::deploymentOf(pod); !name.empty()) return fmt::format("Deployment/{}", name);
-  const model::PodShape& shape = *pod.shape;
-  return shape.controllerKind.empty() ? "Pod/" + pod.name : shape.controllerKind + '/' + shape.controllerName;
-}
-
 std::string literalPattern(std::string_view name) {
   std::string pattern;
   for (const char c : name) pattern += c == '.' ? std::string("[.]") : std::string(1, c);
@@ -82,11 +76,16 @@ AuditTally::Group& AuditTally::groupOf(const capacity::PodPtr& pod) {
   return group;
 }
 
-void AuditTally::addNode(const std::vector<drain::AuditedPod>& pods) {
+void AuditTally::addNode(const drain::AuditedNode& node) {
   ++counts_.nodes;
   bool drainable = true;
-  for (const auto& [pod, impediments] : pods) {
-    Group& group = groupOf(pod);
+  std::ranges::copy(node.outages, std::back_inserter(outages_));
+  std::ranges::copy(node.outagesLeft, std::back_inserter(outagesLeft_));
+  size_ += node.outages.size() + node.outagesLeft.size();
+  for (const drain::AuditedPod& audited : node.pods) {
+    const std::vector<Impediment>& impediments = audited.impediments;
+    Group& group = groupOf(audited.pod);
+    if (!audited.settings.empty()) size_ += suggestion_.add(audited.pod->ns() + '/' + group.name, audited);
     if (impediments.empty()) continue;
     ++group.pods;
     if (std::exchange(group.lastNode, counts_.nodes) != counts_.nodes) ++group.nodes;
@@ -100,6 +99,11 @@ void AuditTally::addNode(const std::vector<drain::AuditedPod>& pods) {
   if (drainable) ++counts_.drainable;
 }
 
+std::string AuditTally::matchFor(const Group& group) const {
+  const auto selector = censuses_.at(group.sample->ns()).selectorFor(*group.labels);
+  return selector ? "selector: " + asYamlText(*selector) : "nameRegex: " + asYamlText(namePattern(*group.sample));
+}
+
 std::string AuditTally::fixFor(const Group& group) const {
   const auto remedied = [&](Remedy remedy) {
     return std::ranges::find(group.impediments, remedy, &Impediment::remedy);
@@ -107,10 +111,7 @@ std::string AuditTally::fixFor(const Group& group) const {
   const auto needs = [&](Remedy remedy) { return remedied(remedy) != group.impediments.end(); };
   std::vector<std::string> lines;
   if (needs(Remedy::Evict) || needs(Remedy::Surge)) {
-    const auto selector = censuses_.at(group.sample->ns()).selectorFor(*group.labels);
-    lines.push_back(fmt::format("workloads: [{{{}: {}{}{}}}]", selector ? "selector" : "nameRegex",
-                                asYamlText(selector ? *selector : namePattern(*group.sample)),
-                                needs(Remedy::Evict) ? ", evict: true" : "",
+    lines.push_back(fmt::format("workloads: [{{{}{}{}}}]", matchFor(group), needs(Remedy::Evict) ? ", evict: true" : "",
                                 needs(Remedy::Surge) ? ", surge: true" : ""));
   }
   // `evict: true` lifts the rule on emptyDir too.
@@ -146,6 +147,13 @@ Audit AuditTally::finish(std::size_t most) const {
     for (const Impediment& each : group->impediments) causes.push_back(model::printable(each.cause, kMostCauseBytes));
     audit.findings.push_back({group->sample->ns(), group->name, group->pods, group->nodes,
                               fmt::format("{}", fmt::join(causes, "; ")), fixFor(*group)});
+  }
+  audit.outages = onceEach(outages_);
+  audit.outagesLeft = onceEach(outagesLeft_);
+  audit.suggestion = suggestion_.keys();
+  for (const Group* group : worst) {
+    auto entry = suggestion_.entryFor(group->sample->ns() + '/' + group->name, [&] { return matchFor(*group); });
+    if (entry) audit.suggestion.push_back(std::move(*entry));
   }
   return audit;
 }

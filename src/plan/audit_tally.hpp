@@ -10,6 +10,7 @@
 #include "draino/drain/preview.hpp"
 #include "draino/plan/audit.hpp"
 #include "label_census.hpp"
+#include "suggestion.hpp"
 
 namespace draino::plan {
 
@@ -18,7 +19,7 @@ class AuditTally {
  public:
   explicit AuditTally(bool allowPodPatch) : allowPodPatch_(allowPodPatch) {}
 
-  void addNode(const std::vector<drain::AuditedPod>& pods);
+  void addNode(const drain::AuditedNode& node);
   /// Grows with the memory in use.
   std::size_t size() const { return size_; }
   /// Only the `most` worst findings are worded.
@@ -40,10 +41,14 @@ class AuditTally {
   };
 
   Group& groupOf(const capacity::PodPtr& pod);
+  std::string matchFor(const Group& group) const;
   std::string fixFor(const Group& group) const;
 
   bool allowPodPatch_;
   Audit counts_;
+  Suggestion suggestion_;
+  std::vector<drain::Outage> outages_;
+  std::vector<drain::Outage> outagesLeft_;
   std::size_t size_ = 0;
   /// By `NAMESPACE/KIND/NAME`.
   std::unordered_map<std::string, Group> groups_;

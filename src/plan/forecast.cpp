@@ -71,20 +71,24 @@ void setObstacle(NodeForecast& node, const drain::DrainPlan& plan) {
   if (why == Why::Blocked || (isLasting(report) && !drain::hasTrait(why, drain::Trait::AboutPods))) {
     obstacles.push_back(report.reason.text);
   }
-  const auto staying = std::ranges::count_if(
-      plan.pods, [](const drain::PodReport& pod) { return pod.occupies && pod.action != PodAction::Evict; });
+  const auto staying = std::ranges::count_if(plan.pods, [&](const drain::PodReport& pod) {
+    // Planned work that no gate holds waits for a pod that is marked to be waited for.
+    const bool awaited = report.planned && why != Why::PodsStay && pod.action == PodAction::Wait;
+    return pod.occupies && pod.action != PodAction::Evict && !awaited;
+  });
   if (staying > 0) obstacles.push_back(staying == 1 ? "1 pod stays" : fmt::format("{} pods stay", staying));
   if (plan.otherPodsStaying > 0)
     obstacles.push_back(fmt::format("pods of other namespaces stay ({})", plan.otherPodsStaying));
-  // By a node's turn in planned work, a budget that is merely spent has opened again.
-  const bool refused =
-      report.planned && !report.state ? why == Why::PodsStay && obstacles.empty() : plan.refusedByBudget;
-  if (refused) obstacles.emplace_back("a PodDisruptionBudget refuses an eviction");
+  if (plan.refusedByBudget) obstacles.emplace_back("a PodDisruptionBudget refuses an eviction");
+  if (plan.notSpared) obstacles.emplace_back("a workload has no ready pod to spare");
+  if (why == Why::PodsStay && obstacles.empty()) obstacles.push_back(report.reason.text);
   const capacity::Verdict fits = plan.placement.verdict();
   const bool waitsForRoom = plan.needsRoom && !drain::isOfKind(why, {ReasonKind::Drain});
-  node.goesAhead = obstacles.empty() && fits != capacity::Verdict::Yes && !waitsForRoom;
+  node.goesAhead = obstacles.empty() && fits != capacity::Verdict::Yes && !waitsForRoom && !plan.needsNewNode;
+  if (!waitsForRoom && why != Why::PodsStay) node.outages = plan.outages;
   if (fits == capacity::Verdict::No) obstacles.emplace_back("not every pod fits elsewhere");
   if (fits == capacity::Verdict::Unknown) obstacles.emplace_back("not every pod is known to fit elsewhere");
+  if (plan.needsNewNode) obstacles.back() += ", and it ends only once a node is added";
   node.obstacle = fmt::format("{}", fmt::join(obstacles, "; "));
 }
 
@@ -236,6 +240,13 @@ void numberTurns(std::vector<NodeForecast>& nodes) {
   });
   std::map<std::string, std::size_t> turns;
   for (NodeForecast* node : planned) node->turn = ++turns[node->report.policy];
+}
+
+std::vector<drain::Outage> onceEach(std::vector<drain::Outage> outages) {
+  std::ranges::sort(outages);
+  const auto name = [](const drain::Outage& each) { return std::tie(each.ns, each.workload); };
+  outages.erase(std::ranges::unique(outages, {}, name).begin(), outages.end());
+  return outages;
 }
 
 Forecast forecast(const Inputs& inputs, const Overrides& overrides) {

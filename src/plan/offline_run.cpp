@@ -42,6 +42,7 @@ OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool ac
   runUntilStill(momentOf(inputs).steady);
   // The evictions that were never sent have spent nothing.
   engine_->replace(inputs.budgets);
+  engine_->forgetEvictions();
   for (auto& [ns, tenant] : tenants_) {
     const drain::TenantReport before = std::exchange(tenant.report, engine_->tenantReport(ns));
     for (std::size_t index = 0; index < before.policies.size(); ++index) {
@@ -99,11 +100,12 @@ void OfflineRun::feedObjects(const Inputs& inputs) {
   }
   if (inputs.deployments) {
     engine_->replace(*inputs.deployments);
-    engine_->replace(inputs.services);
-    for (const auto kind : {drain::SurgeKind::Deployments, drain::SurgeKind::Services}) {
-      engine_->setAccess(kind, drain::Access::Current);
-    }
+    engine_->setAccess(drain::SurgeKind::Deployments, drain::Access::Current);
   }
+  engine_->replace(inputs.services);
+  engine_->replace(inputs.quotas);
+  for (const auto kind : {drain::SurgeKind::Services, drain::SurgeKind::Quotas})
+    engine_->setAccess(kind, drain::Access::Current);
   for (const auto& [kind, sizes] : inputs.workloadSizes) {
     engine_->replace(kind, sizes);
     engine_->setAccess(kind, drain::Access::Current);

@@ -24,6 +24,7 @@ constexpr std::size_t kMostListBytes = std::size_t{36} * 1024;
 constexpr std::size_t kMostChangeBytes = std::size_t{8} * 1024;
 constexpr std::size_t kMostTextBytes = std::size_t{10} * 1024;
 constexpr std::size_t kMostNodeBytes = std::size_t{12} * 1024;
+constexpr std::size_t kMostAdviceBytes = std::size_t{6} * 1024;
 constexpr std::size_t kLongestSelector = 1024;
 constexpr std::size_t kLongestName = 300;
 
@@ -68,6 +69,24 @@ void writeText(JsonWriter& json, const std::string& text) {
   json.value(model::printable(text, 600));
 }
 
+void writeOutage(JsonWriter& json, const drain::Outage& outage) {
+  json.beginObject().field("namespace", outage.ns).field("workload", outage.workload);
+  json.field("cause", model::printable(outage.cause, 600)).endObject();
+}
+
+drain::Outage readOutage(const Json& json) {
+  return {json["namespace"].text(), json["workload"].text(), json["cause"].text()};
+}
+
+void writeSuggested(JsonWriter& json, const plan::Suggested& suggested) {
+  json.beginObject().field("where", suggested.where).field("setting", suggested.setting);
+  json.field("loses", suggested.loses).endObject();
+}
+
+plan::Suggested readSuggested(const Json& json) {
+  return {json["where"].text(), json["setting"].text(), json["loses"].text()};
+}
+
 void writePodForecast(JsonWriter& json, const plan::PodForecast& pod) {
   const drain::PodReport& report = pod.report;
   json.beginObject().field("namespace", report.ns).field("name", report.name).field("action", toString(report.action));
@@ -94,6 +113,7 @@ void writeNodeForecast(JsonWriter& json, const plan::NodeForecast& node) {
   if (node.turn > 0) json.field("order", node.turn);
   if (!report.actions.empty()) json.array("actions", report.actions);
   writeWithin(json, "triggers", report.triggers, json.text().size() + 1024, writeText);
+  if (!node.outages.empty()) writeWithin(json, "outages", node.outages, kMostNodeBytes / 2, writeOutage);
   json.field("morePods", node.morePods + writeWithin(json, "pods", node.pods, kMostNodeBytes, writePodForecast));
   json.endObject();
 }
@@ -117,7 +137,8 @@ plan::NodeForecast readNodeForecast(const Json& json) {
           .goesAhead = json["goesAhead"].flag(),
           .pods = json["pods"].map(readPodForecast),
           .morePods = readCount(json["morePods"]),
-          .turn = readCount(json["order"])};
+          .turn = readCount(json["order"]),
+          .outages = json["outages"].map(readOutage)};
 }
 
 void writeStanding(JsonWriter& json, const plan::NodeStanding& node) {
@@ -234,6 +255,12 @@ std::string encode(const plan::Answer& answer) {
     noteLeftOut(writeWithin(json, "standings", answer.standings, kMostListBytes, writeStanding), "nodes");
   }
   json.beginObject("audit").field("nodes", answer.audit.nodes).field("drainable", answer.audit.drainable);
+  if (const plan::Audit& audit = answer.audit; audit.nodes > 0) {
+    const auto within = [&] { return json.text().size() + kMostAdviceBytes; };
+    noteLeftOut(writeWithin(json, "suggestion", audit.suggestion, within(), writeSuggested), "suggested settings");
+    noteLeftOut(writeWithin(json, "outages", audit.outages, within(), writeOutage), "outages");
+    noteLeftOut(writeWithin(json, "outagesLeft", audit.outagesLeft, within(), writeOutage), "outages that are left");
+  }
   noteLeftOut(writeWithin(json, "findings", answer.audit.findings, kMostListBytes, writeFinding), "findings");
   json.endObject();
   notes.insert(notes.end(), answer.notes.begin(), answer.notes.end());
@@ -246,16 +273,17 @@ model::Result<plan::Answer> decodeAnswer(std::string_view text) {
     expectKnownVersion(json);
     if (json["work"]) return readWorkAnswer(json);
     const Json audit = json["audit"];
-    return plan::Answer{
-        .id = json["id"].text(),
-        .refusal = json["refusal"].text(),
-        .errors = json["errors"].texts(),
-        .partial = json["partial"].flag(),
-        .notes = json["notes"].texts(),
-        .nodes = json["nodes"].map(readNodeForecast),
-        .changes = json["changes"] ? std::optional(json["changes"].map(readChange)) : std::nullopt,
-        .audit = {readCount(audit["nodes"]), readCount(audit["drainable"]), audit["findings"].map(readFinding)},
-        .standings = json["standings"].map(readStanding)};
+    return plan::Answer{.id = json["id"].text(),
+                        .refusal = json["refusal"].text(),
+                        .errors = json["errors"].texts(),
+                        .partial = json["partial"].flag(),
+                        .notes = json["notes"].texts(),
+                        .nodes = json["nodes"].map(readNodeForecast),
+                        .changes = json["changes"] ? std::optional(json["changes"].map(readChange)) : std::nullopt,
+                        .audit = {readCount(audit["nodes"]), readCount(audit["drainable"]),
+                                  audit["findings"].map(readFinding), audit["outages"].map(readOutage),
+                                  audit["suggestion"].map(readSuggested), audit["outagesLeft"].map(readOutage)},
+                        .standings = json["standings"].map(readStanding)};
   });
 }
 

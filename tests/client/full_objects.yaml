@@ -50,7 +50,7 @@ spec:
   priorityClassName: full
   runtimeClassName: full
   terminationGracePeriodSeconds: 45
-  resources: {requests: {cpu: "3"}}
+  resources: {requests: {cpu: "3"}, limits: {cpu: "4"}}
   tolerations: [{key: k, operator: Equal, value: v, effect: NoExecute}, {operator: Exists}]
   initContainers:
     - &container
@@ -58,7 +58,7 @@ spec:
       image: i
       restartPolicy: Always
       ports: [{containerPort: 53, hostPort: 53, protocol: UDP, hostIP: 10.0.0.1}]
-      resources: {requests: {cpu: 100m, memory: 1Gi}}
+      resources: {requests: {cpu: 100m, memory: 1Gi}, limits: {memory: 2Gi}}
   containers:
     - {<<: *container, name: app, restartPolicy: null, volumeMounts: [{name: disk, mountPath: /disk}]}
   resourceClaims: [{name: a, resourceClaimName: claim}, {name: b, resourceClaimTemplateName: template}]

@@ -85,7 +85,7 @@ class RollTest(MaintenanceTest):
 
         taken, back = ({each.name: each.time for each in patches if kind(each)} for kind in (cordons, uncordons))
         spans = {node: (taken[node], back[node]) for node in taken.keys() & back.keys()}
-        self.assertEqual(peak(span for node, span in spans.items() if node != faulty), 3)
+        self.assertIn(peak(span for node, span in spans.items() if node != faulty), (2, 3))
         self.assertLessEqual(peak(spans.values()), 4)
         for start, end in zip(closed[::2], closed[1::2]):
             self.assertEqual([node for node, time in taken.items() if start < time < end], [])

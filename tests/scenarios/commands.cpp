@@ -104,6 +104,10 @@ void claim(Stage& stage, PodDraft& draft, const std::string& accessMode) {
   draft.shape.constraints.volumeClaims.push_back({name});
 }
 
+model::Selector ofSameApp(const PodDraft& draft) {
+  return *model::parseSelector("app=" + *draft.labels.find("app"));
+}
+
 void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
   model::Pod& pod = draft.pod;
   model::PodShape& shape = draft.shape;
@@ -129,6 +133,15 @@ void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
       {"unready", [&] { pod.ready = false; }},
       {"nodeCritical", [&] { shape.priority = 2'000'001'000; }},
       {"selects", [&] { shape.constraints.nodeSelector.set(entry.first, entry.second); }},
+      {"apart",
+       [&] {
+         shape.constraints.antiAffinity.push_back({value, ofSameApp(draft), {shape.ns}});
+       }},
+      {"spread",
+       [&] {
+         shape.constraints.spread.push_back({value, ofSameApp(draft)});
+       }},
+      {"hostPort", [&] { shape.constraints.hostPorts.push_back({std::stoi(value)}); }},
       {"mirror", [&] { shape.mirror = true; }},
       {"critical", [&] { shape.priority = 2'000'000'000; }},
       {"tolerates", [&] { shape.tolerations.push_back({.anyValue = true}); }},
@@ -141,14 +154,15 @@ void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
 void putPod(Stage& stage, const std::string& key, const Words& words) {
   const auto [ns, name] = cutAt(key, '/');
   const bool bound = words.at(2) != "-";
-  PodDraft draft{.pod = {.name = name,
-                         .uid = key,
-                         .node = bound ? words[2] : "",
-                         .createdAt = stage.now.wall,
-                         .startedAt = stage.now.wall,
-                         .phase = bound ? model::PodPhase::Running : model::PodPhase::Pending,
-                         .ready = bound},
-                 .shape = {.ns = ns, .controllerKind = "ReplicaSet", .controllerUid = "of " + key}};
+  PodDraft draft{
+      .pod = {.name = name,
+              .uid = key,
+              .node = bound ? words[2] : "",
+              .createdAt = stage.now.wall,
+              .startedAt = stage.now.wall,
+              .phase = bound ? model::PodPhase::Running : model::PodPhase::Pending,
+              .ready = bound},
+      .shape = {.ns = ns, .controllerKind = "ReplicaSet", .controllerUid = "of " + key, .controllerName = name}};
   for (std::size_t index = 3; index < words.size(); ++index) readPodOption(stage, draft, words[index]);
   draft.pod.shape = model::Shared(draft.shape);
   draft.pod.labels = model::Shared(draft.labels);

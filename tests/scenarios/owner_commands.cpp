@@ -1,5 +1,7 @@
 #include "owner_commands.hpp"
 
+#include "draino/plan/audit.hpp"
+
 #include "draino/model/names.hpp"
 
 namespace draino::scenarios {
@@ -12,6 +14,7 @@ void putDeployment(Stage& stage, const Words& words) {
     const auto [option, value] = cutAt(words[index], '=');
     if (option == "replicas") deployment.replicas = std::stoi(value);
     if (option == "maxSurge") deployment.maxSurge = std::stoi(value);
+    if (option == "maxUnavailable") deployment.maxUnavailable = std::stoi(value);
     if (option == "minReady") deployment.minReady = duration(value);
     deployment.recreates |= option == "Recreate";
     deployment.rollingOut |= option == "rolling";
@@ -40,6 +43,15 @@ void changePod(Stage& stage, const Words& words) {
   stage.putPod(std::move(pod));
 }
 
+std::string auditOf(const Stage& stage) {
+  const plan::Audit audit = plan::audit(stage.inputs(), {}, "");
+  std::string text = fmt::format("{} stay. ", audit.nodes - audit.drainable);
+  for (const plan::AuditFinding& each : audit.findings) text += fmt::format("{}: {}. ", each.workload, each.cause);
+  for (const drain::Outage& each : audit.outages) text += fmt::format("Outage of {}: {}. ", each.workload, each.cause);
+  for (const plan::Suggested& each : audit.suggestion) text += fmt::format("Set {} in {}. ", each.setting, each.where);
+  return text;
+}
+
 }  // namespace
 
 bool runOwnerCommand(Stage& stage, const Words& words) {
@@ -50,6 +62,8 @@ bool runOwnerCommand(Stage& stage, const Words& words) {
     using enum drain::Access;
     stage.engine->setAccess(drain::SurgeKind::Deployments,
                             words.at(1) == "live" ? Current : (words[1] == "stale" ? Stale : Forbidden));
+  } else if (verb == "quota") {
+    stage.engine->put(stage.quotas[words.at(1)] = {words[1], "pods", {{"pods", std::stoi(words.at(2))}}});
   } else if (verb == "service") {
     stage.engine->put(stage.services.emplace_back(model::Service{words.at(1), "by-hash", "hash"}));
   } else if (verb == "answer" || verb == "annotate" || verb == "ready" || verb == "unready") {
@@ -70,6 +84,10 @@ bool runOwnerCommand(Stage& stage, const Words& words) {
 }
 
 bool runOwnerCheck(const Stage& stage, const Words& words) {
+  if (words.at(0) == "audits") {
+    expectText(auditOf(stage), joinFrom(words, 1));
+    return true;
+  }
   if (words.at(0) != "owns" && words[0] != "warns") return false;
   const drain::TenantReport report = stage.engine->tenantReport(words.at(1));
   std::string text = words[0] == "warns" ? joinFrom(report.problems, 0) : "";

@@ -87,6 +87,8 @@ void Stage::restart() {
   engine->replace(services);
   engine->setAccess(drain::SurgeKind::Deployments, drain::Access::Current);
   engine->setAccess(drain::SurgeKind::Services, drain::Access::Current);
+  engine->replace(valuesOf(quotas));
+  engine->setAccess(drain::SurgeKind::Quotas, drain::Access::Current);
   for (const model::WorkloadKind kind : model::kWorkloadKinds) engine->setAccess(kind, workloadAccess);
   for (const auto& [key, size] : workloadSizes) engine->put(size);
   engine->replace(remediationKind(), valuesOf(remediations));
@@ -173,7 +175,9 @@ plan::Inputs Stage::inputs() const {
                       .budgets = valuesOf(budgets_),
                       .handover = storedHandover_,
                       .deployments = valuesOf(deployments),
-                      .services = services};
+                      .services = services,
+                      .quotas = valuesOf(quotas)};
+  for (const auto& [key, size] : workloadSizes) inputs.workloadSizes[size.kind].push_back(size);
   for (const model::SupportingApi& api : model::supportingApis) inputs.supporting[api.kind];
   for (const model::Supporting& object : supporting) inputs.supporting[object.kind()].push_back(object);
   for (const auto& [ns, text] : policies) {

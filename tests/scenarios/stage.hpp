@@ -71,6 +71,8 @@ class Stage {
   /// By `NS/NAME`.
   std::map<std::string, model::Deployment> deployments;
   std::vector<model::Service> services;
+  /// By namespace.
+  std::map<std::string, model::Quota> quotas;
   /// By `NS/KIND/NAME`.
   std::map<std::string, model::WorkloadSize> workloadSizes;
   drain::Access workloadAccess = drain::Access::Current;

@@ -15,7 +15,7 @@ model::Outcome Stage::apply(const model::PodPatch& patch) {
   namespace names = model::names;
   using enum model::PodPatch::Kind;
   const std::string key = patch.pod->ns() + '/' + patch.pod->name;
-  if (!podPatchRefusal.empty()) {
+  if (!podPatchRefusal.empty() && (patch.kind == Detach || !podPatchRefusal.starts_with("owner"))) {
     note("patch refused " + key);
     return {.kind = model::Outcome::Kind::Refused, .message = podPatchRefusal, .lasting = true};
   }

@@ -77,6 +77,7 @@ Feed* ApiServer::feedOf(const std::string& resource) {
   if (resource == "statefulsets") return &stage_.statefulSets;
   if (resource == "daemonsets") return &stage_.daemonSets;
   if (resource == "services") return &stage_.services;
+  if (resource == "resourcequotas") return &stage_.quotas;
   if (resource == "remediations") return &stage_.remediations;
   return resource == "heartbeats" ? &stage_.heartbeats : nullptr;
 }

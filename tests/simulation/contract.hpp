@@ -134,6 +134,12 @@ struct View {
   std::string surgeObstacle(const Node& node, const Pod& pod) const;
   bool asksToSurge(const Node& node, const Pod& pod) const;
   bool surges(const Node& node, const Pod& pod) const;
+  /// Whether the node's planned work minds the pod's workload.
+  bool keepsUp(const Node& node, const Pod& pod) const;
+  /// Whether planned work may surge it with no key.
+  bool maySurgeByDefault(const Node& node, const Pod& pod) const;
+  /// Whether a pod of its workload is missing, or not Ready.
+  bool isShort(const Pod& pod) const;
   /// Whether a detached pod's replacement is available.
   bool isReplaced(const Pod& pod) const;
   bool budgetHoldsForEver(const Pod& pod) const;

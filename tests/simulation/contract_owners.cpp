@@ -23,7 +23,7 @@ const Deployment* View::deploymentOf(const Pod& pod) const {
 
 std::string View::surgeObstacle(const Node& node, const Pod& pod) const {
   if (!flags.allowPodPatch) return "pods may not be patched";
-  if (!node.ready() || !pod.ready()) return "it or its node is not Ready";
+  if ((!node.ready() && !pod.detachment) || !pod.ready()) return "it or its node is not Ready";
   const Deployment* deployment = deploymentOf(pod);
   if (deployment == nullptr) return "it is no Deployment's";
   if (pod.detachment) return pod.detachment->erased ? "its tenant has erased the note" : "";
@@ -48,6 +48,26 @@ bool View::surges(const Node& node, const Pod& pod) const {
   const bool shut = budget != nullptr && budget->status.allowed == 0 && budget->status.expected > 0;
   return (pod.detachment || ruleOf(pod).surge.value_or(false) || (shut && asksToSurge(node, pod))) &&
          surgeObstacle(node, pod).empty();
+}
+
+bool View::keepsUp(const Node& node, const Pod& pod) const {
+  const Record* record = node.recordOf(installation);
+  if (record == nullptr || !record->planned || !pod.occupies() || pod.owner.kind.empty()) return false;
+  // What the service has made of a tenant's word is known only once that has stood for a while.
+  const std::string ns = record->policy.starts_with('@') ? "" : record->policy.substr(0, record->policy.find('/'));
+  const auto ignores = [&](const auto& object) { return object.control.ignoredNamespaces.contains(pod.ns); };
+  return !stage.configMaps.everWas(ns + "/draino-config", ignores) && !stage.namespaces.everWas(kOwnNamespace, ignores);
+}
+
+bool View::maySurgeByDefault(const Node& node, const Pod& pod) const {
+  const Record* record = node.recordOf(installation);
+  return record != nullptr && record->planned && !ruleOf(pod).surge && surgeObstacle(node, pod).empty();
+}
+
+bool View::isShort(const Pod& pod) const {
+  return std::ranges::any_of(pods, [&](const auto& entry) {
+    return entry.second->workload == pod.workload && (!entry.second->ready() || entry.second->deleteBy);
+  });
 }
 
 bool View::isReplaced(const Pod& pod) const {

@@ -34,7 +34,7 @@ void rollOut(Stage& stage, const Deployment& deployment) {
   const ReplicaSet* current = currentSet(stage, deployment);
   if (current == nullptr) return;
   int oldReplicas = 0;
-  int spare = -deployment.replicas + (deployment.mostExtra() == 0 ? 1 : 0);
+  int spare = -deployment.replicas + std::max(deployment.maxUnavailable, deployment.mostExtra() == 0 ? 1 : 0);
   for (const ReplicaSet* set : setsOf(stage, deployment)) {
     oldReplicas += set == current ? 0 : set->replicas;
     spare += availableIn(stage, deployment, *set);

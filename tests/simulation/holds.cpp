@@ -113,18 +113,25 @@ void addAlerts(const View& view, const Policy& policy, std::string_view invarian
   if (view.alertHolds(policy)) holds.push_back({"alerts", view.alertHolds(policy, kAnswerLife) ? invariant : ""});
 }
 
+bool wasPostponed(const Node& node, const std::string& policy) {
+  return std::ranges::any_of(node.turns,
+                             [&](const Turn& turn) { return turn.policy == policy && turn.timesPostponed > 0; });
+}
+
 /// What keeps planned work off a node that is still in service.
 void addNodeHolds(const View& view, const Policy& policy, const Node& node, Holds& holds) {
   const std::vector<const Pod*> pods = view.podsOn(node);
   const auto stays = [&](const Pod* pod) { return pod->occupies() && !view.protection(policy, node, *pod).empty(); };
+  const auto staysForGood = [&](const Pod* pod) { return stays(pod) && !pod->isAwaited(); };
+  const bool surely = !view.flags.protectionLimit && std::ranges::any_of(pods, staysForGood);
   if (!policy.skipDrain && std::ranges::any_of(pods, stays))
-    holds.push_back({"pods-stay", view.flags.protectionLimit ? "" : "planned drain can finish"});
-  if (std::ranges::any_of(pods, [&](const Pod* pod) { return view.budgetHoldsForEver(*pod); }))
-    holds.push_back({"pods-stay", ""});
+    holds.push_back({"pods-stay", surely ? "planned drain can finish" : ""});
   if (!view.ladderOf(policy, node).empty() && view.protectedInPlace(policy, node) != nullptr)
     holds.push_back({"pods-stay", ""});
   if (!node.record && view.awaitsLastTurn(policy, node)) holds.push_back({"unsettled", "one turn at a time"});
-  if (isOftenPostponed(node, policy.id())) holds.push_back({"postponed", ""});
+  const auto mayBeStuck = [&](const Pod* pod) { return view.budgetHoldsForEver(*pod) || view.isShort(*pod); };
+  if (isOftenPostponed(node, policy.id()) || (wasPostponed(node, policy.id()) && std::ranges::any_of(pods, mayBeStuck)))
+    holds.push_back({"postponed", ""});
   if (!node.ready() && !policy.isRequest) holds.push_back({"not-ready", "planned drain can finish"});
   if (view.plannedWork(policy, node) == "outdated" && view.mayReplaceOutdated(policy, node))
     holds.push_back({"outdated-replacement", view.replacesOutdated(policy, node) ? "outdated replacement" : ""});

@@ -24,7 +24,7 @@ inline constexpr std::array kInvariants{
     "one turn in a roll", "planned drain can finish", "damaged done", "outdated replacement", "turn until back",
     "turn needs a slot", "halted", "roll pause", "owner's window", "owner's limit", "control plane whole",
     "load balancers", "last slot", "faults first", "alerts", "alerts never hold a fault", "tenant's request",
-    "own taint only",
+    "own taint only", "workload kept up", "no outage",
     // Turns.
     "stops at harm", "settled only when well", "a failure stays", "a quarantine stays", "one turn at a time",
     "joined later", "stuck drain backs off",

@@ -99,7 +99,7 @@ std::string toJson(const Deployment& deployment) {
   json.beginObject("strategy").field("type", deployment.recreates ? "Recreate" : "RollingUpdate");
   if (!deployment.recreates) {
     const Limit& surge = deployment.maxSurge;
-    json.beginObject("rollingUpdate").field("maxUnavailable", surge.amount == 0 ? 1 : 0);
+    json.beginObject("rollingUpdate").field("maxUnavailable", deployment.maxUnavailable);
     json.key("maxSurge").raw(surge.percent ? '"' + surge.text() + '"' : surge.text()).endObject();
   }
   const Deployment::Status& status = deployment.status;

@@ -175,6 +175,11 @@ struct Pod : Meta {
     return ready() && !deleteBy && (minReady == 0s || *readySince + minReady <= now);
   }
   bool mirror() const { return annotations.contains("kubernetes.io/config.mirror"); }
+  /// It is marked to run to its end, which here never comes.
+  bool isAwaited() const {
+    return valueOf(annotations, "cluster-autoscaler.kubernetes.io/safe-to-evict") == "on-completion" ||
+           valueOf(labels, "cluster.x-k8s.io/drain") == "wait-completed";
+  }
   /// Such a pod asks for CPU, and a drained node does not hold it.
   bool occupies() const { return owner.kind != "DaemonSet" && !mirror(); }
 };
@@ -211,6 +216,7 @@ struct Deployment : Meta {
   Pod pattern;
   int replicas = 0;
   Limit maxSurge;
+  int maxUnavailable = 0;
   bool recreates = false;
   bool paused = false;
   /// Whether old ReplicaSets stay once they are empty.

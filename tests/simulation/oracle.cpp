@@ -89,6 +89,7 @@ Verdict Oracle::checkEviction(const View& view, const Sender& sender, const Evic
   if (Verdict verdict = checkMayMove(view, sender, *pod, eviction.gracePeriod)) return verdict;
   if (Verdict verdict = pace_.checkLoadBalancers(view, sender, *view.nodes.at(pod->node))) return verdict;
   if (Verdict verdict = pace_.checkRecycling(view, sender, *pod)) return verdict;
+  if (Verdict verdict = checkWorkloadKeptUp(view, sender, *pod)) return verdict;
   return checkOwnersWishes(view, sender, *pod);
 }
 
@@ -227,6 +228,7 @@ void Oracle::evicted(const Sender& sender, const Pod& pod, const Eviction& evict
     ++stage_.result.counts["eviction past --protection-limit"];
   stage_.note(eviction.gracePeriod == 0s ? "force deletion" : kind, fmt::format("{} from {}", pod.key(), pod.node));
   pace_.evicted(sender, pod);
+  evictions_[pod.uid] = {sender, stage_.latest + 1};
   for (auto& [key, start] : lastStarts_) {
     const bool ofThisDrain = start.node == pod.node && start.patch.sender.serial < sender.serial;
     start.evictedAny |= ofThisDrain && !recycled && node != nullptr && node->record->policy == key.second;

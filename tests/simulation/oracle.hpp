@@ -82,6 +82,8 @@ class Oracle {
   Verdict checkEviction(const View& view, const Sender& sender, const Eviction& eviction) const;
   /// Surge and handshake, before an eviction.
   Verdict checkOwnersWishes(const View& view, const Sender& sender, const Pod& pod) const;
+  /// Planned work keeps to a workload's rollout, and surges where that spares it an outage. The server keeps budgets.
+  Verdict checkWorkloadKeptUp(const View& view, const Sender& sender, const Pod& pod) const;
   void detached(const Sender& sender, const Pod& before, Pod& after);
   void asked(const Sender& sender, const Pod& before, Pod& after);
   Verdict checkCordonOwner(const Sender& sender, const Node& before, const Node& after) const;
@@ -123,6 +125,8 @@ class Oracle {
   std::map<std::pair<std::string, std::string>, DrainStart> lastStarts_;
   /// By pod UID, with its Deployment's maxSurge then.
   std::map<std::string, std::pair<Patch, int>> lastDetaches_;
+  /// By pod UID.
+  std::map<std::string, Patch> evictions_;
   /// By node UID, cordon and action: the version in which it ran.
   std::map<std::string, Version> ranOnce_;
   /// The UIDs of the pods whose wait a pause has ended. Each has its whole time again.

@@ -19,7 +19,8 @@ Verdict checkCanFinish(const View& view, const Policy& policy, const Node& node,
   if (!node.ready() && !policy.isRequest) return Violation{"planned drain can finish", detail + ", which is not Ready"};
   if (node.hasDamagedDone() && !policy.isRequest) return Violation{"damaged done", detail};
   for (const Pod* pod : view.podsOn(node)) {
-    if (policy.skipDrain || !pod->occupies() || view.protection(policy, node, *pod).empty()) continue;
+    if (policy.skipDrain || !pod->occupies() || pod->isAwaited() || view.protection(policy, node, *pod).empty())
+      continue;
     if (view.tally.skipIf(view.flags.protectionLimit.has_value(), "planned drain can finish: --protection-limit"))
       continue;
     return Violation{"planned drain can finish", detail + " with " + pod->key()};

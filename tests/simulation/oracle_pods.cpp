@@ -30,12 +30,28 @@ std::string patchFault(const Pod& before, const Pod& after) {
   return right ? "" : "does not put back the hash and the owner that it had";
 }
 
+bool hasWaitedForRollout(const View& view, const Node& node, const Pod& pod) {
+  const Record* record = node.recordOf(view.installation);
+  if (record != nullptr && record->drainStartedAt &&
+      *record->drainStartedAt + view.flags.surgeTimeout <= view.wall + 1s)
+    return true;
+  Version then = 0;
+  for (const Feed::Event& event : view.stage.deployments.after(0)) {
+    if (event.at + view.flags.surgeTimeout <= view.now) then = event.version;
+  }
+  const Objects<Deployment> earlier = view.stage.deployments.at(then);
+  const Deployment* deployment = lookUp(earlier, pod.ns + '/' + pod.workload);
+  return deployment != nullptr && deployment->rollsOut();
+}
+
 Verdict checkDetach(const View& view, const Pod& pod) {
   const Node& node = *view.nodes.at(pod.node);
   view.tally.tested("surge only if asked");
   std::string fault = view.surgeObstacle(node, pod);
-  if (fault.empty() && !view.asksToSurge(node, pod)) fault = "its owner has not asked for that";
-  if (fault.empty() && view.deploymentOf(pod)->rollsOut()) fault = "a rollout is in progress";
+  if (fault.empty() && !view.asksToSurge(node, pod) && !view.maySurgeByDefault(node, pod))
+    fault = "its owner has not asked for that";
+  if (fault.empty() && view.deploymentOf(pod)->rollsOut() && !hasWaitedForRollout(view, node, pod))
+    fault = "a rollout is in progress";
   return fault.empty() ? Verdict()
                        : Violation{"surge only if asked", fmt::format("detaches {}, but {}", pod.key(), fault)};
 }
@@ -94,6 +110,37 @@ Verdict Oracle::checkOwnersWishes(const View& view, const Sender& sender, const 
   if (view.tally.skipIf(mayBeLost && unrecorded, "handshake: outside a drain, its request may have been lost"))
     return {};
   return checkHandshake(view, node, pod);
+}
+
+Verdict Oracle::checkWorkloadKeptUp(const View& view, const Sender& sender, const Pod& pod) const {
+  const Node& node = *view.nodes.at(pod.node);
+  if (!view.keepsUp(node, pod) || !pod.ready() || pod.deleteBy || pod.owner.kind == "Deployment") return {};
+  const Deployment* deployment = view.deploymentOf(pod);
+  int live = 0;
+  int left = 0;
+  for (const auto& [key, other] : view.pods) {
+    const bool isSibling = deployment != nullptr ? other->workload == pod.workload && other->owner.kind == "ReplicaSet"
+                                                 : other->owner == pod.owner;
+    if (!isSibling || other->deleteBy) continue;
+    ++live;
+    // The watch may not show yet what the sender has evicted.
+    const auto evicted = evictions_.find(other->uid);
+    const bool gone = evicted != evictions_.end() && evicted->second.sender.replica == sender.replica &&
+                      evicted->second.version > stage_.restoredIn;
+    left += other->ready() && !gone && other->uid != pod.uid ? 1 : 0;
+  }
+  const bool budgeted = view.budgets.contains(pod.ns + '/' + pod.workload);
+  const int mostMissing = deployment == nullptr || deployment->recreates ? 1 : deployment->maxUnavailable;
+  const int wanted = deployment == nullptr ? live : deployment->replicas;
+  const bool couldSurge = view.maySurgeByDefault(node, pod) &&
+                          !view.protectionsHaveExpired(node, view.flags.surgeTimeout) &&
+                          !stage_.deniedPatches.contains({sender.replica, pod.uid});
+  view.tally.tested("no outage", couldSurge);
+  if (couldSurge && (left == 0 || (!budgeted && mostMissing == 0)))
+    return Violation{"no outage", fmt::format("evicts {}, which could surge, and leaves {} ready", pod.key(), left)};
+  view.tally.tested("workload kept up", !budgeted && wanted > 1);
+  if (budgeted || left >= wanted - std::max(mostMissing, 1)) return {};
+  return Violation{"workload kept up", fmt::format("evicts {}, and leaves {} of {} ready", pod.key(), left, wanted)};
 }
 
 void Oracle::podPatchDenied(const Sender& sender, const Pod& pod) {

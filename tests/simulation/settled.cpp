@@ -65,7 +65,7 @@ std::string drainFault(const View& view, const Policy& owner, const Node& node) 
   const bool stuck = std::ranges::any_of(pods, [&](const Pod* pod) {
     const bool forced =
         forces && (owner.ns.empty() || owner.ns == pod->ns) && view.protection(owner, node, *pod).empty();
-    return pod->deleteBy && !forced;
+    return pod->deleteBy ? !forced : node.record->planned && view.isShort(*pod);
   });
   switch (node.record->state) {
     case State::Cordoned:

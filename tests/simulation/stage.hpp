@@ -109,6 +109,8 @@ struct Stage {
   Store<PodSet> daemonSets{clock, latest, setback};
   Store<Deployment> deployments{clock, latest, setback};
   Store<Service> services{clock, latest, setback};
+  /// There never are any.
+  Store<Service> quotas{clock, latest, setback};
   Store<Remediation> remediations{clock, latest, setback};
   Store<Namespace> namespaces{clock, latest, setback};
   Store<ConfigMap> configMaps{clock, latest, setback};

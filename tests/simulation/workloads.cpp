@@ -76,6 +76,7 @@ void Workloads::addDeployment(const Pod& pattern, int replicas) {
   Dice& dice = stage_.dice;
   Deployment deployment{{pattern.ns, pattern.workload}, pattern, replicas};
   deployment.maxSurge = dice.oneOf<Limit>({{25, true}, {25, true}, {25, true}, {1}, {1}, {2}, {100, true}, {0}});
+  deployment.maxUnavailable = deployment.maxSurge.amount == 0 ? 1 : dice.oneOf({0, 0, 1, 2});
   deployment.recreates = dice.chance(7);
   deployment.keepsHistory = dice.chance(70);
   deployment.minReady = dice.oneOf<Duration>({0s, 0s, 0s, kLongestMinReady});

@@ -61,10 +61,10 @@ rules:
   - apiGroups: [""]
     resources: [resourcequotas]
     verbs: [list, watch]
+  {{- end }}
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [list, watch]
-  {{- end }}
   {{- with .Values.configName }}
   - apiGroups: [""]
     resources: [configmaps]

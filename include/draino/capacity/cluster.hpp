@@ -54,6 +54,9 @@ class Cluster {
   /// room. The answer does not depend on the order in which objects were put. The work is bounded: pods past the bound
   /// are Unknown.
   Placement place(const Request& request) const;
+  /// HostPorts, PodAntiAffinity or Spread, if that leaves no node for a replacement beside the pod, or if the spread
+  /// may be broken once the pod has gone. The work is bounded, and is added to `steps`.
+  std::optional<Rule> ruleAgainstSurge(const model::Pod& pod, std::size_t& steps) const;
   /// What ties a bound pod to its node: the cause is Pinned, or MissingKind if that cannot be told.
   std::optional<Shortfall> pinOf(const model::Pod& pod) const;
 

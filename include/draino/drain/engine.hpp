@@ -16,6 +16,7 @@
 #include "draino/model/objects.hpp"
 #include "draino/model/outcome.hpp"
 #include "draino/model/pod.hpp"
+#include "draino/model/quota.hpp"
 #include "draino/model/supporting.hpp"
 #include "draino/policy/policy.hpp"
 #include "draino/policy/settings.hpp"
@@ -71,6 +72,9 @@ class Engine {
   virtual void replace(const std::vector<model::Service>& services) = 0;
   virtual void put(const model::Service& service) = 0;
   virtual void remove(const model::Service& service) = 0;
+  virtual void replace(const std::vector<model::Quota>& quotas) = 0;
+  virtual void put(const model::Quota& quota) = 0;
+  virtual void remove(const model::Quota& quota) = 0;
   /// Each kind starts Stale.
   virtual void setAccess(SurgeKind kind, Access access) = 0;
 
@@ -132,6 +136,9 @@ class Engine {
   /// For a plan, which asks no Alertmanager: these answers stand, and no other alert fires.
   virtual void supposeAlerts(std::map<std::string, model::AlertAnswer> answers) = 0;
 
+  /// For a plan, whose evictions are never sent: workloads count as having those pods.
+  virtual void forgetEvictions() = 0;
+
   /// Starts a term as leader, with what the last one left.
   virtual void takeOver(const model::Handover& handover) = 0;
   virtual void handoverSaved(const model::Handover& handover) = 0;
@@ -186,7 +193,7 @@ class Engine {
   /// A tried policy's limits depend on its nodes, so each node must come here before the first preview().
   virtual void countSelected(Preview& preview, const std::string& node) const = 0;
   /// The previewed pods, if the node were drained alone, now. Empty if the node is no concern of the preview's.
-  virtual std::optional<std::vector<AuditedPod>> audit(Preview& preview, const std::string& node) const = 0;
+  virtual std::optional<AuditedNode> audit(Preview& preview, const std::string& node) const = 0;
   /// For a tenant's plan. Empty if the node is healthy, or no concern of the tenant's.
   virtual std::optional<NodePreview> preview(Preview& preview, const std::string& node) const = 0;
 };

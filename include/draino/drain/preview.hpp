@@ -34,11 +34,45 @@ struct Impediment {
   bool stopsDrain = true;
   /// The kind that could not be read, if that is the cause.
   std::optional<model::SupportingKind> missingKind;
+  /// It is capacityCheck that keeps planned work from starting.
+  bool holdsForRoom = false;
+};
+
+/// A setting that lets a pod move, or spares its workload an outage.
+struct Setting {
+  /// In the order in which they are suggested.
+  enum class Key : std::uint8_t {
+    EvictStatefulSetPods,
+    EvictEmptyDirPods,
+    EvictUnreplicatedPods,
+    ScratchVolumes,
+    CapacityCheckPrefer,
+    CapacityCheckOff,
+    AllowPodPatch,
+    // These two go in a workloads entry.
+    Evict,
+    Surge,
+  };
+
+  Key key = Key::AllowPodPatch;
+  /// The id of the tenant's policy that it goes in. Empty for the flags.
+  std::string policy;
+
+  auto operator<=>(const Setting&) const = default;
 };
 
 struct AuditedPod {
   capacity::PodPtr pod;
   std::vector<Impediment> impediments;
+  std::set<Setting> settings;
+};
+
+struct AuditedNode {
+  std::vector<AuditedPod> pods;
+  /// Those of planned work, unless a fault has the node. There are none if it would never be cordoned.
+  std::vector<Outage> outages;
+  /// Those that there would be with the pods' `settings`.
+  std::vector<Outage> outagesLeft;
 };
 
 /// What the service does with a node, or would do next.

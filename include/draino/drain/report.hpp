@@ -149,16 +149,32 @@ struct ClusterReport {
   bool operator==(const ClusterReport&) const = default;
 };
 
+/// A workload that will have no ready pod for a time.
+struct Outage {
+  std::string ns;
+  /// Such as `Deployment/api`.
+  std::string workload;
+  /// With the setting that avoids it, if any does.
+  std::string cause;
+
+  auto operator<=>(const Outage&) const = default;
+};
+
 /// What a drain of one node would do.
 struct DrainPlan {
   /// Those to evict first, in order. The reason of one to evict names any budget that would refuse or delay it.
   std::vector<PodReport> pods;
   /// Of the pods that need room elsewhere.
   capacity::Placement placement;
-  /// A budget would refuse a pod as things stand, and not just make it wait for another of this drain.
+  /// A budget would refuse a pod as things stand, and not just make it wait for another that this service evicts.
   bool refusedByBudget = false;
+  /// The same for a pod with no budget, whose workload cannot spare it.
+  bool notSpared = false;
   /// It does not start until its pods are known to fit elsewhere.
   bool needsRoom = false;
+  /// It starts without that, but ends only once there is more room.
+  bool needsNewNode = false;
+  std::vector<Outage> outages;
   /// The policy has skipDrain, so no pod is placed.
   bool skipped = false;
   /// In a plan for a tenant, which lists only its own pods.

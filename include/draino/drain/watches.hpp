@@ -12,8 +12,8 @@ struct OwnPod {
   std::string name;
 };
 
-/// The kinds that are watched only for surges.
-enum class SurgeKind : std::uint8_t { Deployments, Services };
+/// The kinds that a surge depends on. Only Deployments are watched without --allow-pod-patch.
+enum class SurgeKind : std::uint8_t { Deployments, Services, Quotas };
 
 /// Whether what the engine holds of a kind can be acted on.
 enum class Access : std::uint8_t {

@@ -8,6 +8,7 @@
 #include "draino/model/node.hpp"
 #include "draino/model/objects.hpp"
 #include "draino/model/pod.hpp"
+#include "draino/model/quota.hpp"
 
 namespace draino::kube {
 
@@ -58,6 +59,8 @@ template <>
 Kind<model::Deployment> kindOf();
 template <>
 Kind<model::Service> kindOf();
+template <>
+Kind<model::Quota> kindOf();
 
 Kind<model::WorkloadSize> workloadKind(model::WorkloadKind kind);
 

@@ -120,6 +120,8 @@ struct Constraints {
   std::string unsupported;
   DeclaredFeatures neededFeatures = 0;
 
+  /// Whether one of a workload's pods can stand in the way of another.
+  bool keepsPodsApart() const { return !hostPorts.empty() || !antiAffinity.empty() || !spread.empty(); }
   auto operator<=>(const Constraints&) const = default;
 };
 

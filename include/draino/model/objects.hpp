@@ -60,7 +60,7 @@ struct Pdb {
   bool outline = false;
 };
 
-/// As much of a Deployment as a surge needs.
+/// As much of a Deployment as it takes to move its pods as its own rollout would.
 struct Deployment {
   std::string ns;
   std::string name;
@@ -68,9 +68,12 @@ struct Deployment {
   int replicas = 1;
   /// As a count. Zero if the strategy is Recreate.
   int maxSurge = 1;
+  /// As a count. One if the strategy is Recreate, whose pods go one at a time.
+  int maxUnavailable = 0;
   bool recreates = false;
-  Duration minReady{};
+  /// Not once the rollout is past its progress deadline.
   bool rollingOut = false;
+  Duration minReady{};
 
   bool operator==(const Deployment&) const = default;
 };

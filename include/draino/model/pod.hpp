@@ -86,6 +86,10 @@ struct PodShape {
   std::string controllerName;
   /// Empty if the annotation is absent or cannot be read.
   std::optional<Detachment> detachment;
+  // Only a ResourceQuota asks for these three. CPU is in thousandths.
+  std::int64_t cpuLimit = 0;
+  std::int64_t memoryLimit = 0;
+  std::string priorityClass;
 
   auto operator<=>(const PodShape&) const = default;
 };
@@ -129,6 +133,8 @@ bool isDetached(const Pod& pod);
 
 /// The name of the Deployment that the pod's owner and hash point to, which need not exist. Empty if there is none.
 std::string_view deploymentOf(const Pod& pod);
+/// `KIND/NAME` of that Deployment, or else of the pod's controller, or else of the pod.
+std::string workloadName(const Pod& pod);
 
 /// One conditional write to a pod's metadata: it applies only to this version of the pod.
 struct PodPatch {

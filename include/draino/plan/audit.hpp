@@ -22,12 +22,25 @@ struct AuditFinding {
   std::string fix;
 };
 
+/// One of the settings that together let every node finish with the fewest outages, as far as any setting can.
+struct Suggested {
+  std::string where;
+  /// One line of YAML.
+  std::string setting;
+  std::string loses;
+};
+
 /// If each node were drained alone, now.
 struct Audit {
   std::size_t nodes = 0;
   std::size_t drainable = 0;
   /// The worst first.
   std::vector<AuditFinding> findings;
+  /// By namespace and workload.
+  std::vector<drain::Outage> outages;
+  std::vector<Suggested> suggestion;
+  /// Those that there would be with the suggestion applied.
+  std::vector<drain::Outage> outagesLeft;
   /// As in Forecast.
   std::set<model::SupportingKind> missedKinds;
   std::vector<std::string> notes;

@@ -16,6 +16,7 @@
 #include "draino/model/node.hpp"
 #include "draino/model/objects.hpp"
 #include "draino/model/pod.hpp"
+#include "draino/model/quota.hpp"
 #include "draino/model/supporting.hpp"
 #include "draino/policy/grant.hpp"
 #include "draino/policy/settings.hpp"
@@ -37,9 +38,10 @@ struct Inputs {
   /// A kind that is not here could not be read.
   std::map<model::SupportingKind, std::vector<model::Supporting>> supporting;
   model::Handover handover;
-  /// For surges. Empty if they were not read, or could not be.
+  /// Empty if they could not be read.
   std::optional<std::vector<model::Deployment>> deployments;
   std::vector<model::Service> services;
+  std::vector<model::Quota> quotas;
   /// For turns that have yet to settle. Where a kind is not here, only the running service can fail such a turn.
   std::map<model::WorkloadKind, std::vector<model::WorkloadSize>> workloadSizes;
 };
@@ -80,6 +82,9 @@ struct NodeForecast {
   /// Its place in its policy's planned work, from 1. Zero for any other node.
   std::size_t turn = 0;
 
+  /// Those of its drain, unless something keeps that from ever starting.
+  std::vector<drain::Outage> outages;
+
   /// A policy of this namespace owns it or is triggered on it.
   bool concerns(std::string_view ns) const;
 };
@@ -108,6 +113,9 @@ struct Forecast {
   /// Null if the node is of no concern.
   const NodeForecast* find(std::string_view node) const;
 };
+
+/// By namespace and workload.
+std::vector<drain::Outage> onceEach(std::vector<drain::Outage> outages);
 
 /// Runs the service's own core over the inputs, until it can do no more without time passing or a pod leaving.
 Forecast forecast(const Inputs& inputs, const Overrides& overrides = {});

@@ -105,6 +105,21 @@ void readWorkloadSizes(Source& source, plan::Inputs& inputs) {
   }
 }
 
+void readSurgeKinds(Source& source, ClusterData& data) {
+  std::vector<model::Deployment> deployments;
+  std::optional<model::Error> fault = readAll(source, deployments);
+  const auto ofDeployment = [](const model::Pod& pod) { return !model::deploymentOf(pod).empty(); };
+  const bool matters = std::ranges::any_of(data.inputs.pods, ofDeployment);
+  if (!fault && !data.snapshotName.empty() && deployments.empty() && matters)
+    fault = model::Error{data.snapshotName + " has no Deployments"};
+  if (!fault) data.inputs.deployments = std::move(deployments);
+  if (!fault) fault = readAll(source, data.inputs.services);
+  if (!fault) fault = readAll(source, data.inputs.quotas);
+  if (fault && matters)
+    data.notes.push_back("a Deployment, a Service or a quota may rule out a surge that is shown here: " +
+                         fault->message);
+}
+
 std::optional<model::Error> checkSnapshot(Source& source, bool hasOwnPolicy, ClusterData& data) {
   const plan::Inputs& inputs = data.inputs;
   if (inputs.nodes.empty()) return lacking(data, "Nodes");
@@ -137,22 +152,6 @@ model::Result<Service> readService(const Invocation& call, Source& source) {
   return findService(call, source, configMaps);
 }
 
-void readSurgeKinds(Source& source, ClusterData& data) {
-  std::vector<model::Deployment> deployments;
-  std::optional<model::Error> fault = readAll(source, deployments);
-  if (!fault) fault = readAll(source, data.inputs.services);
-  const auto ofDeployment = [](const model::Pod& pod) { return !model::deploymentOf(pod).empty(); };
-  if (!fault && !data.snapshotName.empty() && deployments.empty() &&
-      std::ranges::any_of(data.inputs.pods, ofDeployment)) {
-    fault = model::Error{data.snapshotName + " has no Deployments"};
-  }
-  if (fault) {
-    data.notes.push_back("a Deployment or a Service may rule out a surge that is shown here: " + fault->message);
-  } else {
-    data.inputs.deployments = std::move(deployments);
-  }
-}
-
 std::vector<std::string> ClusterData::notesOn(const plan::Forecast& forecast) const {
   std::vector<std::string> all = notes;
   for (const model::SupportingKind kind : forecast.missedKinds) {
@@ -179,7 +178,7 @@ model::Result<ClusterData> readClusterData(const Invocation& call, Source& sourc
   if (!fault && !data.snapshotName.empty()) fault = checkSnapshot(source, hasOwnPolicy, data);
   if (fault) return *fault;
   readWorkloadSizes(source, inputs);
-  if (inputs.settings.allowPodPatch) readSurgeKinds(source, data);
+  readSurgeKinds(source, data);
   return data;
 }
 

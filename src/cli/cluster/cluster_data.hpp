@@ -29,8 +29,6 @@ struct ClusterData {
 model::Result<ClusterData> readClusterData(const Invocation& call, Source& source, bool hasOwnPolicy);
 /// Only the installation.
 model::Result<Service> readService(const Invocation& call, Source& source);
-/// Adds the Deployments and Services, or a note. readClusterData() has done so under --allow-pod-patch.
-void readSurgeKinds(Source& source, ClusterData& data);
 /// An error if the snapshot cannot tell which nodes a tenant is granted.
 std::optional<model::Error> requireGrants(const ClusterData& data);
 

@@ -110,6 +110,26 @@ void printObstacles(const std::vector<plan::NodeForecast>& nodes, const Console&
   }
 }
 
+void printOutages(const std::vector<drain::Outage>& outages, const Console& console, std::string_view lead) {
+  if (outages.empty()) return;
+  const std::string heading = fmt::format("{}{} would have an outage, with no ready pod for a time:", lead,
+                                          counted(outages.size(), "workload", "workloads"));
+  console.out << '\n' << painted(console, style::kYellow, heading) << '\n';
+  Table table({"NAMESPACE", "WORKLOAD", "CAUSE"});
+  for (const auto& [ns, workload, cause] : outages) table.add({ns, workload, cause});
+  table.print(console, "  ");
+}
+
+yaml::Node outagesAsJson(const std::vector<drain::Outage>& outages) {
+  using yaml::Node;
+  Node list = Node::list();
+  for (const auto& [ns, workload, cause] : outages) {
+    Node& entry = list.children.emplace_back(Node::map());
+    entry.add("namespace", Node::string(ns)).add("workload", Node::string(workload)).add("cause", Node::string(cause));
+  }
+  return list;
+}
+
 yaml::Node podPlansAsJson(const std::vector<plan::PodForecast>& pods) {
   using yaml::Node;
   Node list = Node::list();

@@ -14,6 +14,10 @@ namespace draino::cli {
 void printNodePlans(const std::vector<plan::NodeForecast>& nodes, const Console& console);
 /// A sentence for each drain that would not complete.
 void printObstacles(const std::vector<plan::NodeForecast>& nodes, const Console& console);
+/// Prints nothing if there are none. `lead` starts the heading.
+void printOutages(const std::vector<drain::Outage>& outages, const Console& console, std::string_view lead = "");
+yaml::Node outagesAsJson(const std::vector<drain::Outage>& outages);
+
 void printPodPlans(const std::vector<plan::PodForecast>& pods, const Console& console);
 
 yaml::Node nodePlanAsJson(const plan::NodeForecast& node);

@@ -13,6 +13,7 @@
 #include "gates/holds/pause.hpp"
 #include "gates/holds/planned_node.hpp"
 #include "gates/holds/pods_stay.hpp"
+#include "gates/holds/replacements.hpp"
 #include "gates/holds/under_action.hpp"
 #include "gates/holds/window.hpp"
 #include "gates/limits/control_plane.hpp"
@@ -35,7 +36,7 @@ enum class Scope : std::uint8_t {
   Policy,
   /// The same, for a slot that other nodes hold.
   Limit,
-  /// The node, once nothing else holds it.
+  /// The node, once nothing else holds it: what such a gate reads or asks for is costly while many nodes wait.
   Last,
 };
 
@@ -95,6 +96,7 @@ constexpr auto kGates = [] {
       {gates::lastCordonSlot, Limit, {Cordon}, kNoFaults},
       {gates::lastDrainSlot, Limit, {StartTurn, DrainSlot, StartAction}, kNoFaults},
       {gates::faultsFirst, Limit, {StartTurn, DrainSlot, StartAction}, kNoFaults},
+      {gates::replacements, Last, {StartTurn}},
       {gates::ownLease, Last, {StartAction}},
   });
 }();

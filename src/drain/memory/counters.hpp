@@ -104,6 +104,8 @@ class Counters {
     for (const Counter& counter : before) {
       if (--counts_.at(counter) > 0) continue;
       counts_.erase(counter);
+      // A node whose pods do not fit waits for that.
+      if (counter.first == Count::PolicyTurns) changes_.note(Topic::Kind::Room);
       noteIfNodesLeft(counter);
     }
     // Taking more frees nothing for others.

@@ -33,6 +33,8 @@ struct NodeProgress {
   /// The last placement, if its pods did not fit and no room has appeared since.
   std::optional<capacity::Placement> misfit;
   std::vector<PodReport> misfitPods;
+  /// The drain may start all the same.
+  bool mayGoWithoutRoom = false;
   /// The policy whose drain that was. Another may leave other pods in place.
   std::string misfitFor;
   /// The placement with which its drain started.

@@ -41,7 +41,7 @@ std::size_t PodWrites::othersDetaching(const model::Pod& pod, model::Instant now
 
 std::string PodWrites::refusalIn(const std::string& ns) const {
   const auto found = refusals_.find(ns);
-  return found == refusals_.end() ? std::string() : found->second;
+  return found == refusals_.end() ? std::string() : found->second.second;
 }
 
 bool PodWrites::isDue(const model::Pod& pod, model::Instant now, Alarm& alarm) const {
@@ -84,7 +84,11 @@ bool PodWrites::finished(const model::PodPatch& patch, const model::Outcome& out
   if (outcome.kind == Kind::Done) {
     writes.failures = 0;
     writes.retryAt = writes.mayApplyUntil;
-    if (refusals_.erase(pod.ns()) > 0) changes_.note(Topic::Kind::Selection, pod.ns());
+    if (const auto refusal = refusals_.find(pod.ns());
+        refusal != refusals_.end() && refusal->second.first == patch.kind) {
+      refusals_.erase(refusal);
+      changes_.note(Topic::Kind::Selection, pod.ns());
+    }
   } else if (outcome.kind == Kind::Withdrawn) {
     --writes.sent;
     writes.retryAt = now + std::chrono::milliseconds(50);
@@ -93,9 +97,10 @@ bool PodWrites::finished(const model::PodPatch& patch, const model::Outcome& out
     writes.retryAt = now + std::max(doubled(kFirstPodWait, writes.failures, kLongestPodWait), outcome.retryAfter);
   }
   if (!outcome.lasting) return false;
-  if (!patch.takesBack()) writes.refusal = outcome.message;
+  if (patch.kind == model::PodPatch::Kind::Detach) writes.surgeRefusal = outcome.message;
+  if (patch.kind == model::PodPatch::Kind::RequestEviction) writes.handshakeRefusal = outcome.message;
   changes_.note(Topic::Kind::Selection, pod.ns());
-  return refusals_.try_emplace(pod.ns(), outcome.message).second;
+  return refusals_.try_emplace(pod.ns(), patch.kind, outcome.message).second;
 }
 
 void PodWrites::surgeTimedOut(const model::Pod& pod, Timeout timeout) {

@@ -36,8 +36,9 @@ class PodWrites {
     model::Instant retryAt;
     int sent = 0;
     int failures = 0;
-    /// Why the server will not let a surge or a handshake begin. Usually empty.
-    std::string refusal;
+    // Why the server will not let each begin. Usually empty. Admission may refuse a new owner, and take annotations.
+    std::string surgeRefusal;
+    std::string handshakeRefusal;
     std::optional<Timeout> timeout;
     /// Of the request that was last sent, unless it was taken back.
     std::optional<model::WallTime> deadline;
@@ -50,7 +51,7 @@ class PodWrites {
   std::optional<model::PodPatch::Kind> unsettled(const model::Pod& pod, model::Instant now, Alarm& alarm) const;
   /// How many other pods of the pod's Deployment are about to be detached.
   std::size_t othersDetaching(const model::Pod& pod, model::Instant now, Alarm& alarm) const;
-  /// Why the server refused to patch a pod of the namespace. Empty if it did not, or has taken a patch since.
+  /// Why the server refused to patch a pod of the namespace. Empty if it did not, or has taken such a patch since.
   std::string refusalIn(const std::string& ns) const;
   /// Whether the pod may be patched now. A pod whose annotations keep being changed back must wait ever longer.
   bool isDue(const model::Pod& pod, model::Instant now, Alarm& alarm) const;
@@ -75,7 +76,7 @@ class PodWrites {
   std::map<std::string, OfPod> pods_;
   /// By Deployment, the UIDs of the pods whose Detach is unsettled.
   std::map<std::string, std::set<std::string>> detaching_;
-  std::map<std::string, std::string> refusals_;
+  std::map<std::string, std::pair<model::PodPatch::Kind, std::string>> refusals_;
 };
 
 }  // namespace draino::drain

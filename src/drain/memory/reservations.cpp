@@ -34,9 +34,10 @@ bool Reservations::podCreated(const model::Pod& pod) {
 
 void Reservations::podTerminates(const model::Pod& pod) {
   const auto found = entries_.find(pod.uid);
-  if (found == entries_.end() || !pod.deleteBy || std::exchange(found->second.leaving, true)) return;
-  const model::Duration left =
-      std::clamp<model::Duration>(*pod.deleteBy - cluster_.now().wall, {}, kLongestTermination);
+  const bool beingReplaced = pod.deleteBy || model::isDetached(pod);
+  if (found == entries_.end() || !beingReplaced || std::exchange(found->second.leaving, true)) return;
+  const model::WallTime now = cluster_.now().wall;
+  const model::Duration left = std::clamp<model::Duration>(pod.deleteBy.value_or(now) - now, {}, kLongestTermination);
   expiries_.schedule(pod.uid, cluster_.now().steady + left + kReplacementPatience);
 }
 

@@ -10,6 +10,7 @@
 #include "memory/alert_answers.hpp"
 #include "memory/breakers.hpp"
 #include "memory/drain_starts.hpp"
+#include "memory/evicted_pods.hpp"
 #include "memory/failures.hpp"
 #include "memory/listings.hpp"
 #include "memory/node_progress.hpp"
@@ -55,6 +56,7 @@ struct ServiceState {
   AlertAnswers alerts{changes};
   Reservations reservations{cluster, changes};
   PodWrites podWrites{changes};
+  EvictedPods evictedPods{cluster, changes};
   /// The UIDs of the pods whose surge or handshake a recyclePods waits for.
   std::multiset<std::string> recycledPods;
   /// By policy, what keeps it from recycling a pod that is due.

@@ -107,6 +107,17 @@ void keep(PodVerdict& verdict, Stay stay, const FilterRow& row) {
   verdict.limitText.clear();
 }
 
+/// The pending replacement of a surge is what makes an autoscaler add a node, so its owner may ask for one where there
+/// is no room. Under `prefer`, planned work still places it, in order to take the nodes first that do have room.
+bool surgesWithNoRoom(const NodeView& view, const PodVerdict& verdict) {
+  if (model::isDetached(*verdict.pod)) return view.settings().allowPodPatch;
+  if (!verdict.workload.surges() ||
+      (verdict.planned && verdict.planned->capacityCheck == policy::CapacityCheck::Prefer))
+    return false;
+  // Stale Deployments promise no surge.
+  return preparations::willSurge(view, verdict) && view.deployments(verdict.pod->ns()).access() != Access::Stale;
+}
+
 }  // namespace
 
 std::string PodVerdict::reasonForOwner() const {
@@ -127,6 +138,7 @@ PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const Pod
   if (workloads != nullptr && !filters::patternsMustWait(view, *pod))
     verdict.workload = policy::workloadOf(*workloads, *pod);
   const Treatment treatment = treatmentOf(view, evicting, *pod, verdict.workload);
+  verdict.kinds = treatment.kinds;
   const model::Duration grace = std::min(pod->shape->gracePeriod, treatment.maxGracePeriod);
   verdict.gracePeriod = std::max(std::chrono::ceil<std::chrono::seconds>(grace), std::chrono::seconds(1));
   verdict.ownersGrace = treatment.ownGrace && grace > evicting.spec->maxGracePeriod;
@@ -152,9 +164,20 @@ PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const Pod
   return verdict;
 }
 
-std::vector<PodVerdict> judgePods(const NodeView& view, const BoundPolicy& evicting) {
+PodVerdict judgePod(const NodeView& view, const Claim& claim, const PodPtr& pod) {
+  PodVerdict verdict = judgePod(view, *claim.policy, pod, Purpose::Drain);
+  if (claim.work().urgent) return verdict;
+  const policy::Policy& policy = claim.settings();
+  const model::RollControl::OfPolicy* control = view.rollControlOf(claim.policy->id).of(claim.policy->id, policy.roll);
+  verdict.planned = {
+      policy.settleTimeout, policy.capacityCheck,
+      control != nullptr && control->roll == policy.roll && control->ignoredNamespaces.contains(pod->ns())};
+  return verdict;
+}
+
+std::vector<PodVerdict> judgePods(const NodeView& view, const Claim& claim) {
   std::vector<PodVerdict> verdicts;
-  for (const PodPtr& pod : view.pods()) verdicts.push_back(judgePod(view, evicting, pod, Purpose::Drain));
+  for (const PodPtr& pod : view.pods()) verdicts.push_back(judgePod(view, claim, pod));
   const bool othersStay = std::ranges::any_of(
       verdicts, [](const PodVerdict& verdict) { return verdict.occupies && verdict.action != PodAction::Evict; });
   for (PodVerdict& verdict : verdicts) {
@@ -172,18 +195,14 @@ std::vector<PodVerdict> judgePods(const NodeView& view, const BoundPolicy& evict
   return verdicts;
 }
 
-std::vector<PodPtr> podsToMove(const NodeView& view, const BoundPolicy& evicting) {
+std::vector<PodPtr> podsToMove(const NodeView& view, const Claim& claim) {
   std::vector<PodPtr> pods;
-  for (PodVerdict& verdict : judgePods(view, evicting)) {
+  for (PodVerdict& verdict : judgePods(view, claim)) {
     // Other controllers replace a pod as soon as it starts to terminate.
     const bool replaced = verdict.pod->deleteBy && !inStatefulSet(*verdict.pod);
     const bool moves = verdict.action == PodAction::Evict || verdict.mayMove;
     if (!moves || !verdict.occupies || replaced) continue;
-    // The pending replacement of a surge is what makes an autoscaler add a node. Stale Deployments promise no surge.
-    const bool surges =
-        preparations::willSurge(view, verdict) &&
-        (model::isDetached(*verdict.pod) || view.deployments(verdict.pod->ns()).access() != Access::Stale);
-    if (!surges) pods.push_back(std::move(verdict.pod));
+    if (!surgesWithNoRoom(view, verdict)) pods.push_back(std::move(verdict.pod));
   }
   return pods;
 }

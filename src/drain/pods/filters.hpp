@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "claims/claim.hpp"
 #include "pods/verdict.hpp"
 #include "view/node_view.hpp"
 
@@ -36,14 +37,23 @@ inline std::optional<Stay> stayIf(bool applies, const char* reason) {
   return applies ? std::optional(Stay{reason}) : std::nullopt;
 }
 
+/// It stays only until --protection-limit, until it has finished, or until the pods that it serves have gone.
+inline bool goesInTheEnd(const PodVerdict& verdict) {
+  return !verdict.limitText.empty() || verdict.keptBy == KeptBy::Nature ||
+         (verdict.keptBy == KeptBy::Tenant && verdict.action == PodAction::Wait);
+}
+
 /// When tenants stop keeping their pods on the node. Empty without --protection-limit, or before a drain.
 std::optional<model::Moment> endOfProtections(const NodeView& view);
 
 /// Runs one pod through the filters.
 PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const PodPtr& pod, Purpose purpose);
+/// The same for the claim's drain.
+PodVerdict judgePod(const NodeView& view, const Claim& claim, const PodPtr& pod);
+
 /// Every pod of the node, for a drain: those to evict first, by tier and name, then those that wait, then the rest.
-std::vector<PodVerdict> judgePods(const NodeView& view, const BoundPolicy& evicting);
+std::vector<PodVerdict> judgePods(const NodeView& view, const Claim& claim);
 /// The pods of such a drain that need room elsewhere.
-std::vector<PodPtr> podsToMove(const NodeView& view, const BoundPolicy& evicting);
+std::vector<PodPtr> podsToMove(const NodeView& view, const Claim& claim);
 
 }  // namespace draino::drain

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "pods/availability.hpp"
 #include "pods/preparations/handshake.hpp"
 #include "pods/preparations/surge.hpp"
 
@@ -28,6 +29,11 @@ std::optional<Pending> pendingPreparation(const NodeView& view, const PodVerdict
     if (std::optional<Pending> pending = row.prepare(view, verdict)) return pending;
   }
   return std::nullopt;
+}
+
+std::string whyWorkloadKeeps(const NodeView& view, const PodVerdict& verdict) {
+  std::string why = whyNotSpared(view, verdict);
+  return why.empty() || preparations::willSurge(view, verdict) ? "" : std::move(why);
 }
 
 std::string skippedPreparations(const NodeView& view, const PodVerdict& verdict) {

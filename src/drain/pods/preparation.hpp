@@ -37,6 +37,9 @@ inline bool isNextPatch(const NodeView& view, const PodVerdict& verdict, const m
   return pending && pending->patch && pending->patch->kind == patch.kind;
 }
 
+/// Why the pod's workload cannot spare it now, unless it surges. Usually empty.
+std::string whyWorkloadKeeps(const NodeView& view, const PodVerdict& verdict);
+
 /// Why the pod goes without a preparation that its owner asked for. Usually empty.
 std::string skippedPreparations(const NodeView& view, const PodVerdict& verdict);
 

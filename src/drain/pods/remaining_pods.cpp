@@ -1,5 +1,8 @@
 #include "pods/remaining_pods.hpp"
 
+#include "pods/availability.hpp"
+#include "types/past_turns.hpp"
+
 #include <algorithm>
 #include <chrono>
 #include <span>
@@ -62,12 +65,13 @@ class TierWalk {
     const model::Pod& pod = *verdict.pod;
     const bool force = forceIsDue(view_, *owner_.spec, pod);
     if (!tierBegun && !force) return;
-    if (!force && addIfAwaited(verdict)) return;
+    if (!force && (addIfNotSpared(verdict) || addIfAwaited(verdict))) return;
     const PdbCheck check = view_.pdbCheck(pod);
     const bool needsRequest = force || !pod.deleteBy;
     if (tierBegun) {
       const bool failed = needsRequest && !evictions_.budgetHasOpened(pod.uid, check);
-      addLingering(verdict, failed ? evictions_.problem(pod.uid) : "", check);
+      const std::string problem = failed ? evictions_.problem(pod.uid) : "";
+      addLingering(verdict, problem, problem.empty() ? Obstacle() : evictions_.obstacle(pod.uid, check));
     }
     if (!needsRequest) return;
     if (force) verdict.gracePeriod = {};
@@ -87,6 +91,15 @@ class TierWalk {
     return Pending{"still terminating, until " + model::formatTimestamp(end)};
   }
 
+  /// As if a budget had refused it.
+  bool addIfNotSpared(const PodVerdict& verdict) {
+    const std::string why = evictions_.acceptedAt(verdict.pod->uid) ? "" : whyWorkloadKeeps(view_, verdict);
+    if (why.empty()) return false;
+    addLingering(verdict, why, {Obstacle::Kind::Rollout});
+    found_.anyToTry = true;
+    return true;
+  }
+
   bool addIfAwaited(const PodVerdict& verdict) {
     // The watch may not show yet that the pod is past its preparations.
     if (!verdict.pod->deleteBy && evictions_.acceptedAt(verdict.pod->uid)) return false;
@@ -104,12 +117,22 @@ class TierWalk {
     return true;
   }
 
-  void addLingering(const PodVerdict& verdict, const std::string& problem, const PdbCheck& check) {
+  /// An operator may need minutes of a cordon to hand a database over. So each try of the node is twice as long.
+  std::optional<model::Instant> patienceForOperator(const PodVerdict& verdict, model::Duration first) const {
+    const model::Pod& pod = *verdict.pod;
+    if (!verdict.planned || pod.shape->controllerKind == "ReplicaSet" || !view_.pdbCheck(pod).forever)
+      return std::nullopt;
+    const model::TurnRecord* turn = turnOfRecord(view_.node().maintenance.turns, *view_.record());
+    if (turn == nullptr) return std::nullopt;
+    return evictions_.lastProgress() + doubled(first, turn->timesPostponed, verdict.planned->settleTimeout);
+  }
+
+  void addLingering(const PodVerdict& verdict, const std::string& problem, Obstacle obstacle) {
     const model::Pod& pod = *verdict.pod;
     PodReport& report = found_.lingering.emplace_back(verdict.report());
     if (!problem.empty()) {
       report.reason = problem;
-      report.obstacle = evictions_.obstacle(pod.uid, check);
+      report.obstacle = std::move(obstacle);
       found_.failing.push_back(report);
     } else if (pod.deleteBy) {
       report.reason = view_.node().ready() ? "still terminating" : "still terminating, on a node that is not Ready";
@@ -122,6 +145,8 @@ class TierWalk {
     const model::Duration wait =
         (late ? std::min(grace, kLongestLateGrace) : grace) + view_.settings().evictionHeadroom;
     found_.deadline = std::max(found_.deadline.value_or(model::Instant()), evictions_.lastProgress() + wait);
+    if (!problem.empty() && !late)
+      found_.deadline = std::max({found_.deadline, patienceFor(view_, verdict), patienceForOperator(verdict, wait)});
     anyTerminating_ |= !late && pod.deleteBy;
     anyBeingEvicted_ |= !late && !pod.deleteBy && problem.empty();
   }
@@ -150,9 +175,9 @@ bool willBeForced(const NodeView& view, const policy::Policy& owner, const model
   return pod.deletionGrace != model::Duration::zero();
 }
 
-RemainingPods remainingPods(const NodeView& view, const BoundPolicy& owner) {
+RemainingPods remainingPods(const NodeView& view, const Claim& owner) {
   RemainingPods found;
-  TierWalk walk(view, owner, found);
+  TierWalk walk(view, *owner.policy, found);
   const std::vector<PodVerdict> verdicts = judgePods(view, owner);
   const auto staying =
       std::ranges::partition_point(verdicts, [](const PodVerdict& each) { return each.action == PodAction::Evict; });

@@ -49,6 +49,6 @@ model::Instant endOfGracePeriod(const NodeView& view, const model::Pod& pod);
 /// Whether forceDeleteAfter applies to the pod, now or later.
 bool willBeForced(const NodeView& view, const policy::Policy& owner, const model::Pod& pod);
 
-RemainingPods remainingPods(const NodeView& view, const BoundPolicy& owner);
+RemainingPods remainingPods(const NodeView& view, const Claim& owner);
 
 }  // namespace draino::drain

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "draino/drain/report.hpp"
+#include "draino/policy/policy.hpp"
 #include "draino/policy/workloads.hpp"
 #include "state/pod_index.hpp"
 
@@ -35,6 +36,15 @@ inline constexpr const char* kProtectedByNeighbour = "protected by protectedPods
 /// Likewise, in place of a shortfall that tells of nodes outside its grant.
 inline constexpr const char* kNotKnownToFit = "is not known to fit elsewhere";
 
+/// How planned work, unlike a fault, keeps a pod's workload up.
+struct PlannedMove {
+  /// How long an evicted pod's replacement may take to be Ready.
+  model::Duration settleTimeout{};
+  policy::CapacityCheck capacityCheck = policy::CapacityCheck::Prefer;
+  /// `drainoctl roll resume` has said not to wait for the pods of its namespace. Only budgets count then.
+  bool ignored = false;
+};
+
 /// Whether and how one pod goes.
 struct PodVerdict {
   PodPtr pod;
@@ -59,6 +69,10 @@ struct PodVerdict {
   policy::Workload workload;
   /// Its own namespace gives it a longer grace period than the evicting policy would.
   bool ownersGrace = false;
+  /// The evict* keys that count for it.
+  policy::EvictKinds kinds;
+  /// Empty unless it goes in planned work, or for a request.
+  std::optional<PlannedMove> planned;
 
   /// The reason, as the pod's own namespace may read it.
   std::string reasonForOwner() const;

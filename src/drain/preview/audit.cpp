@@ -3,16 +3,22 @@
 #include <algorithm>
 #include <array>
 
-#include "pods/filters.hpp"
+#include "claims/actions.hpp"
+#include "pods/availability.hpp"
 #include "pods/filters/kinds.hpp"
+#include "pods/misfits.hpp"
+#include "pods/outages.hpp"
 #include "pods/preparations/surge.hpp"
+#include "pods/under_action.hpp"
 #include "preview/previewed_node.hpp"
+#include "preview/settings.hpp"
 
 namespace draino::drain {
 namespace {
 
 using Remedy = Impediment::Remedy;
 
+constexpr const char* kMendPods = "mend the budget's pods that are not Ready";
 constexpr const char* kLiftProtection = "lift the protection if the pod may go";
 
 /// By the names that Istio, Linkerd and Vault give. Any other may hold data in another namespace, so it is not
@@ -59,16 +65,23 @@ std::optional<Impediment> ofBudget(const NodeView& view, const PodVerdict& verdi
   const PdbCheck check = view.pdbCheck(*verdict.pod);
   if (check.allows || preparations::surgesPastBudget(view, verdict, check)) return std::nullopt;
   if (check.names.size() > 1) return Impediment{check.refusal, Remedy::None, "leave it under only one of the budgets"};
-  if (!check.forever) return Impediment{check.refusal, Remedy::None, "mend the budget's pods that are not Ready"};
+  if (!check.closed && onlyAwaitsReplacement(view, verdict)) return std::nullopt;
+  if (!check.forever || check.lacksPods) return Impediment{check.refusal, Remedy::None, kMendPods};
   const std::string obstacle = preparations::surgeObstacle(view, *verdict.pod);
-  if (obstacle.empty()) return Impediment{check.refusal, verdict.workload.surges() ? Remedy::PodPatch : Remedy::Surge};
-  return Impediment{check.refusal, Remedy::None,
-                    "let the budget allow one disruption, as with maxUnavailable: 1; it cannot surge, as " + obstacle};
+  // Planned work surges with no key, but a fault does not.
+  const bool lacksOnlyFlag = verdict.workload.surges();
+  if (obstacle.empty()) return Impediment{check.refusal, lacksOnlyFlag ? Remedy::PodPatch : Remedy::Surge};
+  const char* unless = verdict.planned ? ", unless an operator opens it on the cordon" : "";
+  return Impediment{
+      check.refusal, Remedy::None,
+      fmt::format("let the budget allow one disruption, as with maxUnavailable: 1{}; it cannot surge, as {}", unless,
+                  obstacle)};
 }
 
-/// `evict: true` would lift what keeps it, so whatever it would meet next is worth telling too.
-bool mayBeLetGo(const PodVerdict& verdict) {
-  return verdict.action == PodAction::Evict || verdict.keptBy == KeptBy::Kind;
+std::optional<Impediment> ofRollout(const NodeView& view, const PodVerdict& verdict) {
+  std::string why = whyWorkloadKeeps(view, verdict);
+  if (why.empty() || onlyAwaitsReplacement(view, verdict)) return std::nullopt;
+  return Impediment{std::move(why), Remedy::None, "mend the workload's pods that are not Ready, or give it a budget"};
 }
 
 Impediment ofShortfall(const PreviewedNode& node, const capacity::PodPlacement& placed, bool waitsForRoom) {
@@ -81,39 +94,143 @@ Impediment ofShortfall(const PreviewedNode& node, const capacity::PodPlacement& 
       .missingKind = placed.shortfall->missingKind};
 }
 
+/// One node's pods under one claim.
+class NodeAudit {
+ public:
+  NodeAudit(const PreviewedNode& node, const PreviewState& preview, const Claim& claim)
+      : node_(node), view_(node.view()), preview_(preview), claim_(claim) {
+    std::vector<PodPtr> moving;
+    for (const PodPtr& pod : view_.pods()) {
+      const PodVerdict& verdict = verdicts_.emplace_back(judgePod(view_, claim, pod));
+      // `evict: true` would lift what keeps it, so whatever it would meet next is worth telling too.
+      const bool mayBeLetGo = verdict.action == PodAction::Evict || verdict.keptBy == KeptBy::Kind;
+      if (verdict.occupies && !pod->deleteBy && mayBeLetGo) moving.push_back(pod);
+    }
+    for (const capacity::PodPlacement& placed : node.place(moving).pods) placements_[placed.pod->uid] = placed;
+    pinnedBeyondSpare_ = pinnedBeyondSpare(view_, verdicts_);
+  }
+
+  std::vector<AuditedPod> pods() const {
+    std::vector<AuditedPod> audited;
+    Misfits misfits(view_);
+    for (const PodVerdict& verdict : verdicts_) {
+      AuditedPod& pod = audited.emplace_back(AuditedPod{verdict.pod});
+      addImpediments(verdict, misfits, pod.impediments);
+      pod.settings = settingsFor(view_, preview_, claim_, verdict, pod.impediments);
+    }
+    return audited;
+  }
+
+  /// `claim` may be for another kind of work. The settings that spare a workload its outage are added.
+  void addOutages(const Claim& claim, AuditedNode& node) const {
+    std::vector<PodVerdict> verdicts;
+    for (const PodPtr& pod : view_.pods()) verdicts.push_back(judgePod(view_, claim, pod));
+    const bool mayPatch = view_.settings().allowPodPatch;
+    if (starts(claim, verdicts)) node.outages = outagesOf(view_, claim, verdicts, mayPatch);
+
+    for (PodVerdict& verdict : verdicts) {
+      if (verdict.keptBy == KeptBy::Kind && verdict.workload.evict.value_or(true)) verdict.action = PodAction::Evict;
+    }
+    if (!claim.work().urgent && anyStays(claim, verdicts)) return;
+    node.outagesLeft = outagesOf(view_, claim, verdicts, true);
+    for (const Outage& outage : mayPatch ? std::vector<Outage>() : outagesOf(view_, claim, verdicts, false)) {
+      const auto isSame = [&](const Outage& left) { return left.ns == outage.ns && left.workload == outage.workload; };
+      const auto hasIt = [&](const AuditedPod& each) {
+        return each.pod->ns() == outage.ns && model::workloadName(*each.pod) == outage.workload;
+      };
+      if (std::ranges::none_of(node.outagesLeft, isSame))
+        std::ranges::find_if(node.pods, hasIt)->settings.insert({Setting::Key::AllowPodPatch});
+    }
+  }
+
+ private:
+  void addImpediments(const PodVerdict& verdict, Misfits& misfits, std::vector<Impediment>& impediments) const {
+    if (keepsAction(claim_, verdict)) impediments.push_back({verdict.reasonForOwner(), Remedy::None, kLiftProtection});
+    if (!verdict.occupies || verdict.pod->deleteBy) return;
+    if (verdict.action != PodAction::Evict) {
+      impediments.push_back(ofFilter(view_, preview_, verdict));
+      impediments.back().stopsDrain = !verdict.planned || !goesInTheEnd(verdict);
+    }
+    const auto placed = placements_.find(verdict.pod->uid);
+    if (placed == placements_.end()) return;
+    for (const auto& ofWorkload : {ofBudget, ofRollout}) {
+      if (std::optional<Impediment> impediment = ofWorkload(view_, verdict))
+        impediments.push_back(std::move(*impediment));
+    }
+    if (placed->second.shortfall) addShortfall(verdict, placed->second, misfits, impediments);
+  }
+
+  void addShortfall(const PodVerdict& verdict, const capacity::PodPlacement& placed, Misfits& misfits,
+                    std::vector<Impediment>& impediments) const {
+    const bool surges = preparations::willSurge(view_, verdict);
+    const bool inDoubt = placed.verdict == capacity::Verdict::Unknown;
+    if (!verdict.planned) {
+      if (!inDoubt || claim_.needsRoom())
+        impediments.push_back(ofShortfall(node_, placed, claim_.needsRoom() || surges));
+      return;
+    }
+    if (!isMisfit(placed)) {
+      for (const PodReport& kept : pinnedBeyondSpare_) {
+        if (kept.ns == verdict.pod->ns() && kept.name == verdict.pod->name)
+          impediments.push_back({kept.reason, Remedy::None, "give it a budget that lets them go together"});
+      }
+      return;
+    }
+    const Misfit misfit = misfits.judge(verdict, surges);
+    if (inDoubt && misfit != Misfit::HoldsNode) return;
+    impediments.push_back(ofShortfall(node_, placed, misfit != Misfit::StaysPending));
+    impediments.back().holdsForRoom = misfit == Misfit::HoldsNode;
+  }
+
+  bool keepsAction(const Claim& claim, const PodVerdict& verdict) const {
+    return verdict.planned && isProtectedInPlace(verdict) && verdict.limitText.empty() &&
+           !actionsOf(view_, *claim.policy).actions.empty();
+  }
+
+  /// As the gate podsStay has it.
+  bool anyStays(const Claim& claim, const std::vector<PodVerdict>& verdicts) const {
+    const auto stays = [&](const PodVerdict& each) {
+      if (!each.occupies || each.action != PodAction::Evict)
+        return keepsAction(claim, each) || (each.occupies && !goesInTheEnd(each));
+      return view_.pdbCheck(*each.pod).names.size() > 1;
+    };
+    return std::ranges::any_of(verdicts, stays) || !pinnedBeyondSpare(view_, verdicts).empty();
+  }
+
+  bool starts(const Claim& claim, const std::vector<PodVerdict>& verdicts) const {
+    if (claim.settings().skipDrain || (!claim.work().urgent && anyStays(claim, verdicts))) return false;
+    capacity::Placement placement;
+    for (const PodPtr& pod : podsToMove(view_, claim)) {
+      if (placements_.contains(pod->uid)) placement.pods.push_back(placements_.at(pod->uid));
+    }
+    return worstMisfit(view_, claim, placement) != Misfit::HoldsNode;
+  }
+
+  const PreviewedNode& node_;
+  const NodeView& view_;
+  const PreviewState& preview_;
+  const Claim& claim_;
+  std::vector<PodVerdict> verdicts_;
+  std::vector<PodReport> pinnedBeyondSpare_;
+  /// By UID, of the pods that may be let go.
+  std::map<std::string, capacity::PodPlacement> placements_;
+};
+
 }  // namespace
 
-std::optional<std::vector<AuditedPod>> auditNode(const ServiceState& service, PreviewState& preview,
-                                                 const std::string& node) {
+std::optional<AuditedNode> auditNode(const ServiceState& service, PreviewState& preview, const std::string& node) {
   const PreviewedNode previewed(service, preview, node);
   const NodeView& view = previewed.view();
   const auto ofTenant = [&](const BoundPolicy* policy) { return policy->spec->ns == preview.ns; };
   if (!preview.ns.empty() && view.pods().empty() && std::ranges::none_of(view.policies(), ofTenant))
     return std::nullopt;
 
-  const Claim claim = previewed.claim();
-  const bool requiresRoom = claim.needsRoom();
-  std::vector<AuditedPod> audited;
-  std::vector<PodPtr> moving;
-  // For each of `moving`, its place in `audited`, and whether its drain would wait for room.
-  std::vector<std::pair<std::size_t, bool>> origins;
-  for (const PodPtr& pod : view.pods()) {
-    std::vector<Impediment>& impediments = audited.emplace_back(AuditedPod{pod}).impediments;
-    const PodVerdict verdict = judgePod(view, *claim.policy, pod, Purpose::Drain);
-    if (!verdict.occupies || pod->deleteBy) continue;
-    if (verdict.action != PodAction::Evict) impediments.push_back(ofFilter(view, preview, verdict));
-    if (!mayBeLetGo(verdict)) continue;
-    if (auto impediment = ofBudget(view, verdict)) impediments.push_back(std::move(*impediment));
-    moving.push_back(pod);
-    origins.emplace_back(audited.size() - 1, requiresRoom || preparations::willSurge(view, verdict));
-  }
-  const capacity::Placement placement = previewed.place(moving);
-  for (std::size_t index = 0; index < placement.pods.size(); ++index) {
-    const capacity::PodPlacement& placed = placement.pods[index];
-    const auto [origin, waitsForRoom] = origins[index];
-    if (!placed.shortfall || (placed.verdict == capacity::Verdict::Unknown && !requiresRoom)) continue;
-    audited[origin].impediments.push_back(ofShortfall(previewed, placed, waitsForRoom));
-  }
+  Claim claim = previewed.claim();
+  // With no policy, only a request can drain the node.
+  if (claim.policy->id == kStandInId) claim.kind = ClaimKind::Request;
+  const NodeAudit audit(previewed, preview, claim);
+  AuditedNode audited{audit.pods()};
+  audit.addOutages(claim.fires() || !claim.work().urgent ? claim : Claim{claim.policy, ClaimKind::Planned}, audited);
   return audited;
 }
 

@@ -59,8 +59,7 @@ inline constexpr std::size_t kMostPreviewedPods = 500;
 
 TenantConfig configOf(const ClusterState& cluster, const std::string& ns);
 void countSelected(const ClusterState& cluster, PreviewState& preview, const std::string& node);
-std::optional<std::vector<AuditedPod>> auditNode(const ServiceState& service, PreviewState& preview,
-                                                 const std::string& node);
+std::optional<AuditedNode> auditNode(const ServiceState& service, PreviewState& preview, const std::string& node);
 std::optional<NodePreview> previewForTenant(const ServiceState& service, PreviewState& preview,
                                             const std::string& node);
 

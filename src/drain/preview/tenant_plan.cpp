@@ -60,7 +60,8 @@ std::size_t othersThatStay(const ServiceState& service, const std::string& ns, c
 
 DrainPlan planForTenant(const PreviewedNode& node, const Claim& claim, const capacity::Audience& audience) {
   DrainPlan plan = planPods(node.view(), claim);
-  plan.placement = node.place(podsToMove(node.view(), *claim.policy));
+  plan.placement = node.place(podsToMove(node.view(), claim));
+  judgeRoom(node.view(), claim, plan);
   plan.placement.destinations.clear();
   for (PodReport& pod : plan.pods) {
     if (pod.quotesNeighbour) pod.reason = kProtectedByNeighbour;
@@ -105,8 +106,7 @@ std::optional<NodePreview> previewForTenant(const ServiceState& service, Preview
   if ((begun || toCome) && !claim.settings().skipDrain) {
     result.drain = planForTenant(previewed, claim, audience);
     result.drain->otherPodsStaying = granted ? othersThatStay(service, preview.ns, node) : 0;
-    if (result.drain->needsRoom && result.drain->placement.verdict() != capacity::Verdict::Yes &&
-        std::exchange(result.startsDrain, false)) {
+    if (result.drain->needsRoom && std::exchange(result.startsDrain, false)) {
       const bool staysInService = !claim.work().urgent && view.record() == nullptr;
       report.state = staysInService ? std::nullopt : std::optional(model::NodeState::Cordoned);
       result.cordons &= !staysInService;

@@ -185,10 +185,10 @@ void Announcer::nodeGone(const model::Node& node) {
 
 void Announcer::tellPods(Says kind, const model::Node& node, bool (*concerns)(const PodVerdict&)) {
   const NodeView view(service_, node.name);
-  const BoundPolicy* owner = readClaims(view).owner.policy;
-  if (owner == nullptr) return;
+  const Claim owner = readClaims(view).owner;
+  if (!owner) return;
   std::map<std::string, std::size_t> told;
-  for (const PodVerdict& verdict : judgePods(view, *owner)) {
+  for (const PodVerdict& verdict : judgePods(view, owner)) {
     const model::Pod& pod = *verdict.pod;
     if (!verdict.occupies || !concerns(verdict) || ++told[pod.ns()] > kMostPodsTold) continue;
     const std::string message =

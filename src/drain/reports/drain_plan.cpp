@@ -1,5 +1,9 @@
 #include "reports/drain_plan.hpp"
 
+#include "pods/availability.hpp"
+#include "pods/misfits.hpp"
+#include "pods/outages.hpp"
+
 #include <fmt/format.h>
 
 #include <map>
@@ -14,15 +18,20 @@
 namespace draino::drain {
 
 DrainPlan planPods(const NodeView& view, const Claim& claim) {
-  DrainPlan plan{.needsRoom = claim.needsRoom() && view.node().ready(), .skipped = claim.settings().skipDrain};
+  DrainPlan plan{.skipped = claim.settings().skipDrain};
   // By namespace and name, the disruptions that earlier pods of this drain take.
   std::map<std::pair<std::string, std::string>, int> spent;
-  for (PodVerdict& verdict : judgePods(view, *claim.policy)) {
+  std::vector<PodVerdict> verdicts = judgePods(view, claim);
+  plan.outages = outagesOf(view, claim, verdicts, view.settings().allowPodPatch);
+  for (PodVerdict& verdict : verdicts) {
     const model::Pod& pod = *verdict.pod;
     if (verdict.action == PodAction::Evict) {
       const PdbCheck check = view.pdbCheck(pod);
       const bool surges = preparations::surgesPastBudget(view, verdict, check);
-      plan.refusedByBudget |= (!check.allows && !surges) || check.uncertain;
+      const std::string kept = whyWorkloadKeeps(view, verdict);
+      const bool onlyWaits = !check.closed && onlyAwaitsReplacement(view, verdict);
+      plan.refusedByBudget |= (!check.allows && !surges && !onlyWaits) || check.uncertain;
+      plan.notSpared |= !kept.empty() && !onlyWaits;
       if (pod.deleteBy) {
         verdict.reason = "terminating already";
       } else if (surges) {
@@ -30,6 +39,9 @@ DrainPlan planPods(const NodeView& view, const Claim& claim) {
       } else if (!check.allows) {
         verdict.reason = check.refusal;
         verdict.obstacle = check.obstacle();
+      } else if (!kept.empty()) {
+        verdict.reason = kept;
+        verdict.obstacle = {Obstacle::Kind::Rollout};
       } else if (check.uncertain) {
         verdict.reason = "its namespace's PodDisruptionBudgets are too many or too large to try, and may refuse it";
       } else if (check.spends && ++spent[{pod.ns(), check.names[0]}] > check.openings) {
@@ -49,6 +61,12 @@ DrainPlan planPods(const NodeView& view, const Claim& claim) {
   return plan;
 }
 
+void judgeRoom(const NodeView& view, const Claim& claim, DrainPlan& plan) {
+  const Misfit worst = view.node().ready() ? worstMisfit(view, claim, plan.placement) : Misfit::StaysPending;
+  plan.needsRoom = worst == Misfit::HoldsNode;
+  plan.needsNewNode = worst == Misfit::NeedsNewNode;
+}
+
 std::optional<DrainPlan> planDrain(const ServiceState& service, const std::string& node,
                                    const std::vector<capacity::Reservation>& taken) {
   if (service.cluster.node(node) == nullptr) return std::nullopt;
@@ -60,7 +78,8 @@ std::optional<DrainPlan> planDrain(const ServiceState& service, const std::strin
   if (plan.skipped) return plan;
   const bool reserved = service.reservations.sources().contains(node) && view.progress().placement;
   plan.placement = reserved ? *view.progress().placement
-                            : placeFor(service.reservations, node, claim, podsToMove(view, *claim.policy), taken);
+                            : placeFor(service.reservations, node, claim, podsToMove(view, claim), taken);
+  judgeRoom(view, claim, plan);
   return plan;
 }
 

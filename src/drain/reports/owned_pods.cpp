@@ -29,6 +29,14 @@ OwnedPod describeForOwner(const NodeView& view, const PodVerdict& verdict) {
   OwnedPod owned{pod.name, pod.node, verdict.action, verdict.reasonForOwner(), verdict.occupies, verdict.obstacle};
   if (verdict.action != PodAction::Evict) return owned;
   const bool begun = verdict.purpose != Purpose::Drain || isUnderway(view.state());
+  if (std::string why = begun ? whyWorkloadKeeps(view, verdict) : ""; !why.empty()) {
+    return {pod.name,
+            pod.node,
+            PodAction::Evict,
+            joined(std::move(why), skippedPreparations(view, verdict)),
+            true,
+            {Obstacle::Kind::Rollout}};
+  }
   if (std::optional<Pending> pending = begun ? pendingPreparation(view, verdict) : std::nullopt) {
     return {pod.name, pod.node, PodAction::Wait, std::move(pending->reason), true, pending->obstacle()};
   }
@@ -60,8 +68,8 @@ OwnedPods::OfNode describeTakenNode(const NodeView& view, const BoundPolicy& sta
   const auto ofTenant = [&](const PodPtr& pod) { return view.workloadsOf(pod->ns()) != nullptr; };
   if (view.state() == model::NodeState::Overridden || std::ranges::none_of(view.pods(), ofTenant)) return lists;
   const Claims claims = readClaims(view);
-  const BoundPolicy& owner = claims.owner ? *claims.owner.policy : standIn;
-  const bool drainIsDue = claims.owner.signal != Signal::Clear && !owner.spec->skipDrain && !handsOff(view);
+  const Claim owner = claims.owner ? claims.owner : Claim{&standIn};
+  const bool drainIsDue = claims.owner.signal != Signal::Clear && !owner.settings().skipDrain && !handsOff(view);
   if (!drainIsDue) {
     for (const PodPtr& pod : view.pods()) {
       if (!ofTenant(pod)) continue;

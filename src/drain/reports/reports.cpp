@@ -85,7 +85,7 @@ void addOwnerProblems(const ServiceState& service, const std::string& ns, std::v
     break;
   }
   if (const std::string refusal = service.podWrites.refusalIn(ns); !refusal.empty()) {
-    problems.push_back("pods cannot be patched, so they go with no surge or handshake: " + refusal);
+    problems.push_back("a patch of a pod was refused, so it goes without its surge or its handshake: " + refusal);
   }
   const policy::Workloads* workloads = cluster.workloads().of(ns);
   const auto surges = [](const policy::WorkloadRule& rule) { return rule.keys.surges(); };

@@ -1,5 +1,7 @@
 #include "schedule/capacity_check.hpp"
 
+#include "pods/misfits.hpp"
+
 #include <algorithm>
 #include <chrono>
 #include <iterator>
@@ -95,6 +97,7 @@ CapacityCheck::Answer CapacityCheck::check(const std::string& node, const Decisi
   if (placement->verdict() == capacity::Verdict::Yes) return Answer::MayStart;
   misfit = std::exchange(placement, std::nullopt);
   progress.misfitPods = reportMisfits(node, *decision.claim.policy, *misfit);
+  progress.mayGoWithoutRoom = worstMisfit({service_, node, read}, decision.claim, *misfit) != Misfit::HoldsNode;
   service_.subscriptions.set({Subscriber::Kind::Placement, node}, std::move(read.topics));
   anyMisfit_ = true;
   return Answer::DoesNotFit;
@@ -131,9 +134,9 @@ capacity::Placement placeFor(const Reservations& reservations, const std::string
 }
 
 capacity::Placement CapacityCheck::placeDrain(const std::string& node, const Claim& claim, Wakeups& wakeups) {
-  std::vector<PodPtr> pods = podsToMove({service_, node, wakeups}, *claim.policy);
+  std::vector<PodPtr> pods = podsToMove({service_, node, wakeups}, claim);
   for (const std::string& other : claim.turn.others) {
-    std::ranges::move(podsToMove({service_, other, wakeups}, *claim.policy), std::back_inserter(pods));
+    std::ranges::move(podsToMove({service_, other, wakeups}, claim), std::back_inserter(pods));
   }
   capacity::Placement placement = placeFor(service_.reservations, node, claim, pods);
   // Renewing takes a placement for each drain, so it is kept for a start that depends on the answer.
@@ -147,16 +150,24 @@ capacity::Placement CapacityCheck::placeDrain(const std::string& node, const Cla
 bool CapacityCheck::renewReservations() {
   for (const std::string& name : service_.reservations.sources()) {
     const NodeView view(service_, name);
-    const BoundPolicy* owner = readClaims(view).owner.policy;
-    service_.reservations.renew(name, owner != nullptr ? podsToMove(view, *owner) : std::vector<PodPtr>());
+    const Claim owner = readClaims(view).owner;
+    service_.reservations.renew(name, owner ? podsToMove(view, owner) : std::vector<PodPtr>());
   }
   return !service_.reservations.sources().empty();
+}
+
+bool CapacityCheck::mayStartWithoutRoom(const std::string& node, const Claim& claim) const {
+  if (!service_.progressOf(node)->mayGoWithoutRoom) return false;
+  return claim.work().urgent || NodeView(service_, node).used(Count::PolicyTurns, claim.policy->id) == 0;
 }
 
 Decision CapacityCheck::held(const std::string& node, Decision decision) const {
   decision.patch.reset();
   decision.effects = {};
   decision.reason = lackOfRoom(decision.claim);
+  if (service_.progressOf(node)->mayGoWithoutRoom)
+    decision.reason = {Why::NoRoomYet,
+                       "not every pod is known to fit elsewhere, so it goes once no other node has a turn"};
   decision.pods = service_.progressOf(node)->misfitPods;
   return decision;
 }
@@ -165,7 +176,7 @@ void CapacityCheck::reserve(const std::string& node, Decision& decision, std::op
   // Even a drain that does not check takes room that others must not count on.
   // Each node of a turn reserves for its own pods.
   if (!placement || !decision.claim.turn.others.empty()) {
-    const std::vector<PodPtr> pods = podsToMove({service_, node}, *decision.claim.policy);
+    const std::vector<PodPtr> pods = podsToMove({service_, node}, decision.claim);
     placement = placeFor(service_.reservations, node, decision.claim, pods);
   }
   decision.pods = checksCapacity(*decision.claim.policy) ? misfitPods(*placement) : std::vector<PodReport>();

@@ -32,7 +32,9 @@ class CapacityCheck {
   void startRun();
   /// For a decision that takes a drain slot. `placement` is set if the pods were placed just now, and fit.
   Answer check(const std::string& node, const Decision& decision, std::optional<capacity::Placement>& placement);
-  /// What the decision becomes under `require` or for planned work, for a node whose pods do not fit.
+  /// For a node whose pods do not fit. Planned work takes such nodes one at a time, and beside no other.
+  bool mayStartWithoutRoom(const std::string& node, const Claim& claim) const;
+  /// What the decision becomes if it may not.
   Decision held(const std::string& node, Decision decision) const;
   /// Reserves room for a drain that is starting, and has its decision name the pods that may not fit.
   void reserve(const std::string& node, Decision& decision, std::optional<capacity::Placement> placement);

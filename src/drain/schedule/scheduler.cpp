@@ -8,6 +8,7 @@ namespace {
 
 // Under `prefer`, how many nodes that do not fit are passed over in search of one that does.
 constexpr std::size_t kMostPassedOver = 16;
+constexpr std::size_t kMostPassedOverAsPlanned = 64;
 
 /// A drain that only takes its slot back has its room already.
 bool movesPods(const Decision& decision) {
@@ -93,7 +94,8 @@ Scheduler::Served Scheduler::serve(Line line, TenantTurn& turn) {
   // Nodes that do not fit, under `prefer`, keep their places while a better one is looked for.
   std::vector<std::string> passedOver;
   std::optional<Queues::Position> position = turn.passed;
-  while (passedOver.size() < kMostPassedOver && (position = queues_.next(line, turn.tenant, *position))) {
+  const std::size_t most = line == Line::Planned ? kMostPassedOverAsPlanned : kMostPassedOver;
+  while (passedOver.size() < most && (position = queues_.next(line, turn.tenant, *position))) {
     const std::string& node = position->node;
     Decision decision = decide(service_, node);
     if (!decision.takesSlot()) {
@@ -106,7 +108,7 @@ Scheduler::Served Scheduler::serve(Line line, TenantTurn& turn) {
       const auto answer = movesPods(decision) ? capacity_.check(node, decision, placement) : MayStart;
       if (answer == OutOfTime) return Served::OutOfTime;
       if (answer == MayStart) return start(node, std::move(decision), std::move(placement));
-      if (!decision.claim.needsRoom()) {
+      if (capacity_.mayStartWithoutRoom(node, decision.claim)) {
         passedOver.push_back(node);
       } else if (Decision next = decide(service_, node);
                  next.effects != decision.effects || next.claim.policy != decision.claim.policy) {

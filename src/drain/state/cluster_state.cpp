@@ -33,6 +33,7 @@ std::optional<model::Instant> ClusterState::nextExpiry() const {
 }
 
 void ClusterState::note(capacity::RoomChange change) {
+  if (change != capacity::RoomChange::None) rulesAgainstSurges_.clear();
   if (change == capacity::RoomChange::MoreRoom) changes_.note(Topic::Kind::Room);
   if (change == capacity::RoomChange::Neighbours) changes_.note(Topic::Kind::Neighbours);
 }
@@ -172,8 +173,18 @@ void ClusterState::forgetPins() {
 }
 
 const std::optional<capacity::Shortfall>& ClusterState::pinOf(const model::Pod& pod) const {
-  const auto [known, added] = pins_.try_emplace(pod.uid);
-  if (added) known->second = capacity_.pinOf(pod);
+  static const std::optional<capacity::Shortfall> none;
+  if (const auto known = pins_.find(pod.uid); known != pins_.end()) return known->second;
+  // Most pods have none, which is quick to tell again.
+  std::optional<capacity::Shortfall> pin = capacity_.pinOf(pod);
+  return pin ? pins_[pod.uid] = std::move(pin) : none;
+}
+
+std::optional<capacity::Rule> ClusterState::ruleAgainstSurge(const model::Pod& pod) const {
+  const auto [known, added] = rulesAgainstSurges_.try_emplace(pod.uid);
+  std::size_t steps = 0;
+  if (added) known->second = capacity_.ruleAgainstSurge(pod, steps);
+  deployments_.addWork(steps / 4);
   return known->second;
 }
 

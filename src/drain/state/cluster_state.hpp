@@ -18,6 +18,7 @@
 #include "state/pdbs.hpp"
 #include "state/pod_index.hpp"
 #include "state/policy_matcher.hpp"
+#include "state/quotas.hpp"
 #include "state/remediations.hpp"
 #include "state/workload_health.hpp"
 #include "state/workload_set.hpp"
@@ -102,6 +103,8 @@ class ClusterState {
   /// Its pods are indexed only under --allow-pod-patch.
   const Deployments& deployments() const { return deployments_; }
   Deployments& deployments() { return deployments_; }
+  const Quotas& quotas() const { return quotas_; }
+  Quotas& quotas() { return quotas_; }
   /// The names of the nodes, known or not, that have a pod with an annotation of the service's.
   const std::map<std::string, std::size_t>& nodesWithMarkedPods() const { return markedPods_; }
   /// The policy made of the default settings, which selects no node.
@@ -126,6 +129,7 @@ class ClusterState {
   const capacity::Cluster& capacity() const { return capacity_; }
   /// What ties the pod to its node, or may for all that is known.
   const std::optional<capacity::Shortfall>& pinOf(const model::Pod& pod) const;
+  std::optional<capacity::Rule> ruleAgainstSurge(const model::Pod& pod) const;
 
  private:
   void note(capacity::RoomChange change);
@@ -160,6 +164,7 @@ class ClusterState {
   Pdbs pdbs_;
   std::map<std::string, std::size_t> markedPods_;
   Deployments deployments_{changes_};
+  Quotas quotas_{changes_};
   Remediations remediations_{changes_};
   MaintenanceLeases maintenanceLeases_{changes_};
   WorkloadSet workloads_;
@@ -172,6 +177,8 @@ class ClusterState {
   BoundPolicy standIn_;
   capacity::Cluster capacity_;
   mutable std::map<model::Uid, std::optional<capacity::Shortfall>> pins_;
+  /// Each holds until the room next changes.
+  mutable std::map<model::Uid, std::optional<capacity::Rule>> rulesAgainstSurges_;
 };
 
 }  // namespace draino::drain

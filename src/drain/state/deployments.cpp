@@ -23,14 +23,14 @@ void Deployments::changed(const std::string& key) {
   if (!entry.deployment && entry.attached.empty() && entry.detached.empty()) entries_.erase(found);
 }
 
-void Deployments::replace(std::vector<model::Deployment> deployments) {
+void Deployments::replace(std::vector<model::Deployment> deployments, model::Moment now) {
   std::set<std::string> gone;
   for (const auto& [key, entry] : entries_) {
     if (entry.deployment) gone.insert(key);
   }
   for (model::Deployment& deployment : deployments) {
     gone.erase(deployment.ns + '/' + deployment.name);
-    put(std::move(deployment));
+    put(std::move(deployment), now);
   }
   for (const std::string& key : gone) {
     entries_.at(key).deployment.reset();
@@ -38,10 +38,11 @@ void Deployments::replace(std::vector<model::Deployment> deployments) {
   }
 }
 
-void Deployments::put(model::Deployment deployment) {
+void Deployments::put(model::Deployment deployment, model::Moment now) {
   const std::string key = deployment.ns + '/' + deployment.name;
   std::optional<model::Deployment>& known = entries_[key].deployment;
   if (known == deployment) return;
+  if (!known || !known->rollingOut) entries_[key].rollingSince = now.steady;
   known = std::move(deployment);
   changed(key);
 }
@@ -72,7 +73,13 @@ void Deployments::setAccess(SurgeKind kind, Access access) {
 }
 
 void Deployments::exchange(const model::Pod* before, const PodPtr& after, model::Moment now) {
+  if (before != nullptr && model::isDetached(*before)) {
+    detachedIn_.erase(detachedIn_.find(before->ns()));
+    changes_.note(Topic::Kind::Quotas, before->ns());
+  }
   if (after && model::isDetached(*after)) {
+    detachedIn_.insert(after->ns());
+    changes_.note(Topic::Kind::Quotas, after->ns());
     detachedSince_.try_emplace(after->uid, now.recall(after->shape->detachment->since));
   } else if (before != nullptr && before->shape->detachment) {
     detachedSince_.erase(before->uid);

@@ -1,4 +1,4 @@
-// Deployments, their pods and their Services, as far as a surge needs them.
+// Deployments, and for surges their pods and their Services.
 #pragma once
 
 #include <array>
@@ -23,6 +23,8 @@ class Deployments {
   struct Entry {
     /// Empty if only pods name it.
     std::optional<model::Deployment> deployment;
+    /// When this process first saw the rollout that is going on, if one is.
+    model::Instant rollingSince;
     /// Those of its ReplicaSets, by UID.
     std::vector<PodPtr> attached;
     /// By UID.
@@ -31,8 +33,8 @@ class Deployments {
 
   explicit Deployments(ChangeLog& changes) : changes_(changes) {}
 
-  void replace(std::vector<model::Deployment> deployments);
-  void put(model::Deployment deployment);
+  void replace(std::vector<model::Deployment> deployments, model::Moment now);
+  void put(model::Deployment deployment, model::Moment now);
   void remove(const model::Deployment& deployment);
   void replace(const std::vector<model::Service>& services);
   void put(const model::Service& service);
@@ -40,8 +42,13 @@ class Deployments {
   /// Either may be null.
   void exchange(const model::Pod* before, const PodPtr& after, model::Moment now);
 
-  /// The worse of the two kinds'.
-  Access access() const { return std::ranges::max(access_); }
+  Access accessTo(SurgeKind kind) const { return access_.at(static_cast<std::size_t>(kind)); }
+  /// For a surge: the worst of the kinds'. It does without quotas that it may not read.
+  Access access() const {
+    const Access quotas = accessTo(SurgeKind::Quotas) == Access::Stale ? Access::Stale : Access::Current;
+    return std::max({accessTo(SurgeKind::Deployments), accessTo(SurgeKind::Services), quotas});
+  }
+  bool anyDetachedIn(const std::string& ns) const { return detachedIn_.contains(ns); }
   const Entry& of(const std::string& key) const;
   bool anyServiceSelects(const std::string& ns, const std::string& hash) const;
   /// The annotation's time, or when this process first saw the pod detached if that is earlier. So no forgery can
@@ -58,10 +65,12 @@ class Deployments {
   ChangeLog& changes_;
   std::map<std::string, Entry> entries_;
   std::map<std::string, model::Moment> detachedSince_;
+  /// The namespace of each detached pod.
+  std::multiset<std::string> detachedIn_;
   /// By `NAMESPACE/NAME`, `NAMESPACE/HASH`; and those values again, to look them up.
   std::map<std::string, std::string> hashOfService_;
   std::multiset<std::string> selectedHashes_;
-  std::array<Access, 2> access_{Access::Stale, Access::Stale};
+  std::array<Access, 3> access_{Access::Stale, Access::Stale, Access::Stale};
   mutable std::size_t work_ = 0;
 };
 

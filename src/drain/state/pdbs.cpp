@@ -110,6 +110,8 @@ PdbCheck Pdbs::checkAgainstBudgets(const model::Pod& pod) const {
   check.spends = pod.ready || !letsUnreadyPodsGo(entry.budget);
   check.openings = entry.budget.disruptionsAllowed - static_cast<int>(entry.claims.size());
   check.allows = !check.spends || check.openings > 0;
+  check.mostMissing = entry.budget.expectedPods - entry.budget.desiredHealthy;
+  check.lacksPods = entry.budget.currentHealthy < entry.budget.desiredHealthy;
   check.refusal = refusalBy(entry.budget);
   check.forever =
       !check.allows && entry.budget.expectedPods > 0 && entry.budget.desiredHealthy >= entry.budget.expectedPods;

@@ -24,6 +24,10 @@ struct PdbCheck {
   /// The eviction needs one of the budget's disruptions, of which `openings` are allowed and unclaimed.
   bool spends = false;
   int openings = 0;
+  /// How many of its pods the budget lets go at once when all are healthy.
+  int mostMissing = 0;
+  /// It has fewer healthy pods than it wants, so one more would not open it.
+  bool lacksPods = false;
   /// Budgets that could not be read, or were too many to try, may cover the pod too.
   bool uncertain = false;
   /// The namespace has so many budgets that each eviction is costly to the API server, which lists them all.

@@ -31,8 +31,8 @@ bool countsAsLive(const model::Pod* pod) {
 }  // namespace
 
 std::string workloadKey(const model::Pod& pod) {
-  if (pod.shape->controllerKind.empty() || pod.shape->mirror) return {};
   const std::string_view deployment = model::deploymentOf(pod);
+  if ((pod.shape->controllerKind.empty() && deployment.empty()) || pod.shape->mirror) return {};
   return deployment.empty() ? keyOfWorkload(pod.ns(), pod.shape->controllerKind, pod.shape->controllerName)
                             : keyOfWorkload(pod.ns(), "Deployment", deployment);
 }

@@ -41,7 +41,10 @@ struct Topic {
     Deployment,
     /// By namespace: its Services. With no name, all of them, or whether they and the Deployments are current.
     Services,
-    /// By `NAMESPACE/KIND/NAME`: how many pods a workload has, or wants. With no name, whether that can be read.
+    /// By namespace: its ResourceQuotas, or a pod that the service moves has gone. With no name, all of them.
+    Quotas,
+    /// By `NAMESPACE/KIND/NAME`: how many pods a workload has, wants, or has had evicted.
+    /// With no name, whether that can be read.
     Workload,
     /// By the scope of a count of nodes that are left: it has come to be zero, or has ceased to.
     NodesLeft,

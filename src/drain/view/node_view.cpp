@@ -111,6 +111,27 @@ std::optional<std::string> NodeView::singleNodeVolumeOf(const model::Pod& pod) c
   return service().cluster.capacity().singleNodeVolumeOf(pod);
 }
 
+std::optional<capacity::Rule> NodeView::ruleAgainstSurge(const model::Pod& pod) const {
+  if (!pod.shape->constraints.keepsPodsApart()) return std::nullopt;
+  read(Topic::Kind::Room);
+  read(Topic::Kind::Neighbours);
+  return service().cluster.ruleAgainstSurge(pod);
+}
+
+std::optional<std::string> NodeView::lackOfQuota(const model::Pod& pod) const {
+  read(Topic::Kind::Quotas);
+  read(Topic::Kind::Quotas, pod.ns());
+  return service().cluster.quotas().lackFor(pod);
+}
+
+bool NodeView::takesQuotaOf(const std::string& ns) const {
+  // The quota's controller counts a pod out only after it has gone.
+  constexpr model::Duration kQuotaLag = std::chrono::seconds(5);
+  read(Topic::Kind::Quotas, ns);
+  const std::optional<model::Instant> lastGone = service().evictedPods.lastGoneIn(ns);
+  return service().cluster.deployments().anyDetachedIn(ns) || (lastGone && !passed(*lastGone + kQuotaLag));
+}
+
 bool NodeView::hasUnusedAttachment() const {
   const bool has =
       service().cluster.capacity().hasUnusedAttachment(node().name, service().cluster.pods().on(node().name));

@@ -68,6 +68,12 @@ class NodeView : public ServiceView {
   const std::optional<capacity::Shortfall>& pinOf(const model::Pod& pod) const;
 
   std::optional<std::string> singleNodeVolumeOf(const model::Pod& pod) const;
+  /// Which of the pod's own rules keeps its replacement from starting beside it, if any does.
+  std::optional<capacity::Rule> ruleAgainstSurge(const model::Pod& pod) const;
+  /// Which ResourceQuota would refuse that replacement, if any would.
+  std::optional<std::string> lackOfQuota(const model::Pod& pod) const;
+  /// Whether pods that this service is moving may account for that.
+  bool takesQuotaOf(const std::string& ns) const;
   /// Whether a volume is still attached that no pod of the node uses.
   bool hasUnusedAttachment() const;
   const PodWrites& podWrites() const;

@@ -74,6 +74,11 @@ const WorkloadHealth& ServiceView::healthOf(const std::string& workload) const {
   return service_->cluster.workloadHealth();
 }
 
+const EvictedPods::OfWorkload& ServiceView::evictedOf(const std::string& workload) const {
+  read(Topic::Kind::Workload, workload);
+  return service_->evictedPods.of(workload);
+}
+
 const std::map<std::string, int>& ServiceView::goalsFor(const std::string& workload) const {
   read(Topic::Kind::Workload, workload);
   return service_->turns.goalsFor(workload);

@@ -49,6 +49,7 @@ class ServiceView {
   const Remediations& remediationsOf(const std::string& node) const;
   /// For what they tell of this workload.
   const WorkloadHealth& healthOf(const std::string& workload) const;
+  const EvictedPods::OfWorkload& evictedOf(const std::string& workload) const;
   /// By turn, how many ready pods each open one wants the workload to have.
   const std::map<std::string, int>& goalsFor(const std::string& workload) const;
   /// For Count::PolicyNodesLeft and Count::RollNodesLeft.

@@ -1,5 +1,7 @@
 #include "writers/evictor.hpp"
 
+#include "pods/availability.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -49,6 +51,8 @@ bool Evictor::send(Request request, const PdbCheck& check) {
   assert(request.verdict.action == PodAction::Evict && inFlight(pod->uid) == nullptr);
   if (!rate_.take(cluster_.now().steady)) return false;
   cluster_.claimDisruption(*pod, check);
+  // One that its budget is about to refuse is only the signal for an operator.
+  if (check.allows) service_.evictedPods.sent(*pod);
   if (check.costly) costly_[pod->ns()].inFlight = pod->uid;
   outbox_.evictions.push_back(evictionOf(request.verdict));
   inFlight_.emplace(pod->uid, std::move(request));
@@ -78,6 +82,9 @@ void Evictor::sendDue(const NodeView& view, std::vector<PodVerdict> pods, Evicti
     if (isMarked(pod)) tracker.prepared(pod.uid, now);
     if (!EvictionTracker::isDue(tracker.turn(pod, isForced(verdict), check, now, view.alarm()))) continue;
     if (inFlight(pod.uid) != nullptr || mustWaitItsTurn(view, pod, check, tracker)) continue;
+    // An earlier pod of the same decision may just have taken what the workload can spare.
+    if (sentAny && verdict.planned && (!whyNotSpared(view, verdict).empty() || pendingPreparation(view, verdict)))
+      continue;
     const bool outrun = check.spends && !check.allows && claimedBudgets.contains(check.stamp);
     if (outrun && tracker.deferToBudget(pod, check, now)) continue;
     if (!send(requestFor(view, verdict), check)) {
@@ -117,6 +124,7 @@ std::optional<Evictor::Request> Evictor::finished(const std::string& uid, const 
   const bool spent = outcome.kind == model::Outcome::Kind::Done || outcome.kind == model::Outcome::Kind::BudgetRefused;
   const model::Pod& pod = *sent.mapped().verdict.pod;
   if (!spent) cluster_.returnDisruption(pod);
+  service_.evictedPods.finished(pod, outcome);
   const model::Instant now = cluster_.now().steady;
   if (const auto found = costly_.find(pod.ns()); found != costly_.end() && found->second.inFlight == uid) {
     const bool refused = outcome.kind != model::Outcome::Kind::Done && outcome.kind != model::Outcome::Kind::Withdrawn;

@@ -13,6 +13,13 @@ namespace {
 // Any tenant can forge annotations on any number of pods.
 constexpr std::size_t kMostTakeBacksAtOnce = 4;
 
+/// A fault that takes the node in mid-surge drains it anew, and would evict the pod before its replacement is there.
+bool outlastsChangeOfOwner(const NodeView& view, const model::Pod& pod) {
+  if (view.state() != model::NodeState::Cordoned || !model::isDetached(pod)) return false;
+  const Claim owner = readClaims(view).owner;
+  return owner.fires() && !owner.settings().skipDrain;
+}
+
 }  // namespace
 
 void PodPatcher::begin(const NodeView& view, model::PodPatch patch) {
@@ -29,10 +36,10 @@ void PodPatcher::send(model::PodPatch patch) {
 
 std::optional<PodVerdict> PodPatcher::stillToBeEvicted(const NodeView& view, const PodPtr& pod) const {
   std::optional<PodVerdict> verdict;
-  if (isUnderway(view.state())) {
+  if (isUnderway(view.state()) || outlastsChangeOfOwner(view, *pod)) {
     const Claim owner = readClaims(view).owner;
     if (owner && view.node().unschedulable && !handsOff(view) && !gates::isPaused(view, owner))
-      verdict = judgePod(view, *owner.policy, pod, Purpose::Drain);
+      verdict = judgePod(view, owner, pod);
   } else if (service_.recycledPods.contains(pod->uid)) {
     verdict = judgePod(view, service_.cluster.standIn(), pod, Purpose::Recycling);
     // The Recycler has judged it by its own policy, and lets go of it if that changes.
@@ -112,8 +119,8 @@ void PodPatcher::finished(const model::PodPatch& patch, const model::Outcome& ou
   }
   const bool wasOwn = service_.podWrites.of(pod).sent > 1;
   if (service_.podWrites.finished(patch, outcome, now())) {
-    const char* effect =
-        patch.takesBack() ? "its annotations cannot be taken back" : "it goes with no surge or handshake";
+    const char* effect = patch.kind == Detach ? "it goes with no surge" : "it goes with no handshake";
+    if (patch.takesBack()) effect = "its annotations cannot be taken back";
     tell(Notice::Kind::PodPatchRefused, pod,
          fmt::format("the pod cannot be patched, so {}: {}", effect, outcome.message));
   }

@@ -10,6 +10,23 @@
 namespace draino::kube {
 namespace {
 
+/// As a ResourceQuota counts it.
+std::int64_t limitOf(const Json& spec, std::string_view resource, std::int64_t model::Quantity::*unit) {
+  const auto own = [&](const Json& holder) {
+    const Json limit = holder["resources"]["limits"][resource];
+    return limit ? std::clamp<std::int64_t>(decodeQuantity(limit).*unit, 0, model::maxAmount / 2) : 0;
+  };
+  std::int64_t running = 0;
+  std::int64_t peak = 0;
+  spec["initContainers"].forEach([&](const Json& container) {
+    const std::int64_t together = std::min(running + own(container), model::maxAmount);
+    peak = std::max(peak, together);
+    if (container["restartPolicy"].view() == "Always") running = together;
+  });
+  spec["containers"].forEach([&](const Json& each) { running = std::min(running + own(each), model::maxAmount); });
+  return std::max({running, peak, own(spec)});
+}
+
 model::Toleration decodeToleration(const Json& toleration) {
   using enum model::Toleration::Comparison;
   const std::string_view op = toleration["operator"].view();
@@ -137,6 +154,9 @@ class PodReader {
     Requests requests = decodeRequests(spec(), status());
     shape().requests = std::move(requests.amounts);
     shape().outline = shape().omitted.extendedResources = requests.cutShort;
+    shape().cpuLimit = limitOf(spec(), "cpu", &model::Quantity::milli);
+    shape().memoryLimit = limitOf(spec(), "memory", &model::Quantity::whole);
+    shape().priorityClass = textOrDigest(spec()["priorityClassName"].view(), bounds::kLongestText);
   }
 
   void readConstraints() { shape().constraints = decodeConstraints(metadata_, spec()); }

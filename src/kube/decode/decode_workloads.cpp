@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "decode/decode.hpp"
+#include "decode/decode_scheduling.hpp"
 #include "decode/object_fields.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/share.hpp"
@@ -18,6 +19,21 @@ int maxSurgeOf(const Json& strategy, int replicas) {
   return static_cast<int>(std::min<std::size_t>(share ? share->of(pods) : pods, std::numeric_limits<int>::max()));
 }
 
+/// A percentage is rounded down, as Kubernetes does here.
+int maxUnavailableOf(const Json& strategy, int replicas) {
+  const Json given = strategy["rollingUpdate"]["maxUnavailable"];
+  const auto share = model::parseShare(given ? given.scalarText() : "25%");
+  if (!share) return 0;
+  const auto pods = static_cast<std::size_t>(std::max(replicas, 0));
+  return static_cast<int>(std::min(share->percent ? pods * share->amount / 100 : share->amount, pods));
+}
+
+bool isPastProgressDeadline(const Json& status) {
+  bool past = false;
+  status["conditions"].forEach([&](const Json& each) { past |= each["reason"].view() == "ProgressDeadlineExceeded"; });
+  return past;
+}
+
 model::Deployment decodeDeploymentTerms(const Json& object) {
   const Json spec = object["spec"];
   const Json status = object["status"];
@@ -25,13 +41,14 @@ model::Deployment decodeDeploymentTerms(const Json& object) {
                                .recreates = spec["strategy"]["type"].view() == "Recreate",
                                .minReady = spec["minReadySeconds"].seconds()};
   deployment.maxSurge = deployment.recreates ? 0 : maxSurgeOf(spec["strategy"], deployment.replicas);
+  deployment.maxUnavailable = deployment.recreates ? 1 : maxUnavailableOf(spec["strategy"], deployment.replicas);
   const bool unseen = status["observedGeneration"].integer() < object["metadata"]["generation"].integer();
   const bool hasOldPods = status["replicas"].integer() > status["updatedReplicas"].integer();
-  deployment.rollingOut = !spec["paused"].flag() && (unseen || hasOldPods);
+  deployment.rollingOut = !spec["paused"].flag() && (unseen || (hasOldPods && !isPastProgressDeadline(status)));
   return deployment;
 }
 
-// Neither decoder throws for anything but a missing name, so that no tenant's object can fail a list.
+// No decoder here throws for anything but a missing name, so that no tenant's object can fail a list.
 
 model::Deployment decodeDeployment(const Json& object) {
   auto terms = tryDecode([&] { return decodeDeploymentTerms(object); });
@@ -50,6 +67,46 @@ model::Service decodeService(const Json& object) {
   });
   const Json metadata = object["metadata"];
   return {metadata["namespace"].text(), metadata["name"].nonEmptyText(), hash ? *hash : ""};
+}
+
+model::Quota decodeQuotaTerms(const Json& object) {
+  // A tenant may be able to write one. What is left out refuses no surge beforehand.
+  constexpr std::size_t kMostEntries = 32;
+  constexpr std::size_t kLongestName = 253;
+  model::Quota quota;
+  const Json status = object["status"];
+  status["hard"].forEachMember([&](std::string_view resource, const Json& hard) {
+    const bool countsObjects = resource.starts_with("count/") && resource != "count/pods";
+    if (countsObjects || quota.left.size() == kMostEntries || resource.size() > kLongestName) return;
+    const model::Quantity most = decodeQuantity(hard);
+    const Json given = status["used"][resource];
+    const model::Quantity used = given ? decodeQuantity(given) : model::Quantity();
+    const bool isCpu = resource == "cpu" || resource.ends_with(".cpu");
+    const auto amount = [&](model::Quantity each) {
+      return std::max<std::int64_t>(isCpu ? each.milli : each.whole, 0);
+    };
+    quota.left.emplace_back(resource, amount(most) - amount(used));
+  });
+  const auto add = [&](model::Quota::Scope scope) {
+    const auto isLong = [](const std::string& value) { return value.size() > kLongestName; };
+    if (quota.scopes.size() == kMostEntries || scope.values.size() > kMostEntries ||
+        std::ranges::any_of(scope.values, isLong))
+      throw Malformed("its scopes are too large");
+    quota.scopes.push_back(std::move(scope));
+  };
+  object["spec"]["scopes"].forEach([&](const Json& scope) { add({scope.text()}); });
+  object["spec"]["scopeSelector"]["matchExpressions"].forEach([&](const Json& each) {
+    add({each["scopeName"].text(), each["operator"].text(), each["values"].texts()});
+  });
+  return quota;
+}
+
+model::Quota decodeQuota(const Json& object) {
+  auto terms = tryDecode([&] { return decodeQuotaTerms(object); });
+  model::Quota quota = terms ? std::move(*terms) : model::Quota();
+  quota.ns = object["metadata"]["namespace"].text();
+  quota.name = object["metadata"]["name"].nonEmptyText();
+  return quota;
 }
 
 template <model::WorkloadKind kKind>
@@ -88,6 +145,11 @@ Kind<model::Deployment> kindOf() {
 template <>
 Kind<model::Service> kindOf() {
   return {{.apiVersion = "v1", .kind = "Service", .plural = "services"}, decodeService};
+}
+
+template <>
+Kind<model::Quota> kindOf() {
+  return {{.apiVersion = "v1", .kind = "ResourceQuota", .plural = "resourcequotas"}, decodeQuota};
 }
 
 }  // namespace draino::kube

@@ -90,6 +90,7 @@ constexpr std::array kDaemonSet{kMetadataField, objectOf("status", 3, kDaemonSet
 // Storage
 
 constexpr auto kRequests = std::to_array<Field>({{"requests", 2, QuantityMap}});
+constexpr auto kLimitsAndRequests = std::to_array<Field>({{"limits", 1, QuantityMap}, {"requests", 2, QuantityMap}});
 constexpr auto kClaimSpec = std::to_array<Field>({
     textList("accessModes", 1),
     objectOf("resources", 2, kRequests),
@@ -166,7 +167,7 @@ constexpr auto kRestartRule = std::to_array<Field>({{"action", 1}});
 constexpr auto kContainer = std::to_array<Field>({
     {"name", 1},
     listOf("ports", 6, kPort),
-    objectOf("resources", 8, kRequests),
+    objectOf("resources", 8, kLimitsAndRequests),
     listOf("volumeMounts", 9, kMount),
     {"restartPolicy", 24},
     listOf("restartPolicyRules", 25, kRestartRule),
@@ -210,13 +211,14 @@ constexpr auto kPodSpec = std::to_array<Field>({
     {"schedulerName", 19},
     listOf("initContainers", 20, kContainer),
     listOf("tolerations", 22, kToleration),
+    {"priorityClassName", 24},
     {"priority", 25, Integer},
     {"overhead", 32, QuantityMap},
     listOf("topologySpreadConstraints", 33, kSpread),
     {"hostUsers", 37, Flag},
     listOf("schedulingGates", 38, kGate),
     listOf("resourceClaims", 39, kPodClaim),
-    objectOf("resources", 40, kRequests),
+    objectOf("resources", 40, kLimitsAndRequests),
     presence("workloadRef", 42),
     presence("schedulingGroup", 43),
 });

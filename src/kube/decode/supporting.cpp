@@ -58,10 +58,10 @@ Kind<model::Supporting> supportingKind(model::SupportingKind kind, std::size_t v
 }
 
 std::vector<Resource> watchedResources(bool withOptional) {
-  std::vector<Resource> all{kindOf<model::Node>().resource,       kindOf<model::Pod>().resource,
-                            kindOf<model::Namespace>().resource,  kindOf<model::ConfigMap>().resource,
-                            kindOf<model::Pdb>().resource,        kindOf<model::Heartbeat>().resource,
-                            kindOf<model::Deployment>().resource, kindOf<model::Service>().resource};
+  std::vector<Resource> all{
+      kindOf<model::Node>().resource,       kindOf<model::Pod>().resource,     kindOf<model::Namespace>().resource,
+      kindOf<model::ConfigMap>().resource,  kindOf<model::Pdb>().resource,     kindOf<model::Heartbeat>().resource,
+      kindOf<model::Deployment>().resource, kindOf<model::Service>().resource, kindOf<model::Quota>().resource};
   for (const model::WorkloadKind kind : model::kWorkloadKinds) all.push_back(workloadKind(kind).resource);
   for (const model::SupportingApi& api : model::supportingApis) {
     if (withOptional || !api.isOptional()) all.push_back(supportingKind(api.kind).resource);

@@ -11,6 +11,7 @@
 #include "draino/plan/audit.hpp"
 #include "files/tried_files.hpp"
 #include "output/display.hpp"
+#include "output/plan_output.hpp"
 
 namespace draino::cli {
 namespace {
@@ -19,6 +20,8 @@ constexpr std::string_view kAuditUsage = R"(Usage: drainoctl audit [FLAG...]
 
 Answers: if each node were drained alone, now, what would not move? It lists those workloads, the worst first, each
 with its cause and the smallest setting that mends it. The exit status is 1 if there is any.
+It then names the workloads that planned work would leave with no ready pod, and ends with one suggestion: the settings
+that let every node finish with the fewest outages, and what each would lose.
 With only a tenant's rights, it asks the running service through the namespace's ConfigMap.
 
 Examples:
@@ -68,7 +71,6 @@ model::Result<AuditAnswer> auditByReading(const Invocation& call, const std::str
 model::Result<AuditAnswer> readAudit(const Invocation& call, Source& source) {
   auto data = readClusterData(call, source, true);
   if (!data) return mayAskService(call, source) ? auditByAsking(call, source) : data.error();
-  if (!data->inputs.settings.allowPodPatch) readSurgeKinds(source, *data);
   return auditByReading(call, source.currentNamespace(), *data);
 }
 
@@ -82,6 +84,18 @@ void printWhereFixesGo(const plan::Audit& audit, const Console& console) {
   explain("workloads", "goes in the namespace's ConfigMap; put a new entry before those that are there");
   explain("scratchVolumes", "goes under the chart's defaults, or in a policy of the namespace");
   explain("allowPodPatch", "is a value of the chart, for an admin to set");
+}
+
+void printSuggestion(const plan::Audit& audit, const Console& console) {
+  if (audit.suggestion.empty()) return;
+  console.out << '\n' << painted(console, style::kBold, "Suggestion:") << '\n';
+  for (const auto& [where, setting, loses] : audit.suggestion) {
+    console.out << "  " << painted(console, style::kGreen, shown(setting)) << '\n';
+    printWrapped(console, "    in:    ", shown(where));
+    printWrapped(console, "    loses: ", shown(loses));
+  }
+  if (audit.outagesLeft.empty()) console.out << "With that, no workload has an outage.\n";
+  printOutages(audit.outagesLeft, console, "With that, ");
 }
 
 void printAuditText(const AuditAnswer& answer, const Console& console) {
@@ -110,6 +124,8 @@ void printAuditText(const AuditAnswer& answer, const Console& console) {
                              verdict);
   printWhereFixesGo(audit, console);
   printNotes(console, answer.notes);
+  printOutages(audit.outages, console);
+  printSuggestion(audit, console);
 }
 
 yaml::Node auditAsJson(const AuditAnswer& answer) {
@@ -123,7 +139,13 @@ yaml::Node auditAsJson(const AuditAnswer& answer) {
   }
   Node json = Node::map();
   json.add("nodes", Node::number(answer.audit.nodes)).add("drainable", Node::number(answer.audit.drainable));
-  json.add("findings", std::move(findings));
+  json.add("findings", std::move(findings)).add("outages", outagesAsJson(answer.audit.outages));
+  Node suggestion = Node::list();
+  for (const auto& [where, setting, loses] : answer.audit.suggestion) {
+    Node& entry = suggestion.children.emplace_back(Node::map());
+    entry.add("where", Node::string(where)).add("setting", Node::string(setting)).add("loses", Node::string(loses));
+  }
+  json.add("suggestion", std::move(suggestion)).add("outagesWithSuggestion", outagesAsJson(answer.audit.outagesLeft));
   if (answer.refused()) addFindingsAsJson(answer.findings, json);
   return json;
 }

@@ -41,6 +41,11 @@ struct PlanAnswer {
   std::string onlyNamespace;
 
   bool refused() const { return std::ranges::any_of(findings, &Finding::isError); }
+  std::vector<drain::Outage> outages() const {
+    std::vector<drain::Outage> all;
+    for (const plan::NodeForecast& node : nodes) all.insert(all.end(), node.outages.begin(), node.outages.end());
+    return plan::onceEach(std::move(all));
+  }
 };
 
 model::Result<plan::Overrides> readOverrides(const Invocation& call, const std::string& ns, const ClusterData& data,
@@ -153,6 +158,7 @@ void printPlanText(const PlanAnswer& answer, const Service& service, const Conso
   } else {
     printNodePlans(answer.nodes, console);
   }
+  printOutages(answer.outages(), console);
   if (answer.changes) printChanges(*answer.changes, console);
   console.out << '\n';
   printObstacles(answer.nodes, console);
@@ -171,7 +177,9 @@ void printPlanJson(const PlanAnswer& answer, const Service& service, std::ostrea
     entry.add("before", textOrNull(change.before)).add("after", textOrNull(change.after));
   }
   Node json = Node::map();
-  json.add("nodes", std::move(nodes)).add("changes", std::move(changes));
+  json.add("nodes", std::move(nodes))
+      .add("changes", std::move(changes))
+      .add("outages", outagesAsJson(answer.outages()));
   addFindingsAsJson(answer.findings, json);
   out << yaml::toJson(json.add("notes", textList(answer.notes)).add("flags", service.flagsAsJson()), 2) << '\n';
 }

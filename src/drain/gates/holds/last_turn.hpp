@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "gates/gates.hpp"
+#include "pods/filters.hpp"
+#include "pods/preparation.hpp"
 #include "turns/review.hpp"
 
 namespace draino::drain::gates {
@@ -41,8 +43,10 @@ inline std::optional<Hold> postponed(const NodeView& view, const Claim& claim) {
   std::erase_if(pods, [&](const PodReport& kept) {
     const auto found = std::ranges::find_if(
         view.pods(), [&](const PodPtr& pod) { return pod->name == kept.name && pod->ns() == kept.ns; });
-    return found == view.pods().end() ||
-           (kept.obstacle.kind == Obstacle::Kind::Budget && view.pdbCheck(**found).allows);
+    if (found == view.pods().end()) return true;
+    if (kept.obstacle.kind == Obstacle::Kind::Rollout)
+      return whyWorkloadKeeps(view, judgePod(view, claim, *found)).empty();
+    return (kept.obstacle.kind == Obstacle::Kind::Budget && view.pdbCheck(**found).allows);
   });
   // Each try holds a slot and moves pods, so what clears only in between must not set off one after another.
   const int doublings = turn->timesPostponed - (pods.empty() ? 3 : 1);

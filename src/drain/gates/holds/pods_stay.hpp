@@ -8,28 +8,26 @@
 #include "claims/actions.hpp"
 #include "gates/gates.hpp"
 #include "pods/filters.hpp"
-#include "pods/preparations/surge.hpp"
+#include "pods/outages.hpp"
 #include "pods/under_action.hpp"
 
 namespace draino::drain::gates {
 
 inline std::optional<Hold> podsStay(const NodeView& view, const Claim& claim) {
   if (claim.settings().skipDrain) return std::nullopt;
-  std::vector<PodReport> staying;
   std::vector<PodReport> outsideWindow;
   const bool acts = !actionsOf(view, *claim.policy).actions.empty();
-  for (PodVerdict& verdict : judgePods(view, *claim.policy)) {
+  std::vector<PodVerdict> verdicts = judgePods(view, claim);
+  std::vector<PodReport> staying = pinnedBeyondSpare(view, verdicts);
+  for (PodVerdict& verdict : verdicts) {
     if (acts && isProtectedInPlace(verdict) && verdict.limitText.empty())
       staying.push_back(*harmedByAction(view, *claim.policy, verdict.pod));
-    // One that stays only until --protection-limit goes in the end, and one that serves the others goes with them.
-    if (!verdict.occupies || !verdict.limitText.empty() || verdict.keptBy == KeptBy::Nature) continue;
+    if (!verdict.occupies || goesInTheEnd(verdict)) continue;
     if (verdict.action != PodAction::Evict) {
       staying.push_back(verdict.report());
-    } else if (const PdbCheck check = view.pdbTerms(*verdict.pod);
-               check.closed && !preparations::surgesPastBudget(view, verdict, check)) {
-      verdict.reason = check.names.size() > 1
-                           ? check.refusal
-                           : fmt::format("PodDisruptionBudget {} can never allow a disruption", check.names.front());
+    } else if (const PdbCheck check = view.pdbTerms(*verdict.pod); check.names.size() > 1) {
+      // One budget, however closed, may be an operator's that waits for the cordon.
+      verdict.reason = check.refusal;
       staying.emplace_back(verdict.report()).obstacle = check.obstacle();
     } else if (const auto opening = verdict.workload.windows && !verdict.pod->deleteBy
                                         ? closedUntil(view, *verdict.workload.windows)

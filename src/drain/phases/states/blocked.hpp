@@ -13,7 +13,7 @@ inline constexpr model::Duration kLongestBlockedWait = std::chrono::minutes(30);
 inline std::optional<Decision> blocked(const NodeView& view, const Claims& claims) {
   if (!ownerGoesOn(view, claims)) return std::nullopt;
   const Claim& owner = claims.owner;
-  RemainingPods pods = remainingPods(view, *owner.policy);
+  RemainingPods pods = remainingPods(view, owner);
   if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
 
   const std::optional<Hold> evictionsHeld = evictionHold(view, owner);

@@ -35,7 +35,7 @@ inline Decision endOfDrain(const NodeView& view, const Claim& owner, RemainingPo
 
 inline std::optional<Decision> drained(const NodeView& view, const Claims& claims) {
   if (!ownerGoesOn(view, claims)) return std::nullopt;
-  RemainingPods pods = remainingPods(view, *claims.owner.policy);
+  RemainingPods pods = remainingPods(view, claims.owner);
   if (pods.lingering.empty()) return endOfDrain(view, claims.owner, std::move(pods));
   return Decision{
       claims.owner, {Why::Writing, "there are pods to evict again"}, patchTo(view, model::NodeState::Cordoned)};

@@ -59,7 +59,7 @@ inline std::optional<Decision> draining(const NodeView& view, const Claims& clai
   // That wait is no lack of progress.
   const std::optional<Hold> hold = evictionHold(view, owner);
   if (hold && hold->reason.why == Why::LoadBalancers) return held(owner, *hold);
-  RemainingPods pods = remainingPods(view, *owner.policy);
+  RemainingPods pods = remainingPods(view, owner);
   if (pods.lingering.empty()) return endOfDrain(view, owner, std::move(pods));
 
   const bool idle = !view.progress().evictions.anyInFlight() && (hold || !pods.anyReady);

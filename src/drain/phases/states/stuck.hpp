@@ -20,12 +20,12 @@ inline std::vector<PodReport> podsThatAreStuck(const NodeView& view, const Claim
   if (view.state() == model::NodeState::Drained) {
     std::vector<PodReport> kept;
     if (actionsOf(view, *owner.policy).actions.empty()) return kept;
-    for (const PodVerdict& verdict : judgePods(view, *owner.policy)) {
+    for (const PodVerdict& verdict : judgePods(view, owner)) {
       if (isProtectedInPlace(verdict) && verdict.action == PodAction::Leave) kept.push_back(verdict.report());
     }
     return kept;
   }
-  RemainingPods pods = remainingPods(view, *owner.policy);
+  RemainingPods pods = remainingPods(view, owner);
   if (view.state() == model::NodeState::Blocked) return pods.lingering;
   const bool anyStays = std::ranges::count(pods.staying, PodAction::Leave, &PodReport::action) > 0;
   return pods.lingering.empty() && anyStays ? pods.staying : std::vector<PodReport>();

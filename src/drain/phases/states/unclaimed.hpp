@@ -7,8 +7,21 @@
 #include "draino/model/text.hpp"
 #include "phases/patches.hpp"
 #include "phases/states/settling.hpp"
+#include "pods/filters.hpp"
+#include "pods/preparations/surge.hpp"
 
 namespace draino::drain::phases {
+
+inline void addClosedBudgets(const NodeView& view, Decision& decision) {
+  for (PodVerdict& verdict : judgePods(view, decision.claim)) {
+    const PdbCheck check = view.pdbTerms(*verdict.pod);
+    if (verdict.action != PodAction::Evict || !check.closed || preparations::surgesPastBudget(view, verdict, check))
+      continue;
+    verdict.reason = check.refusal;
+    decision.pods.push_back(verdict.report());
+  }
+  if (!decision.pods.empty()) decision.reason.text += "; it would be blocked, unless the cordon opens a budget";
+}
 
 /// Puts the claim's own writes to the gates. A dry run takes no drain slot, so only its cordons meet the limits.
 inline Decision dryRunOf(const NodeView& view, const Claim& claim) {
@@ -26,6 +39,7 @@ inline Decision dryRunOf(const NodeView& view, const Claim& claim) {
     const model::NodePatch drain = drainPatch(view, claim, {.record = take.record});
     hold = heldByGate(view, claim, effectsOf(take.record.get(), drain));
   }
+  if (!hold && !urgent && drains) addClosedBudgets(view, decision);
   if (!hold) return decision;
   decision.reason.text += fmt::format("; {} would be held: {}", subject, hold->reason.text);
   decision.pods = std::move(hold->pods);

@@ -73,6 +73,8 @@ inline std::optional<Stay> emptyDir(const PodView& subject) {
 }
 
 inline std::optional<Stay> unreplicated(const PodView& subject) {
+  // Its Deployment was deleted in mid-surge, and has left its ReplicaSet behind.
+  if (model::isDetached(subject.pod) && subject.view.settings().allowPodPatch) return std::nullopt;
   return stayIf(subject.pod.shape->controllerKind.empty() && !subject.kinds.unreplicated && !declaredSafe(subject.pod),
                 "has no controller, and evictUnreplicatedPods is off");
 }

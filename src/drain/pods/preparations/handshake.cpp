@@ -46,7 +46,7 @@ std::string handshakeObstacle(const NodeView& view, const PodVerdict& verdict) {
   if (verdict.purpose == Purpose::Drain && view.hasProgress() && view.progress().evictions.cameLate(pod.uid)) {
     return "it came after the drain began";
   }
-  return view.podWrites().of(pod).refusal;
+  return view.podWrites().of(pod).handshakeRefusal;
 }
 
 }  // namespace

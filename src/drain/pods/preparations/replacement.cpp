@@ -17,24 +17,35 @@ bool isLive(const PodPtr& pod) {
 
 /// Empty if it is available.
 std::string_view shortcomingOf(const NodeView& view, const model::Pod& pod, const model::Pod& detached,
-                               const model::Deployment& deployment) {
+                               model::Duration minReady) {
   if (pod.node.empty()) return pod.parked ? "fits on no node" : "is not scheduled yet";
   const bool cameSince = pod.createdAt >= std::chrono::floor<std::chrono::seconds>(detached.shape->detachment->since);
   if (pod.node == detached.node && view.node().isLeavingService() && toleratesCordon(pod) && cameSince) {
     return "tolerates the cordon, and is on the same node";
   }
   if (!pod.ready) return pod.phase == model::PodPhase::Pending ? "has not started" : "is not Ready";
-  if (deployment.minReady == model::Duration::zero()) return {};
+  if (minReady == model::Duration::zero()) return {};
   // Kubernetes stores the time in whole seconds.
-  const model::WallTime available = pod.readySince + deployment.minReady + std::chrono::seconds(1);
+  const model::WallTime available = pod.readySince + minReady + std::chrono::seconds(1);
   return view.passed(available) ? "" : "has not been Ready for minReadySeconds";
 }
 
 }  // namespace
 
+std::int64_t replicasOf(const NodeView& view, const model::Pod& detached) {
+  if (const auto& deployment = view.deploymentOf(detached).deployment) return deployment->replicas;
+  const std::string key = workloadKey(detached);
+  const WorkloadHealth& health = view.healthOf(key);
+  const bool inDoubt = health.accessTo(key) == Access::Stale ||
+                       view.deployments(detached.ns()).accessTo(SurgeKind::Deployments) == Access::Stale;
+  return std::max<std::int64_t>(health.of(key).wanted, inDoubt ? 1 : 0);
+}
+
 std::string whyNotReplaced(const NodeView& view, const model::Pod& detached) {
   const Deployments::Entry& entry = view.deploymentOf(detached);
   view.deployments(detached.ns()).addWork(entry.attached.size() + entry.detached.size());
+  const std::int64_t replicas = replicasOf(view, detached);
+  const model::Duration minReady = entry.deployment ? entry.deployment->minReady : model::Duration();
   std::ptrdiff_t live = 0;
   std::ptrdiff_t available = 0;
   std::optional<std::tuple<model::WallTime, std::string_view, std::string_view>> newestLacking;
@@ -43,15 +54,15 @@ std::string whyNotReplaced(const NodeView& view, const model::Pod& detached) {
     // One whose note was erased is no replica: nothing would replace it.
     if (!isLive(pod) || pod->shape->controllerKind != "ReplicaSet") continue;
     ++live;
-    if (const std::string_view lack = shortcomingOf(view, *pod, detached, *entry.deployment); lack.empty()) {
+    if (const std::string_view lack = shortcomingOf(view, *pod, detached, minReady); lack.empty()) {
       ++available;
       availableCreated.push_back(pod->createdAt);
     } else {
       newestLacking = std::max(newestLacking, {{pod->createdAt, pod->name, lack}});
     }
   }
-  if (available >= entry.deployment->replicas) return {};
-  if (live < entry.deployment->replicas) return "its ReplicaSet has made no replacement; its events say why";
+  if (available >= replicas) return {};
+  if (live < replicas) return "its ReplicaSet has made no replacement; its events say why";
   const auto& [createdAt, name, lack] = newestLacking.value();
   const auto newer =
       std::ranges::count_if(availableCreated, [at = createdAt](model::WallTime each) { return each > at; });

@@ -7,6 +7,7 @@
 
 #include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
+#include "pods/availability.hpp"
 #include "pods/filters.hpp"
 #include "pods/preparations/replacement.hpp"
 
@@ -20,10 +21,28 @@ constexpr model::Duration kLongestSurgeRetry = std::chrono::minutes(30);
 constexpr const char* kReplacementFirst = "surge: its replacement starts first";
 constexpr const char* kNotCurrent = "surge: waits until Deployments and Services can be read";
 
+/// Planned work surges a pod that could not go without, and a workload's last ready one.
+bool needsSurge(const NodeView& view, const PodVerdict& verdict) {
+  const model::Pod& pod = *verdict.pod;
+  if (!keepsWorkloadUp(verdict) || model::deploymentOf(pod).empty()) return false;
+  const Availability workload = availabilityOf(view, verdict);
+  const PdbCheck check = view.pdbCheck(pod);
+  if (check.names.empty() ? workload.mostMissing == 0 : check.forever) return true;
+  // The budget counts the replacement of another pod, for which that one is waiting.
+  if (std::ranges::any_of(view.deploymentOf(pod).detached, [](const PodPtr& other) { return !other->deleteBy; }))
+    return true;
+  if (workload.awaitsReplacement()) return false;
+  if (workload.ready <= 1 || check.names.empty()) return workload.ready <= 1 || workload.spare() <= 0;
+  // A budget that is only behind the pods is about to open.
+  return !check.allows && !check.lacksPods && workload.ready < workload.wanted;
+}
+
 bool asksToSurge(const NodeView& view, const PodVerdict& verdict) {
   if (verdict.workload.surge.value_or(false)) return true;
-  return verdict.workload.surgeOnCordon.value_or(false) && view.node().isLeavingService() &&
-         view.pdbCheck(*verdict.pod).forever;
+  if (verdict.workload.surgeOnCordon.value_or(false) && view.node().isLeavingService() &&
+      view.pdbCheck(*verdict.pod).forever)
+    return true;
+  return !verdict.workload.surge && view.settings().allowPodPatch && needsSurge(view, verdict);
 }
 
 /// A surge that never ends would keep the pod as a protection does.
@@ -32,39 +51,18 @@ bool isPastProtectionLimit(const NodeView& view, const PodVerdict& verdict) {
   return end && view.passed(end->steady + view.settings().surgeTimeout);
 }
 
-/// With nothing to keep up, the pod goes at once, detached or not.
-std::string whyNothingToSave(const NodeView& view, const model::Pod& pod) {
-  if (!view.node().ready()) return "its node is not Ready";
-  return pod.ready ? "" : "it is not Ready";
-}
-
-std::string lastingObstacle(const NodeView& view, const model::Pod& pod) {
-  if (model::deploymentOf(pod).empty()) return "it is not a Deployment's pod";
-  const Deployments& deployments = view.deployments(pod.ns());
-  if (deployments.access() == Access::Forbidden) return "the service may not list and watch Deployments and Services";
-  if (const std::optional<std::string> volume = view.singleNodeVolumeOf(pod)) {
-    return "only one node can mount " + model::printable(*volume);
-  }
-  if (view.pdbCheck(pod).byHash) return "a PodDisruptionBudget selects it by pod-template-hash";
-  if (deployments.access() == Access::Stale) return {};
-
-  const std::optional<model::Deployment>& deployment = view.deploymentOf(pod).deployment;
-  const bool detached = model::isDetached(pod);
-  if (!deployment || (detached && deployment->uid != pod.shape->controllerUid)) return "it is not a Deployment's pod";
-  if (deployment->replicas == 0) return "its Deployment is scaled to 0";
-  if (deployment->recreates) return "its Deployment's strategy is Recreate";
-  if (deployment->maxSurge == 0) return "its Deployment's maxSurge is 0";
-  const std::string* hash = detached ? &pod.shape->detachment->hash : pod.labels->find(model::names::kPodTemplateHash);
-  // The Deployment is its owner, but no surge made it so.
-  if (hash == nullptr || (!detached && pod.shape->controllerKind != "ReplicaSet")) return "it has no ReplicaSet";
-  return deployments.anyServiceSelects(pod.ns(), *hash) ? "a Service selects it by pod-template-hash" : "";
+/// What may never end must not hold up a drain for ever.
+bool hasWaitedTooLong(const NodeView& view, const PodVerdict& verdict) {
+  const model::Record* record = verdict.purpose == Purpose::Drain ? view.record() : nullptr;
+  return record != nullptr && record->drainStartedAt &&
+         view.passed(*record->drainStartedAt + view.settings().surgeTimeout);
 }
 
 std::string obstacleToBegin(const NodeView& view, const PodVerdict& verdict) {
+  const model::Pod& pod = *verdict.pod;
   if (!view.settings().allowPodPatch) return "the service runs without --allow-pod-patch";
-  if (std::string obstacle = surgeObstacle(view, *verdict.pod); !obstacle.empty()) return obstacle;
-  if (isPastProtectionLimit(view, verdict)) return "the drain is past --protection-limit";
-  return view.podWrites().of(*verdict.pod).refusal;
+  if (std::string obstacle = surgeObstacle(view, pod); !obstacle.empty()) return obstacle;
+  return isPastProtectionLimit(view, verdict) ? "the drain is past --protection-limit" : "";
 }
 
 /// Empty if the last surge of the pod did not time out, or may be tried again.
@@ -85,26 +83,31 @@ std::optional<Pending> awaitReplacement(const NodeView& view, const PodVerdict& 
     const bool stuck = end->timedOut || pod.shape->detachment->installation != view.settings().leaseName();
     return Pending{.reason = end->cause, .failed = stuck};
   }
-  if (view.deployments(pod.ns()).access() == Access::Stale) return Pending{kNotCurrent};
+  if (view.deployments(pod.ns()).accessTo(SurgeKind::Deployments) == Access::Stale) return Pending{kNotCurrent};
   const std::string lack = whyNotReplaced(view, pod);
   return lack.empty() ? std::nullopt : std::optional(Pending{"surge: " + lack});
 }
 
-/// What may never end must make the drain blocked, so that it is told of and gives up its turn.
-bool hasWaitedTooLong(const NodeView& view, const PodVerdict& verdict) {
-  const model::Record* record = verdict.purpose == Purpose::Drain ? view.record() : nullptr;
-  return record != nullptr && record->drainStartedAt &&
-         view.passed(*record->drainStartedAt + view.settings().surgeTimeout);
+/// Whether the next replacement has a node can be told only once the last is placed.
+int mostSurges(const model::Pod& pod, const model::Deployment& deployment) {
+  return pod.shape->constraints.keepsPodsApart() ? std::min(deployment.maxSurge, 1) : deployment.maxSurge;
 }
 
 Pending beginSurge(const NodeView& view, const PodVerdict& verdict) {
   const model::Pod& pod = *verdict.pod;
   if (std::string cause = standingTimeout(view, verdict); !cause.empty())
     return {.reason = std::move(cause), .failed = true};
-  if (view.deployments(pod.ns()).access() == Access::Stale) return {kNotCurrent};
-  const model::Deployment& deployment = *view.deploymentOf(pod).deployment;
-  if (deployment.rollingOut) {
-    return {.reason = "surge: waits for the rollout of its Deployment to end",
+  if (view.deployments(pod.ns()).access() == Access::Stale)
+    return {.reason = kNotCurrent, .failed = hasWaitedTooLong(view, verdict)};
+  const Deployments::Entry& entry = view.deploymentOf(pod);
+  const model::Deployment& deployment = *entry.deployment;
+  // One that has stalled keeps its old ReplicaSet, which replaces the pod as usual.
+  if (deployment.rollingOut && !view.passed(entry.rollingSince + view.settings().surgeTimeout) &&
+      !hasWaitedTooLong(view, verdict)) {
+    return {"surge: waits for the rollout of its Deployment to end"};
+  }
+  if (view.lackOfQuota(pod)) {
+    return {.reason = "surge: waits until the pods that are being moved have left room in the quota",
             .failed = hasWaitedTooLong(view, verdict)};
   }
   if (!hasRoomToSurge(view, pod)) {
@@ -112,8 +115,9 @@ Pending beginSurge(const NodeView& view, const PodVerdict& verdict) {
     const auto isOwn = [&](const PodPtr& other) {
       return other->shape->detachment->installation == view.settings().leaseName();
     };
-    const std::vector<PodPtr>& detached = view.deploymentOf(pod).detached;
-    return {.reason = fmt::format("surge: waits its turn, as its Deployment's maxSurge is {}", deployment.maxSurge),
+    const std::vector<PodPtr>& detached = entry.detached;
+    return {.reason = fmt::format("surge: waits its turn, as its Deployment's pods surge {} at a time",
+                                  mostSurges(pod, deployment)),
             .failed = !detached.empty() && std::ranges::none_of(detached, isOwn) && hasWaitedTooLong(view, verdict)};
   }
   const model::Detachment detachment{view.settings().leaseName(), *pod.labels->find(model::names::kPodTemplateHash),
@@ -129,10 +133,11 @@ std::optional<Pending> surge(const NodeView& view, const PodVerdict& verdict) {
   if (!model::isDetached(pod)) {
     if (willSurge(view, verdict)) return beginSurge(view, verdict);
     // The budget's watch may show what the patch did before the pod's does.
-    const bool beingDetached = unsettled == model::PodPatch::Kind::Detach && whyNothingToSave(view, pod).empty();
+    const bool beingDetached = unsettled == model::PodPatch::Kind::Detach && pod.ready;
     return beingDetached ? std::optional(Pending{kReplacementFirst}) : std::nullopt;
   }
-  if (!whyNothingToSave(view, pod).empty() || isPastProtectionLimit(view, verdict)) return std::nullopt;
+  // A node may be not Ready for a moment, while its pod serves.
+  if (!pod.ready || isPastProtectionLimit(view, verdict)) return std::nullopt;
   // Once the pod is back, its ReplicaSet may drop the replacement.
   if (unsettled == model::PodPatch::Kind::Attach) {
     const std::string cause = standingTimeout(view, verdict);
@@ -154,23 +159,19 @@ bool willSurge(const NodeView& view, const PodVerdict& verdict) {
 
 bool surgesPastBudget(const NodeView& view, const PodVerdict& verdict, const PdbCheck& check) {
   // A surge opens one budget, but Kubernetes evicts no pod that is under two.
-  return check.names.size() < 2 && willSurge(view, verdict);
-}
-
-std::string surgeObstacle(const NodeView& view, const model::Pod& pod) {
-  const std::string obstacle = lastingObstacle(view, pod);
-  return obstacle.empty() ? whyNothingToSave(view, pod) : obstacle;
+  return check.names.size() < 2 && !check.lacksPods && willSurge(view, verdict);
 }
 
 std::optional<SurgeEnd> endOfSurge(const NodeView& view, const PodVerdict& verdict) {
   const model::Pod& pod = *verdict.pod;
-  if (const std::string obstacle = lastingObstacle(view, pod); !obstacle.empty())
-    return SurgeEnd{"no surge: " + obstacle};
+  // Whatever else has become of its Deployment, the replacement is on its way.
+  if (replicasOf(view, pod) == 0) return SurgeEnd{"no surge: its Deployment is gone, or scaled to 0"};
   const Deployments& deployments = view.deployments(pod.ns());
   const model::Duration timeout = view.settings().surgeTimeout;
   const model::Instant due = deployments.detachedSince(pod).steady + timeout;
   if (!view.passed(due)) return std::nullopt;
-  std::string lack = deployments.access() == Access::Stale ? "Deployments cannot be read" : whyNotReplaced(view, pod);
+  std::string lack = deployments.accessTo(SurgeKind::Deployments) == Access::Stale ? "Deployments cannot be read"
+                                                                                   : whyNotReplaced(view, pod);
   if (lack.empty()) {
     if (!view.passed(due + verdict.workload.handshake.value_or(model::Duration::zero()))) return std::nullopt;
     lack = "its replacement was available, but it could not be evicted";
@@ -194,7 +195,7 @@ bool hasRoomToSurge(const NodeView& view, const model::Pod& pod) {
   const auto counts = [&](const PodPtr& other) { return !other->deleteBy || !view.passed(*other->deleteBy); };
   const std::size_t surging = static_cast<std::size_t>(std::ranges::count_if(entry.detached, counts)) +
                               view.podWrites().othersDetaching(pod, now.steady, view.alarm());
-  return surging < static_cast<std::size_t>(entry.deployment->maxSurge);
+  return surging < static_cast<std::size_t>(mostSurges(pod, *entry.deployment));
 }
 
 }  // namespace draino::drain::preparations

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pods/preparation.hpp"
+#include "pods/preparations/surge_obstacles.hpp"
 
 namespace draino::drain::preparations {
 
@@ -15,9 +16,6 @@ bool willSurge(const NodeView& view, const PodVerdict& verdict);
 
 /// Whether that also gets the pod past a budget that would refuse it.
 bool surgesPastBudget(const NodeView& view, const PodVerdict& verdict, const PdbCheck& check);
-
-/// Why the pod could not surge, whatever its keys and --allow-pod-patch say. Empty if nothing is known against it.
-std::string surgeObstacle(const NodeView& view, const model::Pod& pod);
 
 /// Why a detached pod must be attached again, although it is still to be evicted.
 struct SurgeEnd {

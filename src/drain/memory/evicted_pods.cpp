@@ -1,0 +1,125 @@
+#include "memory/evicted_pods.hpp"
+
+#include <algorithm>
+
+namespace draino::drain {
+namespace {
+
+// The API server ends a write well within this.
+constexpr model::Duration kLongestEviction = std::chrono::minutes(2);
+// A finalizer can keep a pod for ever.
+constexpr model::Duration kLongestLeaving = std::chrono::minutes(10);
+constexpr model::Duration kEvictionsKeptFor = std::chrono::hours(1);
+
+}  // namespace
+
+EvictedPods::OfWorkload* EvictedPods::change(const model::Pod& pod) {
+  const auto found = workloads_.empty() ? workloads_.end() : workloads_.find(workloadKey(pod));
+  if (found == workloads_.end()) return nullptr;
+  changes_.note(Topic::Kind::Workload, found->first);
+  return &found->second;
+}
+
+EvictedPods::OfWorkload* EvictedPods::add(const model::Pod& pod) {
+  const model::Instant now = cluster_.now().steady;
+  if (now >= nextPruning_) {
+    nextPruning_ = now + kEvictionsKeptFor;
+    std::erase_if(workloads_, [&](const auto& each) {
+      return each.second.unseen.empty() && each.second.leaving.empty() &&
+             each.second.lastEvictedAt + kEvictionsKeptFor < now;
+    });
+  }
+  if (std::string key = workloadKey(pod); !key.empty()) workloads_.try_emplace(std::move(key));
+  return change(pod);
+}
+
+void EvictedPods::sent(const model::Pod& pod) {
+  // A detached pod has been replaced already.
+  OfWorkload* evicted = pod.ready && !pod.deleteBy && !model::isDetached(pod) ? add(pod) : nullptr;
+  if (evicted != nullptr) evicted->unseen[pod.uid].reset();
+}
+
+void EvictedPods::accepted(const model::Pod& pod) {
+  OfWorkload* evicted = add(pod);
+  if (evicted == nullptr || !evicted->leaving.insert(pod.uid).second) return;
+  evicted->lastEvictedAt = cluster_.now().steady;
+  changes_.note(Topic::Kind::Quotas, pod.ns());
+  if (model::isDetached(pod) || !(pod.ready || evicted->unseen.contains(pod.uid))) return;
+  const PodPtr cached = cluster_.pods().find(pod.node, pod.uid);
+  const bool isCounted = cached && cached->ready && !cached->deleteBy;
+  if (isCounted) evicted->unseen[pod.uid].reset();
+  evicted->node = evicted->readyBefore == 0 || evicted->node == pod.node ? pod.node.text() : "";
+  evicted->readyBefore =
+      std::max(evicted->readyBefore, cluster_.workloadHealth().of(workloadKey(pod)).ready + (isCounted ? 0 : 1));
+}
+
+void EvictedPods::finished(const model::Pod& pod, const model::Outcome& outcome) {
+  using enum model::Outcome::Kind;
+  const PodPtr cached = cluster_.pods().find(pod.node, pod.uid);
+  if (!cached || outcome.kind == Gone) return;
+  if (outcome.kind == Done) return accepted(*cached);
+  OfWorkload* evicted = change(pod);
+  if (evicted == nullptr || !evicted->unseen.contains(pod.uid)) return;
+  if (outcome.kind == Unknown || outcome.kind == Conflict)
+    evicted->doubtful[pod.uid] = cluster_.now().steady + kLongestEviction;
+  // A refusal says nothing of an earlier try whose fate is unknown.
+  if (const auto doubt = evicted->doubtful.find(pod.uid); doubt != evicted->doubtful.end()) {
+    evicted->unseen.at(pod.uid) = doubt->second;
+  } else {
+    evicted->unseen.erase(pod.uid);
+  }
+}
+
+void EvictedPods::takeBack(const model::Pod& pod) {
+  OfWorkload* evicted = change(pod);
+  if (evicted == nullptr) return;
+  evicted->leaving.erase(pod.uid);
+  evicted->unseen.erase(pod.uid);
+  changes_.note(Topic::Kind::Quotas, pod.ns());
+  podSeen(pod);
+}
+
+void EvictedPods::podSeen(const model::Pod& pod) {
+  OfWorkload* evicted = change(pod);
+  if (evicted == nullptr) return;
+  if (pod.deleteBy && evicted->unseen.contains(pod.uid)) accepted(pod);
+  if (pod.deleteBy || !pod.ready) evicted->unseen.erase(pod.uid);
+  const auto isLeaving = [&](const auto& each) { return evicted->leaving.contains(each.first); };
+  if (evicted->readyBefore == 0 || std::ranges::any_of(evicted->unseen, isLeaving)) return;
+  const WorkloadCounts counts = cluster_.workloadHealth().of(workloadKey(pod));
+  if (counts.ready < evicted->readyBefore && (counts.wanted == 0 || counts.ready < counts.wanted)) return;
+  evicted->readyBefore = 0;
+  evicted->replacedAt = cluster_.now().steady;
+}
+
+void EvictedPods::podGone(const model::Pod& pod) {
+  OfWorkload* evicted = change(pod);
+  if (evicted == nullptr) return;
+  if (evicted->unseen.contains(pod.uid)) accepted(pod);
+  evicted->unseen.erase(pod.uid);
+  evicted->doubtful.erase(pod.uid);
+  if (evicted->leaving.erase(pod.uid) == 0) return;
+  evicted->lastGoneAt = cluster_.now().steady;
+  changes_.note(Topic::Kind::Quotas, pod.ns());
+}
+
+void EvictedPods::forgetUnseen() {
+  for (auto& [key, evicted] : workloads_) evicted.unseen.clear();
+}
+
+const EvictedPods::OfWorkload& EvictedPods::of(const std::string& workload) const {
+  static const OfWorkload none;
+  const auto found = workloads_.find(workload);
+  return found == workloads_.end() ? none : found->second;
+}
+
+std::optional<model::Instant> EvictedPods::lastGoneIn(const std::string& ns) const {
+  std::optional<model::Instant> last;
+  const std::string prefix = ns + '/';
+  for (auto each = workloads_.lower_bound(prefix); each != workloads_.end() && each->first.starts_with(prefix); ++each)
+    last = std::max(
+        last, each->second.leaving.empty() ? each->second.lastGoneAt : each->second.lastEvictedAt + kLongestLeaving);
+  return last;
+}
+
+}  // namespace draino::drain

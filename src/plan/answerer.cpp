@@ -80,7 +80,7 @@ class Answerer::Impl {
     } else if (question_.command == Question::Command::Plan) {
       planNode();
     } else if (const auto pods = engine_.audit(tried_ ? *tried_ : inForce_, cursor_)) {
-      tally_.addNode(*pods);
+      tally_.addNode(cursor_, *pods);
     }
     return !done_;
   }
@@ -161,6 +161,7 @@ class Answerer::Impl {
 
   void finishAudit() {
     answer_.audit = tally_.finish(kMostAnsweredFindings);
+    std::erase_if(answer_.audit.stuckNodes, [&](const std::string& node) { return !engine_.isVisibleTo(ns_, node); });
     if (const std::size_t all = tally_.findings(); all > kMostAnsweredFindings) {
       answer_.notes.push_back(fmt::format("these are the worst of {} workloads", all));
     }

@@ -12,7 +12,7 @@ Audit audit(const Inputs& inputs, const Overrides& overrides, const std::string&
   drain::Preview preview(ns, drain::Preview::Reader::Admin);
   AuditTally tally(inputs.settings.allowPodPatch);
   for (const auto& entry : run.nodes()) {
-    if (const auto pods = run.engine().audit(preview, entry.first)) tally.addNode(*pods);
+    if (const auto pods = run.engine().audit(preview, entry.first)) tally.addNode(entry.first, *pods);
   }
   Audit result = tally.finish();
   for (const auto& [name, tenant] : run.tenants()) {

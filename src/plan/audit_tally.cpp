@@ -76,7 +76,7 @@ AuditTally::Group& AuditTally::groupOf(const capacity::PodPtr& pod) {
   return group;
 }
 
-void AuditTally::addNode(const drain::AuditedNode& node) {
+void AuditTally::addNode(const std::string& name, const drain::AuditedNode& node) {
   ++counts_.nodes;
   bool drainable = true;
   std::ranges::copy(node.outages, std::back_inserter(outages_));
@@ -97,6 +97,7 @@ void AuditTally::addNode(const drain::AuditedNode& node) {
     }
   }
   if (drainable) ++counts_.drainable;
+  if (!drainable) counts_.stuckNodes.push_back(name);
 }
 
 std::string AuditTally::matchFor(const Group& group) const {

@@ -19,7 +19,7 @@ class AuditTally {
  public:
   explicit AuditTally(bool allowPodPatch) : allowPodPatch_(allowPodPatch) {}
 
-  void addNode(const drain::AuditedNode& node);
+  void addNode(const std::string& name, const drain::AuditedNode& node);
   /// Grows with the memory in use.
   std::size_t size() const { return size_; }
   /// Only the `most` worst findings are worded.

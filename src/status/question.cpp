@@ -260,6 +260,7 @@ std::string encode(const plan::Answer& answer) {
     noteLeftOut(writeWithin(json, "suggestion", audit.suggestion, within(), writeSuggested), "suggested settings");
     noteLeftOut(writeWithin(json, "outages", audit.outages, within(), writeOutage), "outages");
     noteLeftOut(writeWithin(json, "outagesLeft", audit.outagesLeft, within(), writeOutage), "outages that are left");
+    writeWithin(json, "stuckNodes", audit.stuckNodes, json.text().size() + kMostAdviceBytes / 3, writeText);
   }
   noteLeftOut(writeWithin(json, "findings", answer.audit.findings, kMostListBytes, writeFinding), "findings");
   json.endObject();
@@ -273,17 +274,18 @@ model::Result<plan::Answer> decodeAnswer(std::string_view text) {
     expectKnownVersion(json);
     if (json["work"]) return readWorkAnswer(json);
     const Json audit = json["audit"];
-    return plan::Answer{.id = json["id"].text(),
-                        .refusal = json["refusal"].text(),
-                        .errors = json["errors"].texts(),
-                        .partial = json["partial"].flag(),
-                        .notes = json["notes"].texts(),
-                        .nodes = json["nodes"].map(readNodeForecast),
-                        .changes = json["changes"] ? std::optional(json["changes"].map(readChange)) : std::nullopt,
-                        .audit = {readCount(audit["nodes"]), readCount(audit["drainable"]),
-                                  audit["findings"].map(readFinding), audit["outages"].map(readOutage),
-                                  audit["suggestion"].map(readSuggested), audit["outagesLeft"].map(readOutage)},
-                        .standings = json["standings"].map(readStanding)};
+    return plan::Answer{
+        .id = json["id"].text(),
+        .refusal = json["refusal"].text(),
+        .errors = json["errors"].texts(),
+        .partial = json["partial"].flag(),
+        .notes = json["notes"].texts(),
+        .nodes = json["nodes"].map(readNodeForecast),
+        .changes = json["changes"] ? std::optional(json["changes"].map(readChange)) : std::nullopt,
+        .audit = {readCount(audit["nodes"]), readCount(audit["drainable"]), audit["findings"].map(readFinding),
+                  audit["outages"].map(readOutage), audit["suggestion"].map(readSuggested),
+                  audit["outagesLeft"].map(readOutage), audit["stuckNodes"].texts()},
+        .standings = json["standings"].map(readStanding)};
   });
 }
 

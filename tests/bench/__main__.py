@@ -18,6 +18,7 @@ import largest
 import latency
 import loaded
 import measure
+import outages
 import reboots
 import roll
 import surge
@@ -33,7 +34,7 @@ _ON_LOADED_CLUSTER = {
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_ON_OWN_CLUSTERS = ["drain", "surge", "roll", "bad-patch", "hostile", "growth", "reboots"]
+_ON_OWN_CLUSTERS = ["drain", "surge", "roll", "bad-patch", "outages", "hostile", "growth", "reboots"]
 _USUAL = ["memory", "huge", "placement", "audit", *_ON_LOADED_CLUSTER, *_ON_OWN_CLUSTERS]
 
 
@@ -74,6 +75,8 @@ def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float)
         yield from roll.rolling(scale, repeats)
     if "bad-patch" in parts:
         yield from bad_patch.rolling(scale)
+    if "outages" in parts:
+        yield from outages.rolling(repeats)
     if "hostile" in parts:
         yield from hostile.under_attack(scale, repeats)
     if "growth" in parts:

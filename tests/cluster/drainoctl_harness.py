@@ -32,7 +32,7 @@ class DrainoctlTest(ServiceTest):
 
     def execute(self, command, status, stdin=""):
         ran = subprocess.run(command, env=self.environment, input=stdin, capture_output=True, text=True, timeout=120)
-        self.assertEqual(ran.returncode, status, ran.stdout + ran.stderr)
+        self.assertIn(ran.returncode, status if isinstance(status, tuple) else [status], ran.stdout + ran.stderr)
         return ran.stderr if status == 2 else ran.stdout
 
     def drainoctl(self, *arguments, status=0, stdin=""):

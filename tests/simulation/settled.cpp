@@ -257,6 +257,10 @@ bool anyDrainRetriesForEver(const Stage& stage, const View& truth) {
       return pod->labels.contains("stale") && stage.podsTried.contains(pod->uid);
     };
     if (!node.record && std::ranges::any_of(truth.podsOn(node), surgedInVain)) return true;
+    const auto isShort = [&](const Pod* pod) { return truth.isShort(*pod); };
+    if (node.record && node.record->planned && node.record->drainStartedAt && !node.record->repair &&
+        std::ranges::any_of(truth.podsOn(node), isShort))
+      return true;
     // The turn of a node that is left alone moves on with no write.
     if (isOffLimits(node) && std::ranges::any_of(node.turns, &Turn::isOpen)) return true;
     return surgeAlwaysTimesOut(stage, truth, node) || std::ranges::any_of(node.turns, isPostponed);

@@ -41,6 +41,8 @@ struct Audit {
   std::vector<Suggested> suggestion;
   /// Those that there would be with the suggestion applied.
   std::vector<drain::Outage> outagesLeft;
+  /// Those that are not drainable.
+  std::vector<std::string> stuckNodes;
   /// As in Forecast.
   std::set<model::SupportingKind> missedKinds;
   std::vector<std::string> notes;

@@ -151,6 +151,7 @@ yaml::Node nodePlanAsJson(const plan::NodeForecast& node) {
   json.add("fits", Node::string(toString(node.fits))).add("pods", podPlansAsJson(node.pods));
   json.add("triggers", textList(node.report.triggers)).add("why", Node::string(toString(node.report.reason.why)));
   json.add("cordons", Node::boolean(node.cordons)).add("obstacle", textOrNull(node.obstacle));
+  json.add("goesAhead", Node::boolean(node.goesAhead));
   json.add("order", node.turn > 0 ? Node::number(node.turn) : Node()).add("actions", textList(node.report.actions));
   Node destinations = Node::list();
   for (const capacity::NodeUse& use : node.destinations) {

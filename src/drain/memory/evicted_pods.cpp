@@ -80,6 +80,7 @@ void EvictedPods::takeBack(const model::Pod& pod) {
 }
 
 void EvictedPods::podSeen(const model::Pod& pod) {
+  if (pod.deleteBy && model::isDetached(pod)) accepted(pod);
   OfWorkload* evicted = change(pod);
   if (evicted == nullptr) return;
   if (pod.deleteBy && evicted->unseen.contains(pod.uid)) accepted(pod);

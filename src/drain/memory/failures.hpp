@@ -39,11 +39,14 @@ class Failures {
     const auto known = bySource_.find(source);
     if (known == bySource_.end() ? fresh.empty() : known->second == fresh) return;
     for (const auto& [policy, failure] : std::exchange(bySource_[source], {})) {
+      if (--sources_.at({policy, failure.id}) > 0) continue;
+      sources_.erase({policy, failure.id});
       byPolicy_[policy].erase({failure.startedAt, failure.id});
       if (byPolicy_[policy].empty()) byPolicy_.erase(policy);
       noteChange(policy);
     }
     for (const auto& [policy, failure] : fresh) {
+      ++sources_[{policy, failure.id}];
       byPolicy_[policy][{failure.startedAt, failure.id}] = failure;
       noteChange(policy);
     }
@@ -68,6 +71,8 @@ class Failures {
   ChangeLog& changes_;
   std::map<std::string, FailuresOfNode> bySource_;
   std::map<std::string, OfPolicy> byPolicy_;
+  /// By policy and id, how many have it. A restore of etcd can bring a node back while its turn still counts as gone.
+  std::map<std::pair<std::string, std::string>, int> sources_;
 };
 
 }  // namespace draino::drain

@@ -63,7 +63,8 @@ void addRecord(Usage& usage, const NodeView& view, const model::Record& record) 
   if (acting) usage.emplace_back(Count::PolicyDrains, record.policy);
   if (!draining && !acting && !keepsTurn(view, record)) return;
   addForHolders(usage, view, record, Count::PolicyTurns);
-  if (draining || acting || record.isAt(model::stages::kSucceeded))
+  // A blocked node is about to be given back, and its turn then stays open for the pods that it has moved.
+  if (draining || acting || record.isAt(model::stages::kSucceeded) || record.state == model::NodeState::Blocked)
     addForHolders(usage, view, record, Count::PolicyAway);
 }
 

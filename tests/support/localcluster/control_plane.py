@@ -19,7 +19,7 @@ from .wait import wait_for
 # Without node-lifecycle, so that a node's conditions and taints are only what a test makes them.
 WORKLOAD_CONTROLLERS = ("deployment", "replicaset", "statefulset", "daemonset", "disruption")
 # The garbage collector deletes a pod whose owner does not exist, as that of `objects.pod` does not.
-SERVICE_CONTROLLERS = (*WORKLOAD_CONTROLLERS, "endpointslice", "garbagecollector")
+SERVICE_CONTROLLERS = (*WORKLOAD_CONTROLLERS, "endpointslice", "garbagecollector", "resourcequota")
 
 
 class ControlPlane:

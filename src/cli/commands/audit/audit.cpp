@@ -139,6 +139,7 @@ yaml::Node auditAsJson(const AuditAnswer& answer) {
   }
   Node json = Node::map();
   json.add("nodes", Node::number(answer.audit.nodes)).add("drainable", Node::number(answer.audit.drainable));
+  json.add("stuckNodes", textList(answer.audit.stuckNodes));
   json.add("findings", std::move(findings)).add("outages", outagesAsJson(answer.audit.outages));
   Node suggestion = Node::list();
   for (const auto& [where, setting, loses] : answer.audit.suggestion) {

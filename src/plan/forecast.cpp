@@ -96,7 +96,7 @@ void setObstacle(NodeForecast& node, const drain::DrainPlan& plan) {
 /// room.
 class NodeReader {
  public:
-  explicit NodeReader(const OfflineRun& run) : run_(run) {}
+  NodeReader(OfflineRun& run, const Inputs& inputs) : run_(run), inputs_(inputs) {}
 
   std::vector<NodeForecast> read() {
     const auto recycled = run_.engine().recycledPods();
@@ -106,7 +106,7 @@ class NodeReader {
       NodeForecast node{.report = *run_.engine().nodeReport(entry.first), .cordons = applied.cordoned};
       node.action = actionOf(node.report.reason.why, applied);
       node.reason = reasonOf(node, applied);
-      addDrain(node);
+      if (!awaitsTurn(node)) addDrain(node);
       for (const auto& [policy, placed] : recycled) {
         if (placed.pod->node == entry.first) addRecycling(node, policy, placed);
       }
@@ -114,10 +114,16 @@ class NodeReader {
         nodes.push_back(std::move(node));
       }
     }
+    run_.takeBackTurns(inputs_);
+    for (NodeForecast& node : nodes) {
+      if (awaitsTurn(node)) addDrain(node);
+    }
     return nodes;
   }
 
  private:
+  static bool awaitsTurn(const NodeForecast& node) { return node.report.planned && !node.report.state; }
+
   void addDrain(NodeForecast& node) {
     const drain::NodeReport& report = node.report;
     const Why why = report.reason.why;
@@ -125,8 +131,9 @@ class NodeReader {
     if (!aboutToDrain) return;
     std::optional<drain::DrainPlan> plan = run_.engine().planDrain(report.name, taken_);
     if (!plan || plan->skipped) return;
-    node.pods = podsOf(*plan);
-    node.fits = plan->placement.verdict();
+    const std::vector<PodForecast> recycled = std::exchange(node.pods, podsOf(*plan));
+    node.pods.insert(node.pods.end(), recycled.begin(), recycled.end());
+    if (node.fits == capacity::Verdict::Yes) node.fits = plan->placement.verdict();
     setObstacle(node, *plan);
     node.destinations = std::move(plan->placement.destinations);
     // The engine has booked the room of a drain that has started, and planned work gives it back node by node.
@@ -150,7 +157,8 @@ class NodeReader {
                                   placed));
   }
 
-  const OfflineRun& run_;
+  OfflineRun& run_;
+  const Inputs& inputs_;
   std::vector<capacity::Reservation> taken_;
 };
 
@@ -250,8 +258,8 @@ std::vector<drain::Outage> onceEach(std::vector<drain::Outage> outages) {
 }
 
 Forecast forecast(const Inputs& inputs, const Overrides& overrides) {
-  const OfflineRun run(inputs, overrides);
-  Forecast result{.nodes = NodeReader(run).read(), .tenants = run.tenants(), .cluster = run.cluster()};
+  OfflineRun run(inputs, overrides);
+  Forecast result{.nodes = NodeReader(run, inputs).read(), .tenants = run.tenants(), .cluster = run.cluster()};
   for (const NodeForecast& node : result.nodes) {
     for (const PodForecast& pod : node.pods) {
       const auto& shortfall = pod.report.shortfall;

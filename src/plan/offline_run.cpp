@@ -65,6 +65,19 @@ drain::Actions OfflineRun::decide() {
   return all;
 }
 
+void OfflineRun::takeBackTurns(const Inputs& inputs) {
+  bool any = false;
+  for (const model::Node& before : inputs.nodes) {
+    const model::Node& after = nodes_.at(before.name);
+    if (before.record || !after.record || !after.record->planned) continue;
+    model::Node back = before;
+    back.resourceVersion = after.resourceVersion + '+';
+    engine_->put(std::move(back));
+    any = true;
+  }
+  if (any) engine_->reconcile(false);
+}
+
 void OfflineRun::showWork(const std::map<std::string, drain::RollReport>& work) {
   const auto of = [&](const std::string& id) { return work.contains(id) ? std::optional(work.at(id)) : std::nullopt; };
   // Admins' requests need no policy of the platform's.

@@ -27,6 +27,10 @@ class OfflineRun {
   /// Has the engine begin rolls and judge the turns of nodes that are gone. Returns its writes, which are not applied.
   drain::Actions decide();
 
+  /// Takes back the turns that this run has begun, as they will be over when the next node's comes. The engine's
+  /// reports on nodes are of no use afterwards.
+  void takeBackTurns(const Inputs& inputs);
+
   const drain::Engine& engine() const { return *engine_; }
   /// The limits in use, here and in the tenants' reports, and the counts of planned work are those before any patch.
   const drain::ClusterReport& cluster() const { return cluster_; }

@@ -26,10 +26,10 @@ std::int64_t amountTaken(const PodShape& pod, std::string_view resource) {
 
 }  // namespace
 
-std::optional<std::string> Quota::lackFor(const PodShape& pod) const {
+std::optional<std::string> Quota::lackFor(const PodShape& pod, int copies) const {
   if (!std::ranges::all_of(scopes, [&](const Scope& scope) { return isInScope(scope, pod); })) return std::nullopt;
   for (const auto& [resource, amount] : left) {
-    if (amountTaken(pod, resource) > std::max<std::int64_t>(amount, 0)) return resource;
+    if (amountTaken(pod, resource) > std::max<std::int64_t>(amount, 0) / copies) return resource;
   }
   return std::nullopt;
 }

@@ -22,7 +22,7 @@ class AgreementTest(PatchingTest):
         """Returns how many pods it has."""
         replicas = dice.choice([1, 1, 1, 2, 2, 3])
         placement = dice.choice([{}, {}, {}, add_ons.apart(name), add_ons.spread(name), add_ons.on_host_port(dice.randrange(1000, 9000))])
-        if dice.random() < 0.08:
+        if dice.random() < 0.04:
             placement = {**placement, "volumes": [{"name": "data", "emptyDir": {}}]}
         spec = {"nodeSelector": {"tenant": team}, "terminationGracePeriodSeconds": 1, **placement}
         if dice.random() < 0.25:
@@ -34,7 +34,7 @@ class AgreementTest(PatchingTest):
             workload["spec"]["strategy"] = dice.choice([{}, {}, {}, {"type": "Recreate"}, no_extra_pod, one_may_go])
         self.api.create(workload)
         self.wait_for_ready_pods(team, name, replicas)
-        if limit := dice.choice([None, None, None, None, {"max_unavailable": 1}, {"min_available": 1}, {"min_available": replicas}]):
+        if limit := dice.choice([*[None] * 8, *[{"max_unavailable": 1}] * 3, {"min_available": 1}, {"min_available": replicas}]):
             self.budget(team, name, **limit)
             self.wait("the budget", lambda: self.api.get("PodDisruptionBudget", name, team)["status"]["currentHealthy"] == replicas)
         return replicas

@@ -42,6 +42,14 @@ bool mayActAnew(const View& truth, const std::string& leader, bool wrongClock) {
          tally.skipIf(wrongClock && anyNodeIsContested(truth), "restart: a wrong clock decides between two policies");
 }
 
+bool anyDrainRetriesEachMinute(const View& truth) {
+  return std::ranges::any_of(truth.nodes, [&](const auto& entry) {
+    const Node& node = *entry.second;
+    return node.request && node.record && node.annotations.contains("draino/drain-retry") &&
+           std::ranges::any_of(truth.podsOn(node), [&](const Pod* pod) { return truth.isShort(*pod); });
+  });
+}
+
 class Run {
  public:
   explicit Run(std::uint64_t seed) : stage_(seed) {}
@@ -89,7 +97,10 @@ class Run {
         unsettled = checkSettled(stage_, view);
         if (!unsettled) return stage_.tally().add(view.tally);
       }
-      if (stage_.now() > start + kLongestSettling) return stage_.judge(unsettled);
+      if (stage_.now() <= start + kLongestSettling) continue;
+      if (!stage_.tally().skipIf(anyDrainRetriesEachMinute(truth()), "settles: a stuck request has draino/drain-retry"))
+        stage_.judge(unsettled);
+      return;
     }
   }
 

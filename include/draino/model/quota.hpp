@@ -27,8 +27,8 @@ struct Quota {
   std::vector<std::pair<std::string, std::int64_t>> left;
   std::vector<Scope> scopes;
 
-  /// The resource of which too little is left for another pod of a Deployment's like this one, if there is any.
-  std::optional<std::string> lackFor(const PodShape& pod) const;
+  /// The resource of which too little is left for so many more of a Deployment's pods, if there is any.
+  std::optional<std::string> lackFor(const PodShape& pod, int copies) const;
   bool operator==(const Quota&) const = default;
 };
 

@@ -9,6 +9,8 @@ namespace {
 constexpr model::Duration kLongestEviction = std::chrono::minutes(2);
 // A finalizer can keep a pod for ever.
 constexpr model::Duration kLongestLeaving = std::chrono::minutes(10);
+// A quota's controller counts a pod out only after it has gone.
+constexpr model::Duration kQuotaLag = std::chrono::seconds(5);
 constexpr model::Duration kEvictionsKeptFor = std::chrono::hours(1);
 
 }  // namespace
@@ -17,6 +19,7 @@ EvictedPods::OfWorkload* EvictedPods::change(const model::Pod& pod) {
   const auto found = workloads_.empty() ? workloads_.end() : workloads_.find(workloadKey(pod));
   if (found == workloads_.end()) return nullptr;
   changes_.note(Topic::Kind::Workload, found->first);
+  changes_.note(Topic::Kind::Quotas, pod.ns());
   return &found->second;
 }
 
@@ -43,7 +46,6 @@ void EvictedPods::accepted(const model::Pod& pod) {
   OfWorkload* evicted = add(pod);
   if (evicted == nullptr || !evicted->leaving.insert(pod.uid).second) return;
   evicted->lastEvictedAt = cluster_.now().steady;
-  changes_.note(Topic::Kind::Quotas, pod.ns());
   if (model::isDetached(pod) || !(pod.ready || evicted->unseen.contains(pod.uid))) return;
   const PodPtr cached = cluster_.pods().find(pod.node, pod.uid);
   const bool isCounted = cached && cached->ready && !cached->deleteBy;
@@ -75,7 +77,6 @@ void EvictedPods::takeBack(const model::Pod& pod) {
   if (evicted == nullptr) return;
   evicted->leaving.erase(pod.uid);
   evicted->unseen.erase(pod.uid);
-  changes_.note(Topic::Kind::Quotas, pod.ns());
   podSeen(pod);
 }
 
@@ -101,7 +102,6 @@ void EvictedPods::podGone(const model::Pod& pod) {
   evicted->doubtful.erase(pod.uid);
   if (evicted->leaving.erase(pod.uid) == 0) return;
   evicted->lastGoneAt = cluster_.now().steady;
-  changes_.note(Topic::Kind::Quotas, pod.ns());
 }
 
 void EvictedPods::forgetUnseen() {
@@ -114,13 +114,23 @@ const EvictedPods::OfWorkload& EvictedPods::of(const std::string& workload) cons
   return found == workloads_.end() ? none : found->second;
 }
 
-std::optional<model::Instant> EvictedPods::lastGoneIn(const std::string& ns) const {
-  std::optional<model::Instant> last;
+EvictedPods::InMotion EvictedPods::inMotionIn(const std::string& ns) const {
+  InMotion found;
   const std::string prefix = ns + '/';
-  for (auto each = workloads_.lower_bound(prefix); each != workloads_.end() && each->first.starts_with(prefix); ++each)
-    last = std::max(
-        last, each->second.leaving.empty() ? each->second.lastGoneAt : each->second.lastEvictedAt + kLongestLeaving);
-  return last;
+  for (auto each = workloads_.lower_bound(prefix); each != workloads_.end() && each->first.starts_with(prefix);
+       ++each) {
+    const OfWorkload& evicted = each->second;
+    const WorkloadCounts counts = cluster_.workloadHealth().of(each->first);
+    const std::int64_t missing =
+        evicted.readyBefore == 0 ? 0 : std::min<std::int64_t>(counts.wanted, evicted.readyBefore) - counts.live;
+    const bool ended = missing <= 0 && evicted.leaving.empty();
+    if (ended && !evicted.lastGoneAt) continue;
+    const model::Instant until = ended ? *evicted.lastGoneAt + kQuotaLag : evicted.lastEvictedAt + kLongestLeaving;
+    if (until <= cluster_.now().steady) continue;
+    found.pods += static_cast<int>(std::max<std::int64_t>(missing, 1));
+    found.until = std::min(found.until.value_or(until), until);
+  }
+  return found;
 }
 
 }  // namespace draino::drain

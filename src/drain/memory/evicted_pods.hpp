@@ -46,8 +46,14 @@ class EvictedPods {
   void forgetUnseen();
 
   const OfWorkload& of(const std::string& workload) const;
-  /// When an evicted pod of the namespace last went, or should have gone at the latest.
-  std::optional<model::Instant> lastGoneIn(const std::string& ns) const;
+
+  /// The evicted pods of a namespace that its quotas may count once too often, or not yet again.
+  struct InMotion {
+    int pods = 0;
+    /// When they are fewer at the latest.
+    std::optional<model::Instant> until;
+  };
+  InMotion inMotionIn(const std::string& ns) const;
 
  private:
   /// Null if there is none. Whoever has read it is woken.

@@ -130,6 +130,7 @@ std::optional<model::RollStart> Rolls::earlierStart(const BoundPolicy& policy) c
   const policy::Policy& spec = *policy.spec;
   const std::string work = rollWork(spec);
   std::optional<model::WallTime> since;
+  std::optional<model::WallTime> ownSince;
   std::optional<model::WallTime> firstTurn;
   model::WallTime newestMember;
   std::set<std::string> witnesses;
@@ -138,8 +139,9 @@ std::optional<model::RollStart> Rolls::earlierStart(const BoundPolicy& policy) c
     witnesses.insert(witnessOf(name));
     const model::Node& node = *tracked.node;
     for (const model::TurnRecord& turn : node.maintenance.turns) {
-      if (turn.rollSince && turnIsFor(turn, spec, work))
-        since = std::min(since.value_or(*turn.rollSince), *turn.rollSince);
+      if (!turn.rollSince || !turnIsFor(turn, spec, work)) continue;
+      since = std::min(since.value_or(*turn.rollSince), *turn.rollSince);
+      if (turn.policy == policy.id) ownSince = std::min(ownSince.value_or(*turn.rollSince), *turn.rollSince);
     }
     if (const std::optional<model::WallTime> had = lastTurnIn(node, spec, work)) {
       firstTurn = std::min(firstTurn.value_or(*had), *had);
@@ -153,12 +155,14 @@ std::optional<model::RollStart> Rolls::earlierStart(const BoundPolicy& policy) c
       if (start.waitsForSecond || key != startKey(policyOfStart(key), work)) continue;
       const bool sharesNodes = witnesses.contains(start.stored.witness);
       if (ns != spec.ns && (spec.isPlatform() || !sharesNodes)) continue;
+      if (ownSince && start.stored.since != *ownSince) continue;
       // The counts of a policy with other nodes are not this one's.
       const model::RollStart found = sharesNodes || !isInUse(key) ? start.stored : model::RollStart{start.stored.since};
       if (!earliest || found.since < earliest->since) earliest = found;
     }
   }
   if (earliest) return earliest;
+  if (ownSince) return model::RollStart{*ownSince};
   // A roll that deletes its nodes leaves none that remembers it.
   const auto recalled = recalled_.find(spec.ns);
   if (!since && recalled != recalled_.end() && recalled->second.contains(spec.roll))

@@ -71,7 +71,8 @@ std::optional<Impediment> ofBudget(const NodeView& view, const PodVerdict& verdi
   // Planned work surges with no key, but a fault does not.
   const bool lacksOnlyFlag = verdict.workload.surges();
   if (obstacle.empty()) return Impediment{check.refusal, lacksOnlyFlag ? Remedy::PodPatch : Remedy::Surge};
-  const char* unless = verdict.planned ? ", unless an operator opens it on the cordon" : "";
+  const bool mayHaveOperator = verdict.planned && verdict.pod->shape->controllerKind != "ReplicaSet";
+  const char* unless = mayHaveOperator ? ", unless an operator opens it on the cordon" : "";
   return Impediment{
       check.refusal, Remedy::None,
       fmt::format("let the budget allow one disruption, as with maxUnavailable: 1{}; it cannot surge, as {}", unless,

@@ -30,12 +30,14 @@ class Quotas {
     changes_.note(Topic::Kind::Quotas, quota.ns);
   }
 
-  /// Says which quota would refuse another pod like this one, if any would.
-  std::optional<std::string> lackFor(const model::Pod& pod) const {
+  bool anyIn(const std::string& ns) const { return byNamespace_.contains(ns); }
+
+  /// Says which quota would refuse so many more pods like this one, if any would.
+  std::optional<std::string> lackFor(const model::Pod& pod, int copies) const {
     const auto found = byNamespace_.find(pod.ns());
     if (found == byNamespace_.end()) return std::nullopt;
     for (const auto& [name, quota] : found->second) {
-      if (const auto resource = quota.lackFor(*pod.shape))
+      if (const auto resource = quota.lackFor(*pod.shape, copies))
         return "ResourceQuota " + name + " has too little left of " + *resource;
     }
     return std::nullopt;

@@ -118,18 +118,17 @@ std::optional<capacity::Rule> NodeView::ruleAgainstSurge(const model::Pod& pod) 
   return service().cluster.ruleAgainstSurge(pod);
 }
 
-std::optional<std::string> NodeView::lackOfQuota(const model::Pod& pod) const {
+std::optional<QuotaLack> NodeView::lackOfQuota(const model::Pod& pod) const {
   read(Topic::Kind::Quotas);
+  const Quotas& quotas = service().cluster.quotas();
   read(Topic::Kind::Quotas, pod.ns());
-  return service().cluster.quotas().lackFor(pod);
-}
-
-bool NodeView::takesQuotaOf(const std::string& ns) const {
-  // The quota's controller counts a pod out only after it has gone.
-  constexpr model::Duration kQuotaLag = std::chrono::seconds(5);
-  read(Topic::Kind::Quotas, ns);
-  const std::optional<model::Instant> lastGone = service().evictedPods.lastGoneIn(ns);
-  return service().cluster.deployments().anyDetachedIn(ns) || (lastGone && !passed(*lastGone + kQuotaLag));
+  if (!quotas.anyIn(pod.ns())) return std::nullopt;
+  const EvictedPods::InMotion moving = service().evictedPods.inMotionIn(pod.ns());
+  alarm().by(moving.until);
+  // Their replacements may take what looks free.
+  std::optional<std::string> lack = quotas.lackFor(pod, 1 + moving.pods);
+  if (!lack) return std::nullopt;
+  return QuotaLack{std::move(*lack), moving.pods > 0 || service().cluster.deployments().anyDetachedIn(pod.ns())};
 }
 
 bool NodeView::hasUnusedAttachment() const {

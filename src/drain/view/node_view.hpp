@@ -20,6 +20,12 @@ struct Assumptions {
   const policy::Workloads* workloads = nullptr;
 };
 
+struct QuotaLack {
+  std::string text;
+  /// Pods that this service is moving may account for it.
+  bool mayPass = false;
+};
+
 /// One node and all that bears on it.
 class NodeView : public ServiceView {
  public:
@@ -71,9 +77,7 @@ class NodeView : public ServiceView {
   /// Which of the pod's own rules keeps its replacement from starting beside it, if any does.
   std::optional<capacity::Rule> ruleAgainstSurge(const model::Pod& pod) const;
   /// Which ResourceQuota would refuse that replacement, if any would.
-  std::optional<std::string> lackOfQuota(const model::Pod& pod) const;
-  /// Whether pods that this service is moving may account for that.
-  bool takesQuotaOf(const std::string& ns) const;
+  std::optional<QuotaLack> lackOfQuota(const model::Pod& pod) const;
   /// Whether a volume is still attached that no pod of the node uses.
   bool hasUnusedAttachment() const;
   const PodWrites& podWrites() const;

@@ -58,7 +58,7 @@ TEST_CASE("audit gives each workload that would not move the smallest setting th
        "1; 5 of 6; Deployment/api # let the budget allow one disruption, as with maxUnavailable: 1; it cannot surge, "
        "as its Deployment's strategy is Recreate"},
       {{workloadPod("big", "Job, name: big", "nodeSelector: {pool: none}")},
-       "1; 6 of 6; Job/big # add a node that it fits on; as things are it is evicted, and may stay Pending"}};
+       "1; 5 of 6; Job/big # add a node that it fits on"}};
   for (const auto& [objects, expected] : cases) CHECK(auditInBrief(objects) == expected);
 }
 

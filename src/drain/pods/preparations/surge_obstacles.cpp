@@ -30,8 +30,8 @@ std::string obstacleToReplacement(const NodeView& view, const model::Pod& pod) {
     return rule == capacity::Rule::Spread ? "one more pod would not keep to its topology spread"
                                           : "its required anti-affinity leaves no node for one more pod";
   }
-  const std::optional<std::string> lack = view.lackOfQuota(pod);
-  return lack && !view.takesQuotaOf(pod.ns()) ? model::printable(*lack) : "";
+  const std::optional<QuotaLack> lack = view.lackOfQuota(pod);
+  return lack && !lack->mayPass ? model::printable(lack->text) : "";
 }
 
 }  // namespace

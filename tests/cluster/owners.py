@@ -31,7 +31,9 @@ _VALUES = {
 def _shared():
     stack = contextlib.ExitStack()
     atexit.register(stack.close)
-    cluster = stack.enter_context(ControlPlane(controllers=SERVICE_CONTROLLERS, scheduler=True))
+    # A create that fails stays charged to its quota until the next count, by default for five minutes.
+    flags = ["--resource-quota-sync-period=2s"]
+    cluster = stack.enter_context(ControlPlane(controllers=SERVICE_CONTROLLERS, scheduler=True, controller_flags=flags))
     parts = Kubelet(cluster.api), Endpoints(cluster.api), Installation(cluster, _VALUES)
     return cluster, *map(stack.enter_context, parts)
 

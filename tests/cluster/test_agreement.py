@@ -84,7 +84,9 @@ class AgreementTest(PatchingTest):
                     try:
                         self.wait("the roll to end", lambda: outcome()[0] <= stuck and self.has_ended(team, nodes))
                     except AssertionError as error:
-                        raise AssertionError(f"{foretold[seed]} was foretold; the status is {self.status(team)}") from error
+                        quotas = [each["status"] for each in self.api.items("ResourceQuota", team)]
+                        pods = [(p["metadata"]["name"], p["spec"].get("nodeName")) for p in self.api.items("Pod", team)]
+                        raise AssertionError(f"{foretold[seed]} was foretold. {quotas} {pods} {self.status(team)}") from error
                     self.assertEqual(outcome(), (stuck, named_outages))
                     print(f"seed {seed}: {len(stuck)} of {len(nodes)} nodes stay, {len(named_outages)} outages")
                 self.edit(team)

@@ -111,9 +111,11 @@ void keep(PodVerdict& verdict, Stay stay, const FilterRow& row) {
 /// is no room. Under `prefer`, planned work still places it, in order to take the nodes first that do have room.
 bool surgesWithNoRoom(const NodeView& view, const PodVerdict& verdict) {
   if (model::isDetached(*verdict.pod)) return view.settings().allowPodPatch;
-  if (!verdict.workload.surges() ||
-      (verdict.planned && verdict.planned->capacityCheck == policy::CapacityCheck::Prefer))
-    return false;
+  if (verdict.planned) {
+    const bool asked =
+        verdict.workload.surge.value_or(false) || (verdict.workload.surges() && view.pdbCheck(*verdict.pod).forever);
+    if (!asked || verdict.planned->capacityCheck == policy::CapacityCheck::Prefer) return false;
+  }
   // Stale Deployments promise no surge.
   return preparations::willSurge(view, verdict) && view.deployments(verdict.pod->ns()).access() != Access::Stale;
 }

@@ -1,4 +1,4 @@
-"""Target 15: a cluster's add-ons, rolled by draino and by a loop around `kubectl drain`."""
+"""Target 16: a cluster's add-ons, rolled by draino and by a loop around `kubectl drain`."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -69,6 +69,6 @@ def rolling(repeats: int) -> Iterator[Figure]:
     measure.say("Rolling the nodes under a cluster's add-ons")
     ours, theirs = (list(zip(*(_run(roll) for _ in range(repeats)))) for roll in (_by_draino, _by_kubectl))
     most = len(add_ons.CANNOT_HAVE_TWO_PODS)
-    yield Figure(15, "Workloads with an outage", "", ours[0], "kubectl loop", theirs[0], limit=most, is_count=True)
-    yield Figure(15, "Outages, in all", "s", ours[1], "kubectl loop", theirs[1])
-    yield Figure(15, "The whole roll", "s", ours[2], "kubectl loop", theirs[2])
+    yield Figure(16, "Workloads with an outage", "", ours[0], "kubectl loop", theirs[0], limit=most, is_count=True)
+    yield Figure(16, "Outages, in all", "s", ours[1], "kubectl loop", theirs[1])
+    yield Figure(16, "The whole roll", "s", ours[2], "kubectl loop", theirs[2])

@@ -114,7 +114,7 @@ class OwnerTest(ServiceTest):
         """Its owner exists, or the garbage collector would delete it, but is of a kind whose controller is not run."""
         template = {"metadata": {"labels": {"of": "owner"}}, "spec": objects.pod_spec()}
         owner = objects.manifest("ReplicationController", "owner", namespace, spec={"template": template})
-        pod = objects.pod(unique(name), namespace, node, owner="ReplicationController", **options)
+        pod = objects.pod(unique(name), namespace, node, **{"owner": "ReplicationController", **options})
         pod["metadata"]["ownerReferences"][0]["uid"] = self.api.apply(owner)["metadata"]["uid"]
         name = self.api.create(pod)["metadata"]["name"]
         self.wait(f"{name} to be ready", lambda: objects.is_ready(self.api.get("Pod", name, namespace)))

@@ -18,7 +18,6 @@ POD_PATCH_RIGHTS = [
     ("patch", "pods", "default"),
     ("watch", "services"),
     ("watch", "resourcequotas"),
-    ("watch", "deployments", "", "", "apps"),
 ]
 POLICY_SCHEMA = json.loads((SOURCE_DIR / "configs" / "policy.schema.json").read_text())
 POLICY_KEYS = POLICY_SCHEMA["definitions"]["policy"]["properties"]

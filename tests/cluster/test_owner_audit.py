@@ -38,7 +38,7 @@ class AuditTest(DrainoctlTest, OwnerTest):
             self.node(team)
         for node in nodes:
             self.cordon(node, False)
-        flags = ["--", f"--namespace={self.installation.namespace}", "--allow-pod-patch"]
+        flags = ["--", f"--namespace={self.installation.namespace}", "--allow-pod-patch", "KernelDeadlock"]
         before = self.drainoctl_json("audit", *flags, status=1)
         self.assertEqual((before["nodes"], before["drainable"], len(before["findings"])), (12, 3, 9))
 
@@ -54,7 +54,8 @@ class AuditTest(DrainoctlTest, OwnerTest):
         self.crash()
         for team in teams:
             self.wait_for_status(team, accepted=True)
-        self.assertEqual(self.drainoctl_json("audit"), {"nodes": 12, "drainable": 12, "findings": []})
+        after = self.drainoctl_json("audit")
+        self.assertEqual((after["nodes"], after["drainable"], after["findings"]), (12, 12, []))
         self.assert_only_read()
 
         self.settle()

@@ -122,6 +122,10 @@ class InterruptionTest(OwnerTest):
         self.fail_sites(site)
         self.wait_for_surge(site)
         self.api.delete("Deployment", "app", site.team, {"propagationPolicy": "Orphan"})
+        self.wait("the Deployment to be gone", lambda: not self.api.find("Deployment", "app", site.team))
+        self.settle()
+        self.assertEqual(self.evictions(site.pod), [])
+        self.let_start(site)
         self.wait("no pod to be detached", lambda: not self.marked(site.team, "draino/detached"))
         self.wait("every pod to have its hash", lambda: not self.api.items("Pod", site.team, "!pod-template-hash"))
 

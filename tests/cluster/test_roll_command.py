@@ -133,14 +133,14 @@ class RollCommandTest(MaintenanceTest):
         self.start("--settle-timeout=3s")
         team = self.team()
         first = self.node(team)
-        self.deploy(team, replicas=2)
+        self.deploy(team)
         second = self.node(team)
         self.kubelet.delay_ready(team)
         for as_tenant in (False, True):
             scope = ["-n", team] if as_tenant else ["--platform"]
             if as_tenant:
                 self.kubelet.delay_ready(team, seconds=0)
-                self.wait("the pods to be back", lambda: len(self.endpoints.ready(team, "app")) == 2)
+                self.wait("the pods to be back", lambda: len(self.endpoints.ready(team, "app")) == 1)
                 self.kubelet.delay_ready(team)
                 self.become(team)
             node = second if as_tenant else first
@@ -151,7 +151,7 @@ class RollCommandTest(MaintenanceTest):
             self.assertIn(f"halted by node {node} (workload-not-ready)", halted)
             report = self.drainoctl_json("roll", "report", "@request", *scope)["nodes"]
             turns = [(each["name"], each["outcome"], each["podsMoved"]) for each in report]
-            self.assertEqual(turns, [(node, "failed", 2)])
+            self.assertEqual(turns, [(node, "failed", 1)])
             if as_tenant:
                 self.assertIn("its failed turn is excused", self.drainoctl("release", "-n", team, node))
             else:

@@ -66,8 +66,12 @@ def create(api: Api, namespace: str) -> None:
         api.create(objects.stateful_set(name, namespace, replicas, **spec))
     api.create(objects.daemon_set("node-metrics", namespace, None, tolerations=[{"operator": "Exists"}]))
     api.create(objects.disruption_budget("queries", namespace, {"app": "queries"}, min_available=1))
-    wanted = len(api.items("Node")) + sum(each[0] for each in (*_DEPLOYMENTS.values(), *_STATEFUL_SETS.values()))
-    wait_for("the add-ons' pods", lambda: sum(map(objects.is_ready, api.items("Pod", namespace))) == wanted)
-    wait_for(
-        "the budget", lambda: api.get("PodDisruptionBudget", "queries", namespace)["status"]["disruptionsAllowed"]
-    )
+    wanted = len(api.items("Node")) + sum(each[0] for each in _DEPLOYMENTS.values())
+    wanted += sum(each[0] for each in _STATEFUL_SETS.values())
+
+    def are_ready() -> bool:
+        ready = [pod for pod in api.items("Pod", namespace) if objects.is_ready(pod)]
+        budget = api.get("PodDisruptionBudget", "queries", namespace)
+        return len(ready) == wanted and bool(budget["status"]["disruptionsAllowed"])
+
+    wait_for("the add-ons' pods, and their budget", are_ready)

@@ -17,7 +17,10 @@ platformPolicy: {}
 #  roll: kernel-2026-12
 #  maxNodeAge: 30d
 #  outdated: {kernelVersion: '<6.12'}
+#  notices: true
 #  planned: true
+#  after: [staging]
+#  finishBy: 2027-01-15T00:00:00Z
 #  recyclePods: [{selector: app=worker, maxAge: 7d}]
 
 # Settings of the platform policy, and defaults for the keys that a tenant leaves unset.
@@ -43,6 +46,9 @@ defaults: {}
 #  afterDrain: [reboot]
 #  settleTimeout: 15m
 #  maxFailed: 0
+#  canary: 1
+#  waveLabel: topology.kubernetes.io/zone
+#  soak: 0s
 #  quarantine: off
 #  excludeFromLoadBalancers: false
 #  loadBalancerDelay: 0s

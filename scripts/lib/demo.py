@@ -15,6 +15,7 @@ from localcluster import (
     Kubelet,
     RebootAgent,
     SetupError,
+    add_ons,
     exit_on_signals,
     objects,
     program,
@@ -56,6 +57,14 @@ WORKLOADS = """\
 ROLL = """\
     roll: kernel-patch
     afterDrain: [reboot]
+    """
+FLEET = """\
+    nodeSelector: pool=edge
+    roll: kernel-good
+    afterDrain: [reboot]
+    maxConcurrentDrains: 3
+    drainBuffer: 0s
+    soak: 2s
     """
 POOL_SIZES = {"payments": 3, "search": 3, "sandbox": 1}
 
@@ -214,7 +223,7 @@ class Demo:
         shown: dict[str, str] = {}
 
         def narrate() -> bool:
-            roll = self.status("payments")["configs"][0].get("roll") or {}
+            roll = self.roll_of("payments")
             for node in self.api.items("Node", labels="pool=payments"):
                 name = node["metadata"]["name"]
                 record = json.loads(node["metadata"].get("annotations", {}).get("draino/record", "{}"))
@@ -228,6 +237,51 @@ class Demo:
         require("each node is rebooted once", list(agent.reboots.values()) == [1] * POOL_SIZES["payments"])
         self.drainoctl("history", "payments-1")
 
+    def set_up_fleet(self) -> None:
+        heading("edge has nine nodes in three zones, and a service under a budget. It writes:")
+        for number in range(9):
+            self.api.create(objects.node(f"edge-{number + 1}", {"pool": "edge", **add_ons.zone(number)}))
+        self.api.create(objects.tenant("edge", grant="pool=edge"))
+        self.api.patch("Namespace", "edge", {"metadata": {"annotations": {"draino/allowed-actions": "reboot"}}})
+        self.api.create(objects.deployment("proxy", "edge", 9, nodeSelector={"pool": "edge"}))
+        self.api.create(objects.disruption_budget("proxy", "edge", {"app": "proxy"}, max_unavailable=3))
+        wait_for("the proxies to be ready", lambda: self.disruptions_allowed("edge", "proxy") == 3)
+        say(textwrap.indent(textwrap.dedent(FLEET), "    ").rstrip())
+
+    def roll_in_waves(self) -> None:
+        policy = objects.policy("edge", FLEET)
+        heading("The forecast says when it would end, and what sets the pace.")
+        self.drainoctl("plan", "-n", "edge", "-f", "-", "--assume", "action=2s,podStart=0s,podStop=0s", stdin=json.dumps(policy))
+        heading("It applies that. One node goes first, and then one zone at a time.")
+        self.api.apply(policy)
+        seen: set[str] = set()
+
+        def narrate() -> bool:
+            out = self.api.items("Node", labels="pool=edge,draino/state")
+            zones = {node["metadata"]["labels"]["topology.kubernetes.io/zone"] for node in out}
+            require("only one zone is out", len(zones) <= 1)
+            if fresh := sorted({node["metadata"]["name"] for node in out} - seen):
+                seen.update(fresh)
+                say(f"Zone {min(zones)}: {', '.join(fresh)}")
+            return self.roll_of("edge").get("done") == 9
+
+        wait_for("the roll to end", narrate)
+
+    def stop_at_canary(self, agent: RebootAgent) -> None:
+        heading("The next kernel is bad: it kills its node some time after the boot. This roll has soak: 10m.")
+        agent.reboots.clear()
+        self.api.apply(objects.policy("edge", FLEET.replace("good", "bad").replace("soak: 2s", "soak: 10m")))
+        wait_for("the canary to settle", lambda: {"name": "kernel-bad", "done": 1}.items() <= self.roll_of("edge").items())
+        (canary,) = agent.reboots
+        say(f"{canary} is back, and looks well. Then it dies.")
+        self.set_condition(canary, "Ready", "Unknown")
+        wait_for("the roll to halt", lambda: self.roll_of("edge").get("halted"))
+        self.drainoctl("roll", "status", "-n", "edge", status=1)
+        require("the bad kernel reaches one node", list(agent.reboots) == [canary])
+
+    def roll_of(self, tenant: str) -> Json:
+        return dict((self.status(tenant).get("configs") or [{}])[0].get("roll") or {})
+
     def leave_work_under_way(self) -> None:
         heading("For the dashboard: search-1 fails again, and payments starts a slow roll.")
         self.set_condition("search-1", "ReadonlyFilesystem", "True")
@@ -235,12 +289,12 @@ class Demo:
         self.api.apply(objects.policy("payments", policy + textwrap.dedent(ROLL).replace("kernel-patch", "firmware")))
         wait_for("search-1 to be incomplete", lambda: self.state("search-1") == "incomplete")
 
-    def drainoctl(self, *arguments: str, stdin: str = "") -> None:
+    def drainoctl(self, *arguments: str, stdin: str = "", status: int = 0) -> None:
         command = [str(program("drainoctl")), *arguments]
         environment = self.cluster.environment()
         ran = subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, check=False)
         say(f"$ drainoctl {' '.join(arguments)}\n{ran.stdout}{ran.stderr}".rstrip())
-        require("drainoctl succeeds", ran.returncode == 0)
+        require(f"drainoctl exits with {status}", ran.returncode == status)
 
     def disruptions_allowed(self, tenant: str, budget: str) -> int:
         return int(self.api.get("PodDisruptionBudget", budget, tenant)["status"]["disruptionsAllowed"])
@@ -348,6 +402,9 @@ def main() -> None:
             demo.surge(kubelet, endpoints)
             show_audit(installation)
             demo.roll(agent)
+            demo.set_up_fleet()
+            demo.roll_in_waves()
+            demo.stop_at_canary(agent)
             heading(f"Done in {time.monotonic() - started:.0f} s.")
             if "--keep" in sys.argv:
                 demo.leave_work_under_way()

@@ -64,6 +64,10 @@ kube::Installation ownInstallation(const policy::Settings& settings) {
   return {settings.ownNamespace, settings.installation};
 }
 
+bool hasWorkLeft(const status::Policy& policy) {
+  return (policy.roll && policy.roll->left() > 0) || (policy.plannedWork && policy.plannedWork->left() > 0);
+}
+
 std::vector<std::string> nodesOf(const status::Tenant& view) {
   std::vector<std::string> names;
   for (const status::Policy& policy : view.policies) {
@@ -312,6 +316,9 @@ void Tenants::write(Tenant& tenant) {
   if (tenant.unread || tenant.writing || tenant.foreign() || tenant.writtenOver == tenant.resourceVersion) return;
   status::Tenant view = status::buildForTenant(tenant.ns, tenant.verdict, context_.engine.tenantReport(tenant.ns));
   view.updatedAt = context_.loop.now().wall;
+  // The end of work that is held moves with the clock, and may come to miss finishBy.
+  if (std::ranges::any_of(view.policies, hasWorkLeft))
+    writes_.hasten(tenant.ns, context_.now() + std::chrono::minutes(1));
   tenant.namesRefusedAction = tenant.verdict.accepted() && !view.accepted;
   const std::string status = status::encode(view, ownInstallation(context_.settings));
   const std::string digest = status::digestOfContent(status);

@@ -7,9 +7,11 @@
 
 #include "phases/state_machine.hpp"
 #include "preview/previewed_node.hpp"
+#include "preview/tenant_copy.hpp"
 #include "reconciler.hpp"
 #include "reports/drain_plan.hpp"
 #include "reports/reports.hpp"
+#include "reports/work_left.hpp"
 #include "reports/work_reports.hpp"
 
 namespace draino::drain {
@@ -215,6 +217,7 @@ class EngineImpl final : public Engine {
   void recallRolls(const std::string& ns, const std::vector<RollReport>& rolls) override {
     service_.rolls.recall(ns, rolls);
   }
+  void listNoPods() override { service_.listsPods = false; }
   void beginRollsAtOnce() override { service_.rolls.beginAtOnce(); }
   void takeOver(const model::Handover& handover) override { reconciler_.takeOver(handover); }
   void handoverSaved(const model::Handover& handover) override { reconciler_.handoverSaved(handover); }
@@ -251,6 +254,25 @@ class EngineImpl final : public Engine {
     return drain::turnsOfGoneNodes(service_, policy, reader == Preview::Reader::Tenant);
   }
 
+  std::optional<WorkLeft> workLeft(const std::string& policy) const override {
+    return drain::workLeft(service_, policy);
+  }
+  std::vector<std::string> waitingIn(const std::string& policy) const override {
+    return drain::waitingIn(service_, policy);
+  }
+  std::optional<Pace> paceOf(const std::string& policy) const override { return drain::paceOf(service_, policy); }
+  model::WallTime now() const override { return cluster_.now().wall; }
+  const std::vector<PodPtr>& podsOn(const std::string& node) const override { return cluster_.pods().on(node); }
+  PodPtr podOf(const model::Eviction& eviction) const override {
+    return reconciler_.evictor().inFlight(eviction.uid)->verdict.pod;
+  }
+  capacity::Placement place(const capacity::Request& request) const override {
+    return cluster_.capacity().place(request);
+  }
+  std::vector<std::string> budgetsOf(const model::Pod& pod) const override { return cluster_.pdbs().check(pod).names; }
+  std::optional<TenantCopy> copyFor(const std::string& ns, std::size_t mostNodes, std::size_t mostPods) const override {
+    return drain::copyFor(service_, ns, mostNodes, mostPods);
+  }
   bool isGranted(const std::string& ns, const std::string& node) const override {
     const TrackedNode* tracked = cluster_.node(node);
     return tracked != nullptr && cluster_.policies().settingsOf(ns).grant->allows(tracked->node->labels);

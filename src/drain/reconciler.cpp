@@ -5,9 +5,12 @@
 #include <iterator>
 
 #include "gates/holds/load_balancers.hpp"
+#include "gates/short_of_time.hpp"
 #include "phases/observe.hpp"
+#include "pods/spent_budgets.hpp"
 #include "schedule/usage.hpp"
 #include "state/work_meter.hpp"
+#include "turns/waves.hpp"
 
 namespace draino::drain {
 
@@ -74,7 +77,11 @@ void Reconciler::wake() {
         announcer_.nodeCountsChanged();
         failureNews_.wake();
         [[fallthrough]];
+      case Topic::Kind::Roll:
       case Topic::Kind::Limits: scheduler_.request(); break;
+      case Topic::Kind::Workload:
+      case Topic::Kind::Budget:
+      case Topic::Kind::Pdbs: scheduler_.budgetsChanged(); break;
       case Topic::Kind::Room: capacity_.roomChanged(capacity::RoomChange::MoreRoom); break;
       case Topic::Kind::Neighbours: capacity_.roomChanged(capacity::RoomChange::Neighbours); break;
       default: break;
@@ -94,6 +101,8 @@ void Reconciler::wake(const Subscriber& subscriber) {
 
 void Reconciler::refreshWoken() {
   while (const auto node = refreshes_.popDue(now())) woken_.insert(*node);
+  // Should two counts ever undo each other, the service must still get to write, and to answer.
+  int roundsLeft = 1000;
   do {
     wake();
     for (const std::string& node : std::exchange(woken_, {})) {
@@ -103,7 +112,7 @@ void Reconciler::refreshWoken() {
     service_.breakers.update(service_.counters, cluster_.now());
     service_.reservations.expire();
     cluster_.timePendingPods();
-  } while (!service_.changes.empty());
+  } while (!service_.changes.empty() && --roundsLeft > 0);
 }
 
 void Reconciler::refresh(const std::string& node) {
@@ -119,6 +128,7 @@ void Reconciler::refresh(const std::string& node) {
   reconciled.counts = countsOf(view, claims, turns);
   if (progress) progress->writes.expire(now(), wakeups.alarm);
   turns_.nodeRefreshed(view, turns);
+  service_.settled.set(node, settledOn(view, claims, turns));
   service_.reservations.setUnwell(node, claims.unwell);
   tainter_.review(view, claims);
 
@@ -145,7 +155,7 @@ void Reconciler::closeProgress(const std::string& node) {
   service_.subscriptions.set({Subscriber::Kind::Decision, node}, {});
   service_.subscriptions.set({Subscriber::Kind::Placement, node}, {});
   decisions_.cancel(node);
-  scheduler_.dequeue(node);
+  scheduler_.forget(node);
   service_.inProgress.erase(node);
   service_.listings.erase(node);
   service_.nodes.at(node).progress = nullptr;
@@ -156,6 +166,8 @@ void Reconciler::countUsage(const NodeView& view) {
   Usage usage = usageOf(view, service_.nodes.at(node).health, service_.nodes.at(node).counts);
   // A drain that has given up its slot still needs its room.
   if (!countsFor(usage, Count::ClusterDrains) && !isDraining(view.state())) service_.reservations.release(node);
+  if (!countsFor(usage, Count::ClusterDrains))
+    countsFor(usage, Count::PolicyTurns) ? service_.budgetUse.drainStops(node) : service_.budgetUse.turnEnds(node);
   setUsage(service_.nodes.at(node).usage, std::move(usage));
 }
 
@@ -199,7 +211,8 @@ void Reconciler::resumeDrain(const std::string& node, NodeProgress& progress) {
     }
   }
   if (view.holdsDrainSlot()) {
-    if (!gates::loadBalancers(view, owner)) progress.evictions.run(now());
+    if (!owner.work().urgent && !view.usesBudgets()) service_.budgetUse.drainStarts(node, budgetsWanted(view, owner));
+    if (!gates::loadBalancers(view, owner) || isShortOfTime(view, owner)) progress.evictions.run(now());
   } else if (!progress.evictions.known()) {
     for (const PodPtr& pod : view.pods()) progress.evictions.presumeRefused(*pod, view.pdbCheck(*pod));
     // A drain that waits for owners is not blocked, so its clock starts anew.
@@ -218,6 +231,8 @@ void Reconciler::commit(const std::string& node, Decision decision) {
   for (model::PodPatch& patch : decision.podPatches) patcher_.begin(view, std::move(patch));
   if (decision.patch) {
     assert(!progress.writes.inFlight() && decision.patch->resourceVersion == view.node().resourceVersion);
+    if (decision.effects.has(Effect::DrainSlot) && !decision.claim.work().urgent)
+      service_.budgetUse.drainStarts(node, budgetsWanted({service_, node}, decision.claim));
     progress.writes.sent(*decision.patch);
     if (decision.patch->turns) turns_.countFailures(view, currentTurns(view, decision.claims));
     outbox_.patches.push_back(std::move(*decision.patch));

@@ -51,6 +51,7 @@ class Reconciler {
   void forgetLeaseReads() { outbox_.heartbeatsToRead.clear(); }
   bool hasRun() const { return hasRun_; }
   const Recycler& recycler() const { return recycler_; }
+  const Evictor& evictor() const { return evictor_; }
 
  private:
   void wake();

@@ -44,6 +44,7 @@ void Reconciler::nodeGone(const std::string& node) {
   service_.changes.note(Topic::Kind::Remediations, node);
   setUsage(usage, {});
   service_.reservations.release(node);
+  service_.budgetUse.turnEnds(node);
   if (service_.progressOf(node) != nullptr) closeProgress(node);
   service_.reservations.setUnwell(node, false);
   service_.subscriptions.set({Subscriber::Kind::Triggers, node}, {});
@@ -55,6 +56,7 @@ void Reconciler::nodeGone(const std::string& node) {
 void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
   service_.podWrites.podSeen(after);
   service_.evictedPods.podSeen(after);
+  if (after.deleteBy || !after.ready || model::isDetached(after)) service_.budgetUse.podLeaves(after);
   if (before == nullptr && service_.reservations.podCreated(after)) cluster_.expectReplacement(after);
   if (before != nullptr) service_.reservations.podTerminates(after);
   NodeProgress* progress = service_.progressOf(after.node);
@@ -74,6 +76,7 @@ void Reconciler::podGone(const model::Pod& pod) {
   service_.reservations.podGone(pod);
   service_.podWrites.podGone(pod);
   service_.evictedPods.podGone(pod);
+  service_.budgetUse.podLeaves(pod);
   pods_.podGone(pod);
   NodeProgress* progress = service_.progressOf(pod.node);
   if (progress == nullptr) return;
@@ -146,8 +149,8 @@ bool Reconciler::stillWanted(const model::Eviction& eviction) {
   if (service_.progressOf(node) == nullptr) return false;
   // With this pod alone, or a node's evictions would cost the square of its pods.
   const std::vector<PodPtr> only{cluster_.pods().find(node, eviction.uid)};
-  return std::ranges::count(decide(service_, node, &only).evictions, eviction.gracePeriod, &PodVerdict::gracePeriod) >
-         0;
+  return std::ranges::count(decide(service_, node, &only).evictions, request->verdict.gracePeriod,
+                            &PodVerdict::gracePeriod) > 0;
 }
 
 bool Reconciler::stillWanted(const model::PodPatch& patch) {

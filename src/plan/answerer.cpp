@@ -8,6 +8,7 @@
 #include "draino/model/text.hpp"
 #include "node_command.hpp"
 #include "node_forecast.hpp"
+#include "rolls/tenant_forecast.hpp"
 #include "work_command.hpp"
 
 namespace draino::plan {
@@ -35,6 +36,7 @@ class Answerer::Impl {
  public:
   Impl(const drain::Engine& engine, const policy::Settings& settings, const std::string& ns, Question question)
       : engine_(engine),
+        settings_(settings),
         ns_(ns),
         question_(std::move(question)),
         answer_{question_.id},
@@ -59,6 +61,8 @@ class Answerer::Impl {
             fmt::format("--node: {} is neither granted to {} nor runs one of its pods", model::quote(node), ns);
       }
     }
+    if (const auto assumed = parseAssumedTimes(question_.assume); !assumed)
+      answer_.refusal = "--assume: " + assumed.error().message;
     if (question_.config && answer_.refusal.empty()) tryConfig(settings);
     inForce_.suppose(question_.nodes, question_.request);
     done_ = !answer_.refusal.empty() || !answer_.errors.empty();
@@ -66,23 +70,8 @@ class Answerer::Impl {
 
   bool advance() {
     if (work_) return work_->advance();
-    if (done_ || tally_.size() > kMostTallySize || after_.nodes.size() >= kMostAnsweredNodes ||
-        before_.nodes.size() >= kMostAnsweredNodes) {
-      return false;
-    }
-    cursor_ = engine_.nodeAfter(cursor_).value_or("");
-    if (cursor_.empty()) {
-      done_ = !std::exchange(counting_, false);
-    } else if (command_) {
-      command_->lookAt(cursor_);
-    } else if (counting_) {
-      engine_.countSelected(*tried_, cursor_);
-    } else if (question_.command == Question::Command::Plan) {
-      planNode();
-    } else if (const auto pods = engine_.audit(tried_ ? *tried_ : inForce_, cursor_)) {
-      tally_.addNode(cursor_, *pods);
-    }
-    return !done_;
+    if (forecaster_) return forecaster_->advance();
+    return lookAtNextNode() || beginForecast();
   }
 
   Answer finish() {
@@ -113,6 +102,36 @@ class Answerer::Impl {
     after_.tenants[ns_].config = {.policies = config.policies, .workloads = config.workloads};
     tried_.emplace(ns_, drain::Preview::Reader::Tenant, std::move(config));
     tried_->suppose(question_.nodes);
+  }
+
+  bool lookAtNextNode() {
+    if (done_ || tally_.size() > kMostTallySize || after_.nodes.size() >= kMostAnsweredNodes ||
+        before_.nodes.size() >= kMostAnsweredNodes) {
+      return false;
+    }
+    cursor_ = engine_.nodeAfter(cursor_).value_or("");
+    if (cursor_.empty()) {
+      done_ = !std::exchange(counting_, false);
+    } else if (command_) {
+      command_->lookAt(cursor_);
+    } else if (counting_) {
+      engine_.countSelected(*tried_, cursor_);
+    } else if (question_.command == Question::Command::Plan) {
+      planNode();
+    } else if (const auto pods = engine_.audit(tried_ ? *tried_ : inForce_, cursor_)) {
+      tally_.addNode(cursor_, *pods);
+    }
+    return !done_;
+  }
+
+  bool beginForecast() {
+    if (question_.command != Question::Command::Plan || question_.request || !answer_.refusal.empty() ||
+        !answer_.errors.empty())
+      return false;
+    drain::TenantConfig config = tried_ ? after_.tenants.at(ns_).config : engine_.configOf(ns_);
+    if (std::ranges::none_of(config.policies, hasWorkToForecast)) return false;
+    forecaster_.emplace(engine_, settings_, ns_, std::move(config), *parseAssumedTimes(question_.assume));
+    return true;
   }
 
   void planNode() {
@@ -151,7 +170,8 @@ class Answerer::Impl {
     if (after_.nodes.size() > 1 && (tried_ || !question_.nodes.empty())) {
       answer_.notes.emplace_back("each node is judged alone, against the limits and the room as they are now");
     }
-    numberTurns(after_.nodes);
+    if (forecaster_) forecaster_->finish(answer_);
+    numberTurns(after_.nodes, answer_.rolls);
     answer_.nodes = std::move(after_.nodes);
     // Those that decide the exit status come first, as the answer may be cut.
     std::ranges::stable_sort(answer_.nodes, {}, [&](const NodeForecast& node) {
@@ -161,6 +181,7 @@ class Answerer::Impl {
 
   void finishAudit() {
     answer_.audit = tally_.finish(kMostAnsweredFindings);
+    std::ranges::copy(answer_.audit.notes, std::back_inserter(answer_.notes));
     std::erase_if(answer_.audit.stuckNodes, [&](const std::string& node) { return !engine_.isVisibleTo(ns_, node); });
     if (const std::size_t all = tally_.findings(); all > kMostAnsweredFindings) {
       answer_.notes.push_back(fmt::format("these are the worst of {} workloads", all));
@@ -168,6 +189,7 @@ class Answerer::Impl {
   }
 
   const drain::Engine& engine_;
+  const policy::Settings& settings_;
   std::string ns_;
   Question question_;
   Answer answer_;
@@ -176,6 +198,7 @@ class Answerer::Impl {
   std::optional<drain::Preview> tried_;
   std::optional<NodeCommand> command_;
   std::optional<WorkCommand> work_;
+  std::optional<TenantForecaster> forecaster_;
   Forecast before_;
   Forecast after_;
   std::string cursor_;

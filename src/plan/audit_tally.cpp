@@ -81,11 +81,13 @@ void AuditTally::addNode(const std::string& name, const drain::AuditedNode& node
   bool drainable = true;
   std::ranges::copy(node.outages, std::back_inserter(outages_));
   std::ranges::copy(node.outagesLeft, std::back_inserter(outagesLeft_));
-  size_ += node.outages.size() + node.outagesLeft.size();
+  size_ += node.outages.size() + node.outagesLeft.size() + node.outagesWithRoom.size();
+  for (const drain::Outage& each : node.outagesWithRoom) downWithRoom_.insert(each.ns + '/' + each.workload);
   for (const drain::AuditedPod& audited : node.pods) {
     const std::vector<Impediment>& impediments = audited.impediments;
     Group& group = groupOf(audited.pod);
     if (!audited.settings.empty()) size_ += suggestion_.add(audited.pod->ns() + '/' + group.name, audited);
+    if (audited.mayComeBack) mayComeBack_.insert(audited.pod->ns() + '/' + group.name);
     if (impediments.empty()) continue;
     ++group.pods;
     if (std::exchange(group.lastNode, counts_.nodes) != counts_.nodes) ++group.nodes;
@@ -152,8 +154,20 @@ Audit AuditTally::finish(std::size_t most) const {
   audit.outages = onceEach(outages_);
   audit.outagesLeft = onceEach(outagesLeft_);
   audit.suggestion = suggestion_.keys();
+  if (!downWithRoom_.empty()) {
+    audit.notes.push_back(
+        "a node that waits for room goes once there is some, which the roll itself can make; then there is an outage "
+        "of " +
+        someOf(downWithRoom_));
+  }
+  if (!mayComeBack_.empty()) {
+    audit.notes.push_back(
+        "a pod that tolerates the cordon may be replaced on the same node, which then waits until it is tried again: " +
+        someOf(mayComeBack_));
+  }
   for (const Group* group : worst) {
-    auto entry = suggestion_.entryFor(group->sample->ns() + '/' + group->name, [&] { return matchFor(*group); });
+    auto entry =
+        suggestion_.entryFor(group->sample->ns() + '/' + group->name, allowPodPatch_, [&] { return matchFor(*group); });
     if (entry) audit.suggestion.push_back(std::move(*entry));
   }
   return audit;

@@ -49,6 +49,9 @@ class AuditTally {
   Suggestion suggestion_;
   std::vector<drain::Outage> outages_;
   std::vector<drain::Outage> outagesLeft_;
+  /// Both hold `NAMESPACE/KIND/NAME`.
+  std::set<std::string> downWithRoom_;
+  std::set<std::string> mayComeBack_;
   std::size_t size_ = 0;
   /// By `NAMESPACE/KIND/NAME`.
   std::unordered_map<std::string, Group> groups_;

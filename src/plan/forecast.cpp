@@ -85,6 +85,7 @@ void setObstacle(NodeForecast& node, const drain::DrainPlan& plan) {
   const capacity::Verdict fits = plan.placement.verdict();
   const bool waitsForRoom = plan.needsRoom && !drain::isOfKind(why, {ReasonKind::Drain});
   node.goesAhead = obstacles.empty() && fits != capacity::Verdict::Yes && !waitsForRoom && !plan.needsNewNode;
+  if (obstacles.empty() && fits != capacity::Verdict::Yes) node.outagesWithRoom = plan.outages;
   if (!waitsForRoom && why != Why::PodsStay) node.outages = plan.outages;
   if (fits == capacity::Verdict::No) obstacles.emplace_back("not every pod fits elsewhere");
   if (fits == capacity::Verdict::Unknown) obstacles.emplace_back("not every pod is known to fit elsewhere");
@@ -238,16 +239,35 @@ NodeForecast forecastOf(drain::NodePreview preview) {
   return node;
 }
 
-void numberTurns(std::vector<NodeForecast>& nodes) {
+void numberTurns(std::vector<NodeForecast>& nodes, const std::vector<RollForecast>& rolls) {
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
+  for (const RollForecast& roll : rolls) {
+    for (const std::string& node : roll.order) places[{roll.policy, node}] = places.size();
+  }
   std::vector<NodeForecast*> planned;
   for (NodeForecast& node : nodes) {
     if (node.report.planned) planned.push_back(&node);
   }
-  std::ranges::sort(planned, {}, [](const NodeForecast* node) {
-    return std::tuple(!node->report.state, node->report.createdAt, node->report.name);
+  std::ranges::sort(planned, {}, [&](const NodeForecast* node) {
+    const drain::NodeReport& report = node->report;
+    const auto place = places.find({report.policy, report.name});
+    return std::tuple(!report.state, place == places.end() ? SIZE_MAX : place->second, report.createdAt, report.name);
   });
   std::map<std::string, std::size_t> turns;
   for (NodeForecast* node : planned) node->turn = ++turns[node->report.policy];
+}
+
+void applyForecasts(const std::vector<RollForecast>& rolls, std::vector<NodeForecast>& nodes) {
+  std::set<std::string_view> drained;
+  for (const RollForecast& roll : rolls) drained.insert(roll.order.begin(), roll.order.end());
+  for (NodeForecast& node : nodes) {
+    if (!node.outagesWithRoom || node.goesAhead || !node.report.planned || !drained.contains(node.report.name))
+      continue;
+    node.goesAhead = true;
+    node.obstacle = "not every pod fits elsewhere until other nodes have had their turn";
+    node.outages = *node.outagesWithRoom;
+  }
+  numberTurns(nodes, rolls);
 }
 
 std::vector<drain::Outage> onceEach(std::vector<drain::Outage> outages) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "draino/model/names.hpp"
+#include "loaded_engine.hpp"
 
 namespace draino::plan {
 namespace {
@@ -11,10 +12,6 @@ namespace {
 constexpr std::size_t kMostPassesPerNode = 20;
 // A roll begins once its start is stored, and is counted in the pass after that.
 constexpr int kPassesToBegin = 4;
-
-model::Moment momentOf(const Inputs& inputs) {
-  return {model::Instant(inputs.time.time_since_epoch()), inputs.time};
-}
 
 /// No time passes in this run, so at the real rate the evictions of a large drain would leave none for recyclePods.
 policy::Settings withoutEvictionRate(policy::Settings settings) {
@@ -25,11 +22,10 @@ policy::Settings withoutEvictionRate(policy::Settings settings) {
 }  // namespace
 
 OfflineRun::OfflineRun(const Inputs& inputs, const Overrides& overrides, bool acts)
-    : engine_(drain::Engine::create(withoutEvictionRate(inputs.settings), {}, momentOf(inputs))) {
-  feedObjects(inputs);
-  feedTenants(inputs, overrides);
+    : tenants_(readTenants(inputs, overrides)),
+      engine_(loadEngine(inputs, withoutEvictionRate(inputs.settings), tenants_, sharedPodsOf(inputs))) {
+  for (const model::Node& node : inputs.nodes) nodes_[node.name] = node;
   for (const std::string& node : overrides.triggeredNodes) engine_->supposeTriggered(node);
-  engine_->beginRollsAtOnce();
   engine_->supposeAlerts(inputs.handover.alerts);
   engine_->takeOver(inputs.handover);
   engine_->reconcile(false);
@@ -96,58 +92,6 @@ void OfflineRun::carryOut(const drain::Actions& actions) {
   for (const model::NodePatch& patch : actions.patches) apply(patch);
   for (const model::Eviction& eviction : actions.evictions) gracePeriods_[eviction.uid] = eviction.gracePeriod;
   if (actions.handover) engine_->handoverSaved(*actions.handover);
-}
-
-void OfflineRun::feedObjects(const Inputs& inputs) {
-  engine_->replace(inputs.namespaces);
-  engine_->replace(inputs.nodes);
-  engine_->replace(inputs.pods);
-  engine_->replace(inputs.budgets);
-  for (const model::SupportingApi& api : model::supportingApis) {
-    const auto found = inputs.supporting.find(api.kind);
-    if (found != inputs.supporting.end()) {
-      engine_->replace(api.kind, found->second);
-    } else if (!api.isOptional()) {
-      engine_->markUnavailable(api.kind);
-    }
-  }
-  if (inputs.deployments) {
-    engine_->replace(*inputs.deployments);
-    engine_->setAccess(drain::SurgeKind::Deployments, drain::Access::Current);
-  }
-  engine_->replace(inputs.services);
-  engine_->replace(inputs.quotas);
-  for (const auto kind : {drain::SurgeKind::Services, drain::SurgeKind::Quotas})
-    engine_->setAccess(kind, drain::Access::Current);
-  for (const auto& [kind, sizes] : inputs.workloadSizes) {
-    engine_->replace(kind, sizes);
-    engine_->setAccess(kind, drain::Access::Current);
-  }
-  engine_->setHeartbeatsLive(true);
-  for (const model::Node& node : inputs.nodes) {
-    nodes_[node.name] = node;
-    // A node with a record may owe it to silence, so that one stays neither silent nor heard from.
-    if (!node.record) engine_->put(model::Heartbeat{.node = node.name});
-  }
-}
-
-void OfflineRun::feedTenants(const Inputs& inputs, const Overrides& overrides) {
-  if (inputs.settings.platform) {
-    tenants_[""] = {.config = {.policies = {*inputs.settings.platform}}, .grant = {.nodes = model::Selector{}}};
-  }
-  std::map<std::string, model::ConfigMap> configMaps = inputs.configMaps;
-  for (const model::ConfigMap& tried : overrides.configMaps) configMaps[tried.ns] = tried;
-  for (const auto& [ns, configMap] : configMaps) {
-    const auto found = std::ranges::find(inputs.namespaces, ns, &model::Namespace::name);
-    const model::Namespace home = found == inputs.namespaces.end() ? model::Namespace{.name = ns} : *found;
-    engine_->put(home);
-    TenantForecast& tenant = tenants_[ns];
-    tenant.config = drain::readTenant(configMap, std::nullopt, inputs.settings);
-    tenant.grant = policy::resolveGrant(home, inputs.settings);
-    engine_->setPolicies(ns, tenant.config.policies, inputs.foreignTenants.contains(ns));
-    engine_->setRollControl(ns, inputs.configMaps.contains(ns) ? inputs.configMaps.at(ns).rollControl : std::nullopt);
-    engine_->setWorkloads(ns, tenant.config.workloads, inputs.foreignTenants.contains(ns));
-  }
 }
 
 void OfflineRun::runUntilStill(model::Instant now) {

@@ -41,16 +41,14 @@ class OfflineRun {
   std::chrono::seconds gracePeriodOf(const model::Pod& evicted) const { return gracePeriods_.at(evicted.uid); }
 
  private:
-  void feedObjects(const Inputs& inputs);
-  void feedTenants(const Inputs& inputs, const Overrides& overrides);
   void showWork(const std::map<std::string, drain::RollReport>& work);
   void carryOut(const drain::Actions& actions);
   void runUntilStill(model::Instant now);
   void apply(const model::NodePatch& patch);
 
+  std::map<std::string, TenantForecast> tenants_;
   std::unique_ptr<drain::Engine> engine_;
   drain::ClusterReport cluster_;
-  std::map<std::string, TenantForecast> tenants_;
   std::map<std::string, model::Node> nodes_;
   std::map<std::string, AppliedPatches> applied_;
   std::map<std::string, std::chrono::seconds> gracePeriods_;

@@ -30,6 +30,8 @@ constexpr auto kKeyWords = std::to_array<KeyWords>({
      "no pod: the service may then patch pods, so that the replacements of {} start first"},
 });
 
+}  // namespace
+
 std::string someOf(const std::set<std::string>& workloads) {
   constexpr std::size_t kMostNamed = 5;
   std::vector<std::string> named;
@@ -41,8 +43,6 @@ std::string someOf(const std::set<std::string>& workloads) {
   }
   return fmt::format("{}", fmt::join(named, ", "));
 }
-
-}  // namespace
 
 std::size_t Suggestion::add(const std::string& workload, const drain::AuditedPod& pod) {
   std::size_t added = 0;
@@ -82,11 +82,17 @@ std::vector<Suggested> Suggestion::keys() const {
   return suggested;
 }
 
-std::optional<Suggested> Suggestion::entryFor(const std::string& workload,
+std::optional<Suggested> Suggestion::entryFor(const std::string& workload, bool allowPodPatch,
                                               const std::function<std::string()>& match) const {
   const auto needs = [&](Key key) { return workloads_.contains({key}) && workloads_.at({key}).contains(workload); };
-  if (!needs(Key::Evict) && !needs(Key::Surge)) return std::nullopt;
   const std::string name = someOf({workload});
+  if (needs(Key::NoSurge) && (allowPodPatch || workloads_.contains({Key::AllowPodPatch}))) {
+    return Suggested{
+        "the ConfigMap of " + workload.substr(0, workload.find('/')),
+        fmt::format("workloads: [{{{}{}, surge: false}}]", match(), needs(Key::Evict) ? ", evict: true" : ""),
+        "a pod of " + name + " for as long as its node is out; an autoscaler or one more node avoids this"};
+  }
+  if (!needs(Key::Evict) && !needs(Key::Surge)) return std::nullopt;
   return Suggested{"the ConfigMap of " + workload.substr(0, workload.find('/')),
                    fmt::format("workloads: [{{{}{}{}}}]", match(), needs(Key::Evict) ? ", evict: true" : "",
                                needs(Key::Surge) ? ", surge: true" : ""),

@@ -13,6 +13,9 @@
 
 namespace draino::plan {
 
+/// Names the first few, for people. Each is `NAMESPACE/KIND/NAME`.
+std::string someOf(const std::set<std::string>& workloads);
+
 /// Gathers which workloads need which setting.
 class Suggestion {
  public:
@@ -22,7 +25,8 @@ class Suggestion {
   /// The policy keys and flags, without those that another makes needless.
   std::vector<Suggested> keys() const;
   /// The workload's entry, if it needs one. `match` is its `selector` or `nameRegex`.
-  std::optional<Suggested> entryFor(const std::string& workload, const std::function<std::string()>& match) const;
+  std::optional<Suggested> entryFor(const std::string& workload, bool allowPodPatch,
+                                    const std::function<std::string()>& match) const;
 
  private:
   bool isNeedless(const drain::Setting& setting) const;

@@ -1,5 +1,7 @@
 #include "document.hpp"
 
+#include "predecessors.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -49,6 +51,11 @@ const yaml::Node* entryNamed(const yaml::Node& map, std::string_view folded) {
   return map.isMap() && found != map.children.end() ? &*found : nullptr;
 }
 
+std::size_t offsetOfAfter(const yaml::Node& policy) {
+  const yaml::Node* after = entryNamed(policy, "after");
+  return after == nullptr || after->merged ? policy.offset : after->keyOffset;
+}
+
 std::vector<Policy> readPolicyList(Reader& reader, const yaml::Node& list, const std::string& ns,
                                    const Settings& settings) {
   if (list.isList() && list.children.size() > kMostPolicies) {
@@ -58,6 +65,7 @@ std::vector<Policy> readPolicyList(Reader& reader, const yaml::Node& list, const
   const auto items = reader.items(list);
   if (items.empty()) reader.error(list.keyOffset, "configs is empty", kSmallestPolicy);
   std::vector<Policy> policies;
+  std::vector<std::size_t> afterOffsets;
   std::set<std::string_view> taken;
   for (const yaml::Node& item : items) {
     if (const yaml::Node* workloads = entryNamed(item, "workloads")) {
@@ -66,6 +74,7 @@ std::vector<Policy> readPolicyList(Reader& reader, const yaml::Node& list, const
       continue;
     }
     policies.push_back(readPolicy(reader, item, ns, settings, keyNames()));
+    afterOffsets.push_back(offsetOfAfter(item));
     const yaml::Node* name = entryNamed(item, "name");
     if (name == nullptr && item.isMap() && items.size() > 1) {
       reader.error(item.offset, "this policy has no name", "give each policy in configs a name");
@@ -74,6 +83,7 @@ std::vector<Policy> readPolicyList(Reader& reader, const yaml::Node& list, const
                    "give each its own name");
     }
   }
+  checkPredecessors(reader, policies, afterOffsets);
   return policies;
 }
 
@@ -83,7 +93,9 @@ std::vector<Policy> readPolicies(Reader& reader, const yaml::Node& root, const s
   if (list == nullptr) {
     std::vector<std::string_view> names = keyNames();
     names.insert(names.end(), {"configs", "workloads"});
-    return {readPolicy(reader, root, ns, settings, names)};
+    std::vector<Policy> only{readPolicy(reader, root, ns, settings, names)};
+    checkPredecessors(reader, only, std::array{offsetOfAfter(root)});
+    return only;
   }
   for (const yaml::Node& entry : root.children) {
     if (&entry == list) continue;

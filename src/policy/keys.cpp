@@ -10,15 +10,15 @@ namespace {
 
 using yaml::Node;
 
-model::Result<std::size_t> parseDrainCount(std::string_view text) {
+model::Result<model::Share> parseDrainShare(std::string_view text) {
   const auto share = model::parseShare(text);
-  if (share && !share->percent && share->amount > 0) return share->amount;
-  return model::Error{model::quote(text) + " is not a whole number above 0"};
+  if (share && share->amount > 0) return *share;
+  return model::Error{model::quote(text) + " is not a whole number above 0, or a share from 1% to 100%"};
 }
 
-model::Result<std::string> parsePolicyName(std::string_view text) {
-  if (!text.empty() && !model::checkLabelValue(text)) return std::string(text);
-  return model::Error{model::quote(text) + " is not a name: up to 63 letters, digits, '-', '_' or '.'"};
+Node writeDrainShare(const Policy& policy) {
+  const model::Share most = policy.maxConcurrentDrains;
+  return most.percent ? Node::string(model::formatShare(most)) : Node::number(most.amount);
 }
 
 void readNodeLabelExpr(Reader& reader, const Node& node, Policy& policy) {
@@ -184,11 +184,24 @@ constexpr auto kKeys = std::to_array<Key>({
                "holds",
      .example = "{kernelVersion: '<6.12'}", .read = readOutdated, .write = writeOutdated},
 
+    {.name = "notices", .flag = "notices", .shape = Switch, .role = Role::Trigger, .type = "boolean",
+     .help = "Drain nodes that their provider will take away, by the deadline",
+     .manual = "Planned trigger: the node has a [deadline, or its provider's notice](fleets.md#deadlines)",
+     .example = "true", .read = readMember<&Policy::notices, parseSwitch>, .write = writeSwitch<&Policy::notices>},
     {.name = "planned", .flag = "planned", .shape = Switch, .role = Role::TriggerOption, .type = "boolean",
      .help = "Treat the conditions and taints as planned work",
      .manual = "`conditions` and `taints` ask for [planned work](maintenance.md), and are no faults", .example = "true",
      .read = readMember<&Policy::planned, parseSwitch>, .write = writeSwitch<&Policy::planned>},
 
+    {.name = "after", .flag = "after", .shape = List, .role = Role::TriggerOption, .type = "strings",
+     .help = "Policy of the same ConfigMap whose roll must be complete first",
+     .manual = "Policies of the same ConfigMap whose roll must be [complete first](fleets.md#staging-before-production)",
+     .example = "staging", .read = readAfter, .write = [](const Policy& p) { return writeList(p.after, Node::string); }},
+    {.name = "finishBy", .flag = "finish-by", .role = Role::TriggerOption, .type = "timeOrOff",
+     .help = "Warn as soon as planned work would end later than this",
+     .manual = "A warning and an alert come as soon as planned work would [end later](fleets.md#finish-by-a-date)",
+     .example = "2027-01-15T00:00:00Z", .read = readFinishBy,
+     .write = [](const Policy& p) { return p.finishBy ? Node::string(model::formatTimestamp(*p.finishBy)) : Node(); }},
     {.name = "protectedPodAnnotations", .flag = "protected-pod-annotation", .shape = List, .type = "strings",
      .help = "Never evict pods with this annotation",
      .manual = "Pods with such an annotation, `key` or `key=value`, are never evicted",
@@ -239,10 +252,10 @@ constexpr auto kKeys = std::to_array<Key>({
      .read = readMember<&Policy::drainBuffer, model::parseDuration>,
      .write = writeDurationMember<&Policy::drainBuffer>},
 
-    {.name = "maxConcurrentDrains", .flag = "max-concurrent-drains", .type = "count",
-     .help = "Most drains, and most actions, at once for one policy", .example = "2",
-     .read = readMember<&Policy::maxConcurrentDrains, parseDrainCount>,
-     .write = [](const Policy& p) { return Node::number(p.maxConcurrentDrains); }},
+    {.name = "maxConcurrentDrains", .flag = "max-concurrent-drains", .type = "positiveShare",
+     .help = "Most drains, and most actions, at once for one policy, as a count or share",
+     .manual = "Most drains, and most actions, at once: a count, or a share of the policy's nodes rounded up",
+     .example = "2", .read = readMember<&Policy::maxConcurrentDrains, parseDrainShare>, .write = writeDrainShare},
 
     {.name = "maxCordoned", .flag = "max-cordoned", .type = "share",
      .help = "Most of a policy's nodes cordoned, as a count or share",
@@ -295,6 +308,20 @@ constexpr auto kKeys = std::to_array<Key>({
                "of the nodes rounded down",
      .example = "2", .read = readMember<&Policy::maxFailed, model::parseShare>,
      .write = [](const Policy& p) { return Node::string(model::formatShare(p.maxFailed)); }},
+    {.name = "canary", .flag = "canary", .type = "wholeNumber",
+     .help = "How many nodes of planned work go first, and must settle before any other starts",
+     .manual = "So many nodes of planned work [go first](fleets.md#canary-waves-and-soak), and must settle before any "
+               "other starts. At most 100",
+     .example = "2", .read = readMember<&Policy::canary, parseCanary>,
+     .write = [](const Policy& p) { return Node::number(p.canary); }},
+    {.name = "waveLabel", .flag = "wave-label", .type = "textOrOff",
+     .help = "Label whose values form the waves of planned work, or off",
+     .manual = "Nodes with one value of this label form a wave, and only one wave is out at a time. `off` is one wave",
+     .example = "example.com/rack", .read = readWaveLabel,
+     .write = [](const Policy& p) { return Node::string(p.waveLabel.empty() ? "off" : p.waveLabel); }},
+    {.name = "soak", .flag = "soak", .type = "duration",
+     .help = "How long the canary, and then each wave, must stay well before the next starts",
+     .example = "30m", .read = readSoak, .write = writeDurationMember<&Policy::soak>},
     {.name = "quarantine", .flag = "quarantine", .type = "quarantine",
      .help = "Keep a node drained once it has failed so often",
      .manual = "A node that is cordoned for a fault so often [stays drained](maintenance.md#quarantine)",
@@ -319,6 +346,11 @@ constexpr auto kKeys = std::to_array<Key>({
 // clang-format on
 
 }  // namespace
+
+model::Result<std::string> parsePolicyName(std::string_view text) {
+  if (!text.empty() && !model::checkLabelValue(text)) return std::string(text);
+  return model::Error{model::quote(text) + " is not a name: up to 63 letters, digits, '-', '_' or '.'"};
+}
 
 model::Result<bool> parseSwitch(std::string_view text) {
   const std::string word = model::lowerCase(model::trim(text));

@@ -51,6 +51,11 @@ bool Policy::selects(const model::Labels& nodeLabels) const {
   return nodeSelector.matches(nodeLabels) && (!nodeLabelExpr || nodeLabelExpr->matches(nodeLabels));
 }
 
+std::string Policy::waveOf(const model::Labels& nodeLabels) const {
+  const std::string* value = nodeLabels.find(waveLabel);
+  return value == nullptr ? std::string() : *value;
+}
+
 std::optional<model::Duration> Policy::recycleAge(const model::Pod& pod) const {
   std::optional<model::Duration> least;
   for (const RecycleRule& rule : recyclePods) {

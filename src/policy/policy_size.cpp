@@ -32,7 +32,7 @@ void PolicySize::add(const Policy& policy, const Policy& defaults) {
     rules_ += policy.nodeLabelExpr->tests;
     values_ += policy.nodeLabelExpr->values;
   }
-  rules_ += policy.conditions.size() + policy.taints.size();
+  rules_ += policy.conditions.size() + policy.taints.size() + policy.after.size();
   if (policy.holdOnAlerts != defaults.holdOnAlerts) matchers_ += policy.holdOnAlerts.size();
   rules_ += policy.windows.size() - std::min(policy.windows.size(), defaults.windows.size());
   rules_ += policy.protectedPodAnnotations.size() - defaults.protectedPodAnnotations.size();

@@ -127,11 +127,13 @@ void addRolls(Families& families, const controller::Overview& overview) {
     std::size_t failed = 0;
     std::size_t skipped = 0;
     std::size_t halted = 0;
+    std::size_t late = 0;
   };
   std::map<std::string, Totals> tenants{{"", {}}};
   for (const auto& [policy, roll] : overview.rolls) {
     Totals& totals = tenants[std::string(drain::tenantOf(policy))];
     totals.halted += roll.halted ? 1 : 0;
+    totals.late += roll.late ? 1 : 0;
     if (roll.name.empty()) continue;
     totals.done += roll.done;
     totals.left += roll.left();
@@ -149,6 +151,9 @@ void addRolls(Families& families, const controller::Overview& overview) {
   MetricFamily& halted = addFamily(families, "draino_halted_rolls", "Policies whose planned work is halted.");
   for (const auto& [tenant, totals] : tenants) addSample(halted, {{"tenant", tenant}}, totals.halted);
 
+  MetricFamily& late =
+      addFamily(families, "draino_late_rolls", "Policies whose planned work would end after finishBy.");
+  for (const auto& [tenant, totals] : tenants) addSample(late, {{"tenant", tenant}}, totals.late);
   MetricFamily& causes =
       addFamily(families, "draino_halt_info", "1 for each halt, with its cause and the command that goes on.");
   for (const auto& [policy, roll] : overview.rolls) {

@@ -9,6 +9,7 @@
 #include "draino/kube/json_writer.hpp"
 #include "draino/model/selector.hpp"
 #include "draino/model/text.hpp"
+#include "roll_answer.hpp"
 #include "stored_parts.hpp"
 #include "work_answer.hpp"
 
@@ -112,6 +113,7 @@ void writeNodeForecast(JsonWriter& json, const plan::NodeForecast& node) {
   json.field("obstacle", model::printable(node.obstacle, 600)).field("goesAhead", node.goesAhead);
   if (node.turn > 0) json.field("order", node.turn);
   if (!report.actions.empty()) json.array("actions", report.actions);
+  if (report.notice) json.field("notice", true);
   writeWithin(json, "triggers", report.triggers, json.text().size() + 1024, writeText);
   if (!node.outages.empty()) writeWithin(json, "outages", node.outages, kMostNodeBytes / 2, writeOutage);
   json.field("morePods", node.morePods + writeWithin(json, "pods", node.pods, kMostNodeBytes, writePodForecast));
@@ -127,7 +129,8 @@ plan::NodeForecast readNodeForecast(const Json& json) {
                      .reason = {why == nullptr ? drain::Why::Writing : why->why},
                      .triggers = json["triggers"].texts(),
                      .planned = json.has("order"),
-                     .actions = json["actions"].texts()},
+                     .actions = json["actions"].texts(),
+                     .notice = json["notice"].flag()},
           .action = readWord(json["action"], {Action::None, Action::Drain, Action::Act, Action::Cordon, Action::Hold,
                                               Action::Uncordon}),
           .reason = json["reason"].text(),
@@ -207,6 +210,7 @@ std::string encode(const plan::Question& question) {
   if (question.request) json.field("request", kube::encodeRequest(*question.request));
   if (!question.policy.empty()) json.field("policy", question.policy);
   if (!question.after.empty()) json.field("after", question.after);
+  if (!question.assume.empty()) json.field("assume", question.assume);
   return json.endObject().take();
 }
 
@@ -231,9 +235,11 @@ model::Result<plan::Question> decodeQuestion(std::string_view text) {
       json["request"].expect(question.request->reason.size() <= model::kLongestRequestReason,
                              "one with a short reason");
     }
-    for (const char* name : {"policy", "after"}) json[name].expect(json[name].view().size() <= kLongestName, "short");
+    for (const char* name : {"policy", "after", "assume"})
+      json[name].expect(json[name].view().size() <= kLongestName, "short");
     question.policy = json["policy"].text();
     question.after = json["after"].text();
+    question.assume = json["assume"].text();
     return question;
   });
 }
@@ -250,6 +256,9 @@ std::string encode(const plan::Answer& answer) {
   writeWithin(json, "errors", answer.errors, kMostChangeBytes, writeText);
   if (answer.changes)
     noteLeftOut(writeWithin(json, "changes", *answer.changes, kMostChangeBytes, writeChange), "changes");
+  if (!answer.rolls.empty())
+    noteLeftOut(writeWithin(json, "forecasts", answer.rolls, json.text().size() + kMostNodeBytes, writeRollForecast),
+                "forecasts");
   noteLeftOut(writeWithin(json, "nodes", answer.nodes, kMostListBytes, writeNodeForecast), "nodes");
   if (!answer.standings.empty()) {
     noteLeftOut(writeWithin(json, "standings", answer.standings, kMostListBytes, writeStanding), "nodes");
@@ -285,7 +294,8 @@ model::Result<plan::Answer> decodeAnswer(std::string_view text) {
         .audit = {readCount(audit["nodes"]), readCount(audit["drainable"]), audit["findings"].map(readFinding),
                   audit["outages"].map(readOutage), audit["suggestion"].map(readSuggested),
                   audit["outagesLeft"].map(readOutage), audit["stuckNodes"].texts()},
-        .standings = json["standings"].map(readStanding)};
+        .standings = json["standings"].map(readStanding),
+        .rolls = json["forecasts"].map(readRollForecast)};
   });
 }
 

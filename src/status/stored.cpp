@@ -101,6 +101,9 @@ void writeWork(kube::JsonWriter& json, std::string_view name, const std::string&
   json.field("done", work->done).field("total", work->total).field("halted", work->halted);
   json.field("failed", work->failed).field("skipped", work->skipped).array("next", work->next);
   if (work->since) json.field("since", model::formatTimestamp(*work->since));
+  if (!work->wave.empty()) json.field("wave", work->wave);
+  if (work->finishesAt) json.field("finishesAt", model::formatTimestamp(*work->finishesAt));
+  if (work->late) json.field("late", true);
   if (work->removed > 0) json.field("removed", work->removed);
   if (!hold.empty() && json.text().size() < kMostStatusBytes) json.field("held", hold);
   if (work->paused) json.field("paused", true);
@@ -132,10 +135,13 @@ std::optional<drain::RollReport> readWork(const kube::Json& json) {
   const auto readFailure = [](const kube::Json& each) {
     return drain::FailureReport{each["id"].text(), each["node"].text(), each["cause"].text(), each["reason"].text()};
   };
-  return drain::RollReport{
-      json["name"].text(),       readCount(json["done"]),           readCount(json["total"]),   json["halted"].flag(),
-      readCount(json["failed"]), readCount(json["skipped"]),        readCount(json["removed"]), json["paused"].flag(),
-      json["next"].texts(),      json["failures"].map(readFailure), json["since"].time()};
+  return drain::RollReport{json["name"].text(),        readCount(json["done"]),
+                           readCount(json["total"]),   json["halted"].flag(),
+                           readCount(json["failed"]),  readCount(json["skipped"]),
+                           readCount(json["removed"]), json["paused"].flag(),
+                           json["next"].texts(),       json["failures"].map(readFailure),
+                           json["since"].time(),       json["wave"].text(),
+                           json["finishesAt"].time(),  json["late"].flag()};
 }
 
 std::string encode(const Tenant& tenant, const kube::Installation& writer) {

@@ -11,6 +11,7 @@ import bad_patch
 import churn
 import client_go
 import drains
+import fleets
 import footprint
 import growth
 import hostile
@@ -34,8 +35,8 @@ _ON_LOADED_CLUSTER = {
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_ON_OWN_CLUSTERS = ["drain", "surge", "roll", "bad-patch", "outages", "hostile", "growth", "reboots"]
-_USUAL = ["memory", "huge", "placement", "audit", *_ON_LOADED_CLUSTER, *_ON_OWN_CLUSTERS]
+_ON_OWN_CLUSTERS = ["drain", "surge", "roll", "bad-patch", "outages", "fleets", "hostile", "growth", "reboots"]
+_USUAL = ["memory", "huge", "placement", "audit", "forecast", *_ON_LOADED_CLUSTER, *_ON_OWN_CLUSTERS]
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -77,6 +78,10 @@ def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float)
         yield from bad_patch.rolling(scale)
     if "outages" in parts:
         yield from outages.rolling(repeats)
+    if "fleets" in parts:
+        yield from fleets.rolling()
+    if "forecast" in parts:
+        yield from fleets.forecasting(scale, repeats)
     if "hostile" in parts:
         yield from hostile.under_attack(scale, repeats)
     if "growth" in parts:

@@ -174,6 +174,18 @@ tests:
                          command: drainoctl roll resume --platform, severity: warning, namespace: kube-system}
             exp_annotations:
               summary: "Planned work of the platform is halted by node n2 (no-replacement). To go on, run: drainoctl roll resume --platform"
+  - name: a roll that would miss its date is told at once
+    interval: 1m
+    input_series:
+      - {series: 'draino_late_rolls{job="draino", tenant="shop"}', values: 0 1x5}
+    alert_rule_test:
+      - {alertname: DrainoRollLate, eval_time: 0m}
+      - alertname: DrainoRollLate
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {job: draino, tenant: shop, severity: warning, namespace: shop}
+            exp_annotations:
+              summary: Planned work of shop would end after its finishBy. drainoctl plan says what sets its pace.
   - name: a webhook's short outage is no alert
     interval: 1m
     input_series:

@@ -110,12 +110,12 @@ class OwnerTest(ServiceTest):
         self.api.patch("PersistentVolumeClaim", name, {"status": {"phase": "Bound"}}, team, "status")
         return {"name": "data", "persistentVolumeClaim": {"claimName": name}}, name
 
-    def pod(self, namespace, node, name="app", **options):
+    def pod(self, namespace, node, name="app", workload="owner", **options):
         """Its owner exists, or the garbage collector would delete it, but is of a kind whose controller is not run."""
         template = {"metadata": {"labels": {"of": "owner"}}, "spec": objects.pod_spec()}
-        owner = objects.manifest("ReplicationController", "owner", namespace, spec={"template": template})
+        owner = objects.manifest("ReplicationController", workload, namespace, spec={"template": template})
         pod = objects.pod(unique(name), namespace, node, **{"owner": "ReplicationController", **options})
-        pod["metadata"]["ownerReferences"][0]["uid"] = self.api.apply(owner)["metadata"]["uid"]
+        pod["metadata"]["ownerReferences"][0].update(name=workload, uid=self.api.apply(owner)["metadata"]["uid"])
         name = self.api.create(pod)["metadata"]["name"]
         self.wait(f"{name} to be ready", lambda: objects.is_ready(self.api.get("Pod", name, namespace)))
         return name

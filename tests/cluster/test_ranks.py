@@ -188,7 +188,7 @@ class NeighbourTest(TurnTest):
         nodes = asked_for, _ = self.pool(team, 2)
         self.node("elsewhere")
         self.kubelet.delay_exit(guest)
-        pods = [self.pod(guest, node, owner=kind) for node, kind in zip(nodes, ("ReplicationController", "Job"))]
+        pods = [self.pod(guest, node, workload=f"app-{number}") for number, node in enumerate(nodes)]
         self.settle()
         self.become(team)
         self.drainoctl("drain", "-n", team, asked_for, "--reason=secret merger", "--no-wait")

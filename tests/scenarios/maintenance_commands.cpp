@@ -91,6 +91,13 @@ void setAutoscalerMark(model::Node& node, const std::string& setting) {
   value == "-" ? node.maintenance.autoscalerMarks.erase(key) : node.maintenance.autoscalerMarks.set(key, value);
 }
 
+/// A duration counts from now, and other text stands as it is.
+void setDeadline(const Stage& stage, model::Node& node, const std::string& text) {
+  const auto left = model::parseDuration(text);
+  if (text == "-") node.maintenance.deadline.reset();
+  if (text != "-") node.maintenance.deadline = left ? model::formatTimestamp(stage.now.wall + *left) : text;
+}
+
 /// Answers what the core asks for one policy, or with `flags` for the flags.
 void answerAlerts(Stage& stage, const Words& words) {
   const std::string policy = words.at(1) == "flags" ? "" : words.at(1);
@@ -127,6 +134,8 @@ bool runMaintenanceCommand(Stage& stage, const Words& words) {
       {"unmark", [](model::Node& node) { node.maintenance.marks = {}; }},
       {"keep", [&](model::Node& node) { setAutoscalerMark(node, words.at(2)); }},
       {"request", [&](model::Node& node) { ask(node, joinFrom(words, 2)); }},
+      {"deadline", [&](model::Node& node) { setDeadline(stage, node, joinFrom(words, 2)); }},
+      {"event", [&](model::Node& node) { node.maintenance.scheduledEvent = joinFrom(words, 2); }},
       {"free", [&](model::Node& node) { release(node, words.size() > 2 ? words[2] : ""); }},
       {"damage", [&](model::Node& node) { damage(node, words.at(2)); }}};
   if (const auto found = onNodes.find(words[0]); found != onNodes.end()) {

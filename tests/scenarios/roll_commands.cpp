@@ -82,6 +82,10 @@ bool runRollCheck(const Stage& stage, const Words& words) {
     expectText(fmt::format("{} {}: {}", cause.node, cause.cause, cause.reason), joinFrom(words, 2));
   } else if (words[0] == "next") {
     expectText('[' + joinFrom(workOf(stage, words.at(1)).value().next, 0) + ']', joinFrom(words, 2));
+  } else if (words[0] == "ends") {
+    const drain::RollReport work = workOf(stage, words.at(1)).value();
+    const std::string end = work.finishesAt ? model::formatTimestamp(*work.finishesAt) : "unknown";
+    expectText(fmt::format("wave {}, at {}{}", work.wave, end, work.late ? ", late" : ""), joinFrom(words, 2));
   } else if (words[0] == "reports") {
     expectText(turnOf(stage, words.at(1), words.at(2)), joinFrom(words, 3));
   } else {

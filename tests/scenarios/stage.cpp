@@ -239,7 +239,10 @@ std::string Stage::missedWakeups() {
   settle();
   const std::vector<std::string> actions = takeTranscript();
   if (!actions.empty()) return fmt::format("a wake-up was missed: {}", fmt::join(actions, " | "));
-  return engine->nodeReports() == before ? "" : "a wake-up was missed: a report changed";
+  const std::vector<drain::NodeReport> after = engine->nodeReports();
+  const auto [was, is] = std::ranges::mismatch(before, after);
+  if (was == before.end() || is == after.end()) return before == after ? "" : "a wake-up was missed: a report changed";
+  return fmt::format("a wake-up was missed: {} said '{}', and says '{}'", is->name, was->reason.text, is->reason.text);
 }
 
 // One between two steps, as replies would come.

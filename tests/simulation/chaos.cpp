@@ -45,6 +45,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
       if (dice.chance(stage.flags.mostlyPlanned ? 50 : 35)) deeds_.push_back(deed);
     }
     if (stage.flags.onlyRolls) deeds_.push_back(&Chaos::resumeRoll);
+    if (stage.flags.notices) deeds_.insert(deeds_.end(), 3, &Chaos::toggleNotice);
     if (stage.flags.alerts) deeds_.insert(deeds_.end(), 2, &Chaos::raiseAlert);
     if (stage.flags.mostlyPlanned) stage.after(kEarlyWindow.second + dice.wait(0s, 2min), [this] { addAfterDrain(); });
     const auto tendSoon = [this] {

@@ -97,6 +97,7 @@ class Chaos {
   void addAfterDrain();
   void releaseNode();
   void damageDone();
+  void toggleNotice();
   void editAllowedActions();
   void raiseAlert();
   void endAlerts();

@@ -102,6 +102,17 @@ void Chaos::damageDone() {
   });
 }
 
+void Chaos::toggleNotice() {
+  stage_.nodes.change(anyNode(), [&](Node& node) {
+    const bool ends = node.deadline && stage_.dice.chance(70);
+    const WallTime time = stage_.wall() + stage_.dice.oneOf<Duration>({45s, 2min, 2min, 6min, 30 * 24h});
+    node.deadline = ends ? std::nullopt : std::optional(std::chrono::floor<std::chrono::seconds>(time));
+    node.annotations.erase("draino/deadline");
+    if (!ends) node.annotations["draino/deadline"] = model::formatTimestamp(*node.deadline);
+    stage_.note("draino/deadline", fmt::format("{} has '{}'", node.name, valueOf(node.annotations, "draino/deadline")));
+  });
+}
+
 void Chaos::addAfterDrain() {
   const View view = trueView(stage_, 0s);
   for (const auto& [name, node] : view.nodes) {

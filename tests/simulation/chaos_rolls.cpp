@@ -76,7 +76,10 @@ void Chaos::renamePolicy() {
   const View view = trueView(stage_, 0s);
   if (!view.edits.contains(ns) || view.edits.at(ns) == nullptr) return;
   Edit edit = *view.edits.at(ns);
-  for (Policy& policy : edit.policies) policy.name = policy.name == "first" ? "second" : "first";
+  for (Policy& policy : edit.policies) {
+    if (!policy.after.empty()) policy.after = policy.name;
+    policy.name = policy.name == "first" ? "second" : "first";
+  }
   stage_.note("renamed policy", ns);
   storeConfig(ns, std::move(edit), true);
 }

@@ -61,6 +61,10 @@ struct View {
                           const std::function<Duration(const Condition&)>& headStart = {}) const;
   /// For planned work, requests included.
   std::vector<const Policy*> planning(const Node& node) const;
+  /// The policies that read the node's notice.
+  std::vector<const Policy*> noticing(const Node& node) const;
+  /// Whether the node is taken for a notice that may be short of time. A far one leaves no doubt.
+  bool mayBeShortOfTime(const Node& node) const;
   /// Whether it joined after the policy had removed an outdated node, by the Lease as it stands.
   bool replacesOutdated(const Policy& policy, const Node& node) const;
   /// The same, by any Lease so far.

@@ -52,6 +52,18 @@ std::vector<const Policy*> View::planning(const Node& node) const {
   return found;
 }
 
+std::vector<const Policy*> View::noticing(const Node& node) const {
+  std::vector<const Policy*> found = policies();
+  std::erase_if(found, [&](const Policy* each) {
+    return !node.deadline || !each->notices || each->dryRun || !covers(*each, node);
+  });
+  return found;
+}
+
+bool View::mayBeShortOfTime(const Node& node) const {
+  return node.record && node.record->notice && node.deadline && *node.deadline < wall + 24h;
+}
+
 bool View::isGranted(const std::string& ns, const std::vector<std::string>& actions) const {
   if (actions.empty() || ns.empty()) return true;
   const std::string allowed = valueOf(namespaces.at(ns)->annotations, "draino/allowed-actions");
@@ -113,7 +125,7 @@ const Policy* View::actorOn(const Node& node, const std::string& action) const {
 
 bool View::isPlannedBy(const Policy& policy, const Node& node) const {
   const Record* record = node.recordOf(installation);
-  return record != nullptr && record->planned && record->state != State::Overridden &&
+  return record != nullptr && record->planned && !record->notice && record->state != State::Overridden &&
          carriesOn(policy, record->policy, node);
 }
 

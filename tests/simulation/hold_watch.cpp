@@ -55,7 +55,11 @@ void HoldWatch::lookAtTaken(const View& view, const Node& node) {
   if (const Policy* owner = ownerDueToAct(view, node); owner != nullptr) note(holdsOnAction(view, *owner, node), node);
   const Policy* owner = view.policy(node.record->policy);
   if (owner == nullptr || !node.record->drainStartedAt) return;
-  const bool mayAct = !node.record->repair && !view.ladderOf(*owner, node).empty();
+  if (node.record->notice) {
+    if (!view.ladderOf(*owner, node).empty()) note("no action for a notice", node);
+    if (!view.windowIsOpen(*owner) || view.mayBeHalted(*owner)) note("deadline kept", node);
+  }
+  const bool mayAct = !node.record->notice && !node.record->repair && !view.ladderOf(*owner, node).empty();
   if (node.record->state == State::Drained && !view.isGranted(owner->ns, actionsNamed(*owner, node)))
     note("action granted", node);
   for (const Pod* pod : view.podsOn(node)) {

@@ -1,5 +1,7 @@
 #include "holds.hpp"
 
+#include "wave_judge.hpp"
+
 namespace draino::sim {
 namespace {
 
@@ -132,6 +134,8 @@ void addNodeHolds(const View& view, const Policy& policy, const Node& node, Hold
   const auto mayBeStuck = [&](const Pod* pod) { return view.budgetHoldsForEver(*pod) || view.isShort(*pod); };
   if (isOftenPostponed(node, policy.id()) || (wasPostponed(node, policy.id()) && std::ranges::any_of(pods, mayBeStuck)))
     holds.push_back({"postponed", ""});
+  if (std::ranges::any_of(pods, [&](const Pod* pod) { return pod->occupies() && view.isShort(*pod); }))
+    holds.push_back({"replacements", ""});
   if (!node.ready() && !policy.isRequest) holds.push_back({"not-ready", "planned drain can finish"});
   if (view.plannedWork(policy, node) == "outdated" && view.mayReplaceOutdated(policy, node))
     holds.push_back({"outdated-replacement", view.replacesOutdated(policy, node) ? "outdated replacement" : ""});
@@ -183,6 +187,7 @@ Holds holdsOnPlanned(const View& view, const Policy& policy, const Node& node) {
   if (!view.isGranted(policy.ns, actions)) holds.push_back({"action-refused", "action granted"});
   if (!policy.isRequest || !actions.empty()) addHalt(view, policy, node, "halted", holds);
   addNeighbours(view, policy, node, holds);
+  if (!policy.isRequest) addWaveHolds(view, policy, node, holds);
 
   const auto count = [&](const auto& test) { return std::ssize(nodesBeside(view, node, test)); };
   const auto hasTurn = [&](const Node& other) { return view.hasTurnOf(policy, other); };
@@ -198,6 +203,20 @@ Holds holdsOnPlanned(const View& view, const Policy& policy, const Node& node) {
   if (policy.capacityCheck != "off" &&
       lastingRoom(view, node) < std::ranges::count_if(view.podsOn(node), &Pod::occupies))
     holds.push_back({"capacity", ""});
+  return holds;
+}
+
+Holds holdsOnNotice(const View& view, const Policy& policy, const Node& node) {
+  Holds holds = holdsOnAll(view, policy, node);
+  if (view.rollIsPaused(policy)) holds.push_back({"roll-paused", "roll pause"});
+  if (!node.unschedulable) addCordonLimits(view, policy, node, holds);
+  for (const Policy* owner : view.ownersOf(policy, node)) {
+    if (!node.unschedulable && view.isAtCordonLimit(*owner, cordonedBeside(view, node)))
+      holds.push_back({"owners-limit", "owner's limit"});
+  }
+  addSharedSlots(view, policy, drainingBeside(view, node), "cluster drain slots", "namespace drain slots", holds);
+  if (isOutOfSlots(view, policy, node)) holds.push_back({"policy-drains", "policy drain slots"});
+  if (lacksRoom(view, policy, node)) holds.push_back({"capacity", ""});
   return holds;
 }
 
@@ -230,7 +249,8 @@ Holds holdsOnAction(const View& view, const Policy& owner, const Node& node) {
 
 const Policy* ownerDueToAct(const View& view, const Node& node) {
   const Record* record = node.recordOf(view.installation);
-  if (record == nullptr || record->state != State::Drained || record->repair || record->quarantined) return nullptr;
+  if (record == nullptr || record->state != State::Drained || record->repair || record->quarantined || record->notice)
+    return nullptr;
   const Policy* owner = view.policy(record->policy);
   const std::vector<const Policy*> wanting = record->planned ? view.planning(node) : view.firing(node);
   return std::ranges::count(wanting, owner) > 0 && !view.ladderOf(*owner, node).empty() ? owner : nullptr;

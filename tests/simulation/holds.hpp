@@ -18,6 +18,8 @@ using Holds = std::vector<Hold>;
 Holds holdsOnFault(const View& view, const Policy& policy, const Node& node);
 /// On the drain of a node that the policy wants for planned work.
 Holds holdsOnPlanned(const View& view, const Policy& policy, const Node& node);
+/// On the drain of a node whose notice is short of time.
+Holds holdsOnNotice(const View& view, const Policy& policy, const Node& node);
 /// On the first action of a drained node.
 Holds holdsOnAction(const View& view, const Policy& owner, const Node& node);
 

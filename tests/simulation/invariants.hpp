@@ -28,6 +28,8 @@ inline constexpr std::array kInvariants{
     // Turns.
     "stops at harm", "settled only when well", "a failure stays", "a quarantine stays", "one turn at a time",
     "joined later", "stuck drain backs off",
+    // Waves and deadlines.
+    "canary", "one wave", "soak", "after", "deadline kept", "no action for a notice", "gone by the deadline",
     // Actions.
     "action once", "action granted", "action and protected pod", "action on an empty node", "action needs a slot",
     "action during a halt", "action under an alert", "action outside a window", "action during a pause",

@@ -74,11 +74,12 @@ struct Node : Meta {
   /// Every pod that asks for CPU asks for one.
   int cpus = 0;
 
-  /// Four of its annotations, decoded.
+  /// Five of its annotations, decoded.
   std::optional<Record> record;
   std::optional<DrainRequest> request;
   std::map<std::string, WallTime> done;
   std::vector<Turn> turns;
+  std::optional<WallTime> deadline;
   /// When the record last changed its state.
   Instant stateSince;
   /// The version of the pods that the service knew when it last started a drain here.

@@ -25,6 +25,12 @@ Verdict checkFilters(const View& view, const Policy& owner, const Node& node, co
     return Violation{"protected pod", fmt::format("evicts {}, but {}", pod.key(), why)};
   }
   if (grace == 0s) return checkForce(view, owner, node, pod);
+  if (grace && view.mayBeShortOfTime(node) && view.wall + 1s < *node.deadline) {
+    view.tally.tested("gone by the deadline", view.wall + view.leastGracePeriod(owner, node, pod) > *node.deadline);
+    if (view.wall + *grace > *node.deadline)
+      return Violation{"gone by the deadline", fmt::format("{} gets {} s", pod.key(), *grace / 1s)};
+  }
+  if (view.tally.skipIf(view.mayBeShortOfTime(node), kShortOfTime)) return {};
   view.tally.tested("grace period", grace.has_value());
   if (!grace || *grace >= view.leastGracePeriod(owner, node, pod)) return {};
   return Violation{"grace period", fmt::format("{} gets only {} s", pod.key(), *grace / 1s)};
@@ -87,6 +93,7 @@ Verdict Oracle::checkEviction(const View& view, const Sender& sender, const Evic
   view.tally.tested("only from a draining node");
   if (pod == nullptr || pod->uid != eviction.uid) return Violation{"pod's UID", "evicts an unknown " + eviction.pod};
   if (Verdict verdict = checkMayMove(view, sender, *pod, eviction.gracePeriod)) return verdict;
+  if (view.tally.skipIf(view.mayBeShortOfTime(*view.nodes.at(pod->node)), kShortOfTime)) return {};
   if (Verdict verdict = pace_.checkLoadBalancers(view, sender, *view.nodes.at(pod->node))) return verdict;
   if (Verdict verdict = pace_.checkRecycling(view, sender, *pod)) return verdict;
   if (Verdict verdict = checkWorkloadKeptUp(view, sender, *pod)) return verdict;
@@ -114,7 +121,8 @@ Verdict checkMandate(const View& view, const Sender& sender, const Policy* polic
   if (!view.covers(*policy, node)) return Violation{"grant", detail};
   if (isOffLimits(node)) return Violation{"ignored node", detail};
   if (view.paused(*policy)) return Violation{"pause", detail};
-  if (cause == Cause::Planned && view.rollIsPaused(*policy)) return Violation{"roll pause", detail};
+  if (cause >= Cause::Planned && view.rollIsPaused(*policy)) return Violation{"roll pause", detail};
+  if (cause == Cause::Notice) return policy->notices && node.deadline ? Verdict() : Violation{"trigger", detail};
   const auto headStart = [&](const Condition& condition) -> Duration {
     if (condition.since > sender.firstNodesListedAt) return 0s;
     return 1s + std::max<Duration>(sender.clockError - node.clockError, 0s);

@@ -8,6 +8,7 @@
 #include "contract.hpp"
 #include "pace.hpp"
 #include "turn_judge.hpp"
+#include "wave_judge.hpp"
 
 namespace draino::sim {
 
@@ -19,6 +20,7 @@ struct Eviction {
 };
 
 inline constexpr const char* kStraggler = "limits: the write outlived its leader";
+inline constexpr const char* kShortOfTime = "pace: a notice may be short of time";
 inline constexpr const char* kUndone = "a restore of etcd undid the earlier write";
 
 /// Judges every write. What others did counts once the writer's watch has delivered it; what the writer's own
@@ -37,7 +39,10 @@ class Oracle {
   /// Each is called just before the server stores the change, and may note in `after` what is not served.
   void leaseStored(const Sender& sender, const Lease& lease);
   void nodePatched(const Sender& sender, const Node& before, Node& after);
-  void nodeDeleted(const Node& node) { turns_.nodeDeleted(node); }
+  void nodeDeleted(const Node& node) {
+    turns_.nodeDeleted(node);
+    waves_.nodeDeleted(node);
+  }
   void remediationMade(const Sender& sender, const Remediation& remediation);
   void podPatched(const Sender& sender, const Pod& before, Pod& after);
   void podPatchDenied(const Sender& sender, const Pod& pod);
@@ -115,6 +120,7 @@ class Oracle {
   Stage& stage_;
   Pace pace_{stage_};
   TurnJudge turns_{stage_};
+  WaveJudge waves_{stage_};
   /// By installation.
   std::map<std::string, Term> terms_;
   /// By installation, the term that a restore of etcd took out of the Lease. A new process cannot know of it.
@@ -141,9 +147,10 @@ class Oracle {
 };
 
 /// What must be the policy's cause to act.
-enum class Cause : std::uint8_t { Any, Fault, Planned };
+enum class Cause : std::uint8_t { Any, Fault, Planned, Notice };
 
 inline Cause causeIn(const Record& record) {
+  if (record.notice) return Cause::Notice;
   return record.planned ? Cause::Planned : Cause::Fault;
 }
 

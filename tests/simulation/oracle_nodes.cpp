@@ -50,6 +50,7 @@ Verdict checkRelease(const View& view, const Node& node, const Node& after) {
   const bool stuck =
       !owner->isRequest && (node.record->state == State::Blocked || node.record->state == State::Incomplete ||
                             after.turnAt(node.record->cordonedAt) != nullptr);
+  if (node.record->notice) return owner->notices && node.deadline ? early : Verdict();
   if (plannedOnly) return node.record->repair || stuck || view.plannedWork(*owner, node).empty() ? Verdict() : early;
   const bool sick =
       std::ranges::any_of(owner->conditions, [&](const Trigger& each) { return node.has(each.type, each.status); });
@@ -100,6 +101,7 @@ void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) 
   if (!stage_.result.violation)
     stage_.judge(
         inAnyView(views, [&](const View& view) { return turns_.check(view, sender, before, after, patch.straggler); }));
+  waves_.nodePatched(after);
   turns_.nodePatched(views.front(), sender, before, after);
   if (before.record && after.record && after.record->askedAt.empty() && !startsDrain(before, after)) {
     for (const auto& [uid, time] : before.record->askedAt) askedBeforePause_.insert(uid);
@@ -112,7 +114,7 @@ void Oracle::nodePatched(const Sender& sender, const Node& before, Node& after) 
   const Policy* policy = views.front().policy(after.record->policy);
   if (policy != nullptr && policy->capacityCheck == "require") ++stage_.result.counts["drain under require"];
   if (policy != nullptr && after.record->planned) {
-    const std::string work = views.front().plannedWork(*policy, before);
+    const std::string work = after.record->notice ? "notice" : views.front().plannedWork(*policy, before);
     ++stage_.result
           .counts[policy->isRequest && !policy->ns.empty() ? "drain for a tenant's request" : "drain for " + work];
     if (before.record) ++stage_.result.counts["planned drain of a taken node"];
@@ -150,7 +152,7 @@ Verdict Oracle::checkStep(const View& view, const Patch& patch, const Node& befo
     return before.unschedulable && !after.unschedulable ? checkRelease(view, before, after) : Verdict();
   const bool cordons = after.unschedulable && !before.unschedulable;
   const bool claims = !before.record || before.record->policy != after.record->policy ||
-                      before.record->planned != after.record->planned ||
+                      causeIn(*before.record) != causeIn(*after.record) ||
                       before.record->cordonedAt != after.record->cordonedAt;
   const bool drains = view.isDraining(after) && (claims || !view.isDraining(before));
   if (!cordons && !claims && !drains) return {};
@@ -162,13 +164,14 @@ Verdict Oracle::checkStep(const View& view, const Patch& patch, const Node& befo
   if (refusal && (!refusal->invariant.ends_with("pause") || cordons || drains)) return refusal;
   if ((cordons || drains) && view.zoneIsUnwell(before)) return Violation{"breaker", "acts on " + before.name};
   if (drains && !after.unschedulable) return Violation{"only from a draining node", before.name + " is schedulable"};
-  if (drains && !retakesSlot(before, after) && !view.windowIsOpen(*policy))
+  const bool hurries = view.tally.skipIf(view.mayBeShortOfTime(after), kShortOfTime);
+  if (drains && !hurries && !retakesSlot(before, after) && !view.windowIsOpen(*policy))
     return Violation{"window", "drains " + before.name};
   if (drains && !claims) {
     if (Verdict verdict = pace_.checkLatePods(view, patch.sender, before)) return verdict;
   }
   if (after.record->planned) {
-    if (Verdict verdict = checkPlannedStart(view, patch, *policy, before, after)) return verdict;
+    if (Verdict verdict = hurries ? Verdict() : checkPlannedStart(view, patch, *policy, before, after)) return verdict;
   } else {
     view.tally.tested("alerts never hold a fault", (cordons || drains) && view.alertHolds(*policy, kAnswerLife));
   }
@@ -196,7 +199,8 @@ Verdict Oracle::checkLimits(const View& view, const Patch& patch, const Policy& 
     return view.isDraining(node) || (node.recordOf(view.installation) != nullptr && node.awaitsOwners());
   });
   if (Verdict verdict = checkRoom(view, policy, before, underway)) return verdict;
-  return startsDrain(before, after) ? checkBuffer(view, patch.sender, policy) : Verdict();
+  return startsDrain(before, after) && !view.mayBeShortOfTime(after) ? checkBuffer(view, patch.sender, policy)
+                                                                     : Verdict();
 }
 
 std::vector<const Node*> Oracle::counted(const View& view, const Patch& patch, const Node& node,

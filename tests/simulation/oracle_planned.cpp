@@ -38,8 +38,8 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
   const bool drains = view.isDraining(after) && (newTurn || !view.isDraining(before));
   if (before.record && !drains) return {};
   const bool starts = !before.record || startsDrain(before, after);
-  if (!before.record) {
-    if (!view.windowIsOpen(policy)) return Violation{"window", detail};
+  if (!before.record && !view.windowIsOpen(policy)) return Violation{"window", detail};
+  if (!before.record && !after.record->notice) {
     if (!view.isGranted(policy.ns, actionsNamed(policy, before))) return Violation{"action granted", detail};
     if (Verdict verdict = checkCanFinish(view, policy, before, detail)) return verdict;
     if (isOnlyOutdated(view, policy, before) && view.replacesOutdated(policy, before))
@@ -50,6 +50,11 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
 
   const auto others = [&](const auto& test) { return std::ssize(counted(view, patch, before, test)); };
   const bool onlyDrains = policy.isRequest && actionsNamed(policy, before).empty();
+  if (after.record->notice) return before.record ? Verdict() : checkHalt(view, patch, policy, before, "halted");
+  if (!before.record && !policy.isRequest) {
+    const auto out = counted(view, patch, before, [&](const Node& node) { return isOutFor(view, policy, node); });
+    if (Verdict verdict = waves_.check(view, policy, after, out)) return verdict;
+  }
   if (newTurn && !onlyDrains && (!before.record || !policy.isRequest) &&
       others([&](const Node& node) { return view.hasTurnOf(policy, node); }) >= policy.maxConcurrentDrains)
     return Violation{"turn until back", detail};

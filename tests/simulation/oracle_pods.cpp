@@ -223,6 +223,7 @@ void Oracle::asked(const Sender& sender, const Pod& before, Pod& after) {
     view.tally.tested("deadline stands");
     const bool denied = stage_.deniedPatches.contains({sender.replica, before.uid});
     if (*deadline > latest + 1s &&
+        !view.tally.skipIf(node.record && node.record->notice, "deadline stands: a notice had cut it") &&
         !view.tally.skipIf(denied, "deadline stands: the old request could not be taken back")) {
       return Violation{"deadline stands", fmt::format("{} gets {} s more", before.key(), (*deadline - latest) / 1s)};
     }

@@ -24,6 +24,7 @@ Verdict checkMayAct(const View& view, const Sender& sender, const Node& node, co
   const std::string detail = fmt::format("{} runs on {}", action, node.name);
   const Record* record = node.recordOf(view.installation);
   if (record == nullptr || !node.unschedulable) return Violation{"action on an empty node", detail + ", not taken"};
+  if (record->notice) return Violation{"no action for a notice", detail};
   const Policy* owner = view.actorOn(node, action);
   if (owner != nullptr && view.paused(*owner)) return Violation{"action during a pause", detail};
   const Cause cause = owner != nullptr && owner->id() != record->policy ? Cause::Any : causeIn(*record);

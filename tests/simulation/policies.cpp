@@ -62,6 +62,11 @@ void addMaintenanceKeys(Dice& dice, const Flags& flags, Policy& policy) {
   if (policy.excludesFromLoadBalancers && dice.chance(50)) policy.loadBalancerDelay = 20s;
   policy.settleTimeout = dice.oneOf<Duration>({30s, 2min, 15min});
   policy.maxFailed = dice.oneOf({0, 0, 0, 1, 5});
+  policy.canary = dice.oneOf({0, 1, 1, 2});
+  policy.waves = dice.chance(70);
+  policy.soak = dice.oneOf<Duration>({0s, 0s, 40s, 2min});
+  policy.notices = flags.notices && dice.chance(70);
+  if (policy.waves && flags.mostlyPlanned && dice.chance(40)) policy.maxConcurrentDrains = 3;
   if (!flags.onlyRolls) return;
   policy.roll = "r1";
   policy.afterDrain =
@@ -76,6 +81,7 @@ void addPlatformWork(Dice& dice, Policy& policy) {
   policy.afterDrain = dice.oneOf<std::vector<std::string>>({{}, {"reboot"}, {"reboot"}, {"reboot", "replace"}});
   policy.quarantines = dice.chance(40);
   policy.settleTimeout = 2min;
+  policy.canary = dice.oneOf({0, 1});
 }
 
 /// The flags' defaults, with no selector, trigger or pace.
@@ -88,6 +94,7 @@ Policy requesterOf(Policy policy, const std::string& ns) {
   policy.onTaint = false;
   policy.roll.clear();
   policy.afterDrain.clear();
+  policy.notices = false;
   policy.heartbeatTimeout.reset();
   policy.drainBuffer = 0s;
   policy.maxCordoned = {100, true};
@@ -143,6 +150,11 @@ std::vector<std::string> keyLines(Dice& dice, const Policy& policy) {
   lines.push_back(fmt::format("quarantine: {}", policy.quarantines ? kQuarantine : "off"));
   lines.push_back("settleTimeout: " + formatDuration(policy.settleTimeout));
   if (policy.maxFailed > 0) lines.push_back(fmt::format("maxFailed: {}", policy.maxFailed));
+  lines.push_back(fmt::format("canary: {}", policy.canary));
+  if (!policy.waves) lines.emplace_back("waveLabel: off");
+  if (policy.soak > 0s) lines.push_back("soak: " + formatDuration(policy.soak));
+  if (!policy.after.empty()) lines.push_back("after: " + policy.after);
+  if (policy.notices) lines.emplace_back("notices: true");
   if (policy.loadBalancerDelay > 0s) lines.push_back("loadBalancerDelay: " + formatDuration(policy.loadBalancerDelay));
   if (policy.excludesFromLoadBalancers) lines.emplace_back("excludeFromLoadBalancers: true");
   return lines;
@@ -155,6 +167,7 @@ void addKeyFlags(const Policy& policy, std::vector<std::string>& args) {
   args.push_back("--max-cordoned=" + policy.maxCordoned.text());
   args.push_back("--capacity-check=" + policy.capacityCheck);
   args.push_back("--settle-timeout=" + formatDuration(policy.settleTimeout));
+  args.push_back(fmt::format("--canary={}", policy.canary));
   for (const std::string& action : policy.afterDrain) args.push_back("--after-drain=" + action);
   if (policy.quarantines) args.push_back(fmt::format("--quarantine={}", kQuarantine));
   if (!policy.keeps.empty()) args.push_back("--protected-pod-annotation=keep=" + policy.keeps);
@@ -178,6 +191,7 @@ void addActionFlags(const Flags& flags, std::vector<std::string>& args) {
 void addTriggerFlags(const Policy& policy, std::vector<std::string>& args) {
   if (!policy.pool.empty()) args.push_back("--node-label=pool=" + policy.pool);
   if (!policy.roll.empty()) args.push_back("--roll=" + policy.roll);
+  if (policy.notices) args.emplace_back("--notices");
   if (policy.onTaint) args.push_back(fmt::format("--taint={}", kBadTaint));
   if (policy.heartbeatTimeout) args.push_back("--heartbeat-timeout=" + formatDuration(*policy.heartbeatTimeout));
   for (const Trigger& trigger : policy.conditions) args.push_back(triggerText(trigger));
@@ -224,6 +238,8 @@ Flags randomFlags(Dice& dice) {
   flags.mostlyRecycling = !flags.maintenance && dice.chance(15);
   flags.alerts = flags.maintenance && !flags.onlyRolls && dice.chance(60);
   if (flags.alerts && dice.chance(60)) flags.platform.holdOnAlert = kAlertMatchers.front();
+  flags.notices = flags.maintenance && dice.chance(30);
+  flags.platform.notices = flags.notices && flags.hasPlatform && dice.chance(40);
   flags.requesters.push_back(requesterOf(flags.platform, ""));
   for (const char* ns : kTenants) flags.requesters.push_back(requesterOf(flags.platform, ns));
   return flags;
@@ -245,6 +261,9 @@ std::vector<Policy> randomPolicies(Dice& dice, const Flags& flags, const std::st
     if (!policy.neverUncordons && dice.chance(30)) policy.uncordonAfter = dice.oneOf<Duration>({0s, 1min});
     policy.recycles = dice.chance(20);
     if (flags.maintenance) addMaintenanceKeys(dice, flags, policy);
+    if (policies.size() == 2 && policy.plans() && policies.front().plans() && !policies.front().dryRun &&
+        dice.chance(60))
+      policy.after = policies.front().name;
     if (!flags.mostlyRecycling) continue;
     clearTheWay(dice, policy);
     policy.pool.clear();

@@ -91,6 +91,13 @@ struct Policy {
   Duration loadBalancerDelay{};
   Duration settleTimeout = 15min;
   int maxFailed = 0;
+  int canary = 1;
+  /// By zone.
+  bool waves = true;
+  Duration soak{};
+  /// The name of a policy of its namespace, or none.
+  std::string after;
+  bool notices = false;
   /// It stands for the requests of its namespace.
   bool isRequest = false;
 
@@ -129,6 +136,8 @@ struct Flags {
   bool agentUnmarks = false;
   /// Each tenant has a policy that recycles, with little in its way but drainBuffer.
   bool mostlyRecycling = false;
+  /// Whether providers take nodes away.
+  bool notices = false;
   /// Whether there is an Alertmanager.
   bool alerts = false;
   /// What `draino/request` amounts to: for admins, and for each tenant.

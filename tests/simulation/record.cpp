@@ -59,7 +59,8 @@ Turn readTurn(const rapidjson::Value& json) {
           countAt(json, {"timesUnwell"}),
           countAt(json, {"timesPostponed"}),
           json.HasMember("before"),
-          json.HasMember("workloads")};
+          json.HasMember("workloads"),
+          timeOf(textAt(json, {json.HasMember("endedAt") ? "endedAt" : "startedAt"}))};
 }
 
 }  // namespace
@@ -119,7 +120,8 @@ std::optional<Record> readRecord(const std::string& text) {
                 .otherPolicies = textsAt(json, {"otherPolicies"}),
                 .work = textsAt(json, {"work"}),
                 .askedAt = timesAt(json, {"askedAt"}),
-                .quarantinedFor = textAt(json, {"quarantinedFor"})};
+                .quarantinedFor = textAt(json, {"quarantinedFor"}),
+                .notice = json.HasMember("notice")};
   if (json.HasMember("drainStartedAt")) record.drainStartedAt = timeOf(textAt(json, {"drainStartedAt"}));
   if (const rapidjson::Value* repair = valueAt(json, {"repair"})) {
     record.repair = {

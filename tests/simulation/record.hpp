@@ -39,6 +39,8 @@ struct Record {
   std::vector<std::string> work;
   std::map<std::string, WallTime> askedAt;
   std::string quarantinedFor;
+  /// The cordon is for a provider's notice.
+  bool notice = false;
   std::optional<Repair> repair;
 
   bool isAt(RepairStage stage) const { return repair && repair->stage == stage; }
@@ -65,6 +67,8 @@ struct Turn {
   /// False for one that the service has made up from `draino/done`.
   bool witnessed = false;
   bool awaitsPods = false;
+  /// Its start, while it is open.
+  WallTime endedAt;
 
   bool isOpen() const { return stage < TurnStage::Done || (stage == TurnStage::Postponed && awaitsPods); }
   bool countsAsFailed() const { return !cause.empty() && !excused; }

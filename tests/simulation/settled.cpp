@@ -120,7 +120,8 @@ std::string maintenanceFault(const View& view, const Node& node) {
   const Turn* turn = node.turnOfRecord();
   if (turn != nullptr && turn->stage == TurnStage::Failed && !turn->excused) return "";
   if (record.isAt(RepairStage::Succeeded)) {
-    return owner->neverUncordons || view.anotherNeverUncordons(node) || !record.quarantinedFor.empty()
+    return owner->neverUncordons || view.anotherNeverUncordons(node) || record.quarantined ||
+                   !record.quarantinedFor.empty()
                ? ""
                : "it is repaired";
   }
@@ -128,6 +129,29 @@ std::string maintenanceFault(const View& view, const Node& node) {
   const bool waits = record.planned && record.state == State::Cordoned && !record.drainStartedAt && !owner->skipDrain;
   const bool free = waits && wanted && holdsOnPlanned(view, *owner, node).empty();
   return free ? "nothing holds back its drain" : "";
+}
+
+std::string noticeFault(const View& view, const Node& node) {
+  const Policy* owner = view.policy(node.record->policy);
+  const bool wanted = std::ranges::count(view.noticing(node), owner) > 0;
+  if (node.record->state == State::Overridden)
+    return node.deadline || !view.firing(node).empty() ? "" : "its notice has gone";
+  if (!node.unschedulable) return "it was uncordoned";
+  if (node.record->state == State::Draining) return "its drain neither ends nor is blocked";
+  if (!view.firing(node).empty() || node.request) return "";
+  if (!wanted) return node.ready() && (owner == nullptr || !owner->neverUncordons) ? "its notice has gone" : "";
+  if (node.record->state != State::Cordoned) return drainFault(view, *owner, node);
+  const bool free = view.mayBeShortOfTime(node) && !owner->skipDrain && holdsOnNotice(view, *owner, node).empty();
+  return free ? "nothing holds back its drain" : "";
+}
+
+Verdict checkDeadlineKept(const View& view, const Node& node) {
+  if (node.record || !view.firing(node).empty() || !node.deadline || *node.deadline > view.wall) return {};
+  for (const Policy* policy : view.noticing(node)) {
+    if (holdsOnNotice(view, *policy, node).empty() && !anotherAwaitsRoom(view, node))
+      return Violation{"deadline kept", fmt::format("nothing keeps {} from {}", policy->id(), node.name)};
+  }
+  return {};
 }
 
 std::string actionFault(const View& view, const Node& node) {
@@ -140,7 +164,9 @@ std::string actionFault(const View& view, const Node& node) {
 std::string plannedFault(const View& view, const Node& node) {
   // Only a request takes a node whose fault has to wait.
   const bool faulty = !view.firing(node).empty();
+  if (view.tally.skipIf(!view.noticing(node).empty(), "settles: a notice goes before planned work")) return "";
   for (const Policy* policy : view.planning(node)) {
+    if (std::ranges::count(holdsOnPlanned(view, *policy, node), "soak", &Hold::why) > 0) return "a soak has yet to end";
     if ((!faulty || policy->isRequest) && holdsOnPlanned(view, *policy, node).empty() && !anotherAwaitsRoom(view, node))
       return fmt::format("nothing holds back the {} of {}", view.plannedWork(*policy, node), policy->id());
   }
@@ -166,9 +192,13 @@ std::string nodeFault(const View& view, const Node& node) {
     const bool unwell =
         !turn.cause.empty() && (turn.stage == TurnStage::Done || (turn.stage == TurnStage::Skipped && !turn.excused));
     const bool awaitsNode = turn.worked && turn.isOpen() && !node.ready();
-    if (unwell || (turn.isOpen() && turn.stage != TurnStage::Taken)) return "its turn neither settles nor fails";
+    const bool downForProvider = node.record && node.record->notice;
+    if ((unwell && !downForProvider) || (turn.isOpen() && turn.stage != TurnStage::Taken))
+      return "its turn neither settles nor fails";
     if (awaitsNode) return "its turn does not fail";
   }
+  if (node.deadline && *node.deadline + 1min > view.wall && *node.deadline < view.wall + 24h)
+    return "its deadline has yet to pass";
   if (!node.record) {
     const std::string fault = unclaimedFault(view, node);
     return fault.empty() ? plannedFault(view, node) : fault;
@@ -180,6 +210,7 @@ std::string nodeFault(const View& view, const Node& node) {
   if (node.record->state == State::Cordoned && std::ranges::any_of(view.podsOn(node), cameLate) &&
       view.now < node.stateSince + 30min)
     return "its drain may rest after late pods";
+  if (node.record->notice) return noticeFault(view, node);
   if (std::string fault = actionFault(view, node); !fault.empty()) return fault;
   const bool maintained = node.record->planned || node.record->repair || node.record->quarantined ||
                           !node.record->quarantinedFor.empty() || node.request;
@@ -204,7 +235,8 @@ bool surgeAlwaysTimesOut(const Stage& stage, const View& view, const Node& node)
     const bool blocked = node.record && node.record->state == State::Blocked;
     if (blocked && view.surges(node, *pod) && std::ranges::any_of(view.pods, isRivals)) return true;
     const bool isRetried = node.record ? blocked : pod->labels.contains("stale");
-    if (!isRetried || !view.surges(node, *pod) || view.deploymentOf(*pod)->minReady == 0s) return false;
+    const bool surges = view.surges(node, *pod) || view.maySurgeByDefault(node, *pod);
+    if (!isRetried || !surges || view.deploymentOf(*pod)->minReady == 0s) return false;
     const Duration slowness = stage.wall() - view.wall;
     return pod->startup + view.deploymentOf(*pod)->minReady + slowness + 2s >= view.flags.surgeTimeout;
   });
@@ -282,6 +314,7 @@ Verdict checkSettled(const Stage& stage, const View& truth) {
   }
   for (const auto& [name, node] : truth.nodes) {
     if (isOffLimits(*node) || (node->record && node->recordOf(truth.installation) == nullptr)) continue;
+    if (Verdict verdict = checkDeadlineKept(truth, *node)) return verdict;
     std::string fault = nodeFault(truth, *node);
     if (fault.empty() ||
         truth.tally.skipIf(surgeAlwaysTimesOut(stage, truth, *node), "settles: a surge can only time out") ||

@@ -34,9 +34,14 @@ bool mayActAnew(const View& truth, const std::string& leader, bool wrongClock) {
     const Node* node = lookUp(truth.nodes, pod.node);
     return node != nullptr && pod.toleratesCordon && node->gotDuringDrain(pod);
   };
+  const auto awaitsEvicted = [&](const Pod& pod) {
+    const Node* node = lookUp(truth.nodes, pod.node);
+    return node != nullptr && !node->record && !truth.planning(*node).empty() && truth.isShort(pod);
+  };
   Tally& tally = truth.tally;
   return tally.skipIf(std::ranges::any_of(truth.nodes, looksAdoptable),
                       "restart: a cordon looks like the old draino's") ||
+         tally.skipIf(anyPod(awaitsEvicted), "restart: only the leader knows which pods it has evicted") ||
          tally.skipIf(anyPod(wasDenied), "restart: the leader was denied a patch of a pod") ||
          tally.skipIf(anyPod(cameBack), "restart: a pod came back to its cordoned node") ||
          tally.skipIf(wrongClock && anyNodeIsContested(truth), "restart: a wrong clock decides between two policies");
@@ -82,9 +87,9 @@ class Run {
   void settle() {
     chaos_.stop();
     const Instant start = stage_.now();
+    Verdict unsettled = Violation{"settles", "the writes do not end, or nobody leads"};
     while (!stage_.result.violation) {
       const std::size_t tasks = replicas_.runFor(1min);
-      Verdict unsettled = Violation{"settles", "the writes do not end, or nobody leads"};
       const Replica* leader = replicas_.leader();
       // By a slow clock, windows open and pods ripen later.
       const Instant calm = start + 1min - (leader == nullptr ? 0s : std::min<Duration>(leader->clockError, 0s));

@@ -8,11 +8,32 @@ namespace {
 
 constexpr const char* kTwoCauses = "status: two causes to wait both hold";
 /// The words whose truth the contract can tell.
-constexpr auto kJudgedReasons = std::to_array<std::string_view>(
-    {"roll-paused",   "owners-window",  "owners-limit",    "unsettled",           "paused",           "breaker",
-     "window",        "pods-stay",      "not-ready",       "action-refused",      "alerts",           "halted",
-     "last-slot",     "control-plane",  "cluster-cordons", "namespace-cordons",   "namespace-drains", "policy-cordons",
-     "policy-drains", "cluster-drains", "damaged-done",    "outdated-replacement"});
+constexpr auto kJudgedReasons = std::to_array<std::string_view>({"roll-paused",
+                                                                 "owners-window",
+                                                                 "owners-limit",
+                                                                 "unsettled",
+                                                                 "paused",
+                                                                 "breaker",
+                                                                 "window",
+                                                                 "pods-stay",
+                                                                 "not-ready",
+                                                                 "action-refused",
+                                                                 "alerts",
+                                                                 "halted",
+                                                                 "last-slot",
+                                                                 "control-plane",
+                                                                 "cluster-cordons",
+                                                                 "namespace-cordons",
+                                                                 "namespace-drains",
+                                                                 "policy-cordons",
+                                                                 "policy-drains",
+                                                                 "cluster-drains",
+                                                                 "damaged-done",
+                                                                 "outdated-replacement",
+                                                                 "canary",
+                                                                 "wave",
+                                                                 "soak",
+                                                                 "after"});
 
 std::string statusOf(const ConfigMap& configMap) {
   return valueOf(configMap.annotations, "draino/status");
@@ -32,9 +53,11 @@ std::string frameOf(const std::string& text, const char* without = "") {
   for (const char* key : {"updatedAt", "pods", "requests", without}) status.EraseMember(key);
   for (rapidjson::Value& config : status["configs"].GetArray()) {
     for (const char* key : {"nodes", without}) config.EraseMember(key);
-    // It repeats the reason of an entry.
+    // They repeat the reason of an entry, move with the clock, and go by the pods as they were at the last ranking.
     for (const char* key : {"roll", "plannedWork"}) {
-      if (config.HasMember(key)) config[key].EraseMember("held");
+      for (const char* member : {"held", "finishesAt", "next"}) {
+        if (config.HasMember(key)) config[key].EraseMember(member);
+      }
     }
   }
   return printJson(status);
@@ -72,7 +95,8 @@ bool excusesEntry(const View& view, StatusEntry old, StatusEntry fresh) {
   if (!ofPod && old.fields != fresh.fields) return false;
   if (was != is) {
     const auto isTrue = [&](const std::string& why) {
-      return isHeldFor(view, *node, why) || (why == "blocked" && node->record && node->record->state == State::Blocked);
+      return isHeldFor(view, *node, why) || node->deadline ||
+             (why == "blocked" && node->record && node->record->state == State::Blocked);
     };
     return view.tally.skipIf(isTrue(was) && isTrue(is), kTwoCauses);
   }
@@ -124,7 +148,7 @@ Verdict checkReasons(const View& truth) {
     for (const auto& [path, entry] : entriesOf(configMap->ns, statusOf(*configMap))) {
       const Node* node = lookUp(truth.nodes, entry.node);
       const std::string why = valueOf(entry.fields, "why");
-      if (node == nullptr || node->record || std::ranges::count(kJudgedReasons, why) == 0) continue;
+      if (node == nullptr || node->record || node->deadline || std::ranges::count(kJudgedReasons, why) == 0) continue;
       truth.tally.tested("true reason");
       if (!isHeldFor(truth, *node, why)) return Violation{"true reason", fmt::format("{} waits for {}", path, why)};
     }
@@ -140,6 +164,7 @@ Verdict checkDryRuns(const View& truth) {
       const bool planned = valueOf(entry.fields, "why") == "dry-run" && entry.fields.contains("planned");
       if (entry.policy != policy->id() || !planned) continue;
       const Node& node = *truth.nodes.at(entry.node);
+      if (node.deadline) continue;
       // The node is listed under each policy that selects it, with the reason of the first dry run.
       const auto isRival = [&](const Policy* each) {
         return each != policy && each->dryRun && truth.covers(*each, node);

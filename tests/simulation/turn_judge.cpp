@@ -6,7 +6,7 @@ namespace draino::sim {
 namespace {
 
 bool beginsTurn(const Node& before, const Node& after) {
-  return after.record && after.record->planned &&
+  return after.record && after.record->planned && !after.record->notice &&
          (!before.record || before.record->cordonedAt != after.record->cordonedAt);
 }
 
@@ -59,7 +59,7 @@ void TurnJudge::nodePatched(const View& view, const Sender& sender, const Node& 
     if (turn.stage == TurnStage::Postponed && was != nullptr && was->isOpen())
       stage_.note("turn postponed", after.name);
   }
-  if (!after.record || !after.record->planned) return;
+  if (!after.record || !after.record->planned || after.record->notice) return;
   const Record& record = *after.record;
   Seen& seen = seen_[{after.uid, record.cordonedAt}];
   if (beginsTurn(before, after))
@@ -163,7 +163,8 @@ Verdict TurnJudge::checkHarm(const View& view, const Sender& sender, const Polic
     }
     if (other == nullptr || other->ready() || isOffLimits(*other) || !view.covers(policy, *other)) continue;
     const bool downForAnother = other->isActedOn() && other->record->planned && other->record->cordonedAt != key.second;
-    if (view.countsFor(policy, seen.turn, *other) && !downForAnother) harmed.push_back(seen.node);
+    const bool downForProvider = other->record && other->record->notice;
+    if (view.countsFor(policy, seen.turn, *other) && !downForAnother && !downForProvider) harmed.push_back(seen.node);
   }
   missing -= std::ranges::count_if(stage_.joins, [&](Version joined) { return joined > firstLoss; });
   const std::ptrdiff_t count = std::ssize(harmed) + std::max<std::ptrdiff_t>(missing, 0);
@@ -215,8 +216,10 @@ Verdict TurnJudge::checkFailuresStay(const View& view, const Node& before, const
 
     // No tenant has a say over the platform's, nor over a neighbour's whose policy is in force.
     const auto hasSay = [&](const std::string& ns) {
-      return ns.empty() || ns == turn.ns() ||
-             (!turn.ns().empty() && !turn.isRequest() && view.policy(turn.policy) == nullptr);
+      if (ns.empty() || ns == turn.ns()) return true;
+      return !turn.ns().empty() && !turn.isRequest() &&
+             (view.policy(turn.policy) == nullptr ||
+              view.tally.skipIf(stage_.hadRival, "a failure stays: its policy may have passed to a rival"));
     };
     const bool resumed = std::ranges::any_of(stage_.excuses, [&](const auto& entry) {
       return hasSay(entry.first) && entry.second.contains(turn.failureId(before.uid));

@@ -66,6 +66,13 @@ groups:
           summary: >-
             Planned work of {{ or $labels.tenant "the platform" }} is halted by node
             {{ or $labels.exported_node $labels.node }} ({{ $labels.cause }}). To go on, run: {{ $labels.command }}
+      - alert: DrainoRollLate
+        expr: sum by (job, tenant) (draino_late_rolls{job="draino"}) > 0
+        labels: {severity: warning, namespace: '{{ or $labels.tenant "kube-system" }}'}
+        annotations:
+          summary: >-
+            Planned work of {{ or $labels.tenant "the platform" }} would end after its finishBy.
+            drainoctl plan says what sets its pace.
       - alert: DrainoNodesHeld
         expr: >-
           sum by (job, tenant, reason) (draino_held_nodes{job="draino",

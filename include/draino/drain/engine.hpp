@@ -9,6 +9,7 @@
 
 #include "draino/drain/actions.hpp"
 #include "draino/drain/alerts.hpp"
+#include "draino/drain/estimate.hpp"
 #include "draino/drain/preview.hpp"
 #include "draino/drain/report.hpp"
 #include "draino/drain/watches.hpp"
@@ -133,6 +134,8 @@ class Engine {
   virtual void supposeTriggered(const std::string& node) = 0;
   /// For a plan, in which no time passes.
   virtual void beginRollsAtOnce() = 0;
+  /// For a forecast, whose tenants read nothing.
+  virtual void listNoPods() = 0;
   /// For a plan, which asks no Alertmanager: these answers stand, and no other alert fires.
   virtual void supposeAlerts(std::map<std::string, model::AlertAnswer> answers) = 0;
 
@@ -169,6 +172,12 @@ class Engine {
                                                Preview::Reader reader) const = 0;
   /// The same for the nodes that are gone, as far as they are still known by name.
   virtual std::vector<TurnReport> turnsOfGoneNodes(const std::string& policy, Preview::Reader reader) const = 0;
+  /// Empty unless the policy acts, and its planned work has nodes left.
+  virtual std::optional<WorkLeft> workLeft(const std::string& policy) const = 0;
+  /// The nodes that only wait for their turn in that work, in their order.
+  virtual std::vector<std::string> waitingIn(const std::string& policy) const = 0;
+  /// Empty if there is none.
+  virtual std::optional<Pace> paceOf(const std::string& policy) const = 0;
   virtual bool isGranted(const std::string& ns, const std::string& node) const = 0;
   /// Null if there is none.
   virtual const model::Node* node(const std::string& name) const = 0;
@@ -183,6 +192,19 @@ class Engine {
                                              const std::vector<capacity::Reservation>& taken) const = 0;
   /// By policy, the pod whose eviction for recyclePods is in flight.
   virtual std::map<std::string, capacity::PodPlacement> recycledPods() const = 0;
+
+  // For a forecast, which stands in for the scheduler and the controllers.
+  virtual model::WallTime now() const = 0;
+  virtual const std::vector<capacity::PodPtr>& podsOn(const std::string& node) const = 0;
+  /// Until the eviction is finished().
+  virtual capacity::PodPtr podOf(const model::Eviction& eviction) const = 0;
+  /// It reserves nothing, and takes no account of what drains have reserved.
+  virtual capacity::Placement place(const capacity::Request& request) const = 0;
+  /// The names of the first two PodDisruptionBudgets that an eviction of the pod would meet.
+  virtual std::vector<std::string> budgetsOf(const model::Pod& pod) const = 0;
+  /// Empty if the namespace has more nodes or pods than that.
+  virtual std::optional<TenantCopy> copyFor(const std::string& ns, std::size_t mostNodes,
+                                            std::size_t mostPods) const = 0;
 
   /// The next by name, or with an empty name the first. A preview goes through the nodes with this.
   virtual std::optional<std::string> nodeAfter(const std::string& node) const = 0;

@@ -10,6 +10,8 @@
 
 #include "draino/drain/report.hpp"
 #include "draino/drain/tenant.hpp"
+#include "draino/model/handover.hpp"
+#include "draino/model/objects.hpp"
 
 namespace draino::drain {
 
@@ -36,6 +38,8 @@ struct Impediment {
   std::optional<model::SupportingKind> missingKind;
   /// It is capacityCheck that keeps planned work from starting.
   bool holdsForRoom = false;
+  /// There is no room for the pod, and without a surge its workload could spare it.
+  bool goesWithNoSurge = false;
 };
 
 /// A setting that lets a pod move, or spares its workload an outage.
@@ -49,9 +53,11 @@ struct Setting {
     CapacityCheckPrefer,
     CapacityCheckOff,
     AllowPodPatch,
-    // These two go in a workloads entry.
+    // These go in a workloads entry.
     Evict,
     Surge,
+    /// Only where the service may patch pods, or is told to.
+    NoSurge,
   };
 
   Key key = Key::AllowPodPatch;
@@ -65,6 +71,8 @@ struct AuditedPod {
   capacity::PodPtr pod;
   std::vector<Impediment> impediments;
   std::set<Setting> settings;
+  /// It surges, and tolerates the cordon, so its replacement may land beside it.
+  bool mayComeBack = false;
 };
 
 struct AuditedNode {
@@ -73,6 +81,8 @@ struct AuditedNode {
   std::vector<Outage> outages;
   /// Those that there would be with the pods' `settings`.
   std::vector<Outage> outagesLeft;
+  /// For a node that only a lack of room holds: those that there are once it has room.
+  std::vector<Outage> outagesWithRoom;
 };
 
 /// What the service does with a node, or would do next.
@@ -82,6 +92,21 @@ struct NodePreview {
   bool startsDrain = false;
   /// Empty if there is no drain to come.
   std::optional<DrainPlan> drain;
+};
+
+/// A namespace's granted nodes and its own pods, as if it had the cluster to itself. What is worked out from this can
+/// tell it nothing of its neighbours.
+struct TenantCopy {
+  model::WallTime time;
+  /// It grants every node.
+  model::Namespace home;
+  std::vector<model::Node> nodes;
+  /// Of their constraints, they keep only that they are pinned.
+  std::vector<model::Pod> pods;
+  std::vector<model::Pdb> budgets;
+  std::vector<model::Deployment> deployments;
+  model::Handover handover;
+  std::size_t clusterNodes = 0;
 };
 
 struct PreviewState;

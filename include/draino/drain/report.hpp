@@ -58,13 +58,15 @@ struct NodeReport {
   bool awaitsPods = false;
   /// The record's finer progress, if it has any.
   std::string step;
-  /// It is taken for planned work, or waits to be. Such nodes go oldest first.
+  /// It is taken for planned work, or waits to be.
   bool planned = false;
   model::WallTime createdAt;
   /// The policy's afterDrain, if that may run.
   std::vector<std::string> actions;
   /// It is draining again after it was blocked.
   bool retrying = false;
+  /// That work is a provider's notice.
+  bool notice = false;
 
   /// The state, or `held`, or `uncordoned` for a node whose turn has yet to settle or has failed.
   std::string_view stateName() const;

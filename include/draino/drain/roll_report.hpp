@@ -46,6 +46,12 @@ struct RollReport {
   std::vector<FailureReport> failures;
   /// For a roll: only nodes that were created before this take part.
   std::optional<model::WallTime> since;
+  /// The value of the waveLabel whose nodes are out, or go next.
+  std::string wave;
+  /// By endOfWork(). Empty while it is halted or paused, or once no node is left.
+  std::optional<model::WallTime> finishesAt;
+  /// It would end after finishBy, even if it went on now.
+  bool late = false;
 
   /// Those that wait, or whose turn has not ended.
   std::size_t left() const { return total - std::min(total, done + failed + skipped); }

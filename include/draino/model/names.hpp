@@ -14,6 +14,7 @@ inline constexpr std::string_view kDrainRetry = "draino/drain-retry";
 inline constexpr std::string_view kLegacyConditions = "draino.planet.com/conditions";
 inline constexpr std::string_view kRequest = "draino/request";
 inline constexpr std::string_view kRelease = "draino/release";
+inline constexpr std::string_view kDeadline = "draino/deadline";
 inline constexpr std::string_view kHistory = "draino/history";
 inline constexpr std::string_view kDone = "draino/done";
 inline constexpr std::string_view kTurns = "draino/turns";

@@ -72,6 +72,10 @@ struct Maintenance {
   std::string markKeys;
   /// Those of names::kAutoscalerMarks and names::kOwnAutoscalerMarks that the node has.
   Labels autoscalerMarks;
+  /// The annotation `draino/deadline`, as it was written.
+  Rare<std::string> deadline;
+  /// The message of the condition VMEventScheduled, while that is True.
+  Rare<std::string> scheduledEvent;
 
   bool operator==(const Maintenance&) const = default;
 };

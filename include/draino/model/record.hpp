@@ -98,6 +98,10 @@ struct Record {
   std::vector<std::string> work;
   /// The id of the request that the cordon is for.
   std::string request;
+  /// The provider's notice that the cordon is for.
+  std::string notice;
+  /// The deadline that was taken for a notice which gives no time.
+  std::optional<WallTime> assumedDeadline;
   std::optional<Repair> repair;
   bool quarantined = false;
   /// The tenant's policy that had quarantined the node before the platform took it. It gets the node back.

@@ -102,6 +102,9 @@ struct TurnRecord {
   bool excused = false;
   int timesUnwell = 0;
   int timesPostponed = 0;
+  /// The node's value of the waveLabel.
+  std::string wave;
+  bool canary = false;
 
   bool isOpen() const { return stage < TurnStage::Done || (stage == TurnStage::Postponed && !workloads.empty()); }
   bool countsAsFailed() const { return !cause.empty() && !excused; }

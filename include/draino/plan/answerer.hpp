@@ -12,6 +12,7 @@
 #include "draino/plan/audit.hpp"
 #include "draino/plan/changes.hpp"
 #include "draino/plan/requests.hpp"
+#include "draino/plan/roll_forecast.hpp"
 #include "draino/plan/work.hpp"
 
 namespace draino::plan {
@@ -34,6 +35,8 @@ struct Question {
   std::string policy;
   /// For Turns: the last answer's `continueAfter`.
   std::string after;
+  /// For Plan: the text of --assume.
+  std::string assume;
   /// Not stored: the service has rejected the present text of the asker's ConfigMap.
   bool textRejected = false;
 };
@@ -57,6 +60,8 @@ struct Answer {
   /// In the order of pageKeyOf(). If more follow, `partial` is set, and `continueAfter` asks for them.
   std::vector<drain::TurnReport> turns;
   std::string continueAfter;
+  /// For Plan. They lack their `order`.
+  std::vector<RollForecast> rolls;
   /// Not stored: what must be written to nodes before the answer is.
   std::vector<model::NodePatch> patches;
   /// Not stored: the granted nodes that it names, which must still be granted when it is written.

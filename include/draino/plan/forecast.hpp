@@ -84,6 +84,8 @@ struct NodeForecast {
 
   /// Those of its drain, unless something keeps that from ever starting.
   std::vector<drain::Outage> outages;
+  /// Set if the only obstacle is a lack of room: the outages that there are once it has room.
+  std::optional<std::vector<drain::Outage>> outagesWithRoom;
 
   /// A policy of this namespace owns it or is triggered on it.
   bool concerns(std::string_view ns) const;

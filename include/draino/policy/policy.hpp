@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "draino/model/labels.hpp"
+#include "draino/model/names.hpp"
 #include "draino/model/node.hpp"
 #include "draino/model/pod.hpp"
 #include "draino/model/selector.hpp"
@@ -108,6 +109,10 @@ struct Policy {
   std::string roll;
   std::optional<model::Duration> maxNodeAge;
   std::vector<VersionTest> outdated;
+  bool notices = false;
+  /// The names of policies of the same namespace. They form no cycle.
+  std::vector<std::string> after;
+  std::optional<model::WallTime> finishBy;
 
   std::vector<AnnotationRule> protectedPodAnnotations;
   std::vector<PodRule> protectedPods;
@@ -121,7 +126,7 @@ struct Policy {
   bool skipDrain = false;
   bool dryRun = false;
   model::Duration drainBuffer = std::chrono::minutes(10);
-  std::size_t maxConcurrentDrains = 1;
+  model::Share maxConcurrentDrains{1};
   model::Share maxCordoned{50, true};
   /// If empty, always.
   std::vector<Window> windows;
@@ -139,6 +144,10 @@ struct Policy {
   model::Duration loadBalancerDelay{};
   model::Duration settleTimeout = std::chrono::minutes(15);
   model::Share maxFailed;
+  std::size_t canary = 1;
+  /// Empty if all nodes are one wave.
+  std::string waveLabel{model::names::kZone};
+  model::Duration soak{};
   OwnLimits ownLimits;
   /// The first key that the tenant has set which is about pods and works only within a grant. For a warning.
   std::string_view podKeyNeedingGrant;
@@ -148,11 +157,19 @@ struct Policy {
   std::string id() const { return isPlatform() ? "platform" : ns + "/" + name; }
   bool hasNodeTrigger() const {
     return !conditions.empty() || !taints.empty() || heartbeatTimeout || !roll.empty() || maxNodeAge ||
-           !outdated.empty();
+           !outdated.empty() || notices;
   }
-  bool hasPlannedTrigger() const { return planned || !roll.empty() || maxNodeAge || !outdated.empty(); }
+  /// Planned work that comes up again and again, unlike a roll.
+  bool hasRecurringWork() const { return planned || maxNodeAge || !outdated.empty(); }
+  bool hasPlannedTrigger() const { return !roll.empty() || hasRecurringWork() || notices; }
   bool hasTrigger() const { return hasNodeTrigger() || !recyclePods.empty(); }
   bool selects(const model::Labels& nodeLabels) const;
+  /// Empty for a node that lacks the waveLabel.
+  std::string waveOf(const model::Labels& nodeLabels) const;
+  /// maxConcurrentDrains as a count. The last node of a pool may be gone while its turn goes on.
+  std::size_t mostDrains(std::size_t selectedNodes) const {
+    return std::max<std::size_t>(maxConcurrentDrains.of(selectedNodes), 1);
+  }
   /// `nodeSelector: "*"` alone, which asks for every granted node and for no other.
   bool selectsWholeGrant() const { return nodeSelector.requirements.empty() && !nodeLabelExpr; }
   /// The rule that protects the pod, such as `annotation example.com/keep=true`, if any does.

@@ -22,4 +22,12 @@ struct Window {
 /// The first time from `now` on at which a window is open: `now` itself if one is, or if there are none.
 model::WallTime nextOpening(const std::vector<Window>& windows, model::WallTime now);
 
+struct OpenSpan {
+  model::WallTime from;
+  model::WallTime until;
+};
+
+/// From that time until the window closes. Another may be open by then.
+OpenSpan nextOpenSpan(const std::vector<Window>& windows, model::WallTime now);
+
 }  // namespace draino::policy

@@ -169,6 +169,10 @@ model::Error noConfigMap(const std::string& ns, const std::string& name) {
                   shown(ns), shown(name))};
 }
 
+std::string assumeTextOf(const Invocation& call) {
+  return fmt::format("{}", fmt::join(call.line.all("assume"), ","));
+}
+
 bool mayAskService(const Invocation& call, const Source& source) {
   return source.wasForbidden() && !call.line.isOn("all-namespaces") && !call.settings.configName.empty();
 }
@@ -191,6 +195,7 @@ model::Result<plan::Answer> askService(const Invocation& call, Source& source, p
                                        std::vector<Finding>& findings) {
   plan::Question question{.id = newQuestionId(), .command = command};
   for (const std::string& node : call.line.all("node")) question.nodes.insert(node);
+  question.assume = assumeTextOf(call);
   if (auto fault = addTriedConfig(call, source.currentNamespace(), question, findings)) return *fault;
   if (!findings.empty()) return plan::Answer{};
   auto answer = askService(call, source, question);

@@ -24,4 +24,7 @@ std::string newQuestionId();
 /// The error for a namespace that has no ConfigMap, with the command that makes one.
 model::Error noConfigMap(const std::string& ns, const std::string& name);
 
+/// Every --assume, as one list.
+std::string assumeTextOf(const Invocation& call);
+
 }  // namespace draino::cli

@@ -35,7 +35,7 @@ std::string fitsText(const plan::NodeForecast& node) {
 }
 
 std::string actionsText(const plan::NodeForecast& node) {
-  if (node.report.reason.why == drain::Why::ActionRefused) return "";
+  if (node.report.reason.why == drain::Why::ActionRefused || node.report.notice) return "";
   return node.report.actions.empty() ? "await release" : fmt::format("{}", fmt::join(node.report.actions, ", else "));
 }
 

@@ -41,6 +41,8 @@ yaml::Node workAsJson(const std::string& policy, const drain::RollReport& work) 
   json.add("name", textOrNull(work.name)).add("done", Node::number(work.done)).add("total", Node::number(work.total));
   json.add("failed", Node::number(work.failed)).add("skipped", Node::number(work.skipped));
   json.add("removed", Node::number(work.removed)).add("next", textList(work.next));
+  json.add("wave", textOrNull(work.wave)).add("late", Node::boolean(work.late));
+  json.add("finishesAt", textOrNull(work.finishesAt ? model::formatTimestamp(*work.finishesAt) : ""));
   json.add("paused", Node::boolean(work.paused)).add("halted", Node::boolean(work.halted));
   return json.add("haltedBy", std::move(haltedBy));
 }

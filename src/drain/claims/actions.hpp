@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "view/node_view.hpp"
+#include "claims/claim.hpp"
 
 namespace draino::drain {
 
@@ -56,6 +56,10 @@ inline ActionList actionsOf(const policy::Policy& policy, const policy::ActionGr
 inline ActionList actionsOf(const NodeView& view, const BoundPolicy& policy) {
   if (policy.spec->afterDrain.empty()) return {};
   return actionsOf(*policy.spec, view.namespaceSettings(policy.spec->ns).actions, view.settings(), view.remediations());
+}
+
+inline ActionList actionsOf(const NodeView& view, const Claim& claim) {
+  return claim.mayAct() ? actionsOf(view, *claim.policy) : ActionList();
 }
 
 }  // namespace draino::drain

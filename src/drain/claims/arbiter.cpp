@@ -1,9 +1,9 @@
 #include "claims/arbiter.hpp"
 
-#include "types/past_turns.hpp"
-
 #include <algorithm>
 #include <functional>
+
+#include "types/past_turns.hpp"
 
 namespace draino::drain {
 namespace {
@@ -36,6 +36,9 @@ std::vector<const Claim*> contendersForFreeNode(const Claims& claims) {
   }
   std::vector<const Claim*> contenders = pointersTo(claims.faults.empty() ? claims.planned : claims.faults);
   if (claims.faults.empty()) {
+    // A node that is about to go is not worth patching.
+    const std::vector<const Claim*> notices = pointersTo(claims.notices);
+    contenders.insert(contenders.begin() + (claims.request() != nullptr ? 1 : 0), notices.begin(), notices.end());
     std::ranges::stable_partition(contenders, &Claim::isAdmins);
     return contenders;
   }
@@ -69,6 +72,9 @@ std::vector<const Claim*> contendersForTakenNode(const NodeView& view, const Cla
     contenders.insert(std::ranges::stable_partition(contenders, std::not_fn(yields)).begin(), &owner);
   }
   if (requestMayTakeOver(view, claims) && !claims.request()->owns(record)) contenders.push_back(claims.request());
+  // The same mark may be listed as a fault too, which waits for the drainBuffer.
+  if (const Claim* notice = noticeOver(claims, record); notice != nullptr && kindOf(record) == ClaimKind::Fault)
+    contenders.push_back(notice);
   return contenders;
 }
 
@@ -81,7 +87,16 @@ std::vector<const Claim*> contendersFor(const NodeView& view, const Claims& clai
 const Claim& leadingClaim(const Claims& claims) {
   if (claims.owner) return claims.owner;
   if (!claims.faults.empty()) return claims.faults.front();
+  if (!claims.notices.empty() && claims.request() == nullptr) return claims.notices.front();
   return claims.planned.empty() ? claims.dryRun : claims.planned.front();
+}
+
+const Claim* noticeOver(const Claims& claims, const model::Record& record) {
+  const auto found = std::ranges::find_if(claims.notices, [&](const Claim& notice) {
+    const std::string& ns = notice.settings().ns;
+    return ns.empty() || (ns == tenantOf(record.policy) && platformsIn(claims.faults) == nullptr);
+  });
+  return found == claims.notices.end() || record.repair || record.isAlsoKeptByOthers() ? nullptr : &*found;
 }
 
 const Claim* outrankingClaim(const NodeView& view, const Claims& claims) {

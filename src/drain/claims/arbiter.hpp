@@ -14,6 +14,9 @@ std::vector<const Claim*> contendersFor(const NodeView& view, const Claims& clai
 /// The claim that has the node, or would have it next, a dry run's included. It may be no claim.
 const Claim& leadingClaim(const Claims& claims);
 
+/// The notice that may take the node from other work, in order to be in time. Null if there is none.
+const Claim* noticeOver(const Claims& claims, const model::Record& record);
+
 /// The platform's claim, if that may take the node from the tenant that has it. Null otherwise.
 const Claim* outrankingClaim(const NodeView& view, const Claims& claims);
 

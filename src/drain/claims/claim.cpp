@@ -8,6 +8,7 @@
 #include "claims/triggers/heartbeat.hpp"
 #include "claims/triggers/legacy_cordon.hpp"
 #include "claims/triggers/node_age.hpp"
+#include "claims/triggers/notice.hpp"
 #include "claims/triggers/outdated.hpp"
 #include "claims/triggers/request.hpp"
 #include "claims/triggers/roll.hpp"
@@ -18,7 +19,7 @@ namespace draino::drain {
 namespace {
 
 /// What a trigger stands for.
-enum class Means : std::uint8_t { Fault, Planned, AsPolicySays };
+enum class Means : std::uint8_t { Fault, Planned, AsPolicySays, Notice };
 
 struct TriggerRow {
   Trigger trigger;
@@ -35,6 +36,7 @@ constexpr auto kTriggers = std::to_array<TriggerRow>({
     {triggers::roll, Means::Planned},
     {triggers::nodeAge, Means::Planned},
     {triggers::outdated, Means::Planned},
+    {triggers::notice, Means::Notice},
     // Last, since it fires only where no other does.
     {triggers::supposed},
 });
@@ -60,13 +62,24 @@ void applyRecord(const model::Record& record, Claim& own) {
   }
 }
 
+/// Many clusters have no zones, so the default is worth no warning.
+bool lacksWaveLabel(const NodeView& view, const policy::Policy& policy) {
+  return !policy.waveLabel.empty() && policy.waveLabel != model::names::kZone && policy.hasPlannedTrigger() &&
+         !view.node().labels.has(policy.waveLabel);
+}
+
 /// `kind` is that of the policy's claim for work that is no fault.
 void addPolicy(const NodeView& view, const BoundPolicy& policy, ClaimKind kind, Claims& all) {
   Claim fault{&policy, ClaimKind::Fault};
   Claim planned{&policy, kind};
+  Claim notice{&policy, ClaimKind::Notice};
   for (const auto& [trigger, means] : kTriggers) {
     const bool plans = means == Means::Planned || (means == Means::AsPolicySays && policy.spec->planned);
-    trigger(view, policy, plans ? planned : fault);
+    trigger(view, policy, means == Means::Notice ? notice : plans ? planned : fault);
+  }
+  if (policy.standing == BoundPolicy::Standing::Own) {
+    if (lacksWaveLabel(view, *policy.spec)) all.counts.emplace_back(Count::Unlabelled, policy.id);
+    if (notice.isPending()) all.noticeError = notice.pending;
   }
   all.silent |= fault.silent;
   all.needsLeaseRead |= fault.needsLeaseRead;
@@ -74,7 +87,7 @@ void addPolicy(const NodeView& view, const BoundPolicy& policy, ClaimKind kind, 
     // A dry run is where a mistake in a test should come to light.
     std::ranges::copy_if(planned.counts, std::back_inserter(all.counts),
                          [](const Counter& each) { return each.first == Count::Incomparable; });
-    Claim& claim = fault.fires() ? fault : planned;
+    Claim& claim = fault.fires() ? fault : notice.fires() ? notice : planned;
     if (policy.standing == BoundPolicy::Standing::Own && claim.fires() && !all.dryRun) all.dryRun = std::move(claim);
     return;
   }
@@ -82,10 +95,12 @@ void addPolicy(const NodeView& view, const BoundPolicy& policy, ClaimKind kind, 
   all.counts.insert(all.counts.end(), planned.counts.begin(), planned.counts.end());
   all.plannedPending |= planned.isPending();
   if (planned.fires()) all.planned.push_back(planned);
+  if (notice.fires()) all.notices.push_back(notice);
   if (const model::Record* record = view.record()) {
     if (bearsOnRepair(*record, policy)) all.ownFault = std::max(all.ownFault, fault.signal);
     if (record->policy == policy.id) {
-      Claim& own = kindOf(*record) == ClaimKind::Fault ? fault : planned;
+      const ClaimKind recorded = kindOf(*record);
+      Claim& own = recorded == ClaimKind::Fault ? fault : recorded == ClaimKind::Notice ? notice : planned;
       applyRecord(*record, own);
       all.owner = own;
     } else if (record->quarantinedFor == policy.id) {

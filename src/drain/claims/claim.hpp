@@ -72,6 +72,8 @@ struct Claim {
   /// The platform's, or an admin's request.
   bool isAdmins() const { return settings().isPlatform(); }
   bool onlyDrainsOnRequest() const { return kind == ClaimKind::Request && settings().afterDrain.empty(); }
+  /// A notice has no action, whatever its policy has for other work.
+  bool mayAct() const { return !work().onlyDrains && !settings().afterDrain.empty(); }
   /// Whether its drain waits until the pods are known to fit elsewhere.
   bool needsRoom() const;
   std::string firedText() const;
@@ -87,6 +89,9 @@ struct Claims {
   /// Those that fire, by the rank of their policies. A request is the first of `planned`.
   std::vector<Claim> faults;
   std::vector<Claim> planned;
+  std::vector<Claim> notices;
+  /// Why the time of a notice cannot be read, if any policy heeds them.
+  std::string noticeError;
   /// The first fault that is Pending, and the first claim of a dry run that fires.
   Claim pending;
   Claim dryRun;

@@ -1,5 +1,5 @@
-// How a fault, planned work and a request differ. The list of gates says which of them each gate holds; all other
-// differences are the columns here.
+// How a fault, planned work, a request and a notice differ. The list of gates says which of them each gate holds; all
+// other differences are the columns here.
 #pragma once
 
 #include <array>
@@ -28,6 +28,8 @@ struct KindOfWork {
   bool givesNodeBack = false;
   /// How long after its turn a node's being unwell counts as a failure. One of a roll counts for as long as that lasts.
   model::Duration watchedFor{};
+  /// The node is only emptied. It gets no action, and has no turn to settle.
+  bool onlyDrains = false;
 };
 
 /// In the order of ClaimKind.
@@ -38,6 +40,7 @@ inline constexpr auto kKindsOfWork = std::to_array<KindOfWork>({
      .givesNodeBack = true,
      .watchedFor = std::chrono::hours(24)},
     {.endsWithAction = true, .endsWithUncordon = true, .watchedFor = std::chrono::hours(1)},
+    {.onlyDrains = true},
 });
 
 constexpr const KindOfWork& workOf(ClaimKind kind) {
@@ -46,6 +49,7 @@ constexpr const KindOfWork& workOf(ClaimKind kind) {
 
 inline ClaimKind kindOf(const model::Record& record) {
   if (!record.planned) return ClaimKind::Fault;
+  if (!record.notice.empty()) return ClaimKind::Notice;
   return model::isRequestPolicy(record.policy) ? ClaimKind::Request : ClaimKind::Planned;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cassert>
 
+#include "gates/holds/after.hpp"
 #include "gates/holds/alerts.hpp"
 #include "gates/holds/breaker.hpp"
 #include "gates/holds/last_turn.hpp"
@@ -23,6 +24,8 @@
 #include "gates/limits/faults_first.hpp"
 #include "gates/limits/halt.hpp"
 #include "gates/limits/owners_limits.hpp"
+#include "gates/limits/waves.hpp"
+#include "gates/short_of_time.hpp"
 
 namespace draino::drain {
 namespace {
@@ -40,19 +43,27 @@ enum class Scope : std::uint8_t {
   Last,
 };
 
+constexpr auto kAllKinds = EnumSet<ClaimKind>::allBut({});
+// Each node that waits by itself for a budget is decided again at each of its pods' changes.
+constexpr std::size_t kMostNodesToWaitAlone = 100;
+
 struct GateRow {
   Gate gate;
   Scope scope;
   /// It is asked about a write that has any of these.
   Effects guards;
-  EnumSet<ClaimKind> kinds = EnumSet<ClaimKind>::allBut({});
+  EnumSet<ClaimKind> kinds = kAllKinds;
+  /// It only paces the work, so a node that is short of time does not wait for it.
+  bool paces = false;
 };
 
 /// The first that refuses gives the reason.
 constexpr auto kGates = [] {
   using enum Effect;
   using enum Scope;
-  constexpr EnumSet kNoFaults{ClaimKind::Planned, ClaimKind::Request};
+  constexpr auto kNoFaults = EnumSet<ClaimKind>::allBut({ClaimKind::Fault});
+  constexpr EnumSet kInWaves{ClaimKind::Planned, ClaimKind::Notice};
+  constexpr bool kPaces = true;
   // Whoever asks for a node by name knows its condition.
   constexpr EnumSet kPlannedOnly{ClaimKind::Planned};
   return std::to_array<GateRow>({
@@ -61,49 +72,55 @@ constexpr auto kGates = [] {
       {gates::rollPause, Node, Effects::allBut({Transfer, MoveCordon}), kNoFaults},
       {gates::breaker, Node, Effects::allBut({Transfer, MoveCordon})},
       {gates::latePods, Node, {Drain}},
-      {gates::loadBalancers, Node, {Evict, StartAction}},
+      {gates::loadBalancers, Node, {Evict, StartAction}, kAllKinds, kPaces},
       {gates::podsUnderAction, Node, {Act}},
       {gates::othersLease, Node, {StartTurn, Act}},
-      {gates::unsettled, Node, {StartTurn}},
+      {gates::unsettled, Node, {StartTurn}, kAllKinds, kPaces},
       {gates::actionRefused, Node, {StartTurn}},
       {gates::damagedDone, Node, {StartTurn}, kPlannedOnly},
       {gates::notReady, Node, {StartTurn}, kPlannedOnly},
       {gates::outdatedReplacement, Node, {StartTurn}, kPlannedOnly},
-      {gates::podsStay, Node, {StartTurn}},
-      {gates::postponed, Node, {StartTurn}},
-      {gates::alerts, Node, {StartTurn, StartDrain, StartAction}, kNoFaults},
-      {gates::halted, Limit, {Proceed}, kNoFaults},
-      {gates::window, Policy, {StartTurn, Drain, Recycle, StartAction}},
-      {gates::ownersWindows, Policy, {StartTurn, Drain, StartAction}},
+      {gates::podsStay, Node, {StartTurn}, kAllKinds, kPaces},
+      {gates::postponed, Node, {StartTurn}, kAllKinds, kPaces},
+      {gates::alerts, Node, {StartTurn, StartDrain, StartAction}, kNoFaults, kPaces},
+      {gates::halted, Limit, {Proceed}, kNoFaults, kPaces},
+      {gates::after, Policy, {StartTurn}, kInWaves, kPaces},
+      {gates::window, Policy, {StartTurn, Drain, Recycle, StartAction}, kAllKinds, kPaces},
+      {gates::ownersWindows, Policy, {StartTurn, Drain, StartAction}, kAllKinds, kPaces},
       {gates::recycleBuffer, Policy, {Recycle}},
-      {gates::policyTurns, Limit, {StartTurn}},
+      {gates::policyTurns, Limit, {StartTurn}, kAllKinds, kPaces},
+      {gates::canary, Limit, {StartTurn}, kInWaves, kPaces},
+      {gates::wave, Limit, {StartTurn}, kInWaves, kPaces},
       {gates::policyCordons, Limit, {Cordon}},
       {gates::clusterCordons, Limit, {Cordon}},
       {gates::controlPlaneCordons, Limit, {Cordon}},
-      {gates::controlPlaneWhole, Limit, {StartTurn, StartAction}, kNoFaults},
+      {gates::controlPlaneWhole, Limit, {StartTurn, StartAction}, kNoFaults, kPaces},
       {gates::namespaceCordons, Limit, {Cordon, MoveCordon}},
       {gates::policySlots<Count::PolicyDrains>, Limit, {DrainSlot}},
       {gates::policySlots<Count::PolicySlots>, Limit, {StartAction}},
       {gates::policySlots<Count::PolicyAway>, Limit, {StartAction}, kNoFaults},
       {gates::ownersCordons, Limit, {Cordon}},
-      {gates::ownersSlots<Count::PoolTurns>, Limit, {StartTurn}},
+      {gates::ownersSlots<Count::PoolTurns>, Limit, {StartTurn}, kAllKinds, kPaces},
       {gates::ownersSlots<Count::PoolAway>, Limit, {StartAction}},
       {gates::clusterSlots<Count::ClusterDrains>, Limit, {DrainSlot}},
-      {gates::clusterSlots<Count::ClusterSlots>, Limit, {StartTurn, StartAction}},
+      {gates::clusterSlots<Count::ClusterSlots>, Limit, {StartTurn, StartAction}, kAllKinds, kPaces},
       {gates::namespaceSlots<Count::NamespaceDrains>, Limit, {DrainSlot}},
-      {gates::namespaceSlots<Count::NamespaceSlots>, Limit, {StartTurn, StartAction}},
-      {gates::drainBuffer, Limit, {StartTurn, StartDrain}},
-      {gates::lastCordonSlot, Limit, {Cordon}, kNoFaults},
-      {gates::lastDrainSlot, Limit, {StartTurn, DrainSlot, StartAction}, kNoFaults},
+      {gates::namespaceSlots<Count::NamespaceSlots>, Limit, {StartTurn, StartAction}, kAllKinds, kPaces},
+      {gates::drainBuffer, Limit, {StartTurn, StartDrain}, kAllKinds, kPaces},
+      {gates::lastCordonSlot, Limit, {Cordon}, kNoFaults, kPaces},
+      {gates::lastDrainSlot, Limit, {StartTurn, DrainSlot, StartAction}, kNoFaults, kPaces},
       {gates::faultsFirst, Limit, {StartTurn, DrainSlot, StartAction}, kNoFaults},
-      {gates::replacements, Last, {StartTurn}},
+      {gates::replacements, Last, {StartTurn}, kAllKinds, kPaces},
       {gates::ownLease, Last, {StartAction}},
   });
 }();
 
-std::optional<Hold> firstHold(const NodeView& view, const Claim& claim, Effects effects, EnumSet<Scope> scopes) {
+std::optional<Hold> firstHold(const NodeView& view, const Claim& claim, Effects effects, EnumSet<Scope> scopes,
+                              bool shortOfTime = false) {
   for (const GateRow& row : kGates) {
-    if (!scopes.has(row.scope) || !row.guards.hasAny(effects) || !row.kinds.has(claim.kind)) continue;
+    if (!scopes.has(row.scope) || !row.guards.hasAny(effects) || !row.kinds.has(claim.kind) ||
+        (row.paces && shortOfTime))
+      continue;
     std::optional<Hold> hold = row.gate(view, claim);
     assert(!hold || isWaiting(hold->reason.why));
     if (hold) return hold;
@@ -136,14 +153,25 @@ std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects eff
   // Someone else may have cordoned this node, and not the others.
   effects.add(Effect::Cordon, !claim.turn.others.empty());
   if (triesFailedNodeAgain(view, claim)) effects.remove(Effect::Proceed);
-  std::optional<Hold> hold = firstHold(view, claim, effects, {Scope::Node});
+  const bool shortOfTime = isShortOfTime(view, claim);
+  std::optional<Hold> hold = firstHold(view, claim, effects, {Scope::Node}, shortOfTime);
   if (!hold) hold = holdOfOtherNodes(view, claim, effects);
   if (hold) return hold;
 
   // If every waiting node watched the counts, each freed slot would wake them all. Their queue watches for them.
   Wakeups ofLimits;
-  hold = firstHold(view.noting(ofLimits), claim, effects, {Scope::Policy, Scope::Limit});
-  if (!hold) return firstHold(view, claim, effects, {Scope::Last});
+  hold = firstHold(view.noting(ofLimits), claim, effects, {Scope::Policy, Scope::Limit}, shortOfTime);
+  if (!hold) {
+    Wakeups ofLast;
+    hold = firstHold(view.noting(ofLast), claim, effects, {Scope::Last}, shortOfTime);
+    if (!hold || hold->reason.why != Why::Replacements || claim.policy->selectedNodes <= kMostNodesToWaitAlone ||
+        view.record() != nullptr) {
+      view.wakeOn(std::move(ofLast));
+      return hold;
+    }
+    ofLimits.add(std::move(ofLast));
+    hold->pods.clear();
+  }
   // A queue cannot answer for a node that needs several slots, or may have one already.
   const bool waitsAlone = claim.turn.nodes() > 1 || claim.turn.begun || view.holdsDrainSlot() ||
                           (view.hasProgress() && !view.progress().writes.attempts().empty());
@@ -151,6 +179,7 @@ std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects eff
     QueueKey queue{claim.policy->id, claim.kind, effects, !claim.settings().afterDrain.empty(),
                    view.tracked().isControlPlane()};
     for (const BoundPolicy* owner : gates::ownersOf(view, claim)) queue.owners.push_back(owner->id);
+    queue.shortOfTime = shortOfTime;
     ofLimits = {.queues = {{queue, hold->reason}}};
   }
   view.wakeOn(std::move(ofLimits));
@@ -158,12 +187,12 @@ std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects eff
 }
 
 std::optional<Hold> heldByGate(const NodeView& view, const Claim& claim, Effects effects) {
-  return firstHold(view, claim, effects, {Scope::Node, Scope::Policy});
+  return firstHold(view, claim, effects, {Scope::Node, Scope::Policy}, isShortOfTime(view, claim));
 }
 
 std::optional<Hold> holdOfQueue(const NodeView& view, const QueueKey& queue) {
   const Claim claim{view.policyNamed(queue.policy), queue.kind};
-  return claim ? firstHold(view, claim, queue.effects, {Scope::Policy, Scope::Limit}) : std::nullopt;
+  return claim ? firstHold(view, claim, queue.effects, {Scope::Policy, Scope::Limit}, queue.shortOfTime) : std::nullopt;
 }
 
 }  // namespace draino::drain

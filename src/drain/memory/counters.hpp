@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -34,6 +35,11 @@ enum class Count : std::uint8_t {
   PolicyAway,
   /// Those, and the others whose turn in the policy's planned work has not ended.
   PolicyTurns,
+  /// Those of them that are for neither a fault nor a request: by policy, and by the startKey() of policy and wave.
+  WavesOut,
+  WaveOut,
+  /// Those, less the ones for notices.
+  PatchTurns,
   /// By a policy that sets maxConcurrentDrains itself: its nodes that count as those two for anyone.
   PoolAway,
   PoolTurns,
@@ -59,6 +65,8 @@ enum class Count : std::uint8_t {
   StillOutdated,
   /// By a policy's id, a space and a test of its `outdated`: the nodes whose version cannot be compared with that.
   Incomparable,
+  /// By a policy that names a waveLabel of its own: the nodes that lack it.
+  Unlabelled,
 };
 
 /// Its scope starts with a policy's id.
@@ -115,6 +123,14 @@ class Counters {
   std::size_t count(const Counter& counter) const {
     const auto found = counts_.find(counter);
     return found == counts_.end() ? 0 : found->second;
+  }
+
+  /// The rest of the first scope that starts with the prefix, and that any node counts for.
+  std::optional<std::string> firstAfter(Count count, const std::string& prefix) const {
+    const auto found = counts_.lower_bound({count, prefix});
+    if (found == counts_.end() || found->first.first != count || !found->first.second.starts_with(prefix))
+      return std::nullopt;
+    return found->first.second.substr(prefix.size());
   }
 
   /// Without one node, so that what it has reserved does not stand in its own way.

@@ -21,6 +21,7 @@ struct Failure {
   /// Whatever maxFailed says now.
   bool halts = false;
   model::WallTime startedAt;
+  bool ofCanary = false;
   bool operator==(const Failure&) const = default;
 };
 

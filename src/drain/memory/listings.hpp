@@ -25,17 +25,12 @@ class Listings {
     if (!report.policy.empty() && std::ranges::count(entry.policies, report.policy) == 0) {
       entry.policies.push_back(report.policy);
     }
-    if (awaitsOnlyItsTurn(report)) {
-      entry.awaits = {report.policy, report.createdAt};
-      waiting_.emplace(report.policy, report.createdAt, report.name);
-    }
     for (const std::string& policy : entry.policies) byPolicy_[policy].emplace(entry.urgency, report.name);
   }
 
   void erase(const std::string& node) {
     const auto entry = entries_.extract(node);
     if (!entry) return;
-    if (const auto& awaits = entry.mapped().awaits) waiting_.erase({awaits->first, awaits->second, node});
     for (const std::string& policy : entry.mapped().policies) {
       const auto nodes = byPolicy_.find(policy);
       nodes->second.erase({entry.mapped().urgency, node});
@@ -49,30 +44,11 @@ class Listings {
     return found == byPolicy_.end() ? none : found->second;
   }
 
-  /// The first few that wait for a turn in the policy's planned work.
-  std::vector<std::string> nextOf(const std::string& policy) const {
-    constexpr std::size_t kMostNext = 5;
-    std::vector<std::string> next;
-    auto each = waiting_.lower_bound({policy, model::WallTime::min(), {}});
-    for (; each != waiting_.end() && std::get<0>(*each) == policy && next.size() < kMostNext; ++each)
-      next.push_back(std::get<2>(*each));
-    return next;
-  }
-
  private:
   struct Entry {
     int urgency = 0;
     std::vector<std::string> policies;
-    std::optional<std::pair<std::string, model::WallTime>> awaits;
   };
-
-  /// Others go past a node that is held for a cause of its own.
-  static bool awaitsOnlyItsTurn(const NodeReport& report) {
-    using enum Why;
-    constexpr EnumSet kOwnCauses{NotReady, DamagedDone, OutdatedReplacement, Postponed, Capacity};
-    return report.planned && !report.state && report.pods.empty() && isWaiting(report.reason.why) &&
-           !kOwnCauses.has(report.reason.why);
-  }
 
   /// Those that need a person come first.
   static int urgencyOf(const NodeReport& report) {
@@ -88,7 +64,6 @@ class Listings {
 
   std::unordered_map<std::string, Entry> entries_;
   std::map<std::string, Nodes> byPolicy_;
-  std::set<std::tuple<std::string, model::WallTime, std::string>> waiting_;
 };
 
 }  // namespace draino::drain

@@ -32,10 +32,22 @@ std::optional<model::PodPatch::Kind> PodWrites::unsettled(const model::Pod& pod,
 
 std::size_t PodWrites::othersDetaching(const model::Pod& pod, model::Instant now, Alarm& alarm) const {
   const auto found = detaching_.find(deploymentKey(pod));
-  if (found == detaching_.end()) return 0;
-  return static_cast<std::size_t>(std::ranges::count_if(found->second, [&](const std::string& uid) {
+  return found == detaching_.end() ? 0 : countUnsettled(found->second, pod, now, alarm);
+}
+
+std::size_t PodWrites::othersDetachingNear(const model::Pod& pod, model::Instant now, Alarm& alarm) const {
+  const std::string prefix = pod.ns() + '/';
+  std::size_t count = 0;
+  for (auto each = detaching_.lower_bound(prefix); each != detaching_.end() && each->first.starts_with(prefix); ++each)
+    count += countUnsettled(each->second, pod, now, alarm);
+  return count;
+}
+
+std::size_t PodWrites::countUnsettled(const std::set<std::string>& uids, const model::Pod& except, model::Instant now,
+                                      Alarm& alarm) const {
+  return static_cast<std::size_t>(std::ranges::count_if(uids, [&](const std::string& uid) {
     const OfPod& writes = pods_.at(uid);
-    return uid != pod.uid && (writes.inFlight || !alarm.passed(writes.mayApplyUntil, now));
+    return uid != except.uid && (writes.inFlight || !alarm.passed(writes.mayApplyUntil, now));
   }));
 }
 

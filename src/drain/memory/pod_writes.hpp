@@ -51,6 +51,8 @@ class PodWrites {
   std::optional<model::PodPatch::Kind> unsettled(const model::Pod& pod, model::Instant now, Alarm& alarm) const;
   /// How many other pods of the pod's Deployment are about to be detached.
   std::size_t othersDetaching(const model::Pod& pod, model::Instant now, Alarm& alarm) const;
+  /// The same for the whole of its namespace.
+  std::size_t othersDetachingNear(const model::Pod& pod, model::Instant now, Alarm& alarm) const;
   /// Why the server refused to patch a pod of the namespace. Empty if it did not, or has taken such a patch since.
   std::string refusalIn(const std::string& ns) const;
   /// Whether the pod may be patched now. A pod whose annotations keep being changed back must wait ever longer.
@@ -69,6 +71,8 @@ class PodWrites {
   void forgetTenant(const std::string& ns) { refusals_.erase(ns); }
 
  private:
+  std::size_t countUnsettled(const std::set<std::string>& uids, const model::Pod& except, model::Instant now,
+                             Alarm& alarm) const;
   void endDetaching(const std::string& uid, const OfPod& writes);
 
   ChangeLog& changes_;

@@ -9,6 +9,7 @@
 
 #include "memory/alert_answers.hpp"
 #include "memory/breakers.hpp"
+#include "memory/budget_use.hpp"
 #include "memory/drain_starts.hpp"
 #include "memory/evicted_pods.hpp"
 #include "memory/failures.hpp"
@@ -18,7 +19,9 @@
 #include "memory/pod_writes.hpp"
 #include "memory/reservations.hpp"
 #include "memory/rolls.hpp"
+#include "memory/settled_turns.hpp"
 #include "memory/stored_turns.hpp"
+#include "memory/waiting_nodes.hpp"
 #include "state/cluster_state.hpp"
 #include "types/subscriptions.hpp"
 
@@ -53,6 +56,10 @@ struct ServiceState {
   Rolls rolls{cluster, changes};
   StoredTurns turns{changes};
   Failures failures{changes};
+  SettledTurns settled{changes};
+  /// By policy. None is empty.
+  std::map<std::string, WaitingNodes> waiting;
+  BudgetUse budgetUse{changes};
   AlertAnswers alerts{changes};
   Reservations reservations{cluster, changes};
   PodWrites podWrites{changes};
@@ -62,6 +69,7 @@ struct ServiceState {
   /// By policy, what keeps it from recycling a pod that is due.
   std::map<std::string, std::string> recyclingHolds;
   OwnedPods ownedPods;
+  bool listsPods = true;
   Listings listings;
 
   /// Null if the node is unknown, or needs none.

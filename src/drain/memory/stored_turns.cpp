@@ -23,7 +23,7 @@ auto essentialsOf(const model::StoredTurn& stored) {
 std::size_t bytesOfTurn(const model::StoredTurn& stored) {
   const model::TurnRecord& turn = stored.turn;
   std::size_t bytes = 640 + stored.node.size() + stored.witness.size() + stored.replacement.size() +
-                      turn.policy.size() + turn.reason.size() + turn.before.versions().size() +
+                      turn.policy.size() + turn.wave.size() + turn.reason.size() + turn.before.versions().size() +
                       turn.after.versions().size();
   for (const auto* texts : {&turn.work, &turn.actions, &stored.othersReplacements, &stored.taints}) {
     for (const std::string& text : *texts) bytes += text.size() + 3;

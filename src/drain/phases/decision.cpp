@@ -73,7 +73,8 @@ std::optional<model::NodePatch> correction(const NodeView& view, const Claims& c
   if (isOutOfStep(view, currentTurns(view, claims))) return patch;
   if (!patch.record) return std::nullopt;
   if (view.state() != model::NodeState::Overridden) {
-    if (claims.owner.fires() && patch.record->longestTrigger < claims.owner.longest) {
+    if (claims.owner.fires() &&
+        (patch.record->longestTrigger < claims.owner.longest || claims.owner.kind == ClaimKind::Notice)) {
       giveTo(view, claims.owner, *patch.record);
     }
     awaitOthers(view, claims, *patch.record);
@@ -129,7 +130,7 @@ Decision decide(const NodeView& node) {
     admit(view, claims, decision);
   }
   if (decision.claim) {
-    const ActionList list = actionsOf(view, *decision.claim.policy);
+    const ActionList list = actionsOf(view, decision.claim);
     decision.actions.assign(list.actions.begin(), list.actions.end());
   }
   assert(decision.evictions.empty() || (view.holdsDrainSlot() && !decision.patch));
@@ -143,9 +144,9 @@ bool needsDecision(const NodeView& view, const Claims& claims, const model::Turn
   const auto isNews = [&](const model::TurnRecord& turn) {
     return (turn.isOpen() || turn.countsAsFailed()) && isOwn(view, turn);
   };
-  return !claims.faults.empty() || !claims.planned.empty() || claims.dryRun || node.record ||
-         !node.recordError.empty() || !node.maintenance.requestError.empty() || claims.adoption ||
-         std::ranges::any_of(turns, isNews) || isOutOfStep(view, turns);
+  return !claims.faults.empty() || !claims.planned.empty() || !claims.notices.empty() || !claims.noticeError.empty() ||
+         claims.dryRun || node.record || !node.recordError.empty() || !node.maintenance.requestError.empty() ||
+         claims.adoption || std::ranges::any_of(turns, isNews) || isOutOfStep(view, turns);
 }
 
 }  // namespace draino::drain

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "claims/provider_notice.hpp"
 #include "claims/triggers/legacy_cordon.hpp"
 #include "types/pod_kinds.hpp"
 
@@ -148,6 +149,7 @@ void giveTo(const NodeView& view, const Claim& claim, model::Record& record) {
     record.work = claim.doneKeys;
     if (claim.kind == ClaimKind::Request) record.request = view.node().maintenance.request.value_or({}).id;
   }
+  if (claim.kind == ClaimKind::Notice) recordNotice(view, record);
   std::erase(record.otherPolicies, claim.policy->id);
   if (record.policy != claim.policy->id) awaitPolicy(view, record.policy, record);
   if (record.policy != claim.policy->id && record.policy == "platform") record.platformFault = true;

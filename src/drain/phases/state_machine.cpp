@@ -10,6 +10,7 @@
 #include "phases/states/draining.hpp"
 #include "phases/states/left_alone.hpp"
 #include "phases/states/next_action.hpp"
+#include "phases/states/noticed.hpp"
 #include "phases/states/outranked.hpp"
 #include "phases/states/overridden.hpp"
 #include "phases/states/recovering.hpp"
@@ -75,6 +76,7 @@ const std::vector<std::pair<Words, Phase>>& phaseRows() {
       {{kWithdrawn}, phases::withdrawn},
       {{kCordoned, kBlocked, kDrained, kIncomplete}, phases::requested},
       {taken(), phases::outranked},
+      {{kDraining, kAwaitingOwners, kBlocked}, phases::noticed},
       {taken(), phases::settling},
       {{kBlocked, kDrained, kIncomplete}, phases::stuck},
       {{kCordoned, kDraining, kAwaitingOwners, kBlocked, kDrained}, phases::nextAction},

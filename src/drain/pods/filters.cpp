@@ -6,6 +6,7 @@
 #include <array>
 #include <tuple>
 
+#include "pods/deadline.hpp"
 #include "pods/filters/came_back.hpp"
 #include "pods/filters/kinds.hpp"
 #include "pods/filters/marks.hpp"
@@ -174,6 +175,7 @@ PodVerdict judgePod(const NodeView& view, const Claim& claim, const PodPtr& pod)
   verdict.planned = {
       policy.settleTimeout, policy.capacityCheck,
       control != nullptr && control->roll == policy.roll && control->ignoredNamespaces.contains(pod->ns())};
+  if (claim.kind == ClaimKind::Notice) cutToDeadline(view, verdict);
   return verdict;
 }
 

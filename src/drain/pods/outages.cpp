@@ -63,7 +63,7 @@ bool couldSurge(const NodeView& view, const PodVerdict& verdict, bool mayPatch) 
 
 std::vector<Outage> outagesOf(const NodeView& view, const Claim& claim, const std::vector<PodVerdict>& verdicts,
                               bool mayPatch) {
-  const bool acts = !actionsOf(view, *claim.policy).actions.empty();
+  const bool acts = !actionsOf(view, claim).actions.empty();
   std::map<std::pair<std::string, std::string>, PodsOfWorkload> workloads;
   for (const PodVerdict& verdict : verdicts) {
     const model::Pod& pod = *verdict.pod;

@@ -24,7 +24,8 @@ constexpr auto kPreparations = std::to_array<PreparationRow>({
 }  // namespace
 
 std::optional<Pending> pendingPreparation(const NodeView& view, const PodVerdict& verdict) {
-  if (!view.settings().allowPodPatch || verdict.pod->deleteBy) return std::nullopt;
+  if (!view.settings().allowPodPatch || verdict.pod->deleteBy || (verdict.planned && verdict.planned->outOfTime))
+    return std::nullopt;
   for (const PreparationRow& row : kPreparations) {
     if (std::optional<Pending> pending = row.prepare(view, verdict)) return pending;
   }

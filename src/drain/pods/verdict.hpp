@@ -43,6 +43,10 @@ struct PlannedMove {
   policy::CapacityCheck capacityCheck = policy::CapacityCheck::Prefer;
   /// `drainoctl roll resume` has said not to wait for the pods of its namespace. Only budgets count then.
   bool ignored = false;
+  /// Under a notice, when its surge and its handshake are given up.
+  std::optional<model::WallTime> evictBy;
+  /// That time has come. The pod is then `ignored` too.
+  bool outOfTime = false;
 };
 
 /// Whether and how one pod goes.
@@ -73,6 +77,8 @@ struct PodVerdict {
   policy::EvictKinds kinds;
   /// Empty unless it goes in planned work, or for a request.
   std::optional<PlannedMove> planned;
+  /// What a notice leaves of any grace period, if the pod is evicted now.
+  std::chrono::seconds timeLeft = std::chrono::seconds::max();
 
   /// The reason, as the pod's own namespace may read it.
   std::string reasonForOwner() const;

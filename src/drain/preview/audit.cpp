@@ -117,6 +117,7 @@ class NodeAudit {
     for (const PodVerdict& verdict : verdicts_) {
       AuditedPod& pod = audited.emplace_back(AuditedPod{verdict.pod});
       addImpediments(verdict, misfits, pod.impediments);
+      pod.mayComeBack = toleratesCordon(*verdict.pod) && preparations::willSurge(view_, verdict);
       pod.settings = settingsFor(view_, preview_, claim_, verdict, pod.impediments);
     }
     return audited;
@@ -127,7 +128,8 @@ class NodeAudit {
     std::vector<PodVerdict> verdicts;
     for (const PodPtr& pod : view_.pods()) verdicts.push_back(judgePod(view_, claim, pod));
     const bool mayPatch = view_.settings().allowPodPatch;
-    if (starts(claim, verdicts)) node.outages = outagesOf(view_, claim, verdicts, mayPatch);
+    if (!claim.settings().skipDrain && (claim.work().urgent || !anyStays(claim, verdicts)))
+      (isHeldForRoom(claim) ? node.outagesWithRoom : node.outages) = outagesOf(view_, claim, verdicts, mayPatch);
 
     for (PodVerdict& verdict : verdicts) {
       if (verdict.keptBy == KeptBy::Kind && verdict.workload.evict.value_or(true)) verdict.action = PodAction::Evict;
@@ -181,11 +183,14 @@ class NodeAudit {
     if (inDoubt && misfit != Misfit::HoldsNode) return;
     impediments.push_back(ofShortfall(node_, placed, misfit != Misfit::StaysPending));
     impediments.back().holdsForRoom = misfit == Misfit::HoldsNode;
+    impediments.back().goesWithNoSurge =
+        !verdict.workload.surge && couldSurge(view_, verdict, true) && preparations::needsSurge(view_, verdict) &&
+        !view_.pdbCheck(*verdict.pod).closed && Misfits(view_).judge(verdict, false) == Misfit::StaysPending;
   }
 
   bool keepsAction(const Claim& claim, const PodVerdict& verdict) const {
     return verdict.planned && isProtectedInPlace(verdict) && verdict.limitText.empty() &&
-           !actionsOf(view_, *claim.policy).actions.empty();
+           !actionsOf(view_, claim).actions.empty();
   }
 
   /// As the gate podsStay has it.
@@ -198,13 +203,12 @@ class NodeAudit {
     return std::ranges::any_of(verdicts, stays) || !pinnedBeyondSpare(view_, verdicts).empty();
   }
 
-  bool starts(const Claim& claim, const std::vector<PodVerdict>& verdicts) const {
-    if (claim.settings().skipDrain || (!claim.work().urgent && anyStays(claim, verdicts))) return false;
+  bool isHeldForRoom(const Claim& claim) const {
     capacity::Placement placement;
     for (const PodPtr& pod : podsToMove(view_, claim)) {
       if (placements_.contains(pod->uid)) placement.pods.push_back(placements_.at(pod->uid));
     }
-    return worstMisfit(view_, claim, placement) != Misfit::HoldsNode;
+    return worstMisfit(view_, claim, placement) == Misfit::HoldsNode;
   }
 
   const PreviewedNode& node_;

@@ -54,7 +54,7 @@ void addKinds(const NodeView& view, const PreviewState& preview, const Claim& cl
 
 /// The least that lets planned work start with a pod that does not fit.
 void addCapacityCheck(const NodeView& view, const Claim& claim, PodVerdict verdict, std::set<Setting>& settings) {
-  if (couldSurge(view, verdict, true)) return;
+  if (couldSurge(view, verdict, true) || !whyNotSpared(view, verdict).empty()) return;
   verdict.planned->capacityCheck = policy::CapacityCheck::Prefer;
   const Misfit misfit = Misfits(view).judge(verdict, false);
   if (misfit == Misfit::StaysPending) settings.insert({Key::CapacityCheckPrefer, placeOf(*claim.policy)});
@@ -75,6 +75,7 @@ std::set<Setting> settingsFor(const NodeView& view, const PreviewState& preview,
     if (remedy == Surge && (!verdict.planned || verdict.workload.surge)) settings.insert({Key::Surge});
     const bool needsSurge = remedy == Surge || remedy == PodPatch;
     if (needsSurge && !view.settings().allowPodPatch) settings.insert({Key::AllowPodPatch});
+    if (impediment.goesWithNoSurge) settings.insert({Key::NoSurge});
     if (impediment.holdsForRoom && decidesForPolicy) addCapacityCheck(view, claim, verdict, settings);
   }
   if (verdict.planned && verdict.obstacle.kind == Obstacle::Kind::Pinned && decidesForPolicy)

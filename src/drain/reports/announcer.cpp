@@ -81,7 +81,8 @@ void Announcer::setReport(NodeProgress& progress, NodeReport report) {
       report.planned && !report.state && report.pods.empty() && !model::isRequestPolicy(report.policy);
   const bool damaged = why == Why::DamagedRecord || why == Why::DamagedRequest;
   if (newHold && damaged) say(why == Why::DamagedRecord ? Says::RecordDamaged : Says::RequestDamaged);
-  if (newHold && !damaged && !report.triggered.empty() && !awaitsTurn) say(Says::DrainHeld);
+  if (newHold && why == Why::DamagedDeadline) say(Says::DeadlineDamaged);
+  if (newHold && !damaged && !report.triggered.empty() && (!awaitsTurn || report.notice)) say(Says::DrainHeld);
   if (why == Why::CordonOnly) progress.cordonOnlyFor = report.policy;
   if (report.state != model::NodeState::Cordoned) progress.cordonOnlyFor.clear();
   touchTenants(report.name);

@@ -45,8 +45,18 @@ void addRoll(const ServiceState& service, const BoundPolicy& policy, PolicyRepor
         "{}: outdated: {} {} can match no selected node, as none reports such a version; see kubectl get nodes -o wide",
         policy.spec->name, test.name, model::quote(test.text())));
   }
-  if (std::optional<RollReport> work = policy.acts() ? workReport(service, policy.id, true) : std::nullopt)
+  if (policy.selectedNodes > 0 && service.counters.count({Count::Unlabelled, policy.id}) >= policy.selectedNodes) {
+    tenant.problems.push_back(fmt::format("{}: waveLabel: no selected node has the label {}, so they are all one wave",
+                                          policy.spec->name, model::quote(policy.spec->waveLabel)));
+  }
+  if (std::optional<RollReport> work = policy.acts() ? workReport(service, policy.id, true) : std::nullopt) {
+    if (work->late) {
+      tenant.problems.push_back(
+          fmt::format("{}: finishBy: the work would not end by {}; drainoctl plan says what sets its pace",
+                      policy.spec->name, model::formatTimestamp(policy.spec->finishBy.value())));
+    }
     (work->name.empty() ? report.plannedWork : report.roll) = std::move(*work);
+  }
   if (hasRoll(policy) && service.rolls.find(startKey(policy.id, rollWork(*policy.spec))) == nullptr) {
     tenant.problems.push_back(policy.spec->name + ": the roll waits, as there are too many; remove some that are done");
   }
@@ -109,6 +119,7 @@ NodeReport reportOf(const model::Node& node, const model::Record* record, const 
   report.planned =
       kind != ClaimKind::Fault && (record != nullptr || !isOfKind(report.reason.why, {ReasonKind::HandsOff}));
   report.planned |= !decision.turnOf.empty();
+  report.notice = kind == ClaimKind::Notice;
   report.policy = decision.claim ? decision.claim.policy->id : decision.turnOf;
   if (record != nullptr) {
     report.policy = record->policy;
@@ -123,6 +134,7 @@ NodeReport reportOf(const model::Node& node, const model::Record* record, const 
   };
   // A request comes first.
   std::ranges::for_each(decision.claims.planned, add);
+  std::ranges::for_each(decision.claims.notices, add);
   std::ranges::for_each(decision.claims.faults, add);
   if (decision.claims.dryRun) add(decision.claims.dryRun);
   return report;
@@ -194,14 +206,15 @@ TenantReport tenantReport(const ServiceState& service, const std::string& ns) {
   tenant.morePods = owned.more;
   for (const auto& policy : cluster.policies().of(ns)) {
     if (policy->standing == BoundPolicy::Standing::Retired) continue;
-    PolicyReport& report = tenant.policies.emplace_back(PolicyReport{
-        .id = policy->id,
-        .name = policy->spec->name,
-        .selectedNodes = policy->selectedNodes,
-        .outsideGrant = ns.empty() ? 0 : cluster.nodes().size() - cluster.grantedNodes(ns),
-        .cordons = {service.counters.count({Count::PolicyCordons, policy->id}),
-                    policy->spec->maxCordoned.of(policy->selectedNodes)},
-        .drains = {service.counters.count({Count::PolicyTurns, policy->id}), policy->spec->maxConcurrentDrains}});
+    PolicyReport& report = tenant.policies.emplace_back(
+        PolicyReport{.id = policy->id,
+                     .name = policy->spec->name,
+                     .selectedNodes = policy->selectedNodes,
+                     .outsideGrant = ns.empty() ? 0 : cluster.nodes().size() - cluster.grantedNodes(ns),
+                     .cordons = {service.counters.count({Count::PolicyCordons, policy->id}),
+                                 policy->spec->maxCordoned.of(policy->selectedNodes)},
+                     .drains = {service.counters.count({Count::PolicyTurns, policy->id}),
+                                policy->spec->mostDrains(policy->selectedNodes)}});
     if (service.recyclingHolds.contains(policy->id)) report.recycling = service.recyclingHolds.at(policy->id);
     report.moreNodes = listNodes(service, policy->id, report.nodes);
     addRoll(service, *policy, report, tenant);

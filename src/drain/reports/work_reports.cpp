@@ -4,6 +4,7 @@
 
 #include "draino/model/text.hpp"
 #include "reports/reports.hpp"
+#include "reports/work_left.hpp"
 #include "schedule/turn_keeper.hpp"
 #include "turns/review.hpp"
 #include "types/past_turns.hpp"
@@ -38,6 +39,26 @@ bool countRoll(const ServiceState& service, const BoundPolicy* policy, RollRepor
   report.skipped = count(Count::RollSkipped) + gone.skipped;
   report.removed = start->stored.total - std::min(start->stored.total, report.total);
   return true;
+}
+
+void addOutlook(const ServiceState& service, const std::string& policy, RollReport& report) {
+  constexpr std::size_t kMostNext = 5;
+  if (const auto waiting = service.waiting.find(policy); waiting != service.waiting.end()) {
+    const std::set<WaitingNodes::Place>& order = waiting->second.order;
+    for (auto each = order.begin(); each != order.end() && report.next.size() < kMostNext; ++each)
+      report.next.push_back(each->node);
+  }
+  const std::optional<WorkLeft> work = workLeft(service, policy);
+  if (!work) return;
+  const ServiceView view(service);
+  const policy::Policy& spec = *view.actingPolicy(policy)->spec;
+  model::WallTime end = std::chrono::ceil<std::chrono::seconds>(endOfWork(spec, view.settings().limits, *work));
+  if (end < view.now().wall) end = std::chrono::ceil<std::chrono::minutes>(view.now().wall);
+  report.wave = work->waves.front().name;
+  report.late = spec.finishBy && end > *spec.finishBy;
+  const bool paused = report.paused || view.namespaceSettings(spec.ns).paused ||
+                      view.namespaceSettings(view.settings().ownNamespace).paused;
+  if (!report.halted && !paused) report.finishesAt = end;
 }
 
 TurnReport reportOfTurn(const std::string& node, const model::TurnRecord& turn,
@@ -108,8 +129,8 @@ std::optional<RollReport> workReport(const ServiceState& service, const std::str
   const ServiceView view(service);
   const BoundPolicy* bound = view.actingPolicy(policy);
   const Failure* cause = causeOfHalt(view, policy);
-  RollReport report{
-      .halted = cause != nullptr, .paused = isRollPaused(view, policy), .next = service.listings.nextOf(policy)};
+  RollReport report{.halted = cause != nullptr, .paused = isRollPaused(view, policy)};
+  addOutlook(service, policy, report);
   const auto add = [&](const Failure& failure) {
     const std::optional<std::string_view> reader = readerOf(policy, forTenant);
     report.failures.push_back({failure.id, reader ? nodeAsShownTo(view, policy, failure.node) : failure.node,

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <map>
 
+#include "gates/short_of_time.hpp"
 #include "pods/filters.hpp"
 
 namespace draino::drain {
@@ -87,6 +88,8 @@ void CapacityCheck::startRun() {
 CapacityCheck::Answer CapacityCheck::check(const std::string& node, const Decision& decision,
                                            std::optional<capacity::Placement>& placement) {
   if (!checksCapacity(*decision.claim.policy) || !service_.cluster.node(node)->node->ready()) return Answer::MayStart;
+  const bool prefers = decision.claim.settings().capacityCheck == policy::CapacityCheck::Prefer;
+  if (prefers && isShortOfTime({service_, node}, decision.claim)) return Answer::MayStart;
   NodeProgress& progress = *service_.progressOf(node);
   std::optional<capacity::Placement>& misfit = progress.misfit;
   if (std::exchange(progress.misfitFor, decision.claim.policy->id) != decision.claim.policy->id) misfit.reset();

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "phases/decision.hpp"
+#include "schedule/roll_order.hpp"
 
 namespace draino::drain {
 
@@ -25,6 +26,17 @@ inline Line lineOf(const Decision& decision) {
   return lineOf(decision.claim.kind, decision.effects);
 }
 
+/// What a node that no limit holds is to be decided for.
+struct Offer {
+  Line line = Line::FaultCordons;
+  std::string policy;
+  ClaimKind kind = ClaimKind::Fault;
+};
+
+inline Offer offerOf(const Decision& decision) {
+  return {lineOf(decision), decision.claim.policy->id, decision.claim.kind};
+}
+
 /// Nodes that a limit holds stand in one queue for each QueueKey, and only the first is asked, so a slot that comes
 /// free costs a decision or two however many wait. No queue is empty.
 class Queues {
@@ -34,6 +46,9 @@ class Queues {
     bool inService = false;
     /// A node whose drain was stuck goes after those that have not been tried.
     int timesPostponed = 0;
+    /// That of a notice.
+    model::WallTime deadline = model::WallTime::min();
+    Rank rank;
     /// For a fault, since when it has waited. Otherwise the oldest node comes first.
     model::Instant since = model::Instant::min();
     std::string node;
@@ -41,13 +56,15 @@ class Queues {
     auto operator<=>(const Position&) const = default;
   };
 
-  explicit Queues(const ServiceState& service) : service_(service) {}
+  Queues(const ServiceState& service, RollOrder& order) : service_(service), order_(order) {}
 
   /// Puts the node in the queues that the decision waits in, and in no other.
   void enqueue(const std::string& node, const Decision& decision);
   /// Has the node decided at the tenant's next turn, whatever the limits say.
-  void offer(const std::string& node, Line line, const std::string& tenant);
+  void offer(const std::string& node, const Offer& offer);
   void dequeue(const std::string& node);
+  /// Moves the node to where its rank has it now.
+  void rerank(const std::string& node);
 
   /// The tenants that have a node in line.
   std::vector<std::string> tenants(Line line) const;
@@ -77,12 +94,22 @@ class Queues {
     std::set<std::string> shownTo;
   };
 
-  Queue& join(const std::string& node, const Name& name);
+  struct Membership {
+    Name name;
+    Position position;
+    std::string policy;
+  };
+
+  Queue& join(const std::string& node, const Name& name, const std::string& policy, ClaimKind kind);
+  /// The first from there on that needs no budget which is known to be spent.
+  std::set<Position>::const_iterator firstFree(const Name& name, const Queue& queue,
+                                               std::set<Position>::const_iterator from) const;
   std::optional<Reason> holdOf(const Name& name, const Queue& queue, Alarm& alarm) const;
 
   const ServiceState& service_;
+  RollOrder& order_;
   std::map<Name, Queue> queues_;
-  std::map<std::string, std::vector<std::pair<Name, Position>>> memberships_;
+  std::map<std::string, std::vector<Membership>> memberships_;
   std::optional<model::Instant> nextOpening_;
   bool reasonsAreStale_ = false;
 };

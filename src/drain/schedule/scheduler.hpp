@@ -26,6 +26,10 @@ class Scheduler {
   /// Has the node wait for the slots that the decision needs, and for no other.
   void enqueue(const std::string& node, const Decision& decision);
   void dequeue(const std::string& node);
+  /// The node needs no more decisions.
+  void forget(const std::string& node);
+  /// A budget may have opened.
+  void budgetsChanged() { requested_ |= budgetsRecheckedAt_.has_value(); }
   /// A slot may have come free.
   void request() { requested_ = true; }
   void forgetTenant(const std::string& ns);
@@ -44,6 +48,10 @@ class Scheduler {
   /// Returns false if it must go on in the next run.
   bool goRound(Line line);
   std::vector<TenantTurn> turnsOf(Line line);
+  /// Returns whether any node has moved.
+  bool rerank();
+  /// For a decision that takes no slot.
+  void keepWaiting(const std::string& node, Decision decision);
   Served serve(Line line, TenantTurn& turn);
   Served start(const std::string& node, Decision decision, std::optional<capacity::Placement> placement);
 
@@ -51,11 +59,14 @@ class Scheduler {
   CapacityCheck& capacity_;
   Actions& outbox_;
   Commit commit_;
-  Queues queues_{service_};
+  RollOrder order_{service_};
+  Queues queues_{service_, order_};
   /// Held for capacity, with their lines. They stay out of them until there may be room, or until they change.
-  std::map<std::string, std::pair<Line, std::string>> setAside_;
+  std::map<std::string, Offer> setAside_;
   std::map<std::pair<std::string, Line>, std::uint64_t> lastTurns_;
   std::uint64_t turns_ = 0;
+  /// Set while nodes wait in a queue for a budget. Some of what they wait for ends with time alone.
+  std::optional<model::Instant> budgetsRecheckedAt_;
   bool requested_ = false;
   bool unfinished_ = false;
 };

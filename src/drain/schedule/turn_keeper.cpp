@@ -5,6 +5,7 @@
 
 #include "schedule/usage.hpp"
 #include "turns/gone_node.hpp"
+#include "turns/waves.hpp"
 #include "types/past_turns.hpp"
 
 namespace draino::drain {
@@ -67,6 +68,7 @@ void TurnKeeper::nodeGone(const NodeView& view, const Usage& usage) {
   const model::Turns turns = currentTurns(view, readClaims(view));
   nodeRefreshed(view, turns);
   service_.failures.set(name, {});
+  service_.settled.set(name, {});
   if (acting_ && unstored_.contains(name)) store(name);
   unstored_.erase(name);
   for (const std::string& id : service_.turns.idsOn(name)) {
@@ -124,6 +126,7 @@ void TurnKeeper::forget(const std::string& id) {
   Usage usage = service_.turns.find(id)->usage;
   count_(usage, {});
   service_.failures.set(id + " gone", {});
+  service_.settled.set(id + " gone", {});
   service_.subscriptions.set({Subscriber::Kind::GoneNode, id}, {});
   due_.cancel(id);
   service_.turns.erase(id);
@@ -194,12 +197,13 @@ void TurnKeeper::reviewTurn(const std::string& id) {
     for (const std::string& roll : rolls) service_.rolls.countGone(roll, outcomeOf(stored.turn));
     return forget(id);
   }
-  if (stored.turn.isOpen()) addOpenTurn(usage, concerned, stored.controlPlane);
+  if (stored.turn.isOpen()) addOpenTurn(usage, stored.turn, concerned, nullptr, stored.controlPlane);
   addPools(usage, nearby);
   sortUsage(usage);
   FailuresOfNode failures;
   addFailure(view, stored.node, stored.uid, stored.turn, concerned, failures);
   service_.failures.set(id + " gone", std::move(failures));
+  service_.settled.set(id + " gone", settledOfGone(view, stored.turn, concerned));
   if (stored != known->stored || rolls != known->rolls) {
     for (const BoundPolicy* policy : concerned.policies)
       service_.changes.note(Topic::Kind::Selection, policy->spec->ns);

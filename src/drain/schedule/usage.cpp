@@ -23,9 +23,20 @@ void addForHolders(Usage& usage, const NodeView& view, const model::Record& reco
     usage.emplace_back(count, std::move(policy));
 }
 
+template <class WaveOf>
+void addWave(Usage& usage, const Concerned& concerned, ClaimKind kind, WaveOf waveOf) {
+  for (const BoundPolicy* policy : concerned.policies) {
+    if (std::ranges::count(concerned.holders, policy->id) == 0) continue;
+    usage.insert(usage.end(),
+                 {{Count::WavesOut, policy->id}, {Count::WaveOut, startKey(policy->id, waveOf(*policy->spec))}});
+    if (kind == ClaimKind::Planned) usage.emplace_back(Count::PatchTurns, policy->id);
+  }
+}
+
 /// Whether the record's turn counts against maxConcurrentDrains, although its node neither drains nor has an action.
 bool keepsTurn(const NodeView& view, const model::Record& record) {
   using enum model::NodeState;
+  if (workOf(record).onlyDrains) return false;
   // The work is halted by a failed turn, or else goes past it. It also goes past a node that a person has taken away.
   const model::TurnRecord* turn = turnOfRecord(view.node().maintenance.turns, record);
   if (record.isAt(model::stages::kFailed) || (turn != nullptr && !turn->isOpen()) || view.node().ignored) return false;
@@ -63,6 +74,8 @@ void addRecord(Usage& usage, const NodeView& view, const model::Record& record) 
   if (acting) usage.emplace_back(Count::PolicyDrains, record.policy);
   if (!draining && !acting && !keepsTurn(view, record)) return;
   addForHolders(usage, view, record, Count::PolicyTurns);
+  addWave(usage, concernedBy(view, {.policy = record.policy, .work = record.work}, view.policies()), kindOf(record),
+          [&](const policy::Policy& policy) { return policy.waveOf(view.node().labels); });
   // A blocked node is about to be given back, and its turn then stays open for the pods that it has moved.
   if (draining || acting || record.isAt(model::stages::kSucceeded) || record.state == model::NodeState::Blocked)
     addForHolders(usage, view, record, Count::PolicyAway);
@@ -120,7 +133,10 @@ Usage usageOf(const NodeView& view, Health health, Usage counts) {
   return usage;
 }
 
-void addOpenTurn(Usage& usage, const Concerned& concerned, bool controlPlane) {
+void addOpenTurn(Usage& usage, const model::TurnRecord& turn, const Concerned& concerned, const model::Node* node,
+                 bool controlPlane) {
+  addWave(usage, concerned, ClaimKind::Planned,
+          [&](const policy::Policy& policy) { return node != nullptr ? policy.waveOf(node->labels) : turn.wave; });
   for (const std::string& policy : concerned.holders)
     usage.insert(usage.end(),
                  {{Count::PolicyAway, policy}, {Count::PolicyTurns, policy}, {Count::PolicyNodesLeft, policy}});
@@ -156,7 +172,8 @@ Usage countsOf(const NodeView& view, const Claims& claims, const model::Turns& t
       if (turn.stage == model::TurnStage::Taken) {
         usage.emplace_back(Count::PolicyNodesLeft, turn.policy);
       } else {
-        addOpenTurn(usage, concernedBy(view, turn, view.policies()), view.tracked().isControlPlane());
+        addOpenTurn(usage, turn, concernedBy(view, turn, view.policies()), &view.node(),
+                    view.tracked().isControlPlane());
       }
     }
   }

@@ -16,7 +16,9 @@ Usage usageOf(const NodeView& view, Health health, Usage counts);
 Usage countsOf(const NodeView& view, const Claims& claims, const model::Turns& turns);
 
 // For the turn of a node that is gone, too.
-void addOpenTurn(Usage& usage, const Concerned& concerned, bool controlPlane);
+/// `node` is null if it is gone.
+void addOpenTurn(Usage& usage, const model::TurnRecord& turn, const Concerned& concerned, const model::Node* node,
+                 bool controlPlane);
 /// Counts what is out of service for anyone against the limits of the policies that select it.
 void addPools(Usage& usage, const std::vector<const BoundPolicy*>& policies);
 

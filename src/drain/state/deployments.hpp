@@ -48,7 +48,7 @@ class Deployments {
     const Access quotas = accessTo(SurgeKind::Quotas) == Access::Stale ? Access::Stale : Access::Current;
     return std::max({accessTo(SurgeKind::Deployments), accessTo(SurgeKind::Services), quotas});
   }
-  bool anyDetachedIn(const std::string& ns) const { return detachedIn_.contains(ns); }
+  std::size_t detachedIn(const std::string& ns) const { return detachedIn_.count(ns); }
   const Entry& of(const std::string& key) const;
   bool anyServiceSelects(const std::string& ns, const std::string& hash) const;
   /// The annotation's time, or when this process first saw the pod detached if that is earlier. So no forgery can

@@ -75,6 +75,13 @@ PdbCheck Pdbs::check(const model::Pod& pod) const {
   return {.byHash = pod.deleteBy && checkAgainstBudgets(pod).byHash};
 }
 
+bool Pdbs::mayBeUnderSeveral(const model::Pod& pod) const {
+  const auto found = byNamespace_.find(pod.ns());
+  int candidates = 0;
+  return found != byNamespace_.end() &&
+         !found->second.bySelector.visitCandidates(*pod.labels, [&](const Entry*) { return ++candidates < 2; });
+}
+
 PdbCheck Pdbs::checkAgainstBudgets(const model::Pod& pod) const {
   const auto found = byNamespace_.find(pod.ns());
   if (found == byNamespace_.end()) return {};

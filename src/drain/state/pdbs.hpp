@@ -66,6 +66,8 @@ class Pdbs {
   /// Null if there is none.
   const model::Pdb* find(const std::string& ns, const std::string& name) const;
   PdbCheck check(const model::Pod& pod) const;
+  /// It tries no selector, and so is cheap.
+  bool mayBeUnderSeveral(const model::Pod& pod) const;
   /// Claims a disruption until the budget next changes, so that one opening does not set off every waiting pod.
   void claim(const model::Pod& pod, const PdbCheck& check);
   /// Gives back what an eviction claimed and did not use. Returns whether it had a claim.

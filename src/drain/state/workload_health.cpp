@@ -39,7 +39,7 @@ std::string workloadKey(const model::Pod& pod) {
 
 void WorkloadHealth::exchange(const model::Pod* before, const model::Pod* after) {
   if (countsAsLive(before) && countsAsLive(after) && before->ready == after->ready &&
-      workloadKey(*before) == workloadKey(*after)) {
+      before->createdAt == after->createdAt && workloadKey(*before) == workloadKey(*after)) {
     return;
   }
   if (countsAsLive(after)) count(*after, 1);

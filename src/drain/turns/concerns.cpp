@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "draino/model/text.hpp"
+#include "turns/waves.hpp"
 #include "types/past_turns.hpp"
 
 namespace draino::drain {
@@ -49,8 +50,8 @@ std::string failureId(const std::string& nodeUid, const model::TurnRecord& turn)
 void addFailure(const ServiceView& view, const std::string& node, const std::string& nodeUid,
                 const model::TurnRecord& turn, const Concerned& concerned, FailuresOfNode& failures) {
   if (!turn.countsAsFailed()) return;
-  const Failure failure{failureId(nodeUid, turn), node,       turn.cause,    model::printable(turn.reason, 600),
-                        reportsOf(turn.pods),     turn.halts, turn.startedAt};
+  const Failure failure{failureId(nodeUid, turn), node,       turn.cause,     model::printable(turn.reason, 600),
+                        reportsOf(turn.pods),     turn.halts, turn.startedAt, turn.canary};
   std::set<std::string> policies{turn.policy};
   for (const BoundPolicy* policy : concerned.policies) policies.insert(policy->id);
   for (const std::string& policy : policies) {
@@ -69,7 +70,9 @@ std::size_t failuresAllowed(const ServiceView& view, const std::string& policy) 
 const Failure* causeOfHalt(const ServiceView& view, const std::string& policy) {
   const Failures::OfPolicy& failures = view.failuresOf(policy);
   if (failures.empty()) return nullptr;
-  const auto halts = std::ranges::find_if(failures, [](const auto& each) { return each.second.halts; });
+  const auto halts = std::ranges::find_if(failures, [&](const auto& each) {
+    return each.second.halts || (each.second.ofCanary && restsOnCanary(view, policy));
+  });
   if (halts != failures.end()) return &halts->second;
   return failures.size() > failuresAllowed(view, policy) ? &failures.begin()->second : nullptr;
 }

@@ -3,10 +3,19 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "turns/waves.hpp"
 #include "types/past_turns.hpp"
 
 namespace draino::drain {
 namespace {
+
+/// Whether the work of a policy that goes after this one has nodes left, for which this one's still speak.
+bool isAwaited(const ServiceView& view, const BoundPolicy& policy) {
+  return std::ranges::any_of(view.actingPoliciesOf(policy.spec->ns), [&](const BoundPolicy* other) {
+    return std::ranges::count(other->spec->after, policy.spec->name) > 0 &&
+           view.hasNodesLeft({Count::PolicyNodesLeft, other->id});
+  });
+}
 
 void noteCause(model::TurnRecord& turn, Lack lack) {
   turn.cause = lack.cause;
@@ -37,7 +46,8 @@ void failTurn(const ServiceView& view, const std::string& id, model::TurnRecord&
   noteCause(turn, std::move(lack));
   const auto others = std::ranges::count_if(view.failuresOf(concerned.responsibleId),
                                             [&](const auto& each) { return !each.second.id.starts_with(id + '-'); });
-  turn.halts = static_cast<std::size_t>(others) >= failuresAllowed(view, concerned.responsibleId);
+  turn.halts = static_cast<std::size_t>(others) >= failuresAllowed(view, concerned.responsibleId) ||
+               (turn.canary && restsOnCanary(view, concerned.responsibleId));
 }
 
 void failIfOverdue(const ServiceView& view, const std::string& id, model::TurnRecord& turn, const Concerned& concerned,
@@ -53,13 +63,16 @@ void failIfOverdue(const ServiceView& view, const std::string& id, model::TurnRe
 bool isWatched(const ServiceView& view, const model::TurnRecord& turn, const Concerned& concerned) {
   for (const BoundPolicy* policy : concerned.policies) {
     const std::string work = rollWork(*policy->spec);
-    if (turnIsFor(turn, *policy->spec, work) && view.hasNodesLeft({Count::RollNodesLeft, startKey(policy->id, work)}))
+    if (turnIsFor(turn, *policy->spec, work) &&
+        (view.hasNodesLeft({Count::RollNodesLeft, startKey(policy->id, work)}) || isAwaited(view, *policy)))
       return true;
   }
   if (!turn.work.empty() && std::ranges::all_of(turn.work, isRollKey)) return false;
   const ClaimKind kind = model::isRequestPolicy(turn.policy) ? ClaimKind::Request : ClaimKind::Planned;
-  return !view.passed(turn.endedAt.value_or(turn.startedAt) + workOf(kind).watchedFor) &&
-         view.hasNodesLeft({Count::PolicyNodesLeft, concerned.responsibleId});
+  const model::Duration soak = concerned.responsible != nullptr ? concerned.responsible->spec->soak : model::Duration();
+  return !view.passed(turn.endedAt.value_or(turn.startedAt) + workOf(kind).watchedFor + soak) &&
+         (view.hasNodesLeft({Count::PolicyNodesLeft, concerned.responsibleId}) ||
+          (concerned.responsible != nullptr && isAwaited(view, *concerned.responsible)));
 }
 
 void watch(const ServiceView& view, const std::string& id, model::TurnRecord& turn, const Concerned& concerned,
@@ -67,7 +80,10 @@ void watch(const ServiceView& view, const std::string& id, model::TurnRecord& tu
   // A person has released the node as it was.
   if (turn.stage == model::TurnStage::Skipped && turn.excused) return;
   if (!unwell) {
-    if (!turn.cause.empty()) noteCause(turn, {});
+    if (!turn.cause.empty()) {
+      noteCause(turn, {});
+      turn.since = view.now().wall;
+    }
     turn.excused = false;
     return;
   }

@@ -6,6 +6,7 @@
 
 #include "claims/actions.hpp"
 #include "draino/model/text.hpp"
+#include "turns/waves.hpp"
 #include "types/past_turns.hpp"
 
 namespace draino::drain {
@@ -53,7 +54,12 @@ model::TurnRecord& beginTurn(const NodeView& view, const model::Record& record, 
     if (earlier.policy == turn.policy && earlier.stage == TurnStage::Postponed)
       turn.timesPostponed = earlier.timesPostponed;
   }
-  if (const BoundPolicy* owner = view.policyNamed(record.policy); owner != nullptr && !owner->spec->roll.empty()) {
+  const BoundPolicy* owner = view.policyNamed(record.policy);
+  if (owner != nullptr && kindOf(record) == ClaimKind::Planned) {
+    turn.wave = owner->spec->waveOf(view.node().labels);
+    turn.canary = canariesLeft(view, *owner) > 0;
+  }
+  if (owner != nullptr && !owner->spec->roll.empty()) {
     const std::optional<model::WallTime> since = view.rollSince(*owner);
     if (since != model::WallTime::max()) turn.rollSince = since;
   }
@@ -144,10 +150,11 @@ void awaitAction(const NodeView& view, const Claims& claims, model::TurnRecord& 
   turn.reason = "someone uncordoned it before its action had worked";
 }
 
-/// No failure of a turn's: the node is down for another's action, or is on its way out.
+/// No failure of a turn's: the node is down for another's action or its provider's, or is on its way out.
 bool isDownAsMeant(const NodeView& view, const model::Record* record, const model::TurnRecord& turn) {
   if (record != nullptr && record->planned && record->isActing() && !isTurnOf(turn, *record)) return true;
-  return view.node().deleting || view.tracked().isBeingRemoved();
+  return view.node().deleting || view.tracked().isBeingRemoved() ||
+         (record != nullptr && kindOf(*record) == ClaimKind::Notice);
 }
 
 std::optional<Lack> lackSinceTurn(const NodeView& view, const Claims& claims, const model::TurnRecord& turn,
@@ -190,7 +197,7 @@ void reviewTurn(const NodeView& view, const Claims& claims, const model::Record*
 }  // namespace
 
 void followRecord(const NodeView& view, const Claims& claims, const model::Record& record, model::Turns& turns) {
-  if (!record.planned || record.state == model::NodeState::Overridden) return;
+  if (!record.planned || workOf(record).onlyDrains || record.state == model::NodeState::Overridden) return;
   model::TurnRecord* turn = turnOfRecord(turns, record);
   if (turn == nullptr) {
     // A request with no action is over once its node is drained.
@@ -243,8 +250,14 @@ TurnOutcome outcomeInRoll(const NodeView& view, const model::Turns& turns, const
   const model::TurnRecord* turn = lastTurnFor(view, turns, policy, work);
   if (turn != nullptr && turn->isOpen()) return TurnOutcome::Waiting;
   // Whoever removes draino/done wants the node to have its turn again.
-  if (!lastTurnIn(view.node(), policy, work))
-    return turn != nullptr && turn->countsAsFailed() ? TurnOutcome::Failed : TurnOutcome::Waiting;
+  if (!lastTurnIn(view.node(), policy, work)) {
+    if (turn == nullptr || !turn->countsAsFailed()) return TurnOutcome::Waiting;
+    // A turn that has ended is watched only while nodes are left, so what that finds must be stored before it counts.
+    const model::Turns& stored = view.node().maintenance.turns;
+    const auto was = std::ranges::find(stored, turn->startedAt, &model::TurnRecord::startedAt);
+    const bool onlyWatched = was == stored.end() ? !turn->drainedAt && turn->workedAt : isOver(*was);
+    return onlyWatched ? TurnOutcome::Waiting : TurnOutcome::Failed;
+  }
   return turn == nullptr || !turn->hasBeenHad() ? TurnOutcome::Done : outcomeOf(*turn);
 }
 

@@ -42,6 +42,6 @@ enum class Effect : std::uint8_t {
 using Effects = EnumSet<Effect>;
 
 /// Why a node is wanted. claims/kinds.hpp says how they differ.
-enum class ClaimKind : std::uint8_t { Fault, Planned, Request };
+enum class ClaimKind : std::uint8_t { Fault, Planned, Request, Notice };
 
 }  // namespace draino::drain

@@ -46,6 +46,8 @@ struct Topic {
     /// By `NAMESPACE/KIND/NAME`: how many pods a workload has, wants, or has had evicted.
     /// With no name, whether that can be read.
     Workload,
+    /// By Budget::key: other nodes' drains need less of it.
+    Budget,
     /// By the scope of a count of nodes that are left: it has come to be zero, or has ceased to.
     NodesLeft,
     /// A turn has failed, or counts as failed no more.

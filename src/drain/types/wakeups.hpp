@@ -23,6 +23,7 @@ struct QueueKey {
   bool controlPlane = false;
   /// The policies that select the node, and whose own limits bind the work.
   std::vector<std::string> owners;
+  bool shortOfTime = false;
 
   auto operator<=>(const QueueKey&) const = default;
 };

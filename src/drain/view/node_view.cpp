@@ -99,6 +99,13 @@ PdbCheck NodeView::pdbTerms(const model::Pod& pod) const {
   return check;
 }
 
+std::optional<PdbCheck> NodeView::overlappingBudgets(const model::Pod& pod) const {
+  read(Topic::Kind::PdbTerms, pod.ns());
+  if (!service().cluster.pdbs().mayBeUnderSeveral(pod)) return std::nullopt;
+  PdbCheck check = service().cluster.pdbs().check(pod);
+  return check.names.size() > 1 ? std::optional(std::move(check)) : std::nullopt;
+}
+
 const std::optional<capacity::Shortfall>& NodeView::pinOf(const model::Pod& pod) const {
   const std::optional<capacity::Shortfall>& pin = service().cluster.pinOf(pod);
   // A pod that comes to be pinned is caught by the last check before its eviction.
@@ -125,10 +132,12 @@ std::optional<QuotaLack> NodeView::lackOfQuota(const model::Pod& pod) const {
   if (!quotas.anyIn(pod.ns())) return std::nullopt;
   const EvictedPods::InMotion moving = service().evictedPods.inMotionIn(pod.ns());
   alarm().by(moving.until);
+  const auto surging = static_cast<int>(service().cluster.deployments().detachedIn(pod.ns()) +
+                                        service().podWrites.othersDetachingNear(pod, now().steady, alarm()));
   // Their replacements may take what looks free.
-  std::optional<std::string> lack = quotas.lackFor(pod, 1 + moving.pods);
+  std::optional<std::string> lack = quotas.lackFor(pod, 1 + moving.pods + surging);
   if (!lack) return std::nullopt;
-  return QuotaLack{std::move(*lack), moving.pods > 0 || service().cluster.deployments().anyDetachedIn(pod.ns())};
+  return QuotaLack{std::move(*lack), moving.pods + surging > 0};
 }
 
 bool NodeView::hasUnusedAttachment() const {

@@ -62,6 +62,8 @@ class NodeView : public ServiceView {
   bool hasProgress() const;
   const NodeProgress& progress() const;
   bool triggered() const;
+  /// Its drain counts in useOf() already.
+  bool usesBudgets() const { return service().budgetUse.has(node().name); }
 
   const std::vector<PodPtr>& pods() const;
   /// Those of a fresh read that the watch has yet to show as they are.
@@ -70,6 +72,8 @@ class NodeView : public ServiceView {
   PdbCheck pdbCheck(const model::Pod& pod) const;
   /// The same, but only a change of `closed` wakes the node.
   PdbCheck pdbTerms(const model::Pod& pod) const;
+  /// Empty unless the pod is under more than one budget.
+  std::optional<PdbCheck> overlappingBudgets(const model::Pod& pod) const;
   /// What ties the pod to its node, or may for all that is known.
   const std::optional<capacity::Shortfall>& pinOf(const model::Pod& pod) const;
 

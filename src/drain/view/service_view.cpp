@@ -89,6 +89,16 @@ bool ServiceView::hasNodesLeft(const Counter& counter) const {
   return service_->counters.count(counter) > 0;
 }
 
+const model::RollStart* ServiceView::rollStart(const std::string& key) const {
+  const Rolls::Start* start = service_->rolls.find(key);
+  return start != nullptr && start->hasBegun() ? &start->stored : nullptr;
+}
+
+BudgetUse::Use ServiceView::useOf(const std::string& budget) const {
+  read(Topic::Kind::Budget, budget);
+  return service_->budgetUse.of(budget);
+}
+
 const Failures::OfPolicy& ServiceView::failuresOf(const std::string& policy) const {
   read(Topic::Kind::Failures);
   return service_->failures.of(policy);

@@ -55,6 +55,13 @@ class ServiceView {
   /// For Count::PolicyNodesLeft and Count::RollNodesLeft.
   bool hasNodesLeft(const Counter& counter) const;
   const Failures::OfPolicy& failuresOf(const std::string& policy) const;
+  // These three wake a queue, and no node.
+  const SettledTurns::OfWork& settledIn(const std::string& work) const { return service_->settled.of(work); }
+  /// Null unless the roll with this startKey() has begun.
+  const model::RollStart* rollStart(const std::string& key) const;
+  std::size_t counted(Count count, const std::string& scope) const { return service_->counters.count({count, scope}); }
+  /// By its Budget::key.
+  BudgetUse::Use useOf(const std::string& budget) const;
 
  protected:
   void read(Topic::Kind kind, const std::string& name = {}) const {

@@ -20,7 +20,7 @@ namespace {
 constexpr model::Duration kRestAfterCostlyRefusal = std::chrono::seconds(5);
 
 model::Eviction evictionOf(const PodVerdict& verdict) {
-  return {verdict.pod->ns(), verdict.pod->name, verdict.pod->uid, verdict.gracePeriod};
+  return {verdict.pod->ns(), verdict.pod->name, verdict.pod->uid, std::min(verdict.gracePeriod, verdict.timeLeft)};
 }
 
 bool isForced(const PodVerdict& verdict) {
@@ -104,6 +104,7 @@ bool Evictor::stillAllowed(const Request& request) const {
   const NodeView view(service_, node);
   const Purpose purpose = request.verdict.purpose;
   const BoundPolicy* evicting = &cluster_.standIn();
+  std::optional<Claim> notice;
   if (purpose == Purpose::Cordon) {
     if (!answersCordon(view) || !model::isDetached(*pod)) return false;
   } else {
@@ -111,8 +112,9 @@ bool Evictor::stillAllowed(const Request& request) const {
     if (evicting == nullptr || !evicting->acts() || handsOff(view)) return false;
     const Claim claim{evicting, view.record() == nullptr ? ClaimKind::Fault : kindOf(*view.record())};
     if (heldByGate(view, claim, {purpose == Purpose::Drain ? Effect::Evict : Effect::Recycle})) return false;
+    if (purpose == Purpose::Drain && claim.kind == ClaimKind::Notice) notice = claim;
   }
-  const PodVerdict verdict = judgePod(view, *evicting, pod, purpose);
+  const PodVerdict verdict = notice ? judgePod(view, *notice, pod) : judgePod(view, *evicting, pod, purpose);
   return verdict.action == PodAction::Evict && !pendingPreparation(view, verdict) &&
          (isForced(request.verdict) || verdict.gracePeriod == request.verdict.gracePeriod);
 }

@@ -25,7 +25,9 @@ bool outlastsChangeOfOwner(const NodeView& view, const model::Pod& pod) {
 void PodPatcher::begin(const NodeView& view, model::PodPatch patch) {
   if (!service_.podWrites.isDue(*patch.pod, now(), view.alarm())) return;
   // An earlier pod of the same decision may just have taken the last turn.
-  if (patch.kind == model::PodPatch::Kind::Detach && !preparations::hasRoomToSurge(view, *patch.pod)) return;
+  if (patch.kind == model::PodPatch::Kind::Detach &&
+      (!preparations::hasRoomToSurge(view, *patch.pod) || view.lackOfQuota(*patch.pod)))
+    return;
   send(std::move(patch));
 }
 

@@ -41,7 +41,7 @@ void PodReconciler::reconcile(const std::string& node) {
     const WorkMeter meter(cluster);
     if (service_.nodes.contains(node)) {
       const NodeView view(service_, node, wakeups);
-      if (view.record() != nullptr) lists = describeTakenNode(view, cluster.standIn());
+      if (view.record() != nullptr && service_.listsPods) lists = describeTakenNode(view, cluster.standIn());
       if (answersCordon(view)) answerCordon(view, watched, lists);
     }
     if (cluster.nodesWithMarkedPods().contains(node)) {

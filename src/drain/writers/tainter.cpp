@@ -13,14 +13,15 @@ constexpr std::size_t kMostTaintsInFlight = 8;
 
 void Tainter::review(const NodeView& view, const Claims& claims) {
   const model::Node& node = view.node();
-  const bool wanted = !claims.planned.empty();
+  const std::vector<Claim>& due = claims.planned.empty() ? claims.notices : claims.planned;
+  const bool wanted = !due.empty();
   const bool wrong =
       wanted ? std::ranges::none_of(node.taints, isOutdatedTaint) : hasOwnOutdatedTaint(view) && !claims.plannedPending;
   // The patch that takes a node takes the taint off.
   if (!wrong || node.record || handsOff(view) || view.settings().defaults.dryRun) return forget(node.name);
   if (const auto known = wrong_.find(node.name); known != wrong_.end() && known->second.wanted == wanted) return;
   forget(node.name);
-  const std::string tenant = wanted ? claims.planned.front().policy->spec->ns : "";
+  const std::string tenant = wanted ? due.front().policy->spec->ns : "";
   wrong_[node.name] = {wanted, tenant};
   due_[tenant].insert(node.name);
 }

@@ -71,6 +71,8 @@ model::Record readRecord(const Json& root) {
   record.planned = root["planned"].flag();
   record.work = root["work"].texts();
   record.request = root["request"].text();
+  record.notice = root["notice"].text();
+  record.assumedDeadline = storedTimeIfAny(root["assumedDeadline"]);
   if (const Json repair = root["repair"]) record.repair = readRepair(repair);
   record.quarantined = root["quarantined"].flag();
   record.excludedFromLoadBalancers = root["excludedFromLoadBalancers"].flag();
@@ -117,6 +119,8 @@ std::string encodeRecord(const model::Record& record) {
   if (record.planned) json.field("planned", true);
   if (!record.work.empty()) json.array("work", record.work);
   if (!record.request.empty()) json.field("request", record.request);
+  writeIfSet(json, "notice", record.notice);
+  writeTime(json, "assumedDeadline", record.assumedDeadline);
   if (record.repair) writeRepair(json, *record.repair);
   if (record.quarantined) json.field("quarantined", true);
   if (record.excludedFromLoadBalancers) json.field("excludedFromLoadBalancers", true);

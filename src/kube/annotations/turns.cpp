@@ -87,7 +87,9 @@ model::TurnRecord readTurn(const Json& json) {
                          .halts = json["halts"].flag(),
                          .excused = json["excused"].flag(),
                          .timesUnwell = storedCount(json["timesUnwell"], 0),
-                         .timesPostponed = storedCount(json["timesPostponed"], 0)};
+                         .timesPostponed = storedCount(json["timesPostponed"], 0),
+                         .wave = json["wave"].text(),
+                         .canary = json["canary"].flag()};
   json["workloads"].forEachMember(
       [&](std::string_view key, const Json& ready) { turn.workloads.emplace(key, storedCount(ready, 0)); });
   return turn;
@@ -108,6 +110,8 @@ void writeTurn(JsonWriter& json, const model::TurnRecord& turn) {
   writeNodeInfo(json, "before", turn.before);
   writeNodeInfo(json, "after", turn.after);
   writeIfSet(json, "podsMoved", turn.podsMoved);
+  writeIfSet(json, "wave", turn.wave);
+  writeIfSet(json, "canary", turn.canary);
   if (!turn.workloads.empty()) json.object("workloads", turn.workloads);
   if (!turn.daemonSets.empty()) writeTimes(json, "daemonSets", turn.daemonSets);
   if (!turn.unreadyDaemonSets.empty()) json.array("unreadyDaemonSets", turn.unreadyDaemonSets);

@@ -32,12 +32,15 @@ void readStored(const Json& text, Decode decode, Target& target, std::string& er
   }
 }
 
-model::Labels decodeAutoscalerMarks(const Json& annotations) {
+std::string shortTextOf(const Json& value) {
   constexpr std::size_t kLongestValue = 200;
+  return std::string(value.view().substr(0, kLongestValue));
+}
+
+model::Labels decodeAutoscalerMarks(const Json& annotations) {
   model::Labels marks;
   const auto read = [&](std::string_view key) {
-    if (const Json value = annotations[key])
-      marks.set(std::string(key), std::string(value.view().substr(0, kLongestValue)));
+    if (const Json value = annotations[key]) marks.set(std::string(key), shortTextOf(value));
   };
   for (const std::string_view key : model::names::kAutoscalerMarks) read(key);
   read(model::names::kOwnAutoscalerMarks);
@@ -59,6 +62,7 @@ void readMaintenance(const Json& annotations, model::Node& node) {
   readStored(annotations[names::kHistory], decodeHistory, found.history, found.historyError);
   readStored(annotations[names::kDone], decodeDoneWork, found.done, found.doneError);
   readStored(annotations[names::kTurns], decodeTurns, found.turns, found.turnsError);
+  if (const Json deadline = annotations[names::kDeadline]) found.deadline = shortTextOf(deadline);
   found.markKeys = annotations[names::kMarks].text();
   found.autoscalerMarks = decodeAutoscalerMarks(annotations);
   found.releaseRequested = annotations[names::kRelease].view() == "true";
@@ -102,7 +106,11 @@ model::Node decodeNode(const Json& object) {
   node.taints = spec["taints"].map(decodeTaint);
   node.conditions = object["status"]["conditions"].map(decodeCondition);
   node.allocatable = decodeResources(object["status"]["allocatable"]);
-  object["status"]["conditions"].forEach([&](const Json& each) { readOwnCondition(each, node.drainConditions); });
+  object["status"]["conditions"].forEach([&](const Json& each) {
+    readOwnCondition(each, node.drainConditions);
+    if (each["type"].view() == "VMEventScheduled" && each["status"].view() == "True")
+      node.maintenance.scheduledEvent = shortTextOf(each["message"]);
+  });
   const Json info = object["status"]["nodeInfo"];
   node.info = {info["bootID"].text(), info["kubeletVersion"].text(), info["kernelVersion"].text(),
                info["osImage"].text()};

@@ -24,10 +24,6 @@ model::Result<std::size_t> parseFaultCount(std::string_view text) {
                                   model::quote(text), model::kLongestHistory)};
 }
 
-bool isOffOrNo(const yaml::Node& node) {
-  return isOff(node) || isWord(node, "no") || isWord(node, "none");
-}
-
 }  // namespace
 
 void readRoll(Reader& reader, const yaml::Node& node, Policy& policy) {

@@ -12,6 +12,7 @@
 namespace draino::policy {
 
 model::Result<bool> parseSwitch(std::string_view text);
+model::Result<std::string> parsePolicyName(std::string_view text);
 
 /// In any of its forms. `*` gives one with no requirements.
 model::Selector readSelector(Reader& reader, const yaml::Node& node);
@@ -31,6 +32,12 @@ void readSettleTimeout(Reader& reader, const yaml::Node& node, Policy& policy);
 void readLoadBalancerDelay(Reader& reader, const yaml::Node& node, Policy& policy);
 void readQuarantine(Reader& reader, const yaml::Node& node, Policy& policy);
 yaml::Node writeQuarantine(const Policy& policy);
+model::Result<std::size_t> parseCanary(std::string_view text);
+void readWaveLabel(Reader& reader, const yaml::Node& node, Policy& policy);
+void readSoak(Reader& reader, const yaml::Node& node, Policy& policy);
+void readAfter(Reader& reader, const yaml::Node& node, Policy& policy);
+void readFinishBy(Reader& reader, const yaml::Node& node, Policy& policy);
+
 void readHoldOnAlerts(Reader& reader, const yaml::Node& node, Policy& policy);
 
 void readProtectedAnnotations(Reader& reader, const yaml::Node& node, Policy& policy);
@@ -67,6 +74,10 @@ inline bool isWord(const yaml::Node& node, std::string_view word) {
 /// Tools that read YAML 1.1 rewrite a bare `off` as `false`.
 inline bool isOff(const yaml::Node& node) {
   return isWord(node, "off") || isWord(node, "never") || isWord(node, "false");
+}
+
+inline bool isOffOrNo(const yaml::Node& node) {
+  return isOff(node) || isWord(node, "no") || isWord(node, "none");
 }
 
 template <class Items, class Write>

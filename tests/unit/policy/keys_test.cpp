@@ -24,6 +24,8 @@ TEST_CASE("unset keys take their defaults") {
 
 TEST_CASE("each key's example is valid, changes the policy, and survives the normal form") {
   for (const Key& key : keys()) {
+    // It needs a second policy, and has a test of its own.
+    if (key.name == "after") continue;
     const std::string rest = (key.name == "nodeSelector" ? "" : kSelector) + (key.name == "conditions" ? "" : kTrigger);
     const std::string text = fmt::format("{}{}: {}", rest, key.name, key.example);
     const std::string normal = yaml::toJson(normalForm(accepted(text)));

@@ -131,7 +131,7 @@ TEST_CASE("cdb2e86: the handover and the flags on the Lease open") {
 
   const policy::Settings settings = releasedSettings();
   CHECK((settings.installation == "draino-repairs" && settings.ownNamespace == "repairs"));
-  CHECK(settings.defaults.maxConcurrentDrains == 10);
+  CHECK(settings.defaults.maxConcurrentDrains.amount == 10);
   Texts actions;
   for (const policy::Action& action : settings.actions) actions.push_back(action.name);
   CHECK(actions == Texts{"reboot", "hasty-reboot", "inspect", "fence", "absent", "replace"});
@@ -143,7 +143,7 @@ TEST_CASE("cdb2e86: a last-accepted text with a roll and an action stays in forc
   CHECK(config.acceptedText == written("last-accepted"));
   const policy::Policy& policy = config.policies.at(0);
   CHECK((policy.roll == "kernel-1" && policy.afterDrain == Texts{"reboot"} && policy.excludeFromLoadBalancers));
-  CHECK((policy.maxConcurrentDrains == 1 && policy.drainBuffer == std::chrono::seconds(1)));
+  CHECK((policy.maxConcurrentDrains.amount == 1 && policy.drainBuffer == std::chrono::seconds(1)));
 }
 
 TEST_CASE("cdb2e86: the status of a roll, and of a pod that its budget keeps, open") {

@@ -119,7 +119,8 @@ void printAuditText(const AuditAnswer& answer, const Console& console) {
   }
   const std::string verdict = audit.findings.empty()
                                   ? "every pod would move"
-                                  : counted(audit.findings.size(), "workload", "workloads") + " would not move";
+                                  : counted(audit.findings.size(), "workload", "workloads") +
+                                        (audit.drainable < audit.nodes ? " would not move" : " would have to wait");
   console.out << fmt::format("{} of {} would drain; {}.\n", audit.drainable, counted(audit.nodes, "node", "nodes"),
                              verdict);
   printWhereFixesGo(audit, console);

@@ -6,6 +6,7 @@
 #include "cluster/ask.hpp"
 #include "cluster/cluster_data.hpp"
 #include "command.hpp"
+#include "commands/plan/forecast_output.hpp"
 #include "draino/model/text.hpp"
 #include "draino/plan/changes.hpp"
 #include "files/tried_files.hpp"
@@ -20,6 +21,7 @@ using plan::Change;
 constexpr std::string_view kPlanUsage = R"(Usage: drainoctl plan [FLAG...]
 
 Shows what the service would do now and why: for each node, and for each of its pods.
+It runs planned work to its end in simulated time, and says when that is and which limit sets the pace.
 With only a tenant's rights, it asks the running service through the namespace's ConfigMap.
 The exit status is 1 if a drain would not complete, or would evict a pod that is not known to fit elsewhere.
 
@@ -27,6 +29,7 @@ Examples:
   drainoctl plan
   drainoctl plan --node n7 --node n8
   drainoctl plan -n payments -f config.yaml
+  drainoctl plan -n payments --assume action=5m,podStart=30s,podStop=10s
   drainoctl plan --snapshot cluster.json -o json -- KernelDeadlock
 )";
 
@@ -39,6 +42,7 @@ struct PlanAnswer {
   std::vector<std::string> notes;
   bool partial = false;
   std::string onlyNamespace;
+  std::vector<plan::RollForecast> rolls;
 
   bool refused() const { return std::ranges::any_of(findings, &Finding::isError); }
   std::vector<drain::Outage> outages() const {
@@ -88,7 +92,8 @@ void addPolicyNotes(const plan::TenantForecast& tenant, const plan::Inputs& inpu
   }
 }
 
-void answerPlan(const Invocation& call, const ClusterData& data, const plan::Overrides& overrides, PlanAnswer& answer) {
+void answerPlan(const Invocation& call, const ClusterData& data, const plan::Overrides& overrides,
+                const plan::AssumedTimes& assumed, PlanAnswer& answer) {
   plan::Forecast forecast = plan::forecast(data.inputs, overrides);
   if (!overrides.configMaps.empty()) {
     answer.changes = plan::changesBetween(plan::forecast(data.inputs, {{}, overrides.triggeredNodes}), forecast);
@@ -105,6 +110,9 @@ void answerPlan(const Invocation& call, const ClusterData& data, const plan::Ove
     addPolicyNotes(tenant, data.inputs, answer.notes);
   }
   answer.nodes = std::move(forecast.nodes);
+  answer.rolls = plan::forecastRolls(data.inputs, overrides, assumed);
+  plan::applyForecasts(answer.rolls, answer.nodes);
+  std::erase_if(answer.rolls, [&](const auto& roll) { return !only.empty() && drain::tenantOf(roll.policy) != only; });
   std::erase_if(answer.nodes, [&](const plan::NodeForecast& node) {
     if (only.empty() || node.concerns(only) || overrides.triggeredNodes.contains(node.report.name)) return false;
     if (std::ranges::any_of(node.pods, [&](const plan::PodForecast& pod) { return pod.report.ns == only; })) {
@@ -116,11 +124,12 @@ void answerPlan(const Invocation& call, const ClusterData& data, const plan::Ove
   answer.onlyNamespace = only;
 }
 
-model::Result<PlanAnswer> planByReading(const Invocation& call, const std::string& ns, const ClusterData& data) {
+model::Result<PlanAnswer> planByReading(const Invocation& call, const std::string& ns, const ClusterData& data,
+                                        const plan::AssumedTimes& assumed) {
   PlanAnswer answer;
   const auto overrides = readOverrides(call, ns, data, answer);
   if (!overrides) return overrides.error();
-  if (!answer.refused()) answerPlan(call, data, *overrides, answer);
+  if (!answer.refused()) answerPlan(call, data, *overrides, assumed, answer);
   return answer;
 }
 
@@ -133,8 +142,10 @@ model::Result<PlanAnswer> planByAsking(const Invocation& call, Source& source) {
     if (node.morePods == 0) continue;
     given->notes.push_back(fmt::format("{} has {}", node.report.name, counted(node.morePods, "more pod", "more pods")));
   }
-  return PlanAnswer{std::move(given->nodes), std::move(given->changes), std::move(findings), std::move(given->notes),
-                    given->partial};
+  return PlanAnswer{std::move(given->nodes), std::move(given->changes),
+                    std::move(findings),     std::move(given->notes),
+                    given->partial,          {},
+                    std::move(given->rolls)};
 }
 
 void printChanges(const std::vector<Change>& changes, const Console& console) {
@@ -158,6 +169,7 @@ void printPlanText(const PlanAnswer& answer, const Service& service, const Conso
   } else {
     printNodePlans(answer.nodes, console);
   }
+  printForecasts(answer.rolls, console);
   printOutages(answer.outages(), console);
   if (answer.changes) printChanges(*answer.changes, console);
   console.out << '\n';
@@ -179,7 +191,8 @@ void printPlanJson(const PlanAnswer& answer, const Service& service, std::ostrea
   Node json = Node::map();
   json.add("nodes", std::move(nodes))
       .add("changes", std::move(changes))
-      .add("outages", outagesAsJson(answer.outages()));
+      .add("outages", outagesAsJson(answer.outages()))
+      .add("forecasts", forecastsAsJson(answer.rolls));
   addFindingsAsJson(answer.findings, json);
   out << yaml::toJson(json.add("notes", textList(answer.notes)).add("flags", service.flagsAsJson()), 2) << '\n';
 }
@@ -189,12 +202,15 @@ Exit runPlan(const Invocation& call) {
     return call.trouble("plan takes no argument such as " + model::quote(call.line.arguments.front()) +
                         "; use --node NAME or -f FILE, and put the service's conditions after --");
   }
+  const auto assumed = plan::parseAssumedTimes(assumeTextOf(call));
+  if (!assumed) return call.trouble("--assume: " + assumed.error().message);
   const auto source = Source::open(call);
   if (!source) return call.trouble(source.error().message);
   const bool hasOverrides = !call.line.all("node").empty() || !call.line.all("filename").empty();
   const auto data = readClusterData(call, **source, hasOverrides);
   if (!data && !mayAskService(call, **source)) return call.trouble(data.error().message);
-  const auto answer = data ? planByReading(call, (*source)->currentNamespace(), *data) : planByAsking(call, **source);
+  const auto answer =
+      data ? planByReading(call, (*source)->currentNamespace(), *data, *assumed) : planByAsking(call, **source);
   if (!answer) return call.trouble(answer.error().message);
 
   const Service service = data ? data->service : Service{.flagsFrom = Service::FlagsFrom::RunningService};
@@ -214,7 +230,10 @@ Command planCommand() {
   return {"plan",
           "Show what the service would do, and why",
           kPlanUsage,
-          {triedFileFlag(), {"node", Shape::List, "Suppose that this node is triggered now", "NAME"}, snapshotFlag()},
+          {triedFileFlag(),
+           {"node", Shape::List, "Suppose that this node is triggered now", "NAME"},
+           {"assume", Shape::List, "Times for the forecast, such as action=5m,podStart=30s,podStop=10s", "TIMES"},
+           snapshotFlag()},
           runPlan};
 }
 

@@ -79,6 +79,7 @@ class WorkDisplay {
     std::string text = progressText(report) + " done";
     if (report.failed > 0) text += fmt::format(", {} failed", report.failed);
     if (report.skipped > 0) text += fmt::format(", {} skipped", report.skipped);
+    if (!report.wave.empty()) text += ", in wave " + report.wave;
     return text;
   }
 

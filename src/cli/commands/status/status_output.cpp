@@ -120,7 +120,16 @@ void printRolls(const status::View& view, const Console& console) {
   }
   console.out << '\n';
   table.print(console);
-  for (const WorkRow& row : rows) printStop(row.policy, *row.work, console);
+  for (const WorkRow& row : rows) {
+    const drain::RollReport& work = *row.work;
+    if (work.finishesAt) {
+      printWrapped(console, "",
+                   shown(fmt::format("{}{} should end at about {}.", row.policy,
+                                     work.wave.empty() ? "" : " is in wave " + work.wave + ", and",
+                                     model::formatTimestamp(*work.finishesAt))));
+    }
+    printStop(row.policy, work, console);
+  }
 }
 
 void printRemarks(const status::View& view, const Console& console) {

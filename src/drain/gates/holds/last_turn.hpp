@@ -29,10 +29,11 @@ inline std::optional<Hold> unsettled(const NodeView& view, const Claim& claim) {
 
 /// Null unless the policy's drain of the node was stuck when it was last tried.
 inline const model::TurnRecord* postponedTurn(const model::Node& node, const std::string& policy) {
-  const auto found = std::ranges::find_if(node.maintenance.turns, [&](const model::TurnRecord& turn) {
+  const model::Turns& turns = node.maintenance.turns;
+  const auto found = std::find_if(turns.rbegin(), turns.rend(), [&](const model::TurnRecord& turn) {
     return turn.stage == model::TurnStage::Postponed && turn.policy == policy;
   });
-  return found == node.maintenance.turns.end() ? nullptr : &*found;
+  return found == turns.rend() ? nullptr : &*found;
 }
 
 /// The node is tried again with back-off, or as soon as nothing is left that kept it.

@@ -32,7 +32,7 @@ inline bool actsUnderLease(const NodeView& view) {
 }
 
 inline std::optional<Hold> othersLease(const NodeView& view, const Claim& claim) {
-  const model::MaintenanceLease* lease = claim.settings().afterDrain.empty() ? nullptr : leaseOfAnother(view);
+  const model::MaintenanceLease* lease = claim.mayAct() ? leaseOfAnother(view) : nullptr;
   if (lease == nullptr) return std::nullopt;
   return Reason{Why::MaintenanceLease, fmt::format("{} holds the node's maintenance Lease, until {}",
                                                    lease->holder.empty() ? "another operator" : lease->holder,

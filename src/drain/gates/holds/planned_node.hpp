@@ -22,7 +22,7 @@ inline std::optional<Hold> damagedDone(const NodeView& view, const Claim& /*clai
 }
 
 inline std::optional<Hold> actionRefused(const NodeView& view, const Claim& claim) {
-  std::string refusal = actionsOf(view, *claim.policy).refusal;
+  std::string refusal = actionsOf(view, claim).refusal;
   if (refusal.empty()) return std::nullopt;
   return Reason{Why::ActionRefused, std::move(refusal)};
 }

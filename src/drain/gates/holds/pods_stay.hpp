@@ -16,7 +16,7 @@ namespace draino::drain::gates {
 inline std::optional<Hold> podsStay(const NodeView& view, const Claim& claim) {
   if (claim.settings().skipDrain) return std::nullopt;
   std::vector<PodReport> outsideWindow;
-  const bool acts = !actionsOf(view, *claim.policy).actions.empty();
+  const bool acts = !actionsOf(view, claim).actions.empty();
   std::vector<PodVerdict> verdicts = judgePods(view, claim);
   std::vector<PodReport> staying = pinnedBeyondSpare(view, verdicts);
   for (PodVerdict& verdict : verdicts) {
@@ -25,10 +25,10 @@ inline std::optional<Hold> podsStay(const NodeView& view, const Claim& claim) {
     if (!verdict.occupies || goesInTheEnd(verdict)) continue;
     if (verdict.action != PodAction::Evict) {
       staying.push_back(verdict.report());
-    } else if (const PdbCheck check = view.pdbTerms(*verdict.pod); check.names.size() > 1) {
+    } else if (const std::optional<PdbCheck> check = view.overlappingBudgets(*verdict.pod)) {
       // One budget, however closed, may be an operator's that waits for the cordon.
-      verdict.reason = check.refusal;
-      staying.emplace_back(verdict.report()).obstacle = check.obstacle();
+      verdict.reason = check->refusal;
+      staying.emplace_back(verdict.report()).obstacle = check->obstacle();
     } else if (const auto opening = verdict.workload.windows && !verdict.pod->deleteBy
                                         ? closedUntil(view, *verdict.workload.windows)
                                         : std::nullopt) {

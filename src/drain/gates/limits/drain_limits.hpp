@@ -18,12 +18,18 @@ inline std::optional<Hold> drainLimit(const Claim& claim, std::size_t used, std:
   return Reason{why, fmt::format("{} ({}) {}", name, limit, lackOfSlots(claim))};
 }
 
+/// A request selects no nodes, so its share is one of the cluster's.
+inline std::size_t mostDrainsOf(const NodeView& view, const Claim& claim) {
+  return claim.settings().mostDrains(claim.kind == ClaimKind::Request ? view.clusterNodes()
+                                                                      : claim.policy->selectedNodes);
+}
+
 // Each takes the nodes that the write must wait for: see Count.
 
 template <Count kHolders>
 std::optional<Hold> policySlots(const NodeView& view, const Claim& claim) {
-  return drainLimit(claim, view.used(kHolders, claim.policy->id), claim.settings().maxConcurrentDrains,
-                    Why::PolicyDrains, "maxConcurrentDrains");
+  return drainLimit(claim, view.used(kHolders, claim.policy->id), mostDrainsOf(view, claim), Why::PolicyDrains,
+                    "maxConcurrentDrains");
 }
 
 /// A request with no action is over once its node is drained, so it need not wait for others to be back.

@@ -37,8 +37,8 @@ std::optional<Hold> ownersSlots(const NodeView& view, const Claim& claim) {
     if (!owner->acts() || !owner->spec->ownLimits.maxConcurrentDrains) continue;
     const bool own = owner->id == claim.policy->id;
     std::optional<Hold> hold =
-        drainLimit(claim, view.used(own ? Count::PoolAway : kHolders, owner->id), owner->spec->maxConcurrentDrains,
-                   own ? Why::PolicyDrains : Why::OwnersLimit,
+        drainLimit(claim, view.used(own ? Count::PoolAway : kHolders, owner->id),
+                   owner->spec->mostDrains(owner->selectedNodes), own ? Why::PolicyDrains : Why::OwnersLimit,
                    own ? "maxConcurrentDrains" : "maxConcurrentDrains of another policy that selects the node");
     if (hold) return hold;
   }

@@ -29,7 +29,7 @@ inline std::optional<Decision> nextAction(const NodeView& view, const Claims& cl
   const Claim& owner = claims.owner;
   if (!owner.fires()) return std::nullopt;
   const model::Record& record = *view.record();
-  const ActionList list = actionsOf(view, *owner.policy);
+  const ActionList list = actionsOf(view, owner);
   const bool hasActions = !list.actions.empty() || !list.refusal.empty();
   if (!hasActions && !owner.work().endsWithAction && !record.quarantined && !record.awaitsRepair()) return std::nullopt;
   if (!isSafeToRepair(view, *owner.policy) || view.startAwaitsSaving(*owner.policy)) return std::nullopt;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "claims/arbiter.hpp"
+#include "claims/provider_notice.hpp"
 #include "phases/history.hpp"
 #include "phases/states/recovering.hpp"
 
@@ -42,7 +43,9 @@ inline std::optional<Decision> uncordoned(const NodeView& view, const Claims& cl
 inline std::optional<Decision> overridden(const NodeView& view, const Claims& claims) {
   Decision decision = overriddenDecision(view, claims);
   if (decision.patch) return decision;
-  if (view.node().retryRequested || requestMayTakeOver(view, claims)) {
+  const bool newNotice = !claims.notices.empty() && kindOf(*view.record()) == ClaimKind::Notice &&
+                         noticeOn(view.node()).text != view.record()->notice;
+  if (view.node().retryRequested || newNotice || requestMayTakeOver(view, claims)) {
     decision.patch = releasePatch(view);
     decision.patch->clearRetryRequest = view.node().retryRequested;
   } else if (!claims.owner && claims.allClear()) {

@@ -24,7 +24,8 @@ inline std::optional<Decision> released(const NodeView& view, const Claims& clai
   Decision decision{claims.owner, {Why::Writing, "released by draino/release"}, releasePatch(view)};
   const bool onlyFault =
       kindOf(record) == ClaimKind::Fault && !record.quarantined && !record.repair && !claims.faults.empty();
-  if (onlyFault || view.state() == model::NodeState::Overridden) {
+  const bool stillNoticed = kindOf(record) == ClaimKind::Notice && claims.owner.fires();
+  if (onlyFault || stillNoticed || view.state() == model::NodeState::Overridden) {
     decision.patch = patchInPlace(view);
   } else if (std::optional<Decision> passed = passOn(view, successorsIn(claims))) {
     decision = std::move(*passed);

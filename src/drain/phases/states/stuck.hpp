@@ -19,7 +19,7 @@ namespace draino::drain::phases {
 inline std::vector<PodReport> podsThatAreStuck(const NodeView& view, const Claim& owner) {
   if (view.state() == model::NodeState::Drained) {
     std::vector<PodReport> kept;
-    if (actionsOf(view, *owner.policy).actions.empty()) return kept;
+    if (actionsOf(view, owner).actions.empty()) return kept;
     for (const PodVerdict& verdict : judgePods(view, owner)) {
       if (isProtectedInPlace(verdict) && verdict.action == PodAction::Leave) kept.push_back(verdict.report());
     }

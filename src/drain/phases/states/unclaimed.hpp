@@ -74,6 +74,7 @@ inline std::optional<Decision> unclaimed(const NodeView& view, const Claims& cla
   if (const std::string& error = view.node().maintenance.requestError; !error.empty()) {
     return Decision{.reason = {Why::DamagedRequest, "draino/request cannot be read: " + model::printable(error)}};
   }
+  if (!claims.noticeError.empty()) return Decision{.reason = {Why::DamagedDeadline, claims.noticeError}};
   return Decision{.reason = {Why::Healthy, "no trigger fires"}};
 }
 

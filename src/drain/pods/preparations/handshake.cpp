@@ -24,7 +24,9 @@ std::optional<EvictionRequest> requestOfDrain(const model::Record& record, const
   const auto asked = record.askedAt.find(verdict.pod->uid);
   if (asked == record.askedAt.end() && record.askedAt.size() < kMostAskedPods) return std::nullopt;
   const model::WallTime since = asked == record.askedAt.end() ? *record.drainStartedAt : asked->second;
-  return EvictionRequest{idOf(*record.drainStartedAt), since + *verdict.workload.handshake};
+  const model::WallTime end = since + *verdict.workload.handshake;
+  const std::optional<model::WallTime> cut = verdict.planned ? verdict.planned->evictBy : std::nullopt;
+  return EvictionRequest{idOf(*record.drainStartedAt), std::min(end, cut.value_or(end))};
 }
 
 /// With no record to keep it, a new leader takes the deadline from the pod, unless that is later than a new one.

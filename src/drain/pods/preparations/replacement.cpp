@@ -64,8 +64,14 @@ std::string whyNotReplaced(const NodeView& view, const model::Pod& detached) {
   if (available >= replicas) return {};
   if (live < replicas) return "its ReplicaSet has made no replacement; its events say why";
   const auto& [createdAt, name, lack] = newestLacking.value();
-  const auto newer =
-      std::ranges::count_if(availableCreated, [at = createdAt](model::WallTime each) { return each > at; });
+  // The replacement of an earlier surge must not pass for this one's.
+  model::WallTime since = model::WallTime::max();
+  for (const PodPtr& pod : entry.detached) {
+    if (isLive(pod))
+      since = std::min<model::WallTime>(since, std::chrono::floor<std::chrono::seconds>(pod->shape->detachment->since));
+  }
+  const auto newer = std::ranges::count_if(
+      availableCreated, [since, at = createdAt](model::WallTime each) { return each > at && each >= since; });
   if (newer >= std::ranges::count_if(entry.detached, isLive)) return {};
   return fmt::format("its replacement {} {}", name, lack);
 }

@@ -21,22 +21,6 @@ constexpr model::Duration kLongestSurgeRetry = std::chrono::minutes(30);
 constexpr const char* kReplacementFirst = "surge: its replacement starts first";
 constexpr const char* kNotCurrent = "surge: waits until Deployments and Services can be read";
 
-/// Planned work surges a pod that could not go without, and a workload's last ready one.
-bool needsSurge(const NodeView& view, const PodVerdict& verdict) {
-  const model::Pod& pod = *verdict.pod;
-  if (!keepsWorkloadUp(verdict) || model::deploymentOf(pod).empty()) return false;
-  const Availability workload = availabilityOf(view, verdict);
-  const PdbCheck check = view.pdbCheck(pod);
-  if (check.names.empty() ? workload.mostMissing == 0 : check.forever) return true;
-  // The budget counts the replacement of another pod, for which that one is waiting.
-  if (std::ranges::any_of(view.deploymentOf(pod).detached, [](const PodPtr& other) { return !other->deleteBy; }))
-    return true;
-  if (workload.awaitsReplacement()) return false;
-  if (workload.ready <= 1 || check.names.empty()) return workload.ready <= 1 || workload.spare() <= 0;
-  // A budget that is only behind the pods is about to open.
-  return !check.allows && !check.lacksPods && workload.ready < workload.wanted;
-}
-
 bool asksToSurge(const NodeView& view, const PodVerdict& verdict) {
   if (verdict.workload.surge.value_or(false)) return true;
   if (verdict.workload.surgeOnCordon.value_or(false) && view.node().isLeavingService() &&
@@ -150,6 +134,21 @@ std::string whyNoSurge(const NodeView& view, const PodVerdict& verdict) {
   if (model::isDetached(*verdict.pod) || !asksToSurge(view, verdict)) return {};
   const std::string obstacle = obstacleToBegin(view, verdict);
   return obstacle.empty() ? "" : "no surge: " + obstacle;
+}
+
+bool needsSurge(const NodeView& view, const PodVerdict& verdict) {
+  const model::Pod& pod = *verdict.pod;
+  if (!keepsWorkloadUp(verdict) || model::deploymentOf(pod).empty()) return false;
+  const Availability workload = availabilityOf(view, verdict);
+  const PdbCheck check = view.pdbCheck(pod);
+  if (check.names.empty() ? workload.mostMissing == 0 : check.forever) return true;
+  // The budget counts the replacement of another pod, for which that one is waiting.
+  if (std::ranges::any_of(view.deploymentOf(pod).detached, [](const PodPtr& other) { return !other->deleteBy; }))
+    return true;
+  if (workload.awaitsReplacement()) return false;
+  if (workload.ready <= 1 || check.names.empty()) return workload.ready <= 1 || workload.spare() <= 0;
+  // A budget that is only behind the pods is about to open.
+  return !check.allows && !check.lacksPods && workload.ready < workload.wanted;
 }
 
 bool willSurge(const NodeView& view, const PodVerdict& verdict) {

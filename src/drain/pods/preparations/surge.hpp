@@ -11,6 +11,9 @@ std::optional<Pending> surge(const NodeView& view, const PodVerdict& verdict);
 
 std::string whyNoSurge(const NodeView& view, const PodVerdict& verdict);
 
+/// Planned work surges a pod that could not go without, and a workload's last ready one.
+bool needsSurge(const NodeView& view, const PodVerdict& verdict);
+
 /// Whether the pod's replacement starts before its eviction.
 bool willSurge(const NodeView& view, const PodVerdict& verdict);
 

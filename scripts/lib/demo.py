@@ -251,7 +251,8 @@ class Demo:
     def roll_in_waves(self) -> None:
         policy = objects.policy("edge", FLEET)
         heading("The forecast says when it would end, and what sets the pace.")
-        self.drainoctl("plan", "-n", "edge", "-f", "-", "--assume", "action=2s,podStart=0s,podStop=0s", stdin=json.dumps(policy))
+        times = "action=2s,podStart=0s,podStop=0s"
+        self.drainoctl("plan", "-n", "edge", "-f", "-", "--assume", times, stdin=json.dumps(policy))
         heading("It applies that. One node goes first, and then one zone at a time.")
         self.api.apply(policy)
         seen: set[str] = set()
@@ -271,7 +272,8 @@ class Demo:
         heading("The next kernel is bad: it kills its node some time after the boot. This roll has soak: 10m.")
         agent.reboots.clear()
         self.api.apply(objects.policy("edge", FLEET.replace("good", "bad").replace("soak: 2s", "soak: 10m")))
-        wait_for("the canary to settle", lambda: {"name": "kernel-bad", "done": 1}.items() <= self.roll_of("edge").items())
+        settled = {"name": "kernel-bad", "done": 1}
+        wait_for("the canary to settle", lambda: settled.items() <= self.roll_of("edge").items())
         (canary,) = agent.reboots
         say(f"{canary} is back, and looks well. Then it dies.")
         self.set_condition(canary, "Ready", "Unknown")

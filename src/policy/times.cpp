@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <string>
+#include <algorithm>
 
 #include "draino/model/text.hpp"
 
@@ -19,7 +20,7 @@ std::optional<model::WallTime> parseAs(const char* format, const std::string& te
 
 model::Result<model::WallTime> parseTime(std::string_view text) {
   static const RE2 form(
-      R"((?i)(\d{4}-\d\d?-\d\d?)(?:(?:T| +)(\d\d?:\d\d)(?:(:\d\d)(?:\.\d+)?)?)? *(?:Z|UTC|GMT)? *([+-]\d\d(?::?\d\d)?)?)");
+      R"((?i)(\d{4}[-/]\d\d?[-/]\d\d?)(?:(?:T| +)(\d\d?:\d\d)(?:(:\d\d)(?:\.\d+)?)?)? *(?:Z|UTC|GMT)? *([+-]\d\d(?::?\d\d)?)?)");
   std::string date;
   std::string clock;
   std::string seconds;
@@ -28,6 +29,7 @@ model::Result<model::WallTime> parseTime(std::string_view text) {
     return model::Error{model::quote(text) +
                         " is not a time, such as 2027-01-15, 2027-01-15 18:00 or 2027-01-15T18:00:00+01:00"};
   }
+  std::ranges::replace(date, '/', '-');
   const std::string whole = date + ' ' + (clock.empty() ? "00:00" : clock) + (seconds.empty() ? ":00" : seconds) +
                             (offset.empty() ? "Z" : offset);
   if (const std::optional<model::WallTime> time = parseAs("%Y-%m-%d %H:%M:%S%Ez", whole)) return *time;

@@ -10,7 +10,18 @@ from dataclasses import dataclass
 
 import measure
 from loaded import NO_LIMITS, running
-from localcluster import Api, ControlPlane, Installation, Json, Kubelet, RebootAgent, add_ons, objects, program, wait_for
+from localcluster import (
+    Api,
+    ControlPlane,
+    Installation,
+    Json,
+    Kubelet,
+    RebootAgent,
+    add_ons,
+    objects,
+    program,
+    wait_for,
+)
 from localcluster.agent import REBOOT
 from localcluster.control_plane import WORKLOAD_CONTROLLERS
 from localcluster.outages import Outages
@@ -75,9 +86,10 @@ def _pinned_databases(api: Api, nodes: list[str]) -> _Floors:
 
 
 def _create_local_volume(api: Api, name: str, node: str) -> None:
-    common, size = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}, {"storage": "1Gi"}
+    common: Json = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
+    size = {"storage": "1Gi"}
     here = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}]}
-    place = {"local": {"path": "/data"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [here]}}}
+    place: Json = {"local": {"path": "/data"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [here]}}}
     volume = {**common, **place, "capacity": size, "claimRef": {"namespace": _TEAM, "name": name}}
     api.create(objects.manifest("PersistentVolume", name, spec=volume))
     bound = {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
@@ -164,7 +176,7 @@ def _run(fleet: _Fleet, roll: Callable[[ControlPlane, RebootAgent, _Fleet, list[
 
         def is_whole() -> bool:
             budgets = [budget["status"] for budget in api.items("PodDisruptionBudget", _TEAM)]
-            healthy = all(each["disruptionsAllowed"] and each["currentHealthy"] == each["expectedPods"] for each in budgets)
+            healthy = all(0 < each["currentHealthy"] == each["expectedPods"] for each in budgets)
             return healthy and all(map(objects.is_ready, api.items("Pod", _TEAM)))
 
         wait_for("the workloads", is_whole)
@@ -202,7 +214,8 @@ def rolling() -> Iterator[Figure]:
         bound = "lower bound"
         yield Figure(17, fleet.name, "s", [ours.seconds], bound, [fleet.lower_bound()], 1.15)
         yield Figure(17, f"{fleet.name}: kubectl loop", "s", [theirs.seconds], f"its {bound}", [fleet.bound_of_loop()])
-        yield Figure(17, f"{fleet.name}: error of the forecast", "%", [100 * abs(ours.forecast / ours.seconds - 1)], limit=10)
+        error = 100 * abs(ours.forecast / ours.seconds - 1)
+        yield Figure(17, f"{fleet.name}: error of the forecast", "%", [error], limit=10)
         yield Figure(17, f"{fleet.name}: budgets and limits broken", "", [ours.broken_limits], limit=0)
 
 

@@ -13,7 +13,8 @@ MANY_AT_ONCE = {**ROLL, "maxConcurrentDrains": 10}
 class WaveTest(PatchingTest):
     def zones_out(self, nodes):
         """At each moment of the timeline."""
-        return [{nodes.index(node) % 3 for node in nodes if moment.is_cordoned(node)} for moment in self.timeline.moments()]
+        moments = self.timeline.moments()
+        return [{nodes.index(node) % 3 for node in nodes if moment.is_cordoned(node)} for moment in moments]
 
     def test_one_node_goes_first_and_then_one_zone_at_a_time_through_a_killed_leader(self):
         self.start()
@@ -88,7 +89,7 @@ class ForecastTest(PatchingTest):
         (tenants,) = answer["forecasts"]
         for forecast in (admins, tenants):
             self.assertAlmostEqual(forecast["seconds"], 5 * 3600 + 300, delta=5)
-            self.assertEqual((forecast["limitedBy"], forecast["nodes"], forecast["neverDrained"]), ("drainBuffer", 6, []))
+            self.assertEqual([forecast[key] for key in ("limitedBy", "nodes", "neverDrained")], ["drainBuffer", 6, []])
         self.assertNotIn("secret", json.dumps(answer))
         self.assertNotIn(guest, json.dumps(answer))
         self.assertEqual([node for node in nodes if self.is_cordoned(node)], [])
@@ -116,7 +117,7 @@ class DeadlineTest(PatchingTest):
         outages, deadline = self.watch_outages(), datetime.now(timezone.utc) + timedelta(minutes=2)
         self.kubelet.delay_ready(team)
         self.annotate_node(doomed, {"draino/deadline": deadline.isoformat(timespec="seconds")})
-        self.wait("the first pod to go", lambda: len(self.api.items("Pod", team, fields=f"spec.nodeName={doomed}")) == 2)
+        self.wait("one pod to go", lambda: len(self.api.items("Pod", team, fields=f"spec.nodeName={doomed}")) == 2)
         self.crash()
         self.kubelet.delay_ready(team, seconds=0)
         self.wait_for_state(doomed, "drained")

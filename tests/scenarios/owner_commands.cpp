@@ -49,7 +49,7 @@ std::string auditOf(const Stage& stage) {
   for (const plan::AuditFinding& each : audit.findings) text += fmt::format("{}: {}. ", each.workload, each.cause);
   for (const drain::Outage& each : audit.outages) text += fmt::format("Outage of {}: {}. ", each.workload, each.cause);
   for (const plan::Suggested& each : audit.suggestion) text += fmt::format("Set {} in {}. ", each.setting, each.where);
-  return text;
+  return text + joinFrom(audit.notes, 0);
 }
 
 }  // namespace

@@ -34,6 +34,11 @@ void checkPredecessors(Reader& reader, std::span<const Policy> policies, std::sp
       } else if (other->roll.empty() && !other->hasRecurringWork()) {
         reader.warning(offsets[index], "after: " + model::quote(name) + " has no roll, so nothing is waited for",
                        "give both policies their roll in one edit");
+      } else if (!other->roll.empty() && !policies[index].roll.empty() && other->roll != policies[index].roll) {
+        reader.warning(offsets[index],
+                       fmt::format("after: {} has another roll, {}, and only that is waited for", model::quote(name),
+                                   model::quote(other->roll)),
+                       "give both policies the same roll, in one edit");
       }
     }
     std::vector<std::string> path{policies[index].name};

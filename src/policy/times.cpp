@@ -3,8 +3,8 @@
 #include <cctz/time_zone.h>
 #include <re2/re2.h>
 
-#include <string>
 #include <algorithm>
+#include <string>
 
 #include "draino/model/text.hpp"
 

@@ -215,7 +215,9 @@ Holds holdsOnNotice(const View& view, const Policy& policy, const Node& node) {
       holds.push_back({"owners-limit", "owner's limit"});
   }
   addSharedSlots(view, policy, drainingBeside(view, node), "cluster drain slots", "namespace drain slots", holds);
-  if (isOutOfSlots(view, policy, node)) holds.push_back({"policy-drains", "policy drain slots"});
+  const auto evicts = [&](const Node& other) { return view.isDraining(other) && view.isBusyFor(policy, other); };
+  if (std::ssize(nodesBeside(view, node, evicts)) >= policy.maxConcurrentDrains)
+    holds.push_back({"policy-drains", "policy drain slots"});
   if (lacksRoom(view, policy, node)) holds.push_back({"capacity", ""});
   return holds;
 }

@@ -190,7 +190,9 @@ Verdict Oracle::checkLimits(const View& view, const Patch& patch, const Policy& 
     if (!view.isDraining(after)) return {};
   }
   const auto draining = counted(view, patch, before, [&](const Node& node) { return view.isDraining(node); });
-  const auto slots = counted(view, patch, before, [&](const Node& node) { return view.holdsSlotOf(policy, node); });
+  const auto slots = counted(view, patch, before, [&](const Node& node) {
+    return view.holdsSlotOf(policy, node) && (view.isDraining(node) || !view.mayBeShortOfTime(after));
+  });
   if (std::ssize(draining) >= view.flags.maxConcurrentDrains) return passed("cluster drain slots");
   if (std::ssize(slots) >= policy.maxConcurrentDrains) return passed("policy drain slots");
   if (view.tenantIsAtDrainLimit(policy, draining)) return passed("namespace drain slots");

@@ -36,8 +36,9 @@ std::map<std::string, WallTime> rollsHadBy(const Node& node) {
 
 const Turn* settledTurn(const View& view, const Policy& policy, const Node& node) {
   const auto found = std::ranges::find_if(node.turns, [&](const Turn& turn) {
-    return turn.stage == TurnStage::Done && turn.cause.empty() && turn.worked && turn.policy == policy.id() &&
-           turn.installation == view.installation && rollsIn(turn.work).contains(policy.roll);
+    return turn.stage == TurnStage::Done && turn.cause.empty() && turn.worked && turn.actions.size() < 2 &&
+           turn.policy == policy.id() && turn.installation == view.installation &&
+           rollsIn(turn.work).contains(policy.roll);
   });
   const bool counts = found != node.turns.end() && view.covers(policy, node) && node.ready() && !node.record &&
                       !isOffLimits(node) && !node.hasDamagedDone();
@@ -92,8 +93,8 @@ void addWaveHolds(const View& view, const Policy& policy, const Node& node, Hold
     return view.covers(*first, other) && (!view.plannedWork(*first, other).empty() || isOffLimits(other) ||
                                           other.record || std::ranges::any_of(other.turns, isUnfinished));
   };
-  const auto isCovered = [&](const Node& other) { return view.covers(*first, other); };
-  if (first == nullptr || view.mayBeHalted(*first) || anyNode(view, mayBeLeft) || !anyNode(view, isCovered) ||
+  const auto isProof = [&](const Node& other) { return settledTurn(view, *first, other) != nullptr; };
+  if (first == nullptr || view.mayBeHalted(*first) || anyNode(view, mayBeLeft) || !anyNode(view, isProof) ||
       !view.stored.turns.empty())
     holds.push_back({"after", ""});
 }

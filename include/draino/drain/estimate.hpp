@@ -35,6 +35,8 @@ struct WorkLeft {
   /// The present one first.
   std::vector<Wave> waves;
   std::size_t canaries = 0;
+  /// It cannot go on by itself: each node that is left is held, or the work that it goes after has stopped.
+  bool stalled = false;
   model::Duration turn{};
   /// For each node, how many turns' time the budget with the most work needs.
   double budgetTurnsPerNode = 0;

@@ -48,9 +48,9 @@ struct RollReport {
   std::optional<model::WallTime> since;
   /// The value of the waveLabel whose nodes are out, or go next.
   std::string wave;
-  /// By endOfWork(). Empty while it is halted or paused, or once no node is left.
+  /// By endOfWork(). Empty while it is halted, paused or stalled, or once no node is left.
   std::optional<model::WallTime> finishesAt;
-  /// It would end after finishBy, even if it went on now.
+  /// It would end after finishBy, even if it went on now, or it is stalled.
   bool late = false;
 
   /// Those that wait, or whose turn has not ended.

@@ -27,6 +27,8 @@ enum class Count : std::uint8_t {
   ClusterDrains,
   NamespaceDrains,
   PolicyDrains,
+  /// Those of PolicyDrains that are draining. A notice that is short of time waits for no action.
+  PolicyEvicting,
   /// The nodes that an action or a new turn waits for: those that are draining, or running an action.
   ClusterSlots,
   NamespaceSlots,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "gates/holds/after.hpp"
 #include "phases/decision.hpp"
 #include "pods/spent_budgets.hpp"
 #include "turns/waves.hpp"
@@ -59,16 +60,21 @@ model::WallTime startOf(const ServiceState& service, const BoundPolicy& policy, 
   return from + overdue(from, view.now().wall);
 }
 
-std::optional<model::WallTime> endOfPredecessor(const ServiceState& service, const std::string& id, Ends& ends) {
+/// Empty if it has stopped.
+std::optional<model::WallTime> endOfPredecessor(const ServiceState& service, const std::string& id,
+                                                const BoundPolicy& later, Ends& ends) {
   if (const auto [known, added] = ends.try_emplace(id); !added) return known->second;
   const ServiceView view(service);
   const BoundPolicy* policy = view.actingPolicy(id);
-  if (policy == nullptr) return std::nullopt;
+  if (policy == nullptr || causeOfHalt(view, id) != nullptr || isRollPaused(view, id)) return std::nullopt;
   const policy::Policy& spec = *policy->spec;
   if (const std::optional<WorkLeft> work = workLeftOf(service, id, ends))
-    return ends[id] = endOfWork(spec, view.settings().limits, *work) + spec.soak;
+    return work->stalled ? std::nullopt : ends[id] = endOfWork(spec, view.settings().limits, *work) + spec.soak;
+  const bool hasBegun = spec.roll.empty() || view.rollStart(startKey(id, rollWork(spec))) != nullptr;
+  if (hasBegun && (!gates::whyIncomplete(view, policy).empty() || gates::hasProvedNothing(view, *policy, later)))
+    return std::nullopt;
   const SettledTurns::OfWork& settled = proofOf(view, *policy).turns;
-  return settled.empty() ? std::nullopt : ends[id] = settled.rbegin()->first + spec.soak;
+  return ends[id] = settled.empty() ? model::WallTime() : settled.rbegin()->first + spec.soak;
 }
 
 std::optional<WorkLeft> workLeftOf(const ServiceState& service, const std::string& id, Ends& ends) {
@@ -84,8 +90,12 @@ std::optional<WorkLeft> workLeftOf(const ServiceState& service, const std::strin
   if (const auto& most = view.namespaceSettings(ns).maxCordoned) work.mostCordons = most->of(view.grantedNodes(ns));
   addWaves(service, *policy, left, work);
   work.from = startOf(service, *policy, work);
-  for (const std::string& other : predecessorsOf(*policy->spec))
-    work.from = std::max(work.from, endOfPredecessor(service, other, ends).value_or(work.from));
+  work.stalled = work.waves.back().held && work.waves.back().nodes == left;
+  for (const std::string& other : predecessorsOf(*policy->spec)) {
+    const std::optional<model::WallTime> end = endOfPredecessor(service, other, *policy, ends);
+    work.from = std::max(work.from, end.value_or(work.from));
+    work.stalled |= !end;
+  }
   return work;
 }
 

@@ -55,10 +55,10 @@ void addOutlook(const ServiceState& service, const std::string& policy, RollRepo
   model::WallTime end = std::chrono::ceil<std::chrono::seconds>(endOfWork(spec, view.settings().limits, *work));
   if (end < view.now().wall) end = std::chrono::ceil<std::chrono::minutes>(view.now().wall);
   report.wave = work->waves.front().name;
-  report.late = spec.finishBy && end > *spec.finishBy;
+  report.late = spec.finishBy && (work->stalled || end > *spec.finishBy);
   const bool paused = report.paused || view.namespaceSettings(spec.ns).paused ||
                       view.namespaceSettings(view.settings().ownNamespace).paused;
-  if (!report.halted && !paused) report.finishesAt = end;
+  if (!report.halted && !paused && !work->stalled) report.finishesAt = end;
 }
 
 TurnReport reportOfTurn(const std::string& node, const model::TurnRecord& turn,

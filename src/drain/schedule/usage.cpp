@@ -64,6 +64,7 @@ void addRecord(Usage& usage, const NodeView& view, const model::Record& record) 
   const bool draining = record.state == model::NodeState::Draining;
   const bool acting = actionHoldsSlot(view, record);
   if (draining) add(Count::ClusterDrains, Count::NamespaceDrains, Count::PolicyDrains);
+  if (draining) usage.emplace_back(Count::PolicyEvicting, record.policy);
   if (draining || acting) add(Count::ClusterSlots, Count::NamespaceSlots, Count::PolicySlots);
   if (workOf(record).urgent) {
     if (draining || acting)

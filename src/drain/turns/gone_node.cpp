@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "turns/waves.hpp"
 #include "types/past_turns.hpp"
 
 namespace draino::drain {
@@ -76,10 +77,14 @@ void noteGone(const ServiceView& view, model::StoredTurn& stored, bool anotherWe
   if (turn.stage == model::TurnStage::Done && turn.countsAsFailed() && stored.needsReplacement) {
     // One may be a machine that a person has ended. A cloud that removes dead nodes must not let a patch kill them all.
     stored.wentUnwell = true;
-    if (anotherWentUnwell) {
+    const Concerned concerned = concernedBy(view, turn, policiesNear(view, stored));
+    const bool inSoak = turn.canary && settingsOf(view, concerned).soak > model::Duration::zero() &&
+                        restsOnCanary(view, concerned.responsibleId);
+    if (anotherWentUnwell || inSoak) {
       return failTurn(
-          view, turnId(stored.uid, turn), turn, concernedBy(view, turn, policiesNear(view, stored)),
-          {model::causes::kUnwell, "it is the second node that was unwell after its turn, and then removed"});
+          view, turnId(stored.uid, turn), turn, concerned,
+          {model::causes::kUnwell, inSoak ? "the canary was unwell in its soak, and was then removed"
+                                          : "it is the second node that was unwell after its turn, and then removed"});
     }
   }
   if (turn.stage == model::TurnStage::Postponed) turn.workloads.clear();

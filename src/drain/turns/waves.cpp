@@ -22,6 +22,16 @@ bool hasSettled(const model::TurnRecord& turn) {
   return turn.stage == model::TurnStage::Done && turn.cause.empty();
 }
 
+bool removesNode(const ServiceView& view, const std::vector<std::string>& actions) {
+  const policy::Action* action = actions.empty() ? nullptr : view.settings().action(actions.front());
+  return action != nullptr && action->until == policy::Action::Until::Gone;
+}
+
+/// A node that needed a second action has not borne the first.
+bool hasEscalated(const model::TurnRecord& turn) {
+  return turn.actions.size() > 1;
+}
+
 model::Duration timeOf(const model::TurnRecord& turn) {
   if (!turn.drainedAt || !turn.endedAt) return {};
   return std::clamp<model::Duration>(*turn.endedAt - turn.startedAt, {}, std::chrono::days(7));
@@ -32,17 +42,27 @@ bool provesRecurringWork(const ServiceView& view, const model::TurnRecord& turn,
   const bool ofThatWork = (policy.planned && turn.work.empty()) ||
                           (policy.maxNodeAge && turnIsFor(turn, policy, kAgeWork)) ||
                           (!policy.outdated.empty() && turnIsFor(turn, policy, outdatedWork(policy)));
-  return ofThatWork && !view.passed(wellSince(turn) + workOf(ClaimKind::Planned).watchedFor + policy.soak);
+  return ofThatWork && !hasEscalated(turn) &&
+         !view.passed(wellSince(turn) + workOf(ClaimKind::Planned).watchedFor + policy.soak);
 }
 
 }  // namespace
 
 Proof proofOf(const ServiceView& view, const BoundPolicy& policy) {
-  const std::string key = policy.spec->roll.empty() ? "" : rollKeyOf(policy);
-  if (key.empty() || (policy.spec->hasRecurringWork() && view.counted(Count::RollNodesLeft, key) == 0))
+  const policy::Policy& spec = *policy.spec;
+  if (spec.roll.empty() || (spec.hasRecurringWork() && view.counted(Count::RollNodesLeft, rollKeyOf(policy)) == 0))
     return {view.settledIn(policy.id)};
+  return proofOfRoll(view, policy);
+}
+
+Proof proofOfRoll(const ServiceView& view, const BoundPolicy& policy) {
+  const std::string key = rollKeyOf(policy);
   const model::RollStart* start = view.rollStart(key);
-  return {view.settledIn(key), start != nullptr && start->gone ? start->gone->done : 0};
+  const std::size_t gone = start != nullptr && start->gone ? start->gone->done : 0;
+  const std::vector<std::string>& actions = policy.spec->afterDrain;
+  // With no action, whoever removes one drained node after another is bringing the patch that way.
+  const bool goneAsMeant = removesNode(view, actions) || (actions.empty() && gone > policy.spec->canary);
+  return {view.settledIn(key), goneAsMeant ? gone : 0};
 }
 
 std::size_t canariesLeft(const ServiceView& view, const BoundPolicy& policy) {
@@ -75,8 +95,9 @@ std::vector<SettledTurn> settledOn(const NodeView& view, const Claims& claims, c
       // The repair of a fault, or an older release, has noted only that the node is done.
       const model::TurnRecord* turn = lastTurnFor(view, turns, spec, rollWork(spec));
       const model::WallTime done = lastTurnIn(view.node(), spec, rollWork(spec)).value_or(model::WallTime());
-      settled.push_back(
-          {policy->id, rollKeyOf(*policy), turn != nullptr && hasSettled(*turn) ? wellSince(*turn) : done, wave});
+      if (turn == nullptr || !hasEscalated(*turn))
+        settled.push_back(
+            {policy->id, rollKeyOf(*policy), turn != nullptr && hasSettled(*turn) ? wellSince(*turn) : done, wave});
     }
     // A node that is due again has another patch to come.
     const bool dueAgain = std::ranges::count(claims.planned, policy, &Claim::policy) > 0;
@@ -94,8 +115,11 @@ std::vector<SettledTurn> settledOn(const NodeView& view, const Claims& claims, c
 std::vector<SettledTurn> settledOfGone(const ServiceView& view, const model::TurnRecord& turn,
                                        const Concerned& concerned) {
   std::vector<SettledTurn> settled;
-  if (!hasSettled(turn)) return settled;
+  // A node that was meant to come back, and is gone, shows nothing of the patch.
+  if (!hasSettled(turn) || hasEscalated(turn) || !(turn.actions.empty() || removesNode(view, turn.actions)))
+    return settled;
   for (const BoundPolicy* policy : concerned.policies) {
+    if (std::ranges::count(concerned.holders, policy->id) == 0) continue;
     if (turnIsFor(turn, *policy->spec, rollWork(*policy->spec)))
       settled.push_back({policy->id, rollKeyOf(*policy), wellSince(turn), turn.wave});
     const bool proves = provesRecurringWork(view, turn, *policy->spec);

@@ -21,6 +21,7 @@ struct Proof {
 };
 
 Proof proofOf(const ServiceView& view, const BoundPolicy& policy);
+Proof proofOfRoll(const ServiceView& view, const BoundPolicy& policy);
 
 /// How many more turns must settle before the others may start.
 std::size_t canariesLeft(const ServiceView& view, const BoundPolicy& policy);

@@ -23,11 +23,18 @@ double meanAtOnce(const std::vector<WaveForecast>& turns, model::Duration until)
 void learnPace(Unfinished& work, const policy::ClusterLimits& limits, model::Duration elapsed) {
   std::erase_if(work.left.waves, std::mem_fn(&drain::WorkLeft::Wave::held));
   if (work.turns.empty()) return;
+  const auto lengthOf = [](const WaveForecast& turn) { return turn.until - turn.from; };
+  std::vector<model::Duration> lengths;
+  std::ranges::transform(work.turns, std::back_inserter(lengths), lengthOf);
+  std::ranges::sort(lengths);
+  // Such a turn has waited for its next window, and the estimate goes by the windows itself.
+  if (!work.policy->windows.empty())
+    std::erase_if(work.turns, [&](const auto& turn) { return lengthOf(turn) > 3 * lengths[(lengths.size() - 1) / 2]; });
   model::Duration sum{};
   model::Duration longest{};
   for (const WaveForecast& turn : work.turns) {
-    sum += turn.until - turn.from;
-    longest = std::max(longest, turn.until - turn.from);
+    sum += lengthOf(turn);
+    longest = std::max(longest, lengthOf(turn));
   }
   work.left.turn = sum / work.turns.size();
   // Turns that began later may still be open, and would be missed.

@@ -116,6 +116,14 @@ Rules Forecaster::raised(std::size_t round) const {
   return rules;
 }
 
+std::optional<std::string> Forecaster::timeoutThatHalts(const policy::Policy& policy) const {
+  const policy::Action* action =
+      policy.afterDrain.empty() ? nullptr : rules_.settings.action(policy.afterDrain.front());
+  if (action != nullptr && scene_.times.ofAction(action->name) >= action->timeout)
+    return "the timeout of the action " + action->name;
+  return scene_.times.toStart({}) >= policy.settleTimeout ? std::optional<std::string>("settleTimeout") : std::nullopt;
+}
+
 std::vector<RollForecast> Forecaster::finish() {
   std::vector<RollForecast> forecasts;
   for (auto& [id, work] : work_) {
@@ -136,9 +144,11 @@ std::vector<RollForecast> Forecaster::finish() {
     const Candidate& chosen = best.gain > forecast.takes / 10 ? best : candidates.front();
     forecast.limitedBy = chosen.budgets.empty() ? std::string(chosen.limit.name) : chosen.budgets.front().budget;
     if (!chosen.budgets.empty()) forecast.limitedIn = chosen.budgets.front().ns;
+    if (chosen.limit.why == drain::Why::Halted)
+      forecast.limitedBy = timeoutThatHalts(policy).value_or(forecast.limitedBy);
     if (!forecast.finishesAt) continue;
     forecast.raisedTo = raisedText(chosen.limit, policy, rules_.settings.limits);
-    if (chosen.budgets.size() > 1) forecast.raisedTo += fmt::format(" in it and {} more", chosen.budgets.size() - 1);
+    if (chosen.budgets.size() > 1) forecast.raisedTo += fmt::format(" under each of {} budgets", chosen.budgets.size());
     forecast.gain = chosen.gain.value_or(model::Duration());
   }
   return forecasts;

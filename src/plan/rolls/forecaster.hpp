@@ -33,6 +33,8 @@ class Forecaster {
   };
 
   void listCandidates();
+  /// Empty unless the times that the run goes by are too long for a turn to settle.
+  std::optional<std::string> timeoutThatHalts(const policy::Policy& policy) const;
   Rules raised(std::size_t round) const;
 
   Scene scene_;

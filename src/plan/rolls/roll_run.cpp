@@ -18,6 +18,16 @@ constexpr std::size_t kPoliciesPerSample = 4;
 constexpr std::size_t kMostEvictionsToSimulate = 10'000;
 constexpr std::size_t kEvictionsPerTurn = 3;
 
+std::optional<drain::Pace> whatKept(const model::Node& node) {
+  for (const model::TurnRecord& turn : node.maintenance.turns) {
+    if (turn.stage != model::TurnStage::Postponed || turn.pods.empty()) continue;
+    const model::TurnPod& pod = turn.pods.front();
+    return pod.budget.empty() ? drain::Pace{drain::Why::Postponed}
+                              : drain::Pace{drain::Why::Replacements, pod.budget, pod.ns};
+  }
+  return std::nullopt;
+}
+
 void append(std::vector<WaveForecast>& waves, const WaveForecast& next) {
   if (waves.empty() || waves.back().name != next.name || waves.back().canary != next.canary)
     return waves.push_back(next);
@@ -154,7 +164,9 @@ std::map<std::string, RollRun::Work> RollRun::finish() {
       forecast.finishesAt = start_.wall + forecast.takes;
     }
     // What holds the work for good sets its pace, although no time passes.
-    const std::optional<drain::Pace> pace = cluster_.engine().paceOf(id);
+    std::optional<drain::Pace> pace = cluster_.engine().paceOf(id);
+    if (!pace && !forecast.neverDrained.empty())
+      pace = whatKept(*cluster_.engine().node(forecast.neverDrained.front()));
     if (pace && !forecast.finishesAt) work.waits = {{*pace, model::Duration(1)}};
   }
   return std::move(work_);

@@ -60,6 +60,12 @@ TEST_CASE("a roll that is too large to run through ends when the whole run would
   CHECK(forecast["neverDrained"].children.empty());
 }
 
+TEST_CASE("the forecast names what keeps a roll from ending") {
+  checkRan(plan(fleet(2, ""), "-A", "action=2h"), 0, "It is held by: the timeout of the action reboot.");
+  checkRan(plan(fleet(2, "", {pod({"a", "n1"}), pod({"b", "n2"}), budget(0)}), "-A"), 1,
+           "It is held by: the budget of web in team.");
+}
+
 TEST_CASE("times that cannot be read are refused with their cause") {
   checkRan(plan(fleet(1, ""), "-A", "reboot=5m"), 2, "is not action=TIME");
   checkRan(plan(fleet(1, ""), "-A", "action=2d"), 2, "longer than 1d");

@@ -17,7 +17,7 @@ TEST_CASE("a time is taken as people write it") {
                     {"2027-01-15 18:00 -0530", "2027-01-15T23:30:00Z"},
                     {"' 2027-01-15 9:00 UTC '", "2027-01-15T09:00:00Z"}};
   for (const auto& [text, time] : cases)
-    CHECK(accepted(kRoll + "finishBy: " + text).finishBy == model::parseTimestamp(time));
+    CHECK(accepted(fmt::format("{}finishBy: {}", kRoll, text)).finishBy == model::parseTimestamp(time));
 }
 
 TEST_CASE("a time that cannot be read is refused with its cause") {
@@ -54,6 +54,8 @@ TEST_CASE("after names policies of the same ConfigMap, in no cycle") {
     return fmt::format("- {{name: {}, nodeSelector: pool={}, roll: r1, after: [{}]}}\n", name, name, after);
   };
   CHECK(accepted("configs:\n" + config("a", "b") + config("b", "")).after == std::vector<std::string>{"b"});
+  const std::string ahead = "- {name: a, nodeSelector: pool=a, roll: r2, after: b}\n";
+  checkContains(lines(parseText("configs:\n" + ahead + config("b", ""), "team", {}).warnings), "has another roll");
   checkRefused("configs:\n", {{config("a", "c") + config("b", ""), "no policy named \"c\""},
                               {config("a", "a"), "a after a"},
                               {config("a", "b") + config("b", "c") + config("c", "a"), "a after b after c after a"}});

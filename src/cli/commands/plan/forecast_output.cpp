@@ -45,7 +45,7 @@ std::string paceText(const plan::RollForecast& roll) {
   const std::string limit =
       roll.limitedIn.empty() ? roll.limitedBy : fmt::format("the budget of {} in {}", roll.limitedBy, roll.limitedIn);
   if (!roll.finishesAt) return roll.limitedBy == "afterDrain" ? "" : fmt::format("It is held by: {}.", limit);
-  const std::string text = fmt::format("The pace is set by {}.", limit);
+  std::string text = fmt::format("The pace is set by {}.", limit);
   if (roll.raisedTo.empty()) return text;
   if (roll.gain < std::chrono::seconds(1))
     return fmt::format("{} With {}, it would take as long.", text, roll.raisedTo);

@@ -10,7 +10,7 @@
 namespace draino::drain::gates {
 
 /// Empty if the policy's planned work is complete, as `drainoctl roll status` would have it.
-inline std::string whyIncomplete(const NodeView& view, const BoundPolicy* policy) {
+inline std::string whyIncomplete(const ServiceView& view, const BoundPolicy* policy) {
   if (policy == nullptr) return "does not act";
   if (causeOfHalt(view, policy->id) != nullptr) return "is halted";
   if (policy->spec->roll.empty()) return view.counted(Count::PolicyNodesLeft, policy->id) > 0 ? "has nodes left" : "";
@@ -22,12 +22,21 @@ inline std::string whyIncomplete(const NodeView& view, const BoundPolicy* policy
   return skipped ? "has skipped nodes, so its roll is not complete" : "";
 }
 
+/// Such as one whose selector has a slip, or whose nodes have all been removed.
+inline bool hasProvedNothing(const ServiceView& view, const BoundPolicy& earlier, const BoundPolicy& later) {
+  if (earlier.spec->roll.empty() || later.spec->roll.empty()) return false;
+  return view.counted(Count::RollNodesLeft, startKey(later.id, rollWork(*later.spec))) > 0 &&
+         proofOfRoll(view, earlier).size() == 0;
+}
+
 inline std::optional<Hold> after(const NodeView& view, const Claim& claim) {
   for (const std::string& id : predecessorsOf(claim.settings())) {
     const std::string name = id.substr(id.find('/') + 1);
     const BoundPolicy* policy = view.actingPolicy(id);
     if (const std::string why = whyIncomplete(view, policy); !why.empty())
       return Reason{Why::After, fmt::format("it goes after {}, which {}", name, why)};
+    if (hasProvedNothing(view, *policy, *claim.policy))
+      return Reason{Why::After, fmt::format("it goes after {}, which has no node that is well after its roll", name)};
     const SettledTurns::OfWork& settled =
         view.settledIn(policy->spec->roll.empty() ? id : startKey(id, rollWork(*policy->spec)));
     if (settled.empty() || policy->spec->soak == model::Duration::zero()) continue;

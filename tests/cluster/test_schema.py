@@ -72,7 +72,9 @@ class SchemaTest(unittest.TestCase):
 
     def test_the_parser_accepts_each_keys_example(self):
         for key, description in SCHEMA["definitions"]["policy"]["properties"].items():
-            self.assert_verdict({**MINIMAL, key: description["examples"][0]}, True)
+            policy = {**MINIMAL, key: description["examples"][0]}
+            earlier = [{**MINIMAL, "name": name} for name in policy.get("after", [])]
+            self.assert_verdict({"configs": [*earlier, {**policy, "name": "later"}]} if earlier else policy, True)
 
     def test_it_agrees_with_the_parser_on_other_forms_and_on_mistakes(self):
         for changes, valid in ((GOOD, True), (BAD, False)):

@@ -25,6 +25,8 @@ class ReplacementTest(TurnTest):
         team = self.team()
         old, new = self.pool(team, 4), []
         self.spread(team, objects.deployment, "web", 3)
+        # With no spare node, the one that has no pod goes first.
+        old.sort(key=lambda node: bool(self.api.items("Pod", team, fields=f"spec.nodeName={node}")))
         self.record_from_now()
         self.edit(team, **{**ROLL, "afterDrain": "replace"}, capacityCheck="off")
         for number, node in enumerate(old):

@@ -58,6 +58,7 @@ void damage(model::Node& node, const std::string& what) {
     return;
   }
   model::Maintenance& stored = node.maintenance;
+  if (what == "undone") return stored.done.clear();
   if (what == "turns") {
     stored.turns.clear();
     stored.turnsError = "not JSON";

@@ -233,9 +233,9 @@ bool surgeAlwaysTimesOut(const Stage& stage, const View& view, const Node& node)
       return other.workload == pod->workload && other.detachment && other.detachment->installation != view.installation;
     };
     const bool blocked = node.record && node.record->state == State::Blocked;
-    if (blocked && view.surges(node, *pod) && std::ranges::any_of(view.pods, isRivals)) return true;
-    const bool isRetried = node.record ? blocked : pod->labels.contains("stale");
     const bool surges = view.surges(node, *pod) || view.maySurgeByDefault(node, *pod);
+    if (blocked && surges && std::ranges::any_of(view.pods, isRivals)) return true;
+    const bool isRetried = node.record ? blocked : pod->labels.contains("stale");
     if (!isRetried || !surges || view.deploymentOf(*pod)->minReady == 0s) return false;
     const Duration slowness = stage.wall() - view.wall;
     return pod->startup + view.deploymentOf(*pod)->minReady + slowness + 2s >= view.flags.surgeTimeout;

@@ -60,7 +60,9 @@ std::vector<const Claim*> contendersForTakenNode(const NodeView& view, const Cla
     if (!workOf(record).sharesCordon || tenantOf(record.policy).empty()) contenders.clear();
     return contenders;
   }
-  if (owner.fires() && owner.kind == ClaimKind::Fault && owner.isAdmins() && repairsOrQuarantines(owner))
+  // A tenant's new drain would be taken back as soon as it is stuck, and --protection-limit would start anew each time.
+  if (owner.fires() && owner.kind == ClaimKind::Fault && owner.isAdmins() &&
+      (repairsOrQuarantines(owner) || record.drainStartedAt))
     return {&owner};
   if (owner.fires() && owner.kind != ClaimKind::Fault) {
     // What may take a node from a fault goes before it, or each would take the node from the other for ever.

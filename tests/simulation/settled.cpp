@@ -192,9 +192,9 @@ std::string nodeFault(const View& view, const Node& node) {
     const bool unwell =
         !turn.cause.empty() && (turn.stage == TurnStage::Done || (turn.stage == TurnStage::Skipped && !turn.excused));
     const bool awaitsNode = turn.worked && turn.isOpen() && !node.ready();
-    const bool downForProvider = node.record && node.record->notice;
-    if ((unwell && !downForProvider) || (turn.isOpen() && turn.stage != TurnStage::Taken))
-      return "its turn neither settles nor fails";
+    if (view.tally.skipIf(node.record && node.record->notice, "settles: a turn waits for its node's notice to go"))
+      continue;
+    if (unwell || (turn.isOpen() && turn.stage != TurnStage::Taken)) return "its turn neither settles nor fails";
     if (awaitsNode) return "its turn does not fail";
   }
   if (node.deadline && *node.deadline + 1min > view.wall && *node.deadline < view.wall + 24h)

@@ -85,7 +85,7 @@ void addWaveHolds(const View& view, const Policy& policy, const Node& node, Hold
   if (policy.soak > 0s &&
       (anyNode(view, hasSoaking) ||
        std::ranges::any_of(view.stored.turns, soaks, [](const auto& entry) { return entry.second; })))
-    holds.push_back({"soak", ""});
+    holds.push_back({"soak", "soak"});
   if (policy.after.empty()) return;
   const Policy* first = view.policy(policy.ns + '/' + policy.after);
   const auto mayBeLeft = [&](const Node& other) {
@@ -96,7 +96,7 @@ void addWaveHolds(const View& view, const Policy& policy, const Node& node, Hold
   const auto isProof = [&](const Node& other) { return settledTurn(view, *first, other) != nullptr; };
   if (first == nullptr || view.mayBeHalted(*first) || anyNode(view, mayBeLeft) || !anyNode(view, isProof) ||
       !view.stored.turns.empty())
-    holds.push_back({"after", ""});
+    holds.push_back({"after", "after"});
 }
 
 void WaveJudge::nodePatched(const Node& after) {

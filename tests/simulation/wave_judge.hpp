@@ -11,7 +11,7 @@ namespace draino::sim {
 /// Whether the node surely has a turn of the policy's planned work.
 bool isOutFor(const View& view, const Policy& policy, const Node& node);
 
-/// All that may hold the node. None is sure, as the judge counts its own tests.
+/// All of these that may hold the node.
 void addWaveHolds(const View& view, const Policy& policy, const Node& node, Holds& holds);
 
 class WaveJudge {

@@ -106,6 +106,8 @@ allowPodPatch: false
 # surgeTimeout: 10m
 # The longest handshake that a tenant may ask for.
 # handshakeLimit: 1h
+# The longest time to finish that a tenant may ask for.
+# finishLimit: 24h
 # Once a drain has waited this long, tenants' protections no longer keep a pod.
 # protectionLimit: never
 # How long an emptied node waits for its volumes to detach, before it is called drained.

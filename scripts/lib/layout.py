@@ -10,7 +10,7 @@ from pathlib import Path
 
 MOST_PARTS = 20
 # A folder of src/drain may include only those before it. The files directly in src/drain come last.
-DRAIN_ORDER = "types state memory view claims pods turns gates phases schedule reports writers preview".split()
+DRAIN_ORDER = "types state memory view claims pods turns gates gangs phases schedule reports writers preview".split()
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 
 

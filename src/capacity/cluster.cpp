@@ -4,6 +4,7 @@
 
 #include "findings.hpp"
 #include "inventory.hpp"
+#include "landings.hpp"
 #include "pins.hpp"
 #include "place.hpp"
 #include "surge.hpp"
@@ -170,6 +171,10 @@ Placement Cluster::place(const Request& request) const {
 
 std::optional<Rule> Cluster::ruleAgainstSurge(const model::Pod& pod, std::size_t& steps) const {
   return findRuleAgainstSurge(*inventory_, pod, steps);
+}
+
+std::vector<std::string> Cluster::landingsOf(const model::Pod& pod, const Request& request, std::size_t& steps) const {
+  return findLandings(*inventory_, pod, request, steps);
 }
 
 std::optional<Shortfall> Cluster::pinOf(const model::Pod& pod) const {

@@ -10,6 +10,7 @@
 #include "preview/tenant_copy.hpp"
 #include "reconciler.hpp"
 #include "reports/drain_plan.hpp"
+#include "reports/gang_reports.hpp"
 #include "reports/reports.hpp"
 #include "reports/work_left.hpp"
 #include "reports/work_reports.hpp"
@@ -213,7 +214,6 @@ class EngineImpl final : public Engine {
     cluster_.setRollControl(ns, std::move(control));
   }
   void supposeTriggered(const std::string& node) override { cluster_.supposeTriggered(node); }
-  void groupNodes(const std::vector<std::string>& nodes) override { cluster_.groupNodes(nodes); }
   void recallRolls(const std::string& ns, const std::vector<RollReport>& rolls) override {
     service_.rolls.recall(ns, rolls);
   }
@@ -259,6 +259,9 @@ class EngineImpl final : public Engine {
   }
   std::vector<std::string> waitingIn(const std::string& policy) const override {
     return drain::waitingIn(service_, policy);
+  }
+  std::vector<GangReport> gangsOf(const std::string& policy) const override {
+    return gangReports(service_, policy, false);
   }
   std::optional<Pace> paceOf(const std::string& policy) const override { return drain::paceOf(service_, policy); }
   model::WallTime now() const override { return cluster_.now().wall; }

@@ -4,12 +4,14 @@
 #include <cassert>
 #include <iterator>
 
+#include "gangs/gang_node.hpp"
 #include "gates/holds/load_balancers.hpp"
 #include "gates/short_of_time.hpp"
 #include "phases/observe.hpp"
 #include "pods/spent_budgets.hpp"
 #include "schedule/usage.hpp"
 #include "state/work_meter.hpp"
+#include "turns/gang_turn.hpp"
 #include "turns/waves.hpp"
 
 namespace draino::drain {
@@ -47,6 +49,7 @@ Actions Reconciler::run(bool mayAct) {
     next.by(turns_.nextRun());
   }
   next.by(refreshes_.nextDue());
+  next.by(gangs_.nextRun());
   next.by(service_.rolls.nextBegin());
   next.by(cluster_.nextExpiry());
   next.by(service_.breakers.nextReset());
@@ -68,6 +71,7 @@ void Reconciler::wake() {
       case Topic::Kind::MaintenanceLease:
       case Topic::Kind::Remediations: repairer_.wake(topic.name); break;
       case Topic::Kind::Failures: failureNews_.wake(); break;
+      case Topic::Kind::GangNodes: gangs_.wake(topic.name); break;
       case Topic::Kind::Namespace:
         service_.rolls.review(topic.name);
         failureNews_.wake();
@@ -95,6 +99,7 @@ void Reconciler::wake(const Subscriber& subscriber) {
   if (subscriber.kind == Subscriber::Kind::Pods) return pods_.wake(subscriber.name);
   if (subscriber.kind == Subscriber::Kind::Repairs) return repairer_.wake(subscriber.name);
   if (subscriber.kind == Subscriber::Kind::GoneNode) return turns_.wake(subscriber.name);
+  if (subscriber.kind == Subscriber::Kind::Gangs) return gangs_.wake(subscriber.name);
   if (subscriber.kind == Subscriber::Kind::Placement) service_.progressOf(subscriber.name)->misfit.reset();
   woken_.insert(subscriber.name);
 }
@@ -112,6 +117,8 @@ void Reconciler::refreshWoken() {
     service_.breakers.update(service_.counters, cluster_.now());
     service_.reservations.expire();
     cluster_.timePendingPods();
+    // Only from nodes that are up to date.
+    if (service_.changes.empty()) gangs_.run();
   } while (!service_.changes.empty() && --roundsLeft > 0);
 }
 
@@ -123,12 +130,15 @@ void Reconciler::refresh(const std::string& node) {
   const Claims claims = readClaims(view);
   if (claims.needsLeaseRead && cluster_.startLeaseRead(node)) outbox_.heartbeatsToRead.push_back(node);
   const bool wasTriggered = std::exchange(reconciled.triggered, !claims.faults.empty());
+  reconciled.drainsForFault =
+      std::ranges::any_of(claims.faults, [](const Claim& each) { return !each.kept && !each.settings().skipDrain; });
   reconciled.health = healthOf(view, claims);
   const model::Turns turns = currentTurns(view, claims);
   reconciled.counts = countsOf(view, claims, turns);
   if (progress) progress->writes.expire(now(), wakeups.alarm);
   turns_.nodeRefreshed(view, turns);
   service_.settled.set(node, settledOn(view, claims, turns));
+  service_.gangTurns.set(node, partsOf(view, claims, turns));
   service_.reservations.setUnwell(node, claims.unwell);
   tainter_.review(view, claims);
 
@@ -141,6 +151,7 @@ void Reconciler::refresh(const std::string& node) {
   } else if (progress) {
     closeProgress(node);
   }
+  service_.gangPlans.setNode(node, gangNodeOf(view, claims, turns));
   countUsage(view);
   refreshes_.schedule(node, wakeups.alarm.due);
   service_.subscriptions.set({Subscriber::Kind::Triggers, node}, std::move(wakeups.topics));
@@ -177,6 +188,7 @@ void Reconciler::setUsage(Usage& before, Usage usage) {
   std::ranges::set_symmetric_difference(usage, before, std::back_inserter(changed));
   for (const auto& [count, scope] : changed) {
     if (count == Count::ZoneNodes || count == Count::ZoneUnhealthy) service_.breakers.countsChanged(scope);
+    if (count == Count::PolicyDue) service_.changes.note(Topic::Kind::GangNodes, scope);
     if (count == Count::RollNodes) service_.rolls.review(tenantOfStart(scope));
     if (isShownInStatus(count)) outbox_.changedTenants.insert(tenantOfStart(scope));
   }
@@ -213,6 +225,10 @@ void Reconciler::resumeDrain(const std::string& node, NodeProgress& progress) {
   if (view.holdsDrainSlot()) {
     if (!owner.work().urgent && !view.usesBudgets()) service_.budgetUse.drainStarts(node, budgetsWanted(view, owner));
     if (!gates::loadBalancers(view, owner) || isShortOfTime(view, owner)) progress.evictions.run(now());
+  } else if (const GangPlanPtr plan = view.gangPlan(owner.policy->id); plan && isDraining(view.state())) {
+    // Its pods have yet to be tried, and a gang's could not be before now.
+    if (!progress.evictions.known()) progress.evictions.run(now());
+    for (const auto& [gang, since] : plan->leaving) progress.evictions.restartClockFrom(since);
   } else if (!progress.evictions.known()) {
     for (const PodPtr& pod : view.pods()) progress.evictions.presumeRefused(*pod, view.pdbCheck(*pod));
     // A drain that waits for owners is not blocked, so its clock starts anew.
@@ -240,6 +256,8 @@ void Reconciler::commit(const std::string& node, Decision decision) {
     decision.wakeups = {};
   } else {
     scheduler_.enqueue(node, decision);
+    if (const Turn& turn = decision.claim.turn; turn.asksForAll() && !turn.gangs->hold && turn.gangs->first() == node)
+      service_.gangPlans.setHoldOfFirst(decision.claim.policy->id, *turn.gangs, {decision.reason, decision.pods});
     evictor_.sendDue(view, std::move(decision.evictions), progress.evictions);
   }
   countUsage(view);

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "gangs/planner.hpp"
 #include "memory/handover_sync.hpp"
 #include "reports/announcer.hpp"
 #include "reports/failure_news.hpp"
@@ -82,6 +83,7 @@ class Reconciler {
   Scheduler scheduler_{service_, capacity_, outbox_, std::bind_front(&Reconciler::commit, this)};
   HandoverSync handover_{service_};
   TurnKeeper turns_{service_, std::bind_front(&Reconciler::setUsage, this)};
+  GangPlanner gangs_{service_};
   FailureNews failureNews_{service_, outbox_};
   std::set<std::string> woken_;
   TimedQueue refreshes_;

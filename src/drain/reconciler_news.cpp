@@ -45,6 +45,7 @@ void Reconciler::nodeGone(const std::string& node) {
   setUsage(usage, {});
   service_.reservations.release(node);
   service_.budgetUse.turnEnds(node);
+  service_.gangPlans.setNode(node, {});
   if (service_.progressOf(node) != nullptr) closeProgress(node);
   service_.reservations.setUnwell(node, false);
   service_.subscriptions.set({Subscriber::Kind::Triggers, node}, {});
@@ -122,6 +123,7 @@ void Reconciler::takeOver(const model::Handover& handover) {
   handover_.takeOver(handover);
   turns_.takeOver(handover);
   failureNews_.takeOver();
+  gangs_.takeOver();
   service_.podWrites.forgetDeadlines();
   for (const std::string& node : service_.inProgress) service_.progressOf(node)->evictions.halt(cluster_.now());
   cluster_.touchAll();

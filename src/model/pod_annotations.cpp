@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "draino/model/gang.hpp"
+
 namespace draino::model {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr std::size_t kLongestCommonValue = 6;
 
 bool mayBeParsed(std::string_view key) {
   return key.starts_with("draino/") || key.starts_with("cluster-autoscaler.kubernetes.io/") ||
-         key.starts_with("karpenter.sh/");
+         key.starts_with("karpenter.sh/") || isGangAnnotation(key);
 }
 
 }  // namespace

@@ -179,6 +179,7 @@ void addPodFlags(FlagTable& table, policy::Settings& settings) {
   table.add("allow-pod-patch", "", settings.allowPodPatch, parseSwitchValue, "Let surge and handshake take effect");
   table.duration("surge-timeout", settings.surgeTimeout, "How long a surge waits for the replacement");
   table.duration("handshake-limit", settings.handshakeLimit, "Bound on a workload's handshake");
+  table.duration("finish-limit", settings.finishLimit, "Bound on a workload's finish");
   table.add("protection-limit", "DURATION", settings.protectionLimit, parseDurationOrNever,
             FlagTable::withDefault("How long into a drain tenants can keep their pods", "never"));
   table.duration("volume-detach-timeout", settings.volumeDetachTimeout,

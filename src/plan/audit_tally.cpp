@@ -81,7 +81,8 @@ void AuditTally::addNode(const std::string& name, const drain::AuditedNode& node
   bool drainable = true;
   std::ranges::copy(node.outages, std::back_inserter(outages_));
   std::ranges::copy(node.outagesLeft, std::back_inserter(outagesLeft_));
-  size_ += node.outages.size() + node.outagesLeft.size() + node.outagesWithRoom.size();
+  std::ranges::copy(node.gangs, std::back_inserter(counts_.gangs));
+  size_ += node.gangs.size() + node.outages.size() + node.outagesLeft.size() + node.outagesWithRoom.size();
   for (const drain::Outage& each : node.outagesWithRoom) downWithRoom_.insert(each.ns + '/' + each.workload);
   for (const drain::AuditedPod& audited : node.pods) {
     const std::vector<Impediment>& impediments = audited.impediments;

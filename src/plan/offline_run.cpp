@@ -108,7 +108,9 @@ void OfflineRun::apply(const model::NodePatch& patch) {
   AppliedPatches& applied = applied_[patch.node];
   applied.cordoned |= patch.unschedulable == true;
   applied.uncordoned |= patch.unschedulable == false;
-  const auto drains = [](const auto& record) { return record && record->state == model::NodeState::Draining; };
+  const auto drains = [](const auto& record) {
+    return record && (record->state == model::NodeState::Draining || record->state == model::NodeState::AwaitingOwners);
+  };
   applied.startedDrain |= drains(patch.record) && !drains(node.record);
   if (!patch.leavesRecord) applied.released = !patch.record;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 #include "document.hpp"
 #include "values/values.hpp"
 
@@ -17,6 +19,8 @@ void forEachKey(Visit visit) {
   visit("surge", &Workload::surge);
   visit("surgeOnCordon", &Workload::surgeOnCordon);
   visit("handshake", &Workload::handshake);
+  visit("gang", &Workload::gang);
+  visit("finish", &Workload::finish);
 }
 
 void takeUnsetKeys(Workload& mine, const Workload& other) {
@@ -31,15 +35,25 @@ model::Result<model::Duration> parseHandshake(std::string_view text) {
   return model::parseDuration(text);
 }
 
+model::Result<std::string> parseGang(std::string_view text) {
+  const std::string_view label = model::trim(text);
+  if (const model::Result<bool> on = parseSwitch(label)) {
+    if (*on) return model::Error{"must name the label that the pods of one gang share, or be false"};
+    return std::string();
+  }
+  if (std::optional<model::Error> error = model::checkLabelKey(label)) return *error;
+  return std::string(label);
+}
+
 class WorkloadReader {
  public:
   WorkloadReader(Reader& reader, const Settings& settings) : reader_(reader), settings_(settings) {}
 
   WorkloadRule read(const yaml::Node& entry) {
     const std::size_t errors = reader_.errorCount();
-    const auto [selector, nameRegex, evict, maxGracePeriod, windows, surge, surgeOnCordon, handshake] =
+    const auto [selector, nameRegex, evict, maxGracePeriod, windows, surge, surgeOnCordon, handshake, gang, finish] =
         reader_.fieldsNamed(entry, "selector", "nameRegex", "evict", "maxGracePeriod", "windows", "surge",
-                            "surgeOnCordon", "handshake");
+                            "surgeOnCordon", "handshake", "gang", "finish");
     WorkloadRule rule{readPodRuleParts(reader_, nullptr, selector, nameRegex, /*scans=*/0)};
     Workload& keys = rule.keys;
     if (evict != nullptr) reader_.into(keys.evict, *evict, parseSwitch);
@@ -56,6 +70,9 @@ class WorkloadReader {
       cut(*keys.handshake, *handshake, settings_.handshakeLimit, "--handshake-limit");
       needsPodPatch(*handshake);
     }
+    if (gang != nullptr && reader_.into(keys.gang, *gang, parseGang)) boundCostOfGang(*gang, rule.pods);
+    if (finish != nullptr && reader_.into(keys.finish, *finish, model::parseDuration))
+      cut(*keys.finish, *finish, settings_.finishLimit, "--finish-limit");
     if (reader_.errorCount() != errors) return rule;
     warnOfNoEffect(entry, keys);
     warnOfHiddenKeys(entry, rule);
@@ -69,6 +86,16 @@ class WorkloadReader {
     reader_.warning(node.offset,
                     fmt::format("{} is cut to the cluster's limit of {}", node.key, model::formatDuration(limit)),
                     fmt::format("lower it, or ask an admin to raise {}", flag));
+  }
+
+  /// Unlike the others, these entries are tried on each pod of the namespace whenever it changes.
+  void boundCostOfGang(const yaml::Node& node, const PodRule& pods) {
+    constexpr std::size_t kMostGangSteps = 200;
+    const std::size_t before = gangSteps_;
+    gangSteps_ += 1 + pods.selector.requirements.size() + (pods.nameRegex ? pods.nameRegex->steps() : 0);
+    if (gangSteps_ <= kMostGangSteps || before > kMostGangSteps) return;
+    reader_.error(node.offset, "the entries with gang are too many, or their nameRegex too long",
+                  "select these pods by a label, in fewer entries");
   }
 
   void needsPodPatch(const yaml::Node& node) {
@@ -104,6 +131,7 @@ class WorkloadReader {
   Reader& reader_;
   const Settings& settings_;
   std::map<std::string, Workload> earlier_;
+  std::size_t gangSteps_ = 0;
 };
 
 yaml::Node writeWorkloadRule(const WorkloadRule& rule) {
@@ -116,6 +144,8 @@ yaml::Node writeWorkloadRule(const WorkloadRule& rule) {
   if (keys.surge) map.add("surge", Node::boolean(*keys.surge));
   if (keys.surgeOnCordon) map.add("surgeOnCordon", Node::boolean(*keys.surgeOnCordon));
   if (keys.handshake) map.add("handshake", Node::string(model::formatDuration(*keys.handshake)));
+  if (keys.gang) map.add("gang", keys.gang->empty() ? Node::boolean(false) : Node::string(*keys.gang));
+  if (keys.finish) map.add("finish", Node::string(model::formatDuration(*keys.finish)));
   return map;
 }
 
@@ -139,6 +169,16 @@ Workload workloadOf(const Workloads& rules, const model::Pod& pod) {
     if (pods.matches(pod)) takeUnsetKeys(found, keys);
   }
   return found;
+}
+
+std::optional<model::GangMark> gangOf(const Workloads* rules, const model::Pod& pod) {
+  for (const auto& [pods, keys] : rules == nullptr ? std::span<const WorkloadRule>() : *rules) {
+    if (!keys.gang || !pods.matches(pod)) continue;
+    if (keys.gang->empty()) return std::nullopt;
+    const std::string* value = pod.labels->find(*keys.gang);
+    if (value != nullptr && !value->empty()) return model::GangMark{*keys.gang + '=' + *value, "Gang/" + *value};
+  }
+  return model::gangMarkOf(pod);
 }
 
 yaml::Node normalForm(const Workloads& rules) {

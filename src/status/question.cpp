@@ -269,6 +269,7 @@ std::string encode(const plan::Answer& answer) {
     noteLeftOut(writeWithin(json, "suggestion", audit.suggestion, within(), writeSuggested), "suggested settings");
     noteLeftOut(writeWithin(json, "outages", audit.outages, within(), writeOutage), "outages");
     noteLeftOut(writeWithin(json, "outagesLeft", audit.outagesLeft, within(), writeOutage), "outages that are left");
+    noteLeftOut(writeGangs(json, audit.gangs, json.text().size() + kMostAdviceBytes / 3), "gangs");
     writeWithin(json, "stuckNodes", audit.stuckNodes, json.text().size() + kMostAdviceBytes / 3, writeText);
   }
   noteLeftOut(writeWithin(json, "findings", answer.audit.findings, kMostListBytes, writeFinding), "findings");
@@ -293,7 +294,7 @@ model::Result<plan::Answer> decodeAnswer(std::string_view text) {
         .changes = json["changes"] ? std::optional(json["changes"].map(readChange)) : std::nullopt,
         .audit = {readCount(audit["nodes"]), readCount(audit["drainable"]), audit["findings"].map(readFinding),
                   audit["outages"].map(readOutage), audit["suggestion"].map(readSuggested),
-                  audit["outagesLeft"].map(readOutage), audit["stuckNodes"].texts()},
+                  audit["outagesLeft"].map(readOutage), audit["stuckNodes"].texts(), audit["gangs"].map(readGang)},
         .standings = json["standings"].map(readStanding),
         .rolls = json["forecasts"].map(readRollForecast)};
   });

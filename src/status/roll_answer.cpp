@@ -34,7 +34,9 @@ void writeRollForecast(kube::JsonWriter& json, const plan::RollForecast& roll) {
     json.beginObject().field("name", wave.name).field("canary", wave.canary).field("nodes", wave.nodes);
     json.field("from", wave.from.count()).field("until", wave.until.count()).endObject();
   }
-  json.endArray().beginArray("neverDrained");
+  json.endArray();
+  writeGangs(json, roll.gangs, kMostAnsweredRollBytes / 2);
+  json.beginArray("neverDrained");
   for (const std::string& node : roll.neverDrained) {
     if (json.text().size() < kMostAnsweredRollBytes) json.value(node);
   }
@@ -49,6 +51,7 @@ plan::RollForecast readRollForecast(const kube::Json& json) {
           .finishBy = json["finishBy"].time(),
           .waves = json["waves"].map(readWaveForecast),
           .neverDrained = json["neverDrained"].texts(),
+          .gangs = json["gangs"].map(readGang),
           .limitedBy = json["limitedBy"].text(),
           .limitedIn = json["limitedIn"].text(),
           .raisedTo = json["raisedTo"].text(),

@@ -12,6 +12,7 @@ namespace {
 constexpr int kStatusVersion = 1;
 constexpr std::size_t kMostStatusBytes = std::size_t{96} * 1024;
 constexpr std::size_t kMostPodListBytes = std::size_t{32} * 1024;
+constexpr std::size_t kMostGangBytes = std::size_t{8} * 1024;
 constexpr std::string_view kUpdatedAt = R"(,"updatedAt":")";
 
 void writeNode(kube::JsonWriter& json, const Node& node) {
@@ -93,6 +94,25 @@ Tenant readVerdict(const kube::Json& json) {
 
 }  // namespace
 
+std::size_t writeGangs(kube::JsonWriter& json, const std::vector<drain::GangReport>& gangs, std::size_t mostBytes) {
+  if (gangs.empty()) return 0;
+  json.beginArray("gangs");
+  std::size_t listed = 0;
+  for (; listed < gangs.size() && json.text().size() < mostBytes; ++listed) {
+    const drain::GangReport& gang = gangs[listed];
+    json.beginObject().field("namespace", gang.ns).field("name", gang.name).array("nodes", gang.nodes);
+    json.field("nodeCount", gang.nodeCount).field("restarts", gang.restarts).field("state", gang.state);
+    json.field("reason", model::printable(gang.reason, 600)).endObject();
+  }
+  json.endArray();
+  return gangs.size() - listed;
+}
+
+drain::GangReport readGang(const kube::Json& json) {
+  return {json["namespace"].text(),    json["name"].text(),  json["nodes"].texts(), readCount(json["nodeCount"]),
+          readCount(json["restarts"]), json["state"].text(), json["reason"].text()};
+}
+
 void writeWork(kube::JsonWriter& json, std::string_view name, const std::string& policy,
                const std::optional<drain::RollReport>& work, const std::string& hold) {
   if (!work) return;
@@ -107,6 +127,9 @@ void writeWork(kube::JsonWriter& json, std::string_view name, const std::string&
   if (work->removed > 0) json.field("removed", work->removed);
   if (!hold.empty() && json.text().size() < kMostStatusBytes) json.field("held", hold);
   if (work->paused) json.field("paused", true);
+  const std::size_t room = std::min(json.text().size() + kMostGangBytes, kMostStatusBytes);
+  if (const std::size_t more = work->moreGangs + writeGangs(json, work->gangs, room); more > 0)
+    json.field("moreGangs", more);
   if (work->failures.empty()) return void(json.endObject());
 
   const auto writeCause = [&](const drain::FailureReport& failure, std::size_t mostBytes) {
@@ -135,13 +158,14 @@ std::optional<drain::RollReport> readWork(const kube::Json& json) {
   const auto readFailure = [](const kube::Json& each) {
     return drain::FailureReport{each["id"].text(), each["node"].text(), each["cause"].text(), each["reason"].text()};
   };
-  return drain::RollReport{json["name"].text(),        readCount(json["done"]),
-                           readCount(json["total"]),   json["halted"].flag(),
-                           readCount(json["failed"]),  readCount(json["skipped"]),
-                           readCount(json["removed"]), json["paused"].flag(),
-                           json["next"].texts(),       json["failures"].map(readFailure),
-                           json["since"].time(),       json["wave"].text(),
-                           json["finishesAt"].time(),  json["late"].flag()};
+  return drain::RollReport{json["name"].text(),         readCount(json["done"]),
+                           readCount(json["total"]),    json["halted"].flag(),
+                           readCount(json["failed"]),   readCount(json["skipped"]),
+                           readCount(json["removed"]),  json["paused"].flag(),
+                           json["next"].texts(),        json["failures"].map(readFailure),
+                           json["since"].time(),        json["wave"].text(),
+                           json["finishesAt"].time(),   json["late"].flag(),
+                           json["gangs"].map(readGang), readCount(json["moreGangs"])};
 }
 
 std::string encode(const Tenant& tenant, const kube::Installation& writer) {

@@ -29,6 +29,10 @@ inline drain::PodAction readPodAction(const kube::Json& value) {
   return readWord(value, {PodAction::Wait, PodAction::Evict, PodAction::Leave});
 }
 
+/// As many as fit before the text has `mostBytes`. Returns how many are left out.
+std::size_t writeGangs(kube::JsonWriter& json, const std::vector<drain::GangReport>& gangs, std::size_t mostBytes);
+drain::GangReport readGang(const kube::Json& json);
+
 /// Writes nothing if there is no `work`.
 void writeWork(kube::JsonWriter& json, std::string_view name, const std::string& policy,
                const std::optional<drain::RollReport>& work, const std::string& hold = {});

@@ -158,8 +158,8 @@ TEST_CASE_FIXTURE(BothEncodings, "every field that is read is the same in protob
   for (const model::SupportingApi& api : model::supportingApis) {
     if (const auto kind = supportingKind(api.kind); kind.resource.fields) compareKind(kind);
   }
-  std::set<std::string_view> tooNew{"workloadRef", "schedulingGroup", "declaredFeatures", "restartPolicyRules",
-                                    "bindMountOptions"};
+  std::set<std::string_view> tooNew{"workloadRef",      "schedulingGroup", "declaredFeatures",   "restartPolicyRules",
+                                    "bindMountOptions", "podGroup",        "podGroupReplicaKey", "podGroupName"};
   if (!hasResizing)
     tooNew.insert({"resources", "allocatedResources", "resourceClaims", "resourceClaimName",
                    "resourceClaimTemplateName", "hostUsers"});

@@ -61,6 +61,7 @@ class RenderingTest(unittest.TestCase):
             ({"clusterLimits": {"evictionRate": 0.5}}, ["--eviction-rate=0.5"]),
             ({"defaultAllowedNodes": "t={namespace}"}, ["--default-allowed-nodes=t={namespace}"]),
             ({"allowPodPatch": True, "surgeTimeout": "5m"}, ["--allow-pod-patch", "--surge-timeout=5m"]),
+            ({"finishLimit": "2d"}, ["--finish-limit=2d"]),
             ({"handshakeLimit": "2h", "protectionLimit": "1d"}, ["--handshake-limit=2h", "--protection-limit=1d"]),
             ({"volumeDetachTimeout": 0}, ["--volume-detach-timeout=0"]),
             ({"alertmanagerWarmUp": "5m"}, ["--alertmanager-warm-up=5m"]),

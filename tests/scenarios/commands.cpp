@@ -93,6 +93,13 @@ void joinDeployment(PodDraft& draft, const std::string& name) {
   draft.labels.set("app", name);
 }
 
+void joinService(PodDraft& draft, const std::string& group) {
+  draft.labels.set("leaderworkerset.sigs.k8s.io/name", "model");
+  draft.labels.set("leaderworkerset.sigs.k8s.io/group-index", group);
+  draft.labels.set("leaderworkerset.sigs.k8s.io/group-key", group);
+  draft.shape.controllerName = "model-" + group;
+}
+
 /// Gives the pod a claim and a volume of its own name.
 void claim(Stage& stage, PodDraft& draft, const std::string& accessMode) {
   const std::string& name = draft.pod.name;
@@ -142,6 +149,14 @@ void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
          shape.constraints.spread.push_back({value, ofSameApp(draft)});
        }},
       {"hostPort", [&] { shape.constraints.hostPorts.push_back({std::stoi(value)}); }},
+      {"gang",
+       [&] {
+         draft.labels.set("jobset.sigs.k8s.io/jobset-uid", value);
+         shape.controllerKind = "Job";
+         shape.controllerName = value;
+       }},
+      {"group", [&] { joinService(draft, value); }},
+      {"priority", [&] { shape.priority = std::stoi(value); }},
       {"mirror", [&] { shape.mirror = true; }},
       {"critical", [&] { shape.priority = 2'000'000'000; }},
       {"tolerates", [&] { shape.tolerations.push_back({.anyValue = true}); }},

@@ -160,8 +160,6 @@ bool runMaintenanceCommand(Stage& stage, const Words& words) {
   } else if (words[0] == "action") {
     stage.flags.push_back("--action=" + joinFrom(words, 1));
     stage.restart();
-  } else if (words[0] == "group") {
-    stage.engine->groupNodes({words.begin() + 1, words.end()});
   } else if (words[0] == "alerts") {
     answerAlerts(stage, words);
   } else if (words[0] == "calls") {

@@ -86,6 +86,12 @@ bool runRollCheck(const Stage& stage, const Words& words) {
     const drain::RollReport work = workOf(stage, words.at(1)).value();
     const std::string end = work.finishesAt ? model::formatTimestamp(*work.finishesAt) : "unknown";
     expectText(fmt::format("wave {}, at {}{}", work.wave, end, work.late ? ", late" : ""), joinFrom(words, 2));
+  } else if (words[0] == "gangs") {
+    std::string text;
+    const drain::RollReport work = workOf(stage, words.at(1)).value();
+    for (const drain::GangReport& gang : work.gangs)
+      text += fmt::format("{} on {}: {}, {} restarts. ", gang.name, joinFrom(gang.nodes, 0), gang.state, gang.restarts);
+    expectText(text, joinFrom(words, 2));
   } else if (words[0] == "reports") {
     expectText(turnOf(stage, words.at(1), words.at(2)), joinFrom(words, 3));
   } else {

@@ -134,6 +134,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "configName" .Values.configName
   "defaultAllowedNodes" (.Values.defaultAllowedNodes | default false)
   "dryRun" .Values.dryRun
+  "finishLimit" .Values.finishLimit
   "handshakeLimit" .Values.handshakeLimit
   "leaderElectionLeaseDuration" $election.leaseDuration
   "leaderElectionRenewDeadline" $election.renewDeadline

@@ -57,6 +57,10 @@ class Cluster {
   /// HostPorts, PodAntiAffinity or Spread, if that leaves no node for a replacement beside the pod, or if the spread
   /// may be broken once the pod has gone. The work is bounded, and is added to `steps`.
   std::optional<Rule> ruleAgainstSurge(const model::Pod& pod, std::size_t& steps) const;
+  /// Those of the request's nodes that the scheduler could give the pod's replacement, once the request's pods have
+  /// gone. In doubt, a node is among them. The work is bounded, and is added to `steps`.
+  std::vector<std::string> landingsOf(const model::Pod& pod, const Request& request, std::size_t& steps) const;
+
   /// What ties a bound pod to its node: the cause is Pinned, or MissingKind if that cannot be told.
   std::optional<Shortfall> pinOf(const model::Pod& pod) const;
 

@@ -126,8 +126,6 @@ class Engine {
   /// What the tenant's status said of its rolls when it was first seen. It counts only if the Leases and the nodes
   /// have forgotten them.
   virtual void recallRolls(const std::string& ns, const std::vector<RollReport>& rolls) = 0;
-  /// These nodes have one turn in any planned work that selects them: they are taken together, or none is.
-  virtual void groupNodes(const std::vector<std::string>& nodes) = 0;
 
   /// For a plan, after the nodes and policies: every policy that selects the node and has a trigger for nodes fires on
   /// it. If there is none, a policy made of the default settings does.
@@ -176,6 +174,8 @@ class Engine {
   virtual std::optional<WorkLeft> workLeft(const std::string& policy) const = 0;
   /// The nodes that only wait for their turn in that work, in their order.
   virtual std::vector<std::string> waitingIn(const std::string& policy) const = 0;
+  /// All the gangs of the policy's planned work, of which a RollReport has only the first.
+  virtual std::vector<GangReport> gangsOf(const std::string& policy) const = 0;
   /// Empty if there is none.
   virtual std::optional<Pace> paceOf(const std::string& policy) const = 0;
   virtual bool isGranted(const std::string& ns, const std::string& node) const = 0;

@@ -44,6 +44,8 @@ struct WorkLeft {
   std::size_t clusterNodes = 0;
   /// By the Namespace's draino/max-cordoned.
   std::size_t mostCordons = SIZE_MAX;
+  /// Those that wait for jobs, or will.
+  std::size_t nodesWithJobs = 0;
 };
 
 /// How many turns all the limits together let run at once. At least one.

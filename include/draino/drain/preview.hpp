@@ -83,6 +83,8 @@ struct AuditedNode {
   std::vector<Outage> outagesLeft;
   /// For a node that only a lack of room holds: those that there are once it has room.
   std::vector<Outage> outagesWithRoom;
+  /// Those of which it is the first node.
+  std::vector<GangReport> gangs;
 };
 
 /// What the service does with a node, or would do next.

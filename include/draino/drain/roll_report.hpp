@@ -28,6 +28,37 @@ struct FailureReport {
 
 inline constexpr std::size_t kMostReportedFailures = 50;
 
+/// A gang, as one thing.
+struct GangReport {
+  /// Both are empty for a tenant, if the gang is another namespace's.
+  std::string ns;
+  /// Such as `JobSet/train`.
+  std::string name;
+  /// Those of the work's nodes that it is on, or has left: the first few by name, and how many there are in all.
+  std::vector<std::string> nodes;
+  std::size_t nodeCount = 0;
+  /// So far, or in a forecast or an audit by the end.
+  std::size_t restarts = 0;
+  /// One of gang_states.
+  std::string state;
+  /// Why it is held, or what it waits for.
+  std::string reason;
+
+  bool operator==(const GangReport&) const = default;
+};
+
+/// The words are public.
+namespace gang_states {
+inline constexpr std::string_view kHeld = "held";
+inline constexpr std::string_view kRestarting = "restarting";
+inline constexpr std::string_view kCordoned = "cordoned";
+inline constexpr std::string_view kWaiting = "waiting";
+inline constexpr std::string_view kDone = "done";
+}  // namespace gang_states
+
+inline constexpr std::size_t kMostNamedGangNodes = 16;
+inline constexpr std::size_t kMostGangsInStatus = 20;
+
 struct RollReport {
   /// Empty for planned work that is no roll. Its `total` is that of the nodes which are due or in their turn, and
   /// `failed` that of the failures which are not excused.
@@ -52,6 +83,9 @@ struct RollReport {
   std::optional<model::WallTime> finishesAt;
   /// It would end after finishBy, even if it went on now, or it is stalled.
   bool late = false;
+  /// The most urgent first, and how many more there are.
+  std::vector<GangReport> gangs;
+  std::size_t moreGangs = 0;
 
   /// Those that wait, or whose turn has not ended.
   std::size_t left() const { return total - std::min(total, done + failed + skipped); }

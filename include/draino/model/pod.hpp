@@ -90,6 +90,8 @@ struct PodShape {
   std::int64_t cpuLimit = 0;
   std::int64_t memoryLimit = 0;
   std::string priorityClass;
+  /// The gang that its spec names. Usually empty.
+  std::string podGroup;
 
   auto operator<=>(const PodShape&) const = default;
 };

@@ -114,6 +114,10 @@ struct Record {
   std::optional<WallTime> excludedAt;
   /// How many pods occupied the node when the drain started, for the history.
   int podsAtStart = 0;
+  /// The id of the turn that the node shares with the other nodes of its gangs. Usually empty.
+  std::string gangTurn;
+  /// In AwaitingOwners: it waits for jobs to finish.
+  bool awaitsJobs = false;
 
   bool isAt(std::string_view stage) const { return repair && repair->stage == stage; }
   /// The platform's uncordonAfter, or another policy's quarantine, has yet to have its say.

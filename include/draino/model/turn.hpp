@@ -105,6 +105,10 @@ struct TurnRecord {
   /// The node's value of the waveLabel.
   std::string wave;
   bool canary = false;
+  /// As in its record.
+  std::string gangTurn;
+  /// By key, the names of the gangs that it restarts. Each is stored before its first eviction.
+  std::map<std::string, std::string> gangs;
 
   bool isOpen() const { return stage < TurnStage::Done || (stage == TurnStage::Postponed && !workloads.empty()); }
   bool countsAsFailed() const { return !cause.empty() && !excused; }

@@ -43,6 +43,8 @@ struct Audit {
   std::vector<drain::Outage> outagesLeft;
   /// Those that are not drainable.
   std::vector<std::string> stuckNodes;
+  /// Those on the nodes of a policy that has planned work.
+  std::vector<drain::GangReport> gangs;
   /// As in Forecast.
   std::set<model::SupportingKind> missedKinds;
   std::vector<std::string> notes;

@@ -46,6 +46,8 @@ struct RollForecast {
   /// The nodes, in the order of their turns.
   std::vector<std::string> order;
   std::vector<std::string> neverDrained;
+  /// As they stand at the end.
+  std::vector<drain::GangReport> gangs;
   /// The name of a key, a flag or a budget.
   std::string limitedBy;
   /// The budget's namespace. Empty for any other limit.

@@ -142,6 +142,7 @@ struct Policy {
   std::optional<Quarantine> quarantine;
   bool excludeFromLoadBalancers = false;
   model::Duration loadBalancerDelay{};
+  model::Duration waitForJobs{};
   model::Duration settleTimeout = std::chrono::minutes(15);
   model::Share maxFailed;
   std::size_t canary = 1;

@@ -43,6 +43,7 @@ struct Settings {
   bool allowPodPatch = false;
   model::Duration surgeTimeout = std::chrono::minutes(10);
   model::Duration handshakeLimit = std::chrono::hours(1);
+  model::Duration finishLimit = std::chrono::hours(24);
   /// If empty, never.
   std::optional<model::Duration> protectionLimit;
   model::Duration volumeDetachTimeout = std::chrono::minutes(2);

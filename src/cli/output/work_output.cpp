@@ -28,6 +28,39 @@ void printStop(const std::string& policy, const drain::RollReport& work, const C
   console.out << "  To go on: " << painted(console, style::kGreen, drain::resumeCommand(policy)) << '\n';
 }
 
+void printGangs(const std::string& heading, const std::vector<drain::GangReport>& gangs, std::size_t more,
+                const Console& console) {
+  constexpr std::size_t kMostShownGangs = 50;
+  constexpr std::size_t kMostShownGangNodes = 4;
+  if (gangs.empty()) return;
+  Table table({"GANG", "NODES", "RESTARTS", "STATE", "REASON"});
+  const auto listed = std::span(gangs).first(std::min(gangs.size(), kMostShownGangs));
+  for (const drain::GangReport& gang : listed) {
+    const auto named = std::span(gang.nodes).first(std::min(gang.nodes.size(), kMostShownGangNodes));
+    const std::string rest =
+        gang.nodeCount > named.size() ? fmt::format(" and {} more", gang.nodeCount - named.size()) : "";
+    table.add({gang.name.empty() ? "another namespace's" : gang.ns + ' ' + gang.name,
+               fmt::format("{}{}", fmt::join(named, ", "), rest), std::to_string(gang.restarts), gang.state,
+               gang.reason});
+    if (gang.state == drain::gang_states::kHeld) table.paint(3, style::kRed);
+  }
+  console.out << '\n' << painted(console, style::kBold, shown(heading)) << '\n';
+  table.print(console, "  ");
+  if (more += gangs.size() - listed.size(); more > 0) console.out << "  and " << more << " more\n";
+}
+
+yaml::Node gangsAsJson(const std::vector<drain::GangReport>& gangs) {
+  using yaml::Node;
+  Node list = Node::list();
+  for (const drain::GangReport& gang : gangs) {
+    Node& json = list.children.emplace_back(Node::map());
+    json.add("namespace", textOrNull(gang.ns)).add("name", textOrNull(gang.name)).add("nodes", textList(gang.nodes));
+    json.add("nodeCount", Node::number(gang.nodeCount)).add("restarts", Node::number(gang.restarts));
+    json.add("state", Node::string(gang.state)).add("reason", textOrNull(gang.reason));
+  }
+  return list;
+}
+
 yaml::Node workAsJson(const std::string& policy, const drain::RollReport& work) {
   using yaml::Node;
   Node haltedBy;
@@ -44,6 +77,7 @@ yaml::Node workAsJson(const std::string& policy, const drain::RollReport& work) 
   json.add("wave", textOrNull(work.wave)).add("late", Node::boolean(work.late));
   json.add("finishesAt", textOrNull(work.finishesAt ? model::formatTimestamp(*work.finishesAt) : ""));
   json.add("paused", Node::boolean(work.paused)).add("halted", Node::boolean(work.halted));
+  json.add("gangs", gangsAsJson(work.gangs)).add("moreGangs", Node::number(work.moreGangs));
   return json.add("haltedBy", std::move(haltedBy));
 }
 

@@ -15,6 +15,11 @@ std::string progressText(const drain::RollReport& work);
 std::string failureText(const drain::FailureReport& failure);
 /// For work that is halted or paused: why, and on a line of its own the command that goes on.
 void printStop(const std::string& policy, const drain::RollReport& work, const Console& console);
+/// Prints nothing if there are none. `more` were left out already.
+void printGangs(const std::string& heading, const std::vector<drain::GangReport>& gangs, std::size_t more,
+                const Console& console);
+yaml::Node gangsAsJson(const std::vector<drain::GangReport>& gangs);
+
 yaml::Node workAsJson(const std::string& policy, const drain::RollReport& work);
 
 }  // namespace draino::cli

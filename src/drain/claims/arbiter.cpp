@@ -105,7 +105,7 @@ const Claim* outrankingClaim(const NodeView& view, const Claims& claims) {
   const model::Record& record = *view.record();
   if (tenantOf(record.policy).empty() || record.isActing()) return nullptr;
   const Claim* fault = platformsIn(claims.faults);
-  if (fault == nullptr) return isDraining(record.state) ? nullptr : platformsIn(claims.planned);
+  if (fault == nullptr) return isDraining(record.state) && !record.awaitsJobs ? nullptr : platformsIn(claims.planned);
   const bool stuck = record.state == model::NodeState::Blocked || record.state == model::NodeState::Incomplete;
   return repairsOrQuarantines(*fault) || (stuck && !fault->settings().skipDrain) ? fault : nullptr;
 }
@@ -150,27 +150,6 @@ std::vector<const Claim*> successorsIn(const Claims& claims) {
   const Claim* request = claims.request();
   if (request != nullptr && request->policy != claims.owner.policy) successors.push_back(request);
   return successors;
-}
-
-Turn turnOf(const NodeView& view, const Claim& claim) {
-  Turn turn;
-  // A fault waits for no other node, and a request is for the nodes that it names.
-  if (!view.tracked().group || claim.kind != ClaimKind::Planned) return turn;
-  const auto isForClaim = [&](const model::Rare<model::Record>& record) { return record && claim.owns(*record); };
-  const auto takesForClaim = [&](const PendingWrites::Attempt& attempt) { return isForClaim(attempt.patch.record); };
-  for (const std::string& name : *view.tracked().group) {
-    const std::optional<NodeView> other = name == view.node().name ? std::nullopt : view.of(name);
-    if (!other || !other->hasProgress()) continue;
-    if (isForClaim(other->node().record) || std::ranges::any_of(other->progress().writes.attempts(), takesForClaim)) {
-      turn.begun = true;
-    } else if (!other->node().record) {
-      // A turn never takes a node that the work would not take by itself.
-      const Claims claims = readClaims(*other);
-      if (std::ranges::count(contendersForFreeNode(claims), claim.policy, &Claim::policy) > 0 && claims.faults.empty())
-        turn.others.push_back(name);
-    }
-  }
-  return turn;
 }
 
 }  // namespace draino::drain

@@ -29,9 +29,6 @@ bool requestBeginsNewCordon(const NodeView& view, const Claims& claims);
 /// The faults and the request that may have the node once its cordon is released, the best first.
 std::vector<const Claim*> successorsIn(const Claims& claims);
 
-/// For a claim on a node that has no record: the nodes that must be taken with it.
-Turn turnOf(const NodeView& view, const Claim& claim);
-
 /// Whether the node stays cordoned as the turn of this record has failed.
 bool hasFailedTurn(const NodeView& view, const model::Record& record);
 

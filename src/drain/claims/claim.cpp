@@ -95,6 +95,7 @@ void addPolicy(const NodeView& view, const BoundPolicy& policy, ClaimKind kind, 
   all.counts.insert(all.counts.end(), planned.counts.begin(), planned.counts.end());
   all.plannedPending |= planned.isPending();
   if (planned.fires()) all.planned.push_back(planned);
+  if (planned.fires()) all.counts.emplace_back(Count::PolicyDue, policy.id);
   if (notice.fires()) all.notices.push_back(notice);
   if (const model::Record* record = view.record()) {
     if (bearsOnRepair(*record, policy)) all.ownFault = std::max(all.ownFault, fault.signal);

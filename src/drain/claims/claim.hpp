@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,14 +18,22 @@ enum class Signal : std::uint8_t {
   Firing,
 };
 
-/// The nodes that leave service together. Either all of them are taken, or none is.
+/// What sets one node's turn apart from the others of its work.
 struct Turn {
-  /// Those besides the claim's own node that have yet to be taken. Usually empty.
-  std::vector<std::string> others;
-  /// One has been taken already.
-  bool begun = false;
+  /// Null unless the node has yet to be taken, and goes together with the other nodes of its gangs.
+  GangPlanPtr gangs;
+  /// Its drain would wait for pods to finish.
+  bool hasJobs = false;
+  /// The pods that it has left have nowhere to go, so no other node may be away meanwhile.
+  bool goesAlone = false;
 
-  std::size_t nodes() const { return others.size() + 1; }
+  /// Another of its nodes has been taken already.
+  bool begun() const { return gangs && gangs->begun; }
+  /// This node asks the limits for all its nodes.
+  bool asksForAll() const { return gangs && !gangs->begun; }
+  std::size_t cordons() const { return asksForAll() ? gangs->demand.cordons : 1; }
+  std::span<const std::string> nodes() const { return gangs ? gangs->nodes : std::span<const std::string>(); }
+  Burden burden() const { return gangs ? Burden::Gang : hasJobs ? Burden::Jobs : Burden::None; }
 };
 
 /// One policy's wish for one node, for one kind of work. It must not outlive any change of the policies.

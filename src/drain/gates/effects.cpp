@@ -25,6 +25,8 @@ Effects effectsOf(const model::Record* before, const model::NodePatch& patch) {
   effects.add(MoveCordon, taken && after.ownCordon && tenantOf(before->policy) != tenantOf(after.policy));
 
   effects.add(DrainSlot, after.state == model::NodeState::Draining && own.state != model::NodeState::Draining);
+  effects.add(Resume, effects.has(DrainSlot) && own.state == model::NodeState::AwaitingOwners &&
+                          (own.awaitsJobs || !own.gangTurn.empty()));
   effects.add(Drain, isDraining(after.state) && !isDraining(own.state));
   effects.add(StartDrain, effects.has(Drain) && !own.drainStartedAt);
   effects.add(Evict, after.askedAt.size() > own.askedAt.size());

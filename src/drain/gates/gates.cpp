@@ -22,6 +22,7 @@
 #include "gates/limits/drain_buffer.hpp"
 #include "gates/limits/drain_limits.hpp"
 #include "gates/limits/faults_first.hpp"
+#include "gates/limits/goes_later.hpp"
 #include "gates/limits/halt.hpp"
 #include "gates/limits/owners_limits.hpp"
 #include "gates/limits/waves.hpp"
@@ -74,7 +75,7 @@ constexpr auto kGates = [] {
       {gates::latePods, Node, {Drain}},
       {gates::loadBalancers, Node, {Evict, StartAction}, kAllKinds, kPaces},
       {gates::podsUnderAction, Node, {Act}},
-      {gates::othersLease, Node, {StartTurn, Act}},
+      {gates::othersLease, Node, {StartTurn, Resume, Act}},
       {gates::unsettled, Node, {StartTurn}, kAllKinds, kPaces},
       {gates::actionRefused, Node, {StartTurn}},
       {gates::damagedDone, Node, {StartTurn}, kPlannedOnly},
@@ -82,15 +83,16 @@ constexpr auto kGates = [] {
       {gates::outdatedReplacement, Node, {StartTurn}, kPlannedOnly},
       {gates::podsStay, Node, {StartTurn}, kAllKinds, kPaces},
       {gates::postponed, Node, {StartTurn}, kAllKinds, kPaces},
-      {gates::alerts, Node, {StartTurn, StartDrain, StartAction}, kNoFaults, kPaces},
-      {gates::halted, Limit, {Proceed}, kNoFaults, kPaces},
+      {gates::alerts, Node, {StartTurn, StartDrain, Resume, StartAction}, kNoFaults, kPaces},
+      {gates::halted, Limit, {Proceed, Resume}, kNoFaults, kPaces},
       {gates::after, Policy, {StartTurn}, kInWaves, kPaces},
-      {gates::window, Policy, {StartTurn, Drain, Recycle, StartAction}, kAllKinds, kPaces},
-      {gates::ownersWindows, Policy, {StartTurn, Drain, StartAction}, kAllKinds, kPaces},
+      {gates::window, Policy, {StartTurn, Drain, Resume, Recycle, StartAction}, kAllKinds, kPaces},
+      {gates::ownersWindows, Policy, {StartTurn, Drain, Resume, StartAction}, kAllKinds, kPaces},
       {gates::recycleBuffer, Policy, {Recycle}},
       {gates::policyTurns, Limit, {StartTurn}, kAllKinds, kPaces},
       {gates::canary, Limit, {StartTurn}, kInWaves, kPaces},
       {gates::wave, Limit, {StartTurn}, kInWaves, kPaces},
+      {gates::goesLater, Limit, {StartTurn}, kPlannedOnly, kPaces},
       {gates::policyCordons, Limit, {Cordon}},
       {gates::clusterCordons, Limit, {Cordon}},
       {gates::controlPlaneCordons, Limit, {Cordon}},
@@ -100,6 +102,7 @@ constexpr auto kGates = [] {
       {gates::policySlots<Count::PolicyEvicting>, Limit, {DrainSlot}, {ClaimKind::Notice}},
       {gates::policySlots<Count::PolicySlots>, Limit, {StartAction}},
       {gates::policySlots<Count::PolicyAway>, Limit, {StartAction}, kNoFaults},
+      {gates::slotToResume, Limit, {Resume}, kAllKinds, kPaces},
       {gates::ownersCordons, Limit, {Cordon}},
       {gates::ownersSlots<Count::PoolTurns>, Limit, {StartTurn}, kAllKinds, kPaces},
       {gates::ownersSlots<Count::PoolAway>, Limit, {StartAction}},
@@ -122,6 +125,8 @@ std::optional<Hold> firstHold(const NodeView& view, const Claim& claim, Effects 
     if (!scopes.has(row.scope) || !row.guards.hasAny(effects) || !row.kinds.has(claim.kind) ||
         (row.paces && shortOfTime))
       continue;
+    // The first node of the turn has passed these for all.
+    if (row.paces && row.scope != Scope::Node && claim.turn.begun()) continue;
     std::optional<Hold> hold = row.gate(view, claim);
     assert(!hold || isWaiting(hold->reason.why));
     if (hold) return hold;
@@ -137,26 +142,28 @@ bool triesFailedNodeAgain(const NodeView& view, const Claim& claim) {
          });
 }
 
-/// What holds one node of a turn holds them all, or the turn would begin and never end.
-std::optional<Hold> holdOfOtherNodes(const NodeView& view, const Claim& claim, Effects effects) {
-  for (const std::string& name : claim.turn.others) {
-    const NodeView other = *view.of(name);
-    std::optional<Hold> hold = handsOff(other);
-    if (!hold) hold = firstHold(other, claim, effects, {Scope::Node});
-    if (hold) return Hold({Why::SameTurn, "another node of its turn is held: " + hold->reason.text}, hold->pods);
-  }
-  return std::nullopt;
+/// The nodes of a gang go together, and the first of them asks the limits for all.
+std::optional<Hold> holdOfGang(const NodeView& view, const Claim& claim) {
+  const std::string& policy = claim.policy->id;
+  const GangNode* node = claim.kind == ClaimKind::Planned ? view.gangNode(policy) : nullptr;
+  if (node == nullptr) return std::nullopt;
+  if (node->hold) return node->hold;
+  const GangPlanPtr& plan = claim.turn.gangs;
+  if (plan && (plan->hold || plan->begun || plan->first() == view.node().name)) return plan->hold;
+  const Hold* ofFirst = plan ? view.holdOfFirst(policy, *plan) : nullptr;
+  return ofFirst != nullptr ? *ofFirst : Hold({Why::GoesLater, "it goes together with the other nodes of its gang"});
 }
 
 }  // namespace
 
 std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects effects) {
   // Someone else may have cordoned this node, and not the others.
-  effects.add(Effect::Cordon, !claim.turn.others.empty());
+  effects.add(Effect::Cordon, claim.turn.cordons() > 1);
+  if (view.drainsForFault()) effects.remove(Effect::Resume);
   if (triesFailedNodeAgain(view, claim)) effects.remove(Effect::Proceed);
   const bool shortOfTime = isShortOfTime(view, claim);
   std::optional<Hold> hold = firstHold(view, claim, effects, {Scope::Node}, shortOfTime);
-  if (!hold) hold = holdOfOtherNodes(view, claim, effects);
+  if (!hold && effects.has(Effect::StartTurn)) hold = holdOfGang(view, claim);
   if (hold) return hold;
 
   // If every waiting node watched the counts, each freed slot would wake them all. Their queue watches for them.
@@ -166,7 +173,7 @@ std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects eff
     Wakeups ofLast;
     hold = firstHold(view.noting(ofLast), claim, effects, {Scope::Last}, shortOfTime);
     if (!hold || hold->reason.why != Why::Replacements || claim.policy->selectedNodes <= kMostNodesToWaitAlone ||
-        view.record() != nullptr) {
+        view.record() != nullptr || claim.turn.gangs) {
       view.wakeOn(std::move(ofLast));
       return hold;
     }
@@ -174,13 +181,15 @@ std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects eff
     hold->pods.clear();
   }
   // A queue cannot answer for a node that needs several slots, or may have one already.
-  const bool waitsAlone = claim.turn.nodes() > 1 || claim.turn.begun || view.holdsDrainSlot() ||
-                          (view.hasProgress() && !view.progress().writes.attempts().empty());
+  const bool waitsAlone =
+      claim.turn.gangs || view.holdsDrainSlot() || (view.hasProgress() && !view.progress().writes.attempts().empty());
   if (!waitsAlone) {
     QueueKey queue{claim.policy->id, claim.kind, effects, !claim.settings().afterDrain.empty(),
                    view.tracked().isControlPlane()};
     for (const BoundPolicy* owner : gates::ownersOf(view, claim)) queue.owners.push_back(owner->id);
     queue.shortOfTime = shortOfTime;
+    queue.hasJobs = claim.turn.hasJobs;
+    queue.goesAlone = claim.turn.goesAlone;
     ofLimits = {.queues = {{queue, hold->reason}}};
   }
   view.wakeOn(std::move(ofLimits));
@@ -192,7 +201,8 @@ std::optional<Hold> heldByGate(const NodeView& view, const Claim& claim, Effects
 }
 
 std::optional<Hold> holdOfQueue(const NodeView& view, const QueueKey& queue) {
-  const Claim claim{view.policyNamed(queue.policy), queue.kind};
+  const Claim claim{
+      view.policyNamed(queue.policy), queue.kind, Signal::Clear, {nullptr, queue.hasJobs, queue.goesAlone}};
   return claim ? firstHold(view, claim, queue.effects, {Scope::Policy, Scope::Limit}, queue.shortOfTime) : std::nullopt;
 }
 

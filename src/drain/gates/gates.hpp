@@ -6,16 +6,9 @@
 #include <vector>
 
 #include "claims/claim.hpp"
+#include "types/hold.hpp"
 
 namespace draino::drain {
-
-/// A gate's refusal.
-struct Hold {
-  Hold(Reason cause, std::vector<PodReport> about = {}) : reason(std::move(cause)), pods(std::move(about)) {}
-
-  Reason reason;
-  std::vector<PodReport> pods;
-};
 
 /// A gate says why the claim may not go on with the node now, or says nothing. What would change its mind is whatever
 /// it read from the view.

@@ -37,7 +37,13 @@ enum class Count : std::uint8_t {
   PolicyAway,
   /// Those, and the others whose turn in the policy's planned work has not ended.
   PolicyTurns,
-  /// Those of them that are for neither a fault nor a request: by policy, and by the startKey() of policy and wave.
+  /// Those of PolicyTurns that are in a turn of gangs, and those that are empty and wait for their action.
+  PolicyGangNodes,
+  PolicyEmptied,
+  /// By policy, the nodes that its planned work has yet to bring its patch to.
+  PolicyDue,
+  /// Those of PolicyTurns, and the nodes that wait for jobs, that are for neither a fault nor a request: by policy, and
+  /// by the startKey() of policy and wave.
   WavesOut,
   WaveOut,
   /// Those, less the ones for notices.

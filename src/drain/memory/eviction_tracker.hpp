@@ -8,7 +8,7 @@
 
 #include "draino/model/outcome.hpp"
 #include "draino/model/pod.hpp"
-#include "state/pdbs.hpp"
+#include "state/workloads/pdbs.hpp"
 #include "types/alarm.hpp"
 
 namespace draino::drain {
@@ -52,6 +52,8 @@ class EvictionTracker {
   /// Starts the clock of a drain or of its retry, unless it runs already. Failed evictions are then due at once.
   void run(model::Instant now);
   void restartClock(model::Instant now) { lastProgress_ = now; }
+  /// For pods that could not go before.
+  void restartClockFrom(model::Instant time) { lastProgress_ = std::max(lastProgress_, time); }
   void halt(model::Moment now);
   /// How often the drain has stopped after evicting pods that came late, and when it last did.
   int lateRounds() const { return lateRounds_; }

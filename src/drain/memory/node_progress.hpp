@@ -61,6 +61,8 @@ struct NodeProgress {
   bool successWithheld = false;
   std::optional<model::Moment> awaitsVolumesSince;
   bool warnedOfVolumes = false;
+  /// By UID, the deadline that each pod with time to finish has been told.
+  std::map<model::Uid, model::WallTime> toldDeadlines;
   /// A node that is costly to decide is decided less often.
   model::Instant restsUntil;
 

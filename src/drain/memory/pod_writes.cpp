@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "state/deployments.hpp"
+#include "state/workloads/deployments.hpp"
 
 namespace draino::drain {
 namespace {

@@ -67,6 +67,7 @@ capacity::Placement Reservations::place(const std::string& source, std::vector<P
   if (pods.empty()) return {};
   // A node whose drain was called off is open again, but its room is free only once the evicted pods have gone.
   std::unordered_set<std::string_view> emptying(options.alsoDrained.begin(), options.alsoDrained.end());
+  emptying.erase(source);
   for (const auto& [uid, entry] : entries_) {
     const std::string& from = entry.room.pod->node;
     if (entry.leaving && from != source && from != entry.room.node && cluster_.pods().find(from, uid))

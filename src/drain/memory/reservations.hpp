@@ -22,7 +22,7 @@ struct PlacementOptions {
   /// If not null, only its nodes take pods.
   const policy::Grant* within = nullptr;
   /// The other nodes of the source's turn, which take none.
-  std::vector<std::string> alsoDrained;
+  std::span<const std::string> alsoDrained;
   capacity::Bounds bounds;
 };
 

@@ -9,19 +9,21 @@
 
 #include "memory/alert_answers.hpp"
 #include "memory/breakers.hpp"
-#include "memory/budget_use.hpp"
 #include "memory/drain_starts.hpp"
 #include "memory/evicted_pods.hpp"
-#include "memory/failures.hpp"
 #include "memory/listings.hpp"
 #include "memory/node_progress.hpp"
 #include "memory/owned_pods.hpp"
+#include "memory/planned/budget_use.hpp"
+#include "memory/planned/failures.hpp"
+#include "memory/planned/gang_plans.hpp"
+#include "memory/planned/gang_turns.hpp"
+#include "memory/planned/rolls.hpp"
+#include "memory/planned/settled_turns.hpp"
+#include "memory/planned/stored_turns.hpp"
+#include "memory/planned/waiting_nodes.hpp"
 #include "memory/pod_writes.hpp"
 #include "memory/reservations.hpp"
-#include "memory/rolls.hpp"
-#include "memory/settled_turns.hpp"
-#include "memory/stored_turns.hpp"
-#include "memory/waiting_nodes.hpp"
 #include "state/cluster_state.hpp"
 #include "types/subscriptions.hpp"
 
@@ -35,6 +37,8 @@ struct ReconciledNode {
   Usage counts;
   /// An acting policy's trigger fires.
   bool triggered = false;
+  /// It is one that drains.
+  bool drainsForFault = false;
   std::unique_ptr<NodeProgress> progress;
 };
 
@@ -60,6 +64,8 @@ struct ServiceState {
   /// By policy. None is empty.
   std::map<std::string, WaitingNodes> waiting;
   BudgetUse budgetUse{changes};
+  GangPlans gangPlans{changes};
+  GangTurns gangTurns{changes};
   AlertAnswers alerts{changes};
   Reservations reservations{cluster, changes};
   PodWrites podWrites{changes};

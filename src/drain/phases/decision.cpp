@@ -6,6 +6,7 @@
 
 #include "claims/actions.hpp"
 #include "draino/model/names.hpp"
+#include "gangs/gang_node.hpp"
 #include "gates/holds/pause.hpp"
 #include "phases/autoscaler_marks.hpp"
 #include "phases/history.hpp"
@@ -119,6 +120,9 @@ Decision decide(const NodeView& node) {
   Claims claims = readClaims(node);
   Wakeups wakeups;
   const NodeView view = node.noting(wakeups);
+  for (Claim& claim : claims.planned) {
+    if (view.record() == nullptr || !claim.owns(*view.record())) claim.turn = turnOf(view, claim);
+  }
   Decision decision = runPhases(view, claims);
   admit(view, claims, decision);
   // A patch that waits for room may never be sent, so what has become of the turns cannot wait for it.
@@ -133,7 +137,7 @@ Decision decide(const NodeView& node) {
     const ActionList list = actionsOf(view, decision.claim);
     decision.actions.assign(list.actions.begin(), list.actions.end());
   }
-  assert(decision.evictions.empty() || (view.holdsDrainSlot() && !decision.patch));
+  assert(decision.evictions.empty() || (isDraining(view.state()) && !decision.patch));
   decision.claims = std::move(claims);
   decision.wakeups = std::move(wakeups);
   return decision;

@@ -28,6 +28,8 @@ struct Decision {
   bool awaitsVolumes = false;
   /// It goes on although volumes are still attached.
   bool volumesOverdue = false;
+  /// The pods that have time left to finish, each with its deadline.
+  std::vector<std::pair<PodPtr, model::WallTime>> finishing;
   /// The policy whose turn the reason is about, if no claim says.
   std::string turnOf;
 
@@ -39,7 +41,7 @@ struct Decision {
 
   /// Other nodes compete for what the patch takes, so the Scheduler must first give this one its turn.
   bool takesSlot() const {
-    return effects.hasAny({Effect::Take, Effect::Cordon, Effect::DrainSlot, Effect::StartAction});
+    return effects.hasAny({Effect::Take, Effect::StartTurn, Effect::Cordon, Effect::DrainSlot, Effect::StartAction});
   }
 };
 

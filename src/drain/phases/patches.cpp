@@ -76,6 +76,7 @@ model::NodePatch patchTo(const NodeView& view, model::NodeState state) {
   model::NodePatch patch = patchInPlace(view);
   patch.record->state = state;
   patch.record->blockedAt.reset();
+  patch.record->awaitsJobs = false;
   return patch;
 }
 
@@ -119,6 +120,13 @@ model::NodePatch drainPatch(const NodeView& view, const Claim& claim, model::Nod
   giveTo(view, claim, record);
   record.state = model::NodeState::Draining;
   record.blockedAt.reset();
+  record.awaitsJobs = false;
+  if (claim.turn.gangs) {
+    // It takes a slot only if it has other pods to move.
+    record.state = model::NodeState::AwaitingOwners;
+    record.gangTurn = claim.turn.gangs->id;
+    patch.clearRetryRequest = view.node().retryRequested;
+  }
   if (!record.drainStartedAt) record.drainStartedAt = view.now().wall;
   return patch;
 }

@@ -20,6 +20,7 @@
 #include "phases/states/settling.hpp"
 #include "phases/states/stuck.hpp"
 #include "phases/states/unclaimed.hpp"
+#include "phases/states/waiting.hpp"
 #include "phases/states/withdrawn.hpp"
 
 // A node is in one state of its drain and at one stage of its actions. The two move apart from each other: a pod that
@@ -77,7 +78,9 @@ const std::vector<std::pair<Words, Phase>>& phaseRows() {
       {{kCordoned, kBlocked, kDrained, kIncomplete}, phases::requested},
       {taken(), phases::outranked},
       {{kDraining, kAwaitingOwners, kBlocked}, phases::noticed},
+      {{kDraining, kAwaitingOwners}, phases::faultEndsWait},
       {taken(), phases::settling},
+      {{kDraining, kAwaitingOwners}, phases::gangStays},
       {{kBlocked, kDrained, kIncomplete}, phases::stuck},
       {{kCordoned, kDraining, kAwaitingOwners, kBlocked, kDrained}, phases::nextAction},
       {{kDraining, kAwaitingOwners}, phases::draining},
@@ -116,7 +119,11 @@ const std::vector<Transition>& transitions() {
   static const std::vector<Transition> rows{
       {{kUnclaimed}, kCordoned, "a trigger fires"},
       {{kUnclaimed, kCordoned, kBlocked, kDrained, kIncomplete}, kDraining, "has its turn", DrainStarting},
-      {{kDraining}, kAwaitingOwners, "waits for owners"},
+      {{kUnclaimed, kCordoned, kBlocked, kDrained, kIncomplete},
+       kAwaitingOwners,
+       "its gang has its turn",
+       DrainStarting},
+      {{kDraining}, kAwaitingOwners, "waits for owners, jobs or its gang"},
       {{kAwaitingOwners}, kDraining, "has its turn"},
       {{kDraining, kAwaitingOwners}, kBlocked, "no progress", DrainFailed},
       {underway, kDrained, "empty", DrainSucceeded},

@@ -6,6 +6,8 @@
 
 #include "types/pod_kinds.hpp"
 
+#include "pods/groups.hpp"
+
 namespace draino::drain {
 namespace {
 
@@ -48,7 +50,7 @@ bool keepsWorkloadUp(const PodVerdict& verdict) {
   const model::Pod& pod = *verdict.pod;
   const std::string& kind = pod.shape->controllerKind;
   return verdict.planned && !verdict.planned->ignored && verdict.occupies && pod.ready && !pod.deleteBy &&
-         !kind.empty() && kind != "Job";
+         !kind.empty() && kind != "Job" && !verdict.isInGang();
 }
 
 Availability availabilityOf(const NodeView& view, const PodVerdict& verdict) {
@@ -84,6 +86,10 @@ Availability availabilityOf(const NodeView& view, const PodVerdict& verdict) {
 
 std::string whyNotSpared(const NodeView& view, const PodVerdict& verdict) {
   const model::Pod& pod = *verdict.pod;
+  if (verdict.isInGang() && !verdict.planned->ignored && !view.drainsForFault()) {
+    const Gang* gang = view.gangs().of(pod);
+    return gang == nullptr ? "" : whyServiceKeeps(view, *gang);
+  }
   if (!keepsWorkloadUp(verdict) || model::isDetached(pod)) return {};
   const Availability workload = availabilityOf(view, verdict);
   const int mostMissing = std::max(workload.mostMissing, 1);
@@ -105,6 +111,8 @@ bool onlyAwaitsReplacement(const NodeView& view, const PodVerdict& verdict) {
 }
 
 std::optional<model::Instant> patienceFor(const NodeView& view, const PodVerdict& verdict) {
+  if (verdict.isInGang() && !whyNotSpared(view, verdict).empty())
+    return view.progress().evictions.lastProgress() + verdict.planned->settleTimeout;
   if (!keepsWorkloadUp(verdict) || model::isDetached(*verdict.pod)) return std::nullopt;
   const EvictedPods::OfWorkload& evicted = view.evictedOf(workloadKey(*verdict.pod));
   if (onlyAwaitsReplacement(view, verdict)) {

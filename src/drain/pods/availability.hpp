@@ -26,7 +26,7 @@ struct Availability {
 };
 
 /// Whether the pod's going makes its workload miss a ready pod, and planned work minds that. A Job's pods do not serve,
-/// and a DaemonSet's stop with their node.
+/// a DaemonSet's stop with their node, and a gang's count only together.
 bool keepsWorkloadUp(const PodVerdict& verdict);
 
 /// Only for a pod that keepsWorkloadUp(), and that is not detached.

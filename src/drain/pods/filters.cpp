@@ -14,6 +14,7 @@
 #include "pods/filters/pinned.hpp"
 #include "pods/filters/protections.hpp"
 #include "pods/preparations/surge.hpp"
+#include "pods/preparations/waits.hpp"
 #include "pods/tiers.hpp"
 
 namespace draino::drain {
@@ -167,14 +168,23 @@ PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const Pod
   return verdict;
 }
 
+bool ignoresNamespace(const ServiceView& view, const BoundPolicy& policy, const std::string& ns) {
+  const model::RollControl::OfPolicy* control = view.rollControlOf(policy.id).of(policy.id, policy.spec->roll);
+  return control != nullptr && control->roll == policy.spec->roll && control->ignoredNamespaces.contains(ns);
+}
+
 PodVerdict judgePod(const NodeView& view, const Claim& claim, const PodPtr& pod) {
   PodVerdict verdict = judgePod(view, *claim.policy, pod, Purpose::Drain);
   if (claim.work().urgent) return verdict;
   const policy::Policy& policy = claim.settings();
-  const model::RollControl::OfPolicy* control = view.rollControlOf(claim.policy->id).of(claim.policy->id, policy.roll);
-  verdict.planned = {
-      policy.settleTimeout, policy.capacityCheck,
-      control != nullptr && control->roll == policy.roll && control->ignoredNamespaces.contains(pod->ns())};
+  verdict.planned = {policy.settleTimeout, policy.capacityCheck, ignoresNamespace(view, *claim.policy, pod->ns())};
+  if (!verdict.planned->ignored && verdict.occupies) {
+    const bool ofJob = pod->shape->controllerKind == "Job";
+    verdict.planned->timeToFinish = verdict.workload.finish.value_or(ofJob ? policy.waitForJobs : model::Duration());
+    if (const Gang* gang = view.gangs().of(*pod)) verdict.planned->gang = gang->key;
+    // One more pod is of no use to a gang.
+    if (verdict.isInGang()) verdict.workload.surge = verdict.workload.surgeOnCordon = false;
+  }
   if (claim.kind == ClaimKind::Notice) cutToDeadline(view, verdict);
   return verdict;
 }
@@ -192,6 +202,7 @@ std::vector<PodVerdict> judgePods(const NodeView& view, const Claim& claim) {
       verdict.reason = fmt::format("{}, which the pods that stay may need", servesAs);
     }
   }
+  preparations::markPodsThatGoLast(view, verdicts);
   std::ranges::sort(verdicts, {}, [](const PodVerdict& each) {
     return std::tuple(each.action != PodAction::Evict, each.action != PodAction::Wait, each.tier,
                       std::tie(each.pod->ns(), each.pod->name, each.pod->uid));
@@ -205,7 +216,7 @@ std::vector<PodPtr> podsToMove(const NodeView& view, const Claim& claim) {
     // Other controllers replace a pod as soon as it starts to terminate.
     const bool replaced = verdict.pod->deleteBy && !inStatefulSet(*verdict.pod);
     const bool moves = verdict.action == PodAction::Evict || verdict.mayMove;
-    if (!moves || !verdict.occupies || replaced) continue;
+    if (!moves || !verdict.occupies || replaced || verdict.needsNoRoom()) continue;
     if (!surgesWithNoRoom(view, verdict)) pods.push_back(std::move(verdict.pod));
   }
   return pods;

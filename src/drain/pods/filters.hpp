@@ -46,6 +46,9 @@ inline bool goesInTheEnd(const PodVerdict& verdict) {
 /// When tenants stop keeping their pods on the node. Empty without --protection-limit, or before a drain.
 std::optional<model::Moment> endOfProtections(const NodeView& view);
 
+/// Whether `drainoctl roll resume` has said not to wait for its pods.
+bool ignoresNamespace(const ServiceView& view, const BoundPolicy& policy, const std::string& ns);
+
 /// Runs one pod through the filters.
 PodVerdict judgePod(const NodeView& view, const BoundPolicy& evicting, const PodPtr& pod, Purpose purpose);
 /// The same for the claim's drain.

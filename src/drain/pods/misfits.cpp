@@ -29,16 +29,23 @@ Misfit Misfits::judge(const PodVerdict& verdict, bool surges) {
 }
 
 Misfit worstMisfit(const NodeView& view, const Claim& claim, const capacity::Placement& placement) {
-  Misfits misfits(view);
+  // The nodes of a gang give up such pods one after another.
+  std::map<std::string, NodeView> views{{view.node().name, view}};
+  std::map<std::string, Misfits> misfits;
   Misfit worst = Misfit::StaysPending;
   for (const capacity::PodPlacement& placed : placement.pods) {
     if (!isMisfit(placed)) continue;
     if (claim.work().urgent) return claim.needsRoom() ? Misfit::HoldsNode : Misfit::StaysPending;
     // It is another drain's, which counts on this node's room.
-    if (placed.pod->node != view.node().name) return claim.needsRoom() ? Misfit::HoldsNode : worst;
-    const PodVerdict verdict = judgePod(view, claim, placed.pod);
+    const std::string& node = placed.pod->node;
+    if (node != view.node().name && !std::ranges::binary_search(claim.turn.nodes(), node))
+      return claim.needsRoom() ? Misfit::HoldsNode : worst;
+    const NodeView& own =
+        views.contains(node) ? views.at(node) : views.emplace(node, view.of(node).value_or(view)).first->second;
+    const PodVerdict verdict = judgePod(own, claim, placed.pod);
     if (verdict.action != PodAction::Evict && claim.needsRoom()) return Misfit::HoldsNode;
-    worst = std::max(worst, misfits.judge(verdict, preparations::willSurge(view, verdict)));
+    worst = std::max(
+        worst, misfits.try_emplace(node, own).first->second.judge(verdict, preparations::willSurge(own, verdict)));
   }
   return worst;
 }

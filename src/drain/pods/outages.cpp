@@ -8,6 +8,7 @@
 
 #include "claims/actions.hpp"
 #include "pods/availability.hpp"
+#include "pods/groups.hpp"
 #include "pods/preparations/surge.hpp"
 #include "types/pod_kinds.hpp"
 
@@ -42,7 +43,11 @@ std::string whyNotSurged(const NodeView& view, const PodVerdict& verdict, bool m
   if (inDaemonSet(pod)) return "its DaemonSet runs on no other node";
   if (pod.shape->controllerKind.empty()) return "nothing replaces it";
   if (pod.shape->controllerKind == "Job") {
-    return fmt::format("it starts again elsewhere; the annotation {}=on-completion lets it finish", kSafeToEvict);
+    if (verdict.mayFinish())
+      return "it starts again unless it ends within " + model::formatDuration(verdict.planned->timeToFinish);
+    return verdict.planned
+               ? "it starts again elsewhere; waitForJobs, or finish under workloads, lets it finish"
+               : fmt::format("it starts again elsewhere; the annotation {}=on-completion lets it finish", kSafeToEvict);
   }
   if (const std::string obstacle = preparations::surgeObstacle(view, pod); !obstacle.empty())
     return fmt::format("it cannot surge, as {}; a replica on another node avoids this", obstacle);
@@ -65,12 +70,19 @@ std::vector<Outage> outagesOf(const NodeView& view, const Claim& claim, const st
                               bool mayPatch) {
   const bool acts = !actionsOf(view, claim).actions.empty();
   std::map<std::pair<std::string, std::string>, PodsOfWorkload> workloads;
+  std::map<std::string, const Gang*> gangs;
   for (const PodVerdict& verdict : verdicts) {
     const model::Pod& pod = *verdict.pod;
     const bool stops = verdict.action == PodAction::Evict || (acts && inDaemonSet(pod));
-    if (stops && pod.ready && !pod.deleteBy) workloads[{pod.ns(), model::workloadName(pod)}].push_back(&verdict);
+    if (!stops || !pod.ready || pod.deleteBy) continue;
+    verdict.isInGang() ? void(gangs[verdict.planned->gang] = view.gangs().of(pod))
+                       : workloads[{pod.ns(), model::workloadName(pod)}].push_back(&verdict);
   }
   std::vector<Outage> outages;
+  for (const auto& [key, gang] : gangs) {
+    if (!hasOtherGroupUp(view, *gang))
+      outages.push_back({gang->ns, gang->name, "it is a gang, and all its pods restart together"});
+  }
   for (const auto& [name, pods] : workloads) {
     const auto surges = [&](const PodVerdict* each) {
       return couldSurge(view, *each, mayPatch) || preparations::willSurge(view, *each);

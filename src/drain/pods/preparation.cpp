@@ -5,6 +5,7 @@
 #include "pods/availability.hpp"
 #include "pods/preparations/handshake.hpp"
 #include "pods/preparations/surge.hpp"
+#include "pods/preparations/waits.hpp"
 
 namespace draino::drain {
 namespace {
@@ -12,21 +13,25 @@ namespace {
 struct PreparationRow {
   Preparation prepare;
   /// Why it is skipped although the owner asked for it, or empty.
-  std::string (*skipped)(const NodeView& view, const PodVerdict& verdict);
+  std::string (*skipped)(const NodeView& view, const PodVerdict& verdict) = nullptr;
+  bool patchesPod = false;
 };
 
 /// In the order in which they are taken.
 constexpr auto kPreparations = std::to_array<PreparationRow>({
-    {preparations::surge, preparations::whyNoSurge},
-    {preparations::handshake, preparations::whyNoHandshake},
+    {preparations::finish},
+    {preparations::last},
+    {preparations::surge, preparations::whyNoSurge, true},
+    {preparations::handshake, preparations::whyNoHandshake, true},
+    {preparations::gang},
 });
 
 }  // namespace
 
 std::optional<Pending> pendingPreparation(const NodeView& view, const PodVerdict& verdict) {
-  if (!view.settings().allowPodPatch || verdict.pod->deleteBy || (verdict.planned && verdict.planned->outOfTime))
-    return std::nullopt;
+  if (verdict.pod->deleteBy || (verdict.planned && verdict.planned->outOfTime)) return std::nullopt;
   for (const PreparationRow& row : kPreparations) {
+    if (row.patchesPod && !view.settings().allowPodPatch) continue;
     if (std::optional<Pending> pending = row.prepare(view, verdict)) return pending;
   }
   return std::nullopt;
@@ -40,7 +45,7 @@ std::string whyWorkloadKeeps(const NodeView& view, const PodVerdict& verdict) {
 std::string skippedPreparations(const NodeView& view, const PodVerdict& verdict) {
   std::string text;
   for (const PreparationRow& row : kPreparations) {
-    const std::string why = row.skipped(view, verdict);
+    const std::string why = row.skipped == nullptr ? "" : row.skipped(view, verdict);
     if (!why.empty()) text += (text.empty() ? "" : "; ") + why;
   }
   return text;

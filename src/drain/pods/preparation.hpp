@@ -1,4 +1,4 @@
-// What comes before an eviction: a surge, and then a handshake.
+// What comes before an eviction: time to finish, a surge, a handshake, and the rest of a gang.
 #pragma once
 
 #include <optional>
@@ -8,6 +8,9 @@
 #include "view/node_view.hpp"
 
 namespace draino::drain {
+
+/// What a drain can wait for with no slot, for as long as it takes.
+enum class Wait : std::uint8_t { None, Job, OtherPods, Gang };
 
 /// What must still happen before a pod is evicted.
 struct Pending {
@@ -19,6 +22,7 @@ struct Pending {
   bool failed = false;
   /// The drain's record must first note that the pod is being asked.
   bool needsRecord = false;
+  Wait wait = Wait::None;
 
   /// Only a surge can fail.
   Obstacle obstacle() const { return {failed ? Obstacle::Kind::Surge : Obstacle::Kind::None}; }

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "pods/preparation.hpp"
+#include "pods/preparations/waits.hpp"
 #include "pods/tiers.hpp"
 
 namespace draino::drain {
@@ -65,7 +66,7 @@ class TierWalk {
     const model::Pod& pod = *verdict.pod;
     const bool force = forceIsDue(view_, *owner_.spec, pod);
     if (!tierBegun && !force) return;
-    if (!force && (addIfNotSpared(verdict) || addIfAwaited(verdict))) return;
+    if (!force && (addIfWaiting(verdict) || addIfNotSpared(verdict) || addIfAwaited(verdict))) return;
     const PdbCheck check = view_.pdbCheck(pod);
     const bool needsRequest = force || !pod.deleteBy;
     if (tierBegun) {
@@ -78,6 +79,7 @@ class TierWalk {
     Turn turn = evictions_.turn(pod, force, check, view_.now().steady, view_.alarm());
     if (turn == Turn::Ready && evictions_.cameLate(pod.uid)) turn = Turn::Retry;
     found_.anyReady |= turn == Turn::Ready;
+    found_.needsSlot |= turn == Turn::Ready && !preparations::goesWithGang(view_, verdict);
     found_.anyToTry |= turn != Turn::Underway;
     (turn == Turn::Retry ? found_.retries : found_.due).push_back(std::move(verdict));
   }
@@ -89,6 +91,22 @@ class TierWalk {
     const model::WallTime end = *pod.deleteBy - std::max<model::Duration>(pod.deletionGrace - verdict.gracePeriod, {});
     if (view_.passed(end + view_.settings().evictionHeadroom)) return std::nullopt;
     return Pending{"still terminating, until " + model::formatTimestamp(end)};
+  }
+
+  /// What its workload can spare is asked only once the pod's time has come.
+  bool addIfWaiting(const PodVerdict& verdict) {
+    const bool mayWait = verdict.mayFinish() || verdict.isInGang() || (verdict.planned && verdict.planned->goesLast);
+    if (!mayWait || evictions_.acceptedAt(verdict.pod->uid)) return false;
+    std::optional<Pending> pending = pendingPreparation(view_, verdict);
+    if (!pending || pending->wait == Wait::None) return false;
+    PodReport& report = found_.lingering.emplace_back(verdict.report());
+    report.action = PodAction::Wait;
+    report.reason = std::move(pending->reason);
+    found_.waiting.push_back(report);
+    if (const auto deadline = preparations::deadlineToFinish(view_, verdict))
+      found_.finishing.emplace_back(verdict.pod, *deadline);
+    found_.anyToTry = true;
+    return true;
   }
 
   /// As if a budget had refused it.

@@ -29,6 +29,12 @@ struct RemainingPods {
 
   /// Those of `lingering` that wait for their owners: in a surge, a handshake or a long grace period.
   std::vector<PodReport> awaited;
+  /// Those of `lingering` that wait for a deadline or for a gang. They hold up no tier.
+  std::vector<PodReport> waiting;
+  /// Those of them that have time left to finish, each with its deadline.
+  std::vector<std::pair<PodPtr, model::WallTime>> finishing;
+  /// As `anyReady`, without the pods that go with their gang.
+  bool needsSlot = false;
   std::vector<model::PodPatch> podPatches;
   /// The UIDs of the pods whose handshake the record must note.
   std::vector<std::string> toAsk;

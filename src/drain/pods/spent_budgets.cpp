@@ -29,7 +29,7 @@ std::vector<SpentBudget> spentBudgets(const NodeView& view, const Claim& claim) 
   std::vector<SpentBudget> spent;
   if (claim.settings().skipDrain) return spent;
   // Whoever asks for several nodes wants them all cordoned, so that no pod moves from one to the next.
-  const bool yields = claim.kind != ClaimKind::Request && !claim.turn.begun && !view.usesBudgets();
+  const bool yields = claim.kind != ClaimKind::Request && !view.usesBudgets();
   for (PodVerdict& verdict : judgePods(view, claim)) {
     if (verdict.action != PodAction::Evict || !keepsWorkloadUp(verdict)) continue;
     const PdbCheck check = view.pdbCheck(*verdict.pod);
@@ -45,7 +45,7 @@ std::vector<SpentBudget> spentBudgets(const NodeView& view, const Claim& claim) 
 std::map<model::Uid, std::string> budgetsWanted(const NodeView& view, const Claim& claim) {
   std::map<model::Uid, std::string> wanted;
   for (const PodVerdict& verdict : judgePods(view, claim)) {
-    if (verdict.action != PodAction::Evict || preparations::willSurge(view, verdict)) continue;
+    if (verdict.action != PodAction::Evict || preparations::willSurge(view, verdict) || verdict.isInGang()) continue;
     if (std::optional<Budget> budget = budgetOf(view, *verdict.pod, view.pdbCheck(*verdict.pod)))
       wanted.emplace(verdict.pod->uid, std::move(budget->key));
   }

@@ -47,6 +47,12 @@ struct PlannedMove {
   std::optional<model::WallTime> evictBy;
   /// That time has come. The pod is then `ignored` too.
   bool outOfTime = false;
+  /// How long after the cordon it may run on.
+  model::Duration timeToFinish{};
+  /// The key of its gang. Usually empty.
+  std::string gang;
+  /// It has nowhere to go, and so stays for as long as its node waits for jobs or for a gang.
+  bool goesLast = false;
 };
 
 /// Whether and how one pod goes.
@@ -80,6 +86,12 @@ struct PodVerdict {
   /// What a notice leaves of any grace period, if the pod is evicted now.
   std::chrono::seconds timeLeft = std::chrono::seconds::max();
 
+  bool isInGang() const { return planned && !planned->gang.empty(); }
+  bool mayFinish() const { return planned && planned->timeToFinish > model::Duration::zero(); }
+  /// A gang comes back where there is room for all of it. A job that has had its time waits for room as new ones do.
+  bool needsNoRoom() const {
+    return isInGang() || (mayFinish() && planned->capacityCheck != policy::CapacityCheck::Require);
+  }
   /// The reason, as the pod's own namespace may read it.
   std::string reasonForOwner() const;
 

@@ -98,8 +98,8 @@ Impediment ofShortfall(const PreviewedNode& node, const capacity::PodPlacement& 
 /// One node's pods under one claim.
 class NodeAudit {
  public:
-  NodeAudit(const PreviewedNode& node, const PreviewState& preview, const Claim& claim)
-      : node_(node), view_(node.view()), preview_(preview), claim_(claim) {
+  NodeAudit(const PreviewedNode& node, const PreviewState& preview, const Claim& claim, const AuditedGangs& gangs)
+      : gangs_(gangs), node_(node), view_(node.view()), preview_(preview), claim_(claim) {
     std::vector<PodPtr> moving;
     for (const PodPtr& pod : view_.pods()) {
       const PodVerdict& verdict = verdicts_.emplace_back(judgePod(view_, claim, pod));
@@ -154,13 +154,17 @@ class NodeAudit {
       impediments.push_back(ofFilter(view_, preview_, verdict));
       impediments.back().stopsDrain = !verdict.planned || !goesInTheEnd(verdict);
     }
+    if (const Hold* hold = holdOfGang(verdict)) {
+      impediments.push_back({describeWithPods(hold->reason, hold->pods, std::nullopt), Remedy::None,
+                             "do as the cause says, or let its pods go one by one with gang: false under workloads"});
+    }
     const auto placed = placements_.find(verdict.pod->uid);
-    if (placed == placements_.end()) return;
+    if (placed == placements_.end() || holdOfGang(verdict) != nullptr) return;
     for (const auto& ofWorkload : {ofBudget, ofRollout}) {
       if (std::optional<Impediment> impediment = ofWorkload(view_, verdict))
         impediments.push_back(std::move(*impediment));
     }
-    if (placed->second.shortfall) addShortfall(verdict, placed->second, misfits, impediments);
+    if (placed->second.shortfall && !verdict.needsNoRoom()) addShortfall(verdict, placed->second, misfits, impediments);
   }
 
   void addShortfall(const PodVerdict& verdict, const capacity::PodPlacement& placed, Misfits& misfits,
@@ -188,6 +192,11 @@ class NodeAudit {
         !view_.pdbCheck(*verdict.pod).closed && Misfits(view_).judge(verdict, false) == Misfit::StaysPending;
   }
 
+  const Hold* holdOfGang(const PodVerdict& verdict) const {
+    const auto found = verdict.isInGang() ? gangs_.holds.find(verdict.planned->gang) : gangs_.holds.end();
+    return found == gangs_.holds.end() ? nullptr : &found->second;
+  }
+
   bool keepsAction(const Claim& claim, const PodVerdict& verdict) const {
     return verdict.planned && isProtectedInPlace(verdict) && verdict.limitText.empty() &&
            !actionsOf(view_, claim).actions.empty();
@@ -198,7 +207,7 @@ class NodeAudit {
     const auto stays = [&](const PodVerdict& each) {
       if (!each.occupies || each.action != PodAction::Evict)
         return keepsAction(claim, each) || (each.occupies && !goesInTheEnd(each));
-      return view_.pdbCheck(*each.pod).names.size() > 1;
+      return view_.pdbCheck(*each.pod).names.size() > 1 || holdOfGang(each) != nullptr;
     };
     return std::ranges::any_of(verdicts, stays) || !pinnedBeyondSpare(view_, verdicts).empty();
   }
@@ -211,6 +220,7 @@ class NodeAudit {
     return worstMisfit(view_, claim, placement) == Misfit::HoldsNode;
   }
 
+  const AuditedGangs& gangs_;
   const PreviewedNode& node_;
   const NodeView& view_;
   const PreviewState& preview_;
@@ -233,8 +243,14 @@ std::optional<AuditedNode> auditNode(const ServiceState& service, PreviewState& 
   Claim claim = previewed.claim();
   // With no policy, only a request can drain the node.
   if (claim.policy->id == kStandInId) claim.kind = ClaimKind::Request;
-  const NodeAudit audit(previewed, preview, claim);
+  static const AuditedGangs none;
+  const std::string& id = claim.policy->id;
+  const bool hasGangs = claim.kind == ClaimKind::Planned && view.gangs().anyOn(node);
+  if (hasGangs && !preview.gangs.contains(id)) preview.gangs[id] = auditGangs(service, *claim.policy, preview.ns);
+  const AuditedGangs& gangs = hasGangs ? preview.gangs.at(id) : none;
+  const NodeAudit audit(previewed, preview, claim, gangs);
   AuditedNode audited{audit.pods()};
+  if (gangs.reports.contains(node)) audited.gangs = gangs.reports.at(node);
   audit.addOutages(claim.fires() || !claim.work().urgent ? claim : Claim{claim.policy, ClaimKind::Planned}, audited);
   return audited;
 }

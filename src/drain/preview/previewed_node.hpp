@@ -8,6 +8,7 @@
 
 #include "claims/claim.hpp"
 #include "draino/drain/preview.hpp"
+#include "preview/audited_gangs.hpp"
 
 namespace draino::drain {
 
@@ -22,6 +23,8 @@ struct PreviewState {
   std::optional<model::DrainRequest> supposedRequest;
   /// The nodes that took pods in the last placement that tried them all.
   std::set<std::string> roomyNodes;
+  /// By policy, as of the first of its nodes that has a gang.
+  std::map<std::string, AuditedGangs> gangs;
 };
 
 /// One node as a preview sees it: with the tried config, and with only the previewed pods.

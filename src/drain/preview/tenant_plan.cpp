@@ -23,7 +23,7 @@ NodePreview foresee(const PreviewedNode& previewed) {
     decision.patch->applyTo(*node);
     copy.observe(std::move(node), true, false, view.now());
     result.cordons |= decision.effects.has(Effect::Cordon);
-    result.startsDrain = decision.effects.has(Effect::DrainSlot);
+    result.startsDrain = decision.effects.hasAny({Effect::DrainSlot, Effect::Drain});
     if (!result.startsDrain) decision = decide(view);
   }
   result.report = reportOf(view.node(), view.record(), decision);

@@ -48,6 +48,7 @@ void Announcer::decided(const std::string& name, const Decision& decision) {
     tell(Says::VolumeDetachTimedOut, node, nullptr,
          fmt::format("volumes are still attached after {} (--volume-detach-timeout); the drain goes on", timeout));
   }
+  tellDeadlines(node, decision, progress);
   if (!decision.patch) {
     const bool over = (report.state == model::NodeState::Drained && isOfKind(report.reason.why, {ReasonKind::Drain})) ||
                       (report.reason.why == Why::Incomplete && !report.awaitsPods);
@@ -135,7 +136,7 @@ void Announcer::patchApplied(const model::Node& before, const model::Node& after
     say(Says::CordonSucceeded).took = service_.cluster.now().steady - progress.openedAt;
   }
   const model::Record& record = *after.record;
-  const bool skipsNoMore = record.state == model::NodeState::Draining && progress.cordonOnlyFor == record.policy;
+  const bool skipsNoMore = isDraining(record.state) && progress.cordonOnlyFor == record.policy;
   if (!before.record || before.record->policy != record.policy || skipsNoMore) {
     const BoundPolicy* owner = kindOf(record) == ClaimKind::Request
                                    ? service_.cluster.node(after.name)->requestSettings.get()
@@ -195,6 +196,22 @@ void Announcer::tellPods(Says kind, const model::Node& node, bool (*concerns)(co
     const std::string message =
         fmt::format("node {} is being drained, and this pod stays: {}", node.name, verdict.reasonForOwner());
     tell(kind, node, nullptr, message).pod = model::Eviction{pod.ns(), pod.name, pod.uid};
+  }
+}
+
+// A new leader tells them again, since the last may have died before it could.
+void Announcer::tellDeadlines(const model::Node& node, const Decision& decision, NodeProgress& progress) {
+  if (decision.finishing.empty()) return;
+  std::map<std::string, std::size_t> told;
+  const std::map<model::Uid, model::WallTime> before = std::exchange(progress.toldDeadlines, {});
+  for (const auto& [pod, deadline] : decision.finishing) {
+    if (++told[pod->ns()] > kMostPodsTold) continue;
+    progress.toldDeadlines[pod->uid] = deadline;
+    if (before.contains(pod->uid) && before.at(pod->uid) == deadline) continue;
+    const std::string message =
+        fmt::format("node {} is cordoned for planned work, and this pod is evicted unless it has finished by {}",
+                    node.name, model::formatTimestamp(deadline));
+    tell(Says::EvictionDeadline, node, nullptr, message).pod = model::Eviction{pod->ns(), pod->name, pod->uid};
   }
 }
 

@@ -32,6 +32,7 @@ class Announcer {
   void setReport(NodeProgress& progress, NodeReport report);
   Notice& tell(Notice::Kind kind, const model::Node& node, const model::Record* next, std::string message);
   /// For each pod that occupies the node and that `concerns` picks.
+  void tellDeadlines(const model::Node& node, const Decision& decision, NodeProgress& progress);
   void tellPods(Notice::Kind kind, const model::Node& node, bool (*concerns)(const PodVerdict&));
   void tellStateChange(const model::Node& before, const model::Node& after);
   void tellSuccess(const model::Node& node, std::string message);

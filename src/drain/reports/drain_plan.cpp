@@ -51,6 +51,9 @@ DrainPlan planPods(const NodeView& view, const Claim& claim) {
       const auto add = [&](const std::string& more) {
         verdict.reason += (verdict.reason.empty() || more.empty() ? "" : "; ") + more;
       };
+      if (!pod.deleteBy && verdict.mayFinish())
+        add("it has " + model::formatDuration(verdict.planned->timeToFinish) + " from the cordon to finish");
+      if (!pod.deleteBy && verdict.isInGang()) add("its gang " + view.gangs().of(pod)->name + " restarts with it");
       if (!pod.deleteBy && verdict.workload.asks() && preparations::whyNoHandshake(view, verdict).empty()) {
         add("handshake: it is asked first, and has up to " + model::formatDuration(*verdict.workload.handshake));
       }

@@ -84,6 +84,12 @@ std::vector<WaveTimes> timesOfWaves(const policy::Policy& policy, const policy::
                              : takeTogether(wave.name, false, wave.nodes - first);
   }
   takeTogether("", false, unparted);
+  // Jobs are taken to need all their time. Their nodes wait side by side, as far as they may be cordoned.
+  const std::size_t cordons = std::max<std::size_t>(
+      std::min({policy.maxCordoned.of(work.selectedNodes), work.mostCordons, limits.maxCordoned.of(work.clusterNodes)}),
+      1);
+  if (!waves.empty())
+    waves.back().until += static_cast<int>((work.nodesWithJobs + cordons - 1) / cordons) * policy.waitForJobs;
   return waves;
 }
 

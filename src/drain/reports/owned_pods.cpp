@@ -18,6 +18,7 @@ std::string joined(std::string first, const std::string& second) {
 /// Before the drain, a surge can only be foretold.
 std::string foretell(const NodeView& view, const PodVerdict& verdict) {
   std::string text = "it goes once the drain of its node starts";
+  if (verdict.isInGang()) text += ", with its gang";
   if (preparations::willSurge(view, verdict)) text += ", with a surge";
   return text;
 }
@@ -29,6 +30,8 @@ OwnedPod describeForOwner(const NodeView& view, const PodVerdict& verdict) {
   OwnedPod owned{pod.name, pod.node, verdict.action, verdict.reasonForOwner(), verdict.occupies, verdict.obstacle};
   if (verdict.action != PodAction::Evict) return owned;
   const bool begun = verdict.purpose != Purpose::Drain || isUnderway(view.state());
+  std::optional<Pending> pending = begun ? pendingPreparation(view, verdict) : std::nullopt;
+  if (pending && pending->wait != Wait::None) return {pod.name, pod.node, PodAction::Wait, std::move(pending->reason)};
   if (std::string why = begun ? whyWorkloadKeeps(view, verdict) : ""; !why.empty()) {
     return {pod.name,
             pod.node,
@@ -37,7 +40,7 @@ OwnedPod describeForOwner(const NodeView& view, const PodVerdict& verdict) {
             true,
             {Obstacle::Kind::Rollout}};
   }
-  if (std::optional<Pending> pending = begun ? pendingPreparation(view, verdict) : std::nullopt) {
+  if (pending) {
     return {pod.name, pod.node, PodAction::Wait, std::move(pending->reason), true, pending->obstacle()};
   }
   if (pod.deleteBy) {

@@ -28,6 +28,12 @@ std::size_t listNodes(const ServiceState& service, const std::string& policy, st
   return left;
 }
 
+/// The nodes of a gang hold a slot only while they are away.
+std::size_t slotsInUse(const ServiceState& service, const std::string& policy) {
+  const bool anyGang = service.counters.count({Count::PolicyGangNodes, policy}) > 0;
+  return service.counters.count({anyGang ? Count::PolicyAway : Count::PolicyTurns, policy});
+}
+
 bool hasRoll(const BoundPolicy& policy) {
   return !policy.spec->roll.empty() && policy.acts() && policy.grant->nodes;
 }
@@ -213,8 +219,7 @@ TenantReport tenantReport(const ServiceState& service, const std::string& ns) {
                      .outsideGrant = ns.empty() ? 0 : cluster.nodes().size() - cluster.grantedNodes(ns),
                      .cordons = {service.counters.count({Count::PolicyCordons, policy->id}),
                                  policy->spec->maxCordoned.of(policy->selectedNodes)},
-                     .drains = {service.counters.count({Count::PolicyTurns, policy->id}),
-                                policy->spec->mostDrains(policy->selectedNodes)}});
+                     .drains = {slotsInUse(service, policy->id), policy->spec->mostDrains(policy->selectedNodes)}});
     if (service.recyclingHolds.contains(policy->id)) report.recycling = service.recyclingHolds.at(policy->id);
     report.moreNodes = listNodes(service, policy->id, report.nodes);
     addRoll(service, *policy, report, tenant);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "gates/holds/after.hpp"
 #include "phases/decision.hpp"
 #include "pods/spent_budgets.hpp"
+#include "turns/predecessors.hpp"
 #include "turns/waves.hpp"
 
 namespace draino::drain {
@@ -23,6 +23,8 @@ void addWaves(const ServiceState& service, const BoundPolicy& policy, std::size_
   const WaitingNodes& waiting = found == service.waiting.end() ? none : found->second;
   const std::size_t open = service.counters.count({Count::PatchTurns, policy.id});
   work.budgetTurnsPerNode = waiting.budgetTurnsPerNode;
+  work.nodesWithJobs = open - std::min(open, service.counters.count({Count::PolicyTurns, policy.id}));
+  for (const auto& [name, nodes] : waiting.aheadWith(Burden::Jobs)) work.nodesWithJobs += nodes;
   work.waves.push_back({out.value_or(waiting.wave.value_or("")), open});
   for (const auto& [name, nodes] : waiting.waves)
     name == work.waves.front().name ? void(work.waves.front().nodes += nodes) : work.waves.push_back({name, nodes});
@@ -50,8 +52,7 @@ model::WallTime startOf(const ServiceState& service, const BoundPolicy& policy, 
   }
   if (firstOpen) return *firstOpen + overdue(*firstOpen + work.turn, view.now().wall);
   model::WallTime from = endOfCanarySoak(view, policy).value_or(model::WallTime());
-  if (const model::RollStart* start = view.rollStart(startKey(policy.id, rollWork(spec))))
-    from = std::max(from, start->since);
+  if (const model::RollStart* start = view.rollStart(rollKeyOf(policy))) from = std::max(from, start->since);
   if (const auto last = service.drainStarts.lastStart(policy.id)) from = std::max(from, last->wall + spec.drainBuffer);
   if (const SettledTurns::OfWork& settled = proofOf(view, policy).turns; !settled.empty()) {
     const auto& [wellSince, wave] = *settled.rbegin();
@@ -60,21 +61,21 @@ model::WallTime startOf(const ServiceState& service, const BoundPolicy& policy, 
   return from + overdue(from, view.now().wall);
 }
 
-/// Empty if it has stopped.
+/// With its soak. Empty if it has stopped.
 std::optional<model::WallTime> endOfPredecessor(const ServiceState& service, const std::string& id,
                                                 const BoundPolicy& later, Ends& ends) {
-  if (const auto [known, added] = ends.try_emplace(id); !added) return known->second;
   const ServiceView view(service);
   const BoundPolicy* policy = view.actingPolicy(id);
   if (policy == nullptr || causeOfHalt(view, id) != nullptr || isRollPaused(view, id)) return std::nullopt;
   const policy::Policy& spec = *policy->spec;
-  if (const std::optional<WorkLeft> work = workLeftOf(service, id, ends))
-    return work->stalled ? std::nullopt : ends[id] = endOfWork(spec, view.settings().limits, *work) + spec.soak;
-  const bool hasBegun = spec.roll.empty() || view.rollStart(startKey(id, rollWork(spec))) != nullptr;
-  if (hasBegun && (!gates::whyIncomplete(view, policy).empty() || gates::hasProvedNothing(view, *policy, later)))
-    return std::nullopt;
-  const SettledTurns::OfWork& settled = proofOf(view, *policy).turns;
-  return ends[id] = settled.empty() ? model::WallTime() : settled.rbegin()->first + spec.soak;
+  if (view.counted(Count::PolicyNodesLeft, id) > 0) {
+    if (const auto [known, added] = ends.try_emplace(id); !added) return known->second;
+    const WorkLeft work = workLeftOf(service, id, ends).value();
+    return work.stalled ? std::nullopt : ends[id] = endOfWork(spec, view.settings().limits, work) + spec.soak;
+  }
+  const bool hasBegun = spec.roll.empty() || view.rollStart(rollKeyOf(*policy)) != nullptr;
+  if (hasBegun && !whyNotAfter(view, policy, later).empty()) return std::nullopt;
+  return endOfLastSoak(view, *policy).value_or(model::WallTime());
 }
 
 std::optional<WorkLeft> workLeftOf(const ServiceState& service, const std::string& id, Ends& ends) {

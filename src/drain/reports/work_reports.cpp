@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "draino/model/text.hpp"
+#include "reports/gang_reports.hpp"
 #include "reports/reports.hpp"
 #include "reports/work_left.hpp"
 #include "schedule/turn_keeper.hpp"
@@ -45,8 +46,11 @@ void addOutlook(const ServiceState& service, const std::string& policy, RollRepo
   constexpr std::size_t kMostNext = 5;
   if (const auto waiting = service.waiting.find(policy); waiting != service.waiting.end()) {
     const std::set<WaitingNodes::Place>& order = waiting->second.order;
-    for (auto each = order.begin(); each != order.end() && report.next.size() < kMostNext; ++each)
-      report.next.push_back(each->node);
+    for (const Burden burden : {Burden::None, Burden::Jobs, Burden::Gang}) {
+      for (auto each = order.begin(); each != order.end() && report.next.size() < kMostNext; ++each) {
+        if (each->rank.burden == burden) report.next.push_back(each->node);
+      }
+    }
   }
   const std::optional<WorkLeft> work = workLeft(service, policy);
   if (!work) return;
@@ -131,6 +135,9 @@ std::optional<RollReport> workReport(const ServiceState& service, const std::str
   const Failure* cause = causeOfHalt(view, policy);
   RollReport report{.halted = cause != nullptr, .paused = isRollPaused(view, policy)};
   addOutlook(service, policy, report);
+  report.gangs = gangReports(service, policy, forTenant);
+  report.moreGangs = report.gangs.size() - std::min(report.gangs.size(), kMostGangsInStatus);
+  report.gangs.resize(report.gangs.size() - report.moreGangs);
   const auto add = [&](const Failure& failure) {
     const std::optional<std::string_view> reader = readerOf(policy, forTenant);
     report.failures.push_back({failure.id, reader ? nodeAsShownTo(view, policy, failure.node) : failure.node,

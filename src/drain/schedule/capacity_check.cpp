@@ -88,6 +88,7 @@ void CapacityCheck::startRun() {
 CapacityCheck::Answer CapacityCheck::check(const std::string& node, const Decision& decision,
                                            std::optional<capacity::Placement>& placement) {
   if (!checksCapacity(*decision.claim.policy) || !service_.cluster.node(node)->node->ready()) return Answer::MayStart;
+  if (decision.claim.turn.begun()) return Answer::MayStart;
   const bool prefers = decision.claim.settings().capacityCheck == policy::CapacityCheck::Prefer;
   if (prefers && isShortOfTime({service_, node}, decision.claim)) return Answer::MayStart;
   NodeProgress& progress = *service_.progressOf(node);
@@ -133,12 +134,13 @@ std::vector<PodReport> CapacityCheck::reportMisfits(const std::string& node, con
 capacity::Placement placeFor(const Reservations& reservations, const std::string& node, const Claim& claim,
                              std::vector<PodPtr> pods, std::vector<capacity::Reservation> taken) {
   return claim.work().urgent ? reservations.place(node, std::move(pods), {.taken = std::move(taken)})
-                             : reservations.placePlanned(node, std::move(pods), {.alsoDrained = claim.turn.others});
+                             : reservations.placePlanned(node, std::move(pods), {.alsoDrained = claim.turn.nodes()});
 }
 
 capacity::Placement CapacityCheck::placeDrain(const std::string& node, const Claim& claim, Wakeups& wakeups) {
   std::vector<PodPtr> pods = podsToMove({service_, node, wakeups}, claim);
-  for (const std::string& other : claim.turn.others) {
+  for (const std::string& other : claim.turn.nodes()) {
+    if (other == node || !service_.nodes.contains(other)) continue;
     std::ranges::move(podsToMove({service_, other, wakeups}, claim), std::back_inserter(pods));
   }
   capacity::Placement placement = placeFor(service_.reservations, node, claim, pods);
@@ -178,7 +180,7 @@ Decision CapacityCheck::held(const std::string& node, Decision decision) const {
 void CapacityCheck::reserve(const std::string& node, Decision& decision, std::optional<capacity::Placement> placement) {
   // Even a drain that does not check takes room that others must not count on.
   // Each node of a turn reserves for its own pods.
-  if (!placement || !decision.claim.turn.others.empty()) {
+  if (!placement || decision.claim.turn.gangs) {
     const std::vector<PodPtr> pods = podsToMove({service_, node}, decision.claim);
     placement = placeFor(service_.reservations, node, decision.claim, pods);
   }
@@ -194,6 +196,8 @@ void CapacityCheck::reserveIfNeeded(const std::string& node, const Claim& owner)
   if (service_.reservations.sources().contains(node)) return;
   Decision unused{owner};
   reserve(node, unused, std::nullopt);
+  // Which of its pods go after its gang is known only now.
+  if (service_.cluster.gangs().anyOn(node)) service_.changes.note(Topic::Kind::Node, node);
 }
 
 }  // namespace draino::drain

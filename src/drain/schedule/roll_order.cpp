@@ -22,10 +22,20 @@ constexpr std::size_t kChangedShareToRank = 8;
 /// Others go past a node that is held for a cause of its own.
 bool awaitsOnlyItsTurn(const Decision& decision) {
   using enum Why;
-  constexpr EnumSet kOwnCauses{NotReady, DamagedDone, OutdatedReplacement, Postponed, Capacity};
+  constexpr EnumSet kOwnCauses{NotReady, DamagedDone, OutdatedReplacement, Postponed,
+                               Capacity, GangHeld,    GangRestarted,       SameTurn};
   const Why why = decision.reason.why;
   return decision.takesSlot() || why == Replacements || why == NoRoomYet ||
          (decision.pods.empty() && isWaiting(why) && !kOwnCauses.has(why));
+}
+
+/// No node with jobs and no gang is to wait for a node that others keep from its turn.
+bool goesSoon(const Decision& decision) {
+  using enum Why;
+  constexpr EnumSet kOthersDoing{OwnersWindow, OwnersLimit, ControlPlane};
+  const Why why = decision.reason.why;
+  return decision.takesSlot() || why == Replacements || why == NoRoomYet ||
+         (!decision.wakeups.queues.empty() && !kOthersDoing.has(why));
 }
 
 bool isRanked(ClaimKind kind) {
@@ -34,7 +44,7 @@ bool isRanked(ClaimKind kind) {
 
 std::vector<std::string> nodesOfWave(const WaitingNodes& waiting, bool later, const std::string& wave) {
   std::vector<std::string> nodes;
-  auto each = waiting.order.lower_bound({{later, wave, INT_MIN}});
+  auto each = waiting.order.lower_bound({{later, wave, Burden::None, INT_MIN}});
   for (; each != waiting.order.end() && each->rank.laterWave == later && each->rank.wave == wave; ++each)
     nodes.push_back(each->node);
   return nodes;
@@ -42,6 +52,7 @@ std::vector<std::string> nodesOfWave(const WaitingNodes& waiting, bool later, co
 
 void setRank(WaitingNodes& waiting, const std::string& node, Rank rank, std::vector<std::string>& changed) {
   WaitingNodes::Node& entry = waiting.nodes.at(node);
+  rank.burden = entry.rank.burden;
   if (entry.rank == rank) return;
   waiting.order.erase({entry.rank, entry.createdAt, node});
   entry.rank = std::move(rank);
@@ -69,27 +80,36 @@ bool hasSpareNode(const ClusterState& cluster, const BoundPolicy& policy) {
 
 void RollOrder::note(const std::string& node, const Decision& decision) {
   const model::Node& known = *service_.cluster.node(node)->node;
-  std::map<std::string, std::string> waves;
+  std::map<std::string, Place> places;
   const auto add = [&](const BoundPolicy* policy, ClaimKind kind) {
-    if (policy != nullptr && policy->acts() && isRanked(kind) && !known.record)
-      waves[policy->id] = kind == ClaimKind::Planned ? policy->spec->waveOf(known.labels) : "";
+    if (policy == nullptr || !policy->acts() || !isRanked(kind) || known.record) return;
+    const auto claim = std::ranges::find(decision.claims.planned, policy, &Claim::policy);
+    const bool hasGang = service_.gangPlans.node(policy->id, node) != nullptr;
+    const Burden burden = hasGang                                  ? Burden::Gang
+                          : claim == decision.claims.planned.end() ? Burden::None
+                                                                   : claim->turn.burden();
+    places[policy->id] = {kind == ClaimKind::Planned ? policy->spec->waveOf(known.labels) : "", burden,
+                          burden != Burden::Gang && goesSoon(decision)};
   };
   if (awaitsOnlyItsTurn(decision)) add(decision.claim.policy, decision.claim.kind);
   for (const auto& [key, reason] : decision.wakeups.queues)
     add(NodeView(service_, node).policyNamed(key.policy), key.kind);
   if (const auto before = policiesOf_.find(node); before != policiesOf_.end()) {
     for (const std::string& policy : std::set(before->second)) {
-      if (!waves.contains(policy) || rankOf(policy, node).wave != waves.at(policy)) leave(policy, node);
+      const WaitingNodes::Node& entry = service_.waiting.at(policy).nodes.at(node);
+      if (!places.contains(policy) || Place{entry.rank.wave, entry.rank.burden, entry.isAhead} != places.at(policy))
+        leave(policy, node);
     }
   }
-  for (auto& [policy, wave] : waves) join(policy, node, std::move(wave));
+  for (const auto& [policy, place] : places) join(policy, node, place);
 }
 
 void RollOrder::forget(const std::string& node) {
   while (policiesOf_.contains(node)) leave(std::string(*policiesOf_.at(node).begin()), node);
 }
 
-void RollOrder::join(const std::string& policy, const std::string& node, std::string wave) {
+void RollOrder::join(const std::string& policy, const std::string& node, const Place& place) {
+  const std::string& wave = place.wave;
   WaitingNodes& waiting = service_.waiting[policy];
   const auto [found, added] = waiting.nodes.try_emplace(node);
   WaitingNodes::Node& entry = found->second;
@@ -99,11 +119,22 @@ void RollOrder::join(const std::string& policy, const std::string& node, std::st
   if (!added) return;
   ++waiting.waves[wave];
   entry.rank.laterWave = waiting.wave != wave && !model::isRequestPolicy(policy);
-  entry.rank.wave = std::move(wave);
+  entry.rank.wave = wave;
+  entry.rank.burden = place.burden;
+  entry.isAhead = place.isAhead;
+  countAhead(waiting, entry, 1);
   entry.createdAt = service_.cluster.node(node)->node->createdAt;
   waiting.order.insert({entry.rank, entry.createdAt, node});
   policiesOf_[node].insert(policy);
   service_.changes.note(Topic::Kind::Selection, std::string(tenantOf(policy)));
+}
+
+void RollOrder::countAhead(WaitingNodes& waiting, const WaitingNodes::Node& entry, int delta) {
+  if (!entry.isAhead) return;
+  std::map<std::string, std::size_t>& waves = waiting.ahead.at(static_cast<std::size_t>(entry.rank.burden));
+  const bool wasEmpty = waves.empty();
+  if ((waves[entry.rank.wave] += static_cast<std::size_t>(delta)) == 0) waves.erase(entry.rank.wave);
+  if (wasEmpty != waves.empty()) service_.changes.note(Topic::Kind::Limits);
 }
 
 void RollOrder::leave(const std::string& policy, const std::string& node) {
@@ -111,6 +142,7 @@ void RollOrder::leave(const std::string& policy, const std::string& node) {
   const WaitingNodes::Node entry = std::move(waiting.nodes.extract(node).mapped());
   waiting.order.erase({entry.rank, entry.createdAt, node});
   if (--waiting.waves.at(entry.rank.wave) == 0) waiting.waves.erase(entry.rank.wave);
+  countAhead(waiting, entry, -1);
   ++waiting.changes;
   if (waiting.nodes.empty()) {
     service_.waiting.erase(policy);
@@ -132,13 +164,15 @@ std::string RollOrder::chooseWave(const BoundPolicy& policy, const WaitingNodes&
   if (auto out = service_.counters.firstAfter(Count::WaveOut, startKey(policy.id, ""))) return *out;
   const ServiceView view(service_);
   const SettledTurns::OfWork& settled = proofOf(view, policy).turns;
-  if (!settled.empty() && waiting.waves.contains(settled.rbegin()->second)) return settled.rbegin()->second;
+  const std::map<std::string, std::size_t>& waves =
+      waiting.aheadWith(Burden::None).empty() ? waiting.waves : waiting.aheadWith(Burden::None);
+  if (!settled.empty() && waves.contains(settled.rbegin()->second)) return settled.rbegin()->second;
   // Each wave rounds up by itself, so the canary comes from one that then needs a round less.
   const std::size_t canaries = canariesLeft(view, policy);
   const std::size_t atOnce = policy.spec->mostDrains(policy.selectedNodes);
   const auto gains = [&](const auto& wave) { return (wave.second - 1) % atOnce < canaries; };
-  const auto found = canaries > 0 ? std::ranges::find_if(waiting.waves, gains) : waiting.waves.end();
-  return (found == waiting.waves.end() ? waiting.waves.begin() : found)->first;
+  const auto found = canaries > 0 ? std::ranges::find_if(waves, gains) : waves.end();
+  return (found == waves.end() ? waves.begin() : found)->first;
 }
 
 std::vector<std::string> RollOrder::update() {

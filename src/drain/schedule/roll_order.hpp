@@ -32,7 +32,16 @@ class RollOrder {
   bool needsSpentBudget(const std::string& policy, const std::string& node);
 
  private:
-  void join(const std::string& policy, const std::string& node, std::string wave);
+  struct Place {
+    std::string wave;
+    Burden burden = Burden::None;
+    bool isAhead = false;
+
+    bool operator==(const Place&) const = default;
+  };
+
+  void join(const std::string& policy, const std::string& node, const Place& place);
+  void countAhead(WaitingNodes& waiting, const WaitingNodes::Node& entry, int delta);
   void leave(const std::string& policy, const std::string& node);
   std::string chooseWave(const BoundPolicy& policy, const WaitingNodes& waiting) const;
   void rankWave(const BoundPolicy& policy, WaitingNodes& waiting, std::vector<std::string>& changed);

@@ -161,16 +161,24 @@ Scheduler::Served Scheduler::serve(Line line, TenantTurn& turn) {
   return start(passedOver.front(), decide(service_, passedOver.front()), std::nullopt);
 }
 
-Scheduler::Served Scheduler::start(const std::string& node, Decision decision,
-                                   std::optional<capacity::Placement> placement) {
+void Scheduler::commitStart(const std::string& node, Decision decision, std::optional<capacity::Placement> placement) {
   if (movesPods(decision)) capacity_.reserve(node, decision, std::move(placement));
-  const std::vector<std::string> others = decision.claim.turn.others;
   order_.forget(node);
   commit_(node, std::move(decision));
+}
+
+Scheduler::Served Scheduler::start(const std::string& node, Decision decision,
+                                   std::optional<capacity::Placement> placement) {
+  const Claim claim = decision.claim;
+  commitStart(node, std::move(decision), std::move(placement));
+  if (!claim.turn.asksForAll()) return Served::One;
   // The gates and the room were checked for the whole turn. Its other nodes follow before anyone can take their slots.
-  for (const std::string& other : others) {
-    if (Alarm unused; service_.progressOf(other)->writes.busy(service_.cluster.now().steady, unused)) continue;
-    if (Decision next = decide(service_, other); next.takesSlot()) return start(other, std::move(next), std::nullopt);
+  service_.gangPlans.begin(claim.policy->id, *claim.turn.gangs);
+  for (const std::string& other : claim.turn.nodes()) {
+    const NodeProgress* progress = service_.progressOf(other);
+    if (Alarm unused; progress == nullptr || progress->writes.busy(service_.cluster.now().steady, unused)) continue;
+    if (Decision next = decide(service_, other); next.takesSlot() && next.claim.turn.begun())
+      commitStart(other, std::move(next), std::nullopt);
   }
   return Served::One;
 }

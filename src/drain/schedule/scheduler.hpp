@@ -53,6 +53,7 @@ class Scheduler {
   /// For a decision that takes no slot.
   void keepWaiting(const std::string& node, Decision decision);
   Served serve(Line line, TenantTurn& turn);
+  void commitStart(const std::string& node, Decision decision, std::optional<capacity::Placement> placement);
   Served start(const std::string& node, Decision decision, std::optional<capacity::Placement> placement);
 
   ServiceState& service_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "schedule/usage.hpp"
+#include "turns/gang_turn.hpp"
 #include "turns/gone_node.hpp"
 #include "turns/waves.hpp"
 #include "types/past_turns.hpp"
@@ -69,6 +70,7 @@ void TurnKeeper::nodeGone(const NodeView& view, const Usage& usage) {
   nodeRefreshed(view, turns);
   service_.failures.set(name, {});
   service_.settled.set(name, {});
+  service_.gangTurns.set(name, {});
   if (acting_ && unstored_.contains(name)) store(name);
   unstored_.erase(name);
   for (const std::string& id : service_.turns.idsOn(name)) {
@@ -127,6 +129,7 @@ void TurnKeeper::forget(const std::string& id) {
   count_(usage, {});
   service_.failures.set(id + " gone", {});
   service_.settled.set(id + " gone", {});
+  service_.gangTurns.set(id + " gone", {});
   service_.subscriptions.set({Subscriber::Kind::GoneNode, id}, {});
   due_.cancel(id);
   service_.turns.erase(id);
@@ -197,7 +200,9 @@ void TurnKeeper::reviewTurn(const std::string& id) {
     for (const std::string& roll : rolls) service_.rolls.countGone(roll, outcomeOf(stored.turn));
     return forget(id);
   }
-  if (stored.turn.isOpen()) addOpenTurn(usage, stored.turn, concerned, nullptr, stored.controlPlane);
+  const bool pending = !stored.turn.gangTurn.empty() && lacksReplacement(view, stored);
+  if (stored.turn.isOpen()) addOpenTurn(usage, stored.turn, concerned, nullptr, stored.controlPlane, pending);
+  if (!stored.turn.gangTurn.empty()) service_.gangTurns.set(id + " gone", {partOf(stored.node, stored.turn, pending)});
   addPools(usage, nearby);
   sortUsage(usage);
   FailuresOfNode failures;

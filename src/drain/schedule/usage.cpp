@@ -4,6 +4,7 @@
 #include "gates/gates.hpp"
 #include "phases/running_action.hpp"
 #include "phases/state_machine.hpp"
+#include "turns/gang_turn.hpp"
 #include "turns/review.hpp"
 #include "types/past_turns.hpp"
 
@@ -52,6 +53,20 @@ bool keepsTurn(const NodeView& view, const model::Record& record) {
   return !waitsForPerson || workOf(record).keepsTurnUntilReleased;
 }
 
+/// It then holds only its cordon, and its place in the canary and the wave.
+bool onlyAwaitsJobs(const NodeView& view, const model::Record& record) {
+  if (record.state != model::NodeState::AwaitingOwners) return false;
+  const GangPlanPtr plan = record.gangTurn.empty() ? nullptr : view.gangPlan(record.policy);
+  const model::TurnRecord* turn = turnOfRecord(view.node().maintenance.turns, record);
+  return (plan ? plan->awaitsJobs : record.awaitsJobs) && (turn == nullptr || !awaitsReplacements(view, *turn));
+}
+
+bool awaitsAction(const NodeView& view, const model::Record& record) {
+  const BoundPolicy* owner = view.policyNamed(record.policy);
+  return record.state == model::NodeState::Drained && !record.repair && owner != nullptr &&
+         !actionsOf(view, *owner).actions.empty();
+}
+
 void addRecord(Usage& usage, const NodeView& view, const model::Record& record) {
   const std::string tenant(tenantOf(record.policy));
   const auto add = [&](Count ofCluster, Count ofNamespace, Count ofPolicy) {
@@ -74,7 +89,11 @@ void addRecord(Usage& usage, const NodeView& view, const model::Record& record) 
   // A fault waits only for an action that runs: never for a person, a held action, a turn to settle or uncordonAfter.
   if (acting) usage.emplace_back(Count::PolicyDrains, record.policy);
   if (!draining && !acting && !keepsTurn(view, record)) return;
-  addForHolders(usage, view, record, Count::PolicyTurns);
+  if (!onlyAwaitsJobs(view, record)) {
+    addForHolders(usage, view, record, Count::PolicyTurns);
+    if (!record.gangTurn.empty()) addForHolders(usage, view, record, Count::PolicyGangNodes);
+  }
+  if (awaitsAction(view, record)) addForHolders(usage, view, record, Count::PolicyEmptied);
   addWave(usage, concernedBy(view, {.policy = record.policy, .work = record.work}, view.policies()), kindOf(record),
           [&](const policy::Policy& policy) { return policy.waveOf(view.node().labels); });
   // A blocked node is about to be given back, and its turn then stays open for the pods that it has moved.
@@ -135,12 +154,15 @@ Usage usageOf(const NodeView& view, Health health, Usage counts) {
 }
 
 void addOpenTurn(Usage& usage, const model::TurnRecord& turn, const Concerned& concerned, const model::Node* node,
-                 bool controlPlane) {
+                 bool controlPlane, bool pending) {
   addWave(usage, concerned, ClaimKind::Planned,
           [&](const policy::Policy& policy) { return node != nullptr ? policy.waveOf(node->labels) : turn.wave; });
-  for (const std::string& policy : concerned.holders)
-    usage.insert(usage.end(),
-                 {{Count::PolicyAway, policy}, {Count::PolicyTurns, policy}, {Count::PolicyNodesLeft, policy}});
+  for (const std::string& policy : concerned.holders) {
+    usage.insert(usage.end(), {{Count::PolicyTurns, policy}, {Count::PolicyNodesLeft, policy}});
+    // A gang is back only after its last node's action, which must not wait for that.
+    if (turn.gangTurn.empty() || pending) usage.emplace_back(Count::PolicyAway, policy);
+    if (!turn.gangTurn.empty()) usage.emplace_back(Count::PolicyGangNodes, policy);
+  }
   if (controlPlane) usage.emplace_back(Count::ControlPlaneAway, "");
 }
 
@@ -174,7 +196,7 @@ Usage countsOf(const NodeView& view, const Claims& claims, const model::Turns& t
         usage.emplace_back(Count::PolicyNodesLeft, turn.policy);
       } else {
         addOpenTurn(usage, turn, concernedBy(view, turn, view.policies()), &view.node(),
-                    view.tracked().isControlPlane());
+                    view.tracked().isControlPlane(), !turn.gangTurn.empty() && isPending(view, claims, turn));
       }
     }
   }

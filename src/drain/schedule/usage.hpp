@@ -16,9 +16,9 @@ Usage usageOf(const NodeView& view, Health health, Usage counts);
 Usage countsOf(const NodeView& view, const Claims& claims, const model::Turns& turns);
 
 // For the turn of a node that is gone, too.
-/// `node` is null if it is gone.
+/// `node` is null if it is gone. With `pending`, it or its replacement has yet to be well.
 void addOpenTurn(Usage& usage, const model::TurnRecord& turn, const Concerned& concerned, const model::Node* node,
-                 bool controlPlane);
+                 bool controlPlane, bool pending);
 /// Counts what is out of service for anyone against the limits of the policies that select it.
 void addPools(Usage& usage, const std::vector<const BoundPolicy*>& policies);
 

@@ -20,8 +20,10 @@ bool ClusterState::setTime(model::Moment now) {
     changePolicies(*ns, [&] { policies_.expire(*ns, now.steady); });
     expired = true;
   }
-  while (std::optional<std::string> ns = workloads_.expire(now.steady))
+  while (std::optional<std::string> ns = workloads_.expire(now.steady)) {
+    findGangsAnew(*ns);
     changes_.note(Topic::Kind::Namespace, std::move(*ns));
+  }
   return expired;
 }
 
@@ -59,6 +61,7 @@ void ClusterState::remove(const model::Pod& pod) {
 
 void ClusterState::exchangePod(const model::Pod* before, const PodPtr& after) {
   workloadHealth_.exchange(before, after.get());
+  after ? gangs_.put(after, workloads_.of(after->ns())) : gangs_.remove(*before);
   if (settings_.allowPodPatch) deployments_.exchange(before, after, now_);
   if (before != nullptr && isMarked(*before)) {
     if (--markedPods_.at(before->node) == 0) markedPods_.erase(before->node);
@@ -84,7 +87,22 @@ bool ClusterState::isOwnPod(const model::Pod& pod) const {
 
 void ClusterState::setWorkloads(const std::string& ns, std::optional<policy::Workloads> workloads, bool foreign) {
   workloads_.set(ns, std::move(workloads), foreign, now_.steady);
+  findGangsAnew(ns);
   changes_.note(Topic::Kind::Namespace, ns);
+}
+
+void ClusterState::findGangsAnew(const std::string& ns) {
+  const policy::Workloads* rules = workloads_.of(ns);
+  std::string text;
+  for (const policy::WorkloadRule& rule : rules == nullptr ? std::span<const policy::WorkloadRule>() : *rules) {
+    if (rule.keys.gang) text += rule.pods.text() + '\n' + *rule.keys.gang + '\n';
+  }
+  const bool changed = std::exchange(gangRules_[ns], text) != text;
+  if (text.empty()) gangRules_.erase(ns);
+  if (!changed) return;
+  pods_.forEach([&](const PodPtr& pod) {
+    if (pod->ns() == ns) gangs_.put(pod, rules);
+  });
 }
 
 std::vector<const TrackedNode*> ClusterState::nodesCreatedSince(model::WallTime time) const {

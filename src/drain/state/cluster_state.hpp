@@ -10,18 +10,19 @@
 
 #include "draino/capacity/cluster.hpp"
 #include "draino/drain/watches.hpp"
-#include "state/deployments.hpp"
 #include "state/grant_sizes.hpp"
 #include "state/heartbeats.hpp"
 #include "state/maintenance_leases.hpp"
 #include "state/nodes_by_label.hpp"
-#include "state/pdbs.hpp"
 #include "state/pod_index.hpp"
 #include "state/policy_matcher.hpp"
-#include "state/quotas.hpp"
 #include "state/remediations.hpp"
-#include "state/workload_health.hpp"
-#include "state/workload_set.hpp"
+#include "state/workloads/deployments.hpp"
+#include "state/workloads/gangs.hpp"
+#include "state/workloads/pdbs.hpp"
+#include "state/workloads/quotas.hpp"
+#include "state/workloads/workload_health.hpp"
+#include "state/workloads/workload_set.hpp"
 #include "types/wakeups.hpp"
 
 namespace draino::drain {
@@ -46,7 +47,6 @@ class ClusterState {
   /// From now on, a new node or condition is one that was seen to come.
   void markNodesListed() { nodesListed_ = true; }
   void supposeTriggered(const std::string& node);
-  void groupNodes(const std::vector<std::string>& nodes);
 
   void put(const PodPtr& pod);
   void remove(const model::Pod& pod);
@@ -115,6 +115,7 @@ class ClusterState {
   MaintenanceLeases& maintenanceLeases() { return maintenanceLeases_; }
   const WorkloadHealth& workloadHealth() const { return workloadHealth_; }
   WorkloadHealth& workloadHealth() { return workloadHealth_; }
+  const Gangs& gangs() const { return gangs_; }
   /// The namespace's last policies are still being matched to the nodes.
   bool isMatching(const std::string& ns) const {
     return std::ranges::any_of(matchers_, [&](const auto& entry) { return entry.first == ns; });
@@ -134,6 +135,8 @@ class ClusterState {
  private:
   void note(capacity::RoomChange change);
   void forgetPins();
+  /// For a change of the namespace's `workloads`.
+  void findGangsAnew(const std::string& ns);
   /// Either may be null.
   void exchangePod(const model::Pod* before, const PodPtr& after);
   /// Counts a node in, or with a `delta` of -1 out, and returns the policies that cover it.
@@ -160,6 +163,7 @@ class ClusterState {
   std::set<std::pair<model::WallTime, std::string_view>> nodesByAge_;
   std::map<std::string, model::RollControl> rollControls_;
   WorkloadHealth workloadHealth_{changes_};
+  Gangs gangs_{workloadHealth_, changes_};
   PodIndex pods_;
   Pdbs pdbs_;
   std::map<std::string, std::size_t> markedPods_;
@@ -168,6 +172,8 @@ class ClusterState {
   Remediations remediations_{changes_};
   MaintenanceLeases maintenanceLeases_{changes_};
   WorkloadSet workloads_;
+  /// By namespace, its entries that have `gang`, as the gangs were last found by them.
+  std::map<std::string, std::string> gangRules_;
   Heartbeats heartbeats_;
   PolicySet policies_{settings_};
   /// By namespace, in the order of their turns.

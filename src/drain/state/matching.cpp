@@ -73,14 +73,6 @@ void ClusterState::supposeTriggered(const std::string& node) {
   tracked.policies.push_back(&standIn_);
 }
 
-void ClusterState::groupNodes(const std::vector<std::string>& nodes) {
-  const auto group = std::make_shared<const std::vector<std::string>>(nodes);
-  for (const std::string& name : nodes) {
-    if (const auto found = nodes_.find(name); found != nodes_.end()) found->second.group = group;
-    changes_.note(Topic::Kind::Node, name);
-  }
-}
-
 void ClusterState::put(const model::Namespace& ns) {
   if (ns.name == settings_.ownNamespace) setRollControl("", ns.rollControl);
   note(capacity_.put(ns));

@@ -36,8 +36,6 @@ struct TrackedNode {
   std::vector<const BoundPolicy*> policies;
   /// Null unless it has a request, or its record is for one.
   std::shared_ptr<const BoundPolicy> requestSettings;
-  /// The nodes with which it shares its turn in planned work, itself included. Usually null.
-  std::shared_ptr<const std::vector<std::string>> group;
   bool hasBeenReady = false;
   /// It was seen schedulable with the old draino's annotation, which so says nothing of a later cordon.
   bool legacyCordonLifted = false;

@@ -71,6 +71,15 @@ std::vector<const BoundPolicy*> policiesNear(const ServiceView& view, const mode
   return witness != nullptr ? witness->policies : view.actingPoliciesOf(std::string(tenantOf(stored.turn.policy)));
 }
 
+bool lacksReplacement(const ServiceView& view, const model::StoredTurn& stored) {
+  if (!stored.turn.isOpen() || !stored.needsReplacement) return false;
+  const TrackedNode* replacement = view.nodeNamed(stored.replacement);
+  return replacement == nullptr || !replacement->node->ready() ||
+         lackOfDaemonSets(view, *replacement->node, stored.turn,
+                          concernedBy(view, stored.turn, policiesNear(view, stored)),
+                          view.now().wall - (view.now().steady - replacement->joinedAt));
+}
+
 void noteGone(const ServiceView& view, model::StoredTurn& stored, bool anotherWentUnwell) {
   model::TurnRecord& turn = stored.turn;
   stored.gone = true;

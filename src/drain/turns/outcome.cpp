@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "turns/gang_turn.hpp"
 #include "turns/waves.hpp"
 #include "types/past_turns.hpp"
 
@@ -54,7 +55,8 @@ void failIfOverdue(const ServiceView& view, const std::string& id, model::TurnRe
                    Lack lack) {
   const model::Duration timeout = settingsOf(view, concerned).settleTimeout;
   if (!lack.final) {
-    if (lack.inDoubt || !view.passed(turn.since + timeout)) return;
+    const model::WallTime since = lack.cause == model::causes::kWorkload ? sinceLastAction(view, turn) : turn.since;
+    if (lack.inDoubt || !view.passed(since + timeout)) return;
     lack.text = fmt::format("after {} (settleTimeout), {}", model::formatDuration(timeout), lack.text);
   }
   failTurn(view, id, turn, concerned, std::move(lack));

@@ -6,6 +6,7 @@
 
 #include "claims/actions.hpp"
 #include "draino/model/text.hpp"
+#include "turns/gang_turn.hpp"
 #include "turns/waves.hpp"
 #include "types/past_turns.hpp"
 
@@ -49,7 +50,8 @@ model::TurnRecord& beginTurn(const NodeView& view, const model::Record& record, 
                          .startedAt = record.cordonedAt,
                          .since = record.cordonedAt,
                          .newestNodeAt = view.newestNodeAt(),
-                         .before = view.node().info};
+                         .before = view.node().info,
+                         .gangTurn = record.gangTurn};
   for (const model::TurnRecord& earlier : turns) {
     if (earlier.policy == turn.policy && earlier.stage == TurnStage::Postponed)
       turn.timesPostponed = earlier.timesPostponed;
@@ -209,6 +211,7 @@ void followRecord(const NodeView& view, const Claims& claims, const model::Recor
   if (turn->stage != TurnStage::Taken) return;
   turn->work = record.work;
   turn->podsMoved = record.podsAtStart;
+  noteGangs(view, *turn);
   turn->actions = record.repair ? record.repair->actions : std::vector<std::string>();
   if (record.repair) return followRepair(view, record, *turn);
   if (!turn->drainedAt && record.state == model::NodeState::Drained) turn->drainedAt = view.now().wall;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "turns/gang_turn.hpp"
 #include "types/past_turns.hpp"
 #include "types/pod_kinds.hpp"
 
@@ -53,7 +54,8 @@ bool isReplaced(const ServiceView& view, const std::string& id, const model::Tur
   const Access access = health.accessTo(key);
   if (access == Access::Current && counts.wanted > 0) {
     goal = std::min(goal, counts.wanted);
-  } else if (access == Access::Current || (access == Access::Forbidden && view.passed(turn.since + kTimeToReplace))) {
+  } else if (access == Access::Current ||
+             (access == Access::Forbidden && view.passed(sinceLastAction(view, turn) + kTimeToReplace))) {
     goal = std::min<std::int64_t>(goal, counts.live);
   }
   if (counts.ready >= goal) return true;
@@ -61,7 +63,7 @@ bool isReplaced(const ServiceView& view, const std::string& id, const model::Tur
   // While other turns evict its pods, a workload may never have them all. Those that came later are theirs to wait for.
   const std::map<std::string, int>& goals = view.goalsFor(key);
   const model::WallTime lastEviction = turn.drainedAt.value_or(turn.since);
-  return goals.size() > goals.count(id) && counts.live >= goal &&
+  return !isGangKey(key) && goals.size() > goals.count(id) && counts.live >= goal &&
          !health.hasUnreadyPod(key, model::WallTime::min(), lastEviction + kTimeToReplace);
 }
 
@@ -142,8 +144,18 @@ std::map<std::string, int> workloadsLeftShort(const NodeView& view, const model:
   return workloads;
 }
 
+bool awaitsReplacements(const NodeView& view, const model::TurnRecord& turn) {
+  return std::ranges::any_of(turn.workloads, [&](const auto& entry) {
+    const auto& [key, goal] = entry;
+    const WorkloadHealth& health = view.healthOf(key);
+    // Only a workload that says how many pods it wants can be told from a job that has ended.
+    return health.of(key).ready < std::min<std::int64_t>(goal, health.of(key).wanted);
+  });
+}
+
 std::optional<Lack> lackOfPods(const ServiceView& view, const std::string& id, const model::TurnRecord& turn,
                                const Concerned& concerned) {
+  if (std::optional<Lack> others = lackOfOtherNodes(view, turn)) return others;
   Lack lack{model::causes::kWorkload, "an evicted pod has no ready replacement"};
   for (const auto& [key, goal] : turn.workloads) {
     if (!isIgnored(view, concerned, key) && !isReplaced(view, id, turn, key))
@@ -193,13 +205,17 @@ std::optional<Lack> lackAfterUncordon(const NodeView& view, const Claims& claims
 }
 
 void noteWorkloads(const NodeView& view, model::TurnRecord& turn) {
-  for (const PodPtr& pod : view.pods()) {
-    const std::string key = occupiesNode(*pod) && pod->ready && !pod->deleteBy ? workloadKey(*pod) : "";
-    if (key.empty() || turn.workloads.contains(key) || turn.workloads.size() == kMostAwaitedWorkloads) continue;
+  const auto note = [&](const std::string& key) {
+    if (key.empty() || turn.workloads.contains(key) || turn.workloads.size() == kMostAwaitedWorkloads) return;
     // Another turn may have a pod of it out just now, whose replacement must not pass for this one's.
     int goal = view.healthOf(key).of(key).ready;
     for (const auto& [other, itsGoal] : view.goalsFor(key)) goal = std::max(goal, itsGoal);
     turn.workloads[key] = goal;
+  };
+  for (const PodPtr& pod : view.pods()) {
+    if (!occupiesNode(*pod) || !pod->ready || pod->deleteBy) continue;
+    note(workloadKey(*pod));
+    note(view.gangs().healthKeyOf(*pod));
   }
 }
 

@@ -49,6 +49,8 @@ void noteWorkloads(const NodeView& view, model::TurnRecord& turn);
 void noteDaemonSets(const NodeView& view, model::TurnRecord& turn);
 /// As the turn is done.
 void noteUnreadyDaemonSets(const ServiceView& view, const std::string& node, model::TurnRecord& turn);
+/// For a drain that waits for jobs: whether the pods that it has moved so far have yet to be replaced.
+bool awaitsReplacements(const NodeView& view, const model::TurnRecord& turn);
 /// Those of its `workloads` that a drain which gives up must still wait for.
 std::map<std::string, int> workloadsLeftShort(const NodeView& view, const model::TurnRecord& turn);
 

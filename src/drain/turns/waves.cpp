@@ -8,10 +8,6 @@
 namespace draino::drain {
 namespace {
 
-std::string rollKeyOf(const BoundPolicy& policy) {
-  return startKey(policy.id, rollWork(*policy.spec));
-}
-
 /// A soak begins anew once a node has been unwell.
 model::WallTime wellSince(const model::TurnRecord& turn) {
   const model::WallTime ended = turn.endedAt.value_or(turn.startedAt);
@@ -33,7 +29,8 @@ bool hasEscalated(const model::TurnRecord& turn) {
 }
 
 model::Duration timeOf(const model::TurnRecord& turn) {
-  if (!turn.drainedAt || !turn.endedAt) return {};
+  // That of a gang says nothing of how long one node takes.
+  if (!turn.drainedAt || !turn.endedAt || !turn.gangTurn.empty()) return {};
   return std::clamp<model::Duration>(*turn.endedAt - turn.startedAt, {}, std::chrono::days(7));
 }
 
@@ -47,6 +44,10 @@ bool provesRecurringWork(const ServiceView& view, const model::TurnRecord& turn,
 }
 
 }  // namespace
+
+std::string rollKeyOf(const BoundPolicy& policy) {
+  return startKey(policy.id, rollWork(*policy.spec));
+}
 
 Proof proofOf(const ServiceView& view, const BoundPolicy& policy) {
   const policy::Policy& spec = *policy.spec;
@@ -71,7 +72,7 @@ std::size_t canariesLeft(const ServiceView& view, const BoundPolicy& policy) {
 
 bool restsOnCanary(const ServiceView& view, const std::string& policy) {
   const BoundPolicy* bound = view.actingPolicy(policy);
-  return bound != nullptr && proofOf(view, *bound).size() < bound->spec->canary;
+  return bound != nullptr && canariesLeft(view, *bound) > 0;
 }
 
 std::optional<model::WallTime> endOfCanarySoak(const ServiceView& view, const BoundPolicy& policy) {
@@ -126,13 +127,6 @@ std::vector<SettledTurn> settledOfGone(const ServiceView& view, const model::Tur
     settled.push_back({policy->id, proves ? policy->id : "", wellSince(turn), turn.wave, timeOf(turn)});
   }
   return settled;
-}
-
-std::vector<std::string> predecessorsOf(const policy::Policy& policy) {
-  std::vector<std::string> ids;
-  ids.reserve(policy.after.size());
-  for (const std::string& name : policy.after) ids.push_back(policy.ns + '/' + name);
-  return ids;
 }
 
 }  // namespace draino::drain

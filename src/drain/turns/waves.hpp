@@ -20,6 +20,9 @@ struct Proof {
   std::size_t size() const { return forgotten + turns.size(); }
 };
 
+/// The startKey() of its roll.
+std::string rollKeyOf(const BoundPolicy& policy);
+
 Proof proofOf(const ServiceView& view, const BoundPolicy& policy);
 Proof proofOfRoll(const ServiceView& view, const BoundPolicy& policy);
 
@@ -39,8 +42,5 @@ std::vector<SettledTurn> settledOn(const NodeView& view, const Claims& claims, c
 /// The same for the turn of a node that is gone.
 std::vector<SettledTurn> settledOfGone(const ServiceView& view, const model::TurnRecord& turn,
                                        const Concerned& concerned);
-
-/// The ids of the policies in its `after`.
-std::vector<std::string> predecessorsOf(const policy::Policy& policy);
 
 }  // namespace draino::drain

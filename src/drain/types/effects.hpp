@@ -27,6 +27,8 @@ enum class Effect : std::uint8_t {
   /// The same, for one that is new.
   StartDrain,
 
+  /// A drain that has waited for jobs or for its gang goes on.
+  Resume,
   /// A pod is evicted, detached for a surge, or asked for its handshake.
   Evict,
   /// The same, for recyclePods.

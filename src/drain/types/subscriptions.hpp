@@ -14,10 +14,10 @@ namespace draino::drain {
 
 /// An answer that is kept, and must be worked out again when a topic that it read changes.
 struct Subscriber {
-  enum class Kind : std::uint8_t { Triggers, Decision, Placement, Recycling, Pods, Repairs, GoneNode };
+  enum class Kind : std::uint8_t { Triggers, Decision, Placement, Recycling, Pods, Repairs, GoneNode, Gangs };
 
   Kind kind = Kind::Decision;
-  /// Of a node; for Recycling, of a policy; for GoneNode, of its turn.
+  /// Of a node; for Recycling and Gangs, of a policy; for GoneNode, of its turn.
   std::string name;
 
   auto operator<=>(const Subscriber&) const = default;

@@ -46,6 +46,14 @@ struct Topic {
     /// By `NAMESPACE/KIND/NAME`: how many pods a workload has, wants, or has had evicted.
     /// With no name, whether that can be read.
     Workload,
+    /// By Gang::key: its pods.
+    Gang,
+    /// By policy: what a GangPlan is made from.
+    GangNodes,
+    /// By node: its GangPlan.
+    GangPlan,
+    /// By the id of a turn of gangs: how far it has got. By Gang::key: its restarts.
+    GangTurn,
     /// By Budget::key: other nodes' drains need less of it.
     Budget,
     /// By the scope of a count of nodes that are left: it has come to be zero, or has ceased to.

@@ -24,6 +24,9 @@ struct QueueKey {
   /// The policies that select the node, and whose own limits bind the work.
   std::vector<std::string> owners;
   bool shortOfTime = false;
+  /// As in Turn.
+  bool hasJobs = false;
+  bool goesAlone = false;
 
   auto operator<=>(const QueueKey&) const = default;
 };

@@ -87,9 +87,19 @@ bool NodeView::isOwnPod(const model::Pod& pod) const {
   return service().cluster.isOwnPod(pod);
 }
 
-PdbCheck NodeView::pdbCheck(const model::Pod& pod) const {
-  read(Topic::Kind::Pdbs, pod.ns());
-  return service().cluster.pdbs().check(pod);
+const GangNode* NodeView::gangNode(const std::string& policy) const {
+  if (!gangs().anyOn(node().name)) return nullptr;
+  read(Topic::Kind::GangPlan, node().name);
+  return service().gangPlans.node(policy, node().name);
+}
+
+GangPlanPtr NodeView::gangPlan(const std::string& policy) const {
+  return gangNode(policy) == nullptr ? nullptr : service().gangPlans.planOf(policy, node().name);
+}
+
+const Hold* NodeView::holdOfFirst(const std::string& policy, const GangPlan& plan) const {
+  read(Topic::Kind::GangTurn, plan.id);
+  return service().gangPlans.holdOfFirst(policy, plan);
 }
 
 PdbCheck NodeView::pdbTerms(const model::Pod& pod) const {

@@ -62,6 +62,8 @@ class NodeView : public ServiceView {
   bool hasProgress() const;
   const NodeProgress& progress() const;
   bool triggered() const;
+  /// A fault fires whose policy drains, so no pod is to wait for its deadline or its gang.
+  bool drainsForFault() const { return reconciled_->drainsForFault; }
   /// Its drain counts in useOf() already.
   bool usesBudgets() const { return service().budgetUse.has(node().name); }
 
@@ -69,8 +71,14 @@ class NodeView : public ServiceView {
   /// Those of a fresh read that the watch has yet to show as they are.
   std::vector<PodPtr> unseenPods() const;
   bool isOwnPod(const model::Pod& pod) const;
-  PdbCheck pdbCheck(const model::Pod& pod) const;
-  /// The same, but only a change of `closed` wakes the node.
+  /// For what they tell of the node's pods.
+  const Gangs& gangs() const { return service().cluster.gangs(); }
+  /// Each is null unless the policy's planned work wants the node, and finds a gang on it.
+  const GangNode* gangNode(const std::string& policy) const;
+  GangPlanPtr gangPlan(const std::string& policy) const;
+  /// Null until its first node has been decided.
+  const Hold* holdOfFirst(const std::string& policy, const GangPlan& plan) const;
+  /// As pdbCheck(), but only a change of `closed` wakes the node.
   PdbCheck pdbTerms(const model::Pod& pod) const;
   /// Empty unless the pod is under more than one budget.
   std::optional<PdbCheck> overlappingBudgets(const model::Pod& pod) const;

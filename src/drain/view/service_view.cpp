@@ -84,6 +84,44 @@ const std::map<std::string, int>& ServiceView::goalsFor(const std::string& workl
   return service_->turns.goalsFor(workload);
 }
 
+const Gang* ServiceView::gang(const std::string& key) const {
+  read(Topic::Kind::Gang, key);
+  return service_->cluster.gangs().find(key);
+}
+
+const std::set<const Gang*>& ServiceView::groupsOf(const std::string& service) const {
+  read(Topic::Kind::Workload, service);
+  return service_->cluster.gangs().groupsOf(service);
+}
+
+const GangTurns::Eviction* ServiceView::lastEvictionOf(const std::string& service) const {
+  read(Topic::Kind::Workload, service);
+  const GangTurns::Eviction* last = service_->gangTurns.lastEvictionOf(service);
+  return last == nullptr || passed(last->at + GangTurns::kEvictionCountsFor) ? nullptr : last;
+}
+
+const GangTurns& ServiceView::gangTurns(const std::string& name) const {
+  read(Topic::Kind::GangTurn, name);
+  return service_->gangTurns;
+}
+
+bool ServiceView::anyAheadOf(Burden burden, const std::string& policy) const {
+  if (burden == Burden::None) return false;
+  read(Topic::Kind::Limits);
+  const auto found = service_->waiting.find(policy);
+  const auto anyWith = [&](Burden less) {
+    return found != service_->waiting.end() && !found->second.aheadWith(less).empty();
+  };
+  if (burden == Burden::Jobs) return anyWith(Burden::None);
+  return anyWith(Burden::None) || anyWith(Burden::Jobs) ||
+         counted(Count::PolicyTurns, policy) > counted(Count::PolicyGangNodes, policy);
+}
+
+PdbCheck ServiceView::pdbCheck(const model::Pod& pod) const {
+  read(Topic::Kind::Pdbs, pod.ns());
+  return service_->cluster.pdbs().check(pod);
+}
+
 bool ServiceView::hasNodesLeft(const Counter& counter) const {
   read(Topic::Kind::NodesLeft, counter.second);
   return service_->counters.count(counter) > 0;

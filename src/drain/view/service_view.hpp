@@ -54,6 +54,15 @@ class ServiceView {
   const std::map<std::string, int>& goalsFor(const std::string& workload) const;
   /// For Count::PolicyNodesLeft and Count::RollNodesLeft.
   bool hasNodesLeft(const Counter& counter) const;
+  /// Null if it has no pod left.
+  const Gang* gang(const std::string& key) const;
+  const std::set<const Gang*>& groupsOf(const std::string& service) const;
+  const GangTurns::Eviction* lastEvictionOf(const std::string& service) const;
+  /// For what they tell of the turn with this id, or of the restarts of the gang with this key.
+  const GangTurns& gangTurns(const std::string& name) const;
+  /// Whether nodes of the policy's planned work are to go before one with this burden.
+  bool anyAheadOf(Burden burden, const std::string& policy) const;
+  PdbCheck pdbCheck(const model::Pod& pod) const;
   const Failures::OfPolicy& failuresOf(const std::string& policy) const;
   // These three wake a queue, and no node.
   const SettledTurns::OfWork& settledIn(const std::string& work) const { return service_->settled.of(work); }

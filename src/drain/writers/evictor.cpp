@@ -53,6 +53,10 @@ bool Evictor::send(Request request, const PdbCheck& check) {
   cluster_.claimDisruption(*pod, check);
   // One that its budget is about to refuse is only the signal for an operator.
   if (check.allows) service_.evictedPods.sent(*pod);
+  if (const Gang* gang = cluster_.gangs().of(*pod); check.allows && gang != nullptr && !gang->service.empty()) {
+    const int ready = cluster_.workloadHealth().of(gang->service).ready;
+    service_.gangTurns.evictionSent(gang->service, {gang->key, pod->uid, ready, cluster_.now().steady});
+  }
   if (check.costly) costly_[pod->ns()].inFlight = pod->uid;
   outbox_.evictions.push_back(evictionOf(request.verdict));
   inFlight_.emplace(pod->uid, std::move(request));

@@ -80,6 +80,8 @@ model::Record readRecord(const Json& root) {
   record.quarantinedFor = root["quarantinedFor"].text();
   record.platformFault = root["platformFault"].flag();
   record.podsAtStart = storedCount(root["podsAtStart"], 0);
+  record.gangTurn = root["gangTurn"].text();
+  record.awaitsJobs = root["awaitsJobs"].flag();
   return record;
 }
 
@@ -128,6 +130,8 @@ std::string encodeRecord(const model::Record& record) {
   writeIfSet(json, "quarantinedFor", record.quarantinedFor);
   writeIfSet(json, "platformFault", record.platformFault);
   if (record.podsAtStart != 0) json.field("podsAtStart", record.podsAtStart);
+  writeIfSet(json, "gangTurn", record.gangTurn);
+  writeIfSet(json, "awaitsJobs", record.awaitsJobs);
   return json.endObject().take();
 }
 

@@ -89,7 +89,9 @@ model::TurnRecord readTurn(const Json& json) {
                          .timesUnwell = storedCount(json["timesUnwell"], 0),
                          .timesPostponed = storedCount(json["timesPostponed"], 0),
                          .wave = json["wave"].text(),
-                         .canary = json["canary"].flag()};
+                         .canary = json["canary"].flag(),
+                         .gangTurn = json["gangTurn"].text()};
+  json["gangs"].forEachMember([&](std::string_view key, const Json& name) { turn.gangs.emplace(key, name.text()); });
   json["workloads"].forEachMember(
       [&](std::string_view key, const Json& ready) { turn.workloads.emplace(key, storedCount(ready, 0)); });
   return turn;
@@ -112,6 +114,8 @@ void writeTurn(JsonWriter& json, const model::TurnRecord& turn) {
   writeIfSet(json, "podsMoved", turn.podsMoved);
   writeIfSet(json, "wave", turn.wave);
   writeIfSet(json, "canary", turn.canary);
+  writeIfSet(json, "gangTurn", turn.gangTurn);
+  if (!turn.gangs.empty()) json.object("gangs", turn.gangs);
   if (!turn.workloads.empty()) json.object("workloads", turn.workloads);
   if (!turn.daemonSets.empty()) writeTimes(json, "daemonSets", turn.daemonSets);
   if (!turn.unreadyDaemonSets.empty()) json.array("unreadyDaemonSets", turn.unreadyDaemonSets);

@@ -73,6 +73,12 @@ bool isInGang(const Json& metadata, const Json& spec) {
          labels.has("pod-group.scheduling.sigs.k8s.io");
 }
 
+/// Kueue writes the node that it has chosen into a pod's selector, and chooses afresh for the pod's replacement.
+bool isPlacedByKueue(const Json& metadata) {
+  const auto has = [&](const char* key) { return metadata["labels"].has(key) || metadata["annotations"].has(key); };
+  return has("kueue.x-k8s.io/pod-group-name") || has("kueue.x-k8s.io/podset") || has("kueue.x-k8s.io/tas");
+}
+
 model::DeclaredFeatures featuresNeededBy(const Json& spec) {
   using namespace model::features;
   const bool ownUsers = spec["hostUsers"] && !spec["hostUsers"].flag();
@@ -116,6 +122,8 @@ model::Constraints decodeConstraints(const Json& metadata, const Json& spec) {
   const Json affinity = spec["affinity"];
   model::Constraints constraints;
   constraints.nodeSelector = spec["nodeSelector"].labels();
+  constexpr std::string_view kHostname = "kubernetes.io/hostname";
+  if (constraints.nodeSelector.has(kHostname) && isPlacedByKueue(metadata)) constraints.nodeSelector.erase(kHostname);
   // A DaemonSet writes each pod's node into its affinity. Keeping that would give each pod a shape of its own.
   if (affinity["nodeAffinity"] && !isBoundDaemon(metadata, spec)) {
     constraints.nodeAffinity = decodeNodeAffinity(affinity["nodeAffinity"][kRequiredTerms]);

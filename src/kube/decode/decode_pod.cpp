@@ -47,6 +47,16 @@ model::PodPhase decodePhase(std::string_view phase) {
   return phase == "Failed" ? model::PodPhase::Failed : model::PodPhase::Unknown;
 }
 
+/// Kubernetes 1.35 has `workloadRef`, in which each replica of a group is a gang of its own.
+std::string podGroupOf(const Json& spec) {
+  std::string group = spec["schedulingGroup"]["podGroupName"].text();
+  for (const char* field : {"name", "podGroup", "podGroupReplicaKey"}) {
+    const std::string_view part = spec["workloadRef"][field].view();
+    if (!part.empty()) group.append(group.empty() ? "" : ".").append(part);
+  }
+  return textOrDigest(group, bounds::kLongestText);
+}
+
 /// Reads a pod piece by piece, so that a field of the wrong type costs only its own piece.
 class PodReader {
  public:
@@ -147,6 +157,7 @@ class PodReader {
       if (dir) shape().emptyDirs.push_back(volume["name"].text());
       if (dir["medium"].view() == "Memory") shape().memoryDirs.push_back(volume["name"].text());
     });
+    shape().podGroup = podGroupOf(spec());
     shape().tolerations = spec()["tolerations"].map(decodeToleration);
   }
 

@@ -200,6 +200,8 @@ constexpr auto kSpread = std::to_array<Field>({
 constexpr auto kToleration = std::to_array<Field>({{"key", 1}, {"operator", 2}, {"value", 3}, {"effect", 4}});
 constexpr auto kGate = std::to_array<Field>({{"name", 1}});
 constexpr auto kPodClaim = std::to_array<Field>({{"resourceClaimName", 3}, {"resourceClaimTemplateName", 4}});
+constexpr auto kWorkloadRef = std::to_array<Field>({{"name", 1}, {"podGroup", 2}, {"podGroupReplicaKey", 3}});
+constexpr auto kSchedulingGroup = std::to_array<Field>({{"podGroupName", 1}});
 constexpr auto kPodSpec = std::to_array<Field>({
     listOf("volumes", 1, kPodVolume),
     listOf("containers", 2, kContainer),
@@ -219,8 +221,8 @@ constexpr auto kPodSpec = std::to_array<Field>({
     listOf("schedulingGates", 38, kGate),
     listOf("resourceClaims", 39, kPodClaim),
     objectOf("resources", 40, kLimitsAndRequests),
-    presence("workloadRef", 42),
-    presence("schedulingGroup", 43),
+    objectOf("workloadRef", 42, kWorkloadRef),
+    objectOf("schedulingGroup", 43, kSchedulingGroup),
 });
 
 constexpr auto kPodCondition = std::to_array<Field>({

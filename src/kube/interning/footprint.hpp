@@ -58,7 +58,8 @@ inline auto partsOf(const model::Detachment& x) {
 }
 inline auto partsOf(const model::PodShape& x) {
   return std::tie(x.ns, x.controllerKind, x.controllerUid, x.emptyDirs, x.memoryDirs, x.tolerations,
-                  x.requests.extended, x.constraints, x.unreadable, x.controllerName, x.detachment, x.priorityClass);
+                  x.requests.extended, x.constraints, x.unreadable, x.controllerName, x.detachment, x.priorityClass,
+                  x.podGroup);
 }
 inline auto partsOf(const model::VolumeClaim& x) {
   return std::tie(x.request, x.volume, x.selectedNode);

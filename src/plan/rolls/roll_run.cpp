@@ -17,6 +17,8 @@ constexpr std::size_t kPoliciesPerSample = 4;
 // A few seconds of a core. A turn costs as much as three evictions.
 constexpr std::size_t kMostEvictionsToSimulate = 10'000;
 constexpr std::size_t kEvictionsPerTurn = 3;
+// All gangs are planned anew several times in each turn.
+constexpr std::size_t kGangNodesPerEviction = 16;
 
 std::optional<drain::Pace> whatKept(const model::Node& node) {
   for (const model::TurnRecord& turn : node.maintenance.turns) {
@@ -26,6 +28,20 @@ std::optional<drain::Pace> whatKept(const model::Node& node) {
                               : drain::Pace{drain::Why::Replacements, pod.budget, pod.ns};
   }
   return std::nullopt;
+}
+
+/// Where the run was cut short, each gang that only waits has its restart to come.
+std::vector<drain::GangReport> gangsAtEnd(std::vector<drain::GangReport> gangs, const RollForecast& forecast) {
+  using namespace drain::gang_states;
+  for (drain::GangReport& gang : gangs) {
+    if (!forecast.estimated || gang.state == kHeld ||
+        std::ranges::binary_search(forecast.neverDrained, gang.nodes.front()))
+      continue;
+    gang.restarts += gang.state == kWaiting || gang.state == kCordoned ? 1 : 0;
+    gang.state = kDone;
+    gang.reason.clear();
+  }
+  return gangs;
 }
 
 void append(std::vector<WaveForecast>& waves, const WaveForecast& next) {
@@ -57,7 +73,9 @@ bool RollRun::advance() {
   noteEndedTurns();
   const std::optional<model::Instant> next = cluster_.next();
   if (due_.empty() || !next || *next > lastProgress_ + patience_) return false;
-  cutShort_ = turnsHad_ > 0 && cluster_.evictions() + kEvictionsPerTurn * turnsHad_ > kMostEvictionsToSimulate;
+  cutShort_ =
+      turnsHad_ > 0 && cluster_.evictions() + (kEvictionsPerTurn + gangNodes_ / kGangNodesPerEviction) * turnsHad_ >
+                           kMostEvictionsToSimulate;
   if (cutShort_) return false;
   noteWaits(*next - cluster_.now().steady);
   cluster_.moveTo(*next);
@@ -76,8 +94,12 @@ void RollRun::findWork() {
       const auto [work, added] = work_.try_emplace(id, Work{{.policy = id, .finishBy = policy->finishBy}});
       if (added) work->second.left = engine.workLeft(id);
       ++work->second.forecast.nodes;
-      patience_ = std::max(patience_, kLongestWait + policy->soak + policy->drainBuffer);
+      patience_ = std::max(patience_, kLongestWait + policy->soak + policy->drainBuffer +
+                                          std::max(policy->waitForJobs, rules_.settings.finishLimit));
     }
+  }
+  for (const auto& [id, work] : work_) {
+    for (const drain::GangReport& gang : engine.gangsOf(id)) gangNodes_ += gang.nodeCount;
   }
   lastProgress_ = start_.steady;
   sampleEvery_ = (due_.size() / kNodesPerSample + work_.size() / kPoliciesPerSample) | 1U;
@@ -163,6 +185,7 @@ std::map<std::string, RollRun::Work> RollRun::finish() {
       forecast.takes = std::max(forecast.takes, wave.until);
       forecast.finishesAt = start_.wall + forecast.takes;
     }
+    forecast.gangs = gangsAtEnd(cluster_.engine().gangsOf(id), forecast);
     // What holds the work for good sets its pace, although no time passes.
     std::optional<drain::Pace> pace = cluster_.engine().paceOf(id);
     if (!pace && !forecast.neverDrained.empty())

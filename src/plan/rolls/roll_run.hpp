@@ -55,6 +55,7 @@ class RollRun {
   std::size_t waits_ = 0;
   /// Those that have settled, but for canaries.
   std::size_t turnsHad_ = 0;
+  std::size_t gangNodes_ = 0;
   bool cutShort_ = false;
 };
 

@@ -35,6 +35,7 @@ yaml::Node writeQuarantine(const Policy& policy);
 model::Result<std::size_t> parseCanary(std::string_view text);
 void readWaveLabel(Reader& reader, const yaml::Node& node, Policy& policy);
 void readSoak(Reader& reader, const yaml::Node& node, Policy& policy);
+void readWaitForJobs(Reader& reader, const yaml::Node& node, Policy& policy);
 void readAfter(Reader& reader, const yaml::Node& node, Policy& policy);
 void readFinishBy(Reader& reader, const yaml::Node& node, Policy& policy);
 

@@ -38,6 +38,11 @@ void readSoak(Reader& reader, const yaml::Node& node, Policy& policy) {
     reader.error(node.offset, "it must be at most 30d", "allow the time in which a bad patch shows");
 }
 
+void readWaitForJobs(Reader& reader, const yaml::Node& node, Policy& policy) {
+  if (reader.into(policy.waitForJobs, node, model::parseDuration) && policy.waitForJobs > std::chrono::days(30))
+    reader.error(node.offset, "it must be at most 30d", "allow the time that most jobs need");
+}
+
 void readAfter(Reader& reader, const yaml::Node& node, Policy& policy) {
   for (const yaml::Node& item : reader.items(node)) {
     if (!reader.expectScalar(item)) continue;

@@ -12,6 +12,7 @@
 #include "files/tried_files.hpp"
 #include "output/display.hpp"
 #include "output/plan_output.hpp"
+#include "output/work_output.hpp"
 
 namespace draino::cli {
 namespace {
@@ -125,6 +126,7 @@ void printAuditText(const AuditAnswer& answer, const Console& console) {
                              verdict);
   printWhereFixesGo(audit, console);
   printNotes(console, answer.notes);
+  printGangs("In a roll, these gangs would move as one:", audit.gangs, 0, console);
   printOutages(audit.outages, console);
   printSuggestion(audit, console);
 }
@@ -142,6 +144,7 @@ yaml::Node auditAsJson(const AuditAnswer& answer) {
   json.add("nodes", Node::number(answer.audit.nodes)).add("drainable", Node::number(answer.audit.drainable));
   json.add("stuckNodes", textList(answer.audit.stuckNodes));
   json.add("findings", std::move(findings)).add("outages", outagesAsJson(answer.audit.outages));
+  json.add("gangs", gangsAsJson(answer.audit.gangs));
   Node suggestion = Node::list();
   for (const auto& [where, setting, loses] : answer.audit.suggestion) {
     Node& entry = suggestion.children.emplace_back(Node::map());

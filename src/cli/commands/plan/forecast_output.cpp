@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "output/display.hpp"
+#include "output/work_output.hpp"
 
 namespace draino::cli {
 namespace {
@@ -86,6 +87,7 @@ void printForecasts(const std::vector<plan::RollForecast>& rolls, const Console&
                    style::kRed);
     }
     printWrapped(console, "  ", shown("Times: " + roll.times + ". --assume sets them."));
+    printGangs("Its gangs, by the end:", roll.gangs, 0, console);
   }
 }
 
@@ -107,6 +109,7 @@ yaml::Node forecastsAsJson(const std::vector<plan::RollForecast>& rolls) {
     json.add("limitedBy", Node::string(roll.limitedBy)).add("limitedIn", textOrNull(roll.limitedIn));
     json.add("raisedTo", textOrNull(roll.raisedTo)).add("gainSeconds", secondsOf(roll.gain));
     json.add("nodes", Node::number(roll.nodes)).add("neverDrained", textList(roll.neverDrained));
+    json.add("gangs", gangsAsJson(roll.gangs));
     json.add("waves", std::move(waves))
         .add("late", Node::boolean(roll.isLate()))
         .add("estimated", Node::boolean(roll.estimated));

@@ -129,6 +129,7 @@ void printRolls(const status::View& view, const Console& console) {
                                      model::formatTimestamp(*work.finishesAt))));
     }
     printStop(row.policy, work, console);
+    printGangs("Gangs of " + row.policy + ":", work.gangs, work.moreGangs, console);
   }
 }
 

@@ -7,10 +7,15 @@
 
 namespace draino::drain::gates {
 
+inline std::string lackOfSlots(const Claim& claim) {
+  return claim.turn.cordons() == 1 ? "is reached"
+                                   : fmt::format("has no room for the {} nodes of its gang", claim.turn.nodes().size());
+}
+
 /// `limit` may be a share of `nodes`.
 inline std::optional<Hold> cordonLimit(const Claim& claim, std::size_t used, model::Share limit, std::size_t nodes,
                                        Why why, std::string_view name) {
-  if (used + claim.turn.nodes() <= limit.of(nodes)) return std::nullopt;
+  if (used + claim.turn.cordons() <= limit.of(nodes)) return std::nullopt;
   return Reason{why, fmt::format("{} ({}) {}", name, model::formatShare(limit), lackOfSlots(claim))};
 }
 
@@ -33,11 +38,9 @@ inline std::optional<Hold> clusterCordons(const NodeView& view, const Claim& cla
 }
 
 inline std::optional<Hold> controlPlaneCordons(const NodeView& view, const Claim& claim) {
-  std::size_t wanted = view.tracked().isControlPlane() ? 1 : 0;
-  for (const std::string& other : claim.turn.others) wanted += view.of(other)->tracked().isControlPlane() ? 1 : 0;
-  if (!claim.policy->acts() || wanted == 0 || view.used(Count::ControlPlaneCordons) + wanted == 1) return std::nullopt;
-  return Reason{Why::ControlPlane,
-                wanted > 1 ? "its turn has several control-plane nodes" : "another control-plane node is cordoned"};
+  if (!claim.policy->acts() || !view.tracked().isControlPlane() || view.used(Count::ControlPlaneCordons) == 0)
+    return std::nullopt;
+  return Reason{Why::ControlPlane, "another control-plane node is cordoned"};
 }
 
 inline std::optional<Hold> namespaceCordons(const NodeView& view, const Claim& claim) {

@@ -17,7 +17,7 @@ inline std::optional<Hold> bufferAfter(const NodeView& view, const Claim& claim,
 }
 
 inline std::optional<Hold> drainBuffer(const NodeView& view, const Claim& claim) {
-  if (claim.settings().drainBuffer == model::Duration::zero() || claim.turn.begun) return std::nullopt;
+  if (claim.settings().drainBuffer == model::Duration::zero()) return std::nullopt;
   if (view.used(Count::UnconfirmedStarts, claim.policy->id) > 0) {
     return Reason{Why::DrainBuffer, "drainBuffer: another drain is starting"};
   }

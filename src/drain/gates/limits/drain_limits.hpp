@@ -7,15 +7,9 @@
 
 namespace draino::drain::gates {
 
-inline std::string lackOfSlots(const Claim& claim) {
-  const std::size_t nodes = claim.turn.nodes();
-  return nodes == 1 ? "is reached" : fmt::format("has no room for the {} nodes of its turn", nodes);
-}
-
-inline std::optional<Hold> drainLimit(const Claim& claim, std::size_t used, std::size_t limit, Why why,
-                                      std::string_view name) {
-  if (used + claim.turn.nodes() <= limit) return std::nullopt;
-  return Reason{why, fmt::format("{} ({}) {}", name, limit, lackOfSlots(claim))};
+inline std::optional<Hold> drainLimit(std::size_t used, std::size_t limit, Why why, std::string_view name) {
+  if (used < limit) return std::nullopt;
+  return Reason{why, fmt::format("{} ({}) is reached", name, limit)};
 }
 
 /// A request selects no nodes, so its share is one of the cluster's.
@@ -28,7 +22,7 @@ inline std::size_t mostDrainsOf(const NodeView& view, const Claim& claim) {
 
 template <Count kHolders>
 std::optional<Hold> policySlots(const NodeView& view, const Claim& claim) {
-  return drainLimit(claim, view.used(kHolders, claim.policy->id), mostDrainsOf(view, claim), Why::PolicyDrains,
+  return drainLimit(view.used(kHolders, claim.policy->id), mostDrainsOf(view, claim), Why::PolicyDrains,
                     "maxConcurrentDrains");
 }
 
@@ -37,9 +31,18 @@ inline std::optional<Hold> policyTurns(const NodeView& view, const Claim& claim)
   return claim.onlyDrainsOnRequest() ? std::nullopt : policySlots<Count::PolicyTurns>(view, claim);
 }
 
+/// No job and no gang is evicted only for its node to queue for its action.
+inline std::optional<Hold> slotToResume(const NodeView& view, const Claim& claim) {
+  const std::string& id = claim.policy->id;
+  const std::size_t used = view.used(Count::PolicyAway, id) + view.used(Count::PolicyEmptied, id);
+  if (claim.turn.goesAlone && used > 0)
+    return Reason{Why::NoRoomYet, "its last pods have nowhere to go, so they leave once no other node is away"};
+  return drainLimit(used, mostDrainsOf(view, claim), Why::PolicyDrains, "maxConcurrentDrains");
+}
+
 template <Count kHolders>
-std::optional<Hold> clusterSlots(const NodeView& view, const Claim& claim) {
-  return drainLimit(claim, view.used(kHolders), view.settings().limits.maxConcurrentDrains, Why::ClusterDrains,
+std::optional<Hold> clusterSlots(const NodeView& view, const Claim& /*claim*/) {
+  return drainLimit(view.used(kHolders), view.settings().limits.maxConcurrentDrains, Why::ClusterDrains,
                     "--cluster-max-concurrent-drains");
 }
 
@@ -47,7 +50,7 @@ template <Count kHolders>
 std::optional<Hold> namespaceSlots(const NodeView& view, const Claim& claim) {
   if (claim.settings().isPlatform()) return std::nullopt;
   const std::size_t slots = view.settings().limits.maxConcurrentDrains;
-  return drainLimit(claim, view.used(kHolders, claim.settings().ns), slots - slots / 2, Why::NamespaceDrains,
+  return drainLimit(view.used(kHolders, claim.settings().ns), slots - slots / 2, Why::NamespaceDrains,
                     "the namespace's half of the drain slots");
 }
 

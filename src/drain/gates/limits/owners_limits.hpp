@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "gates/limits/cordon_limits.hpp"
 #include "gates/limits/drain_limits.hpp"
 
 namespace draino::drain::gates {
@@ -37,7 +38,7 @@ std::optional<Hold> ownersSlots(const NodeView& view, const Claim& claim) {
     if (!owner->acts() || !owner->spec->ownLimits.maxConcurrentDrains) continue;
     const bool own = owner->id == claim.policy->id;
     std::optional<Hold> hold =
-        drainLimit(claim, view.used(own ? Count::PoolAway : kHolders, owner->id),
+        drainLimit(view.used(own ? Count::PoolAway : kHolders, owner->id),
                    owner->spec->mostDrains(owner->selectedNodes), own ? Why::PolicyDrains : Why::OwnersLimit,
                    own ? "maxConcurrentDrains" : "maxConcurrentDrains of another policy that selects the node");
     if (hold) return hold;
@@ -46,12 +47,16 @@ std::optional<Hold> ownersSlots(const NodeView& view, const Claim& claim) {
 }
 
 inline std::optional<Hold> ownersCordons(const NodeView& view, const Claim& claim) {
-  const auto isReached = [&](const BoundPolicy* owner) {
-    return owner->acts() && owner->spec->ownLimits.maxCordoned &&
-           view.used(Count::PolicyCordons, owner->id) + claim.turn.nodes() >
+  std::map<std::string, std::size_t> wanted;
+  for (const BoundPolicy* owner : ownersOf(view, claim)) wanted[owner->id] = 1;
+  const auto isReached = [&](const auto& entry) {
+    const BoundPolicy* owner = view.actingPolicy(entry.first);
+    return owner != nullptr && owner->spec->ownLimits.maxCordoned &&
+           view.used(Count::PolicyCordons, owner->id) + entry.second >
                owner->spec->maxCordoned.of(owner->selectedNodes);
   };
-  if (std::ranges::none_of(ownersOf(view, claim), isReached)) return std::nullopt;
+  if (std::ranges::none_of(claim.turn.asksForAll() ? claim.turn.gangs->demand.cordonsOfOwner : wanted, isReached))
+    return std::nullopt;
   return Reason{Why::OwnersLimit, "maxCordoned of another policy that selects the node " + lackOfSlots(claim)};
 }
 

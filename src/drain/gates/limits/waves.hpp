@@ -17,7 +17,6 @@ inline Reason soakOf(const Claim& claim, std::string_view subject, model::WallTi
 
 /// A notice brings no patch, so it is never a canary itself.
 inline std::optional<Hold> canary(const NodeView& view, const Claim& claim) {
-  if (claim.turn.begun) return std::nullopt;
   const std::size_t left = canariesLeft(view, *claim.policy);
   const std::size_t out = view.used(Count::PatchTurns, claim.policy->id);
   if (left > 0 && out >= (claim.work().onlyDrains ? 1 : left))
@@ -31,15 +30,16 @@ inline std::optional<Hold> canary(const NodeView& view, const Claim& claim) {
 /// holds the others too. No wave waits for a node that is held: it is the order that finishes one before the next.
 inline std::optional<Hold> wave(const NodeView& view, const Claim& claim) {
   const policy::Policy& settings = claim.settings();
-  if (settings.waveLabel.empty() || claim.turn.begun) return std::nullopt;
+  if (settings.waveLabel.empty()) return std::nullopt;
   const std::string own = settings.waveOf(view.node().labels);
   const std::size_t out = view.used(Count::WavesOut, claim.policy->id);
-  if (out > view.used(Count::WaveOut, startKey(claim.policy->id, own)))
+  const bool spansWaves = claim.turn.asksForAll() && claim.turn.gangs->demand.spansWaves;
+  if (out > (spansWaves ? 0 : view.used(Count::WaveOut, startKey(claim.policy->id, own))))
     return Reason{Why::Wave, fmt::format("another wave is out (waveLabel: {})", settings.waveLabel)};
   const SettledTurns::OfWork& settled = proofOf(view, *claim.policy).turns;
   if (out > 0 || settings.soak == model::Duration::zero() || settled.empty()) return std::nullopt;
   const auto& [wellSince, last] = *settled.rbegin();
-  if (last == own || view.passed(wellSince + settings.soak)) return std::nullopt;
+  if ((last == own && !spansWaves) || view.passed(wellSince + settings.soak)) return std::nullopt;
   return soakOf(claim, "the last wave", wellSince + settings.soak);
 }
 

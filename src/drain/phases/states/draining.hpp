@@ -5,6 +5,7 @@
 
 #include "phases/states/drained.hpp"
 #include "pods/preparations/handshake.hpp"
+#include "pods/preparations/waits.hpp"
 
 namespace draino::drain::phases {
 
@@ -15,6 +16,7 @@ inline std::optional<Hold> evictionHold(const NodeView& view, const Claim& owner
 
 /// Whether a drain that has nothing to send has waited for owners for as long as they may keep its slot.
 inline bool hasHadItsSlot(const NodeView& view, const BoundPolicy& owner, const RemainingPods& pods) {
+  if (pods.waiting.size() == pods.lingering.size()) return true;
   // A stranger's budget that lets one pod go now and then is a wait too, unless the drain is about to be blocked.
   const bool trickles =
       std::ranges::any_of(pods.failing, [&](const PodReport& pod) { return pod.ns != owner.spec->ns; }) &&
@@ -42,18 +44,34 @@ inline Decision stall(const NodeView& view, const Claim& owner, const std::optio
   return decision;
 }
 
-inline void retakeSlot(const NodeView& view, Decision& decision) {
+inline void retakeSlot(const NodeView& view, const RemainingPods& pods, Decision& decision) {
   model::NodePatch patch = patchTo(view, model::NodeState::Draining);
+  const std::set<model::Uid> stranded = preparations::podsWithNowhereToGo(view);
+  decision.claim.turn.goesAlone =
+      std::ranges::any_of(pods.due, [&](const PodVerdict& each) { return stranded.contains(each.pod->uid); });
   const std::optional<Hold> hold = heldBy(view, decision.claim, patch);
   decision.reason = hold ? hold->reason : Reason{Why::Evicting, "evicting pods"};
   if (!hold) decision.patch = std::move(patch);
 }
 
+/// Why a drain that has no slot goes no further.
+inline Hold reasonToWait(const NodeView& view, const RemainingPods& pods) {
+  if (!pods.finishing.empty()) {
+    const model::WallTime last =
+        std::ranges::max(pods.finishing, {}, [](const auto& each) { return each.second; }).second;
+    return Reason{Why::AwaitingJobs, "it waits for its jobs to finish, until " + model::formatTimestamp(last)};
+  }
+  const GangPlanPtr plan = view.gangPlan(view.record()->policy);
+  if (plan && !pods.waiting.empty())
+    return plan->wait.value_or(Reason{Why::AwaitingGang, "it waits for the other nodes of its gang"});
+  if (plan && pods.awaited.empty()) return Reason{Why::Evicting, "evicting its gang"};
+  return Reason{Why::AwaitingOwners, "the drain waits for the pods' owners, and has given up its slot"};
+}
+
 inline std::optional<Decision> draining(const NodeView& view, const Claims& claims) {
   if (!ownerGoesOn(view, claims)) return std::nullopt;
   const Claim& owner = claims.owner;
-  const Reason awaitingOwners{Why::AwaitingOwners, "the drain waits for the pods' owners, and has given up its slot"};
-  Decision decision{owner, view.holdsDrainSlot() ? Reason{Why::Evicting, "evicting pods"} : awaitingOwners};
+  Decision decision{owner, {Why::Evicting, "evicting pods"}};
   // Once it is empty the node may be deleted, and its record with it.
   if (view.startAwaitsSaving(*owner.policy)) return decision;
   // That wait is no lack of progress.
@@ -69,16 +87,27 @@ inline std::optional<Decision> draining(const NodeView& view, const Claims& clai
   decision.volumesOverdue = pods.volumesOverdue;
   decision.pods = pods.failing;
   decision.pods.insert(decision.pods.end(), pods.awaited.begin(), pods.awaited.end());
-  if (view.holdsDrainSlot() && idle && hasHadItsSlot(view, *owner.policy, pods)) {
-    decision.reason = awaitingOwners;
+  for (const auto& [pod, deadline] : decision.finishing = pods.finishing)
+    decision.pods.push_back({pod->ns(), pod->name, PodAction::Wait, "until " + model::formatTimestamp(deadline)});
+  const bool givesUpSlot = view.holdsDrainSlot() && idle && hasHadItsSlot(view, *owner.policy, pods);
+  if (givesUpSlot || !view.holdsDrainSlot()) {
+    Hold wait = reasonToWait(view, pods);
+    decision.reason = std::move(wait.reason);
+    std::ranges::move(wait.pods, std::back_inserter(decision.pods));
+  }
+  if (givesUpSlot) {
     decision.patch = patchTo(view, model::NodeState::AwaitingOwners);
+    decision.patch->record->awaitsJobs = !pods.finishing.empty();
     return decision;
   }
   if (hold) decision.reason = hold->reason;
   if (hold || preparePods(view, pods, decision)) return decision;
   if (!view.holdsDrainSlot()) {
-    if (pods.anyReady) retakeSlot(view, decision);
-    return decision;
+    if (pods.needsSlot) retakeSlot(view, pods, decision);
+    if (decision.patch) return decision;
+    const auto needsSlot = [&](const PodVerdict& each) { return !preparations::goesWithGang(view, each); };
+    std::erase_if(pods.due, needsSlot);
+    std::erase_if(pods.retries, needsSlot);
   }
   // While a patch may yet apply, it is not known that the node still has its drain slot.
   if (!view.progress().writes.attempts().empty()) return decision;

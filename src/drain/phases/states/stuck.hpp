@@ -9,6 +9,7 @@
 #include "phases/states/released.hpp"
 #include "pods/remaining_pods.hpp"
 #include "pods/under_action.hpp"
+#include "turns/gang_turn.hpp"
 #include "turns/review.hpp"
 #include "types/past_turns.hpp"
 #include "types/pod_kinds.hpp"
@@ -38,6 +39,7 @@ inline void postpone(const NodeView& view, const std::vector<PodReport>& pods, m
   std::map<std::string, int> awaited = workloadsLeftShort(view, turn);
   endTurn(view, turn, model::TurnStage::Postponed);
   turn.workloads = std::move(awaited);
+  forgetGangsThatStay(view, turn);
   turn.since = view.now().wall;
   turn.podsMoved = std::max(0, turn.podsMoved - static_cast<int>(std::ranges::count_if(view.pods(), stays)));
   turn.timesPostponed = std::min(turn.timesPostponed, 1000) + 1;
@@ -49,13 +51,13 @@ inline void postpone(const NodeView& view, const std::vector<PodReport>& pods, m
   }
 }
 
-inline std::optional<Decision> stuck(const NodeView& view, const Claims& claims) {
-  const Claim& owner = claims.owner;
-  if (!owner.fires() || !owner.work().givesNodeBack || view.record()->repair) return std::nullopt;
-  std::vector<PodReport> pods = podsThatAreStuck(view, owner);
-  if (pods.empty()) return std::nullopt;
+inline bool mayGiveUpTurn(const NodeView& view, const Claim& owner) {
+  return owner.fires() && owner.work().givesNodeBack && !view.record()->repair;
+}
 
-  Decision decision{owner, {Why::Postponed, "the drain is stuck, and gives up its turn"}, releasePatch(view)};
+inline std::optional<Decision> giveUpTurn(const NodeView& view, const Claims& claims, std::string why,
+                                          std::vector<PodReport> pods) {
+  Decision decision{claims.owner, {Why::Postponed, std::move(why)}, releasePatch(view)};
   // Whoever else wants the node out of service keeps it so.
   std::vector<const Claim*> successors = successorsIn(claims);
   for (const Claim& fault : claims.faults) {
@@ -70,6 +72,13 @@ inline std::optional<Decision> stuck(const NodeView& view, const Claims& claims)
   postpone(view, pods, *turnOfRecord(turns, *view.record()));
   decision.pods = std::move(pods);
   return decision;
+}
+
+inline std::optional<Decision> stuck(const NodeView& view, const Claims& claims) {
+  if (!mayGiveUpTurn(view, claims.owner)) return std::nullopt;
+  std::vector<PodReport> pods = podsThatAreStuck(view, claims.owner);
+  if (pods.empty()) return std::nullopt;
+  return giveUpTurn(view, claims, "the drain is stuck, and gives up its turn", std::move(pods));
 }
 
 }  // namespace draino::drain::phases

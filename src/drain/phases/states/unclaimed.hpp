@@ -59,8 +59,7 @@ inline std::optional<Decision> unclaimed(const NodeView& view, const Claims& cla
   }
   std::optional<Decision> waiting;
   for (const Claim* contender : contendersFor(view, claims)) {
-    Claim claim = *contender;
-    claim.turn = turnOf(view, claim);
+    const Claim& claim = *contender;
     model::NodePatch patch = takePatch(view, claim);
     std::optional<Hold> hold = heldBy(view, claim, patch);
     if (!hold) return Decision{claim, reasonToTake(claim, *patch.record), std::move(patch)};

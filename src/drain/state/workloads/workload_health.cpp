@@ -1,4 +1,4 @@
-#include "state/workload_health.hpp"
+#include "state/workloads/workload_health.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -20,15 +20,15 @@ std::string keyPart(std::string_view text) {
   return plain ? std::string(text) : std::to_string(hashOfKey(text));
 }
 
-std::string keyOfWorkload(const std::string& ns, std::string_view kind, std::string_view name) {
-  return ns + '/' + keyPart(kind) + '/' + keyPart(name);
-}
-
 bool countsAsLive(const model::Pod* pod) {
   return pod != nullptr && !pod->deleteBy && !pod->finished();
 }
 
 }  // namespace
+
+std::string keyOfWorkload(const std::string& ns, std::string_view kind, std::string_view name) {
+  return ns + '/' + keyPart(kind) + '/' + keyPart(name);
+}
 
 std::string workloadKey(const model::Pod& pod) {
   const std::string_view deployment = model::deploymentOf(pod);
@@ -42,12 +42,11 @@ void WorkloadHealth::exchange(const model::Pod* before, const model::Pod* after)
       before->createdAt == after->createdAt && workloadKey(*before) == workloadKey(*after)) {
     return;
   }
-  if (countsAsLive(after)) count(*after, 1);
-  if (countsAsLive(before)) count(*before, -1);
+  if (countsAsLive(after)) count(workloadKey(*after), *after, 1);
+  if (countsAsLive(before)) count(workloadKey(*before), *before, -1);
 }
 
-void WorkloadHealth::count(const model::Pod& pod, int delta) {
-  const std::string key = workloadKey(pod);
+void WorkloadHealth::count(const std::string& key, const model::Pod& pod, int delta) {
   if (key.empty()) return;
   OfNamespace& ofNamespace = namespaces_[pod.ns()];
   const std::pair entry{hashOfKey(key), pod.createdAt};

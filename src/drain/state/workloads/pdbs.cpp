@@ -1,4 +1,4 @@
-#include "state/pdbs.hpp"
+#include "state/workloads/pdbs.hpp"
 
 #include <fmt/format.h>
 

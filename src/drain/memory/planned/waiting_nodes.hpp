@@ -1,6 +1,7 @@
 // The nodes that wait only for their turn in planned work, in the order in which they should have it.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -12,10 +13,14 @@
 
 namespace draino::drain {
 
+/// What a node has that takes long to move. Those with the least go first, across waves.
+enum class Burden : std::uint8_t { None, Jobs, Gang };
+
 /// A node's place in one policy's planned work. The least goes first.
 struct Rank {
   bool laterWave = false;
   std::string wave;
+  Burden burden = Burden::None;
   /// Negated: the work that is left for the node's busiest budget, and for all of its budgets.
   int busiest = 0;
   int all = 0;
@@ -40,6 +45,8 @@ struct WaitingNodes {
   struct Node {
     Rank rank;
     model::WallTime createdAt;
+    /// Those with a greater burden wait for it.
+    bool isAhead = false;
     /// Empty until they are needed.
     std::optional<std::vector<Demand>> demands;
   };
@@ -55,6 +62,8 @@ struct WaitingNodes {
   std::set<Place> order;
   /// How many nodes each wave has.
   std::map<std::string, std::size_t> waves;
+  /// The same of those that are ahead: with no burden, and with jobs.
+  std::array<std::map<std::string, std::size_t>, 2> ahead;
   /// The one that is out, or goes next.
   std::optional<std::string> wave;
   /// How many have come or gone since its nodes were ranked.
@@ -65,6 +74,10 @@ struct WaitingNodes {
   double budgetTurnsPerNode = 0;
   /// The budgets that have held a node in this run of the Scheduler.
   std::set<std::size_t> spent;
+
+  const std::map<std::string, std::size_t>& aheadWith(Burden burden) const {
+    return ahead.at(static_cast<std::size_t>(burden));
+  }
 };
 
 }  // namespace draino::drain

@@ -16,6 +16,8 @@
 
 namespace draino::drain {
 
+std::string keyOfWorkload(const std::string& ns, std::string_view kind, std::string_view name);
+
 /// `NAMESPACE/KIND/NAME` of the pod's Deployment, or else of its controller. Empty if it has none.
 std::string workloadKey(const model::Pod& pod);
 
@@ -35,6 +37,8 @@ class WorkloadHealth {
 
   /// Either may be null.
   void exchange(const model::Pod* before, const model::Pod* after);
+  /// Counts a live pod in or out under a further key.
+  void count(const std::string& key, const model::Pod& pod, int delta);
   void replace(model::WorkloadKind kind, const std::vector<model::WorkloadSize>& sizes);
   void put(const model::WorkloadSize& size);
   void setAccess(model::WorkloadKind kind, Access access);
@@ -62,7 +66,6 @@ class WorkloadHealth {
     std::multiset<std::pair<Hash, model::WallTime>> unready;
   };
 
-  void count(const model::Pod& pod, int delta);
   void add(OfNamespace& ofNamespace, Hash workload, WorkloadCounts delta);
   void forgetIfEmpty(const std::string& ns);
   const OfNamespace* namespaceOf(const std::string& key) const;

@@ -1,4 +1,4 @@
-#include "memory/rolls.hpp"
+#include "memory/planned/rolls.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "state/deployments.hpp"
+#include "state/workloads/deployments.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "memory/stored_turns.hpp"
+#include "memory/planned/stored_turns.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -23,12 +23,13 @@ auto essentialsOf(const model::StoredTurn& stored) {
 std::size_t bytesOfTurn(const model::StoredTurn& stored) {
   const model::TurnRecord& turn = stored.turn;
   std::size_t bytes = 640 + stored.node.size() + stored.witness.size() + stored.replacement.size() +
-                      turn.policy.size() + turn.wave.size() + turn.reason.size() + turn.before.versions().size() +
-                      turn.after.versions().size();
+                      turn.policy.size() + turn.wave.size() + turn.gangTurn.size() + turn.reason.size() +
+                      turn.before.versions().size() + turn.after.versions().size();
   for (const auto* texts : {&turn.work, &turn.actions, &stored.othersReplacements, &stored.taints}) {
     for (const std::string& text : *texts) bytes += text.size() + 3;
   }
   for (const auto& [key, goal] : turn.workloads) bytes += key.size() + 8;
+  for (const auto& [key, name] : turn.gangs) bytes += key.size() + 2 * name.size() + 8;
   for (const auto& [key, since] : turn.daemonSets) bytes += key.size() + 34;
   for (const model::TurnPod& pod : turn.pods) bytes += pod.ns.size() + pod.name.size() + pod.reason.size() + 40;
   return bytes;
@@ -110,8 +111,9 @@ std::vector<model::StoredTurn> StoredTurns::toStore() {
   // No tenant can crowd the platform out, and no turn that has ended well one that may halt its work.
   std::ranges::stable_sort(order, {}, [](const Entry* entry) {
     const model::TurnRecord& turn = entry->stored.turn;
+    // Of a large gang's nodes, those matter whose action has begun, and which have yet to be well again.
     return std::tuple(!turn.isOpen() && !turn.countsAsFailed(), !tenantOf(turn.policy).empty(), !turn.halts,
-                      !turn.isOpen());
+                      !turn.isOpen(), !turn.gangTurn.empty() && (turn.actions.empty() || turn.workedAt));
   });
 
   std::size_t bytes = 0;

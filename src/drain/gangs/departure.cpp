@@ -1,0 +1,146 @@
+#include "gangs/departure.hpp"
+
+#include <algorithm>
+#include "gangs/next_turns.hpp"
+#include "gangs/obstacles.hpp"
+#include "gates/gates.hpp"
+#include "pods/groups.hpp"
+
+namespace draino::drain {
+
+namespace {
+
+// An operator may need minutes of a cordon to open a budget, so each try of the turn is twice as long.
+constexpr model::Duration kFirstPatience = std::chrono::minutes(1);
+
+/// Why a set of gangs stays.
+struct Delay {
+  enum class Ends : std::uint8_t { ByItself, WithReplacements, Perhaps };
+
+  Hold hold;
+  Ends ends = Ends::Perhaps;
+};
+
+/// Of each service, the first group.
+std::vector<const Gang*> gangsThatGoTogether(const GangSet& set) {
+  std::set<std::string> services;
+  std::vector<const Gang*> gangs = set.gangs;
+  std::erase_if(gangs,
+                [&](const Gang* gang) { return !gang->service.empty() && !services.insert(gang->service).second; });
+  return gangs;
+}
+
+class Check {
+ public:
+  Check(const ServiceState& service, Wakeups& wakeups, const BoundPolicy& policy, Landing& landing,
+        const GangPlan& plan)
+      : service_(service),
+        wakeups_(wakeups),
+        view_(service, &wakeups),
+        policy_(policy),
+        nodes_(service.gangPlans.nodesOf(policy.id)),
+        landing_(landing),
+        plan_(plan) {}
+
+  /// No gang goes before every node of the turn is cordoned.
+  std::optional<Delay> ofTurn() const {
+    std::optional<Delay> delay;
+    for (const std::string& name : plan_.nodes) {
+      const GangNode& node = nodes_.at(name);
+      if (node.hold && !node.gangs.empty()) return Delay{holdOfAnotherNode(*node.hold)};
+      if (!node.taken) delay = Delay{{{Why::AwaitingGang, "not all the nodes of its gang are cordoned"}}};
+    }
+    return delay;
+  }
+
+  std::optional<Delay> ofSet(const GangSet& set, bool anyIsLeaving) {
+    using enum Delay::Ends;
+    for (const bool jobs : {true, false}) {
+      for (const std::string& name : set.nodes) {
+        const GangNode& node = nodes_.at(name);
+        if (node.wait && node.awaitsJobs == jobs) return Delay{*node.wait, ByItself};
+      }
+    }
+    if (anyIsLeaving) return Delay{{{Why::AwaitingGang, "another gang of its turn goes first"}}, ByItself};
+    const QueueKey resumes{policy_.id, ClaimKind::Planned, {Effect::Resume}};
+    std::optional<Hold> hold = holdOfQueue({service_, set.nodes.front(), wakeups_}, resumes);
+    if (!hold) hold = windowTooShort(service_, view_, policy_, set.nodes.size());
+    if (hold) return Delay{std::move(*hold), ByItself};
+    const std::vector<const Gang*> gangs = gangsThatGoTogether(set);
+    for (const Gang* gang : gangs) {
+      if (std::string kept = whyServiceKeeps(view_, *gang); !kept.empty())
+        return Delay{{{Why::AwaitingGang, std::move(kept)}}, WithReplacements};
+    }
+    if ((hold = lastingObstacle(view_, policy_, set))) return Delay{std::move(*hold)};
+    if ((hold = refusalOfBudgets(view_, gangs, false))) return Delay{std::move(*hold), WithReplacements};
+    return ofLanding(gangs);
+  }
+
+  std::set<std::string> joiners;
+
+ private:
+  std::optional<Delay> ofLanding(const std::vector<const Gang*>& gangs) {
+    std::set<std::string> landings = landing_.nodesFor(gangs, plan_.nodes);
+    if (landings.empty()) return std::nullopt;
+    if (std::ranges::all_of(landings, [&](const std::string& node) { return nodes_.contains(node); })) {
+      if (landing_.areSteeredElsewhere(gangs, plan_.nodes)) return std::nullopt;
+      joiners.merge(landings);
+    }
+    return Delay{{landsOnWaitingNode(Why::AwaitingGang)}};
+  }
+
+  const ServiceState& service_;
+  Wakeups& wakeups_;
+  const ServiceView view_;
+  const BoundPolicy& policy_;
+  const GangNodes& nodes_;
+  Landing& landing_;
+  const GangPlan& plan_;
+};
+
+model::Duration patienceOf(const BoundPolicy& policy, const GangNodes& nodes, const GangPlan& plan, Delay::Ends ends) {
+  int tries = 0;
+  for (const std::string& name : plan.nodes) tries = std::max(tries, nodes.at(name).timesPostponed);
+  const model::Duration most = std::max(policy.spec->settleTimeout, kFirstPatience);
+  return ends == Delay::Ends::WithReplacements ? most : doubled(kFirstPatience, tries, most);
+}
+
+}  // namespace
+
+std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeups, const BoundPolicy& policy,
+                                    const std::vector<GangSet>& sets, Landing& landing, Departure& departure,
+                                    GangPlan& plan) {
+  const ServiceView view(service, &wakeups);
+  const GangNodes& nodes = service.gangPlans.nodesOf(policy.id);
+  bool anyIsLeaving = std::ranges::any_of(plan.nodes, [&](const std::string& name) {
+    const auto isLeaving = [&](const std::string& key) { return departure.leaving.contains(key); };
+    return nodes.at(name).taken &&
+           (nodes.at(name).gangs.empty() || std::ranges::any_of(nodes.at(name).gangs, isLeaving));
+  });
+  Check check(service, wakeups, policy, landing, plan);
+  std::optional<Delay> worst = check.ofTurn();
+  for (const GangSet& set : worst || departure.givesUp ? std::span<const GangSet>() : sets) {
+    if (set.gangs.empty()) continue;
+    if (std::optional<Delay> delay = check.ofSet(set, anyIsLeaving)) {
+      if (!worst || delay->ends > worst->ends) worst = std::move(delay);
+      continue;
+    }
+    for (const Gang* gang : gangsThatGoTogether(set)) departure.leaving.emplace(gang->key, view.now().steady);
+    anyIsLeaving = true;
+  }
+  const bool mayPass = !worst || worst->ends == Delay::Ends::ByItself ||
+                       (worst->ends == Delay::Ends::WithReplacements && view.counted(Count::PolicyAway, policy.id) > 0);
+  departure.stuckSince = mayPass ? std::nullopt : std::optional(departure.stuckSince.value_or(view.now().steady));
+  if (!mayPass && !departure.givesUp &&
+      view.passed(*departure.stuckSince + patienceOf(policy, nodes, plan, worst->ends)))
+    departure.givesUp = worst->hold;
+  plan.hold = departure.givesUp;
+  plan.leaving = departure.leaving;
+  if (worst) plan.wait = std::move(worst->hold);
+  plan.awaitsJobs = plan.wait && plan.wait->reason.why == Why::AwaitingJobs;
+  if (plan.wait && !plan.awaitsJobs) plan.wait->reason.why = Why::AwaitingGang;
+  if (plan.hold) plan.hold->reason.why = Why::SameTurn;
+  return std::move(check.joiners);
+}
+
+}  // namespace draino::drain

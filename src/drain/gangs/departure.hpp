@@ -1,0 +1,26 @@
+// When the gangs of a turn that has begun may go.
+#pragma once
+
+#include <optional>
+#include <vector>
+#include "gangs/gang_set.hpp"
+#include "gangs/landing.hpp"
+
+namespace draino::drain {
+
+/// What only the leader remembers of a turn that has begun.
+struct Departure {
+  std::map<std::string, model::Instant> leaving;
+  /// Since when its gangs have been kept by something that may never pass.
+  std::optional<model::Instant> stuckSince;
+  /// Once set, it stays until the last node has been given back.
+  std::optional<Hold> givesUp;
+};
+
+/// The one place that lets a gang go, so all that promises a single restart is checked here afresh. `sets` are those
+/// with a node in the turn. Returns the other nodes that must join it.
+std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeups, const BoundPolicy& policy,
+                                    const std::vector<GangSet>& sets, Landing& landing, Departure& departure,
+                                    GangPlan& plan);
+
+}  // namespace draino::drain

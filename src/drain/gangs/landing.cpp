@@ -1,0 +1,77 @@
+#include "gangs/landing.hpp"
+
+#include <algorithm>
+
+namespace draino::drain {
+
+namespace {
+
+/// Whether the scheduler would offer the two the same nodes.
+bool landAlike(const model::Pod& a, const model::Pod& b) {
+  const auto needs = [](const model::PodShape& shape) {
+    return std::tie(shape.requests, shape.constraints, shape.tolerations, shape.priority);
+  };
+  return (a.shape == b.shape || needs(*a.shape) == needs(*b.shape)) &&
+         (a.name == b.name || a.shape->constraints.volumeClaims.empty());
+}
+
+std::vector<PodPtr> podsOfAll(std::span<const Gang* const> gangs) {
+  std::vector<PodPtr> pods;
+  for (const Gang* gang : gangs) std::ranges::move(podsOf(*gang), std::back_inserter(pods));
+  return pods;
+}
+
+}  // namespace
+
+bool Landing::waits(const std::string& node) const {
+  const auto found = service_.nodes.find(node);
+  return found != service_.nodes.end() &&
+         std::ranges::binary_search(found->second.usage, Counter(Count::PolicyDue, policy_.id));
+}
+
+std::set<std::string> Landing::nodesFor(std::span<const Gang* const> gangs, const std::vector<std::string>& own) {
+  wakeups_.topics.insert({{Topic::Kind::Room}, {Topic::Kind::Neighbours}});
+  const auto isLeftOut = [&](const model::Node& node) {
+    return !waits(node.name) || std::ranges::binary_search(own, node.name);
+  };
+  const capacity::Request request{.pods = podsOfAll(gangs), .excluded = isLeftOut};
+  constexpr std::size_t kMostPodsTriedAlone = 16;
+  std::vector<const model::Pod*> tried;
+  std::set<std::string> nodes;
+  for (const PodPtr& pod : request.pods) {
+    if (std::ranges::any_of(tried, [&](const model::Pod* other) { return landAlike(*pod, *other); })) continue;
+    if (tried.size() < kMostPodsTriedAlone) tried.push_back(pod.get());
+    if (isSpent()) {
+      for (const auto& [name, tracked] : service_.cluster.nodes()) {
+        if (!tracked.node->unschedulable && !isLeftOut(*tracked.node)) nodes.insert(name);
+      }
+      break;
+    }
+    std::ranges::move(service_.cluster.capacity().landingsOf(*pod, request, steps_), std::inserter(nodes, nodes.end()));
+  }
+  return nodes;
+}
+
+bool Landing::fitElsewhere(std::span<const Gang* const> gangs, const std::vector<std::string>& own) {
+  wakeups_.topics.insert({{Topic::Kind::Room}, {Topic::Kind::Neighbours}});
+  if (isSpent()) return false;
+  const auto isLeftOut = [&](const model::Node& node) {
+    return waits(node.name) || std::ranges::binary_search(own, node.name);
+  };
+  const capacity::Placement placement =
+      service_.cluster.capacity().place({.pods = podsOfAll(gangs), .excluded = isLeftOut});
+  steps_ += (10 + placement.pods.size()) * service_.cluster.nodes().size();
+  // Of a pod that another scheduler places, no more can be known.
+  return std::ranges::all_of(placement.pods,
+                             [](const capacity::PodPlacement& each) { return each.reservation.has_value(); });
+}
+
+bool Landing::areSteeredElsewhere(std::span<const Gang* const> gangs, const std::vector<std::string>& own) {
+  const model::Taint outdated{std::string(model::names::kOutdatedTaint), "", "PreferNoSchedule"};
+  const auto tolerates = [&](const PodPtr& pod) {
+    return std::ranges::any_of(pod->shape->tolerations, [&](const auto& each) { return each.tolerates(outdated); });
+  };
+  return std::ranges::none_of(podsOfAll(gangs), tolerates) && fitElsewhere(gangs, own);
+}
+
+}  // namespace draino::drain

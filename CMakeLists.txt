@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(draino VERSION 0.1.0 DESCRIPTION "Multi-tenant Kubernetes node drainer" LANGUAGES CXX)
+
+# The chart cannot read its version from anywhere else, so it has the only one.
+file(STRINGS helm/draino/Chart.yaml version REGEX "^version:")
+string(REGEX MATCH "[0-9]+[.][0-9]+[.][0-9]+$" version "${version}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS helm/draino/Chart.yaml)
+project(draino VERSION ${version} DESCRIPTION "Multi-tenant Kubernetes node drainer" LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -12,6 +17,8 @@ endif()
 
 option(BUILD_TESTING "Build the tests" ON)
 option(DRAINO_WERROR "Treat compiler warnings as errors" OFF)
+string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
+option(DRAINO_STATIC "Link drainoctl with no shared library but the C library" ${is_release})
 set(DRAINO_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
 
 include(GNUInstallDirs)
@@ -20,7 +27,7 @@ include(cmake/Embed.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
+include(cmake/Libraries.cmake)
 include(cmake/Protozero.cmake)
 include(cmake/RapidJson.cmake)
 include(cmake/UtfCpp.cmake)
@@ -30,6 +37,11 @@ foreach(module IN LISTS modules)
   cmake_path(GET module PARENT_PATH directory)
   add_subdirectory("${directory}")
 endforeach()
+
+if(DRAINO_STATIC)
+  set_target_properties(drainoctl PROPERTIES DRAINO_STATIC ON)
+  target_link_options(drainoctl PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
+endif()
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,14 +1,9 @@
-find_package(OpenSSL REQUIRED)
-find_package(yaml-cpp REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-
 draino_module(cli PRIVATE draino::http draino::kube draino::options draino::plan draino::policy draino::status
-                          draino::yaml rapidjson yaml-cpp OpenSSL::Crypto PkgConfig::httplib PkgConfig::utf8proc)
+                          draino::yaml rapidjson lib::crypto lib::utf8proc lib::yaml)
 
-set(folder commands/dashboard/page)
-file(GLOB page CONFIGURE_DEPENDS ${folder}/*.css ${folder}/*.html ${folder}/*.js ${folder}/*.svg)
-draino_embed("${CMAKE_CURRENT_BINARY_DIR}/embedded/dashboard_files.hpp" kPageFiles ${page})
+set(folder "${CMAKE_CURRENT_SOURCE_DIR}/commands/dashboard/page")
+file(GLOB page CONFIGURE_DEPENDS RELATIVE "${folder}" ${folder}/*.css ${folder}/*.html ${folder}/*.js ${folder}/*.svg)
+draino_embed("${CMAKE_CURRENT_BINARY_DIR}/embedded/dashboard_files.hpp" kPageFiles "${folder}" ${page})
 target_include_directories(draino_cli SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
 
 add_executable(drainoctl main.cpp)

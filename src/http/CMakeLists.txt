@@ -1,6 +1,4 @@
-find_package(OpenSSL REQUIRED)
-find_package(cpprestsdk REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
 
-draino_module(http PUBLIC draino::kubeconfig PRIVATE cpprestsdk::cpprest OpenSSL::SSL rapidjson Threads::Threads)
-# The first keeps cpprestsdk's U() macro away from fmt.
-target_compile_definitions(draino_http PRIVATE _TURN_OFF_PLATFORM_STRING DRAINO_VERSION="${PROJECT_VERSION}")
+draino_module(http PUBLIC draino::kubeconfig PRIVATE Boost::headers lib::ssl rapidjson Threads::Threads)
+target_compile_definitions(draino_http PRIVATE DRAINO_VERSION="${PROJECT_VERSION}")

@@ -30,11 +30,11 @@ class CallHandle final : public kube::Exchange {
   std::shared_ptr<Call> call_;
 };
 
-class RestTransport final : public kube::Transport {
+class SocketTransport final : public kube::Transport {
  public:
-  explicit RestTransport(std::shared_ptr<Endpoint> endpoint) : endpoint_(std::move(endpoint)) {}
+  explicit SocketTransport(std::shared_ptr<Endpoint> endpoint) : endpoint_(std::move(endpoint)) {}
 
-  ~RestTransport() override {
+  ~SocketTransport() override {
     IoThread::post([endpoint = std::move(endpoint_)] { endpoint->channels.drop(); });
   }
 
@@ -85,7 +85,7 @@ model::Result<std::unique_ptr<kube::Transport>> connect(kubeconfig::Connection c
   auto credentials = cacheFor(connection, options);
   Route route{std::move(connection.server), std::move(connection.proxy), options.maxChunkBytes,
               connection.disableCompression};
-  return {std::make_unique<RestTransport>(
+  return {std::make_unique<SocketTransport>(
       std::make_shared<Endpoint>(std::move(route), std::move(tls), std::move(credentials)))};
 }
 

@@ -9,10 +9,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 // Boost 1.74 needs <utility> first.
-#include <pplx/threadpool.h>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 
 namespace draino::http {
 namespace {
@@ -20,15 +24,18 @@ namespace {
 std::mutex claimsMutex;
 std::condition_variable claimReleased;
 int claims = 0;
-thread_local bool onIoThread = false;
+std::thread ioThread;
 
-// cpprestsdk's static destructors would wait for a slow name lookup, or tear down tasks that are still in use.
-void awaitClaims(int status, void* /*unused*/) {
+// The thread must not be inside OpenSSL while exit cleans that up.
+void stopIoThread(int status, void* /*unused*/) {
   std::unique_lock lock(claimsMutex);
   if (!claimReleased.wait_for(lock, std::chrono::seconds(1), [] { return claims == 0; })) {
     std::fflush(nullptr);
     _exit(status);
   }
+  lock.unlock();
+  IoThread::context().stop();
+  ioThread.join();
 }
 
 // Exit undoes these in reverse: wait for the claims, stop the thread, clean up OpenSSL.
@@ -42,11 +49,13 @@ void startIoThread() {
   sigemptyset(&stopSignals);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&stopSignals, signal);
   pthread_sigmask(SIG_BLOCK, &stopSignals, &previous);
-  crossplat::threadpool::initialize_with_threads(1);
+  ioThread = std::thread([&context = IoThread::context()] {
+    const auto untilStopped = boost::asio::make_work_guard(context);
+    context.run();
+  });
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  IoThread::post([] { onIoThread = true; });
 
-  on_exit(awaitClaims, nullptr);
+  on_exit(stopIoThread, nullptr);
 }
 
 }  // namespace
@@ -65,17 +74,18 @@ IoThread::~IoThread() {
 }
 
 void IoThread::post(std::function<void()> work) {
-  boost::asio::post(crossplat::threadpool::shared_instance().service(), std::move(work));
+  boost::asio::post(context(), std::move(work));
 }
 
 void IoThread::postAfter(std::chrono::milliseconds wait, std::function<void()> work) {
-  const auto timer =
-      std::make_shared<boost::asio::steady_timer>(crossplat::threadpool::shared_instance().service(), wait);
+  const auto timer = std::make_shared<boost::asio::steady_timer>(context(), wait);
   timer->async_wait([timer, work = std::move(work)](const boost::system::error_code&) { work(); });
 }
 
-bool IoThread::isCurrent() {
-  return onIoThread;
+boost::asio::io_context& IoThread::context() {
+  // Never destroyed, since that would wait for a slow name lookup.
+  static auto* const context = new boost::asio::io_context(1);
+  return *context;
 }
 
 }  // namespace draino::http

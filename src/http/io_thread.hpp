@@ -4,10 +4,14 @@
 #include <chrono>
 #include <functional>
 
+namespace boost::asio {
+class io_context;
+}
+
 namespace draino::http {
 
-/// A claim on the one thread that runs cpprestsdk and owns all of this module's state. One thread, because cpprestsdk
-/// closes and reads a socket without a strand. At exit, the process waits up to a second for the claims to go.
+/// A claim on the one thread that serves every transport and owns all of their state. At exit, the process waits up to
+/// a second for the claims to go.
 class IoThread {
  public:
   IoThread();
@@ -18,7 +22,7 @@ class IoThread {
   /// Safe from any thread. Never runs the work before it returns on the calling thread.
   static void post(std::function<void()> work);
   static void postAfter(std::chrono::milliseconds wait, std::function<void()> work);
-  static bool isCurrent();
+  static boost::asio::io_context& context();
 };
 
 }  // namespace draino::http

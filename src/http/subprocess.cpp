@@ -69,7 +69,7 @@ class Child {
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, pipe[1], STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    // cpprestsdk's sockets are not closed on exec.
+    // Asio's sockets are not closed on exec.
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
     posix_spawnattr_t attributes;

@@ -5,19 +5,11 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
+#include <unistd.h>
 
-#include <stdexcept>
+#include <cstdlib>
 
 #include "draino/model/text.hpp"
-#include "io_thread.hpp"
-
-// cpprestsdk calls this for every new connection, with no way to turn it off, and OpenSSL's own spends tens of
-// milliseconds on parsing the system's bundle of roots. On cpprestsdk's thread this one takes only the directory of
-// roots, which is read on demand. On every other thread it does what OpenSSL's does.
-extern "C" int SSL_CTX_set_default_verify_paths(SSL_CTX* context) {
-  if (draino::http::IoThread::isCurrent()) return SSL_CTX_set_default_verify_dir(context);
-  return X509_STORE_set_default_paths(SSL_CTX_get_cert_store(context));
-}
 
 namespace draino::http {
 namespace {
@@ -67,39 +59,29 @@ std::string explainRefusal(int error, const std::string& serverName) {
 }
 
 int verifyServer(X509_STORE_CTX* verification, void* argument) {
-  const auto& hooks = *static_cast<TlsHooks*>(argument);
-  const std::string& name = hooks.trust.serverName;
+  auto& hooks = *static_cast<TlsHooks*>(argument);
+  const std::string& name = hooks.settings.trust.serverName;
   X509_VERIFY_PARAM* parameters = X509_STORE_CTX_get0_param(verification);
   X509_VERIFY_PARAM_set_hostflags(parameters,
                                   X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
   const int named = isIpAddress(name) ? X509_VERIFY_PARAM_set1_ip_asc(parameters, name.c_str())
                                       : X509_VERIFY_PARAM_set1_host(parameters, name.data(), name.size());
-  // cpprestsdk's callback would check the Host header instead, and fall back on the common name.
-  X509_STORE_CTX_set_verify_cb(verification, [](int verified, X509_STORE_CTX*) { return verified; });
   if (named == 1 && X509_verify_cert(verification) == 1) return 1;
   const int error = named == 1 ? X509_STORE_CTX_get_error(verification) : X509_V_ERR_HOSTNAME_MISMATCH;
-  hooks.refused(explainRefusal(error, name));
+  hooks.refusal = explainRefusal(error, name);
   return 0;
 }
 
-int hooksSlot() {
-  static const int slot = SSL_CTX_get_ex_new_index(0, nullptr, nullptr, nullptr, nullptr);
-  return slot;
-}
-
-// cpprestsdk would announce the Host header, port and all.
-void announceServerName(const SSL* connection, int event, int /*value*/) {
-  if (event != SSL_CB_HANDSHAKE_START) return;
-  const auto& hooks = *static_cast<TlsHooks*>(SSL_CTX_get_ex_data(SSL_get_SSL_CTX(connection), hooksSlot()));
-  const std::string& name = hooks.trust.serverName;
-  if (!isIpAddress(name)) SSL_set_tlsext_host_name(const_cast<SSL*>(connection), name.c_str());
-}
-
-void countRecord(int writing, int /*version*/, int type, const void* bytes, std::size_t size, SSL* /*connection*/,
-                 void* argument) {
-  if (writing != 0 || type != SSL3_RT_HEADER || size != SSL3_RT_HEADER_LENGTH) return;
-  const auto* header = static_cast<const unsigned char*>(bytes);
-  static_cast<TlsHooks*>(argument)->received(std::size_t{header[3]} << 8 | header[4]);
+void addSystemRoots(X509_STORE* roots) {
+  X509_STORE_set_default_paths(roots);
+  if (std::getenv("SSL_CERT_FILE") != nullptr || std::getenv("SSL_CERT_DIR") != nullptr) return;
+  if (access(X509_get_default_cert_file(), R_OK) == 0) return;
+  // An OpenSSL that is linked in knows only the paths of the distribution that built it.
+  for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (X509_STORE_load_file(roots, bundle) == 1) break;
+  }
+  ERR_clear_error();
 }
 
 bool presentIdentity(SSL_CTX* context, const Identity& identity) {
@@ -119,7 +101,7 @@ model::Result<std::shared_ptr<X509_STORE>> loadRoots(const std::string& pem) {
   // As in kubectl, the authority may be an intermediate one.
   X509_STORE_set_flags(roots.get(), X509_V_FLAG_PARTIAL_CHAIN);
   if (pem.empty()) {
-    X509_STORE_set_default_paths(roots.get());
+    addSystemRoots(roots.get());
     return roots;
   }
   const Certificates authorities = parseCertificates(pem);
@@ -150,21 +132,23 @@ model::Result<Identity> loadIdentity(const kubeconfig::ClientCertificate& pem) {
   return identity;
 }
 
-void TlsHooks::install(SSL_CTX* context) {
+bool TlsHooks::install(SSL_CTX* context) {
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-  SSL_CTX_set_ex_data(context, hooksSlot(), this);
-  SSL_CTX_set_info_callback(context, announceServerName);
-  SSL_CTX_set_msg_callback(context, countRecord);
-  SSL_CTX_set_msg_callback_arg(context, this);
-  if (trust.roots) {
-    SSL_CTX_set1_cert_store(context, trust.roots.get());
+  if (settings.trust.roots) {
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+    SSL_CTX_set1_cert_store(context, settings.trust.roots.get());
     SSL_CTX_set_cert_verify_callback(context, verifyServer, this);
   }
-  if (!presentIdentity(context, identity)) {
-    const char* reason = ERR_reason_error_string(ERR_peek_error());
-    ERR_clear_error();
-    throw std::runtime_error(fmt::format("the client certificate is unusable: {}", reason ? reason : "unknown cause"));
-  }
+  if (presentIdentity(context, settings.identity)) return true;
+  const char* reason = ERR_reason_error_string(ERR_peek_error());
+  ERR_clear_error();
+  refusal = fmt::format("the client certificate is unusable: {}", reason != nullptr ? reason : "unknown cause");
+  return false;
+}
+
+void TlsHooks::announceServerName(SSL* connection) const {
+  const std::string& name = settings.trust.serverName;
+  if (!isIpAddress(name)) SSL_set_tlsext_host_name(connection, name.c_str());
 }
 
 }  // namespace draino::http

@@ -3,8 +3,6 @@
 
 #include <openssl/ssl.h>
 
-#include <cstddef>
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -44,17 +42,15 @@ model::Result<std::shared_ptr<X509_STORE>> loadRoots(const std::string& pem);
 model::Result<Trust> loadTrust(const kubeconfig::Connection& connection);
 model::Result<Identity> loadIdentity(const kubeconfig::ClientCertificate& pem);
 
-/// Takes the TLS decisions away from cpprestsdk. Must outlive the connections that it configures.
+/// Puts the settings in force for one connection, which it must outlive.
 struct TlsHooks {
-  Trust trust;
-  Identity identity;
-  /// Told why the server's certificate was refused.
-  std::function<void(std::string)> refused;
-  /// Told the size of each record that arrives.
-  std::function<void(std::size_t)> received;
+  TlsSettings settings;
+  /// Why the settings, or the server's certificate, were refused.
+  std::string refusal;
 
-  /// Throws if OpenSSL refuses the settings.
-  void install(SSL_CTX* context);
+  /// False if OpenSSL refuses the settings.
+  bool install(SSL_CTX* context);
+  void announceServerName(SSL* connection) const;
 };
 
 }  // namespace draino::http

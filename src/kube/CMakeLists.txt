@@ -1,4 +1,2 @@
-find_package(OpenSSL REQUIRED)
-find_package(ZLIB REQUIRED)
-draino_module(kube PUBLIC draino::model Threads::Threads PRIVATE protozero rapidjson utfcpp OpenSSL::Crypto ZLIB::ZLIB)
+draino_module(kube PUBLIC draino::model Threads::Threads PRIVATE protozero rapidjson utfcpp lib::crypto lib::zlib)
 target_compile_definitions(draino_kube PRIVATE ZLIB_CONST)

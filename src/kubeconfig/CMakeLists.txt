@@ -1,3 +1,1 @@
-find_package(yaml-cpp REQUIRED)
-
-draino_module(kubeconfig PUBLIC draino::model PRIVATE draino::yaml yaml-cpp)
+draino_module(kubeconfig PUBLIC draino::model PRIVATE draino::yaml lib::yaml)

@@ -1,1 +1,1 @@
-draino_module(model PUBLIC fmt::fmt PRIVATE utfcpp)
+draino_module(model PUBLIC lib::fmt PRIVATE utfcpp)

@@ -1,6 +1,6 @@
 #include "draino/policy/times.hpp"
 
-#include <cctz/time_zone.h>
+#include <absl/time/time.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -12,8 +12,11 @@ namespace draino::policy {
 namespace {
 
 std::optional<model::WallTime> parseAs(const char* format, const std::string& text) {
-  cctz::time_point<cctz::seconds> time;
-  return cctz::parse(format, text, cctz::utc_time_zone(), &time) ? std::optional(time) : std::nullopt;
+  absl::Time time;
+  if (!absl::ParseTime(format, text, &time, nullptr)) return std::nullopt;
+  // Abseil takes these two words whatever the format.
+  if (time == absl::InfiniteFuture() || time == absl::InfinitePast()) return std::nullopt;
+  return model::WallTime(std::chrono::seconds(absl::ToUnixSeconds(time)));
 }
 
 }  // namespace

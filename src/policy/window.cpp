@@ -1,7 +1,7 @@
 #include "draino/policy/window.hpp"
 
-#include <cctz/civil_time.h>
-#include <cctz/time_zone.h>
+#include <absl/time/civil_time.h>
+#include <absl/time/time.h>
 
 #include <algorithm>
 
@@ -14,15 +14,16 @@ constexpr int kDaysSearched = 15;
 constexpr OpenSpan kNeverOpen{model::WallTime::max(), model::WallTime::max()};
 
 OpenSpan nextSpanOf(const Window& window, model::WallTime now) {
-  cctz::time_zone zone;
-  if (!cctz::load_time_zone(window.timeZone, &zone)) return kNeverOpen;
+  absl::TimeZone zone;
+  if (!absl::LoadTimeZone(window.timeZone, &zone)) return kNeverOpen;
   // A local time that is skipped counts as the moment of the change; one that comes twice, as the first.
-  const auto at = [&](cctz::civil_day day, std::chrono::minutes clock) -> model::WallTime {
-    return cctz::convert(cctz::civil_minute(day) + clock.count(), zone);
+  const auto at = [&](absl::CivilDay day, std::chrono::minutes clock) -> model::WallTime {
+    const absl::Time time = absl::FromCivil(absl::CivilMinute(day) + clock.count(), zone);
+    return model::WallTime(absl::ToChronoMilliseconds(time - absl::UnixEpoch()));
   };
-  const cctz::civil_day today(cctz::convert(std::chrono::floor<std::chrono::seconds>(now), zone));
-  for (cctz::civil_day day = today - 1; day <= today + kDaysSearched; ++day) {
-    const cctz::civil_day monday = cctz::prev_weekday(day + 1, cctz::weekday::monday);
+  const absl::CivilDay today = absl::ToCivilDay(absl::FromUnixMillis(now.time_since_epoch().count()), zone);
+  for (absl::CivilDay day = today - 1; day <= today + kDaysSearched; ++day) {
+    const absl::CivilDay monday = absl::PrevWeekday(day + 1, absl::Weekday::monday);
     if (!window.days[static_cast<std::size_t>(day - monday)]) continue;
     const model::WallTime opens = std::max(now, at(day, window.start));
     const model::WallTime closes = at(window.end <= window.start ? day + 1 : day, window.end);

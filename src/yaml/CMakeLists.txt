@@ -1,2 +1,1 @@
-find_package(yaml-cpp REQUIRED)
-draino_module(yaml PUBLIC draino::model PRIVATE rapidjson utfcpp yaml-cpp)
+draino_module(yaml PUBLIC draino::model PRIVATE rapidjson utfcpp lib::yaml)

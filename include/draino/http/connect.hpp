@@ -20,7 +20,7 @@ struct Options {
   /// How long after its start requests still wait for it. Then they fail, and name it, while it runs on. Zero means
   /// 10 s, or 30 s at a terminal, where a person may be logging in.
   model::Duration pluginPatience{};
-  /// cpprestsdk gathers a reply's head, and each of its chunks, whole. A larger one ends the exchange.
+  /// A reply's head, or one of its chunks, that is larger ends the exchange.
   std::size_t maxChunkBytes = std::size_t{128} << 20;
 };
 

@@ -10,7 +10,7 @@
 
 namespace draino::kube {
 
-/// Inflates one gzip stream, piece by piece and within a bound. cpprestsdk's own has no bound.
+/// Inflates one gzip stream, piece by piece and within a bound.
 class Gunzip {
  public:
   enum class State : std::uint8_t { Unfinished, Whole, TooLarge, Damaged };

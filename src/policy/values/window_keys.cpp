@@ -1,10 +1,8 @@
-#include <cctz/time_zone.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "values/time_zones.hpp"
 #include "values/values.hpp"
 
 namespace draino::policy {
@@ -45,26 +43,10 @@ model::Result<std::chrono::minutes> parseClock(std::string_view text) {
   return model::Error{model::quote(text) + " is not a time of day from \"00:00\" to \"24:00\""};
 }
 
-/// cctz opens any path that it is given, and remembers every name for good, so it gets only those of real zones.
-bool isZoneFile(const std::string& name) {
-  const auto isPlain = [](std::string_view part) {
-    return !part.empty() && std::ranges::all_of(part, [](unsigned char c) {
-      return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '+';
-    });
-  };
-  if (name == "localtime" || !std::ranges::all_of(model::split(name, '/'), isPlain)) return false;
-  const char* directory = std::getenv("TZDIR");
-  const std::string path =
-      fmt::format("{}/{}", directory != nullptr && *directory != '\0' ? directory : "/usr/share/zoneinfo", name);
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-}
-
 model::Result<std::string> parseTimeZone(std::string_view text) {
   const std::string name(model::trim(text));
   if (model::lowerCase(name) == "utc") return std::string("UTC");
-  cctz::time_zone zone;
-  if (isZoneFile(name) && cctz::load_time_zone(name, &zone)) return name;
+  if (findTimeZone(name)) return name;
   return model::Error{model::quote(text) + " is not in the time zone database, where names are like Europe/Berlin"};
 }
 

@@ -64,7 +64,7 @@ TEST_CASE("a reply that is cut or garbled never counts as complete") {
       {chunked + "2\r\nok\r\n", "closed before the reply was complete"},
       {chunked + "9\r\nhalf", "closed before the reply was complete"},
       {chunked + "s3cret\r\n", "not valid HTTP"},
-      {chunked + "-1\r\nxxxx\r\n0\r\n\r\n", "chunks is over"},
+      {chunked + "-1\r\nxxxx\r\n0\r\n\r\n", "not valid HTTP"},
       {"s3cret\r\n\r\n", "not valid HTTP"},
   };
   for (const auto& bad : cases) {
@@ -73,6 +73,35 @@ TEST_CASE("a reply that is cut or garbled never counts as complete") {
       peer.hangUp();
     });
     checkFails(*connected(server.connection()), EndKind::Cut, bad.second);
+  }
+}
+
+TEST_CASE("a reply is whole however its bytes are split, and after an informational one") {
+  const Server server([](Peer& peer) {
+    const std::string_view reply =
+        "HTTP/1.1 103 Hints\r\nLink: x\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+        "2\r\nab\r\na;x=y\r\n0123456789\r\n0\r\n\r\n";
+    const std::size_t size = std::stoul(peer.body);
+    for (std::size_t at = 0; at < reply.size(); at += size) peer.write(reply.substr(at, size));
+  });
+  const auto transport = connected(server.connection());
+  for (int size = 1; size <= 20; ++size) {
+    const Reply reply = fetch(*transport, {"POST", "/", "text/plain", std::to_string(size)});
+    CHECK(reply.head.status == 200);
+    CHECK(reply.body == "ab0123456789");
+  }
+  CHECK(server.listener().opened == 1);
+}
+
+TEST_CASE("a request on a connection that the server has closed meanwhile goes out on a new one") {
+  const Server server([](Peer& peer) {
+    peer.reply(200, "x");
+    peer.hangUp();
+  });
+  const auto transport = connected(server.connection());
+  for (int round = 1; round <= 3; ++round) {
+    CHECK(fetch(*transport).body == "x");
+    waitUntil([&] { return server.listener().closed == round; });
   }
 }
 
@@ -99,7 +128,7 @@ TEST_CASE("NotSent is reported only when the server cannot have seen the request
   const auto transport = connected(server.connection());
   checkFails(*transport, EndKind::NotSent, "uri", {"GET", "/a b\r\nX: y"});
   fetch(*transport);
-  // cpprestsdk repeats this one on a new connection, which is refused.
+  // This one is sent again on a new connection, which is refused.
   checkFails(*transport, EndKind::Cut, "connection refused", {"POST", "/", "text/plain", "write"});
   checkFails(*transport, EndKind::NotSent, server.connection().server.url() + ": connection refused");
 }
@@ -244,13 +273,17 @@ TEST_CASE("the process exits with its own status while requests are open, or jus
 }
 
 // Takes 35 s, so it is a ctest entry of its own.
-TEST_CASE("a quiet watch outlasts cpprestsdk's default timeout" * doctest::skip()) {
+TEST_CASE("a quiet watch outlasts the limit on idle connections" * doctest::skip()) {
   const Server server([](Peer& peer) {
+    if (peer.head.starts_with("GET /first")) return peer.reply(200);
     peer.startStream();
     std::this_thread::sleep_for(std::chrono::seconds(35));
     for (const char* piece : {"late", ""}) peer.chunk(piece);
   });
-  CHECK(fetch(*connected(server.connection())).body == "late");
+  const auto transport = connected(server.connection());
+  fetch(*transport, {"GET", "/first"});
+  CHECK(fetch(*transport).body == "late");
+  CHECK(server.listener().opened == 1);
 }
 
 }  // namespace

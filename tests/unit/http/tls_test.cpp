@@ -21,15 +21,6 @@ TEST_CASE("the system's roots count only when the cluster names no authority") {
   unsetenv("SSL_CERT_FILE");
 }
 
-TEST_CASE("another TLS client in the process gets the system's roots") {
-  const Scratch files;
-  setenv("SSL_CERT_FILE", files.write("roots.pem", KeyPair::authority("public").pem().chain).c_str(), 1);
-  const std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
-  CHECK(SSL_CTX_set_default_verify_paths(context.get()) == 1);
-  unsetenv("SSL_CERT_FILE");
-  CHECK(sk_X509_OBJECT_num(X509_STORE_get0_objects(SSL_CTX_get_cert_store(context.get()))) == 1);
-}
-
 TEST_CASE("the authority's file is read again after a failure, and one that is empty or damaged changes nothing") {
   const KeyPair next = KeyPair::authority("next");
   const Scratch files;
@@ -131,6 +122,19 @@ TEST_CASE("a plain HTTP server works as http, and is named as the fault under ht
   checkFails(*connected(connection), EndKind::NotSent, "does not speak TLS");
   connection.server.tls = false;
   CHECK(fetch(*connected(connection)).body == "hi");
+}
+
+TEST_CASE("a plain server's request goes to the proxy whole, and its reply may last until the connection closes") {
+  const Listener proxy("127.0.0.1", [](int socket) {
+    std::string head;
+    for (char c = 0; !head.ends_with("\r\n\r\n") && read(socket, &c, 1) == 1;) head += c;
+    sendTo(socket, "HTTP/1.1 200 OK\r\n\r\n" + head);
+  });
+  kubeconfig::Connection connection{.server = {.tls = false, .host = "api.test", .port = 80}};
+  connection.proxy = {.tls = false, .host = "127.0.0.1", .port = proxy.address.port, .user = "me", .password = "pw"};
+  const std::string head = fetch(*connected(connection), {"GET", "/api"}).body;
+  CHECK(head.starts_with("GET http://api.test:80/api HTTP/1.1\r\n"));
+  checkMentions(head, "Proxy-Authorization: Basic bWU6cHc=\r\n");
 }
 
 TEST_CASE("IPv4 and IPv6 servers are reached directly, and through a proxy that wants a password") {

@@ -5,12 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "draino/http/serve.hpp"
 #include "draino/model/result.hpp"
-
-namespace httplib {
-struct Request;
-struct Response;
-}  // namespace httplib
 
 namespace draino::cli::dashboard {
 
@@ -18,16 +14,18 @@ namespace draino::cli::dashboard {
 class Access {
  public:
   /// With a new random token.
-  static model::Result<Access> forPort(int port);
+  static model::Result<Access> make();
+  /// Cookies know no ports, so each dashboard names its own after its port.
+  Access onPort(int port) const { return {token_, "draino-" + std::to_string(port)}; }
 
   std::string root() const { return '/' + token_ + '/'; }
   /// The path that is asked for, less the token. None if the request shows no token.
-  std::optional<std::string> admit(const httplib::Request& request, httplib::Response& response) const;
+  std::optional<std::string> admit(const http::PageRequest& request, http::PageReply& response) const;
 
  private:
   Access(std::string token, std::string cookieName) : token_(std::move(token)), cookieName_(std::move(cookieName)) {}
   bool isToken(std::string_view text) const;
-  bool hasCookie(const httplib::Request& request) const;
+  bool hasCookie(const http::PageRequest& request) const;
 
   std::string token_;
   std::string cookieName_;

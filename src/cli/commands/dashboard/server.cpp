@@ -1,11 +1,6 @@
 #include "commands/dashboard/server.hpp"
 
 #include <fmt/format.h>
-#include <httplib.h>
-
-#include <cerrno>
-#include <system_error>
-#include <thread>
 
 #include "commands/dashboard/access.hpp"
 #include "dashboard_files.hpp"
@@ -15,6 +10,8 @@ namespace draino::cli::dashboard {
 namespace {
 
 constexpr const char* kJson = "application/json; charset=utf-8";
+constexpr const char* kContentPolicy =
+    "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 /// Any site can make its own name resolve to 127.0.0.1, and its scripts could then read the page.
 bool namesLoopback(const std::string& hostHeader) {
@@ -29,42 +26,49 @@ const char* contentTypeOf(std::string_view file) {
   return file.ends_with(".css") ? "text/css; charset=utf-8" : "text/html; charset=utf-8";
 }
 
-void refuse(httplib::Response& response, int status, const std::string& why) {
-  response.status = status;
-  response.set_content(why + '\n', "text/plain; charset=utf-8");
+void setContent(http::PageReply& response, std::string_view content, const char* type) {
+  response.body = content;
+  response.headers["Content-Type"] = type;
 }
 
-void sendDocument(Feed& feed, const std::string& name, const httplib::Request& request, httplib::Response& response) {
-  if (name == "freshness") return response.set_content(feed.freshness(), kJson);
+void refuse(http::PageReply& response, int status, const std::string& why) {
+  response.status = status;
+  setContent(response, why + '\n', "text/plain; charset=utf-8");
+}
+
+void sendDocument(Feed& feed, const std::string& name, const http::PageRequest& request, http::PageReply& response) {
+  if (name == "freshness") return setContent(response, feed.freshness(), kJson);
   const std::shared_ptr<const Feed::Document> document = feed.ask(name);
   if (!document) return refuse(response, 202, "it is being made; ask again");
   if (!document->content) return refuse(response, 404, document->content.error().message);
-  response.set_header("ETag", document->tag);
-  if (request.get_header_value("If-None-Match") == document->tag) {
+  response.headers["ETag"] = document->tag;
+  if (request.header("if-none-match") == document->tag) {
     response.status = 304;
   } else {
-    response.set_content(*document->content, kJson);
+    setContent(response, *document->content, kJson);
   }
 }
 
-void answer(Feed& feed, const Access& access, const httplib::Request& request, httplib::Response& response) {
+void answer(Feed& feed, const Access& access, const http::PageRequest& request, http::PageReply& response) {
   constexpr std::string_view kApi = "/api/";
-  response.status = 200;
-  if (!namesLoopback(request.get_header_value("Host"))) return refuse(response, 403, "ask for localhost or 127.0.0.1");
+  if (!namesLoopback(request.header("host"))) return refuse(response, 403, "ask for localhost or 127.0.0.1");
   if (request.method != "GET" && request.method != "HEAD") return refuse(response, 405, "the dashboard only reads");
   const std::optional<std::string> path = access.admit(request, response);
   if (!path)
     return refuse(response, 403, "open the whole address that drainoctl dashboard printed when it last started");
-  if (path->empty()) return response.set_redirect(access.root());
+  if (path->empty()) {
+    response.status = 302;
+    response.headers["Location"] = access.root();
+    return;
+  }
   if (path->starts_with(kApi)) {
-    const bool foreign = request.get_header_value("Sec-Fetch-Site").ends_with("-site");
+    const bool foreign = request.header("sec-fetch-site").ends_with("-site");
     return foreign ? refuse(response, 403, "only the dashboard's own page may ask")
                    : sendDocument(feed, path->substr(kApi.size()), request, response);
   }
   const std::string name = *path == "/" ? "/index.html" : *path;
   for (const auto& [file, content] : kPageFiles) {
-    if (name == fmt::format("/{}", file))
-      return response.set_content(content.data(), content.size(), contentTypeOf(file));
+    if (name == fmt::format("/{}", file)) return setContent(response, content, contentTypeOf(file));
   }
   refuse(response, 404, "there is no such page");
 }
@@ -72,37 +76,20 @@ void answer(Feed& feed, const Access& access, const httplib::Request& request, h
 }  // namespace
 
 model::Result<std::string> serve(int port, std::shared_ptr<Feed> feed) {
-  const auto server = std::make_shared<httplib::Server>();
-  server->set_socket_options([](socket_t socket) {
-    // The default, SO_REUSEPORT, would let two dashboards share a port unnoticed.
-    const int on = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  });
-  // An idle connection would hold one of the few threads.
-  server->set_keep_alive_max_count(1);
-  server->set_keep_alive_timeout(1);
-  server->set_default_headers(
-      {{"Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
-       {"X-Content-Type-Options", "nosniff"},
-       {"Referrer-Policy", "no-referrer"},
-       {"Cache-Control", "no-store"}});
-  const std::string host = "127.0.0.1";
-  const int bound = port == 0 ? server->bind_to_any_port(host) : (server->bind_to_port(host, port) ? port : -1);
-  if (bound < 0) {
-    return model::Error{fmt::format("cannot listen on {}:{}: {}; choose another with --port", host, port,
-                                    std::generic_category().message(errno))};
-  }
-  const auto access = Access::forPort(bound);
+  const auto access = Access::make();
   if (!access) return access.error();
-  server->set_pre_routing_handler(
-      [feed = std::move(feed), access = *access](const httplib::Request& request, httplib::Response& response) {
-        // Brotli at the library's setting takes seconds for a large cluster, and loopback gains nothing by it.
-        const_cast<httplib::Request&>(request).headers.erase("Accept-Encoding");
-        answer(*feed, access, request, response);
-        return httplib::Server::HandlerResponse::Handled;
-      });
-  std::thread([server] { server->listen_after_bind(); }).detach();
-  return fmt::format("http://{}:{}{}", host, bound, access->root());
+  const auto bound = http::serveOnLoopback(port, [&](int chosen) {
+    return [feed = std::move(feed), access = access->onPort(chosen)](const http::PageRequest& request) {
+      http::PageReply response{.headers = {{"Content-Security-Policy", kContentPolicy},
+                                           {"X-Content-Type-Options", "nosniff"},
+                                           {"Referrer-Policy", "no-referrer"},
+                                           {"Cache-Control", "no-store"}}};
+      answer(*feed, access, request, response);
+      return response;
+    };
+  });
+  if (!bound) return model::Error{bound.error().message + "; choose another with --port"};
+  return fmt::format("http://127.0.0.1:{}{}", *bound, access->root());
 }
 
 }  // namespace draino::cli::dashboard

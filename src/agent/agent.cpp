@@ -1,0 +1,142 @@
+#include "agent.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <random>
+
+#include "draino/kube/json.hpp"
+#include "draino/kube/json_writer.hpp"
+#include "log.hpp"
+#include "machine.hpp"
+
+namespace draino::agent {
+namespace {
+
+using model::ConditionStatus;
+
+constexpr std::string_view kAction = "reboot";
+constexpr std::string_view kMark = "draino-agent/reboot";
+constexpr std::string_view kCondition = "RebootRequired";
+constexpr std::string_view kRebooting = "rebooting from ";
+constexpr model::Duration kPeriod = std::chrono::seconds(1);
+constexpr model::Duration kLongestBackOff = std::chrono::minutes(1);
+
+OwnNode decodeOwnNode(const kube::Json& object) {
+  OwnNode node{kube::kindOf<model::Node>().decode(object)};
+  object["status"]["conditions"].forEach([&](const kube::Json& condition) {
+    if (condition["type"].view() == kCondition) node.message = condition["message"].text();
+  });
+  return node;
+}
+
+/// Names the reboot that the node's record has, running or withdrawn. Empty if it has none.
+std::string recordedReboot(const model::Node& node) {
+  if (!node.record || !node.record->isActing()) return "";
+  const model::Repair& repair = *node.record->repair;
+  if (repair.actions.empty() || repair.actions.back() != kAction) return "";
+  return fmt::format("{}boot {}, for the cordon of {}", kRebooting, repair.bootId,
+                     model::formatTimestamp(node.record->cordonedAt));
+}
+
+/// The mark alone proves nothing: it stays on until after the boot. `marks` has only those that the record lists.
+bool asksForReboot(const model::Node& node, const std::string& bootId) {
+  return !recordedReboot(node).empty() && node.record->isAt(model::stages::kRunning) &&
+         node.record->repair->bootId == bootId && node.record->state != model::NodeState::Overridden &&
+         node.maintenance.marks.has(kMark, "true") && node.unschedulable && !node.ignored;
+}
+
+std::string describeSentinel(const Settings& settings, ConditionStatus status) {
+  if (settings.sentinelFile.empty()) return "no reboot is under way";
+  if (status == ConditionStatus::Unknown) return "the sentinel file cannot be looked for";
+  return status == ConditionStatus::True ? "the sentinel file exists" : "there is no sentinel file";
+}
+
+}  // namespace
+
+Agent::Agent(kube::Client& client, Settings settings)
+    : client_(client),
+      settings_(std::move(settings)),
+      signature_(fmt::format(" (agent {:08x})", std::random_device()())),
+      timer_(client.executor()),
+      informer_(client, {.scope = {.name = settings_.node}, .seed = std::random_device()()},
+                {.replace =
+                     [this](std::vector<OwnNode> found) {
+                       log(found.empty() ? "warning" : "info", found.empty() ? "there is no such node" : "watching");
+                       see(found.empty() ? std::nullopt : std::optional(std::move(found.front())));
+                     },
+                 .put = [this](OwnNode node) { see(std::move(node)); },
+                 .remove = [this](const OwnNode& /*last*/) { see(std::nullopt); },
+                 .live = [](bool /*live*/) {},
+                 .failed = [](const std::string& cause) { log("warning", cause); }},
+                {{.apiVersion = "v1", .kind = "Node", .plural = "nodes"}, decodeOwnNode}) {
+  tick();
+}
+
+void Agent::see(std::optional<OwnNode> node) {
+  node_ = std::move(node);
+  if (node_ && recordedReboot(*node_) != begun_) begun_.clear();
+  reconcile();
+}
+
+void Agent::tick() {
+  reconcile();
+  timer_.after(kPeriod, [this] { tick(); });
+}
+
+void Agent::reconcile() {
+  if (!node_ || writing_ || node_->resourceVersion == outdatedVersion_) return;
+  const std::string bootId = readBootId(settings_);
+  if (bootId.empty() || client_.executor().now().steady < nextWriteAt_) return;
+
+  const model::Condition* condition = node_->condition(kCondition);
+  const ConditionStatus stored = condition != nullptr ? condition->status : ConditionStatus::False;
+  const ConditionStatus status = settings_.sentinelFile.empty() ? stored : lookForSentinel(settings_);
+
+  const std::string wanted = recordedReboot(*node_);
+  const bool announced =
+      !wanted.empty() && node_->record->repair->bootId == bootId && node_->message.starts_with(wanted);
+  // If this process announced it but has not begun, the reply to that write was lost.
+  if (asksForReboot(*node_, bootId) && begun_.empty() && (!announced || node_->message.ends_with(signature_))) {
+    return writeCondition(status, wanted + signature_, [this, wanted, bootId] {
+      if (!node_ || !asksForReboot(*node_, bootId)) return;
+      begun_ = wanted;
+      reboot(settings_);
+    });
+  }
+  if (settings_.sentinelFile.empty() && !node_->message.starts_with(kRebooting)) return;
+  const std::string message = announced ? node_->message : describeSentinel(settings_, status);
+  if (condition == nullptr || status != stored || message != node_->message) writeCondition(status, message, [] {});
+}
+
+void Agent::writeCondition(ConditionStatus status, const std::string& message, std::function<void()> written) {
+  const std::string now = model::formatTimestamp(client_.executor().now().wall);
+  const model::Condition* before = node_->condition(kCondition);
+  kube::JsonWriter json;
+  json.beginObject().beginObject("metadata").field("resourceVersion", node_->resourceVersion).endObject();
+  json.beginObject("status").beginArray("conditions").beginObject().field("type", kCondition);
+  json.field("status", model::toString(status)).field("reason", "DrainoAgent").field("message", message);
+  json.field("lastHeartbeatTime", now);
+  if (before == nullptr || before->status != status) json.field("lastTransitionTime", now);
+  json.endObject().endArray().endObject().endObject();
+
+  writing_ = true;
+  const std::string path = "/api/v1/nodes/" + kube::percentEncode(settings_.node) + "/status";
+  client_.send({.verb = "patch",
+                .resource = "nodes/status",
+                .http = {"PATCH", path, "application/strategic-merge-patch+json", json.take()}},
+               [this, version = node_->resourceVersion, written = std::move(written)](const kube::Reply& reply) {
+                 writing_ = false;
+                 if (reply.ok()) written();
+                 if (reply.ok() || (reply.status == 409 && !reply.denied)) {
+                   outdatedVersion_ = version;
+                   backOff_ = {};
+                   return reconcile();
+                 }
+                 log("warning", reply.message);
+                 backOff_ = std::clamp(2 * backOff_, kPeriod, kLongestBackOff);
+                 nextWriteAt_ = client_.executor().now().steady + backOff_;
+               });
+}
+
+}  // namespace draino::agent

@@ -1,0 +1,45 @@
+// Watches one node, keeps its condition RebootRequired, and decides when to reboot.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "draino/kube/informer.hpp"
+#include "settings.hpp"
+
+namespace draino::agent {
+
+struct OwnNode : model::Node {
+  /// The message of the condition RebootRequired.
+  std::string message;
+};
+
+/// Before it reboots, the agent says so in the condition's message, by a write that holds only for the version of the
+/// node that asked for the reboot. So it never acts on what a lagging watch shows, and no later process acts again.
+class Agent {
+ public:
+  Agent(kube::Client& client, Settings settings);
+
+ private:
+  void see(std::optional<OwnNode> node);
+  void tick();
+  void reconcile();
+  void writeCondition(model::ConditionStatus status, const std::string& message, std::function<void()> written);
+
+  kube::Client& client_;
+  const Settings settings_;
+  /// Tells this process's messages from any other's.
+  const std::string signature_;
+  std::optional<OwnNode> node_;
+  /// The reboot that this process has begun, for as long as its action lasts.
+  std::string begun_;
+  bool writing_ = false;
+  /// A version of the node that is known to be no longer the newest.
+  std::string outdatedVersion_;
+  model::Instant nextWriteAt_;
+  model::Duration backOff_{};
+  kube::Timer timer_;
+  kube::Informer<OwnNode> informer_;
+};
+
+}  // namespace draino::agent

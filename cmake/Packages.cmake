@@ -27,7 +27,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "draino cordons and drains unhealthy nodes by each tenant's own policy.
-drainoctl, also installed as a kubectl plugin, checks and explains policies.")
+drainoctl, also installed as a kubectl plugin, checks and explains policies.
+draino-agent reboots a node that has been drained for it.")
 # dpkg-shlibdeps finds the libraries, but not the data that is read at run time.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)

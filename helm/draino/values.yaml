@@ -62,6 +62,31 @@ actions: []
 #             namespace: medik8s, name: default}
 #  - {name: replace, deleteNode: true}
 
+# A DaemonSet that reboots drained nodes, and the action `reboot` for it.
+agent:
+  enabled: false
+  # While this file exists on a node, its condition RebootRequired is True. Empty leaves that to others.
+  sentinelFile: /var/run/reboot-required
+  # Sent to systemd, which then reboots in good order.
+  rebootSignal: SIGRTMIN+5
+  # In place of the signal. Your image must hold the command.
+  rebootCommand: ""
+  # How long a node may take to come back.
+  timeout: 20m
+  nodeSelector: {kubernetes.io/os: linux}
+  resources:
+    requests: {cpu: 5m, memory: 20Mi}
+    limits: {memory: 64Mi}
+  securityContext:
+    # Only root can signal systemd: a container of another user gets no capability.
+    runAsUser: 0
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities: {drop: [ALL], add: [KILL]}
+    seccompProfile: {type: RuntimeDefault}
+    # The runtimes' own profiles let no signal out of the container.
+    appArmorProfile: {type: Unconfined}
+
 # The Leases with which medik8s' operators keep each other off a node. Actions wait for them, and planned ones take them.
 maintenanceLeases:
   # With auto, the role may take them if the namespace exists as you install or upgrade. `helm template` cannot see that:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <random>
+#include <utility>
 
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
@@ -20,7 +21,7 @@ constexpr std::string_view kMark = "draino-agent/reboot";
 constexpr std::string_view kCondition = "RebootRequired";
 constexpr std::string_view kRebooting = "rebooting from ";
 constexpr model::Duration kPeriod = std::chrono::seconds(1);
-constexpr model::Duration kLongestBackOff = std::chrono::minutes(1);
+constexpr model::Duration kLongestPause = std::chrono::minutes(1);
 
 OwnNode decodeOwnNode(const kube::Json& object) {
   OwnNode node{kube::kindOf<model::Node>().decode(object)};
@@ -39,11 +40,16 @@ std::string recordedReboot(const model::Node& node) {
                      model::formatTimestamp(node.record->cordonedAt));
 }
 
-/// The mark alone proves nothing: it stays on until after the boot. `marks` has only those that the record lists.
-bool asksForReboot(const model::Node& node, const std::string& bootId) {
-  return !recordedReboot(node).empty() && node.record->isAt(model::stages::kRunning) &&
-         node.record->repair->bootId == bootId && node.record->state != model::NodeState::Overridden &&
-         node.maintenance.marks.has(kMark, "true") && node.unschedulable && !node.ignored;
+/// Why the recorded reboot may not happen. Empty if it may.
+std::string_view objectionTo(const model::Node& node, const std::string& bootId) {
+  if (recordedReboot(node).empty()) return "the record has none";
+  if (bootId.empty()) return "the boot ID cannot be read";
+  // The mark alone proves nothing: it stays on until after the boot.
+  if (node.record->repair->bootId != bootId) return "the record names another boot";
+  if (!node.unschedulable || node.record->state == model::NodeState::Overridden) return "the node is not cordoned";
+  if (node.ignored) return "the node has draino/ignore";
+  if (!node.record->isAt(model::stages::kRunning)) return "the action is withdrawn";
+  return node.maintenance.marks.has(kMark, "true") ? "" : "the node lacks the mark";
 }
 
 std::string describeSentinel(const Settings& settings, ConditionStatus status) {
@@ -85,25 +91,27 @@ void Agent::tick() {
 }
 
 void Agent::reconcile() {
-  if (!node_ || writing_ || node_->resourceVersion == outdatedVersion_) return;
-  const std::string bootId = readBootId(settings_);
-  if (bootId.empty() || client_.executor().now().steady < nextWriteAt_) return;
-
+  if (!node_ || writing_ || client_.executor().now().steady < nextWriteAt_) return;
   const model::Condition* condition = node_->condition(kCondition);
   const ConditionStatus stored = condition != nullptr ? condition->status : ConditionStatus::False;
   const ConditionStatus status = settings_.sentinelFile.empty() ? stored : lookForSentinel(settings_);
 
+  const std::string bootId = readBootId(settings_);
   const std::string wanted = recordedReboot(*node_);
-  const bool announced =
-      !wanted.empty() && node_->record->repair->bootId == bootId && node_->message.starts_with(wanted);
+  const bool announced = !wanted.empty() && node_->message.starts_with(wanted);
+  std::string_view objection = objectionTo(*node_, bootId);
   // If this process announced it but has not begun, the reply to that write was lost.
-  if (asksForReboot(*node_, bootId) && begun_.empty() && (!announced || node_->message.ends_with(signature_))) {
+  if (objection.empty() && announced && !node_->message.ends_with(signature_)) objection = "it was begun before";
+  if (objection.empty() && begun_.empty()) {
     return writeCondition(status, wanted + signature_, [this, wanted, bootId] {
-      if (!node_ || !asksForReboot(*node_, bootId)) return;
+      if (!node_ || !objectionTo(*node_, bootId).empty()) return;
       begun_ = wanted;
       reboot(settings_);
     });
   }
+  if (std::exchange(lastObjection_, objection) != objection && !objection.empty() && !wanted.empty())
+    log("info", fmt::format("not rebooting: {}", objection));
+
   if (settings_.sentinelFile.empty() && !node_->message.starts_with(kRebooting)) return;
   const std::string message = announced ? node_->message : describeSentinel(settings_, status);
   if (condition == nullptr || status != stored || message != node_->message) writeCondition(status, message, [] {});
@@ -125,17 +133,13 @@ void Agent::writeCondition(ConditionStatus status, const std::string& message, s
   client_.send({.verb = "patch",
                 .resource = "nodes/status",
                 .http = {"PATCH", path, "application/strategic-merge-patch+json", json.take()}},
-               [this, version = node_->resourceVersion, written = std::move(written)](const kube::Reply& reply) {
+               [this, written = std::move(written)](const kube::Reply& reply) {
                  writing_ = false;
-                 if (reply.ok()) written();
-                 if (reply.ok() || (reply.status == 409 && !reply.denied)) {
-                   outdatedVersion_ = version;
-                   backOff_ = {};
-                   return reconcile();
-                 }
-                 log("warning", reply.message);
-                 backOff_ = std::clamp(2 * backOff_, kPeriod, kLongestBackOff);
-                 nextWriteAt_ = client_.executor().now().steady + backOff_;
+                 // Also after a success, so that a fight with another writer of the condition stays slow.
+                 pause_ = reply.ok() ? kPeriod : std::clamp(2 * pause_, kPeriod, kLongestPause);
+                 nextWriteAt_ = client_.executor().now().steady + pause_;
+                 if (reply.ok()) return written();
+                 if (reply.status != 409 || reply.denied) log("warning", reply.message);
                });
 }
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "draino/kube/informer.hpp"
 #include "settings.hpp"
@@ -33,11 +34,10 @@ class Agent {
   std::optional<OwnNode> node_;
   /// The reboot that this process has begun, for as long as its action lasts.
   std::string begun_;
+  std::string_view lastObjection_;
   bool writing_ = false;
-  /// A version of the node that is known to be no longer the newest.
-  std::string outdatedVersion_;
   model::Instant nextWriteAt_;
-  model::Duration backOff_{};
+  model::Duration pause_{};
   kube::Timer timer_;
   kube::Informer<OwnNode> informer_;
 };

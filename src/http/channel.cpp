@@ -57,7 +57,8 @@ class SocketChannel final : public Channel, public std::enable_shared_from_this<
     return [this, self = shared_from_this(), next](const std::string& failure) {
       if (failure.empty()) return (this->*next)();
       if (current_.mayBeStale) return connect();
-      socket_->ended() && current_.sent&& reader_ && reader_->endsWithConnection() ? complete() : fail(failure);
+      if (socket_->ended() && reader_ && reader_->endsWithConnection()) return complete();
+      fail(failure);
     };
   }
 

@@ -1,3 +1,16 @@
+{{/* The actions as JSON: those of the values, and the agent's. */}}
+{{- define "draino.actions" }}
+{{- $actions := .Values.actions | default list }}
+{{- if include "draino.agent.enabled" . }}
+{{- range $actions }}
+{{- if eq (toString .name) "reboot" }}{{ fail "agent.enabled defines the action reboot: remove or rename yours in actions" }}{{ end }}
+{{- end }}
+{{- $mark := dict "draino-agent/reboot" "true" }}
+{{- $actions = append $actions (dict "name" "reboot" "annotate" $mark "until" "rebooted" "timeout" .Values.agent.timeout) }}
+{{- end }}
+{{- toJson $actions }}
+{{- end }}
+
 {{/* Not empty if an action deletes nodes. */}}
 {{- define "draino.deletesNodes" }}
 {{- range .Values.actions }}{{ if .deleteNode }}true{{ end }}{{ end }}
@@ -14,7 +27,7 @@
 {{/* Adds the actions' marks to the nodes' entry of files/fence.yaml, given as (list ROOT ENTRY). */}}
 {{- define "draino.fence.addActions" }}
 {{- $entry := last . }}
-{{- range $action := (first .).Values.actions }}
+{{- range $action := include "draino.actions" (first .) | fromJsonArray }}
 {{- $listing := list }}
 {{- range $field, $path := dict "annotate" "metadata.annotations" "label" "metadata.labels" }}
 {{- $marks := get $entry.marks $path | default dict }}

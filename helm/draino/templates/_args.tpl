@@ -123,7 +123,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
 {{- fail "defaults.holdOnAlerts needs an alertmanagerUrl, or alertmanager.secretName" }}
 {{- end }}
 {{- include "draino.flags" (dict
-  "action" .Values.actions
+  "action" (include "draino.actions" . | fromJsonArray)
   "alertmanagerUrl" (empty $alertmanager.secretName | ternary $alertmanager.url "" | default false)
   "alertmanagerUrlFile" (empty $alertmanager.secretName | ternary false "/etc/draino/alertmanager/url")
   "alertmanagerWarmUp" .Values.alertmanagerWarmUp

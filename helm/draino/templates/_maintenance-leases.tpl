@@ -6,7 +6,7 @@
 
 {{/* Not empty if the service waits for them. */}}
 {{- define "draino.maintenanceLeases.read" }}
-{{- if and .Values.actions (include "draino.maintenanceLeases.namespace" .) }}true{{ end }}
+{{- if and (include "draino.actions" . | fromJsonArray) (include "draino.maintenanceLeases.namespace" .) }}true{{ end }}
 {{- end }}
 
 {{/* Not empty if it may take them too. A Role needs its namespace, which is medik8s' to make. */}}

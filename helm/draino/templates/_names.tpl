@@ -36,3 +36,27 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end }}
+
+{{- define "draino.image" -}}
+image: {{ printf "%s:%s" (.Values.image.repository | default "draino") (.Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"") | quote }}
+imagePullPolicy: {{ empty .Values.image.repository | ternary "Never" .Values.image.pullPolicy }}
+{{- end }}
+
+{{/* The value is absent after `helm upgrade --reuse-values` from a chart that had no agent. */}}
+{{- define "draino.agent.enabled" }}
+{{- if (.Values.agent | default dict).enabled }}true{{ end }}
+{{- end }}
+
+{{- define "draino.agent.name" -}}
+{{ include "draino.fullname" . | trunc 57 | trimSuffix "-" }}-agent
+{{- end }}
+
+{{/* The name differs, so that the service's Deployment, budget and network policy select no agent. */}}
+{{- define "draino.agent.selectorLabels" -}}
+app.kubernetes.io/name: {{ printf "%s-agent" (include "draino.name" . | trunc 57) | quote }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "draino.agent.labels" -}}
+{{ merge (include "draino.agent.selectorLabels" . | fromYaml) (include "draino.labels" . | fromYaml) | toYaml }}
+{{- end }}

@@ -34,8 +34,7 @@ spec:
       enableServiceLinks: false  # A Service named draino would set DRAINO_* variables, which are read as flags.
       containers:
         - name: draino
-          image: {{ printf "%s:%s" (.Values.image.repository | default "draino") (.Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"") | quote }}
-          imagePullPolicy: {{ empty .Values.image.repository | ternary "Never" .Values.image.pullPolicy }}
+          {{- include "draino.image" . | nindent 10 }}
           args: {{- include "draino.args" . | trim | nindent 12 }}
           env:
             - name: POD_NAME

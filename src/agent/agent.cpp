@@ -113,7 +113,8 @@ void Agent::reconcile() {
     log("info", fmt::format("not rebooting: {}", objection));
 
   if (settings_.sentinelFile.empty() && !node_->message.starts_with(kRebooting)) return;
-  const std::string message = announced ? node_->message : describeSentinel(settings_, status);
+  std::string message = begun_.empty() ? describeSentinel(settings_, status) : begun_ + signature_;
+  if (announced) message = node_->message;
   if (condition == nullptr || status != stored || message != node_->message) writeCondition(status, message, [] {});
 }
 

@@ -1,16 +1,8 @@
 """Actions, their grants and rights, the quarantine and the history."""
 
-import os
-import subprocess
-import tempfile
-from pathlib import Path
-
-import yaml
-from harness import BAD
 from localcluster import ApiError, objects
 from localcluster.agent import MARK
 from localcluster.api import path_of
-from localcluster.replica import SOURCE_DIR
 from maintenance import REMEDIATION_SPEC, REMEDIATIONS, MaintenanceTest
 
 NO_BALANCERS = "node.kubernetes.io/exclude-from-external-load-balancers"
@@ -146,33 +138,3 @@ class RightsTest(MaintenanceTest):
                 found = [allows(each, "PATCH", change) for each in (self.installation, plain)]
                 self.assertEqual(found, [with_actions, without])
         self.assertFalse(allows(self.installation, "DELETE"))
-
-
-class SampleAgentTest(MaintenanceTest):
-    def test_it_reboots_a_marked_node_but_not_again_after_the_boot(self):
-        self.agent.__exit__()
-        sample = SOURCE_DIR / "configs" / "reboot-agent" / "daemonset.yaml"
-        (script,) = [each["data"]["agent.sh"] for each in yaml.safe_load_all(sample.read_text()) if "data" in each]
-        self.execute(["kubectl", "-n", "kube-system", "apply", "-f", str(sample)], 0)
-        self.api.delete("DaemonSet", "reboot-agent", "kube-system")
-        self.start()
-        node = self.node(self.team(afterDrain="reboot"))
-        first = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-
-        log = Path(tempfile.mkdtemp(dir=self.cluster.directory)) / "output"
-        kubeconfig = self.cluster.write_kubeconfig("agent", self.api.token_for("reboot-agent", "kube-system"))
-        settings = {"NODE_NAME": node, "REBOOT_COMMAND": "echo down", "POLL_SECONDS": "0.1"}
-        environment = {**self.environment, **settings, "KUBECONFIG": os.fspath(kubeconfig)}
-        output = self.stack.enter_context(log.open("w"))
-        process = self.stack.enter_context(subprocess.Popen(["sh", "-c", script], env=environment, stdout=output))
-        self.stack.callback(process.terminate)
-
-        for boot_id, reboots in (("an earlier boot", False), (first, True)):
-            self.api.patch("Node", node, {"status": {"nodeInfo": {"bootID": boot_id}}}, subresource="status")
-            self.set_condition(node, BAD)
-            self.wait_for_step(node, "repairing")
-            lines = log.read_text().count("\n")
-            self.wait("two more looks", lambda: log.read_text().count("\n") >= lines + 3)
-            self.assertEqual("down" in log.read_text(), reboots)
-            self.agent.boot(node)
-            self.wait_for_state(node, None)

@@ -6,7 +6,7 @@ void Chaos::tendRepairs() {
   tendsSoon_ = false;
   while (stage_.nodes.all().size() < 4) addNode();
   for (const auto& [name, node] : Objects<Node>(stage_.nodes.all())) {
-    // As the sample agent does.
+    // As draino-agent does.
     const std::string boot = std::to_string(node->boots);
     const bool asked =
         node->annotations.contains(kRebootMark) && node->isRepairing() && node->record->repair->bootId == boot;

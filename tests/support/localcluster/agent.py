@@ -19,7 +19,7 @@ REBOOT: Json = {"name": "reboot", "annotate": {MARK: "true"}, "until": "rebooted
 class RebootAgent:
     """A context manager. A reboot takes `seconds`, restarts DaemonSets' pods, and clears the conditions in `cures`.
 
-    Like the sample in configs/, it reboots a marked node whose record names the present boot.
+    Like draino-agent, it reboots a marked node whose record names the present boot.
     """
 
     def __init__(self, api: Api, seconds: float = 0, cures: Sequence[str] = ()) -> None:

@@ -16,7 +16,7 @@ SOURCE_DIR = Path(__file__).resolve().parents[3]
 
 
 def program(name: str) -> Path:
-    """`draino` or `drainoctl`, from DRAINO_BIN_DIR or else build/bin."""
+    """One of the programs, from DRAINO_BIN_DIR or else build/bin."""
     path = Path(os.environ.get("DRAINO_BIN_DIR") or SOURCE_DIR / "build" / "bin").absolute() / name
     if not path.is_file():
         raise SetupError(f"{path} is missing: build it, or set DRAINO_BIN_DIR")

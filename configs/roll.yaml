@@ -1,5 +1,5 @@
 # Reboots each node of a pool once, two at a time, on weekend nights. Give the roll a new name to do it again.
-# The namespace needs the grant draino/allowed-actions=reboot, and the nodes an agent such as reboot-agent/.
+# The namespace needs the grant draino/allowed-actions=reboot, and the chart agent.enabled.
 # For no outage, the chart needs allowPodPatch. `drainoctl audit -f` on this file says what else your pods need, such as
 # evictEmptyDirPods.
 apiVersion: v1

@@ -9,7 +9,7 @@ jobs:
   validate:
     runs-on: ubuntu-latest
     env:
-      IMAGE: registry.example.com/draino:0.1.0
+      IMAGE: registry.example.com/draino:VERSION
     steps:
       - uses: actions/checkout@v4
       - name: Check the policies

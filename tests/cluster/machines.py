@@ -1,5 +1,6 @@
 """For the tests of draino-agent: machines that are directories. A reboot only adds a line to a file there."""
 
+import contextlib
 import json
 import re
 import sys
@@ -8,7 +9,7 @@ import uuid
 from pathlib import Path
 
 from harness import ServiceTest, unique
-from localcluster import ApiError, Installation, objects, wait_for
+from localcluster import Installation, objects, wait_for
 from localcluster.api import Api, path_of
 from localcluster.process import Daemon
 from localcluster.replica import program, service_environment
@@ -119,15 +120,12 @@ class Machine:
         return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.agent.pid}/status").read_text())[1]) / 1024
 
     def may(self, method, path, body=None):
-        cluster = self._test.cluster
+        api = Api(self._test.cluster.port, self._test.cluster.ca_file, self.token)
         kind = "strategic-merge-patch+json" if method == "PATCH" else "json"
-        try:
-            Api(cluster.port, cluster.ca_file, self.token).request(method, f"{path}?dryRun=All", body, kind)
-            return True
-        except ApiError as error:
-            if error.status != 403:
-                raise
-            return False
+        with contextlib.closing(api.connect()) as connection:
+            status = api.send(connection, method, f"{path}?dryRun=All", body, kind).status
+        self._test.assertIn(status, (200, 201, 403), f"{method} {path}")
+        return status != 403
 
 
 class AgentTest(ServiceTest):

@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import unittest
 
+import yaml
 from localcluster import SetupError, objects
 from localcluster.api import path_of
-from localcluster.replica import program
+from localcluster.replica import SOURCE_DIR, program
 from machines import BY_COMMAND, MARK, REQUIRED, AgentTest, Machine
 from rewriting_relay import RewritingRelay
 from test_chart import render
@@ -23,6 +25,11 @@ class RebootTest(AgentTest):
         user = f"{self.installation.user}-agent"
         reads = [each for each in self.cluster.audit.requests(user) if not each.is_write]
         self.assertEqual({each.parameter("fieldSelector") for each in reads}, {f"metadata.name={machine.node}"})
+
+    def test_the_manuals_values_reboot_a_node_that_has_no_tenant(self):
+        values = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (SOURCE_DIR / "docs/agent.md").read_text(), re.S)[1])
+        self.start(**{**values, **self.values_with({**values["agent"], **BY_COMMAND})})
+        self.assert_a_sentinel_leads_to_one_reboot(self.namespace(), Machine(self, self.node("nobody")))
 
     def asked_for_reboot(self, agent=BY_COMMAND):
         """A machine with no agent yet, on which the action runs."""

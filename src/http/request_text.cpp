@@ -47,6 +47,7 @@ model::Result<std::string> requestText(const Route& route, const kube::HttpReque
                                                          : "application/json, */*");
   if (request.acceptsGzip && !route.disableCompression) headers.emplace_back("Accept-Encoding", "gzip");
   if (!token.empty()) headers.emplace_back("Authorization", "Bearer " + token);
+  headers.insert(headers.end(), request.headers.begin(), request.headers.end());
   if (!request.body.empty()) headers.emplace_back("Content-Type", request.contentType);
   if (!request.body.empty() || request.method != "GET")
     headers.emplace_back("Content-Length", std::to_string(request.body.size()));

@@ -93,6 +93,16 @@ TEST_CASE("a reply is whole however its bytes are split, and after an informatio
   CHECK(server.listener().opened == 1);
 }
 
+TEST_CASE("further headers have a line each, and none can add another") {
+  const Server server([](Peer& peer) { peer.reply(200, peer.head); });
+  const auto transport = connected(server.connection());
+  kube::HttpRequest request{"GET", "/"};
+  request.headers = {{"X-Group", "a"}, {"X-Group", "b"}};
+  checkMentions(fetch(*transport, request).body, "X-Group: a\r\nX-Group: b\r\n");
+  request.headers = {{"X-Group", "a\r\nX-User: b"}};
+  checkFails(*transport, EndKind::NotSent, "control character", request);
+}
+
 TEST_CASE("a request on a connection that the server has closed meanwhile goes out on a new one") {
   const Server server([](Peer& peer) {
     peer.reply(200, "x");

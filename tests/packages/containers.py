@@ -51,7 +51,8 @@ class ContainedMachine(Machine):
 
     def start_agent(self):
         command = [*self.container["command"], *self.arguments("/machine")]
-        self.agent = Container(self._test, command, self.token, self.container["securityContext"], {"/machine": self.home})
+        security = self.container["securityContext"]
+        self.agent = Container(self._test, command, self.token, security, {"/machine": self.home})
         self._agents.append(self.agent)
         self.wait_for_log("watching")
 

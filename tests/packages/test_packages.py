@@ -79,7 +79,8 @@ class ReleaseTest(PackageTest):
             self.assertEqual([each for each in archive if not each.isfile() and not each.isdir()], [])
 
         bill = json.loads(released("*.spdx.json").read_text())
-        files = {each["name"]: each["checksums"][0]["checksumValue"] for each in bill["packages"] if "checksums" in each}
+        summed = [each for each in bill["packages"] if "checksums" in each]
+        files = {each["name"]: each["checksums"][0]["checksumValue"] for each in summed}
         self.assertEqual(files, {name: value for name, value in sums.items() if not name.endswith(".spdx.json")})
         names = {each["name"] for each in bill["packages"]}
         self.assertLessEqual({"libc6", "libssl-dev", "rapidjson-dev", "tzdata"}, names)
@@ -119,7 +120,6 @@ class InstallTest(PackageTest):
         shutil.copy(self.cluster.environment()["KUBECONFIG"], self.scratch / "kubeconfig")
         team = self.namespace(grant="*")
         self.write_policy(team, ANY_BAD_NODE)
-        self.node(team), self.node(team)
         self.set_condition(node := self.node(team))
         self.assertIn(node, run([*enter, "plan"], {"KUBECONFIG": "/kubeconfig"}))
 

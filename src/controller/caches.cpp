@@ -92,7 +92,8 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
   }
   watchNodes(conditions);
   const auto replacePods = [this](const std::vector<capacity::PodPtr>& pods) { context_.tell().replace(pods); };
-  watch(kube::kindOf<model::Pod>(), {}, sharingLists(engineSink<model::Pod>(), replacePods));
+  watch(kube::kindOf<model::Pod>(), {.firstList = kube::ListFrom::CacheIfLong},
+        sharingLists(engineSink<model::Pod>(), replacePods));
   watch(kube::kindOf<model::Pdb>(), {}, engineSink<model::Pdb>());
   for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api, 0);
   for (const model::WorkloadKind kind : model::kWorkloadKinds) watchWorkloads(kind);
@@ -331,6 +332,11 @@ void Caches::resync() {
 
 void Caches::resyncAfterPause() {
   for (auto& [resource, cache] : caches_) cache.informer->resync();
+}
+
+void Caches::ruleOutOldPods() {
+  const Cache& pods = caches_.at(std::string(kube::kindOf<model::Pod>().resource.plural));
+  if (pods.informer->mayPredateStart()) pods.informer->resync();
 }
 
 bool Caches::current() const {

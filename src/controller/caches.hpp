@@ -28,6 +28,9 @@ class Caches {
   void resync();
   /// Likewise, and times every silence anew: for a process that was not listening.
   void resyncAfterPause();
+  /// Must come before any write that the engine decides. If the pods may be older than this process, they are listed
+  /// afresh, and nothing is current until then.
+  void ruleOutOldPods();
   /// Runs the watch of the nodes' Leases only while some policy needs it.
   void watchHeartbeats(bool wanted);
   void readHeartbeats(const std::vector<std::string>& nodes) { heartbeatReads_.ask(nodes); }

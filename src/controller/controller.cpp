@@ -172,6 +172,8 @@ class Controller::Impl {
 
   void takeOver(const model::Handover& handover) {
     tookOver_ = true;
+    // What becomes of a turn is published with no recheck, and must not go by pods from the server's cache.
+    if (!handover.turns.empty()) caches_->ruleOutOldPods();
     tell().takeOver(handover);
     handoverCopy_.store(handover);
   }
@@ -237,6 +239,11 @@ class Controller::Impl {
   }
 
   void carryOut(const drain::Actions& actions) {
+    // If that takes a list, each write is withdrawn by its recheck, and decided again afterwards.
+    if (!actions.patches.empty() || !actions.evictions.empty() || !actions.podPatches.empty() ||
+        !actions.repairCalls.empty()) {
+      caches_->ruleOutOldPods();
+    }
     for (const model::NodePatch& patch : actions.patches) {
       const auto send = [this, patch](kube::Writer::Done done) {
         writer_.patchNode(patch, std::move(done), recheck(patch));

@@ -44,6 +44,8 @@ struct InformerOptions {
   std::uint64_t seed = 0;
   /// After so many watches in a row with neither an event nor a bookmark, a list tells a quiet kind from a dead watch.
   int mostEmptyWatches = 5;
+  /// With a cache, the owner must ask Reflector::mayPredateStart before it acts. Later lists are never a cache's.
+  ListFrom firstList = ListFrom::Storage;
 };
 
 /// The state machine behind Informer: list, then watch from the list's version.
@@ -73,6 +75,9 @@ class Reflector {
   /// Lists afresh too, but stays live if that takes only a few seconds.
   void refresh();
 
+  /// The first list may come, or came, from the server's cache, and the watch has yet to reach the version that etcd
+  /// had then. Where nothing changes it may never do so, and only resync() ends the doubt.
+  bool mayPredateStart() const;
   /// False while the cluster does not serve an optional kind.
   bool served() const;
   /// When the server last showed that what was delivered is current.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -18,6 +19,7 @@ inline constexpr std::size_t kMaxPageBytes = std::size_t{4} << 20;
 /// etcd stores objects of up to 1.5 MiB, and JSON's escapes can make one six times as long.
 inline constexpr std::size_t kMaxObjectBytes = std::size_t{16} << 20;
 
+class CachedList;
 struct ListPage;
 class WholeList;
 
@@ -39,6 +41,8 @@ struct Listed {
   int status = 0;
   /// The reply was cut or came too late, which smaller pages may mend.
   bool cutShort = false;
+  /// Set if the list came from a cache that may be behind: the version that etcd had when the list began.
+  std::string storedVersion;
 };
 
 /// Told how many objects have come so far, after each page.
@@ -46,6 +50,12 @@ using ListProgress = std::function<void(std::size_t)>;
 
 /// Takes each page as it comes. The first page voids all earlier ones, since a list may start over.
 using PageTaker = std::function<void(Batch& page, bool first)>;
+
+enum class ListFrom : std::uint8_t {
+  Storage,
+  /// The server's watch cache, if the list is long and has a PageTaker. See Listed::storedVersion.
+  CacheIfLong,
+};
 
 /// One consistent list, in pages that it sizes to the objects. If its continue token keeps expiring, it asks for the
 /// whole at once. Destroying it abandons the list.
@@ -55,12 +65,14 @@ class Lister {
 
   /// With `takePage`, which must not destroy the lister, the result has no items.
   Lister(Client& client, AnyKind kind, Scope scope, std::function<void(Result)> done, ListProgress progress = {},
-         PageTaker takePage = {});
+         PageTaker takePage = {}, ListFrom from = ListFrom::Storage);
   ~Lister();
 
  private:
   void requestPage();
   void onPage(const Reply& reply, ListPage& page);
+  bool suitsCache(const ListPage& first) const;
+  void readCache(const std::string& storedVersion);
   void fitPageSize(const ListPage& page);
   void startOver();
   void finish(std::string error, int status);
@@ -71,12 +83,14 @@ class Lister {
   std::function<void(Result)> done_;
   ListProgress progress_;
   PageTaker takePage_;
+  ListFrom from_;
   std::size_t pageSize_;
   Result result_;
   std::size_t count_ = 0;
   std::string continueToken_;
   int restarts_ = 0;
   std::unique_ptr<WholeList> whole_;
+  std::unique_ptr<CachedList> cached_;
   Lifetime lifetime_;
 };
 

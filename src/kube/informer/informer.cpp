@@ -37,7 +37,7 @@ class Reflector::Impl {
         confirmedAt_(now()),
         pageSize_(kind_.resource.pageSize),
         timer_(client.executor()) {
-    startListing();
+    listFrom(options.firstList);
   }
 
   void resync() {
@@ -51,6 +51,7 @@ class Reflector::Impl {
     timer_.after(kLongestRefresh, [this] { setLive(false); });
   }
 
+  bool mayPredateStart() const { return listingCache_ || isOlderVersion(version_, storedVersion_); }
   bool served() const { return !unserved_; }
   model::Instant confirmedAt() const { return confirmedAt_; }
 
@@ -64,14 +65,17 @@ class Reflector::Impl {
     state_.revoke();
   }
 
-  void startListing() {
+  void startListing() { listFrom(ListFrom::Storage); }
+
+  void listFrom(ListFrom from) {
     leaveState();
+    listingCache_ = from == ListFrom::CacheIfLong;
     emptyWatches_ = 0;
     AnyKind kind = kind_;
     kind.resource.pageSize = pageSize_;
     lister_ = std::make_unique<Lister>(
         client_, std::move(kind), scope_, [this](Lister::Result result) { onListed(result); }, ListProgress(),
-        output_->page);
+        output_->page, from);
   }
 
   void startWatching() {
@@ -117,6 +121,7 @@ class Reflector::Impl {
   }
 
   void onListed(Lister::Result& result) {
+    listingCache_ = false;
     if (result.status == 404 && output_->notServed) return onUnserved();
     if (!result.error.empty()) {
       if (result.cutShort) pageSize_ = std::max<std::size_t>(pageSize_ / 4, 1);
@@ -126,9 +131,11 @@ class Reflector::Impl {
     unserved_ = false;
     pageSize_ = kind_.resource.pageSize;
     version_ = result.resourceVersion;
+    storedVersion_ = result.storedVersion;
     confirmedAt_ = now();
     startWatching();
-    if (tellUnreadable(*result.items) && tell(&Output::replace, *result.items)) setLive(true);
+    // After a list that may be behind, the watch first has its time to catch up.
+    if (tellUnreadable(*result.items) && tell(&Output::replace, *result.items) && !mayPredateStart()) setLive(true);
   }
 
   void onUnserved() {
@@ -213,6 +220,9 @@ class Reflector::Impl {
   Jitter jitter_;
 
   std::string version_;
+  /// Listed::storedVersion of the last list.
+  std::string storedVersion_;
+  bool listingCache_ = false;
   model::Instant confirmedAt_;
   std::size_t pageSize_;
   /// Since the last list, event or bookmark, the present watch included.
@@ -239,6 +249,10 @@ void Reflector::resync() {
 
 void Reflector::refresh() {
   impl_->refresh();
+}
+
+bool Reflector::mayPredateStart() const {
+  return impl_->mayPredateStart();
 }
 
 bool Reflector::served() const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "client/protocol.hpp"
+#include "client/version.hpp"
+#include "informer/list_cached.hpp"
 #include "informer/list_whole.hpp"
 
 namespace draino::kube {
@@ -12,17 +14,22 @@ constexpr int kMaxListRestarts = 2;
 constexpr std::chrono::seconds kPageTimeout{30};
 constexpr std::size_t kPagesOfLongList = 10;
 constexpr std::size_t kMostPageGrowth = 16;
+/// A shorter list costs the server little from etcd too.
+constexpr std::size_t kShortestCachedList = 5'000;
+/// The server ends any request after a minute, and an older one builds the whole reply in memory.
+constexpr std::size_t kLongestCachedList = 50'000;
 
 }  // namespace
 
 Lister::Lister(Client& client, AnyKind kind, Scope scope, std::function<void(Result)> done, ListProgress progress,
-               PageTaker takePage)
+               PageTaker takePage, ListFrom from)
     : client_(client),
       kind_(std::move(kind)),
       scope_(std::move(scope)),
       done_(std::move(done)),
       progress_(std::move(progress)),
       takePage_(std::move(takePage)),
+      from_(from),
       pageSize_(kind_.resource.pageSize) {
   startOver();
 }
@@ -64,6 +71,7 @@ void Lister::onPage(const Reply& reply, ListPage& page) {
   if (!reply.ok()) return finish(reply.message, reply.status);
   if (!continueToken_.empty() && page.continueToken == continueToken_) page.error = "the server repeats a page";
   if (!page.error.empty()) return finish(failureLine("list", kind_.resource.plural, page.error), 0);
+  if (suitsCache(page)) return readCache(page.resourceVersion);
 
   if (result_.items->unreadable.empty()) result_.items->unreadable = page.items->unreadable;
   if (takePage_) {
@@ -80,6 +88,25 @@ void Lister::onPage(const Reply& reply, ListPage& page) {
   if (continueToken_.empty()) return finish("", 0);
   fitPageSize(page);
   requestPage();
+}
+
+bool Lister::suitsCache(const ListPage& first) const {
+  const std::size_t total = first.count + first.remaining;
+  return from_ == ListFrom::CacheIfLong && takePage_ && continueToken_.empty() && first.isProtobuf() &&
+         versionNumber(first.resourceVersion) && total >= kShortestCachedList && total <= kLongestCachedList;
+}
+
+void Lister::readCache(const std::string& storedVersion) {
+  from_ = ListFrom::Storage;
+  const auto done = [this, storedVersion](std::optional<CachedList::Read> read) {
+    cached_.reset();
+    if (!read) return startOver();
+    result_.items->unreadable = std::move(read->unreadable);
+    result_.resourceVersion = std::move(read->resourceVersion);
+    if (isOlderVersion(result_.resourceVersion, storedVersion)) result_.storedVersion = storedVersion;
+    finish("", 0);
+  };
+  cached_ = std::make_unique<CachedList>(client_, kind_, scope_, storedVersion, takePage_, done);
 }
 
 // A few large objects must not leave the rest of a long list to tiny pages. And for each page the server walks over

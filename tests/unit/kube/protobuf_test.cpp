@@ -61,7 +61,102 @@ Listed<std::vector<model::Pod>> listProtobuf(int status, const std::string& body
   return listed.value();
 }
 
+std::string podsAt(int version, const std::string& items, const std::string& moreMetadata = "") {
+  return enveloped("PodList", bytesField(1, bytesField(2, std::to_string(version)) + moreMetadata) + items);
+}
+
+/// An informer of so many pods, which has been told that etcd is at version 20.
+struct LongListRig : Rig {
+  explicit LongListRig(int pods = 10'000) {
+    Sink<model::Pod> sink{.replace = [this](const auto& /*none*/) { journal.push_back(fmt::format("{} pods", paged)); },
+                          .put = [](const auto& /*pod*/) {},
+                          .live = [this](bool live) { journal.emplace_back(live ? "live" : "stale"); },
+                          .page = [this](const auto& page, bool first) { paged = (first ? 0 : paged) + page.size(); }};
+    informer.emplace(client, InformerOptions{.firstList = ListFrom::CacheIfLong}, std::move(sink));
+    answerFirstPage(pods);
+  }
+
+  void answerFirstPage(int pods = 10'000) {
+    REQUIRE(transport.last().targets("limit=250&"));
+    reply(200, podsAt(20, onePod, bytesField(3, "more") + integerField(4, pods - 1)));
+  }
+  bool asksCache() { return transport.last().targets("?resourceVersion=0&"); }
+
+  const std::string onePod = bytesField(2, podMessage("a"));
+  Client client{executor, transport};
+  std::optional<Informer<model::Pod>> informer;
+  std::size_t paged = 0;
+};
+
 }  // namespace
+
+TEST_CASE("a long first list comes from the server's cache, and is handed over while it arrives") {
+  LongListRig rig;
+  REQUIRE(rig.asksCache());
+  std::string items;
+  const std::string unread = bytesField(17, std::string(16'000, 'x'));
+  for (int each = 0; each < 400; ++each) items += bytesField(2, podMessage(std::to_string(each), unread));
+  const std::string body = podsAt(20, items);
+  auto& list = rig.transport.last();
+  list.head(200);
+  for (std::size_t at = 0; at < body.size(); at += 7001) list.data(std::string_view(body).substr(at, 7001));
+  rig.executor.settle();
+  CHECK((rig.paged > 380 && rig.told().empty()));
+  list.end();
+  rig.executor.settle();
+  CHECK((rig.told() == "400 pods; live" && !rig.informer->mayPredateStart()));
+
+  CHECK(!LongListRig(4'999).asksCache());
+  CHECK(!LongListRig(50'001).asksCache());
+}
+
+TEST_CASE("a cache that is behind etcd is in doubt until its watch catches up, or a list from etcd replaces it") {
+  LongListRig rig;
+  rig.reply(200, podsAt(15, rig.onePod));
+  CHECK((rig.told() == "1 pods" && rig.informer->mayPredateStart()));
+  SUBCASE("the watch") {
+    rig.transport.last().head(200);
+    for (const int version : {19, 20}) {
+      CHECK(rig.informer->mayPredateStart());
+      rig.transport.last().data(fmt::format(
+          "{{\"type\":\"BOOKMARK\",\"object\":{{\"metadata\":{{\"resourceVersion\":\"{}\"}}}}}}\n", version));
+      rig.executor.settle();
+    }
+  }
+  SUBCASE("a list") {
+    rig.informer->resync();
+    rig.answerFirstPage();
+    REQUIRE(rig.transport.last().targets("continue=more"));
+    rig.reply(200, podsAt(20, rig.onePod));
+    CHECK(rig.told() == "2 pods; live");
+  }
+  CHECK(!rig.informer->mayPredateStart());
+}
+
+TEST_CASE("a cache that is ahead of etcd, or cannot be read, gives way to pages from etcd") {
+  LongListRig rig;
+  SUBCASE("ahead") {
+    rig.reply(200, podsAt(90, rig.onePod));
+    rig.reply(200, R"({"metadata":{"resourceVersion":"21"}})");
+  }
+  SUBCASE("refused") {
+    rig.reply(500, "");
+  }
+  SUBCASE("cut short") {
+    rig.reply(200, podsAt(20, rig.onePod).substr(0, 30));
+  }
+  rig.answerFirstPage();
+  REQUIRE(rig.transport.last().targets("continue=more"));
+  rig.reply(200, podsAt(20, rig.onePod));
+  CHECK((rig.told() == "2 pods; live" && !rig.informer->mayPredateStart()));
+}
+
+TEST_CASE("a cache that has moved on with etcd is current") {
+  LongListRig rig;
+  rig.reply(200, podsAt(25, rig.onePod));
+  rig.reply(200, R"({"metadata":{"resourceVersion":"25"}})");
+  CHECK((rig.told() == "1 pods; live" && !rig.informer->mayPredateStart()));
+}
 
 TEST_CASE("unknown protobuf fields of every wire type are skipped") {
   std::string unknown = bytesField(900, "later") + integerField(901, -1);

@@ -35,7 +35,7 @@ _ON_LOADED_CLUSTER = {
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_ON_OWN_CLUSTERS = ["drain", "surge", "roll", "bad-patch", "outages", "fleets", "hostile", "growth", "reboots"]
+_ON_OWN_CLUSTERS = "quiet-sync drain surge roll bad-patch outages fleets hostile growth reboots".split()
 _USUAL = ["memory", "huge", "placement", "audit", "forecast", *_ON_LOADED_CLUSTER, *_ON_OWN_CLUSTERS]
 
 
@@ -67,6 +67,8 @@ def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float)
         with loaded.load(_LOADED.scaled(scale)) as cluster:
             for part in wanted:
                 yield from part(cluster, repeats)
+    if "quiet-sync" in parts:
+        yield from client_go.syncing_quietly(scale, repeats)
     if "drain" in parts:
         yield from drains.draining(repeats)
     if "surge" in parts:

@@ -1,20 +1,24 @@
 """Targets 1 and 13: draino beside a client-go cache of the same kinds, on a real API server."""
 
+import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 import measure
 import store
 from bystanders import forked
-from loaded import Loaded
-from localcluster import ControlPlane, binaries, wait_for
+from fleet import Fleet
+from loaded import NO_LIMITS, SOLO_FAULT, Loaded, unaudited_api, wait_until_cached
+from localcluster import ControlPlane, Installation, SetupError, binaries, objects, wait_for
 from localcluster.process import Daemon
 from measure import Figure
+from samples import Samples
 
 _BASELINE = "client-go cache"
-# Between them, they cache nodes, pods, Leases, claims and volumes. They find nothing to do.
+# The first caches nodes and pods, and the others add Leases, claims and volumes. They find nothing to do.
 _CONTROLLERS = (
     "taint-eviction-controller",
     "node-lifecycle-controller",
@@ -22,6 +26,7 @@ _CONTROLLERS = (
     "persistentvolume-protection-controller",
 )
 _STEADY_SECONDS = 300
+_LEAST_WINDOW_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -32,26 +37,32 @@ class _Sync:
     peak_mib: float
 
 
+class _ClientGo(Daemon):
+    def __init__(self, command: Sequence[str | Path], controllers: Sequence[str], log: Path) -> None:
+        super().__init__([*command, f"--controllers={','.join(controllers)}"], log)
+        self.controllers = controllers
+
+
 def _start_draino(loaded: Loaded) -> Daemon:
     # The flag makes it watch the Leases.
     return loaded.shared.start(["--heartbeat-timeout=1h"])
 
 
-def _start_client_go(cluster: ControlPlane) -> Daemon:
+def _start_client_go(cluster: ControlPlane, controllers: Sequence[str] = _CONTROLLERS) -> Daemon:
     log = cluster.directory / "client-go-cache.log"
     log.unlink(missing_ok=True)
     flags = ["--secure-port=0", "--leader-elect=false", "--node-monitor-grace-period=1h"]
     program = binaries.kubernetes("kube-controller-manager", cluster.version)
-    return Daemon(
-        [program, f"--kubeconfig={cluster.kubeconfig}", f"--controllers={','.join(_CONTROLLERS)}", *flags], log
-    )
+    return _ClientGo([program, f"--kubeconfig={cluster.kubeconfig}", *flags], controllers, log)
 
 
 def _wait_for_sync(process: Daemon) -> None:
     def synced() -> bool:
         process.require_running()
         log = process.log.read_bytes()
-        return b"caches synced" in log or log.count(b"Caches are synced") >= len(_CONTROLLERS)
+        if isinstance(process, _ClientGo):
+            return log.count(b"Caches are synced") >= len(process.controllers)
+        return b"caches synced" in log
 
     wait_for(f"{process.name} to sync", synced, measure.PATIENCE_SECONDS)
 
@@ -64,35 +75,77 @@ def _being_written(loaded: Loaded) -> AbstractContextManager[None]:
     return forked(lambda: store.keep_writing(loaded.cluster, loaded.samples, loaded.samples.of(loaded.fleet)))
 
 
-def _sync(cluster: ControlPlane, start: Callable[[], Daemon]) -> _Sync:
+def _sync(cluster: ControlPlane, start: Callable[[], Daemon], window: float = 0) -> _Sync:
+    """The server's CPU is that of the whole window, however soon the client has synced."""
     started, server_cpu = time.monotonic(), _server_cpu(cluster)
     process = start()
     try:
         _wait_for_sync(process)
         seconds, cpu = time.monotonic() - started, measure.cpu_seconds(process)
-        server_cpu = _server_cpu(cluster) - server_cpu
-        time.sleep(2)  # For the memory that the first decisions take.
+        time.sleep(max(0, window - seconds))
+        server_cpu = _server_cpu(cluster) - server_cpu if seconds <= window else measure.UNFINISHED
         return _Sync(seconds, cpu, server_cpu, measure.peak_rss_mib(process))
     finally:
         process.terminate()
 
 
+def _sync_in_turn(cluster: ControlPlane, repeats: int, *clients: Callable[[], Daemon]) -> list[list[_Sync]]:
+    """Each client's runs. A first round, which does not count, finds one window that is long enough for all."""
+    window = max(_LEAST_WINDOW_SECONDS, *(2 * _sync(cluster, start).seconds for start in clients))
+    measure.say(f"Each client has {window:.0f} s")
+    rounds = [[_sync(cluster, start, window) for start in clients] for _ in range(repeats)]
+    return [list(runs) for runs in zip(*rounds)]
+
+
+def _mean_server_cpu(runs: list[_Sync]) -> list[float]:
+    # One garbage collection can cost the server as much as a list. A median would count it always, or never.
+    return [statistics.mean(run.server_cpu for run in runs)]
+
+
 def syncing(loaded: Loaded, repeats: int) -> Iterator[Figure]:
     measure.say("Syncing draino and the client-go cache in turn")
-    ours, theirs = [], []
     with _being_written(loaded):
-        for _ in range(repeats):
-            ours.append(_sync(loaded.cluster, lambda: _start_draino(loaded)))
-            theirs.append(_sync(loaded.cluster, lambda: _start_client_go(loaded.cluster)))
+        clients = lambda: _start_draino(loaded), lambda: _start_client_go(loaded.cluster)
+        ours, theirs = _sync_in_turn(loaded.cluster, repeats, *clients)
     for target, name, unit, field, limit in (
         (1, "Peak RSS", "MiB", "peak_mib", 1 / 10),
         (1, "CPU to sync", "s", "cpu", 1 / 3),
         (13, "CPU to sync", "s", "cpu", 1 / 10),
         (13, "Time to sync", "s", "seconds", 0.8),
-        (13, "The API server's CPU for the sync", "s", "server_cpu", 1.1),
     ):
         runs, baseline = ([getattr(sync, field) for sync in syncs] for syncs in (ours, theirs))
         yield Figure(target, name, unit, runs, _BASELINE, baseline, limit)
+    name = "The API server's CPU for a sync, under writes"
+    yield Figure(13, name, "s", _mean_server_cpu(ours), _BASELINE, _mean_server_cpu(theirs), limit=1.1)
+
+
+def syncing_quietly(scale: float, repeats: int) -> Iterator[Figure]:
+    """Small pods and no other writes: nothing hides a client's cost, and nothing shows the server's cache current."""
+    with ControlPlane() as cluster, Installation(cluster, NO_LIMITS) as installation:
+        api, samples = unaudited_api(cluster), Samples(cluster)
+
+        def with_a_fault() -> Daemon:
+            api.delete("Node", "faulty")
+            api.create(objects.node("faulty"))
+            api.set_condition("faulty", objects.condition(SOLO_FAULT))
+            return installation.start(["--skip-drain", SOLO_FAULT])
+
+        for pods in (10_000, 30_000):
+            size = Fleet(nodes=1_000, pods=pods, tenants=1).scaled(scale)
+            measure.say(f"Syncing {size.pods:,} plain pods")
+            plain = samples.plain_pods(size)
+            for collection in (samples.of(size)["nodes"], plain):
+                store.put(cluster, collection, ((at, collection.message(at)) for at in range(collection.count)))
+            wait_until_cached(api, *plain.etcd_key(plain.count - 1).split("/")[1:])
+            clients = installation.start, lambda: _start_client_go(cluster, _CONTROLLERS[:1]), with_a_fault
+            idle, theirs, acting = _sync_in_turn(cluster, repeats, *clients)
+            if not api.get("Node", "faulty")["spec"].get("unschedulable"):
+                raise SetupError("the service has not cordoned the faulty node within its window")
+            api.delete("Node", "faulty")
+            name, baseline = f"The API server's CPU for a quiet sync of {size.pods:,} pods", _mean_server_cpu(theirs)
+            yield Figure(13, name, "s", _mean_server_cpu(idle), _BASELINE, baseline, limit=1.1)
+            yield Figure(13, "The same, and a first cordon", "s", _mean_server_cpu(acting), _BASELINE, baseline)
+            yield Figure(13, f"Peak RSS for those {size.pods:,} pods", "MiB", [run.peak_mib for run in idle])
 
 
 def staying_synced(loaded: Loaded, _repeats: int) -> Iterator[Figure]:

@@ -31,6 +31,11 @@ def unaudited_api(cluster: ControlPlane) -> Api:
     return cluster.client(user["user"]["token"])
 
 
+def wait_until_cached(api: Api, namespace: str, pod: str) -> None:
+    path = f"{path_of('Pod', '', namespace)}?resourceVersion=0&fieldSelector=metadata.name%3D{pod}"
+    wait_for("the watch cache to fill", lambda: bool(api.request("GET", path)["items"]), measure.PATIENCE_SECONDS)
+
+
 @contextmanager
 def running(installation: Installation, *arguments: str) -> Iterator[Replica]:
     """A leader that has synced, and has nothing left to write."""
@@ -60,9 +65,5 @@ def load(size: fleet.Fleet) -> Iterator[Loaded]:
             text = f"{{nodeSelector: '*', conditions: {SOLO_FAULT}, skipDrain: true, maxCordoned: 100%}}"
             api.create(objects.policy("solo", text, "solo-config"))
             workload, replica, _ = size.locate(size.pods - 1)
-            query = f"resourceVersion=0&fieldSelector=metadata.name%3D{workload.pod_name(replica)}"
-            last = f"{path_of('Pod', '', workload.namespace)}?{query}"
-            wait_for(
-                "the watch cache to fill", lambda: bool(api.request("GET", last)["items"]), measure.PATIENCE_SECONDS
-            )
+            wait_until_cached(api, workload.namespace, workload.pod_name(replica))
             yield Loaded(cluster, size, shared, solo, samples)

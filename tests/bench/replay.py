@@ -8,6 +8,7 @@ import itertools
 import json
 import queue
 import ssl
+import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -140,7 +141,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             first = int(query.get("continue", 0))
             numerous = resource in self.server.numerous and wire.MEDIA_TYPE in self.headers["Accept"]
-            (self._list_protobuf if numerous else self._list_json)(resource, first, int(query["limit"]))
+            (self._list_protobuf if numerous else self._list_json)(resource, first, int(query.get("limit", sys.maxsize)))
 
     def _write(self) -> None:
         item: Json = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

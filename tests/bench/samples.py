@@ -61,6 +61,10 @@ def _of_pod(size: fleet.Fleet, index: int) -> Texts:
     return _texts(name=name, node=node, uid=_uid(index, 2), address=fleet.address(index), sandbox=sandbox)
 
 
+def _plain_name(index: int) -> str:
+    return f"plain-{index:07}"
+
+
 def _of_storage(size: fleet.Fleet, pod_index: int, salt: int) -> Texts:
     workload, replica, node = size.locate(pod_index)
     claim, volume = f"data-{workload.pod_name(replica)}", f"pvc-{_uid(pod_index, 4)}"
@@ -169,6 +173,8 @@ class Samples:
         )
         self._controllers = {kind: self._sample_controller(kind) for kind in _CONTROLLERS}
         self._old_replica_set = self._sample_controller("ReplicaSet", replicas=0)
+        plain = objects.pod(_plain_name(0), "default", fleet.node_name(0))
+        self._plain_pod = self._sample(plain, _texts(name=_plain_name(0), node=fleet.node_name(0)), "kubectl")
 
     def of(self, size: fleet.Fleet) -> dict[str, Collection]:
         """By resource."""
@@ -221,6 +227,15 @@ class Samples:
             ),
             **{f"{kind.lower()}s": self._controllers_of(size, kind) for kind in _CONTROLLERS},
         }
+
+    def plain_pods(self, size: fleet.Fleet) -> Collection:
+        """Pods with one container and nothing else, beside which a client's fixed costs weigh the most."""
+
+        def message(index: int) -> bytes:
+            node = fleet.node_name(index % size.nodes)
+            return self._plain_pod % _texts(name=_plain_name(index), node=node, uid=_uid(index, 2))
+
+        return Collection("Pod", size.pods, message, lambda index: f"pods/default/{_plain_name(index)}")
 
     def lease(self, index: int, renewals: int) -> bytes:
         message = self._lease % _texts(name=fleet.node_name(index), uid=_uid(index, 6))

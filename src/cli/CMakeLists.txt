@@ -14,8 +14,11 @@ target_include_directories(draino_cli SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR
 add_executable(drainoctl main.cpp)
 target_link_libraries(drainoctl PRIVATE draino::cli)
 
-# kubectl runs `kubectl draino` as kubectl-draino.
-set(plugin "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kubectl-draino")
-add_custom_command(TARGET drainoctl POST_BUILD COMMAND "${CMAKE_COMMAND}" -E create_symlink drainoctl "${plugin}")
 install(TARGETS drainoctl)
-install(FILES "${plugin}" TYPE BIN)
+
+# kubectl runs the first for `kubectl draino`, and the second to complete that.
+foreach(name kubectl-draino kubectl_complete-draino)
+  set(link "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}")
+  add_custom_command(TARGET drainoctl POST_BUILD COMMAND "${CMAKE_COMMAND}" -E create_symlink drainoctl "${link}")
+  install(FILES "${link}" TYPE BIN)
+endforeach()

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "cluster/impersonation.hpp"
 #include "draino/cli/run.hpp"
 #include "draino/options/command_line.hpp"
 #include "draino/policy/settings.hpp"
@@ -24,6 +26,9 @@ struct Invocation {
   std::vector<std::string> serviceArgs;
   /// What `serviceArgs` give.
   policy::Settings settings;
+  /// From --as and --as-group.
+  HttpHeaders impersonation;
+  std::optional<model::Duration> requestTimeout;
 
   /// Prints one line for wrong usage, or for a file or cluster that cannot be reached.
   Exit trouble(std::string_view message) const;
@@ -48,5 +53,9 @@ struct Command {
 
 std::vector<Command> allCommands();
 std::vector<options::Flag> sharedFlags();
+
+inline bool takesFile(const options::Flag& flag) {
+  return flag.placeholder == "FILE" || flag.placeholder == "PATH";
+}
 
 }  // namespace draino::cli

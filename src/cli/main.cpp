@@ -30,5 +30,8 @@ int main(int argc, char** argv) {
   const bool terminal = isatty(STDOUT_FILENO) != 0;
   const bool colour = terminal && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
   draino::cli::Console console{std::cin, std::cout, std::cerr, terminal, colour, outputWidth()};
-  return draino::cli::run({argv + 1, argv + argc}, console);
+  std::vector<std::string> args(argv + 1, argv + argc);
+  if (std::string_view(argv[0]).ends_with("kubectl_complete-draino"))
+    args.emplace(args.begin(), draino::cli::kCompleteCommand);
+  return draino::cli::run(args, console);
 }

@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include "command.hpp"
+#include "commands/completion/kubectl_completion.hpp"
 #include "draino/model/selector.hpp"
 #include "draino/model/text.hpp"
 #include "draino/options/service_options.hpp"
@@ -35,6 +36,14 @@ std::string overview(const std::vector<Command>& commands) {
          "Exit status: 0 fine, 1 a finding, 2 wrong usage or something that cannot be reached.\n";
 }
 
+/// As for kubectl, a bare number is seconds. With zero, each request keeps its own limit.
+model::Result<std::optional<model::Duration>> parseRequestTimeout(const std::string& text) {
+  const bool bare = !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
+  const auto timeout = model::parseDuration(bare ? text + 's' : text);
+  if (!timeout) return model::Error{"--request-timeout: " + timeout.error().message};
+  return *timeout == model::Duration::zero() ? std::nullopt : std::optional(*timeout);
+}
+
 Exit runCommand(const Command& command, const std::vector<std::string>& args, Invocation& call) {
   std::vector<Flag> flags = command.flags;
   std::ranges::move(sharedFlags(), std::back_inserter(flags));
@@ -60,6 +69,12 @@ Exit runCommand(const Command& command, const std::vector<std::string>& args, In
   if (const std::string ns = call.line.last("namespace"); !ns.empty() && !model::isDnsLabel(ns)) {
     return call.trouble("--namespace: " + model::quote(ns) + " is not the name of a namespace");
   }
+  auto impersonation = impersonationHeaders(call.line);
+  if (!impersonation) return call.trouble(impersonation.error().message);
+  call.impersonation = std::move(*impersonation);
+  const auto timeout = parseRequestTimeout(call.line.last("request-timeout", "0"));
+  if (!timeout) return call.trouble(timeout.error().message);
+  call.requestTimeout = *timeout;
 
   call.serviceArgs = options::formatCommandLine(borrowed, call.line);
   std::ranges::copy(withoutProgram(call.line.rest), std::back_inserter(call.serviceArgs));
@@ -84,6 +99,10 @@ std::vector<std::string>::iterator findCommandWord(std::vector<std::string>& arg
 }
 
 Exit dispatch(std::vector<std::string> args, Invocation& call) {
+  if (!args.empty() && args.front() == kCompleteCommand) {
+    call.console.out << kubectlCompletions(std::span(args).subspan(1));
+    return Exit::Fine;
+  }
   const std::vector<Command> commands = allCommands();
   if (!args.empty() && args.front() == "help") args.front() = "--help";
   if (!args.empty() && (args.front() == "--version" || args.front() == "version")) {
@@ -119,6 +138,9 @@ std::vector<Flag> sharedFlags() {
       {"all-namespaces", Flag::Shape::Switch, "Every namespace", "", group, 'A'},
       {"kubeconfig", Flag::Shape::Value, "Kubeconfig, as for kubectl", "FILE", group},
       {"context", Flag::Shape::Value, "Context in the kubeconfig", "NAME", group},
+      {"as", Flag::Shape::Value, "Act as this user or service account", "USER", group},
+      {"as-group", Flag::Shape::List, "With --as, act as a member of this group", "GROUP", group},
+      {"request-timeout", Flag::Shape::Value, "Give up on a request to the API server after this", "DURATION", group},
       {"help", Flag::Shape::Switch, "Print this text", "", group, 'h'},
   };
 }

@@ -136,6 +136,11 @@ class RestChannel final : public Channel, public std::enable_shared_from_this<Re
     message.headers().add("Accept", "application/json, */*");
     if (request.acceptsGzip && !route_.disableCompression) message.headers().add("Accept-Encoding", "gzip");
     if (!token.empty()) message.headers().add("Authorization", "Bearer " + token);
+    for (const auto& [name, value] : request.headers) {
+      // add() would join the values of one name with commas, and the server would take them for one.
+      std::string& lines = message.headers()[name];
+      lines += lines.empty() ? value : "\r\n" + name + ": " + value;
+    }
     if (!request.body.empty()) {
       // The overloads for strings cast their buffer to a type that it does not have.
       message.set_body(std::vector<std::uint8_t>(request.body.begin(), request.body.end()));

@@ -74,7 +74,7 @@ ExecPlugin readPlugin(const Section& exec, const Section& cluster, const Connect
 void refuseUnsupported(const Section& user) {
   if (user.has("auth-provider")) user.refuse("auth-provider", "not supported; use the provider's exec plugin");
   for (const char* key : {"as", "as-uid", "as-groups", "as-user-extra"}) {
-    if (user.has(key)) user.refuse(key, "impersonation is not supported");
+    if (user.has(key)) user.refuse(key, "impersonation is not read from a kubeconfig; drainoctl has --as");
   }
   for (const char* key : {"username", "password"}) {
     if (user.has(key)) user.refuse(key, "basic authentication is not supported");

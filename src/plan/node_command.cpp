@@ -38,7 +38,11 @@ std::string NodeCommand::refusal() const {
     if (!engine_.isGranted(ns_, node)) return fmt::format("{} is not granted to {}", model::quote(node), ns_);
   }
   if (found_.empty()) return "no node that is granted to " + ns_ + " matches";
-  if (question_.command == Question::Command::Release) return {};
+  if (question_.command == Question::Command::Release) {
+    // The asker follows them by name.
+    if (found_.size() <= drain::kMostListedNodes) return {};
+    return fmt::format("a namespace may release {} nodes at a time; narrow the selector", drain::kMostListedNodes);
+  }
   if (found_.size() + otherRequests_ > drain::kMostListedNodes) {
     return fmt::format("a namespace may ask for {} nodes at a time; for more, put a roll in its policy",
                        drain::kMostListedNodes);

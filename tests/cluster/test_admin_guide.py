@@ -2,7 +2,8 @@
 
 import re
 
-from harness import ANY_BAD_NODE, BAD, UNLIMITED, ServiceTest
+from harness import ANY_BAD_NODE, UNLIMITED, ServiceTest
+from localcluster import binaries
 from localcluster.process import run
 from localcluster.replica import SOURCE_DIR, program
 
@@ -14,57 +15,22 @@ def run_guide_block(installation, holding):
     (block,) = [each for each in re.findall(r"```sh\n(.*?)```", GUIDE, re.S) if holding in each]
     block = re.sub(r"(?<=[ =])(kube-system|draino)(?=\s)", installation.name, block)
     environment = installation.cluster.environment()
-    environment["PATH"] = f"{program('drainoctl').parent}:{environment['PATH']}"
+    environment["PATH"] = f"{program('drainoctl').parent}:{binaries.helm(None).parent}:{environment['PATH']}"
     return run(["bash", "-euo", "pipefail", "-c", block], environment)
 
 
 class AdminGuideTest(ServiceTest):
-    def test_the_uninstall_steps_leave_no_mark_and_lift_only_its_own_cordons(self):
+    def test_the_uninstall_steps_lift_the_cordon_of_a_roll(self):
         self.installation = self.install(UNLIMITED)
         self.service = self.installation.start_leader()
-        team = self.tenant()
-        drained, theirs, recovered = self.node(team), self.node(team, unschedulable=True), self.node(team)
-        self.node(team)
-        for node in (drained, theirs, recovered):
-            self.set_condition(node)
-            self.wait(f"{node}'s conditions", lambda: "Drained" in self.conditions(node))
-            self.wait_for_state(node, "drained")
-        self.set_condition(recovered, status="False")
-        self.wait_for_state(recovered, None)
+        team = self.tenant(ANY_BAD_NODE + "roll: r1")
+        node = self.node(team)
+        self.wait(f"{node}'s conditions", lambda: "Drained" in self.conditions(node))
         self.service.terminate()
-        ours, others = "karpenter.sh/do-not-disrupt", "cluster-autoscaler.kubernetes.io/scale-down-disabled"
-        marks = {ours: "true", others: "true", "draino/autoscaler-marks": ours}
-        self.api.patch("Node", drained, {"metadata": {"annotations": marks}})
-
-        run_guide_block(self.installation, "kubectl uncordon")
-        self.assertEqual(self.api.get("Node", drained)["metadata"]["annotations"].keys() & marks.keys(), {others})
-        for node in (drained, theirs, recovered):
-            metadata = self.api.get("Node", node)["metadata"]
-            self.assertNotIn("draino", " ".join([*metadata["labels"], *metadata.get("annotations", {})]))
-            self.assertEqual(self.conditions(node), {"Ready", BAD})
-            self.assertEqual(self.is_cordoned(node), node == theirs)
+        run_guide_block(self.installation, "helm uninstall")
+        self.assertEqual((self.state(node), self.is_cordoned(node), self.conditions(node)), (None, False, {"Ready"}))
         self.assertIsNone(self.api.find("Lease", self.installation.name, self.installation.namespace))
-
-    def test_the_uninstall_steps_remove_what_planned_work_leaves(self):
-        self.installation = self.install(UNLIMITED)
-        self.service = self.installation.start_leader()
-        team = self.tenant()
-        first, second, asked = self.node(team), self.node(team), self.node("none")
-        self.kubelet.delay_exit(team)
-        for node in (first, second):
-            self.pod(team, node)
-        self.settle()
-        self.write_policy(team, ANY_BAD_NODE + "roll: r1\nmaxConcurrentDrains: 1\ncapacityCheck: 'off'")
-        self.api.patch("Node", asked, {"metadata": {"annotations": {"draino/request": "disk swap"}}})
-
-        def left():
-            nodes = [(node["metadata"].get("annotations"), node["spec"]) for node in self.api.items("Node")]
-            return {key for key in ("draino/outdated", "draino/tainted-by", "draino/request") if key in str(nodes)}
-
-        self.wait("a taint and the request", lambda: len(left()) == 3)
-        self.service.terminate()
-        run_guide_block(self.installation, "draino/outdated-")
-        self.assertEqual(left(), set())
+        self.installation.__enter__()  # The harness uninstalls it again.
 
     def test_a_trial_of_the_platform_policy_leaves_the_tenants_at_work(self):
         self.start()

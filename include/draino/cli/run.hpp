@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <iosfwd>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace draino::cli {
@@ -19,6 +20,9 @@ struct Console {
   /// In columns. With zero, no line is wrapped.
   std::size_t width = 0;
 };
+
+/// The first argument with which drainoctl answers as kubectl_complete-draino.
+inline constexpr std::string_view kCompleteCommand = "__complete";
 
 /// Runs drainoctl with these arguments, less the program's name. Returns its exit status.
 int run(const std::vector<std::string>& args, Console& console);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -89,6 +90,8 @@ struct ClientOptions {
   Observer observer;
   /// Lets the server compress large replies. That suits a slow link, and costs the server more than the reply itself.
   bool acceptsGzip = true;
+  /// If set, takes the place of each request's own timeout. Watches keep theirs.
+  std::optional<model::Duration> requestTimeout;
 };
 
 /// Sends requests within the limits. Like everything in this module, it is made, used and destroyed on its executor (or

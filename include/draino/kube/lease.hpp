@@ -45,6 +45,8 @@ FoundLease foundLeaseFrom(const Reply& reply);
 /// Sets the annotations of a Lease that nobody holds. The first makes it, and the second changes it.
 Request createLeaseRequest(const std::string& ns, const std::string& name, const model::Labels& annotations);
 Request annotateLeaseRequest(const std::string& ns, const std::string& name, const model::Labels& annotations);
+/// Only of this version.
+Request deleteLeaseRequest(const std::string& ns, const std::string& name, const std::string& resourceVersion);
 
 /// Empty if the node has no Lease.
 using FoundHeartbeat = model::Result<std::optional<model::Heartbeat>>;

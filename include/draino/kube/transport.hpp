@@ -6,6 +6,8 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "draino/model/time.hpp"
 
@@ -21,6 +23,8 @@ struct HttpRequest {
   bool acceptsGzip = false;
   /// The server may answer in protobuf, or else in JSON.
   bool acceptsProtobuf = false;
+  /// Further headers, by name and value. A name may repeat, and each then has a line of its own.
+  std::vector<std::pair<std::string, std::string>> headers;
 };
 
 struct HttpHead {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "draino/kube/client.hpp"
 #include "draino/kube/lifetime.hpp"
@@ -62,6 +63,7 @@ class Writer {
   /// Sets those that are not empty, if the node is still at `resourceVersion`.
   void setNodeConditions(const std::string& node, const std::string& resourceVersion,
                          const model::DrainConditions& conditions, Done done);
+  void removeNodeConditions(const std::string& node, const std::vector<std::string>& types, Done done);
   void patchPod(const model::PodPatch& patch, Done done, StillWanted stillWanted = {});
   void evict(const model::Eviction& eviction, Done done, StillWanted stillWanted = {});
   /// Sets these annotations and leaves the others. Conflict if the UID differs. Two calls may overtake each other.

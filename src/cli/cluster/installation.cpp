@@ -36,11 +36,6 @@ std::string_view sourceName(Service::FlagsFrom source) {
   return "defaults";
 }
 
-bool givesFlag(const Invocation& call, std::string_view flag) {
-  return std::ranges::any_of(call.serviceArgs,
-                             [&](std::string_view arg) { return arg.substr(0, arg.find('=')) == flag; });
-}
-
 /// The likeliest first.
 std::vector<LeaseKey> candidateLeases(const Invocation& call, const std::string& currentNamespace,
                                       const ConfigMaps& configMaps) {
@@ -118,6 +113,11 @@ std::optional<model::Error> takeLease(const LeaseKey& key, kube::Lease lease, Se
 }
 
 }  // namespace
+
+bool givesFlag(const Invocation& call, std::string_view flag) {
+  return std::ranges::any_of(call.serviceArgs,
+                             [&](std::string_view arg) { return arg.substr(0, arg.find('=')) == flag; });
+}
 
 std::string Service::describeFlags() const {
   const std::string list = flags.empty() ? "(none)" : shown(fmt::format("{}", fmt::join(flags, " ")));

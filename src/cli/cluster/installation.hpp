@@ -37,6 +37,9 @@ struct Service {
   yaml::Node flagsAsJson() const;
 };
 
+/// Whether the command line has this flag of the service's, such as `--namespace`.
+bool givesFlag(const Invocation& call, std::string_view flag);
+
 /// Looks for the Lease that the command line names; else the one that the tenants' status names; else the default.
 model::Result<Service> findService(const Invocation& call, Source& source, const ConfigMaps& configMaps);
 

@@ -19,6 +19,10 @@ std::vector<plan::NodeStanding> standingsOf(const std::vector<model::Node>& node
 
 }  // namespace
 
+options::Flag selectorFlag() {
+  return {"selector", options::Flag::Shape::Value, "The nodes with these labels", "SELECTOR", "Flags", 'l'};
+}
+
 model::Result<NodeChoice> NodeChoice::of(const Invocation& call) {
   NodeChoice choice;
   for (const std::string& name : call.line.arguments)

@@ -12,6 +12,8 @@
 
 namespace draino::cli {
 
+options::Flag selectorFlag();
+
 /// The nodes that a command is about. With neither part, all that have a history.
 struct NodeChoice {
   std::set<std::string> names;

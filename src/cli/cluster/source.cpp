@@ -70,6 +70,17 @@ std::string pathOf(const ObjectName& object) {
   return fmt::format("/api/v1/{}{}/{}", within, resourceOf(object), kube::percentEncode(object.name));
 }
 
+kube::Request annotateRequest(const ObjectName& object, const std::string& resourceVersion,
+                              const std::map<std::string_view, std::string_view>& annotations) {
+  kube::JsonWriter json;
+  json.beginObject().beginObject("metadata").field("resourceVersion", resourceVersion).beginObject("annotations");
+  for (const auto& [key, text] : annotations) text.empty() ? json.key(key).null() : json.field(key, text);
+  return {.verb = "patch",
+          .resource = resourceOf(object),
+          .http = {"PATCH", pathOf(object), "application/merge-patch+json",
+                   json.endObject().endObject().endObject().take()}};
+}
+
 }  // namespace
 
 std::string snapshotCommand() {
@@ -85,7 +96,8 @@ options::Flag snapshotFlag() {
 model::Result<std::unique_ptr<Source>> Source::open(const Invocation& call) {
   std::unique_ptr<Source> source(new Source(call.console));
   const bool fromFile = !call.line.all("snapshot").empty();
-  if (auto fault = fromFile ? source->readSnapshot(call.line.last("snapshot")) : source->connect(call.line)) {
+  if (fromFile && !call.impersonation.empty()) return model::Error{"--as needs a cluster, and --snapshot reads none"};
+  if (auto fault = fromFile ? source->readSnapshot(call.line.last("snapshot")) : source->connect(call)) {
     return *fault;
   }
   if (std::string ns = call.line.last("namespace"); !ns.empty()) source->currentNamespace_ = std::move(ns);
@@ -105,15 +117,16 @@ std::optional<model::Error> Source::readSnapshot(const std::string& path) {
   return std::nullopt;
 }
 
-std::optional<model::Error> Source::connect(const options::CommandLine& line) {
+std::optional<model::Error> Source::connect(const Invocation& call) {
+  const options::CommandLine& line = call.line;
   auto connection = kubeconfig::load(
       {.path = line.last("kubeconfig"), .context = line.last("context"), .master = line.last("master")});
   if (!connection) return connection.error();
   currentNamespace_ = connection->defaultNamespace;
   auto transport = http::connect(std::move(*connection));
   if (!transport) return transport.error();
-  transport_ = std::move(*transport);
-  client_.emplace(loop_, *transport_);
+  transport_ = withHeaders(std::move(*transport), call.impersonation);
+  client_.emplace(loop_, *transport_, kube::ClientOptions{.requestTimeout = call.requestTimeout});
   progressFrom_ = loop_.now().steady + kQuietLoad;
   return std::nullopt;
 }
@@ -155,13 +168,13 @@ kube::Reply Source::get(const ObjectName& object) {
 
 kube::Reply Source::annotate(const ObjectName& object, const std::string& resourceVersion,
                              const std::map<std::string_view, std::string_view>& annotations) {
-  kube::JsonWriter json;
-  json.beginObject().beginObject("metadata").field("resourceVersion", resourceVersion).beginObject("annotations");
-  for (const auto& [key, text] : annotations) text.empty() ? json.key(key).null() : json.field(key, text);
-  return send({.verb = "patch",
-               .resource = resourceOf(object),
-               .http = {"PATCH", pathOf(object), "application/merge-patch+json",
-                        json.endObject().endObject().endObject().take()}});
+  return send(annotateRequest(object, resourceVersion, annotations));
+}
+
+model::Outcome Source::removeAnnotations(const model::ConfigMap& configMap, const std::vector<std::string_view>& keys) {
+  std::map<std::string_view, std::string_view> removals;
+  for (const std::string_view key : keys) removals[key] = "";
+  return write(annotateRequest({configMap.ns, configMap.name}, configMap.resourceVersion, removals));
 }
 
 kube::Reply Source::setQuestion(const model::ConfigMap& configMap, std::string_view text) {
@@ -169,12 +182,29 @@ kube::Reply Source::setQuestion(const model::ConfigMap& configMap, std::string_v
                   {{model::names::kAnswer, ""}, {model::names::kQuestion, text}});
 }
 
-model::Outcome Source::patchNode(const model::NodePatch& patch) {
+model::Outcome Source::awaitWrite(const std::function<void(kube::Writer&, kube::Writer::Done)>& start) {
   model::Outcome outcome;
   kube::Writer writer(client_.value(), {});
-  writer.patchNode(patch, storeIn(outcome));
+  start(writer, storeIn(outcome));
   wait();
   return outcome;
+}
+
+model::Outcome Source::patchNode(const model::NodePatch& patch) {
+  return awaitWrite([&](kube::Writer& writer, auto done) { writer.patchNode(patch, std::move(done)); });
+}
+
+model::Outcome Source::removeNodeConditions(const std::string& node, const std::vector<std::string>& types) {
+  return awaitWrite(
+      [&](kube::Writer& writer, auto done) { writer.removeNodeConditions(node, types, std::move(done)); });
+}
+
+model::Outcome Source::patchPod(const model::PodPatch& patch) {
+  return awaitWrite([&](kube::Writer& writer, auto done) { writer.patchPod(patch, std::move(done)); });
+}
+
+model::Outcome Source::write(kube::Request request) {
+  return awaitWrite([&](kube::Writer& writer, auto done) { writer.send(std::move(request), std::move(done)); });
 }
 
 void Source::idle(model::Duration time) {

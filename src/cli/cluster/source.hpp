@@ -28,7 +28,7 @@ struct ObjectName {
   std::string name;
 };
 
-/// Where objects are read from: the cluster, or the file of --snapshot. It writes only annotations.
+/// Where objects are read from: the cluster, or the file of --snapshot.
 class Source {
  public:
   static model::Result<std::unique_ptr<Source>> open(const Invocation& call);
@@ -48,6 +48,17 @@ class Source {
     if (!watched) watched = std::make_unique<WatchedList<T>>(*client_, scope, kind, listCluster(scope, kind));
     return static_cast<const WatchedList<T>&>(*watched).current();
   }
+  /// Afresh, and never from a snapshot.
+  template <class T>
+  kube::Listed<std::vector<T>> listCluster(const kube::Scope& scope = {},
+                                           const kube::Kind<T>& kind = kube::kindOf<T>()) {
+    kube::Listed<std::vector<T>> found;
+    const auto progress = [&](std::size_t count) { showProgress(kind.resource.plural, count); };
+    const auto lister = kube::list<T>(*client_, scope, storeIn(found), progress, kind);
+    wait();
+    forbidden_ |= found.status == 403;
+    return found;
+  }
   /// False only if the cluster says that it has no such kind.
   template <class T>
   bool serves(const kube::Kind<T>& kind) {
@@ -63,9 +74,13 @@ class Source {
   /// Only on this version. An empty text removes its annotation.
   kube::Reply annotate(const ObjectName& object, const std::string& resourceVersion,
                        const std::map<std::string_view, std::string_view>& annotations);
+  model::Outcome removeAnnotations(const model::ConfigMap& configMap, const std::vector<std::string_view>& keys);
   /// Sets `draino/question`, or with no text removes it, and removes `draino/answer`; only on this version.
   kube::Reply setQuestion(const model::ConfigMap& configMap, std::string_view text);
   model::Outcome patchNode(const model::NodePatch& patch);
+  model::Outcome removeNodeConditions(const std::string& node, const std::vector<std::string>& types);
+  model::Outcome patchPod(const model::PodPatch& patch);
+  model::Outcome write(kube::Request request);
   /// The cluster has refused a list for lack of rights.
   bool wasForbidden() const { return forbidden_; }
 
@@ -80,23 +95,13 @@ class Source {
   explicit Source(const Console& console) : console_(console) {}
 
   std::optional<model::Error> readSnapshot(const std::string& path);
-  std::optional<model::Error> connect(const options::CommandLine& line);
+  std::optional<model::Error> connect(const Invocation& call);
 
   template <class T>
   kube::Listed<std::vector<T>> listSnapshot(const kube::Kind<T>& kind) const {
     auto all = snapshot_->all(kind);
     if (!all) return {.error = snapshotName_ + ": " + all.error().message};
     return {std::move(*all)};
-  }
-
-  template <class T>
-  kube::Listed<std::vector<T>> listCluster(const kube::Scope& scope, const kube::Kind<T>& kind) {
-    kube::Listed<std::vector<T>> found;
-    const auto progress = [&](std::size_t count) { showProgress(kind.resource.plural, count); };
-    const auto lister = kube::list<T>(*client_, scope, storeIn(found), progress, kind);
-    wait();
-    forbidden_ |= found.status == 403;
-    return found;
   }
 
   /// A callback that ends wait().
@@ -109,6 +114,7 @@ class Source {
   }
   void wait();
   kube::Reply send(kube::Request request);
+  model::Outcome awaitWrite(const std::function<void(kube::Writer&, kube::Writer::Done)>& start);
   void showProgress(std::string_view resource, std::size_t count);
 
   const Console& console_;

@@ -13,12 +13,14 @@ Command drainCommand();
 Command releaseCommand();
 Command historyCommand();
 Command migrateCommand();
+Command uninstallCommand();
 Command completionCommand();
 
 // In the order of --help.
 std::vector<Command> allCommands() {
-  return {validateCommand(), planCommand(),    auditCommand(),   statusCommand(),  dashboardCommand(), rollCommand(),
-          drainCommand(),    releaseCommand(), historyCommand(), migrateCommand(), completionCommand()};
+  return {validateCommand(),  planCommand(),    auditCommand(),     statusCommand(),
+          dashboardCommand(), rollCommand(),    drainCommand(),     releaseCommand(),
+          historyCommand(),   migrateCommand(), uninstallCommand(), completionCommand()};
 }
 
 }  // namespace draino::cli

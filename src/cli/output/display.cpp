@@ -118,7 +118,12 @@ std::vector<std::size_t> Table::layOut(std::size_t room) const {
       widths.at(column) = std::max(widths.at(column), row[column].width + kGap);
     }
   }
-  widths.back() = std::min(widths.back(), kLeastWrapped + kGap);
+  // Only between words can the last column wrap.
+  std::size_t least = kLeastWrapped;
+  for (const std::vector<Cell>& row : rows_) {
+    for (const std::string_view word : model::split(row.back().text, ' ')) least = std::max(least, widthOf(word));
+  }
+  widths.back() = std::min(widths.back(), least + kGap);
   while (widths.size() > 1 && std::reduce(widths.begin(), widths.end()) - kGap > room) widths.pop_back();
   return widths;
 }

@@ -67,10 +67,12 @@ class Client::Impl {
         lanes_(makeLanes(options, executor.now().steady)),
         observer_(std::move(options.observer)),
         acceptsGzip_(options.acceptsGzip),
+        requestTimeout_(options.requestTimeout),
         wake_(executor) {}
 
   void enqueue(Job job) {
     job.request.http.acceptsGzip = acceptsGzip_;
+    job.request.timeout = requestTimeout_.value_or(job.request.timeout);
     Lane& lane = laneOf(job.request.priority);
     const std::string owner = ownerOf(job.request);
     if (auto dropped = lane.queue.push(owner, std::move(job))) {
@@ -162,6 +164,7 @@ class Client::Impl {
   std::array<Lane, 5> lanes_;
   Observer observer_;
   bool acceptsGzip_;
+  std::optional<model::Duration> requestTimeout_;
   Timer wake_;
   Lifetime lifetime_;
 };

@@ -83,6 +83,15 @@ Request annotateLeaseRequest(const std::string& ns, const std::string& name, con
       .http = {"PATCH", objectPath(kLeaseApiVersion, ns, "leases", name), "application/merge-patch+json", json.take()}};
 }
 
+Request deleteLeaseRequest(const std::string& ns, const std::string& name, const std::string& resourceVersion) {
+  JsonWriter json;
+  json.beginObject().field("apiVersion", "v1").field("kind", "DeleteOptions");
+  json.beginObject("preconditions").field("resourceVersion", resourceVersion).endObject().endObject();
+  return {.verb = "delete",
+          .resource = "leases",
+          .http = {"DELETE", objectPath(kLeaseApiVersion, ns, "leases", name), "application/json", json.take()}};
+}
+
 model::Result<Lease> leaseFrom(const Reply& reply) {
   if (!reply.ok()) return model::Error{reply.message};
   auto lease = decodeText(reply.body, decodeLease);

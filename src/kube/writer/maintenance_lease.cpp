@@ -3,6 +3,7 @@
 #include "client/protocol.hpp"
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
+#include "draino/kube/lease.hpp"
 #include "draino/model/text.hpp"
 
 namespace draino::kube {
@@ -59,11 +60,9 @@ Request MaintenanceLeaseApi::take(const model::RepairCall& call, model::WallTime
 }
 
 Request MaintenanceLeaseApi::release(const model::RepairCall& call) const {
-  JsonWriter json;
-  json.beginObject().field("apiVersion", "v1").field("kind", "DeleteOptions");
-  json.beginObject("preconditions").field("resourceVersion", call.resourceVersion).endObject().endObject();
-  return maintenanceLeaseRequest("delete", "DELETE", objectPath(kCoordination, ns_, "leases", leaseNameOf(call.node)),
-                                 json.take());
+  Request request = deleteLeaseRequest(ns_, leaseNameOf(call.node), call.resourceVersion);
+  request.priority = Priority::Urgent;
+  return request;
 }
 
 }  // namespace draino::kube

@@ -174,6 +174,18 @@ void Writer::setNodeConditions(const std::string& node, const std::string& resou
         patchOutcome, std::move(done));
 }
 
+void Writer::removeNodeConditions(const std::string& node, const std::vector<std::string>& types, Done done) {
+  JsonWriter json;
+  json.beginObject().beginObject("status").beginArray("conditions");
+  for (const std::string& type : types) json.beginObject().field("$patch", "delete").field("type", type).endObject();
+  write({.verb = "patch",
+         .resource = "nodes/status",
+         .http = {"PATCH", objectPath("v1", "", "nodes", node) + "/status", kStrategicPatchType,
+                  json.endArray().endObject().endObject().take()},
+         .priority = Priority::Status},
+        patchOutcome, std::move(done));
+}
+
 void Writer::patchPod(const model::PodPatch& patch, Done done, StillWanted stillWanted) {
   const model::Pod& pod = *patch.pod;
   if (pod.version == 0) return refuseUnconditional("pods", std::move(done));

@@ -60,7 +60,7 @@ TEST_CASE("migrate refuses what it would have to guess") {
 }
 
 TEST_CASE("every command has help with examples, and is completed in every shell") {
-  for (const std::string command : {"validate", "plan", "status", "migrate", "completion"}) {
+  for (const std::string command : {"validate", "plan", "status", "migrate", "uninstall", "completion"}) {
     checkRan(drainoctl({"--help"}), 0, "\n  " + command + "  ");
     checkRan(drainoctl({command, "--help"}), 0, "\nExamples:\n");
     for (const char* shell : {"bash", "zsh", "fish"}) checkRan(drainoctl({"completion", shell}), 0, command);

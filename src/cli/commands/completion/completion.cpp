@@ -27,10 +27,6 @@ std::vector<options::Flag> visibleFlags(const Command& command) {
   return flags;
 }
 
-bool takesFile(const options::Flag& flag) {
-  return flag.placeholder == "FILE" || flag.placeholder == "PATH";
-}
-
 /// For the inside of single quotes, and of zsh's brackets.
 std::string bareHelp(std::string_view help) {
   std::string text(help);

@@ -178,7 +178,7 @@ Command drainCommand() {
           "Ask the service to drain nodes, and follow that",
           kDrainUsage,
           {{"reason", Shape::Value, "Why; the node's events and history show it", "TEXT"},
-           {"selector", Shape::Value, "The nodes with these labels", "SELECTOR", "Flags", 'l'},
+           selectorFlag(),
            {"then", Shape::Value, "Run this action on each drained node, and put the node back", "ACTION"},
            {"timeout", Shape::Value, "Stop following after this long; the request stands", "DURATION"},
            {"no-wait", Shape::Switch, "Return once the request is made"},

@@ -1,4 +1,3 @@
-
 #include <algorithm>
 
 #include "cluster/node_access.hpp"
@@ -8,7 +7,7 @@
 namespace draino::cli {
 namespace {
 
-constexpr std::string_view kReleaseUsage = R"(Usage: drainoctl release [FLAG...] NODE...
+constexpr std::string_view kReleaseUsage = R"(Usage: drainoctl release [FLAG...] NODE... | -l SELECTOR
 
 Puts nodes back in service. It ends a request of drainoctl drain, a quarantine, a repair, and a node's turn in a roll.
 It excuses a turn that has failed. The exit status is 1 if a node stays cordoned, as one does while its fault lasts.
@@ -16,6 +15,7 @@ It excuses a turn that has failed. The exit status is 1 if a node stays cordoned
 Examples:
   drainoctl release n7 n8
   drainoctl release -n payments n7
+  drainoctl release -l pool=payments,draino/state=drained
 )";
 
 constexpr model::Duration kReleasePatience = std::chrono::seconds(10);
@@ -62,14 +62,16 @@ NodeAccess::Standings awaitRelease(NodeAccess& access, Source& source, const Nod
 
 Exit runRelease(const Invocation& call) {
   const auto choice = NodeChoice::of(call);
-  if (choice->empty()) return call.trouble("release needs the name of a node");
+  if (!choice) return call.trouble(choice.error().message);
+  if (choice->empty()) return call.trouble("release needs the name of a node, or -l SELECTOR");
   if (call.settings.defaults.dryRun) return call.trouble("release has no --dry-run");
   const auto source = Source::open(call);
   if (!source) return call.trouble(source.error().message);
   NodeAccess access(call, **source);
   const auto before = access.release(*choice);
   if (!before) return call.trouble(before.error().message);
-  const auto after = awaitRelease(access, **source, *choice);
+  // A release can take off the very label that was selected.
+  const auto after = awaitRelease(access, **source, {namesOf(*before)});
   if (!after) return call.trouble(after.error().message);
 
   using yaml::Node;
@@ -91,7 +93,7 @@ Exit runRelease(const Invocation& call) {
 }  // namespace
 
 Command releaseCommand() {
-  return {"release", "Put nodes back in service", kReleaseUsage, {}, runRelease, false};
+  return {"release", "Put nodes back in service", kReleaseUsage, {selectorFlag()}, runRelease, false};
 }
 
 }  // namespace draino::cli

@@ -1,0 +1,173 @@
+"""drainoctl uninstall, on what a real service has left."""
+
+import atexit
+import contextlib
+import functools
+import json
+
+from harness import BAD, UNLIMITED
+from localcluster import Installation, objects
+from maintenance import ACTIONS, PATCH_MARK, REMEDIATIONS, MaintenanceTest
+from owners import HANDSHAKE, SURGE, OwnerTest
+from turns import ROLL, TurnTest
+
+LEASES = "uninstall-leases"
+KARPENTER, NO_BALANCERS = "karpenter.sh/do-not-disrupt", "node.kubernetes.io/exclude-from-external-load-balancers"
+
+
+@functools.cache
+def _installation():
+    cluster, _ = OwnerTest.control_plane()
+    MaintenanceTest.shared_installation()
+    cluster.api.create(objects.tenant(LEASES))
+    stack = contextlib.ExitStack()
+    atexit.register(stack.close)
+    values = {
+        **UNLIMITED,
+        "actions": ACTIONS,
+        "allowPodPatch": True,
+        "clusterLimits": {"maxCordoned": "100%", "maxConcurrentDrains": 100, "unhealthyZoneThreshold": "100%"},
+        "maintenanceLeases": {"namespace": LEASES},
+        "replicaCount": 0,
+    }
+    return stack.enter_context(Installation(cluster, values, "draino-leaving", "leaving"))
+
+
+class UninstallTest(TurnTest):
+    shared_installation = staticmethod(_installation)
+
+    def setUp(self):
+        super().setUp()
+        self.forget_installations()
+        self.stack.callback(self.forget_installations)
+
+    def forget_installations(self):
+        for lease in self.installations_leases():
+            self.api.delete("Lease", lease["metadata"]["name"], lease["metadata"]["namespace"])
+
+    def installations_leases(self):
+        return [each for each in self.api.items("Lease") if "draino" in json.dumps(each)]
+
+    def start(self, *flags):
+        self.service = self.installation.start_leader(flags)
+        self.stack.callback(self.service.kill)
+
+    def uninstall(self, *arguments, status=0):
+        """What it reports, by result and object."""
+        printed = super(MaintenanceTest, self).drainoctl("uninstall", "-o", "json", *arguments, status=status)
+        if status == 2:
+            return printed
+        report = {"removed": {}, "kept": {}, "left": {}}
+        for item in json.loads(printed)["items"]:
+            report[item["result"]][item["object"]] = item["reason"]
+        return report
+
+    def nodes(self):
+        """All of each node that the service could have changed."""
+        return {
+            node["metadata"]["name"]: {
+                "labels": node["metadata"]["labels"],
+                "annotations": node["metadata"].get("annotations", {}),
+                "spec": node["spec"],
+                "conditions": {each["type"] for each in node["status"]["conditions"]} - {BAD},
+            }
+            for node in self.api.items("Node")
+        }
+
+    def writes(self):
+        return [each for each in self.cluster.audit.requests(self.user) if each.is_write]
+
+    def test_in_mid_roll_nodes_and_pods_become_what_they_were_but_for_what_it_says_it_keeps(self):
+        self.start()
+        finished, patching, fenced, broken = (self.team() for _ in range(4))
+        (done,), (acting, waiting), (remediated,) = self.pool(finished, 1), self.pool(patching, 2), self.pool(fenced, 1)
+        faulty, mended, shared = self.pool(broken, 3)
+        surging, asked = (self.site(entry, policy={"nodeSelector": "*", "conditions": [BAD]}) for entry in (SURGE, HANDSHAKE))
+        self.api.patch("Node", waiting, {"spec": {"taints": [{"key": "theirs", "effect": "PreferNoSchedule"}]}})
+        self.api.patch("Node", surging.node, {"metadata": {"labels": {"old": "yes"}}})
+        self.api.patch("Node", asked.node, {"metadata": {"labels": {"old": "yes", NO_BALANCERS: "theirs"}}})
+        self.annotate_node(acting, {KARPENTER: "true"})
+        self.cordon(shared)
+        before = self.nodes()
+
+        self.edit(finished, **ROLL)
+        self.edit(patching, **{**ROLL, "afterDrain": "patch"}, excludeFromLoadBalancers=True)
+        self.edit(fenced, afterDrain="fence")
+        for site, entry in ((surging, SURGE), (asked, HANDSHAKE)):
+            self.edit(site.team, **ROLL, nodeSelector="old=yes", workloads=[entry], excludeFromLoadBalancers=True)
+        for node in (remediated, faulty, mended, shared):
+            self.set_condition(node)
+        self.wait_for_roll(finished, done=1)
+        self.wait_for_surge(surging)
+        self.wait_for_request(asked.team, asked.pod)
+        self.wait("the mark", lambda: PATCH_MARK in self.nodes()[acting]["annotations"])
+        self.wait("the taint", lambda: len(self.nodes()[waiting]["spec"]["taints"]) == 2)
+        self.wait("the remediation", lambda: self.api.request("GET", REMEDIATIONS)["items"])
+        for node in (faulty, mended, shared):
+            self.wait(f"{node}'s conditions", lambda: "Drained" in self.nodes()[node]["conditions"])
+        self.assertIn(NO_BALANCERS, self.nodes()[surging.node]["labels"])
+
+        self.assertIn("the service still runs", self.uninstall("--force", status=2))
+        self.assertEqual(self.service.terminate(), 0)
+        self.set_condition(mended, status="False")
+        self.api.set_condition(done, {**objects.condition("RebootRequired", "False"), "reason": "DrainoAgent"})
+        foreseen = self.uninstall("--dry-run", status=1)
+        self.assertEqual(self.writes(), [])
+
+        report = self.uninstall(status=1)
+        self.assertEqual(report, foreseen)
+        kept = {name: report["kept"].pop(f"node/{name}") for name in (acting, remediated, faulty)}
+        self.assertIn("its action patch has begun", kept[acting])
+        self.assertIn(f"{BAD}=True", kept[faulty])
+        others = f"selfnoderemediations/medik8s/{remediated}", f"lease/{LEASES}/node-{acting}"
+        self.assertEqual(report["kept"].keys(), {*others, "lease/leaving/draino-leaving", "lease/leaving/draino-leaving-rolls"})
+        self.assertEqual(report["left"], {f"node/{shared}": "someone else set it"})
+        after = self.nodes()
+        self.assertEqual({name for name in before if after[name] != before[name]}, kept.keys())
+        self.assertNotIn(PATCH_MARK, after[acting]["annotations"])
+        self.assertEqual(self.record(acting)["repair"]["stage"], "withdrawn")
+        for site in (surging, asked):
+            self.assert_stayed(site)
+
+        # A node that has come back from its reboot needs no force.
+        self.api.patch("Node", acting, {"status": {"nodeInfo": {"bootID": "next"}}}, subresource="status")
+        self.assertIn(f"lease/{LEASES}/node-{acting}", self.uninstall(status=1)["removed"])
+        self.assertEqual(self.nodes()[acting], before[acting])
+        self.assertEqual(self.uninstall("--force")["kept"], {})
+        self.assertEqual(self.nodes(), before)
+        self.assertEqual(self.api.request("GET", REMEDIATIONS)["items"], [])
+        self.assertEqual(self.installations_leases(), [])
+        self.assertEqual(self.annotations(finished), {})
+
+    def test_what_is_another_installations_or_only_claims_to_be_a_mark_stays(self):
+        self.start()
+        team = self.team()
+        own, theirs, forged = self.pool(team, 3, {"node-role.kubernetes.io/worker": ""})
+        pod = self.pod(team, theirs)
+        for node in (own, forged):
+            self.annotate_node(node, {"draino/request": "disk swap"})
+            self.wait_for_state(node, "drained")
+        self.service.kill()
+        self.annotate_node(forged, {"draino/marks": "label:node-role.kubernetes.io/worker"})
+        record = {**self.record(own), "installation": "second", "installationNamespace": "elsewhere"}
+        taint = {"key": "draino/outdated", "effect": "PreferNoSchedule"}
+        marks = {"draino/record": json.dumps(record), "draino/tainted-by": "elsewhere/second"}
+        self.api.patch("Node", theirs, {"metadata": {"annotations": marks}, "spec": {"unschedulable": True, "taints": [taint]}})
+        self.annotate(team, pod, {"draino/eviction-requested": "1"})
+        # So that the lapse is soon seen.
+        self.api.patch("Lease", self.installation.name, {"spec": {"leaseDurationSeconds": 1}}, "leaving")
+        before = self.nodes()[theirs], self.marks(team, pod)
+
+        self.assertIn("there is elsewhere/second, leaving/draino-leaving", self.uninstall(status=2))
+        self.api.patch("Deployment", "draino-leaving", {"spec": {"replicas": 1}}, "leaving")
+        self.assertIn("still has the Deployment", self.uninstall("-n", "leaving", status=2))
+        self.api.patch("Deployment", "draino-leaving", {"spec": {"replicas": 0}}, "leaving")
+        self.assertEqual(self.writes(), [])
+
+        report = self.uninstall("draino-leaving", "--force")
+        self.assertEqual(report["left"].keys(), {f"node/{theirs}", f"node/{forged}", f"pod/{team}/{pod}"})
+        self.assertEqual((self.nodes()[theirs], self.marks(team, pod)), before)
+        for node in (own, forged):
+            left = self.nodes()[node]
+            self.assertEqual((left["annotations"], left["spec"]), ({}, {}))
+            self.assertIn("node-role.kubernetes.io/worker", left["labels"])

@@ -1,6 +1,5 @@
 """Targets 1 and 13: draino beside a client-go cache of the same kinds, on a real API server."""
 
-import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
@@ -16,6 +15,7 @@ from localcluster import ControlPlane, Installation, SetupError, binaries, objec
 from localcluster.process import Daemon
 from measure import Figure
 from samples import Samples
+from server_cost import ServerCost
 
 _BASELINE = "client-go cache"
 # The first caches nodes and pods, and the others add Leases, claims and volumes. They find nothing to do.
@@ -34,6 +34,7 @@ class _Sync:
     seconds: float
     cpu: float
     server_cpu: float
+    server_cpu_with_garbage: float
     peak_mib: float
 
 
@@ -67,24 +68,20 @@ def _wait_for_sync(process: Daemon) -> None:
     wait_for(f"{process.name} to sync", synced, measure.PATIENCE_SECONDS)
 
 
-def _server_cpu(cluster: ControlPlane) -> float:
-    return measure.cpu_seconds(cluster.daemons["kube-apiserver"])
-
-
 def _being_written(loaded: Loaded) -> AbstractContextManager[None]:
     return forked(lambda: store.keep_writing(loaded.cluster, loaded.samples, loaded.samples.of(loaded.fleet)))
 
 
 def _sync(cluster: ControlPlane, start: Callable[[], Daemon], window: float = 0) -> _Sync:
     """The server's CPU is that of the whole window, however soon the client has synced."""
-    started, server_cpu = time.monotonic(), _server_cpu(cluster)
+    server, started = ServerCost(cluster), time.monotonic()
     process = start()
     try:
         _wait_for_sync(process)
         seconds, cpu = time.monotonic() - started, measure.cpu_seconds(process)
         time.sleep(max(0, window - seconds))
-        server_cpu = _server_cpu(cluster) - server_cpu if seconds <= window else measure.UNFINISHED
-        return _Sync(seconds, cpu, server_cpu, measure.peak_rss_mib(process))
+        server_cpu = server.seconds() if seconds <= window else (measure.UNFINISHED, measure.UNFINISHED)
+        return _Sync(seconds, cpu, *server_cpu, measure.peak_rss_mib(process))
     finally:
         process.terminate()
 
@@ -97,9 +94,10 @@ def _sync_in_turn(cluster: ControlPlane, repeats: int, *clients: Callable[[], Da
     return [list(runs) for runs in zip(*rounds)]
 
 
-def _mean_server_cpu(runs: list[_Sync]) -> list[float]:
-    # One garbage collection can cost the server as much as a list. A median would count it always, or never.
-    return [statistics.mean(run.server_cpu for run in runs)]
+def _server_figures(name: str, ours: list[_Sync], theirs: list[_Sync], limit: float | None) -> Iterator[Figure]:
+    for label, field in ((name, "server_cpu"), ("The same, with its share of collections", "server_cpu_with_garbage")):
+        runs, baseline = ([getattr(sync, field) for sync in syncs] for syncs in (ours, theirs))
+        yield Figure(13, label, "s", runs, _BASELINE, baseline, limit)
 
 
 def syncing(loaded: Loaded, repeats: int) -> Iterator[Figure]:
@@ -115,8 +113,7 @@ def syncing(loaded: Loaded, repeats: int) -> Iterator[Figure]:
     ):
         runs, baseline = ([getattr(sync, field) for sync in syncs] for syncs in (ours, theirs))
         yield Figure(target, name, unit, runs, _BASELINE, baseline, limit)
-    name = "The API server's CPU for a sync, under writes"
-    yield Figure(13, name, "s", _mean_server_cpu(ours), _BASELINE, _mean_server_cpu(theirs), limit=1.1)
+    yield from _server_figures("The API server's CPU for a sync, under writes", ours, theirs, 1.1)
 
 
 def syncing_quietly(scale: float, repeats: int) -> Iterator[Figure]:
@@ -142,9 +139,9 @@ def syncing_quietly(scale: float, repeats: int) -> Iterator[Figure]:
             if not api.get("Node", "faulty")["spec"].get("unschedulable"):
                 raise SetupError("the service has not cordoned the faulty node within its window")
             api.delete("Node", "faulty")
-            name, baseline = f"The API server's CPU for a quiet sync of {size.pods:,} pods", _mean_server_cpu(theirs)
-            yield Figure(13, name, "s", _mean_server_cpu(idle), _BASELINE, baseline, limit=1.1)
-            yield Figure(13, "The same, and a first cordon", "s", _mean_server_cpu(acting), _BASELINE, baseline)
+            name = f"The API server's CPU for a quiet sync of {size.pods:,} pods"
+            yield from _server_figures(name, idle, theirs, 1.1)
+            yield from _server_figures(f"{name}, and a cordon", acting, theirs, None)
             yield Figure(13, f"Peak RSS for those {size.pods:,} pods", "MiB", [run.peak_mib for run in idle])
 
 

@@ -141,7 +141,8 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             first = int(query.get("continue", 0))
             numerous = resource in self.server.numerous and wire.MEDIA_TYPE in self.headers["Accept"]
-            (self._list_protobuf if numerous else self._list_json)(resource, first, int(query.get("limit", sys.maxsize)))
+            limit = int(query.get("limit", sys.maxsize))
+            (self._list_protobuf if numerous else self._list_json)(resource, first, limit)
 
     def _write(self) -> None:
         item: Json = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

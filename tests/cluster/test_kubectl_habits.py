@@ -26,15 +26,16 @@ class KubectlHabitsTest(MaintenanceTest):
     def test_a_request_ends_at_its_timeout(self):
         with socket.create_server(("127.0.0.1", 0)) as mute:
             server = f"--master=http://127.0.0.1:{mute.getsockname()[1]}"
-            self.assertIn("no reply within 220ms", self.drainoctl("history", server, "--request-timeout=200ms", status=2))
+            refusal = self.drainoctl("history", server, "--request-timeout=200ms", status=2)
+        self.assertIn("no reply within 220ms", refusal)
         self.drainoctl("history", "--request-timeout=7")
         (listed,) = self.cluster.audit.requests(self.user, "list", "nodes")
         self.assertEqual(listed.parameter("timeout"), "7000ms")
 
     def test_kubectl_completes_the_plugin(self):
         self.environment["PATH"] = f"{program('drainoctl').parent}{os.pathsep}{self.environment['PATH']}"
-        for words, offered in ((["unin"], "uninstall"), (["roll", "pa"], "pause"), (["release", "--sel"], "--selector")):
-            lines = self.execute(["kubectl", "__complete", "draino", *words], 0).splitlines()
+        for words, offered in (("unin", "uninstall"), ("roll pa", "pause"), ("release --sel", "--selector")):
+            lines = self.execute(["kubectl", "__complete", "draino", *words.split()], 0).splitlines()
             self.assertEqual([line.partition("\t")[0] for line in lines], [offered, ":4"])
 
     def test_an_admin_and_a_tenant_release_by_a_label_that_the_release_takes_off(self):

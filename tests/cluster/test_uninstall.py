@@ -6,9 +6,9 @@ import functools
 import json
 
 from harness import BAD, UNLIMITED
-from localcluster import Installation, objects
+from localcluster import Installation, objects, program, wait_for
 from maintenance import ACTIONS, PATCH_MARK, REMEDIATIONS, MaintenanceTest
-from owners import HANDSHAKE, SURGE, OwnerTest
+from owners import HANDSHAKE, OWN_POLICY, SURGE, OwnerTest
 from turns import ROLL, TurnTest
 
 LEASES = "uninstall-leases"
@@ -52,6 +52,13 @@ class UninstallTest(TurnTest):
         self.service = self.installation.start_leader(flags)
         self.stack.callback(self.service.kill)
 
+    def wait(self, what, probe):
+        """The service need not be running."""
+        return wait_for(what, probe)
+
+    def remediations(self):
+        return [each for each in self.api.request("GET", REMEDIATIONS)["items"] if "leaving" in json.dumps(each)]
+
     def uninstall(self, *arguments, status=0):
         """What it reports, by result and object."""
         printed = super(MaintenanceTest, self).drainoctl("uninstall", "-o", "json", *arguments, status=status)
@@ -82,19 +89,21 @@ class UninstallTest(TurnTest):
         finished, patching, fenced, broken = (self.team() for _ in range(4))
         (done,), (acting, waiting), (remediated,) = self.pool(finished, 1), self.pool(patching, 2), self.pool(fenced, 1)
         faulty, mended, shared = self.pool(broken, 3)
-        surging, asked = (self.site(entry, policy={"nodeSelector": "*", "conditions": [BAD]}) for entry in (SURGE, HANDSHAKE))
+        entries = SURGE, {**HANDSHAKE, "surge": False}
+        surging, asked = (self.site(entry, policy=OWN_POLICY) for entry in entries)
         self.api.patch("Node", waiting, {"spec": {"taints": [{"key": "theirs", "effect": "PreferNoSchedule"}]}})
         self.api.patch("Node", surging.node, {"metadata": {"labels": {"old": "yes"}}})
         self.api.patch("Node", asked.node, {"metadata": {"labels": {"old": "yes", NO_BALANCERS: "theirs"}}})
         self.annotate_node(acting, {KARPENTER: "true"})
+        self.agent.boot(acting)
         self.cordon(shared)
         before = self.nodes()
 
         self.edit(finished, **ROLL)
         self.edit(patching, **{**ROLL, "afterDrain": "patch"}, excludeFromLoadBalancers=True)
         self.edit(fenced, afterDrain="fence")
-        for site, entry in ((surging, SURGE), (asked, HANDSHAKE)):
-            self.edit(site.team, **ROLL, nodeSelector="old=yes", workloads=[entry], excludeFromLoadBalancers=True)
+        for site, entry in zip((surging, asked), entries):
+            self.edit(site.team, roll="r1", nodeSelector="old=yes", workloads=[entry], excludeFromLoadBalancers=True)
         for node in (remediated, faulty, mended, shared):
             self.set_condition(node)
         self.wait_for_roll(finished, done=1)
@@ -102,7 +111,7 @@ class UninstallTest(TurnTest):
         self.wait_for_request(asked.team, asked.pod)
         self.wait("the mark", lambda: PATCH_MARK in self.nodes()[acting]["annotations"])
         self.wait("the taint", lambda: len(self.nodes()[waiting]["spec"]["taints"]) == 2)
-        self.wait("the remediation", lambda: self.api.request("GET", REMEDIATIONS)["items"])
+        self.wait("the remediation", self.remediations)
         for node in (faulty, mended, shared):
             self.wait(f"{node}'s conditions", lambda: "Drained" in self.nodes()[node]["conditions"])
         self.assertIn(NO_BALANCERS, self.nodes()[surging.node]["labels"])
@@ -120,7 +129,8 @@ class UninstallTest(TurnTest):
         self.assertIn("its action patch has begun", kept[acting])
         self.assertIn(f"{BAD}=True", kept[faulty])
         others = f"selfnoderemediations/medik8s/{remediated}", f"lease/{LEASES}/node-{acting}"
-        self.assertEqual(report["kept"].keys(), {*others, "lease/leaving/draino-leaving", "lease/leaving/draino-leaving-rolls"})
+        leases = "lease/leaving/draino-leaving", "lease/leaving/draino-leaving-rolls"
+        self.assertEqual(report["kept"].keys(), {*others, *leases})
         self.assertEqual(report["left"], {f"node/{shared}": "someone else set it"})
         after = self.nodes()
         self.assertEqual({name for name in before if after[name] != before[name]}, kept.keys())
@@ -130,12 +140,12 @@ class UninstallTest(TurnTest):
             self.assert_stayed(site)
 
         # A node that has come back from its reboot needs no force.
-        self.api.patch("Node", acting, {"status": {"nodeInfo": {"bootID": "next"}}}, subresource="status")
+        self.agent.boot(acting)
         self.assertIn(f"lease/{LEASES}/node-{acting}", self.uninstall(status=1)["removed"])
         self.assertEqual(self.nodes()[acting], before[acting])
         self.assertEqual(self.uninstall("--force")["kept"], {})
         self.assertEqual(self.nodes(), before)
-        self.assertEqual(self.api.request("GET", REMEDIATIONS)["items"], [])
+        self.assertEqual(self.remediations(), [])
         self.assertEqual(self.installations_leases(), [])
         self.assertEqual(self.annotations(finished), {})
 
@@ -152,7 +162,8 @@ class UninstallTest(TurnTest):
         record = {**self.record(own), "installation": "second", "installationNamespace": "elsewhere"}
         taint = {"key": "draino/outdated", "effect": "PreferNoSchedule"}
         marks = {"draino/record": json.dumps(record), "draino/tainted-by": "elsewhere/second"}
-        self.api.patch("Node", theirs, {"metadata": {"annotations": marks}, "spec": {"unschedulable": True, "taints": [taint]}})
+        spec = {"unschedulable": True, "taints": [taint]}
+        self.api.patch("Node", theirs, {"metadata": {"annotations": marks}, "spec": spec})
         self.annotate(team, pod, {"draino/eviction-requested": "1"})
         # So that the lapse is soon seen.
         self.api.patch("Lease", self.installation.name, {"spec": {"leaseDurationSeconds": 1}}, "leaving")
@@ -163,6 +174,15 @@ class UninstallTest(TurnTest):
         self.assertIn("still has the Deployment", self.uninstall("-n", "leaving", status=2))
         self.api.patch("Deployment", "draino-leaving", {"spec": {"replicas": 0}}, "leaving")
         self.assertEqual(self.writes(), [])
+
+        reads = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}]
+        self.api.create(objects.manifest("ClusterRole", "reader", rules=reads))
+        role, subjects = {"kind": "ClusterRole", "name": "reader"}, [{"kind": "User", "name": "reader"}]
+        self.api.create(objects.manifest("ClusterRoleBinding", "reader", roleRef=role, subjects=subjects))
+        may_read = ["kubectl", "auth", "can-i", "list", "nodes", "--as=reader"]
+        wait_for("the role", lambda: self.execute(may_read, (0, 1)) == "yes\n")
+        refused = self.execute([program("drainoctl"), "uninstall", "-n", "leaving", "--force", "--as=reader"], (2,))
+        self.assertRegex(refused, rf"(?s)kept +lease/leaving/draino-leaving .*failed +node/{own} .*cannot patch nodes")
 
         report = self.uninstall("draino-leaving", "--force")
         self.assertEqual(report["left"].keys(), {f"node/{theirs}", f"node/{forged}", f"pod/{team}/{pod}"})

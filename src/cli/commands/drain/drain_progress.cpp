@@ -50,7 +50,10 @@ DrainProgress::DrainProgress(const Invocation& call, Source& source, NodeAccess&
 }
 
 std::optional<model::Error> DrainProgress::update() {
-  const auto view = readStatusView(call_, source_, {});
+  // An admin's request is no namespace's, so -n would hide it.
+  Invocation call = call_;
+  if (!access_.asTenant()) call.line.values.erase("namespace");
+  const auto view = readStatusView(call, source_, {});
   if (!view) return view.error();
   if (std::string fault = source_.staleness(); !fault.empty()) return model::Error{std::move(fault)};
   // For a tenant each look is a question, so it asks only about nodes that its status does not list.

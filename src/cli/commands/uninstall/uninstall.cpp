@@ -36,8 +36,9 @@ std::size_t countFate(const std::vector<SweptItem>& items, SweptItem::Fate fate)
 
 std::vector<std::string> uninstallNotes(const UninstallTarget& target, const std::vector<SweptItem>& items) {
   std::vector<std::string> notes = target.service.notes;
-  if (target.service.flagsFrom == Service::FlagsFrom::Defaults) {
-    notes.emplace_back("no Lease gives the service's flags, so no remediation was looked for; give its flags after --");
+  if (target.service.flagsFrom != Service::FlagsFrom::Lease && target.service.settings.actions.empty()) {
+    notes.emplace_back(
+        "no remediation was looked for: that takes the service's --action flags, from its Lease or after --");
   }
   if (!target.others.empty()) {
     notes.push_back(fmt::format("nodes' histories, requests and draino/done stay, for the sake of {}",

@@ -191,3 +191,31 @@ class UninstallTest(TurnTest):
             left = self.nodes()[node]
             self.assertEqual((left["annotations"], left["spec"]), ({}, {}))
             self.assertIn("node-role.kubernetes.io/worker", left["labels"])
+
+    def test_a_cordon_stays_wherever_the_node_may_be_unfit_and_a_lost_lease_is_no_obstacle(self):
+        at, fault = objects.timestamp(), {"triggers": [f"{BAD}=True"]}
+        base = {"version": 1, "installation": "draino-leaving", "installationNamespace": "leaving", "ownCordon": True}
+        base.update(policy="platform", state="drained", cordonedAt=at, longestTrigger="0s")
+        failed = {"actions": ["reboot"], "stage": "failed", "startedAt": at}
+        records = {
+            "quarantined": {**fault, "quarantined": True},
+            "has not worked": {"planned": True, "repair": failed},
+            "its provider": {"planned": True, "notice": "spot"},
+            "someone asked": {"policy": "request", "planned": True},
+            "may last: taint": {"triggers": ["taint example.com/bad"]},
+            "not Ready": {"planned": True},
+            "cannot be read": {"version": 2},
+            "": fault,
+        }
+        nodes = {reason: self.node("none", unschedulable=True) for reason in records}
+        for reason, node in nodes.items():
+            self.annotate_node(node, {"draino/record": json.dumps({**base, **records[reason]})})
+            self.set_condition(node, status="False")
+        self.set_condition(nodes["not Ready"], "Ready", "Unknown")
+        kept = self.uninstall(status=1)["kept"]
+        self.assertFalse(self.is_cordoned(nodes.pop("")))
+        for reason, node in nodes.items():
+            self.assertIn(reason, kept[f"node/{node}"])
+            self.assertTrue(self.is_cordoned(node))
+        self.uninstall("--force")
+        self.assertEqual([reason for reason, node in nodes.items() if self.is_cordoned(node)], ["cannot be read"])

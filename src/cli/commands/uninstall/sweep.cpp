@@ -104,7 +104,7 @@ class Sweep {
     const std::string object = fmt::format("pod/{}/{}", pod.ns(), pod.name);
     const auto patch = [&](model::PodPatch::Kind kind) {
       return [&, kind] {
-        const model::Outcome outcome = source_.patchPod({kind, std::make_shared<const model::Pod>(pod)});
+        model::Outcome outcome = source_.patchPod({kind, std::make_shared<const model::Pod>(pod)});
         std::from_chars(outcome.resourceVersion.data(), outcome.resourceVersion.data() + outcome.resourceVersion.size(),
                         pod.version);
         return outcome;

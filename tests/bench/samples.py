@@ -171,7 +171,11 @@ class Samples:
             self._sample(item, texts, "kube-controller-manager", ("kube-controller-manager", "status", bound))
             for item in _claim_and_volume(texts)
         )
-        self._controllers = {kind: self._sample_controller(kind) for kind in _CONTROLLERS}
+        self._controllers = {kind: [self._sample_controller(kind)] for kind in _CONTROLLERS if kind != "DaemonSet"}
+        # Their names differ in length, so none can be a copy of another.
+        self._controllers["DaemonSet"] = [
+            self._sample_controller("DaemonSet", number=number) for number in range(len(fleet.DAEMONS))
+        ]
         self._old_replica_set = self._sample_controller("ReplicaSet", replicas=0)
         plain = objects.pod(_plain_name(0), "default", fleet.node_name(0))
         self._plain_pod = self._sample(plain, _texts(name=_plain_name(0), node=fleet.node_name(0)), "kubectl")
@@ -254,15 +258,15 @@ class Samples:
         def texts(index: int) -> Texts:
             return _of_revision(workloads[index // revisions], index % revisions)
 
-        return Collection(
-            kind,
-            len(workloads) * revisions,
-            lambda index: (self._old_replica_set if index % revisions else self._controllers[kind]) % texts(index),
-            lambda index: (key % texts(index)).decode(),
-        )
+        def message(index: int) -> bytes:
+            forms = self._controllers[kind]
+            return (self._old_replica_set if index % revisions else forms[index % len(forms)]) % texts(index)
 
-    def _sample_controller(self, kind: str, replicas: int = fleet.PODS_PER_WORKLOAD) -> bytes:
-        workload = _SAMPLE_FLEET.workloads(kind)[1]  # The second of each kind is outside the mesh, as a template is.
+        return Collection(kind, len(workloads) * revisions, message, lambda index: (key % texts(index)).decode())
+
+    def _sample_controller(self, kind: str, replicas: int = fleet.PODS_PER_WORKLOAD, number: int = 1) -> bytes:
+        # The second of each kind is outside the mesh, as a template is.
+        workload = _SAMPLE_FLEET.workloads(kind)[number]
         counts = ("desiredNumberScheduled", "numberReady") if kind == "DaemonSet" else ("replicas", "readyReplicas")
         status = ("kube-controller-manager", "status", {"status": dict.fromkeys(counts, replicas)})
         return self._sample(workload.controller(replicas), _of_workload(workload), "kube-controller-manager", status)

@@ -61,6 +61,10 @@ def _of_pod(size: fleet.Fleet, index: int) -> Texts:
     return _texts(name=name, node=node, uid=_uid(index, 2), address=fleet.address(index), sandbox=sandbox)
 
 
+def _plain_name(index: int) -> str:
+    return f"plain-{index:07}"
+
+
 def _of_storage(size: fleet.Fleet, pod_index: int, salt: int) -> Texts:
     workload, replica, node = size.locate(pod_index)
     claim, volume = f"data-{workload.pod_name(replica)}", f"pvc-{_uid(pod_index, 4)}"
@@ -167,8 +171,14 @@ class Samples:
             self._sample(item, texts, "kube-controller-manager", ("kube-controller-manager", "status", bound))
             for item in _claim_and_volume(texts)
         )
-        self._controllers = {kind: self._sample_controller(kind) for kind in _CONTROLLERS}
+        self._controllers = {kind: [self._sample_controller(kind)] for kind in _CONTROLLERS if kind != "DaemonSet"}
+        # Their names differ in length, so none can be a copy of another.
+        self._controllers["DaemonSet"] = [
+            self._sample_controller("DaemonSet", number=number) for number in range(len(fleet.DAEMONS))
+        ]
         self._old_replica_set = self._sample_controller("ReplicaSet", replicas=0)
+        plain = objects.pod(_plain_name(0), "default", fleet.node_name(0))
+        self._plain_pod = self._sample(plain, _texts(name=_plain_name(0), node=fleet.node_name(0)), "kubectl")
 
     def of(self, size: fleet.Fleet) -> dict[str, Collection]:
         """By resource."""
@@ -222,6 +232,15 @@ class Samples:
             **{f"{kind.lower()}s": self._controllers_of(size, kind) for kind in _CONTROLLERS},
         }
 
+    def plain_pods(self, size: fleet.Fleet) -> Collection:
+        """Pods with one container and nothing else, beside which a client's fixed costs weigh the most."""
+
+        def message(index: int) -> bytes:
+            node = fleet.node_name(index % size.nodes)
+            return self._plain_pod % _texts(name=_plain_name(index), node=node, uid=_uid(index, 2))
+
+        return Collection("Pod", size.pods, message, lambda index: f"pods/default/{_plain_name(index)}")
+
     def lease(self, index: int, renewals: int) -> bytes:
         message = self._lease % _texts(name=fleet.node_name(index), uid=_uid(index, 6))
         # The nanoseconds of renewTime.
@@ -239,15 +258,15 @@ class Samples:
         def texts(index: int) -> Texts:
             return _of_revision(workloads[index // revisions], index % revisions)
 
-        return Collection(
-            kind,
-            len(workloads) * revisions,
-            lambda index: (self._old_replica_set if index % revisions else self._controllers[kind]) % texts(index),
-            lambda index: (key % texts(index)).decode(),
-        )
+        def message(index: int) -> bytes:
+            forms = self._controllers[kind]
+            return (self._old_replica_set if index % revisions else forms[index % len(forms)]) % texts(index)
 
-    def _sample_controller(self, kind: str, replicas: int = fleet.PODS_PER_WORKLOAD) -> bytes:
-        workload = _SAMPLE_FLEET.workloads(kind)[1]  # The second of each kind is outside the mesh, as a template is.
+        return Collection(kind, len(workloads) * revisions, message, lambda index: (key % texts(index)).decode())
+
+    def _sample_controller(self, kind: str, replicas: int = fleet.PODS_PER_WORKLOAD, number: int = 1) -> bytes:
+        # The second of each kind is outside the mesh, as a template is.
+        workload = _SAMPLE_FLEET.workloads(kind)[number]
         counts = ("desiredNumberScheduled", "numberReady") if kind == "DaemonSet" else ("replicas", "readyReplicas")
         status = ("kube-controller-manager", "status", {"status": dict.fromkeys(counts, replicas)})
         return self._sample(workload.controller(replicas), _of_workload(workload), "kube-controller-manager", status)

@@ -7,6 +7,7 @@
 #include "turns/gang_turn.hpp"
 #include "turns/review.hpp"
 #include "types/past_turns.hpp"
+#include "types/pod_kinds.hpp"
 
 namespace draino::drain {
 namespace {
@@ -61,10 +62,14 @@ bool onlyAwaitsJobs(const NodeView& view, const model::Record& record) {
   return (plan ? plan->awaitsJobs : record.awaitsJobs) && (turn == nullptr || !awaitsReplacements(view, *turn));
 }
 
+/// A node that its gangs have just left counts before its record says so, or the next gang would go too early.
 bool awaitsAction(const NodeView& view, const model::Record& record) {
+  const auto occupies = [](const PodPtr& pod) { return occupiesNode(*pod); };
+  const bool isEmpty = record.state == model::NodeState::Drained ||
+                       (record.state == model::NodeState::AwaitingOwners && !record.gangTurn.empty() &&
+                        std::ranges::none_of(view.pods(), occupies));
   const BoundPolicy* owner = view.policyNamed(record.policy);
-  return record.state == model::NodeState::Drained && !record.repair && owner != nullptr &&
-         !actionsOf(view, *owner).actions.empty();
+  return isEmpty && !record.repair && owner != nullptr && !actionsOf(view, *owner).actions.empty();
 }
 
 void addRecord(Usage& usage, const NodeView& view, const model::Record& record) {

@@ -49,6 +49,7 @@ defaults: {}
 #  canary: 1
 #  waveLabel: topology.kubernetes.io/zone
 #  soak: 0s
+#  waitForJobs: 0s
 #  quarantine: off
 #  excludeFromLoadBalancers: false
 #  loadBalancerDelay: 0s

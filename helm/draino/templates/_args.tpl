@@ -54,6 +54,7 @@ is left out: every switch is off by default, and the service refuses --dry-run=f
   "canary" "canary"
   "waveLabel" "wave-label"
   "soak" "soak"
+  "waitForJobs" "wait-for-jobs"
   "quarantine" "quarantine"
   "excludeFromLoadBalancers" "exclude-from-load-balancers"
   "loadBalancerDelay" "load-balancer-delay"

@@ -13,6 +13,7 @@ import client_go
 import drains
 import fleets
 import footprint
+import gangs
 import growth
 import hostile
 import largest
@@ -35,7 +36,7 @@ _ON_LOADED_CLUSTER = {
     "idle": footprint.idling,
     "cordon": latency.cordoning,
 }
-_ON_OWN_CLUSTERS = "quiet-sync drain surge roll bad-patch outages fleets hostile growth reboots".split()
+_ON_OWN_CLUSTERS = "quiet-sync drain surge roll bad-patch outages fleets gangs hostile growth reboots".split()
 _USUAL = ["memory", "huge", "placement", "audit", "forecast", *_ON_LOADED_CLUSTER, *_ON_OWN_CLUSTERS]
 
 
@@ -82,6 +83,8 @@ def _figures(parts: list[str], scale: float, repeats: int, churn_minutes: float)
         yield from outages.rolling(repeats)
     if "fleets" in parts:
         yield from fleets.rolling()
+    if "gangs" in parts:
+        yield from gangs.rolling()
     if "forecast" in parts:
         yield from fleets.forecasting(scale, repeats)
     if "hostile" in parts:

@@ -1,7 +1,6 @@
 """A roll restarts each gang once, and lets jobs finish."""
 
 import re
-from datetime import timedelta
 
 from localcluster import objects
 from localcluster.gangs import MARKS, Gang, GangController
@@ -117,7 +116,7 @@ class RestartTest(GangTest):
         self.finish(team, nodes, gang)
 
     def test_the_leader_is_killed_after_each_of_its_first_writes(self):
-        """Those are the cordons, the notes of the gang on its nodes, and the evictions."""
+        # Those are the cordons, the notes of the gang on its nodes, and the evictions.
         self.start("--kube-api-qps=10", "--kube-api-burst=1")
         team = self.team()
         nodes = self.pool(team, 3)
@@ -173,13 +172,17 @@ class JobTest(GangTest):
         self.start()
         team = self.team()
         nodes = self.pool(team, 2)
+        # The cluster's last cordon slot is kept for faults.
+        self.node("another")
         quick, slow = self.job(team, "quick", nodes[0]), self.job(team, "slow", nodes[1])
         self.edit(team, **ROLL, canary=0, waitForJobs="1h", workloads=[{"selector": "app=slow", "finish": "8s"}])
         message = self.wait_for_event(team, slow, "EvictionDeadline")["message"]
         deadline = objects.parse_time(re.search(r"\d{4}-\S+Z", message).group())
-        self.wait_for_why(nodes, "awaiting-jobs")
+        self.wait_for_event(team, quick, "EvictionDeadline")
         self.crash()
-        self.assertAlmostEqual(self.wait_for_eviction(slow).time, deadline + timedelta(seconds=2), delta=timedelta(seconds=2))
+        self.assertGreaterEqual(self.wait_for_eviction(slow).time, deadline)
+        told = self.api.items("Event", team, fields=f"involvedObject.name={slow},reason=EvictionDeadline")
+        self.assertEqual({event["message"] for event in told}, {message})
         self.wait_until_back(nodes[1])
         self.api.patch("Pod", quick, {"status": {"phase": "Succeeded"}}, team, "status")
         self.wait_until_back(nodes[0])

@@ -84,20 +84,19 @@ Feed* ApiServer::feedOf(const std::string& resource) {
 
 void ApiServer::sent(const Sender& sender, const Target& target, const kube::HttpRequest& request) {
   if (request.method == "GET" || target.resource == "leases") return;
-  oracle_.writeSent(sender);
-  if (target.subresource == "eviction") oracle_.evictionSent(sender, readEviction(target, request.body));
+  judge_.writeSent(sender);
+  if (target.subresource == "eviction") judge_.evictionSent(sender, readEviction(target, request.body));
   const bool acts = target.resource == "nodes" || target.resource == "pods";
   if (const Pod* pod = target.resource == "pods" ? stage_.pods.find(target.ns + '/' + target.name) : nullptr)
     stage_.podsTried.insert(pod->uid);
-  if (acts && target.subresource.empty()) oracle_.patchSent(sender, target.name + ' ' + request.body);
+  if (acts && target.subresource.empty()) judge_.patchSent(sender, target.name + ' ' + request.body);
   if (target.resource == "nodes" && request.method == "DELETE") {
-    oracle_.callSent(sender, target.name, "replace");
+    judge_.callSent(sender, target.name, "replace");
   } else if (target.resource == "remediations" && request.method == "POST") {
-    oracle_.callSent(sender, textAt(parseJson(request.body), {"metadata", "name"}), "fence");
+    judge_.callSent(sender, textAt(parseJson(request.body), {"metadata", "name"}), "fence");
   }
   if (target.resource == "configmaps") {
-    oracle_.statusSent(sender, target.ns,
-                       textAt(parseJson(request.body), {"metadata", "annotations", "draino/status"}));
+    judge_.statusSent(sender, target.ns, textAt(parseJson(request.body), {"metadata", "annotations", "draino/status"}));
   }
 }
 
@@ -162,7 +161,7 @@ Response ApiServer::storeLease(const Sender& sender, const Target& target, const
   lease.holder = textAt(body, {"spec", "holderIdentity"});
   lease.seconds = valueAt(body, {"spec", "leaseDurationSeconds"})->GetInt64();
   lease.renewTime = textAt(body, {"spec", "renewTime"});
-  oracle_.leaseStored(sender, lease);
+  judge_.leaseStored(sender, lease);
   return {200, stage_.leases.jsonOf(stage_.leases.put(std::move(lease)))};
 }
 
@@ -191,7 +190,7 @@ Response ApiServer::patchNode(const Sender& sender, const Target& target, const 
     if (after.labels != before->labels) after.stateSince = stage_.now();
     if (after.annotations != before->annotations || after.unschedulable != before->unschedulable ||
         after.outdated != before->outdated) {
-      oracle_.nodePatched(sender, *before, after);
+      judge_.nodePatched(sender, *before, after);
     } else {
       return {200, stage_.nodes.jsonOf(*before)};
     }

@@ -1,11 +1,11 @@
-// The fake API server: it stores what the service writes, and shows each write to the oracle.
+// The fake API server: it stores what the service writes, and shows each write to the judge.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "draino/kube/transport.hpp"
-#include "oracle.hpp"
+#include "judge.hpp"
 
 namespace draino::sim {
 
@@ -31,14 +31,14 @@ struct Response {
 Response refusal(int status, const std::string& message, const std::string& cause = "");
 Eviction readEviction(const Target& target, const std::string& text);
 
-/// Answers every request but a watch, at once, and shows each write to the oracle.
+/// Answers every request but a watch, at once, and shows each write to the judge.
 class ApiServer {
  public:
-  ApiServer(Stage& stage, Oracle& oracle) : stage_(stage), oracle_(oracle) {}
+  ApiServer(Stage& stage, Judge& judge) : stage_(stage), judge_(judge) {}
 
   /// Null for a kind that is not served.
   Feed* feedOf(const std::string& resource);
-  /// Lets the oracle judge a request as it leaves the replica, whatever becomes of it.
+  /// Lets the judge see a request as it leaves the replica, whatever becomes of it.
   void sent(const Sender& sender, const Target& target, const kube::HttpRequest& request);
   Response handle(const Sender& sender, const Target& target, const kube::HttpRequest& request);
 
@@ -56,7 +56,7 @@ class ApiServer {
   Response evict(const Sender& sender, const Target& target, const std::string& body);
 
   Stage& stage_;
-  Oracle& oracle_;
+  Judge& judge_;
 };
 
 }  // namespace draino::sim

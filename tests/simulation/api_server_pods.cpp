@@ -56,7 +56,7 @@ Response ApiServer::evict(const Sender& sender, const Target& target, const std:
     }
     stage_.budgets.change(*budget, [](Budget& spent) { --spent.status.allowed; });
   }
-  oracle_.evicted(sender, *pod, eviction);
+  judge_.evicted(sender, *pod, eviction);
   deletePod(stage_, *pod, eviction.gracePeriod);
   return {201};
 }
@@ -86,13 +86,13 @@ Response ApiServer::patchPod(const Sender& sender, const Target& target, const k
     return refusal(422, "the owners are invalid", "metadata.ownerReferences");
   }
   if (stage_.now() < stage_.weather.podPatchesDeniedUntil[target.ns]) {
-    oracle_.podPatchDenied(sender, *before);
+    judge_.podPatchDenied(sender, *before);
     return refusal(403, "an admission webhook denied the request");
   }
   if (after.labels == before->labels && after.annotations == before->annotations && after.owner == before->owner) {
     return {200, stage_.pods.jsonOf(*before)};
   }
-  oracle_.podPatched(sender, *before, after);
+  judge_.podPatched(sender, *before, after);
   return {200, stage_.pods.jsonOf(stage_.pods.put(std::move(after)))};
 }
 

@@ -8,7 +8,7 @@ Response ApiServer::deleteNode(const Target& target, const std::string& body) {
   if (node == nullptr) return refusal(404, "no such node");
   if (textAt(parseJson(body), {"preconditions", "uid"}) != node->uid) return refusal(409, "the UID differs");
   stage_.note("node deleted by an action", node->name);
-  oracle_.nodeDeleted(*node);
+  judge_.nodeDeleted(*node);
   stage_.nodes.remove(*node);
   return {};
 }
@@ -31,7 +31,7 @@ Response ApiServer::writeRemediation(const Sender& sender, const Target& target,
     written = *stored;
   }
   mergeInto(written.annotations, valueAt(body, {"metadata", "annotations"}));
-  if (creates) oracle_.remediationMade(sender, written);
+  if (creates) judge_.remediationMade(sender, written);
   return {creates ? 201 : 200, stage_.remediations.jsonOf(stage_.remediations.put(std::move(written)))};
 }
 

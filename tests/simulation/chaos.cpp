@@ -18,7 +18,7 @@ Chaos::Chaos(Stage& stage, Replicas& replicas) : stage_(stage), replicas_(replic
   }
   const bool fewFaults = stage.flags.mostlyPlanned || stage.flags.mostlyRecycling;
   for (int count = fewFaults ? 1 : 3; count > 0; --count) editGrant();
-  workloads_.emplace(stage);
+  workloads_.emplace(stage, dice.between(3, 7));
 
   // A run that leaves most kinds of fault out gets further with the rest.
   deeds_.assign(fewFaults ? 2 : 5, &Chaos::toggleDeadlock);

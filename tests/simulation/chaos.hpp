@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "contract.hpp"
 #include "replicas.hpp"
 #include "workloads.hpp"
 

@@ -30,6 +30,9 @@ inline constexpr std::array kInvariants{
     "joined later", "stuck drain backs off",
     // Waves and deadlines.
     "canary", "one wave", "soak", "after", "deadline kept", "no action for a notice", "gone by the deadline",
+    // Gangs and jobs.
+    "at most one restart", "gang cordoned whole", "one group at a time", "time to finish", "gangs keep the limits",
+    "a roll of gangs ends",
     // Actions.
     "action once", "action granted", "action and protected pod", "action on an empty node", "action needs a slot",
     "action during a halt", "action under an alert", "action outside a window", "action during a pause",

@@ -6,47 +6,38 @@
 #include <vector>
 
 #include "contract.hpp"
+#include "judge.hpp"
 #include "pace.hpp"
 #include "turn_judge.hpp"
 #include "wave_judge.hpp"
 
 namespace draino::sim {
 
-struct Eviction {
-  /// NAMESPACE/NAME.
-  std::string pod;
-  std::string uid;
-  Duration gracePeriod{};
-};
-
-inline constexpr const char* kStraggler = "limits: the write outlived its leader";
 inline constexpr const char* kShortOfTime = "pace: a notice may be short of time";
 inline constexpr const char* kUndone = "a restore of etcd undid the earlier write";
 
 /// Judges every write. What others did counts once the writer's watch has delivered it; what the writer's own
 /// installation did counts at once.
-class Oracle {
+class Oracle final : public Judge {
  public:
   explicit Oracle(Stage& stage) : stage_(stage) {}
 
-  void writeSent(const Sender& sender);
-  void patchSent(const Sender& sender, std::string_view what);
-  void evictionSent(const Sender& sender, const Eviction& eviction);
-  /// The creation of a remediation, or the deletion of a node.
-  void callSent(const Sender& sender, const std::string& node, const std::string& action);
-  void statusSent(const Sender& sender, const std::string& ns, const std::string& status);
+  void writeSent(const Sender& sender) override;
+  void patchSent(const Sender& sender, std::string_view what) override;
+  void evictionSent(const Sender& sender, const Eviction& eviction) override;
+  void callSent(const Sender& sender, const std::string& node, const std::string& action) override;
+  void statusSent(const Sender& sender, const std::string& ns, const std::string& status) override;
 
-  /// Each is called just before the server stores the change, and may note in `after` what is not served.
-  void leaseStored(const Sender& sender, const Lease& lease);
-  void nodePatched(const Sender& sender, const Node& before, Node& after);
-  void nodeDeleted(const Node& node) {
+  void leaseStored(const Sender& sender, const Lease& lease) override;
+  void nodePatched(const Sender& sender, const Node& before, Node& after) override;
+  void nodeDeleted(const Node& node) override {
     turns_.nodeDeleted(node);
     waves_.nodeDeleted(node);
   }
-  void remediationMade(const Sender& sender, const Remediation& remediation);
-  void podPatched(const Sender& sender, const Pod& before, Pod& after);
-  void podPatchDenied(const Sender& sender, const Pod& pod);
-  void evicted(const Sender& sender, const Pod& pod, const Eviction& eviction);
+  void remediationMade(const Sender& sender, const Remediation& remediation) override;
+  void podPatched(const Sender& sender, const Pod& before, Pod& after) override;
+  void podPatchDenied(const Sender& sender, const Pod& pod) override;
+  void evicted(const Sender& sender, const Pod& pod, const Eviction& eviction) override;
 
   /// Of any write but a Lease's.
   Instant lastWriteAt() const { return lastWriteAt_; }

@@ -3,6 +3,7 @@
 #include "chaos.hpp"
 #include "hold_watch.hpp"
 #include "mark_watch.hpp"
+#include "oracle.hpp"
 #include "settled.hpp"
 #include "slot_watch.hpp"
 #include "statuses.hpp"
@@ -57,7 +58,7 @@ bool anyDrainRetriesEachMinute(const View& truth) {
 
 class Run {
  public:
-  explicit Run(std::uint64_t seed) : stage_(seed) {}
+  explicit Run(std::uint64_t seed) : stage_(seed, randomFlags) {}
 
   Result play() {
     replicas_.runFor(kStormLength);

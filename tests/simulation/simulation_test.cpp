@@ -10,6 +10,9 @@ namespace {
 constexpr std::uint64_t kDefaultSeeds = 100;
 constexpr std::uint64_t kMostSeeds = 1000;
 
+using Play = Result (*)(std::uint64_t);
+constexpr std::array<Play, 2> kRuns{simulate, simulateGangs};
+
 /// What so many seeds must have met or done, or they prove little.
 constexpr std::array kMustHappen{"410",
                                  "429",
@@ -63,6 +66,10 @@ constexpr std::array kMustHappen{"410",
                                  "force deletion",
                                  "forged annotation",
                                  "freeze",
+                                 "gang crash",
+                                 "gang held",
+                                 "gang restarted by a fault",
+                                 "job ended on a cordoned node",
                                  "grant edit",
                                  "lagging watch",
                                  "late pod",
@@ -132,6 +139,11 @@ std::pair<std::uint64_t, std::uint64_t> chosenSeeds() {
   return {std::stoull(text), std::stoull(text.substr(text.find('-') + 1))};
 }
 
+/// With DRAINO_ONLY_GANGS set, only the second.
+std::span<const Play> chosenRuns() {
+  return std::span(kRuns).subspan(std::getenv("DRAINO_ONLY_GANGS") == nullptr ? 0 : 1);
+}
+
 using Counts = std::map<std::string, std::size_t>;
 
 void print(const char* title, const Counts& counts) {
@@ -153,15 +165,17 @@ TEST_CASE("every seed keeps the invariants, and settles once the faults stop") {
   };
   for (std::uint64_t seed = first; seed <= last || (!chosen && seed <= kMostSeeds && !hadAll()); ++seed) {
     CAPTURE(seed);
-    const Result result = simulate(seed);
-    for (const auto& [what, count] : result.counts) counts[what] += count;
-    tally.add(result.tally);
-    if (first == last) fmt::print("{}\n", fmt::join(result.trace, "\n"));
-    if (!result.violation) continue;
-    ++broken[result.violation->invariant];
-    const std::size_t shown = first == last ? 0 : std::min<std::size_t>(result.trace.size(), 15);
-    FAIL_CHECK(fmt::format("seed {0} breaks \"{1}\"; DRAINO_SEEDS={0} prints its whole trace, which ends:\n{2}", seed,
-                           result.violation->invariant, fmt::join(std::span(result.trace).last(shown), "\n")));
+    for (const auto play : chosenRuns()) {
+      const Result result = play(seed);
+      for (const auto& [what, count] : result.counts) counts[what] += count;
+      tally.add(result.tally);
+      if (first == last) fmt::print("{}\n", fmt::join(result.trace, "\n"));
+      if (!result.violation) continue;
+      ++broken[result.violation->invariant];
+      const std::size_t shown = first == last ? 0 : std::min<std::size_t>(result.trace.size(), 15);
+      FAIL_CHECK(fmt::format("seed {0} breaks \"{1}\"; DRAINO_SEEDS={0} prints its whole trace, which ends:\n{2}", seed,
+                             result.violation->invariant, fmt::join(std::span(result.trace).last(shown), "\n")));
+    }
   }
   if (last - first + 1 < kDefaultSeeds) return;
   for (const char* invariant : kInvariants) tally.tests.try_emplace(invariant);
@@ -170,19 +184,21 @@ TEST_CASE("every seed keeps the invariants, and settles once the faults stop") {
   print("Checks that were skipped", tally.skips);
   print("Seeds that broke an invariant", broken);
   CHECK_MESSAGE(tally.tests.size() == kInvariants.size(), "an invariant is counted that kInvariants does not name");
-  if (chosen && last - first + 1 < kMostSeeds) return;
+  if ((chosen && last - first + 1 < kMostSeeds) || chosenRuns().size() < kRuns.size()) return;
   for (const std::string what : kMustHappen) CHECK_MESSAGE(counts[what] > 0, what);
   for (const std::string invariant : kInvariants)
     CHECK_MESSAGE(tally.tests[invariant] > 0, (invariant + " was never put to the test"));
 }
 
 TEST_CASE("a seed replays exactly, and another gives another run") {
-  std::vector<std::string> previous;
+  std::map<Play, std::vector<std::string>> previous;
   for (const std::uint64_t seed : {1U, 2U, 3U}) {
-    const Result result = simulate(seed);
-    CHECK((result.trace == simulate(seed).trace));
-    CHECK((result.trace != previous));
-    previous = result.trace;
+    for (const auto play : kRuns) {
+      const Result result = play(seed);
+      CHECK((result.trace == play(seed).trace));
+      CHECK((result.trace != previous[play]));
+      previous[play] = result.trace;
+    }
   }
 }
 

@@ -54,10 +54,10 @@ struct Weather {
 
 /// What every part of a run shares: the true time, the dice, and the API server's state.
 struct Stage {
-  explicit Stage(std::uint64_t seed) : dice(seed) {}
+  Stage(std::uint64_t seed, Flags (&chooseFlags)(Dice&)) : dice(seed), flags(chooseFlags(dice)) {}
 
   Dice dice;
-  const Flags flags = randomFlags(dice);
+  const Flags flags;
   test::VirtualExecutor clock;
   Weather weather;
   Alertmanager alertmanager;

@@ -29,8 +29,8 @@ void markAtRandom(Dice& dice, Pod& pod, bool mayStay) {
 
 }  // namespace
 
-Workloads::Workloads(Stage& stage) : stage_(stage), timer_(stage.clock) {
-  for (int number = stage.dice.between(3, 7); number > 0; --number) addWorkload(stage.dice.pick(kTenants), number);
+Workloads::Workloads(Stage& stage, int count) : stage_(stage), timer_(stage.clock) {
+  for (int number = count; number > 0; --number) addWorkload(stage.dice.pick(kTenants), number);
   for (int round = 0; round < 3; ++round) reconcile();
   founded_ = true;
   const auto wake = [this] { reconcileSoon(stage_.dice.wait(50ms, 2s)); };

@@ -10,8 +10,8 @@ namespace draino::sim {
 /// Stands in for the kubelets, the pods and the scheduler, and runs the controllers.
 class Workloads {
  public:
-  /// Creates random workloads, with their pods running on the stage's nodes.
-  explicit Workloads(Stage& stage);
+  /// Creates so many random workloads, with their pods running on the stage's nodes.
+  Workloads(Stage& stage, int count);
 
   void scaleOne();
   void reconcileSoon(Duration wait);

@@ -173,8 +173,9 @@ std::optional<Rule> Cluster::ruleAgainstSurge(const model::Pod& pod, std::size_t
   return findRuleAgainstSurge(*inventory_, pod, steps);
 }
 
-std::vector<std::string> Cluster::landingsOf(const model::Pod& pod, const Request& request, std::size_t& steps) const {
-  return findLandings(*inventory_, pod, request, steps);
+std::vector<std::string> Cluster::landingsOf(const model::Pod& pod, const Request& request, const PodTest& mayEnd,
+                                             std::size_t& steps) const {
+  return findLandings(*inventory_, pod, request, mayEnd, steps);
 }
 
 std::optional<Shortfall> Cluster::pinOf(const model::Pod& pod) const {

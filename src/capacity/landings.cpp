@@ -21,11 +21,12 @@ bool mayLandOn(const Applicant& replacement, HostId host) {
                              [&](Rule rule) { return passes(rule, replacement, offer); });
 }
 
-/// Those that are about to go, and those that it can preempt.
-void liftPodsThatYield(Trial& trial, const model::Pod& pod) {
+/// Those that are about to go or may end, and those that it can preempt.
+void liftPodsThatYield(Trial& trial, const model::Pod& pod, const PodTest& mayEnd) {
   for (const Trial::Candidate& candidate : trial.candidates()) {
     for (const PodPtr& other : trial.inventory().hosts[candidate.host].pods()) {
-      const bool yields = other->deleteBy || (other->shape->priority < pod.shape->priority && needsRoom(*other));
+      const bool yields =
+          other->deleteBy || (needsRoom(*other) && (other->shape->priority < pod.shape->priority || mayEnd(*other)));
       trial.effort().spend(yields ? trial.podsOn(candidate.host).size() : 1);
       if (yields) trial.lift(*other);
     }
@@ -35,13 +36,13 @@ void liftPodsThatYield(Trial& trial, const model::Pod& pod) {
 }  // namespace
 
 std::vector<std::string> findLandings(const Inventory& inventory, const model::Pod& pod, const Request& request,
-                                      std::size_t& steps) {
+                                      const PodTest& mayEnd, std::size_t& steps) {
   Trial trial(inventory, request, 0);
   trial.effort().allow(kMostStepsForLandings + 100 * inventory.index.pods);
   std::vector<std::string> nodes;
   try {
     for (const PodPtr& leaving : request.pods) trial.lift(*leaving);
-    liftPodsThatYield(trial, pod);
+    liftPodsThatYield(trial, pod, mayEnd);
     StorageStock storage(trial);
     DeviceStock devices(trial.catalog());
     const Applicant replacement(trial, storage, devices, pod);

@@ -7,6 +7,6 @@ namespace draino::capacity {
 
 /// As Cluster::landingsOf().
 std::vector<std::string> findLandings(const Inventory& inventory, const model::Pod& pod, const Request& request,
-                                      std::size_t& steps);
+                                      const PodTest& mayEnd, std::size_t& steps);
 
 }  // namespace draino::capacity

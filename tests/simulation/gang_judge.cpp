@@ -9,12 +9,9 @@ namespace draino::sim {
 namespace {
 
 /// By node, the word for why it waits.
-Strings whysInStatus(const Stage& stage) {
-  const ConfigMap& configMap = *stage.configMaps.all().begin()->second;
-  const rapidjson::Document status = parseJson(valueOf(configMap.annotations, "draino/status"));
+Strings whysIn(const rapidjson::Value& config) {
   Strings whys;
-  for (const rapidjson::Value& node : status["configs"][0]["nodes"].GetArray())
-    whys[textAt(node, {"name"})] = textAt(node, {"why"});
+  for (const rapidjson::Value& node : config["nodes"].GetArray()) whys[textAt(node, {"name"})] = textAt(node, {"why"});
   return whys;
 }
 
@@ -109,14 +106,20 @@ Verdict GangJudge::checkOtherGroups(const Sender& sender, const Batch& group) co
 Verdict GangJudge::checkEnd(bool disturbed) const {
   std::set<std::string> excuses;
   if (pool_.mayHoldGangs || disturbed) excuses = {"gang-held", "gang-restarted", "same-turn", "goes-later"};
-  if (disturbed) excuses.insert({"overridden", "halted"});
-  const Strings whys = whysInStatus(stage_);
+  if (disturbed) excuses.insert("overridden");
+  const ConfigMap& configMap = *stage_.configMaps.all().begin()->second;
+  const rapidjson::Document status = parseJson(valueOf(configMap.annotations, "draino/status"));
+  const rapidjson::Value& config = status["configs"][0];
+  const Strings whys = whysIn(config);
+  const bool hasFailure =
+      config["roll"]["halted"].GetBool() || std::ranges::count(whys, "repair-failed", &Strings::value_type::second) > 0;
+  if (stage_.tally().skipIf(disturbed && hasFailure, "a roll of gangs ends: a fault has failed a node")) return {};
   for (const auto& [name, node] : stage_.nodes.all()) {
     if (!GangPool::isSelected(*node)) continue;
     const std::string why = valueOf(whys, name);
     if (why == "gang-held") stage_.note("gang held", name);
-    const bool isDone = !node->record && node->boots > 0 && (node->boots == 1 || disturbed);
-    const bool isHeld = excuses.contains(why) && (!node->unschedulable || why == "halted");
+    const bool isDone = !node->record && (disturbed ? why.empty() : node->boots == 1);
+    const bool isHeld = excuses.contains(why) && !node->unschedulable;
     if (!isDone && !isHeld)
       return Violation{"a roll of gangs ends",
                        fmt::format("{} has booted {} times, and says [{}]", name, node->boots, why)};

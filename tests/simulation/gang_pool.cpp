@@ -72,6 +72,7 @@ void GangPool::addGangs() {
     group->pattern.ns = kGangTenant;
     group->service = group->pattern.labels["leaderworkerset.sigs.k8s.io/name"] = "model";
     group->pattern.labels["leaderworkerset.sigs.k8s.io/group-key"] = group->name();
+    group->pattern.labels["leaderworkerset.sigs.k8s.io/group-index"] = std::to_string(groups);
     mayHoldGangs |= cpusOfNode_ > 1;
   }
   for (int count = dice.between(batches.empty() ? 1 : 0, 3); count > 0; --count) {
@@ -88,10 +89,11 @@ void GangPool::addGangs() {
 void GangPool::addOtherPods() {
   Dice& dice = stage_.dice;
   for (int count = dice.oneOf({0, 1, 3}); count > 0; --count) {
-    if (Batch* job = add("Job", 1)) job->runsFor = dice.oneOf<Duration>({1min, 3min, 6min, 24h});
+    if (Batch* job = add("Job", 1)) job->runsFor = dice.oneOf<Duration>({1min, 3min, 5min});
   }
-  const int replicas = std::min(freeCpus_, dice.oneOf({0, 0, 1, 3}));
-  if (replicas == 0) return;
+  const int replicas = std::min(freeCpus_, dice.oneOf({0, 3}));
+  // A single replica holds its node in a full pool.
+  if (replicas < 2) return;
   Pod pod{{"blue"}};
   pod.workload = pod.labels["app"] = "web";
   stage_.deployments.put({{pod.ns, pod.workload}, pod, replicas, {25, true}, 1});

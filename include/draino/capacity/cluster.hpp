@@ -58,8 +58,9 @@ class Cluster {
   /// may be broken once the pod has gone. The work is bounded, and is added to `steps`.
   std::optional<Rule> ruleAgainstSurge(const model::Pod& pod, std::size_t& steps) const;
   /// Those of the request's nodes that the scheduler could give the pod's replacement, once the request's pods have
-  /// gone. In doubt, a node is among them. The work is bounded, and is added to `steps`.
-  std::vector<std::string> landingsOf(const model::Pod& pod, const Request& request, std::size_t& steps) const;
+  /// gone, and those that `mayEnd`. In doubt, a node is among them. The work is bounded, and is added to `steps`.
+  std::vector<std::string> landingsOf(const model::Pod& pod, const Request& request, const PodTest& mayEnd,
+                                      std::size_t& steps) const;
 
   /// What ties a bound pod to its node: the cause is Pinned, or MissingKind if that cannot be told.
   std::optional<Shortfall> pinOf(const model::Pod& pod) const;

@@ -74,6 +74,8 @@ struct Request {
   Bounds bounds;
 };
 
+using PodTest = std::function<bool(const model::Pod&)>;
+
 struct PodPlacement {
   PodPtr pod;
   Verdict verdict = Verdict::Yes;

@@ -58,7 +58,8 @@ class Check {
     for (const bool jobs : {true, false}) {
       for (const std::string& name : set.nodes) {
         const GangNode& node = nodes_.at(name);
-        if (node.wait && node.awaitsJobs == jobs) return Delay{*node.wait, ByItself};
+        if (node.wait && node.awaitsJobs == jobs)
+          return Delay{*node.wait, node.awaitsReplacements && !jobs ? WithReplacements : ByItself};
       }
     }
     if (anyIsLeaving) return Delay{{{Why::AwaitingGang, "another gang of its turn goes first"}}, ByItself};
@@ -125,7 +126,10 @@ std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeup
       if (!worst || delay->ends > worst->ends) worst = std::move(delay);
       continue;
     }
-    for (const Gang* gang : gangsThatGoTogether(set)) departure.leaving.emplace(gang->key, view.now().steady);
+    for (const Gang* gang : gangsThatGoTogether(set)) {
+      departure.leaving.emplace(gang->key, view.now().steady);
+      departure.podsAtStart[gang->key] = gang->pods.size();
+    }
     anyIsLeaving = true;
   }
   const bool mayPass = !worst || worst->ends == Delay::Ends::ByItself ||

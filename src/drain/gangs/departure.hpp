@@ -11,6 +11,8 @@ namespace draino::drain {
 /// What only the leader remembers of a turn that has begun.
 struct Departure {
   std::map<std::string, model::Instant> leaving;
+  /// By key, how many pods each had as this leader let it go.
+  std::map<std::string, std::size_t> podsAtStart;
   /// Since when its gangs have been kept by something that may never pass.
   std::optional<model::Instant> stuckSince;
   /// Once set, it stays until the last node has been given back.

@@ -63,6 +63,7 @@ void checkPodThatGoesLast(const NodeView& view, PodVerdict verdict, GangNode& to
   if (verdict.reason.empty() || preparations::surgesPastBudget(view, verdict, check)) return;
   verdict.obstacle = check.allows ? Obstacle{Obstacle::Kind::Rollout} : check.obstacle();
   const bool passes = !check.closed && onlyAwaitsReplacement(view, verdict);
+  told.awaitsReplacements |= passes;
   (passes ? told.wait : told.hold) =
       Hold({Why::AwaitingGang, "a pod could not be evicted after its gang"}, {verdict.report()});
 }

@@ -30,6 +30,20 @@ bool Landing::waits(const std::string& node) const {
 }
 
 std::set<std::string> Landing::nodesFor(std::span<const Gang* const> gangs, const std::vector<std::string>& own) {
+  // A gang that has to wait for its own nodes would take the room of any job that ends meanwhile.
+  bool anyJob = false;
+  const auto isJob = [&](const model::Pod& pod) {
+    const bool is = pod.shape->controllerKind == "Job" && service_.cluster.gangs().of(pod) == nullptr;
+    anyJob |= is;
+    return is;
+  };
+  std::set<std::string> nodes = nodesOnce(isJob, gangs, own);
+  if (nodes.empty() || !anyJob || !areSteeredElsewhere(gangs, own)) return nodes;
+  return nodesOnce([](const model::Pod& /*pod*/) { return false; }, gangs, own);
+}
+
+std::set<std::string> Landing::nodesOnce(const capacity::PodTest& mayEnd, std::span<const Gang* const> gangs,
+                                         const std::vector<std::string>& own) {
   wakeups_.topics.insert({{Topic::Kind::Room}, {Topic::Kind::Neighbours}});
   const auto isLeftOut = [&](const model::Node& node) {
     return !waits(node.name) || std::ranges::binary_search(own, node.name);
@@ -47,7 +61,8 @@ std::set<std::string> Landing::nodesFor(std::span<const Gang* const> gangs, cons
       }
       break;
     }
-    std::ranges::move(service_.cluster.capacity().landingsOf(*pod, request, steps_), std::inserter(nodes, nodes.end()));
+    std::ranges::move(service_.cluster.capacity().landingsOf(*pod, request, mayEnd, steps_),
+                      std::inserter(nodes, nodes.end()));
   }
   return nodes;
 }

@@ -31,6 +31,8 @@ class Landing {
   static constexpr std::size_t kMostSteps = 20'000'000;
 
   bool waits(const std::string& node) const;
+  std::set<std::string> nodesOnce(const capacity::PodTest& mayEnd, std::span<const Gang* const> gangs,
+                                  const std::vector<std::string>& own);
 
   const ServiceState& service_;
   const BoundPolicy& policy_;

@@ -133,6 +133,9 @@ class NextTurns {
     // Others go past a turn that lacks room, or cordon slots.
     if (held != nullptr && !isOfKind(held->reason.why, {ReasonKind::DrainLimit, ReasonKind::TimedGate})) return;
     ++offered_;
+    for (const Gang* gang : candidate.set.gangs) {
+      if (!gang->service.empty()) begun_.busy.insert(gang->service);
+    }
   }
 
   /// The candidate and all that it could land on, in the end. Empty if one of those is held for a cause of its own.

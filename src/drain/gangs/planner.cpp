@@ -24,6 +24,16 @@ std::vector<std::string> nodesOfAll(const std::vector<GangSet>& sets) {
   return nodes;
 }
 
+/// A gang that has yet to lose a pod is checked anew, once the node no longer holds it.
+void keepUntouchedGangs(const ServiceView& view, const GangNode& node, Departure& departure) {
+  for (const std::string& key : node.gangs) {
+    const Gang* gang = view.gang(key);
+    const auto atStart = departure.podsAtStart.find(key);
+    if (gang == nullptr || atStart == departure.podsAtStart.end()) continue;
+    if (gang->isUp() && gang->pods.size() == atStart->second) departure.leaving.erase(key);
+  }
+}
+
 /// Moves the sets that have one of the `joiners` to the plan.
 void join(const std::set<std::string>& joiners, std::vector<GangSet>& waiting, GangPlan& plan) {
   std::erase_if(waiting, [&](const GangSet& set) {
@@ -60,6 +70,7 @@ std::set<std::string> GangPlanner::reviewDepartures(const ServiceView& view, con
     if (node.turn.empty()) continue;
     departures.insert(known.departures.extract(node.turn));
     Departure& departure = departures[node.turn];
+    if (node.hold || node.wait) keepUntouchedGangs(view, node, departure);
     // Another leader has begun to evict it.
     for (const std::string& key : node.letGo) {
       if (const Gang* gang = view.gang(key); gang != nullptr && !gang->isUp())

@@ -6,6 +6,9 @@ namespace draino::drain {
 
 namespace {
 
+// A controller makes a group anew only once its last pod has gone. After this long, the service was scaled down.
+constexpr model::Duration kTimeToRecreate = std::chrono::minutes(1);
+
 /// The groups that a mark names as one service are of one size, and their controller makes one pod after another.
 bool isUpBeside(const Gang& other, const Gang& gang) {
   return other.isUp() && (!isGangKey(gang.service) || other.pods.size() >= gang.pods.size());
@@ -13,6 +16,8 @@ bool isUpBeside(const Gang& other, const Gang& gang) {
 
 /// A group that has no pod left is known only by what the service had before.
 bool lacksGroup(const ServiceView& view, const Gang& gang) {
+  const std::optional<model::Instant> lostAt = view.lostGroupAt(gang.service);
+  if (lostAt && !view.passed(*lostAt + kTimeToRecreate)) return true;
   const int ready = view.healthOf(gang.service).of(gang.service).ready;
   if (const GangTurns::Eviction* last = view.lastEvictionOf(gang.service)) {
     const Gang* evicted = view.gang(last->gang);

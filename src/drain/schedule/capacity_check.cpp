@@ -195,6 +195,7 @@ void CapacityCheck::reserve(const std::string& node, Decision& decision, std::op
 void CapacityCheck::reserveIfNeeded(const std::string& node, const Claim& owner) {
   if (service_.reservations.sources().contains(node)) return;
   Decision unused{owner};
+  unused.claim.turn.gangs = service_.gangPlans.planOf(owner.policy->id, node);
   reserve(node, unused, std::nullopt);
   // Which of its pods go after its gang is known only now.
   if (service_.cluster.gangs().anyOn(node)) service_.changes.note(Topic::Kind::Node, node);

@@ -61,7 +61,7 @@ void ClusterState::remove(const model::Pod& pod) {
 
 void ClusterState::exchangePod(const model::Pod* before, const PodPtr& after) {
   workloadHealth_.exchange(before, after.get());
-  after ? gangs_.put(after, workloads_.of(after->ns())) : gangs_.remove(*before);
+  after ? gangs_.put(after, workloads_.of(after->ns())) : gangs_.remove(*before, now().steady);
   if (settings_.allowPodPatch) deployments_.exchange(before, after, now_);
   if (before != nullptr && isMarked(*before)) {
     if (--markedPods_.at(before->node) == 0) markedPods_.erase(before->node);

@@ -94,6 +94,11 @@ const std::set<const Gang*>& ServiceView::groupsOf(const std::string& service) c
   return service_->cluster.gangs().groupsOf(service);
 }
 
+std::optional<model::Instant> ServiceView::lostGroupAt(const std::string& service) const {
+  read(Topic::Kind::Workload, service);
+  return service_->cluster.gangs().lostGroupAt(service);
+}
+
 const GangTurns::Eviction* ServiceView::lastEvictionOf(const std::string& service) const {
   read(Topic::Kind::Workload, service);
   const GangTurns::Eviction* last = service_->gangTurns.lastEvictionOf(service);

@@ -57,6 +57,7 @@ class ServiceView {
   /// Null if it has no pod left.
   const Gang* gang(const std::string& key) const;
   const std::set<const Gang*>& groupsOf(const std::string& service) const;
+  std::optional<model::Instant> lostGroupAt(const std::string& service) const;
   const GangTurns::Eviction* lastEvictionOf(const std::string& service) const;
   /// For what they tell of the turn with this id, or of the restarts of the gang with this key.
   const GangTurns& gangTurns(const std::string& name) const;

@@ -25,6 +25,8 @@ struct GangNode {
   /// What its gangs wait for, and that ends by itself.
   std::optional<Hold> wait;
   bool awaitsJobs = false;
+  /// That wait may not end, as they may have room only on the nodes of the turn.
+  bool awaitsReplacements = false;
   bool hasTerminatingPods = false;
   /// Those of its gangs that its turn has let go.
   std::vector<std::string> letGo;

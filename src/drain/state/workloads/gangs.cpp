@@ -18,7 +18,7 @@ bool isGangKey(const std::string& key) {
 
 void Gangs::put(const PodPtr& pod, const policy::Workloads* rules) {
   const std::optional<model::GangMark> mark = occupiesNode(*pod) ? policy::gangOf(rules, *pod) : std::nullopt;
-  remove(*pod);
+  forget(*pod);
   if (!mark) return;
   const std::string key = keyOfWorkload(pod->ns(), kGangKind, mark->id);
   const std::string service = mark->service.empty() ? "" : keyOfWorkload(pod->ns(), kGangKind, mark->service);
@@ -34,7 +34,22 @@ void Gangs::put(const PodPtr& pod, const policy::Workloads* rules) {
   count(members_[pod->uid] = {&gang, service.empty() ? key : service}, *pod, 1);
 }
 
-void Gangs::remove(const model::Pod& pod) {
+void Gangs::remove(const model::Pod& pod, model::Instant now) {
+  const Gang* gang = of(pod);
+  if (gang != nullptr && gang->pods.size() == 1 && !gang->service.empty()) {
+    const std::size_t groups = groupsOf(gang->service).size();
+    groups > 1 ? void(losses_[gang->service] = {now, groups}) : void(losses_.erase(gang->service));
+  }
+  forget(pod);
+}
+
+std::optional<model::Instant> Gangs::lostGroupAt(const std::string& service) const {
+  const auto loss = losses_.find(service);
+  const bool lasts = loss != losses_.end() && groupsOf(service).size() < loss->second.groupsBefore;
+  return lasts ? std::optional(loss->second.at) : std::nullopt;
+}
+
+void Gangs::forget(const model::Pod& pod) {
   const auto member = members_.extract(pod.uid);
   if (!member) return;
   Gang& gang = *member.mapped().gang;

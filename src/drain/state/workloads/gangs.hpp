@@ -37,7 +37,7 @@ class Gangs {
 
   /// Adds the pod, or takes a new version of it. `rules` are those of its namespace, and may be null.
   void put(const PodPtr& pod, const policy::Workloads* rules);
-  void remove(const model::Pod& pod);
+  void remove(const model::Pod& pod, model::Instant now);
 
   /// Null if there is none.
   const Gang* of(const model::Pod& pod) const;
@@ -46,6 +46,8 @@ class Gangs {
   /// The key under which WorkloadHealth counts the pod once more, with its gang. Empty if it has none.
   std::string healthKeyOf(const model::Pod& pod) const;
   const std::set<const Gang*>& groupsOf(const std::string& service) const;
+  /// When the service lost the last pod of a group, if it has had fewer groups since.
+  std::optional<model::Instant> lostGroupAt(const std::string& service) const;
   bool anyOn(const std::string& node) const { return podsOnNode_.contains(node); }
 
  private:
@@ -54,6 +56,12 @@ class Gangs {
     std::string healthKey;
   };
 
+  struct Loss {
+    model::Instant at;
+    std::size_t groupsBefore = 0;
+  };
+
+  void forget(const model::Pod& pod);
   void count(const Member& member, const model::Pod& pod, int delta);
 
   WorkloadHealth& health_;
@@ -61,6 +69,7 @@ class Gangs {
   std::map<std::string, Gang> gangs_;
   std::map<model::Uid, Member> members_;
   std::map<std::string, std::set<const Gang*>> services_;
+  std::map<std::string, Loss> losses_;
   std::unordered_map<std::string, int> podsOnNode_;
 };
 

@@ -119,7 +119,11 @@ Verdict GangJudge::checkEnd(bool disturbed) const {
     const std::string why = valueOf(whys, name);
     if (why == "gang-held") stage_.note("gang held", name);
     const bool isDone = !node->record && (disturbed ? why.empty() : node->boots == 1);
-    const bool isHeld = excuses.contains(why) && !node->unschedulable;
+    // In a full pool, a workload cannot spare two of its pods.
+    const auto replicas = std::ranges::count_if(stage_.pods.all(), [&, &own = name](const auto& entry) {
+      return entry.second->node == own && entry.second->owner.kind == "ReplicaSet";
+    });
+    const bool isHeld = (excuses.contains(why) || (why == "postponed" && replicas > 1)) && !node->unschedulable;
     if (!isDone && !isHeld)
       return Violation{"a roll of gangs ends",
                        fmt::format("{} has booted {} times, and says [{}]", name, node->boots, why)};

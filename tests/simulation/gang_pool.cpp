@@ -94,6 +94,7 @@ void GangPool::addOtherPods() {
   const int replicas = std::min(freeCpus_, dice.oneOf({0, 3}));
   // A single replica holds its node in a full pool.
   if (replicas < 2) return;
+  mayHoldGangs |= cpusOfNode_ > 1;
   Pod pod{{"blue"}};
   pod.workload = pod.labels["app"] = "web";
   stage_.deployments.put({{pod.ns, pod.workload}, pod, replicas, {25, true}, 1});

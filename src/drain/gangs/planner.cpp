@@ -113,6 +113,12 @@ void GangPlanner::replan(const std::string& id) {
       for (const Gang* gang : set.gangs) begun.busy.insert(gang->service.empty() ? gang->key : gang->service);
     }
   }
+  for (const GangPlan& plan : plans) {
+    for (const auto& [key, since] : plan.leaving) {
+      if (const Gang* gang = view.gang(key); gang != nullptr && !gang->service.empty())
+        begun.busy.insert(gang->service);
+    }
+  }
   // The replacement of a gang that is leaving may have landed on such a node.
   for (GangSet& set : waiting) {
     for (const std::string& key : set.gangs.empty() ? nodes.at(set.nodes.front()).gangs : std::vector<std::string>()) {

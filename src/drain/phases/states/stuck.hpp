@@ -74,8 +74,18 @@ inline std::optional<Decision> giveUpTurn(const NodeView& view, const Claims& cl
   return decision;
 }
 
+/// A gang that has left would land on the node again, and the node could then not have its turn at all.
+inline bool isKeptForGang(const NodeView& view, const Claim& owner) {
+  constexpr int kMostTries = 3;
+  const model::Record& record = *view.record();
+  const model::TurnRecord* turn = turnOfRecord(view.node().maintenance.turns, record);
+  return view.state() == model::NodeState::Blocked && turn != nullptr && !turn->gangs.empty() &&
+         record.timesBlocked < kMostTries &&
+         !view.passed(view.tracked().stateSince.steady + owner.settings().settleTimeout);
+}
+
 inline std::optional<Decision> stuck(const NodeView& view, const Claims& claims) {
-  if (!mayGiveUpTurn(view, claims.owner)) return std::nullopt;
+  if (!mayGiveUpTurn(view, claims.owner) || isKeptForGang(view, claims.owner)) return std::nullopt;
   std::vector<PodReport> pods = podsThatAreStuck(view, claims.owner);
   if (pods.empty()) return std::nullopt;
   return giveUpTurn(view, claims, "the drain is stuck, and gives up its turn", std::move(pods));

@@ -2,10 +2,8 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: draino-config, namespace: ml}
 data:
-  config.yaml: |
-    nodeSelector: pool=gpu
-    conditions: [GPUFault]
-    maxGracePeriod: 20m
-    drainBuffer: 0s
-    afterDrain: [reboot]
-    quarantine: {after: 2, within: 7d}
+  nodeSelector: pool=gpu
+  roll: driver-580
+  afterDrain: reboot
+  drainBuffer: 0s
+  maxConcurrentDrains: "3"

@@ -4,4 +4,6 @@ metadata: {name: draino-config, namespace: payments}
 data:
   config.yaml: |
     nodeSelector: pool=payments
-    conditions: [KernelDeadlock]
+    roll: kernel-2027-01
+    afterDrain: [reboot]
+    drainBuffer: 0s

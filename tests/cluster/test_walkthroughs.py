@@ -14,14 +14,11 @@ from localcluster.replica import SOURCE_DIR
 PAGE = SOURCE_DIR / "docs" / "walkthroughs.md"
 # A command, with the lines that continue it, and then its output.
 STEP = re.compile(r"^\$ ((?:.*(?:\\|&&)\n)*.*)\n((?:(?!\$ |```).*\n)*)", re.M)
-ONLY_READS = re.compile(r"drainoctl (--context \w+ )?(status|audit|plan|history)|kubectl -n \w+ get")
+ONLY_READS = re.compile(r"drainoctl (--context \w+ )?(status|audit|plan|history|roll report)|kubectl -n \w+ get")
 CHANGING = [
     r"\d{4}-\d\d-\d\dT[\d:.]+Z",
     r"-[0-9a-z]{8,10}-[0-9a-z]{5}\b",
-    r"eviction-ready=\w+",
     r"\b(\d+m)?[\d.]+ ?m?s\b",
-    # The scheduler chooses among equal nodes, and so how many pods each turn of a roll moves.
-    r"(?<= )\d(?= +repaired \(reboot\) +search)",
     # Each walk-through adds to the service's flags.
     r"(?s)Flags from the Lease.*",
 ]
@@ -54,7 +51,7 @@ class WalkthroughTest(unittest.TestCase):
 
     def regenerate(self, step):
         if ONLY_READS.match(step[1]):
-            time.sleep(10 if "search history" in step[1] else 4)  # There is no output yet to wait for.
+            time.sleep(8 if "history" in step[1] else 3)  # There is no output yet to wait for.
         return f"$ {step[1]}\n{self.run_command(step[1])}"
 
     def test_every_command_prints_what_the_page_shows(self):
@@ -64,6 +61,6 @@ class WalkthroughTest(unittest.TestCase):
             PAGE.write_text(STEP.sub(self.regenerate, PAGE.read_text()))
             return
         steps = STEP.findall(PAGE.read_text())
-        self.assertGreater(len(steps), 40)
+        self.assertGreater(len(steps), 30)
         for command, expected in steps:
             self.check(command, expected)

@@ -22,8 +22,8 @@ class RebootAgent:
     Like draino-agent, it reboots a marked node whose record names the present boot.
     """
 
-    def __init__(self, api: Api, seconds: float = 0, cures: Sequence[str] = ()) -> None:
-        self._api, self._seconds, self._cures = api, seconds, cures
+    def __init__(self, api: Api, seconds: float = 0, cures: Sequence[str] = (), mark: str = MARK) -> None:
+        self._api, self._seconds, self._cures, self._mark = api, seconds, cures, mark
         self._stopping = threading.Event()
         self._ended_boots: set[tuple[str, str]] = set()
         self._threads: list[threading.Thread] = []
@@ -69,7 +69,7 @@ class RebootAgent:
     def _observe(self, change: str, node: Json) -> None:
         metadata, boot_id = node["metadata"], node["status"]["nodeInfo"]["bootID"]
         annotations = metadata.get("annotations", {})
-        if change == "DELETED" or MARK not in annotations or (metadata["uid"], boot_id) in self._ended_boots:
+        if change == "DELETED" or self._mark not in annotations or (metadata["uid"], boot_id) in self._ended_boots:
             return
         if json.loads(annotations.get("draino/record", "{}")).get("repair", {}).get("bootID") == boot_id:
             self._ended_boots.add((metadata["uid"], boot_id))

@@ -1,0 +1,5 @@
+conditions: [RebootRequired]
+platformPolicy: {planned: true}
+defaults:
+  afterDrain: [reboot]
+  scratchVolumes: [istio-*]

@@ -1,2 +1,0 @@
-actions:
-  - {name: reboot, annotate: {example.com/reboot: "true"}, until: rebooted, timeout: 20m}

@@ -1,4 +1,4 @@
-"""Measures draino beside its baselines, and prints a Markdown table. docs/performance.md has the method."""
+"""Measures draino beside its baselines, and prints the tables of docs/performance.md."""
 
 import argparse
 import os
@@ -110,9 +110,9 @@ def main() -> None:
             figures.append(figure)
     except (SetupError, TimeoutError) as error:
         sys.exit(f"bench: {error}")
-    print(f"{machine}. Scale {arguments.scale:g}, medians of {arguments.repeats}.\n\n{measure.HEADING}")
-    for figure in sorted(figures, key=lambda figure: figure.target):
-        print(figure.row())
+    print(f"{machine}. Scale {arguments.scale:g}, medians of {arguments.repeats}.\n\n{measure.tables(figures)}")
+    for excess in filter(None, (figure.excess() for figure in figures)):
+        measure.say(excess)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,10 @@
-"""Target 14: a patch that does harm, rolled by draino and by a careful loop around `kubectl drain`."""
+"""A patch that does harm, rolled by draino and by a careful loop around `kubectl drain`.
+
+Each has a control plane with the real controllers and scheduler, and the same stand-in machines. A node is harmed if it
+was rebooted into the patch, or deleted. Nodes and workloads are counted 6 s after the stop. A turn is late if its
+cordon has a higher resourceVersion than the first write that shows the harm. The loop checks no version, and stops at
+its first error or timeout, so its counts depend on where the scheduler puts the pods.
+"""
 
 import contextlib
 import json
@@ -149,4 +155,5 @@ def rolling(scale: float) -> Iterator[Figure]:
             ("turns started after it showed", "late_turns", 0),
         ):
             counts = [getattr(roll, field)], "kubectl loop", [getattr(loop, field)]
-            yield Figure(14, f"{harm.value}: {name}", "", *counts, limit=most, is_count=True)
+            note = " (needs `soak`)" if harm is Harm.DIES_LATER and field == "patched" else ""
+            yield Figure(14, f"{harm.value}: {name}{note}", "", *counts, limit=most, is_count=True)

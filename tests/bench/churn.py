@@ -1,4 +1,8 @@
-"""Target 7: whether memory stays put while pods, nodes and tenants come and go under ever new names."""
+"""Whether memory stays put while pods, nodes and tenants come and go under ever new names.
+
+Each second it adds a tenant with two nodes and ten pods, has one of the nodes drained, deletes the tenant of 20 s
+before, and scrapes the metrics.
+"""
 
 import time
 from collections.abc import Iterator

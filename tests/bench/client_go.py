@@ -1,4 +1,10 @@
-"""Targets 1 and 13: draino beside a client-go cache of the same kinds, on a real API server."""
+"""draino beside a client-go cache of the same kinds, on a real API server.
+
+The baseline is kube-controller-manager with four idle controllers: a cache of nodes, pods, Leases, claims and volumes.
+draino reads its other kinds besides. Meanwhile each Lease is renewed every 10 s, each node written every 5 min, and 20
+pods a second. The server's CPU is read over the same window for both: 10 s, or twice the slower sync. For the five
+minutes in sync, each has an API server of its own on one etcd, to which the writes go directly.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Sequence

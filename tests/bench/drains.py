@@ -1,4 +1,8 @@
-"""Target 5: whole drains, beside `kubectl drain`, with the real controllers and scheduler."""
+"""Whole drains, beside `kubectl drain`, with the real controllers and scheduler.
+
+draino is timed from the condition to `drained`. Under the budget, pods go one at a time and a replacement is ready in
+200 ms, so the floor is nine such waits. Requests are counted in the audit log, less events, watches and the Lease.
+"""
 
 import itertools
 import threading

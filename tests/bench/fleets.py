@@ -1,4 +1,9 @@
-"""Target 17: fleets rolled by draino and by a loop around `kubectl drain`, each against the least possible time."""
+"""Fleets rolled by draino and by a loop around `kubectl drain`, each against the least possible time.
+
+Each has a control plane with the real controllers and scheduler, and takes as many nodes at once. No fleet has a spare
+node. The clock stops when every pod is Ready again. The random fleets have 6 to 12 nodes and run in simulated time, and
+their best order is found by trying every set of nodes for every round.
+"""
 
 import json
 import math

@@ -1,4 +1,7 @@
-"""Targets 3 and 7: what tenants and idling cost, on a real API server."""
+"""What tenants and idling cost, on a real API server.
+
+Two installations run on the loaded cluster. One reads the 1,000 ConfigMaps, and the other a single one.
+"""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Target 9: the CPU that one job takes, with some of a thing and with ten times as much."""
+"""The CPU that one job takes, with some of a thing and with ten times as much.
+
+Each run starts a new service, and waits until it is quiet. Only the CPU from then until the job is done and the service
+is quiet again counts, so start-up hides no growth. A run that takes over a minute is unfinished.
+"""
 
 import time
 from abc import ABC, abstractmethod

@@ -1,4 +1,10 @@
-"""Target 8: one honest tenant's cordons and drain, while every other namespace does its worst."""
+"""One honest tenant's cordons and drain, while every other namespace does its worst.
+
+The service starts first, and `attack` and `attack_owners` then do all that they have at once. Once a client has waited
+30 s in a run, the rest of its cordons count as unfinished. The honest drain moves ten pods under `capacityCheck:
+require`, and needs a slot that stuck drains hold until they are blocked. Peak RSS is that of the whole life of the
+process.
+"""
 
 import math
 import threading

@@ -1,4 +1,9 @@
-"""Targets 2, 6, 11 and 13: the largest cluster that Kubernetes supports, and larger, from the replay server."""
+"""The largest cluster that Kubernetes supports, and larger, from the replay server.
+
+A relist follows a 410 on every watch, and holds the same objects. The time to sync includes the replay server's own.
+Placement is beside one pass that checks CPU, memory and pod count in a flat array, and each run is the median of 101.
+The audit is beside a plan of a node that does not exist, which reads the same objects and stops.
+"""
 
 import functools
 import statistics

@@ -1,4 +1,8 @@
-"""Targets 3, 4 and 6: from a node's condition to its cordon, on a busy API server."""
+"""From a node's condition to its cordon, on a busy API server.
+
+It is timed from sending the condition to seeing the cordon on a watch, 100 times a run. The clients take turns in
+random order. The bare client only watches and patches. Six writers aim at 500 pod and 100 node updates a second.
+"""
 
 import statistics
 import time

@@ -75,7 +75,7 @@ def percentile(samples: Sequence[float], share: float) -> float:
 class Figure:
     """The medians of draino's runs and the baseline's. `limit` bounds their ratio or, with no baseline, the value."""
 
-    target: int
+    target: int  # Picks its table, by `_TABLES`.
     name: str
     unit: str
     runs: Sequence[float]
@@ -85,27 +85,62 @@ class Figure:
     is_count: bool = False  # Its baseline may be zero, so it has no ratio, and `limit` bounds the value.
 
     def row(self) -> str:
-        judged = statistics.median(self.runs)
-        value = self._amount(judged)
-        if len(self.runs) > 1 and min(self.runs) != max(self.runs):
-            value += f" ({_short(min(self.runs))} to {_short(max(self.runs))})"
-        baseline = ratio = goal = verdict = ""
-        if self.baseline_runs:
-            baseline = f"{self._amount(statistics.median(self.baseline_runs))}, {self.baseline_name}"
-        if has_ratio := bool(self.baseline_runs) and not self.is_count:
-            base = statistics.median(self.baseline_runs)
-            judged = UNFINISHED if base == UNFINISHED else judged / base
-            ratio = "" if judged == UNFINISHED else f"{_short(judged)}×"
-        if self.limit is not None:
-            goal = f"≤ {_short(self.limit)}×" if has_ratio else f"≤ {self._amount(self.limit)}"
-            verdict = "met" if judged <= self.limit else "**missed**"
-        return "| " + " | ".join((str(self.target), self.name, value, baseline, ratio, goal, verdict)) + " |"
+        return _row([self])
+
+    def value(self) -> str:
+        spread = f" ({_short(min(self.runs))} to {_short(max(self.runs))})" if len(set(self.runs)) > 1 else ""
+        return self._amount(statistics.median(self.runs)) + spread
+
+    def baseline(self) -> str:
+        if not self.baseline_runs:
+            return ""
+        text, ratio = f"{self._amount(statistics.median(self.baseline_runs))}, {self.baseline_name}", self._ratio()
+        return text if ratio is None or ratio == UNFINISHED else f"{text} ({_short(ratio)}×)"
+
+    def excess(self) -> str:
+        """Empty unless the figure is past its limit."""
+        ratio = self._ratio()
+        if self.limit is None or (statistics.median(self.runs) if ratio is None else ratio) <= self.limit:
+            return ""
+        limit = self._amount(self.limit) if ratio is None else f"{_short(self.limit)}× {self.baseline_name}"
+        return f"{self.name}: {self.value()} is over {limit}"
+
+    def _ratio(self) -> float | None:
+        if not self.baseline_runs or self.is_count:
+            return None
+        base = statistics.median(self.baseline_runs)
+        return UNFINISHED if base == UNFINISHED else statistics.median(self.runs) / base
 
     def _amount(self, value: float) -> str:
         return _short(value) if value == UNFINISHED else f"{_short(value)} {self.unit}".strip()
 
 
-HEADING = "| Target | Figure | draino | Baseline | Ratio | Limit | |\n|---|---|---|---|---|---|---|"
+# The sections of docs/performance.md, each with the targets whose figures it holds.
+_TABLES = {
+    "Rolls": (12, 16, 17),
+    "Bad patches": (14,),
+    "Drains": (5, 10),
+    "Cordons": (3, 4, 6),
+    "Memory and CPU": (1, 2, 7, 11, 13),
+    "Under attack": (8,),
+    "Growth": (9, 15),
+}
+
+
+def tables(figures: Iterable[Figure]) -> str:
+    """As docs/performance.md has them. Figures that differ only in their baseline or their limit share a row."""
+    titles = {target: title for title, targets in _TABLES.items() for target in targets}
+    rows: dict[str, dict[tuple[str, str], list[Figure]]] = {title: {} for title in (*_TABLES, "Other")}
+    for figure in sorted(figures, key=lambda figure: figure.target):
+        rows[titles.get(figure.target, "Other")].setdefault((figure.name, figure.value()), []).append(figure)
+    heading = "| Figure | draino | Baseline (ratio) |\n|---|---|---|\n"
+    texts = (f"## {title}\n\n{heading}" + "\n".join(map(_row, each.values())) for title, each in rows.items() if each)
+    return "\n\n".join(texts)
+
+
+def _row(alike: Sequence[Figure]) -> str:
+    baselines = dict.fromkeys(filter(None, (figure.baseline() for figure in alike)))
+    return f"| {alike[0].name} | {alike[0].value()} | {'; '.join(baselines)} |"
 
 
 def _short(value: float) -> str:

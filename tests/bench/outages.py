@@ -1,4 +1,7 @@
-"""Target 16: a cluster's add-ons, rolled by draino and by a loop around `kubectl drain`."""
+"""A cluster's add-ons, rolled by draino and by a loop around `kubectl drain`.
+
+draino has the settings that `audit` suggests. A watch of the pods times each outage.
+"""
 
 import time
 from collections.abc import Callable, Iterator

@@ -1,4 +1,8 @@
-"""Target 15: the CPU that it takes to reboot some nodes in turn, and ten times as many."""
+"""The CPU that it takes to reboot some nodes in turn, and ten times as many.
+
+They go one at a time: by an admin's requests, by a tenant's, and by a roll. Each node has one pod, and is back at once.
+The process's CPU is measured as in `growth`, and the core's alone in virtual time.
+"""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Target 12: a pool rebooted node by node, with a roll and with a loop around `kubectl drain`."""
+"""A pool rebooted node by node, with a roll and with a loop around `kubectl drain`.
+
+The nodes are half full, beside one spare. The floor is a pod's stop and a reboot for each round. Cordons and evictions
+are counted in the audit log. The CPU is that of the core alone, in virtual time.
+"""
 
 import itertools
 import math

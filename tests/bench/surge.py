@@ -1,4 +1,8 @@
-"""Target 10: a node of single-replica Deployments, drained with surges and with `kubectl drain`."""
+"""A node of single-replica Deployments, drained with surges and with `kubectl drain`.
+
+The floor is one pod's start. Budgets are `minAvailable: 1`, under which kubectl alone is stopped after 40 s. Seconds
+with no ready endpoint come from a watch of the EndpointSlices: summed over the Services, in the worst run.
+"""
 
 import itertools
 import time
@@ -123,8 +127,9 @@ def surging(scale: float, repeats: int) -> Iterator[Figure]:
         kubectl_budgeted, _ = runs(yard.by_kubectl, True)
 
     for case, seconds, baseline in (("no budgets", plain, kubectl_plain), ("budgets", budgeted, kubectl_budgeted)):
-        yield Figure(10, f"{count} single replicas, {case}", "s", seconds, "the floor", [_START_SECONDS], 1.5)
-        yield Figure(10, f"{count} single replicas, {case}", "s", seconds, "kubectl drain", baseline)
+        name = f"Surging {count} single replicas, {case}"
+        yield Figure(10, name, "s", seconds, "the floor", [_START_SECONDS], 1.5)
+        yield Figure(10, name, "s", seconds, "kubectl drain", baseline)
     yield Figure(10, "The same by kubectl drain, with surgeOnCordon", "s", helped, "kubectl alone", kubectl_budgeted)
     yield Figure(10, "No ready endpoint, no budgets", "s", plain_outage, "kubectl drain", kubectl_outage, 0)
     yield Figure(10, "No ready endpoint, budgets", "s", budgeted_outage, limit=0)

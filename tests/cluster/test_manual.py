@@ -5,6 +5,8 @@ import unittest
 
 from localcluster.replica import SOURCE_DIR
 
+PAGES = [page for pattern in ("*.md", "docs/*.md", "tests/*/README.md") for page in SOURCE_DIR.glob(pattern)]
+
 
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
@@ -14,7 +16,7 @@ def anchors_of(page):
 class ManualTest(unittest.TestCase):
     def test_every_link_leads_to_a_file_and_a_heading(self):
         broken = []
-        for page in [SOURCE_DIR / "README.md", *(SOURCE_DIR / "docs").glob("*.md")]:
+        for page in PAGES:
             for path, anchor in re.findall(r"\]\((?!https:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
                 target = page.parent / path if path else page
                 if not target.exists() or (anchor and anchor not in anchors_of(target)):

@@ -14,13 +14,12 @@ from localcluster.replica import SOURCE_DIR
 PAGE = SOURCE_DIR / "docs" / "walkthroughs.md"
 # A command, with the lines that continue it, and then its output.
 STEP = re.compile(r"^\$ ((?:.*(?:\\|&&)\n)*.*)\n((?:(?!\$ |```).*\n)*)", re.M)
-ONLY_READS = re.compile(r"drainoctl (--context \w+ )?(status|audit|plan|history|roll report)|kubectl -n \w+ get")
+ONLY_READS = re.compile(r"drainoctl (--context \w+ )?(status|audit|plan|history|roll report)")
 CHANGING = [
     r"\d{4}-\d\d-\d\dT[\d:.]+Z",
-    r"-[0-9a-z]{8,10}-[0-9a-z]{5}\b",
     r"\b(\d+m)?[\d.]+ ?m?s\b",
-    # Each walk-through adds to the service's flags.
-    r"(?s)Flags from the Lease.*",
+    # The scheduler chooses among equal nodes, and so how many pods each turn of a roll moves.
+    r"(?<= )\d(?= +- +- +-)",
 ]
 
 

@@ -1,4 +1,10 @@
-"""Compares the capacity module with the real kube-scheduler. docs/capacity.md gives the method."""
+"""Compares the capacity module with the real kube-scheduler.
+
+It builds seeded random clusters of 3 to 9 nodes on a real API server. A single pod is judged as if it ran on a cordoned
+node, and is then created: the scheduler must bind it exactly when the verdict is `yes`. A whole node that is judged to
+fit is cordoned, and its pods are made anew in random order: none should stay pending, and the run fails if over 2% of
+the drains leave one. The scheduler breaks ties at random, so the counts vary between runs of one seed.
+"""
 
 import argparse
 import itertools

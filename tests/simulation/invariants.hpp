@@ -8,7 +8,7 @@
 
 namespace draino::sim {
 
-/// docs/testing.md says what each means. A run of many seeds fails if one was never put to the test.
+/// README.md says what each means. A run of many seeds fails if one was never put to the test.
 inline constexpr std::array kInvariants{
     // Whether the service may act at all.
     "grant", "trigger", "ignored node", "pause", "breaker", "window", "foreign record",

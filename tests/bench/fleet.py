@@ -1,5 +1,9 @@
 """A made-up cluster, with objects of the size and variety that real ones have.
 
+Each node runs three DaemonSet pods. The other pods come in workloads of 40: half are in a mesh, a tenth are
+StatefulSets with volumes, and a tenth have anti-affinity or spread. Each Deployment has ten old ReplicaSets. Each
+tenant has one policy, and an equal share of the nodes. There are no devices.
+
 Texts that differ between objects of one form have a fixed length, so that `samples` can exchange them in protobuf.
 """
 

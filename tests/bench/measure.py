@@ -118,6 +118,7 @@ class Figure:
 # The sections of docs/performance.md, each with the targets whose figures it holds.
 _TABLES = {
     "Rolls": (12, 16, 17),
+    "Gangs": (18,),
     "Bad patches": (14,),
     "Drains": (5, 10),
     "Cordons": (3, 4, 6),

@@ -236,7 +236,7 @@ void Tenants::read(Tenant& tenant) {
   if (mayLog(tenant.pace)) logVerdict(tenant, config.policies.size());
   context_.tell().setPolicies(tenant.ns, std::move(config.policies), tenant.foreign());
   context_.tell().setWorkloads(tenant.ns, std::move(config.workloads), tenant.foreign());
-  context_.tell().setRollControl(tenant.ns, tenant.rollControl);
+  context_.tell().setRollControl(tenant.ns, drain::rollControlOf(tenant.rollControl, tenant.lacksTrigger));
   tenant.unread = false;
   tenant.everRead = true;
   questions_.setAnswerable(tenant.ns, !tenant.foreign(), !tenant.verdict.accepted());
@@ -255,6 +255,7 @@ drain::TenantConfig Tenants::parse(Tenant& tenant) const {
       drain::readTenant(configMap, fallback ? fallback : tenant.acceptedText, context_.settings);
   if (edit && edit->refusal) config.errors = {*edit->refusal};
   if (edit) tenant.verdict = {status::Findings::of(config.errors), status::Findings::of(config.warnings)};
+  if (edit) tenant.lacksTrigger = config.lacksTrigger();
   tenant.acceptedText = std::move(config.acceptedText);
   return config;
 }

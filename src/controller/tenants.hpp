@@ -77,6 +77,7 @@ class Tenants {
     std::optional<policy::ConfigText> edit;
     std::optional<std::string> fallback;
     model::Rare<model::RollControl> rollControl;
+    bool lacksTrigger = false;
     status::Verdict verdict;
     /// As of the last status that this process built.
     bool namesRefusedAction = false;

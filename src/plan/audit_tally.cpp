@@ -60,8 +60,7 @@ void addImpediment(std::vector<Impediment>& known, const Impediment& fresh) {
 
 }  // namespace
 
-AuditTally::Group& AuditTally::groupOf(const capacity::PodPtr& pod) {
-  std::string name = workloadName(*pod);
+AuditTally::Group& AuditTally::groupOf(const capacity::PodPtr& pod, std::string name) {
   const auto [entry, added] = groups_.try_emplace(pod->ns() + '/' + name);
   Group& group = entry->second;
   if (added) group = {.id = groups_.size(), .name = std::move(name), .sample = pod, .labels = pod->labels};
@@ -86,7 +85,7 @@ void AuditTally::addNode(const std::string& name, const drain::AuditedNode& node
   for (const drain::Outage& each : node.outagesWithRoom) downWithRoom_.insert(each.ns + '/' + each.workload);
   for (const drain::AuditedPod& audited : node.pods) {
     const std::vector<Impediment>& impediments = audited.impediments;
-    Group& group = groupOf(audited.pod);
+    Group& group = groupOf(audited.pod, audited.workload);
     if (!audited.settings.empty()) size_ += suggestion_.add(audited.pod->ns() + '/' + group.name, audited);
     if (audited.mayComeBack) mayComeBack_.insert(audited.pod->ns() + '/' + group.name);
     if (impediments.empty()) continue;

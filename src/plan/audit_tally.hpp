@@ -40,7 +40,7 @@ class AuditTally {
     std::vector<drain::Impediment> impediments;
   };
 
-  Group& groupOf(const capacity::PodPtr& pod);
+  Group& groupOf(const capacity::PodPtr& pod, std::string name);
   std::string matchFor(const Group& group) const;
   std::string fixFor(const Group& group) const;
 

@@ -74,7 +74,8 @@ std::unique_ptr<drain::Engine> loadEngine(const Inputs& inputs, policy::Settings
     const model::Namespace home = namespaceNamed(inputs, ns);
     engine->put(home);
     engine->setPolicies(ns, tenant.config.policies, inputs.foreignTenants.contains(ns));
-    engine->setRollControl(ns, inputs.configMaps.contains(ns) ? inputs.configMaps.at(ns).rollControl : std::nullopt);
+    const auto stored = inputs.configMaps.contains(ns) ? inputs.configMaps.at(ns).rollControl : std::nullopt;
+    engine->setRollControl(ns, drain::rollControlOf(stored, tenant.config.lacksTrigger()));
     engine->setWorkloads(ns, tenant.config.workloads, inputs.foreignTenants.contains(ns));
   }
   engine->beginRollsAtOnce();

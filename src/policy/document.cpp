@@ -200,8 +200,10 @@ Policy TenantPolicy::finish(std::size_t offset) {
                   "add nodeSelector, nodeLabels or nodeLabelExpr; nodeSelector: \"*\" is every granted node");
   }
   if (!policy_.hasTrigger() && !hasBadTrigger_) {
-    reader_.error(offset, "the policy has no trigger", "add conditions, taints, heartbeatTimeout or roll");
+    reader_.error(offset, std::string(kNoTrigger), "add conditions, taints, heartbeatTimeout or roll");
   }
+  if (policy_.finishBy && policy_.finishBy != settings_.defaults.finishBy && !policy_.hasPlannedTrigger())
+    reader_.warning(offset, "finishBy: has no effect without planned work", "add roll, or remove it");
   if (policy_.skipDrain && !policy_.recyclePods.empty()) {
     reader_.warning(offset, "recyclePods: has no effect under skipDrain", "remove one of the two");
   }

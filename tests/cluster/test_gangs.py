@@ -5,6 +5,7 @@ import re
 from localcluster import objects
 from localcluster.gangs import MARKS, Gang, GangController
 from patching import PatchingTest
+from rewriting_relay import RewritingRelay
 from turns import ROLL
 
 TWO_AT_ONCE = {**ROLL, "maxConcurrentDrains": 2}
@@ -75,10 +76,10 @@ class RestartTest(GangTest):
         self.finish(team, nodes, *gangs)
 
     def test_each_kind_of_mark(self):
-        self.start()
+        rewrites = {'"subdomain":"train-0"': '"schedulingGroup":{"podGroupName":"train-0"}'}
+        self.start(self.stack.enter_context(RewritingRelay(self.cluster, rewrites)).flag)
         cases = []
-        # This API server has no PodGroup.
-        for kind in sorted(MARKS.keys() - {"PodGroup"}):
+        for kind in MARKS:
             team = self.team()
             nodes = self.pool(team, 2)
             cases.append((kind, team, nodes, self.gang(team, "train-0", nodes, kind=kind)))
@@ -86,6 +87,7 @@ class RestartTest(GangTest):
         for kind, team, nodes, gang in cases:
             with self.subTest(kind):
                 self.finish(team, nodes, gang)
+                self.assertEqual(len(self.gangs_in_status(team)), 1)
 
     def test_the_leader_is_killed_at_each_step_of_the_turn(self):
         self.start()

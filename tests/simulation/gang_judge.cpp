@@ -123,7 +123,11 @@ Verdict GangJudge::checkEnd(bool disturbed) const {
     const auto replicas = std::ranges::count_if(stage_.pods.all(), [&, &own = name](const auto& entry) {
       return entry.second->node == own && entry.second->owner.kind == "ReplicaSet";
     });
-    const bool isHeld = (excuses.contains(why) || (why == "postponed" && replicas > 1)) && !node->unschedulable;
+    const bool wasGivenBack =
+        std::ranges::any_of(node->turns, [](const Turn& turn) { return turn.timesPostponed > 0; });
+    const bool isHeld =
+        (excuses.contains(why) || (why == "postponed" && replicas > 1) || (why == "gang-restarted" && wasGivenBack)) &&
+        !node->unschedulable;
     if (!isDone && !isHeld)
       return Violation{"a roll of gangs ends",
                        fmt::format("{} has booted {} times, and says [{}]", name, node->boots, why)};

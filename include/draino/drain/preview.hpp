@@ -73,6 +73,8 @@ struct AuditedPod {
   std::set<Setting> settings;
   /// It surges, and tolerates the cordon, so its replacement may land beside it.
   bool mayComeBack = false;
+  /// As an outage names it: its gang, or else its controller.
+  std::string workload;
 };
 
 struct AuditedNode {

@@ -1,6 +1,7 @@
 // From a tenant's ConfigMap to the policies that are in force.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,7 +24,12 @@ struct TenantConfig {
   std::vector<policy::Diagnostic> warnings;
   /// In force, like `policies`.
   policy::Workloads workloads;
+
+  bool lacksTrigger() const { return std::ranges::count(errors, policy::kNoTrigger, &policy::Diagnostic::message) > 0; }
 };
+
+/// What the engine is told of the annotation `draino/roll-control` and of the present text.
+model::Rare<model::RollControl> rollControlOf(const model::Rare<model::RollControl>& stored, bool textLacksTrigger);
 
 /// The last accepted text is `remembered` if there is one, else the annotation `draino/last-accepted`.
 TenantConfig readTenant(const model::ConfigMap& configMap, const std::optional<std::string>& remembered,

@@ -26,6 +26,8 @@ struct RollControl {
   std::set<std::string> excused;
   /// Set, in place of all else, if the annotation cannot be read.
   std::string error;
+  /// Not stored. The present text is rejected for a policy with no trigger, which may be meant to call its work off.
+  bool lastTriggerRemoved = false;
 
   /// A policy that is renamed is known by its roll. Null if nothing is said of it.
   const OfPolicy* of(const std::string& policy, const std::string& roll) const {

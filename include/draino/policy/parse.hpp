@@ -18,6 +18,8 @@ namespace draino::policy {
 inline constexpr std::size_t kMaxTextBytes = std::size_t{64} * 1024;
 
 /// A finding in a policy. Its text is printable.
+inline constexpr std::string_view kNoTrigger = "the policy has no trigger";
+
 struct Diagnostic {
   /// The ConfigMap key that holds the text, if any.
   std::string key;

@@ -62,7 +62,7 @@ class Check {
           return Delay{*node.wait, node.awaitsReplacements && !jobs ? WithReplacements : ByItself};
       }
     }
-    if (anyIsLeaving) return Delay{{{Why::AwaitingGang, "another gang of its turn goes first"}}, ByItself};
+    if (anyIsLeaving) return Delay{{{Why::AwaitingGang, "another gang goes first"}}, ByItself};
     const QueueKey resumes{policy_.id, ClaimKind::Planned, {Effect::Resume}};
     std::optional<Hold> hold = holdOfQueue({service_, set.nodes.front(), wakeups_}, resumes);
     if (!hold) hold = windowTooShort(service_, view_, policy_, set.nodes.size());
@@ -110,10 +110,10 @@ model::Duration patienceOf(const BoundPolicy& policy, const GangNodes& nodes, co
 
 std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeups, const BoundPolicy& policy,
                                     const std::vector<GangSet>& sets, Landing& landing, Departure& departure,
-                                    GangPlan& plan) {
+                                    bool& anyJustLeft, GangPlan& plan) {
   const ServiceView view(service, &wakeups);
   const GangNodes& nodes = service.gangPlans.nodesOf(policy.id);
-  bool anyIsLeaving = std::ranges::any_of(plan.nodes, [&](const std::string& name) {
+  const bool anyIsLeaving = std::ranges::any_of(plan.nodes, [&](const std::string& name) {
     const auto isLeaving = [&](const std::string& key) { return departure.leaving.contains(key); };
     return nodes.at(name).taken &&
            (nodes.at(name).gangs.empty() || std::ranges::any_of(nodes.at(name).gangs, isLeaving));
@@ -122,7 +122,7 @@ std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeup
   std::optional<Delay> worst = check.ofTurn();
   for (const GangSet& set : worst || departure.givesUp ? std::span<const GangSet>() : sets) {
     if (set.gangs.empty()) continue;
-    if (std::optional<Delay> delay = check.ofSet(set, anyIsLeaving)) {
+    if (std::optional<Delay> delay = check.ofSet(set, anyIsLeaving || anyJustLeft)) {
       if (!worst || delay->ends > worst->ends) worst = std::move(delay);
       continue;
     }
@@ -130,7 +130,7 @@ std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeup
       departure.leaving.emplace(gang->key, view.now().steady);
       departure.podsAtStart[gang->key] = gang->pods.size();
     }
-    anyIsLeaving = true;
+    anyJustLeft = true;
   }
   const bool mayPass = !worst || worst->ends == Delay::Ends::ByItself ||
                        (worst->ends == Delay::Ends::WithReplacements && view.counted(Count::PolicyAway, policy.id) > 0);

@@ -20,9 +20,10 @@ struct Departure {
 };
 
 /// The one place that lets a gang go, so all that promises a single restart is checked here afresh. `sets` are those
-/// with a node in the turn. Returns the other nodes that must join it.
+/// with a node in the turn. `anyJustLeft` is whether the slots have yet to count a gang that this pass has let go.
+/// Returns the other nodes that must join it.
 std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeups, const BoundPolicy& policy,
                                     const std::vector<GangSet>& sets, Landing& landing, Departure& departure,
-                                    GangPlan& plan);
+                                    bool& anyJustLeft, GangPlan& plan);
 
 }  // namespace draino::drain

@@ -95,10 +95,10 @@ class NextTurns {
   std::optional<Hold> holdOfWorkloads(const GangSet& set) const {
     const Why why = begun_.any ? Why::GoesLater : Why::GangHeld;
     for (const Gang* gang : set.gangs) {
-      if (begun_.busy.contains(gang->key) || begun_.busy.contains(gang->service))
+      const bool isAwaited = !gang->service.empty() && !view_.goalsFor(gang->service).empty();
+      if (isAwaited || begun_.busy.contains(gang->key) || begun_.busy.contains(gang->service))
         return Reason{Why::GoesLater, "the groups of its service go one at a time"};
-      if (std::string kept = whyServiceKeeps(view_, *gang); !kept.empty())
-        return Reason{view_.goalsFor(gang->service).empty() ? why : Why::GoesLater, std::move(kept)};
+      if (std::string kept = whyServiceKeeps(view_, *gang); !kept.empty()) return Reason{why, std::move(kept)};
     }
     std::optional<Hold> hold = refusalOfBudgets(view_, set.gangs, false);
     if (hold && anyTurnIsOpen()) hold->reason.why = Why::Replacements;

@@ -105,9 +105,11 @@ void GangPlanner::replan(const std::string& id) {
   byTurn.erase("");
 
   std::vector<GangPlan> plans;
+  bool anyJustLeft = false;
   for (const auto& [turn, sets] : byTurn) {
     GangPlan& plan = plans.emplace_back(GangPlan{turn, true, nodesOfAll(sets)});
-    join(planDeparture(service_, wakeups, *policy, sets, landing, known.departures[turn], plan), waiting, plan);
+    join(planDeparture(service_, wakeups, *policy, sets, landing, known.departures[turn], anyJustLeft, plan), waiting,
+         plan);
     begun.any = true;
     for (const GangSet& set : sets) {
       for (const Gang* gang : set.gangs) begun.busy.insert(gang->service.empty() ? gang->key : gang->service);

@@ -116,6 +116,7 @@ class NodeAudit {
     Misfits misfits(view_);
     for (const PodVerdict& verdict : verdicts_) {
       AuditedPod& pod = audited.emplace_back(AuditedPod{verdict.pod});
+      pod.workload = verdict.isInGang() ? view_.gangs().of(*verdict.pod)->name : model::workloadName(*verdict.pod);
       addImpediments(verdict, misfits, pod.impediments);
       pod.mayComeBack = toleratesCordon(*verdict.pod) && preparations::willSurge(view_, verdict);
       pod.settings = settingsFor(view_, preview_, claim_, verdict, pod.impediments);
@@ -139,7 +140,7 @@ class NodeAudit {
     for (const Outage& outage : mayPatch ? std::vector<Outage>() : outagesOf(view_, claim, verdicts, false)) {
       const auto isSame = [&](const Outage& left) { return left.ns == outage.ns && left.workload == outage.workload; };
       const auto hasIt = [&](const AuditedPod& each) {
-        return each.pod->ns() == outage.ns && model::workloadName(*each.pod) == outage.workload;
+        return each.pod->ns() == outage.ns && each.workload == outage.workload;
       };
       if (std::ranges::none_of(node.outagesLeft, isSame))
         std::ranges::find_if(node.pods, hasIt)->settings.insert({Setting::Key::AllowPodPatch});
@@ -156,7 +157,7 @@ class NodeAudit {
     }
     if (const Hold* hold = holdOfGang(verdict)) {
       impediments.push_back({describeWithPods(hold->reason, hold->pods, std::nullopt), Remedy::None,
-                             "do as the cause says, or let its pods go one by one with gang: false under workloads"});
+                             "do as the cause says, or let its pods go one by one with workloads: [{gang: false}]"});
     }
     const auto placed = placements_.find(verdict.pod->uid);
     if (placed == placements_.end() || holdOfGang(verdict) != nullptr) return;

@@ -62,12 +62,17 @@ bool onlyAwaitsJobs(const NodeView& view, const model::Record& record) {
   return (plan ? plan->awaitsJobs : record.awaitsJobs) && (turn == nullptr || !awaitsReplacements(view, *turn));
 }
 
-/// A node that its gangs have just left counts before its record says so, or the next gang would go too early.
+/// A node counts from when its gangs are let go, or the next gang would go with no slot left for it.
 bool awaitsAction(const NodeView& view, const model::Record& record) {
-  const auto occupies = [](const PodPtr& pod) { return occupiesNode(*pod); };
+  const auto isLeaving = [&](const PodPtr& pod) {
+    if (!occupiesNode(*pod) || pod->deleteBy) return true;
+    const Gang* gang = view.gangs().of(*pod);
+    const GangPlanPtr plan = view.gangPlan(record.policy);
+    return gang != nullptr && plan && plan->leaving.contains(gang->key);
+  };
   const bool isEmpty = record.state == model::NodeState::Drained ||
                        (record.state == model::NodeState::AwaitingOwners && !record.gangTurn.empty() &&
-                        std::ranges::none_of(view.pods(), occupies));
+                        std::ranges::all_of(view.pods(), isLeaving));
   const BoundPolicy* owner = view.policyNamed(record.policy);
   return isEmpty && !record.repair && owner != nullptr && !actionsOf(view, *owner).actions.empty();
 }

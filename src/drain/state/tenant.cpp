@@ -39,4 +39,11 @@ TenantConfig readTenant(const model::ConfigMap& configMap, const std::optional<s
   return config;
 }
 
+model::Rare<model::RollControl> rollControlOf(const model::Rare<model::RollControl>& stored, bool textLacksTrigger) {
+  if (!textLacksTrigger) return stored;
+  model::RollControl control = stored.value_or({});
+  control.lastTriggerRemoved = true;
+  return control;
+}
+
 }  // namespace draino::drain

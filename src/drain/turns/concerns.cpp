@@ -96,6 +96,9 @@ const model::RollControl::OfPolicy* controlOf(const ServiceView& view, const std
 }
 
 bool isRollPaused(const ServiceView& view, const std::string& policy) {
+  const BoundPolicy* bound = view.actingPolicy(policy);
+  if (view.rollControlOf(policy).lastTriggerRemoved && bound != nullptr && bound->spec->hasPlannedTrigger())
+    return true;
   const model::RollControl::OfPolicy* control = controlOf(view, policy);
   // What cannot be read may have said so.
   return control != nullptr ? control->paused

@@ -23,7 +23,8 @@ MARKS: dict[str, Callable[[str], Json]] = {
     "Kueue": lambda name: {"labels": {"kueue.x-k8s.io/pod-group-name": name}},
     "Volcano": lambda name: {"annotations": {"scheduling.k8s.io/group-name": name}},
     "Coscheduling": lambda name: {"labels": {"scheduling.x-k8s.io/pod-group": name}},
-    "PodGroup": lambda name: {"spec": {"workloadRef": {"name": name, "podGroup": "workers"}}},
+    # No API server that the tests run has schedulingGroup, so a relay must turn this field into it.
+    "PodGroup": lambda name: {"spec": {"subdomain": name}},
     "Other": lambda name: {"labels": {"example.com/job": name}},
 }
 

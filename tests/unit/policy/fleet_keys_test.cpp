@@ -61,5 +61,13 @@ TEST_CASE("after names policies of the same ConfigMap, in no cycle") {
                               {config("a", "b") + config("b", "c") + config("c", "a"), "a after b after c after a"}});
 }
 
+TEST_CASE("finishBy with no planned work gets a warning") {
+  const auto warnings = [](const std::string& keys) {
+    return lines(parseText(kMinimal + keys + "finishBy: 2030-01-01\n", "team", {}).warnings);
+  };
+  checkContains(warnings(""), "finishBy: has no effect");
+  CHECK(warnings("roll: r1\n").find("finishBy") == std::string::npos);
+}
+
 }  // namespace
 }  // namespace draino::policy::testing

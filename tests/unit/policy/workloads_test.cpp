@@ -31,6 +31,15 @@ TEST_CASE("the normal form of workloads reads back as itself") {
   CHECK(normal(once) == once);
 }
 
+TEST_CASE("gang takes a label's key or false, and finish a duration") {
+  const Parsed parsed = withPodPatch("workloads: [{gang: example.com/job, finish: 90m}, {gang: no}]");
+  CHECK(lines(parsed.errors) + lines(parsed.warnings) == "");
+  CHECK(yaml::toJson(normalForm(parsed.workloads)) ==
+        R"([{"gang": "example.com/job","finish": "1h30m"},{"gang": false}])");
+  checkRefused("workloads:\n  - selector: app=api\n",
+               {{"    gang: true", "3:11"}, {"    gang: a=b", "3:11"}, {"    finish: 5", "3:13"}});
+}
+
 TEST_CASE("a wrong entry of workloads is an error with its line") {
   checkRefused("workloads:\n  - selector: app=api\n", {{"    serge: true", "3:5"},
                                                        {"    surge: maybe", "3:12"},

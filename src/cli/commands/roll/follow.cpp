@@ -79,6 +79,9 @@ class WorkDisplay {
     std::string text = progressText(report) + " done";
     if (report.failed > 0) text += fmt::format(", {} failed", report.failed);
     if (report.skipped > 0) text += fmt::format(", {} skipped", report.skipped);
+    const auto restarted = std::ranges::count_if(report.gangs, [](const auto& gang) { return gang.restarts > 0; });
+    if (!report.gangs.empty() && report.moreGangs == 0)
+      text += fmt::format(", {} of {} restarted", restarted, counted(report.gangs.size(), "gang", "gangs"));
     if (!report.wave.empty()) text += ", in wave " + report.wave;
     return text;
   }

@@ -22,6 +22,9 @@ inline std::optional<Hold> tenantPause(const NodeView& view, const Claim& claim)
 inline std::optional<Hold> rollPause(const NodeView& view, const Claim& claim) {
   const std::string& policy = claim.policy->id;
   if (!isRollPaused(view, policy)) return std::nullopt;
+  if (view.rollControlOf(policy).lastTriggerRemoved)
+    return Reason{Why::RollPaused,
+                  "paused while the edited text has a policy with no trigger; add one, or delete that policy"};
   const char* cause =
       view.rollControlOf(policy).error.empty() ? "by drainoctl roll pause" : "as draino/roll-control cannot be read";
   return Reason{Why::RollPaused, fmt::format("paused {}; to go on: {}", cause, resumeCommand(policy))};

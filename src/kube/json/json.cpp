@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "draino/model/text.hpp"
+#include "json/unparsed.hpp"
 
 namespace draino::kube {
 namespace {
@@ -25,7 +27,7 @@ char* closingBrace(char* open) {
   }
 }
 
-/// Objects that nothing reads, by their key and that of their holder. `fieldsV1` is about half of a list. The server
+/// Objects not to parse, by their key and that of their holder. `fieldsV1` is about half of a list. The server
 /// passes on the other two, in device claims, as their author typed them: even with half a surrogate pair or a number
 /// such as 0e999, which RapidJSON refuses.
 bool isUnread(std::string_view holder, std::string_view key) {
@@ -54,11 +56,19 @@ class Sieve {
   bool StartObject() {
     // The parser stands on the brace, and is about to take one step.
     const bool unread = !holders_.empty() && isUnread(holders_.back(), key_);
-    if (unread && *stream_.src_ == '{') stream_.src_ = closingBrace(stream_.src_) - 1;
-    return descend() && document_.StartObject();
+    if (!descend() || !document_.StartObject()) return false;
+    if (!unread || *stream_.src_ != '{') return true;
+    char* const open = stream_.src_;
+    char* const close = closingBrace(open);
+    stream_.src_ = close - 1;
+    jumped_ = true;
+    return document_.Key(kUnparsed.data(), static_cast<rapidjson::SizeType>(kUnparsed.size()), false) &&
+           document_.String(open, static_cast<rapidjson::SizeType>(close + 1 - open), false);
   }
   bool StartArray() { return descend() && document_.StartArray(); }
-  bool EndObject(rapidjson::SizeType size) { return ascend() && document_.EndObject(size); }
+  bool EndObject(rapidjson::SizeType size) {
+    return ascend() && document_.EndObject(std::exchange(jumped_, false) ? 1 : size);
+  }
   bool EndArray(rapidjson::SizeType size) { return ascend() && document_.EndArray(size); }
 
  private:
@@ -78,6 +88,7 @@ class Sieve {
   std::string_view key_;
   /// The keys of the objects and lists that are open.
   std::vector<std::string_view> holders_;
+  bool jumped_ = false;
 };
 
 std::string syntaxMessage(rapidjson::ParseErrorCode code, bool atEnd) {

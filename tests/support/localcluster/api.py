@@ -77,6 +77,12 @@ class Api:
     def set_condition(self, node: str, condition: Json) -> None:
         self.patch("Node", node, {"status": {"conditions": [condition]}}, subresource="status")
 
+    def cordon_as(self, manager: str, node: str) -> None:
+        """Uncordons the node first, since managedFields name only a writer that has changed the field."""
+        path = f"{path_of('Node', node)}?fieldManager={manager}"
+        for cordoned in (False, True):
+            self.request("PATCH", path, {"spec": {"unschedulable": cordoned}}, "strategic-merge-patch+json")
+
     def get(self, kind: str, name: str, namespace: str = "") -> Json:
         return self.request("GET", path_of(kind, name, namespace))
 

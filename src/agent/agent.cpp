@@ -6,6 +6,7 @@
 #include <random>
 #include <utility>
 
+#include "draino/kube/cordon_writer.hpp"
 #include "draino/kube/json.hpp"
 #include "draino/kube/json_writer.hpp"
 #include "log.hpp"
@@ -28,6 +29,7 @@ OwnNode decodeOwnNode(const kube::Json& object) {
   object["status"]["conditions"].forEach([&](const kube::Json& condition) {
     if (condition["type"].view() == kCondition) node.message = condition["message"].text();
   });
+  node.cordonedAnew = kube::cordonWriterOf(object, node) == kube::CordonWriter::SomeoneElse;
   return node;
 }
 
@@ -41,12 +43,17 @@ std::string recordedReboot(const model::Node& node) {
 }
 
 /// Why the recorded reboot may not happen. Empty if it may.
-std::string_view objectionTo(const model::Node& node, const std::string& bootId) {
+std::string_view objectionTo(const OwnNode& node, const std::string& bootId, const Settings& settings,
+                             model::WallTime now) {
   if (recordedReboot(node).empty()) return "the record has none";
   if (bootId.empty()) return "the boot ID cannot be read";
   // The mark alone proves nothing: it stays on until after the boot.
   if (node.record->repair->bootId != bootId) return "the record names another boot";
   if (!node.unschedulable || node.record->state == model::NodeState::Overridden) return "the node is not cordoned";
+  // A service that is down takes no mark off, and pods may have landed since it drained the node.
+  if (node.cordonedAnew) return "someone else has cordoned the node since";
+  if (std::chrono::abs(now - node.record->repair->startedAt) >= settings.actionTimeout)
+    return "the action has timed out, by this machine's clock";
   if (node.ignored) return "the node has draino/ignore";
   if (!node.record->isAt(model::stages::kRunning)) return "the action is withdrawn";
   return node.maintenance.marks.has(kMark, "true") ? "" : "the node lacks the mark";
@@ -99,23 +106,30 @@ void Agent::reconcile() {
   const std::string bootId = readBootId(settings_);
   const std::string wanted = recordedReboot(*node_);
   const bool announced = !wanted.empty() && node_->message.starts_with(wanted);
-  std::string_view objection = objectionTo(*node_, bootId);
+  std::string_view objection = objectionTo(*node_, bootId, settings_, client_.executor().now().wall);
   // If this process announced it but has not begun, the reply to that write was lost.
-  if (objection.empty() && announced && !node_->message.ends_with(signature_)) objection = "it was begun before";
+  const bool announcedByOther = announced && !node_->message.ends_with(signature_);
+  if (objection.empty() && begun_.empty() && (announcedByOther || isNoted(settings_, wanted)))
+    objection = "it was begun before";
   if (objection.empty() && begun_.empty()) {
     return writeCondition(status, wanted + signature_, [this, wanted, bootId] {
-      if (!node_ || !objectionTo(*node_, bootId).empty()) return;
+      if (!node_ || !objectionTo(*node_, bootId, settings_, client_.executor().now().wall).empty()) return;
       begun_ = wanted;
-      reboot(settings_);
+      if (note(settings_, wanted)) reboot(settings_);
     });
   }
   if (std::exchange(lastObjection_, objection) != objection && !objection.empty() && !wanted.empty())
     log("info", fmt::format("not rebooting: {}", objection));
 
-  if (settings_.sentinelFile.empty() && !node_->message.starts_with(kRebooting)) return;
+  if (!writesCondition() || (settings_.sentinelFile.empty() && !node_->message.starts_with(kRebooting))) return;
   std::string message = begun_.empty() ? describeSentinel(settings_, status) : begun_ + signature_;
   if (announced) message = node_->message;
   if (condition == nullptr || status != stored || message != node_->message) writeCondition(status, message, [] {});
+}
+
+/// Without a sentinel the condition is someone else's, and its message is borrowed only for want of a state file.
+bool Agent::writesCondition() const {
+  return !settings_.sentinelFile.empty() || settings_.stateFile.empty();
 }
 
 void Agent::writeCondition(ConditionStatus status, const std::string& message, std::function<void()> written) {
@@ -123,11 +137,14 @@ void Agent::writeCondition(ConditionStatus status, const std::string& message, s
   const model::Condition* before = node_->condition(kCondition);
   kube::JsonWriter json;
   json.beginObject().beginObject("metadata").field("resourceVersion", node_->resourceVersion).endObject();
-  json.beginObject("status").beginArray("conditions").beginObject().field("type", kCondition);
-  json.field("status", model::toString(status)).field("reason", "DrainoAgent").field("message", message);
-  json.field("lastHeartbeatTime", now);
-  if (before == nullptr || before->status != status) json.field("lastTransitionTime", now);
-  json.endObject().endArray().endObject().endObject();
+  if (writesCondition()) {
+    json.beginObject("status").beginArray("conditions").beginObject().field("type", kCondition);
+    json.field("status", model::toString(status)).field("message", message).field("lastHeartbeatTime", now);
+    if (before == nullptr || !settings_.sentinelFile.empty()) json.field("reason", "DrainoAgent");
+    if (before == nullptr || before->status != status) json.field("lastTransitionTime", now);
+    json.endObject().endArray().endObject();
+  }
+  json.endObject();
 
   writing_ = true;
   const std::string path = "/api/v1/nodes/" + kube::percentEncode(settings_.node) + "/status";

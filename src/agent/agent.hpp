@@ -13,10 +13,12 @@ namespace draino::agent {
 struct OwnNode : model::Node {
   /// The message of the condition RebootRequired.
   std::string message;
+  /// The cordon is not the one under which the node was drained.
+  bool cordonedAnew = false;
 };
 
-/// Before it reboots, the agent says so in the condition's message, by a write that holds only for the version of the
-/// node that asked for the reboot. So it never acts on what a lagging watch shows, and no later process acts again.
+/// Before it reboots, the agent makes a write that holds only for the version of the node that asked for the reboot, so
+/// it never acts on what a lagging watch shows. The condition's message and the state file stop any later process.
 class Agent {
  public:
   Agent(kube::Client& client, Settings settings);
@@ -25,6 +27,7 @@ class Agent {
   void see(std::optional<OwnNode> node);
   void tick();
   void reconcile();
+  bool writesCondition() const;
   void writeCondition(model::ConditionStatus status, const std::string& message, std::function<void()> written);
 
   kube::Client& client_;

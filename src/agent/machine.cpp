@@ -58,6 +58,20 @@ model::ConditionStatus lookForSentinel(const Settings& settings) {
   return error ? model::ConditionStatus::Unknown : model::ConditionStatus::False;
 }
 
+bool isNoted(const Settings& settings, const std::string& reboot) {
+  std::string noted;
+  std::ifstream file(settings.stateFile);
+  return std::getline(file, noted) && noted == reboot;
+}
+
+bool note(const Settings& settings, const std::string& reboot) {
+  if (settings.stateFile.empty()) return true;
+  std::ofstream file(settings.stateFile);
+  file << reboot << '\n' << std::flush;
+  if (!file) logFailure("write the state file", errno);
+  return file.good();
+}
+
 void reboot(const Settings& settings) {
   log("info", "rebooting");
   if (!settings.rebootCommand.empty()) return std::thread(runCommand, settings.rebootCommand).detach();

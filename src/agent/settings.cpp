@@ -30,6 +30,8 @@ std::vector<options::Flag> flags() {
       {"systemd-pid", Shape::Value, "The process that gets that signal [1]", "PID"},
       {"reboot-command", Shape::Value, "Reboot by this command. With shell operators, it needs /bin/sh", "COMMAND"},
       {"sentinel-file", Shape::Value, "Keep the condition RebootRequired True while this file exists", "FILE"},
+      {"state-file", Shape::Value, "Note each reboot here first. Needed if others write RebootRequired", "FILE"},
+      {"action-timeout", Shape::Value, "The action's timeout, after which its mark is void [30m]", "DURATION"},
       {"boot-id-file", Shape::Value, "Holds the ID of this boot [/proc/sys/kernel/random/boot_id]", "FILE"},
       {"kubeconfig", Shape::Value, "In place of KUBECONFIG, or the pod's service account", "FILE"},
       {"version", Shape::Switch, "Print the version"},
@@ -74,8 +76,12 @@ model::Result<Settings> parseSettings(const std::vector<std::string>& arguments)
   Settings settings{.node = line->last("node"),
                     .kubeconfig = line->last("kubeconfig"),
                     .bootIdFile = line->last("boot-id-file", "/proc/sys/kernel/random/boot_id"),
-                    .sentinelFile = line->last("sentinel-file")};
+                    .sentinelFile = line->last("sentinel-file"),
+                    .stateFile = line->last("state-file")};
   if (settings.node.empty()) return model::Error{"--node is required"};
+  const auto timeout = model::parseDuration(line->last("action-timeout", "30m"));
+  if (!timeout) return model::Error{"--action-timeout: " + timeout.error().message};
+  settings.actionTimeout = *timeout;
   const bool byCommand = !line->all("reboot-command").empty();
   if (byCommand == !line->all("reboot-signal").empty())
     return model::Error{"give either --reboot-signal or --reboot-command: there is no default way to reboot"};

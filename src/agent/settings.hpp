@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "draino/model/result.hpp"
+#include "draino/model/time.hpp"
 
 namespace draino::agent {
 
@@ -14,6 +15,9 @@ struct Settings {
   std::string bootIdFile;
   /// Empty if the condition's status is not the agent's to keep.
   std::string sentinelFile;
+  /// Names the last reboot that was begun. If empty, only the condition does.
+  std::string stateFile;
+  model::Duration actionTimeout{};
   /// A program and its arguments. If there is none, `rebootSignal` goes to `systemdPid`.
   std::vector<std::string> rebootCommand;
   int rebootSignal = 0;

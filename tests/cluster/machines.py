@@ -36,6 +36,8 @@ class Machine:
         self.home = Path(tempfile.mkdtemp(prefix=f"{node}-", dir=test.cluster.directory))
         self.sentinel = self.home / "sentinel" / "reboot-required"
         self.sentinel.parent.mkdir()
+        self.state = self.home / "state" / "begun"
+        self.state.parent.mkdir()
         (self.home / "reboots").touch()
         self.boot()
         (daemon_set,) = self._api.items("DaemonSet", test.installation.namespace)
@@ -60,7 +62,7 @@ class Machine:
     def arguments(self, root):
         """The pod's, for an agent that sees this machine's directory as `root`."""
         given = [each.replace("$(NODE_NAME)", self.node) for each in self.container["args"]]
-        arguments = [each.replace("=/sentinel/", f"={root}/sentinel/") for each in given]
+        arguments = [re.sub("=(?=/sentinel/|/state/)", f"={root}", each) for each in given]
         if any(each.startswith("--reboot-signal") for each in arguments):
             # Without this the signal would reboot the machine that runs the tests.
             arguments.append(f"--systemd-pid={self._start_systemd().pid}")
@@ -92,7 +94,8 @@ class Machine:
             raise AssertionError(f"{error}. Its log ends:\n{self.agent.tail()}") from None
 
     def boot(self):
-        """As the kernel and the kubelet do. The sentinel lies in memory, so it goes."""
+        """As the kernel and the kubelet do. The sentinel and the state file lie in memory, so they go."""
+        self.state.unlink(missing_ok=True)
         self.sentinel.unlink(missing_ok=True)
         self.boot_id = str(uuid.uuid4())
         (self.home / "boot_id").write_text(f"{self.boot_id}\n")

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import unittest
+from datetime import datetime, timedelta, timezone
 
 import yaml
 from localcluster import SetupError, objects
@@ -52,9 +53,41 @@ class RebootTest(AgentTest):
         machine.wait_for_log("the command exited with status 3")
         self.assert_reboots(machine, 1)
         machine.agent.kill()
+        # The condition alone is memory enough.
+        machine.state.unlink()
         machine.start_agent()
         machine.wait_for_log("not rebooting: it was begun before")
         self.assert_reboots(machine, 1)
+
+    def test_another_writers_condition_is_left_alone_and_causes_no_second_reboot(self):
+        machine = self.asked_for_reboot({**BY_COMMAND, "sentinelFile": ""})
+        theirs = {**objects.condition(REQUIRED), "reason": "Theirs", "message": "kernel update"}
+        self.api.set_condition(machine.node, theirs)
+        before = machine.condition
+        machine.state.parent.rmdir()
+        machine.start_agent()
+        machine.wait_for_log("cannot write the state file")
+        machine.agent.kill()
+        self.assertEqual(machine.reboots, 0)
+
+        machine.state.parent.mkdir()
+        machine.start_agent()
+        self.wait("the reboot", lambda: machine.reboots)
+        self.assertEqual(machine.condition, before)
+        machine.agent.kill()
+        self.api.set_condition(machine.node, theirs)
+        machine.start_agent()
+        machine.wait_for_log("not rebooting: it was begun before")
+        self.assertEqual(machine.reboots, 1)
+
+    def test_it_reboots_under_a_cordon_that_someone_set_before_the_drain(self):
+        _, machine = self.start_with_agent(BY_COMMAND, NO_TRIGGER)
+        self.api.cordon_as("kubectl", machine.node)
+        self.set_condition(machine.node, "Asked")
+        machine.start_agent()
+        self.wait("the reboot", lambda: machine.reboots)
+        record = json.loads(self.api.get("Node", machine.node)["metadata"]["annotations"]["draino/record"])
+        self.assertFalse(record["ownCordon"])
 
     def test_it_reboots_only_once_everything_agrees(self):
         machine = self.asked_for_reboot()
@@ -62,19 +95,30 @@ class RebootTest(AgentTest):
         os.kill(self.service.pid, signal.SIGSTOP)
         good = self.api.get("Node", machine.node)["metadata"]["annotations"]["draino/record"]
 
-        def arrange(record=good, mark="true", ignore=None, cordoned=True):
+        def arrange(record=good, mark="true", ignore=None, cordoned_by="draino"):
+            self.api.patch("Node", machine.node, {"spec": {"unschedulable": False}})
             annotations = {"draino/record": record, MARK: mark, "draino/ignore": ignore}
-            change = {"metadata": {"annotations": annotations}, "spec": {"unschedulable": cordoned}}
-            self.api.patch("Node", machine.node, change)
+            self.api.patch("Node", machine.node, {"metadata": {"annotations": annotations}})
+            if cordoned_by:
+                self.api.cordon_as(cordoned_by, machine.node)
+
+        def minutes_ago(minutes):
+            return f"{datetime.now(timezone.utc) - timedelta(minutes=minutes):%Y-%m-%dT%H:%M:%SZ}"
 
         def with_repair(**fields):
             record = json.loads(good)
             return {"record": json.dumps({**record, "repair": {**record["repair"], **fields}})}
 
-        arrange(cordoned=False)
+        never_own = {**json.loads(with_repair(startedAt=minutes_ago(1))["record"]), "ownCordon": False}
+        arrange(cordoned_by=None)
         machine.start_agent()
         for change, objection in (
-            ({"cordoned": False}, "the node is not cordoned"),
+            ({"cordoned_by": None}, "the node is not cordoned"),
+            ({"cordoned_by": "kubectl"}, "someone else has cordoned the node since"),
+            ({"cordoned_by": "kubectl", "record": json.dumps(never_own)}, ""),
+            # The chart's timeout is 20 minutes.
+            (with_repair(startedAt=minutes_ago(21)), "the action has timed out"),
+            (with_repair(startedAt=minutes_ago(-21)), ""),
             ({"mark": None}, "the node lacks the mark"),
             ({"ignore": "true"}, "the node has draino/ignore"),
             (with_repair(bootID=machine.boot_id[:-1]), "the record names another boot"),
@@ -92,11 +136,19 @@ class RebootTest(AgentTest):
         self.wait("the reboot", lambda: machine.reboots)
 
     def test_it_does_not_act_on_what_a_lagging_watch_shows(self):
-        machine = self.asked_for_reboot()
+        self.assert_a_lagging_watch_reboots_nothing(BY_COMMAND)
+
+    def test_nor_does_one_that_keeps_no_condition(self):
+        self.assert_a_lagging_watch_reboots_nothing({**BY_COMMAND, "sentinelFile": ""})
+
+    def assert_a_lagging_watch_reboots_nothing(self, agent):
+        machine = self.asked_for_reboot(agent)
         (machine.home / "boot_id").write_text("another")
         relay = self.stack.enter_context(RewritingRelay(self.cluster, {}))
         machine.start_agent(relay.flag.removeprefix("--master="))
-        self.assert_reboots(machine, 0)
+        machine.wait_for_log("not rebooting: the record names another boot")
+        if "sentinelFile" not in agent:
+            self.assert_reboots(machine, 0)
 
         def conflicts():
             return [each.status for each in self.cluster.audit.requests(f"{self.installation.user}-agent")].count(409)
@@ -179,6 +231,7 @@ class AgentFlagsTest(unittest.TestCase):
             (["--node=n"], 2, "no default way to reboot"),
             (["--node=n", "--reboot-command=true", "--reboot-signal=39"], 2, "give either"),
             (["--node=n", "--reboot-command="], 2, "is empty"),
+            (["--node=n", "--reboot-command=true", "--action-timeout=soon"], 2, "--action-timeout: "),
             (["--node=n", "--reboot-signal=0"], 2, "is no signal"),
             (["--node=n", "--reboot-signal=39", "--systemd-pid=-1"], 2, "one process"),
             (["--node=n", "--reboot-command=true", "--boot-id-file=/dev/null"], 1, "cannot read"),

@@ -13,7 +13,7 @@ from machines import Machine
 class Container(Daemon):
     """Has a read-only root, a mounted service account and no kubeconfig. `security` is a securityContext."""
 
-    def __init__(self, test, command, token, security=None, mounts=None):
+    def __init__(self, test, command, token, security=None, mounts=None, writable=()):
         home = Path(tempfile.mkdtemp(dir=test.scratch))
         account = home / "account"
         account.mkdir()
@@ -26,7 +26,8 @@ class Container(Daemon):
         spec["root"] = {"path": str(test.bundle / "rootfs"), "readonly": True}
         spec["linux"]["namespaces"] = [each for each in spec["linux"]["namespaces"] if each["type"] != "network"]
         for target, source in {"/var/run/secrets/kubernetes.io/serviceaccount": account, **(mounts or {})}.items():
-            spec["mounts"].append({"destination": target, "source": str(source), "options": ["bind", "ro"]})
+            options = ["bind", "rw" if target in writable else "ro"]
+            spec["mounts"].append({"destination": target, "source": str(source), "options": options})
         process = spec["process"]
         added = [f"CAP_{name}" for name in security.get("capabilities", {}).get("add", [])]
         process["capabilities"] = dict.fromkeys(("bounding", "effective", "permitted"), added)
@@ -52,7 +53,8 @@ class ContainedMachine(Machine):
     def start_agent(self):
         command = [*self.container["command"], *self.arguments("/machine")]
         security = self.container["securityContext"]
-        self.agent = Container(self._test, command, self.token, security, {"/machine": self.home})
+        mounts = {"/machine": self.home, "/machine/state": self.state.parent}
+        self.agent = Container(self._test, command, self.token, security, mounts, ["/machine/state"])
         self._agents.append(self.agent)
         self.wait_for_log("watching")
 

@@ -45,6 +45,10 @@ spec:
             {{- else }}
             - --reboot-signal={{ $agent.rebootSignal }}
             {{- end }}
+            - --state-file=/state/begun
+            {{- with $agent.timeout }}
+            - --action-timeout={{ . }}
+            {{- end }}
             {{- with $agent.sentinelFile }}
             - {{ printf "--sentinel-file=/sentinel/%s" (base .) | quote }}
             {{- end }}
@@ -52,14 +56,18 @@ spec:
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
-          {{- if $agent.sentinelFile }}
           volumeMounts:
+            - {name: state, mountPath: /state}
+          {{- if $agent.sentinelFile }}
             - {name: sentinel, mountPath: /sentinel, readOnly: true}
           {{- end }}
           resources: {{- toYaml ($agent.resources | default dict) | nindent 12 }}
           securityContext: {{- toYaml $security | nindent 12 }}
-      {{- with $agent.sentinelFile }}
       volumes:
+        # It outlasts the pod, but not the boot.
+        - name: state
+          hostPath: {path: /run/draino-agent, type: DirectoryOrCreate}
+      {{- with $agent.sentinelFile }}
         - name: sentinel
           hostPath: {path: {{ dir . | quote }}, type: Directory}
       {{- end }}

@@ -49,3 +49,15 @@ class KubectlHabitsTest(MaintenanceTest):
             self.assertFalse(self.is_cordoned(node))
             self.become(team)
         self.assertTrue(self.is_cordoned(untouched))
+
+    def test_a_tenant_releases_at_most_fifty_nodes_by_a_label(self):
+        self.start()
+        team = self.team()
+        for _ in range(50):
+            self.node(team, {"batch": "first"})
+        self.node(team)
+        self.settle()
+        self.become(team)
+        refusal = self.drainoctl("release", "-n", team, "-l", f"tenant={team}", status=2)
+        self.assertIn("a namespace may release 50 nodes at a time", refusal)
+        self.assertEqual(len(self.drainoctl_json("release", "-n", team, "-l", "batch=first")["nodes"]), 50)

@@ -32,9 +32,11 @@ class RebootTest(AgentTest):
         self.start(**{**values, **self.values_with({**values["agent"], **BY_COMMAND})})
         self.assert_a_sentinel_leads_to_one_reboot(self.namespace(), Machine(self, self.node("nobody")))
 
-    def asked_for_reboot(self, agent=BY_COMMAND):
+    def asked_for_reboot(self, agent=BY_COMMAND, cordoned_by=None):
         """A machine with no agent yet, on which the action runs."""
         _, machine = self.start_with_agent(agent, NO_TRIGGER)
+        if cordoned_by:
+            self.api.cordon_as(cordoned_by, machine.node)
         self.set_condition(machine.node, "Asked")
         self.wait("the mark", lambda: MARK in self.api.get("Node", machine.node)["metadata"].get("annotations", {}))
         return machine
@@ -60,7 +62,8 @@ class RebootTest(AgentTest):
         self.assert_reboots(machine, 1)
 
     def test_another_writers_condition_is_left_alone_and_causes_no_second_reboot(self):
-        machine = self.asked_for_reboot({**BY_COMMAND, "sentinelFile": ""})
+        # A person's cordon from before the drain is no obstacle.
+        machine = self.asked_for_reboot({**BY_COMMAND, "sentinelFile": ""}, cordoned_by="kubectl")
         theirs = {**objects.condition(REQUIRED), "reason": "Theirs", "message": "kernel update"}
         self.api.set_condition(machine.node, theirs)
         before = machine.condition
@@ -79,15 +82,6 @@ class RebootTest(AgentTest):
         machine.start_agent()
         machine.wait_for_log("not rebooting: it was begun before")
         self.assertEqual(machine.reboots, 1)
-
-    def test_it_reboots_under_a_cordon_that_someone_set_before_the_drain(self):
-        _, machine = self.start_with_agent(BY_COMMAND, NO_TRIGGER)
-        self.api.cordon_as("kubectl", machine.node)
-        self.set_condition(machine.node, "Asked")
-        machine.start_agent()
-        self.wait("the reboot", lambda: machine.reboots)
-        record = json.loads(self.api.get("Node", machine.node)["metadata"]["annotations"]["draino/record"])
-        self.assertFalse(record["ownCordon"])
 
     def test_it_reboots_only_once_everything_agrees(self):
         machine = self.asked_for_reboot()

@@ -8,7 +8,7 @@ import json
 from harness import BAD, UNLIMITED
 from localcluster import Installation, objects, program, wait_for
 from maintenance import ACTIONS, PATCH_MARK, REMEDIATIONS, MaintenanceTest
-from owners import HANDSHAKE, OWN_POLICY, SURGE, OwnerTest
+from owners import DETACHED, HANDSHAKE, OWN_POLICY, SURGE, OwnerTest
 from turns import ROLL, TurnTest
 
 LEASES = "uninstall-leases"
@@ -169,6 +169,7 @@ class UninstallTest(TurnTest):
         self.api.patch("Lease", self.installation.name, {"spec": {"leaseDurationSeconds": 1}}, "leaving")
         before = self.nodes()[theirs], self.marks(team, pod)
 
+        self.assertIn("there is no trace of leaving/drainoo", self.uninstall("drainoo", "-n", "leaving", status=2))
         self.assertIn("there is elsewhere/second, leaving/draino-leaving", self.uninstall(status=2))
         self.api.patch("Deployment", "draino-leaving", {"spec": {"replicas": 1}}, "leaving")
         self.assertIn("still has the Deployment", self.uninstall("-n", "leaving", status=2))
@@ -205,17 +206,96 @@ class UninstallTest(TurnTest):
             "may last: taint": {"triggers": ["taint example.com/bad"]},
             "not Ready": {"planned": True},
             "cannot be read": {"version": 2},
+            "Unheard is True": {"planned": True},
             "": fault,
         }
-        nodes = {reason: self.node("none", unschedulable=True) for reason in records}
+        nodes = {reason: self.node("none") for reason in records}
         for reason, node in nodes.items():
+            self.api.cordon_as("draino", node)
             self.annotate_node(node, {"draino/record": json.dumps({**base, **records[reason]})})
             self.set_condition(node, status="False")
         self.set_condition(nodes["not Ready"], "Ready", "Unknown")
+        self.set_condition(nodes["Unheard is True"], "Unheard")
         kept = self.uninstall(status=1)["kept"]
         self.assertFalse(self.is_cordoned(nodes.pop("")))
         for reason, node in nodes.items():
             self.assertIn(reason, kept[f"node/{node}"])
             self.assertTrue(self.is_cordoned(node))
         self.uninstall("--force")
-        self.assertEqual([reason for reason, node in nodes.items() if self.is_cordoned(node)], ["cannot be read"])
+        self.assertEqual([reason for reason, node in nodes.items() if self.is_cordoned(node)], [])
+
+    def test_a_later_fault_or_a_persons_cordon_keeps_a_node_out_but_planned_work_and_a_finished_reboot_do_not(self):
+        self.start()
+        faults = self.team(conditions=[BAD, "DiskDying"], taints=["example.com/bad"])
+        rolling, planning = self.team(), self.team(planned=True)
+        rebooting = self.team(conditions=["RebootRequired"], afterDrain="patch")
+        second, tainted, recordoned = self.pool(faults, 3)
+        (rolled,), (planned,), (rebooted,) = (self.pool(team, 1) for team in (rolling, planning, rebooting))
+        # Its policy selects every node, but it is granted none of these.
+        self.team(conditions=["Harmless"])
+        self.set_condition(planned, "Harmless")
+        self.agent.boot(rebooted)
+        # Planned work leaves the last cordon to faults.
+        self.node("spare")
+        self.edit(rolling, roll="r1")
+        self.api.set_condition(rebooted, {**objects.condition("RebootRequired"), "reason": "DrainoAgent"})
+        for node in (second, tainted, recordoned, planned):
+            self.set_condition(node)
+        for node in (second, tainted, recordoned, planned, rolled):
+            self.wait_for_state(node, "drained")
+        self.wait("the mark", lambda: PATCH_MARK in self.nodes()[rebooted]["annotations"])
+        self.assertEqual(self.service.terminate(), 0)
+
+        self.set_condition(second, "DiskDying")
+        self.execute(["kubectl", "taint", "node", tainted, "example.com/bad:NoSchedule"], (0,))
+        self.set_condition(rolled)
+        for node in (second, tainted, recordoned):
+            self.set_condition(node, status="False")
+        for verb in ("uncordon", "cordon"):
+            self.execute(["kubectl", verb, recordoned], (0,))
+        report = self.uninstall(status=1)
+        reasons = {second: "DiskDying=True", tainted: "taint example.com/bad", rolled: f"{BAD}=True", rebooted: "begun"}
+        for node, reason in reasons.items():
+            self.assertIn(reason, report["kept"][f"node/{node}"])
+            self.assertTrue(self.is_cordoned(node))
+        self.assertEqual(report["left"], {f"node/{recordoned}": "someone else set it"})
+        self.assertFalse(self.is_cordoned(planned))
+
+        self.agent.boot(rebooted)
+        self.set_condition(second, "DiskDying", "False")
+        self.set_condition(rolled, status="False")
+        self.execute(["kubectl", "taint", "node", tainted, "example.com/bad-"], (0,))
+        self.uninstall()
+        self.assertEqual([node for node in (*reasons, recordoned) if self.is_cordoned(node)], [recordoned])
+        self.assertEqual(self.nodes()[rebooted]["conditions"], {"Ready"})
+
+    def test_what_a_damaged_annotation_keeps_in_place_is_listed_and_keeps_the_lease(self):
+        self.start()
+        team, site = self.team(), self.site(SURGE, policy=OWN_POLICY)
+        own, unproven, traced = self.pool(team, 3)
+        self.fail_sites(site, kind="OwnFault")
+        for node in (own, unproven):
+            self.set_condition(node)
+            self.wait_for_state(node, "drained")
+        self.wait_for_surge(site)
+        self.assertEqual(self.service.terminate(), 0)
+        for node in (own, unproven):
+            self.annotate_node(node, {"draino/record": "{oops"})
+        self.api.patch("Node", unproven, {"metadata": {"managedFields": [{}]}})
+        self.annotate(site.team, site.pod, {DETACHED: "{oops"})
+        self.annotate_node(traced, {"draino/tainted-by": "old/gone"})
+        pod, lease = f"pod/{site.team}/{site.pod}", "lease/leaving/draino-leaving"
+
+        before = self.nodes()[own]
+        kept = self.uninstall("draino-leaving", "-n", "leaving", "--force", status=1)["kept"]
+        self.assertIn("may be another installation's", kept[f"node/{own}"])
+        self.assertIn("runs on with no ReplicaSet", kept[pod])
+        self.assertIn(lease, kept)
+        self.assertEqual((self.nodes()[own], self.marks(site.team, site.pod)), (before, {DETACHED: "{oops"}))
+
+        self.annotate_node(traced, {"draino/tainted-by": None})
+        self.api.delete("Pod", site.pod, site.team)
+        kept = self.uninstall("--force", status=1)["kept"]
+        self.assertEqual(kept.keys() - {f"{lease}-rolls"}, {f"node/{unproven}", lease})
+        self.assertTrue(self.is_cordoned(unproven))
+        self.assertEqual((self.nodes()[own]["annotations"], self.nodes()[own]["spec"]), ({}, {}))

@@ -5,51 +5,27 @@
 #include <algorithm>
 #include <set>
 
-#include "draino/kube/json.hpp"
 #include "draino/model/names.hpp"
 #include "draino/model/text.hpp"
 
 namespace draino::cli {
 namespace {
 
-constexpr std::string_view kAgentsConditionReason = "DrainoAgent";
+using kube::CordonWriter;
 
-MarkedNode decodeMarkedNode(const kube::Json& object) {
-  MarkedNode marked{kube::kindOf<model::Node>().decode(object), object["metadata"]["annotations"].labels()};
-  object["status"]["conditions"].forEach([&](const kube::Json& condition) {
-    const std::string_view reason = condition["reason"].view();
-    if (reason == model::names::kConditionReason) marked.serviceConditions.push_back(condition["type"].text());
-    if (reason == kAgentsConditionReason) marked.agentConditions.push_back(condition["type"].text());
-  });
-  return marked;
-}
-
-/// Only a condition, which a record spells `Type=Status[,Duration]`, can be judged without the service.
-bool isSeenToBeClear(const model::Node& node, std::string_view trigger) {
-  const auto parts = model::split(trigger.substr(0, trigger.find(',')), '=');
-  const model::Condition* condition = parts.size() == 2 ? node.condition(parts.front()) : nullptr;
-  return condition != nullptr && condition->status != model::ConditionStatus::Unknown &&
-         model::toString(condition->status) != parts.back();
-}
-
-/// Empty if the node can take pods again.
-std::string reasonToStayCordoned(const model::Node& node, const model::Record& record) {
+/// Empty if the node, which must have a record, can take pods again.
+std::string reasonToStayCordoned(const MarkedNode& marked, const FaultFinder& faults) {
+  const model::Node& node = marked.node;
+  const model::Record& record = *node.record;
   if (node.ignored) return "the node has draino/ignore";
-  const bool rebooted = record.repair && !record.repair->bootId.empty() && !node.info.bootId.empty() &&
-                        record.repair->bootId != node.info.bootId;
-  if (record.isActing() && !rebooted)
+  if (record.isActing() && !marked.hasRebooted())
     return fmt::format("its action {} has begun, and the machine may yet go down", record.repair->actions.back());
   if (!node.ready()) return "the node is not Ready";
   if (record.quarantined || !record.quarantinedFor.empty()) return "the node is quarantined";
   if (record.awaitsRepair() && !record.isActing()) return "its repair has not worked";
   if (!record.notice.empty()) return "its provider will take it away: " + record.notice;
-  if (model::isRequestPolicy(record.policy))
-    return record.repair ? "" : "someone asked for it, and may be at work on it";
-  if (record.planned) return "";
-  for (const std::string& trigger : record.triggers) {
-    if (!isSeenToBeClear(node, trigger)) return "its fault may last: " + trigger;
-  }
-  return record.triggers.empty() ? "its record names no cause" : "";
+  if (model::isRequestPolicy(record.policy) && !record.repair) return "someone asked for it, and may be at work on it";
+  return faults.faultOf(marked);
 }
 
 class NodeCleaner {
@@ -73,6 +49,10 @@ class NodeCleaner {
       if (result_.held && hadMarks) recordWithdrawal(now);
       if (!result_.held) removeMarksOfCordon();
       removeConditions();
+    } else if (hasLostRecord() || !node_.maintenance.markKeys.empty()) {
+      result_.held = node_.unschedulable;
+      keep({result_.held ? "the cordon and its marks" : "its marks",
+            "its record cannot be read, so they may be another installation's", !result_.held});
     }
     removeMemories();
     return std::move(result_);
@@ -80,6 +60,10 @@ class NodeCleaner {
 
  private:
   void keep(Leftover leftover) { result_.kept.push_back(std::move(leftover)); }
+
+  bool hasLostRecord() const {
+    return !node_.record && (!node_.recordError.empty() || node_.labels.has(model::names::kState));
+  }
 
   void removeAnnotation(std::string_view key) {
     if (marked_.annotations.has(key) && result_.patch.annotations.try_emplace(std::string(key)).second)
@@ -105,6 +89,8 @@ class NodeCleaner {
 
   void removeTurns() {
     if (rules_.alone) return removeAnnotation(model::names::kTurns);
+    if (!node_.maintenance.turnsError.empty())
+      return keep({std::string(model::names::kTurns), "it cannot be read, and may be another installation's", true});
     model::Turns turns = node_.maintenance.turns;
     const std::string own = rules_.settings.leaseName();
     if (std::erase_if(turns, [&](const model::TurnRecord& turn) { return turn.installation == own; }) == 0) return;
@@ -148,22 +134,38 @@ class NodeCleaner {
   }
 
   void settleCordon() {
-    if (!node_.unschedulable || (record_ == nullptr && node_.recordError.empty())) return;
-    if (record_ == nullptr) {
-      result_.held = !rules_.force;
-      keep({"the cordon", "its record cannot be read, so it may be someone else's", rules_.force});
-    } else if (!record_->ownCordon || record_->state == model::NodeState::Overridden) {
+    if (!node_.unschedulable) return;
+    if (hasLostRecord()) return settleCordonWithoutRecord();
+    if (record_ == nullptr) return;
+    std::string reason = rules_.force ? "" : reasonToStayCordoned(marked_, rules_.faults);
+    if (!record_->ownCordon || record_->state == model::NodeState::Overridden ||
+        marked_.cordonWriter == CordonWriter::SomeoneElse) {
       // Its repair is no more over for that.
-      result_.held = !rules_.force && record_->isActing() && !reasonToStayCordoned(node_, *record_).empty();
+      result_.held = record_->isActing() && !reason.empty();
       keep({"the cordon", "someone else set it", true});
-      if (result_.held) keep({"the record", reasonToStayCordoned(node_, *record_)});
-    } else if (std::string reason = rules_.force ? "" : reasonToStayCordoned(node_, *record_); !reason.empty()) {
+      if (result_.held) keep({"the record", std::move(reason)});
+    } else if (!reason.empty()) {
       result_.held = true;
       keep({"the cordon and its record", std::move(reason)});
     } else {
-      result_.patch.unschedulable = false;
-      result_.removed.emplace(result_.removed.begin(), "the cordon");
+      liftCordon();
     }
+  }
+
+  void settleCordonWithoutRecord() {
+    if (!rules_.force || marked_.cordonWriter == CordonWriter::Unknown) {
+      result_.held = true;
+      keep({"the cordon and its record", "its record cannot be read, so it may be someone else's"});
+    } else if (marked_.cordonWriter == CordonWriter::SomeoneElse) {
+      keep({"the cordon", "someone else set it", true});
+    } else {
+      liftCordon();
+    }
+  }
+
+  void liftCordon() {
+    result_.patch.unschedulable = false;
+    result_.removed.emplace(result_.removed.begin(), "the cordon");
   }
 
   /// Otherwise a service that is installed again could take the missing mark for an agent's answer.
@@ -188,15 +190,18 @@ class NodeCleaner {
       removeAnnotation(names::kOwnAutoscalerMarks);
     }
     // Without a record, this annotation is of a cordon by planetlabs/draino.
-    if (record_ == nullptr) return;
+    if (record_ == nullptr && !hasLostRecord()) return;
     removeAnnotation(names::kLegacyConditions);
-    if (record_->excludedFromLoadBalancers) removeLabel(names::kNoLoadBalancers);
+    if (record_ != nullptr && record_->excludedFromLoadBalancers) removeLabel(names::kNoLoadBalancers);
+    if (record_ == nullptr && node_.labels.has(names::kNoLoadBalancers))
+      keep({std::string(names::kNoLoadBalancers), "its record cannot be read, so it may be someone else's", true});
   }
 
   void removeConditions() {
     // planetlabs/draino sets DrainScheduled too, but never DrainInProgress.
     if (record_ != nullptr || node_.drainConditions.inProgress) result_.conditions = marked_.serviceConditions;
-    if (rules_.alone) std::ranges::copy(marked_.agentConditions, back_inserter(result_.conditions));
+    // The next run judges the node by them.
+    if (rules_.alone && !result_.held) std::ranges::copy(marked_.agentConditions, back_inserter(result_.conditions));
   }
 
   /// These name no installation, and any other one goes by them.
@@ -219,10 +224,6 @@ class NodeCleaner {
 };
 
 }  // namespace
-
-kube::Kind<MarkedNode> markedNodeKind() {
-  return {{.apiVersion = "v1", .kind = "Node", .plural = "nodes", .pageSize = 250}, decodeMarkedNode};
-}
 
 NodeCleanup cleanupOf(const MarkedNode& marked, const CleanupRules& rules, model::WallTime now) {
   return NodeCleaner(marked, rules).run(now);

@@ -4,22 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "draino/kube/kinds.hpp"
+#include "commands/uninstall/fault_finder.hpp"
+#include "commands/uninstall/marked_node.hpp"
 #include "draino/model/node.hpp"
 #include "draino/policy/settings.hpp"
 
 namespace draino::cli {
-
-/// A node with what the service itself has no need to read.
-struct MarkedNode {
-  model::Node node;
-  model::Labels annotations;
-  /// The types of those that the service or its agent has set.
-  std::vector<std::string> serviceConditions;
-  std::vector<std::string> agentConditions;
-};
-
-kube::Kind<MarkedNode> markedNodeKind();
 
 struct CleanupRules {
   policy::Settings settings;
@@ -27,6 +17,7 @@ struct CleanupRules {
   bool alone = false;
   /// Gives up what would be kept for safety's sake.
   bool force = false;
+  FaultFinder faults;
 };
 
 struct Leftover {

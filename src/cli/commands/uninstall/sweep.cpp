@@ -20,6 +20,13 @@ using Fate = SweptItem::Fate;
 
 constexpr int kMostSweepRounds = 10;
 
+/// A surge has taken it from its ReplicaSet, and only the damaged annotation said from which.
+bool isStrandedBySurge(const model::Pod& pod) {
+  const std::string& kind = pod.shape->controllerKind;
+  return !pod.shape->detachment && pod.annotations.has(model::names::kDetached) &&
+         (kind == "Deployment" || (kind.empty() && !pod.labels->has(model::names::kPodTemplateHash)));
+}
+
 class Sweep {
  public:
   Sweep(Source& source, const UninstallTarget& target, SweepOptions options)
@@ -31,8 +38,9 @@ class Sweep {
 
   std::vector<SweptItem> run() && {
     // Pods come before nodes, whose records say whose handshakes they have.
-    for (const Step step : {&Sweep::readNodes, &Sweep::sweepPods, &Sweep::sweepNodes, &Sweep::sweepRemediations,
-                            &Sweep::sweepMaintenanceLeases, &Sweep::sweepConfigMaps, &Sweep::sweepLeases}) {
+    for (const Step step :
+         {&Sweep::readPolicies, &Sweep::readNodes, &Sweep::sweepPods, &Sweep::sweepNodes, &Sweep::sweepRemediations,
+          &Sweep::sweepMaintenanceLeases, &Sweep::sweepConfigMaps, &Sweep::sweepLeases}) {
       const std::optional<model::Error> fault = repeatWhileConflicts(step);
       if (!fault) continue;
       items_.push_back({Fate::Failed, "", "all that comes after", fault->message});
@@ -76,6 +84,14 @@ class Sweep {
         {leftover.foreign ? Fate::Left : Fate::Kept, object, std::move(leftover.what), std::move(leftover.reason)});
   }
 
+  Fault readPolicies() {
+    if (rules_.force) return std::nullopt;
+    auto finder = FaultFinder::read(source_, service_);
+    if (!finder) return finder.error();
+    rules_.faults = std::move(*finder);
+    return std::nullopt;
+  }
+
   Fault readNodes() {
     auto listed = source_.listCluster({}, markedNodeKind());
     if (!listed.error.empty()) return model::Error{listed.error};
@@ -117,7 +133,14 @@ class Sweep {
       own = detachment.installation == service_.leaseName;
       if (!own) return keep(object, {"its surge", "it is of the installation " + detachment.installation, true});
       if (!remove(object, "its surge: it is back with ReplicaSet " + detachment.replicaSet, patch(Attach))) return;
-    } else if (own && pod.annotations.has(names::kDetached)) {
+    } else if (isStrandedBySurge(pod)) {
+      keep(object, {"its surge",
+                    "its draino/detached cannot be read, so it runs on with no ReplicaSet; delete the pod once its "
+                    "replacement is ready",
+                    !own && node != nullptr && node->record});
+    } else if (pod.annotations.has(names::kDetached) && !own) {
+      keep(object, {std::string(names::kDetached), "it may be another installation's", true});
+    } else if (pod.annotations.has(names::kDetached)) {
       if (!remove(object, std::string(names::kDetached), patch(RemoveDetachment))) return;
     }
     if (!pod.annotations.has(names::kEvictionRequested) && !pod.annotations.has(names::kEvictionDeadline)) return;

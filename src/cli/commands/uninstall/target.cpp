@@ -9,6 +9,7 @@
 #include "draino/kube/json.hpp"
 #include "draino/model/selector.hpp"
 #include "draino/model/text.hpp"
+#include "draino/status/installation.hpp"
 #include "output/display.hpp"
 
 namespace draino::cli {
@@ -90,6 +91,34 @@ model::Result<kube::Installation> chooseInstallation(const kube::Installation& g
                                   shown(fmt::format("{}", fmt::join(present, ", "))))};
 }
 
+/// Tenants can forge these traces, so they show only that a name is no slip.
+model::Result<bool> isNamedByTenants(Source& source, const Service& service) {
+  const policy::Settings& settings = service.settings;
+  const auto pods = source.listCluster<model::Pod>();
+  if (!pods.error.empty()) return model::Error{pods.error};
+  for (const model::Pod& pod : pods.items) {
+    if (model::isDetached(pod) && pod.shape->detachment->installation == service.leaseName) return true;
+  }
+  if (settings.configName.empty()) return false;
+  const auto configMaps = source.listCluster<model::ConfigMap>({.name = settings.configName});
+  if (!configMaps.error.empty()) return model::Error{configMaps.error};
+  return std::ranges::any_of(configMaps.items, [&](const model::ConfigMap& each) {
+    return status::installationNamedBy(each) == kube::Installation{settings.ownNamespace, settings.installation};
+  });
+}
+
+/// For an installation that no Lease and no node names, in a cluster that has `others`.
+std::optional<model::Error> requireTrace(Source& source, const Service& service, const std::set<std::string>& others) {
+  const kube::FoundLease copy = source.lease(service.settings.ownNamespace, service.settings.installation + "-rolls");
+  if (!copy) return copy.error();
+  if (*copy) return std::nullopt;
+  const auto named = isNamedByTenants(source, service);
+  if (!named) return named.error();
+  if (*named) return std::nullopt;
+  return model::Error{
+      shown(fmt::format("there is no trace of {}; there is {}", service.leaseName, fmt::join(others, ", ")))};
+}
+
 }  // namespace
 
 model::Result<UninstallTarget> findUninstallTarget(const Invocation& call, Source& source) {
@@ -111,7 +140,9 @@ model::Result<UninstallTarget> findUninstallTarget(const Invocation& call, Sourc
   named.settings.installation = chosen->name;
   auto service = findService(named, source, {});
   if (!service) return service.error();
-  present->erase(service->leaseName);
+  if (present->erase(service->leaseName) == 0 && !present->empty()) {
+    if (auto fault = requireTrace(source, *service, *present)) return *fault;
+  }
   return UninstallTarget{std::move(*service), std::move(*present)};
 }
 

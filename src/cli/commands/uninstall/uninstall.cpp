@@ -34,7 +34,8 @@ std::size_t countFate(const std::vector<SweptItem>& items, SweptItem::Fate fate)
   return static_cast<std::size_t>(std::ranges::count(items, fate, &SweptItem::fate));
 }
 
-std::vector<std::string> uninstallNotes(const UninstallTarget& target, const std::vector<SweptItem>& items) {
+std::vector<std::string> uninstallNotes(const UninstallTarget& target, const std::vector<SweptItem>& items,
+                                        SweepOptions options) {
   std::vector<std::string> notes = target.service.notes;
   if (target.service.flagsFrom != Service::FlagsFrom::Lease && target.service.settings.actions.empty()) {
     notes.emplace_back(
@@ -49,7 +50,9 @@ std::vector<std::string> uninstallNotes(const UninstallTarget& target, const std
     notes.emplace_back("with draino/done gone, a new installation would run each roll that a policy still names again");
   }
   if (countFate(items, SweptItem::Fate::Kept) > 0) {
-    notes.emplace_back("run this again once those nodes are well or uncordoned; --force gives up what is kept");
+    notes.emplace_back(options.force
+                           ? "run this again once you have uncordoned those nodes, or deleted those pods"
+                           : "run this again once those nodes are well or uncordoned; --force does not wait for that");
   }
   return notes;
 }
@@ -89,7 +92,7 @@ Exit runUninstall(const Invocation& call) {
 
   std::vector<SweptItem> items = sweep(**source, *target, options);
   std::ranges::stable_sort(items, {}, &SweptItem::fate);
-  std::vector<std::string> notes = uninstallNotes(*target, items);
+  std::vector<std::string> notes = uninstallNotes(*target, items, options);
   if (running) notes.push_back("only a dry run works now, since " + running->message);
   const Exit exit = countFate(items, SweptItem::Fate::Failed) > 0 ? Exit::Trouble
                     : countFate(items, SweptItem::Fate::Kept) > 0 ? Exit::Finding

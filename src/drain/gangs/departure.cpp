@@ -72,8 +72,9 @@ class Check {
       if (std::string kept = whyServiceKeeps(view_, *gang); !kept.empty())
         return Delay{{{Why::AwaitingGang, std::move(kept)}}, WithReplacements};
     }
-    if ((hold = lastingObstacle(view_, policy_, set))) return Delay{std::move(*hold)};
-    if ((hold = refusalOfBudgets(view_, gangs, false))) return Delay{std::move(*hold), WithReplacements};
+    if (std::optional<Hold> obstacle = lastingObstacle(view_, policy_, set)) return Delay{std::move(*obstacle)};
+    if (std::optional<Hold> refusal = refusalOfBudgets(view_, gangs, false))
+      return Delay{std::move(*refusal), WithReplacements};
     return ofLanding(gangs);
   }
 

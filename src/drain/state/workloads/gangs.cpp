@@ -69,7 +69,8 @@ void Gangs::count(const Member& member, const model::Pod& pod, int delta) {
   changes_.note(Topic::Kind::Gang, gang.key);
   if (!gang.service.empty()) changes_.note(Topic::Kind::Workload, gang.service);
   if (pod.node.empty()) return;
-  if ((podsOnNode_[pod.node] += delta) == 0) podsOnNode_.erase(pod.node);
+  podsOnNode_[pod.node] += delta;
+  if (podsOnNode_[pod.node] == 0) podsOnNode_.erase(pod.node);
   changes_.note(Topic::Kind::Node, pod.node);
   changes_.note(Topic::Kind::Pods, pod.node);
 }

@@ -78,3 +78,20 @@ class HaltTest(TurnTest):
         self.assertGreater(self.service.metrics()["draino_webhook_waiting_messages"], 0)
         self.crash(while_down=lambda: setattr(self.receiver, "status", 200))
         self.assert_webhook_tells_of_halt(first)
+
+
+class CallingOffTest(TurnTest):
+    def test_an_edit_that_removes_the_only_trigger_is_rejected_and_still_stops_the_roll(self):
+        self.start()
+        team = self.team()
+        first, second = self.pool(team, 2)
+        self.agent.never_return.add(first)
+        self.edit(team, **ROLL)
+        self.wait_for_reboot(first)
+        self.write_policy(team, "{nodeSelector: '*', afterDrain: reboot}")
+        self.wait_for_status(team, accepted=False)
+        self.crash(lambda: self.agent.boot(first))
+        self.wait_for_reason(team, second, "a policy with no trigger")
+        self.wait_for_why([second], "roll-paused")
+        self.edit(team, **ROLL)
+        self.wait_until_back(first, second)

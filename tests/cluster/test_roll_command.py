@@ -209,21 +209,6 @@ class RollCommandTest(MaintenanceTest):
         report = json.loads(self.roll("report", team, "-o", "json"))
         self.assertEqual([each["name"] for each in report["nodes"]], names)
 
-    def test_an_edit_that_removes_the_only_trigger_is_rejected_and_still_stops_the_roll(self):
-        self.start()
-        team = self.team()
-        first, second = self.pool(team, 2)
-        self.agent.never_return.add(first)
-        self.edit(team, **ROLL)
-        self.wait_for_reboot(first)
-        self.write_policy(team, "{nodeSelector: '*', afterDrain: reboot}")
-        self.wait_for_status(team, accepted=False)
-        self.crash(lambda: self.agent.boot(first))
-        self.wait_for_reason(team, second, "a policy with no trigger")
-        self.wait_for_why([second], "roll-paused")
-        self.edit(team, **ROLL)
-        self.wait_until_back(first, second)
-
     def test_a_tenant_can_pause_while_the_service_is_down(self):
         self.start()
         team = self.team(roll="r1")

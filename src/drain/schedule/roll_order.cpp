@@ -133,7 +133,8 @@ void RollOrder::countAhead(WaitingNodes& waiting, const WaitingNodes::Node& entr
   if (!entry.isAhead) return;
   std::map<std::string, std::size_t>& waves = waiting.ahead.at(static_cast<std::size_t>(entry.rank.burden));
   const bool wasEmpty = waves.empty();
-  if ((waves[entry.rank.wave] += static_cast<std::size_t>(delta)) == 0) waves.erase(entry.rank.wave);
+  waves[entry.rank.wave] += static_cast<std::size_t>(delta);
+  if (waves[entry.rank.wave] == 0) waves.erase(entry.rank.wave);
   if (wasEmpty != waves.empty()) service_.changes.note(Topic::Kind::Limits);
 }
 

@@ -17,7 +17,7 @@ bool isSameForNodes(const GangPlan& a, const GangPlan& b) {
 
 }  // namespace
 
-void GangPlans::setNode(const std::string& node, std::map<std::string, GangNode> fresh) {
+void GangPlans::setNode(const std::string& node, const std::map<std::string, GangNode>& fresh) {
   if (const auto known = policiesOfNode_.extract(node)) {
     for (const std::string& policy : known.mapped()) {
       if (fresh.contains(policy)) continue;
@@ -26,11 +26,11 @@ void GangPlans::setNode(const std::string& node, std::map<std::string, GangNode>
       changes_.note(Topic::Kind::GangPlan, node);
     }
   }
-  for (auto& [policy, told] : fresh) {
+  for (const auto& [policy, told] : fresh) {
     policiesOfNode_[node].push_back(policy);
     const auto [entry, added] = policies_[policy].nodes.try_emplace(node);
     if (!added && entry->second == told) continue;
-    entry->second = std::move(told);
+    entry->second = told;
     changes_.note(Topic::Kind::GangNodes, policy);
     changes_.note(Topic::Kind::GangPlan, node);
   }

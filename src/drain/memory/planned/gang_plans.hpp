@@ -81,7 +81,7 @@ class GangPlans {
   explicit GangPlans(ChangeLog& changes) : changes_(changes) {}
 
   /// Replaces what the node has told, by policy.
-  void setNode(const std::string& node, std::map<std::string, GangNode> fresh);
+  void setNode(const std::string& node, const std::map<std::string, GangNode>& fresh);
   void setPlans(const std::string& policy, std::vector<GangPlan> plans);
   /// Its first node is being taken.
   void begin(const std::string& policy, const GangPlan& plan);

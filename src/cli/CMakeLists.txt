@@ -2,7 +2,8 @@ draino_module(cli PRIVATE draino::http draino::kube draino::options draino::plan
                           draino::yaml rapidjson lib::crypto lib::utf8proc lib::yaml)
 
 set(folder "${CMAKE_CURRENT_SOURCE_DIR}/commands/dashboard/page")
-file(GLOB page CONFIGURE_DEPENDS RELATIVE "${folder}" ${folder}/*.css ${folder}/*.html ${folder}/*.js ${folder}/*.svg)
+file(GLOB_RECURSE page CONFIGURE_DEPENDS RELATIVE "${folder}" ${folder}/*.css ${folder}/*.html ${folder}/*.js
+     ${folder}/*.svg)
 draino_embed("${CMAKE_CURRENT_BINARY_DIR}/embedded/dashboard_files.hpp" kPageFiles "${folder}" ${page})
 target_include_directories(draino_cli SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
 

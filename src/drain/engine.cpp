@@ -312,8 +312,10 @@ class EngineImpl final : public Engine {
   }
 
   bool isVisibleTo(const std::string& ns, const std::string& node) const override {
-    if (cluster_.node(node) == nullptr) return false;
-    return isGranted(ns, node) || std::ranges::count(cluster_.pods().on(node), ns, &model::Pod::ns) > 0;
+    return cluster_.node(node) != nullptr && (isGranted(ns, node) || runsPodOf(ns, node));
+  }
+  bool runsPodOf(const std::string& ns, const std::string& node) const override {
+    return std::ranges::count(cluster_.pods().on(node), ns, &model::Pod::ns) > 0;
   }
 
   TenantConfig configOf(const std::string& ns) const override { return drain::configOf(cluster_, ns); }

@@ -15,6 +15,7 @@ namespace draino::plan {
 namespace {
 
 constexpr std::size_t kMostAnsweredNodes = 100;
+constexpr std::size_t kMostAnsweredMoves = 1'000;
 constexpr std::size_t kMostAnsweredPodsPerNode = 50;
 constexpr std::size_t kMostAnsweredFindings = 100;
 constexpr std::size_t kMostAnsweredDiagnostics = 5;
@@ -48,6 +49,10 @@ class Answerer::Impl {
     }
     if (WorkCommand::answers(question_.command)) {
       work_.emplace(engine, ns_, question_);
+      return;
+    }
+    if (question_.command == Question::Command::Moves) {
+      moves_.emplace(engine, settings.limits, ns_);
       return;
     }
     if (NodeCommand::answers(question_.command)) {
@@ -84,7 +89,7 @@ class Answerer::Impl {
     }
     if (command_) {
       command_->finish(answer_);
-    } else {
+    } else if (!moves_) {
       question_.command == Question::Command::Plan ? finishPlan() : finishAudit();
     }
     return std::move(answer_);
@@ -106,7 +111,7 @@ class Answerer::Impl {
 
   bool lookAtNextNode() {
     if (done_ || tally_.size() > kMostTallySize || after_.nodes.size() >= kMostAnsweredNodes ||
-        before_.nodes.size() >= kMostAnsweredNodes) {
+        before_.nodes.size() >= kMostAnsweredNodes || answer_.moves.size() >= kMostAnsweredMoves) {
       return false;
     }
     cursor_ = engine_.nodeAfter(cursor_).value_or("");
@@ -114,6 +119,8 @@ class Answerer::Impl {
       done_ = !std::exchange(counting_, false);
     } else if (command_) {
       command_->lookAt(cursor_);
+    } else if (moves_) {
+      if (std::optional<Move> move = moves_->moveOf(cursor_)) answer_.moves.push_back(std::move(*move));
     } else if (counting_) {
       engine_.countSelected(*tried_, cursor_);
     } else if (question_.command == Question::Command::Plan) {
@@ -198,6 +205,7 @@ class Answerer::Impl {
   std::optional<drain::Preview> tried_;
   std::optional<NodeCommand> command_;
   std::optional<WorkCommand> work_;
+  std::optional<MoveFinder> moves_;
   std::optional<TenantForecaster> forecaster_;
   Forecast before_;
   Forecast after_;

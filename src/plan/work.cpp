@@ -41,7 +41,11 @@ model::Result<Work> findWork(const drain::Engine& engine, const std::string& ns,
   Work work{engine.workDetails(*id, reader), *id};
   for (const policy::Policy& policy : policies) {
     work.rolls[policy.id()] = policy.roll;
-    work.dryRun |= policy.id() == *id && policy.dryRun;
+    if (policy.id() != *id) continue;
+    work.dryRun = policy.dryRun;
+    work.canary = policy.canary;
+    work.soak = policy.soak;
+    work.finishBy = policy.finishBy;
   }
   if (!ns.empty() && !work.exists() && work.failureCount == 0 && !work.editPending) {
     return model::Error{

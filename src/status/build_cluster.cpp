@@ -47,6 +47,11 @@ class ClusterViewBuilder {
     }
     std::ranges::sort(view.nodes, {}, &Node::name);
     view.findHolds();
+    const std::vector<model::Namespace>& known = inputs_.namespaces;
+    if (!scope.tenant.empty() && !known.empty() &&
+        std::ranges::count(known, scope.tenant, &model::Namespace::name) == 0) {
+      view.unknownNamespace = scope.tenant;
+    }
     return view;
   }
 
@@ -81,6 +86,7 @@ class ClusterViewBuilder {
       shown.drains = report.drains;
     }
     entry.requestWork = forecast.report.requestWork;
+    entry.pausedBy = forecast.report.pausedBy;
     addPods(forecast.report, entry);
     return entry;
   }
@@ -176,6 +182,7 @@ class ClusterViewBuilder {
     if (record != nullptr) {
       entry.record = *record;
       entry.step = record->step;
+      entry.uncordoned = !source.unschedulable;
       entry.state = model::toString(record->state);
       if (record->drainStartedAt) entry.progress = progressOf(*record, forecast->pods);
     } else if (report.reason.why != drain::Why::Healthy) {

@@ -31,7 +31,7 @@ constexpr std::size_t kLongestName = 300;
 
 /// In the order of Question::Command.
 constexpr auto kCommandNames =
-    std::to_array<std::string_view>({"plan", "audit", "history", "drain", "release", "roll", "turns"});
+    std::to_array<std::string_view>({"plan", "audit", "history", "drain", "release", "roll", "turns", "moves"});
 
 template <class T>
 T orThrow(model::Result<T> result) {
@@ -77,6 +77,18 @@ void writeOutage(JsonWriter& json, const drain::Outage& outage) {
 
 drain::Outage readOutage(const Json& json) {
   return {json["namespace"].text(), json["workload"].text(), json["cause"].text()};
+}
+
+void writeMove(JsonWriter& json, const plan::Move& move) {
+  json.beginObject().field("node", move.node);
+  if (move.begun) json.field("begun", true);
+  if (move.from) json.field("from", model::formatTimestamp(*move.from));
+  if (move.until) json.field("until", model::formatTimestamp(*move.until));
+  json.endObject();
+}
+
+plan::Move readMove(const Json& json) {
+  return {json["node"].text(), json["begun"].flag(), json["from"].time(), json["until"].time()};
 }
 
 void writeSuggested(JsonWriter& json, const plan::Suggested& suggested) {
@@ -219,7 +231,8 @@ model::Result<plan::Question> decodeQuestion(std::string_view text) {
   return kube::decodeText(std::string(text), [](const Json& json) {
     expectKnownVersion(json);
     const auto* command = std::ranges::find(kCommandNames, json["command"].view());
-    json["command"].expect(command != kCommandNames.end(), "plan, audit, history, drain, release, roll or turns");
+    json["command"].expect(command != kCommandNames.end(),
+                           "plan, audit, history, drain, release, roll, turns or moves");
     json["nodes"].expect(json["nodes"].size() <= kMostAskedNodes, "a short list");
     const std::vector<std::string> nodes = json["nodes"].texts();
     plan::Question question{.id = json["id"].text(),
@@ -260,6 +273,7 @@ std::string encode(const plan::Answer& answer) {
     noteLeftOut(writeWithin(json, "forecasts", answer.rolls, json.text().size() + kMostNodeBytes, writeRollForecast),
                 "forecasts");
   noteLeftOut(writeWithin(json, "nodes", answer.nodes, kMostListBytes, writeNodeForecast), "nodes");
+  if (!answer.moves.empty()) noteLeftOut(writeWithin(json, "moves", answer.moves, kMostListBytes, writeMove), "nodes");
   if (!answer.standings.empty()) {
     noteLeftOut(writeWithin(json, "standings", answer.standings, kMostListBytes, writeStanding), "nodes");
   }
@@ -296,7 +310,8 @@ model::Result<plan::Answer> decodeAnswer(std::string_view text) {
                   audit["outages"].map(readOutage), audit["suggestion"].map(readSuggested),
                   audit["outagesLeft"].map(readOutage), audit["stuckNodes"].texts(), audit["gangs"].map(readGang)},
         .standings = json["standings"].map(readStanding),
-        .rolls = json["forecasts"].map(readRollForecast)};
+        .rolls = json["forecasts"].map(readRollForecast),
+        .moves = json["moves"].map(readMove)};
   });
 }
 

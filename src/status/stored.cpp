@@ -31,6 +31,7 @@ Node readNode(const kube::Json& json, const std::string& policy) {
   node.why = json["why"].text();
   node.planned = json["planned"].flag();
   node.retrying = json["retrying"].flag();
+  node.uncordoned = node.state == toString(model::NodeState::Overridden);
   return node;
 }
 

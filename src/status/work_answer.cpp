@@ -47,6 +47,9 @@ std::string encodeTurnReport(const drain::TurnReport& turn) {
   json.endArray();
   if (turn.gone) json.field("gone", true);
   writeIfAny(json, "replacement", turn.replacement);
+  writeIfAny(json, "wave", turn.wave);
+  if (turn.canary) json.field("canary", true);
+  writeTime("deadline", turn.deadline);
   return json.endObject().take();
 }
 
@@ -64,7 +67,10 @@ drain::TurnReport readTurnReport(const kube::Json& json) {
           .podsMoved = json["podsMoved"].int32(),
           .actions = json["actions"].texts(),
           .gone = json["gone"].flag(),
-          .replacement = json["replacement"].text()};
+          .replacement = json["replacement"].text(),
+          .wave = json["wave"].text(),
+          .canary = json["canary"].flag(),
+          .deadline = json["deadline"].time()};
 }
 
 }  // namespace
@@ -75,6 +81,9 @@ kube::JsonWriter& writeWorkAnswer(kube::JsonWriter& json, const plan::Answer& an
   report.failures.resize(std::min(report.failures.size(), kMostAnsweredFailures));
   json.beginObject("work").field("policy", work.policy).object("rolls", work.rolls).field("dryRun", work.dryRun);
   json.field("textRejected", work.textRejected).field("editPending", work.editPending);
+  json.field("canary", work.canary).field("soak", work.soak.count());
+  if (work.finishBy) json.field("finishBy", model::formatTimestamp(*work.finishBy));
+  writeIfAny(json, "pausedBy", work.pausedBy);
   writeWork(json, "report", work.policy, report);
   json.field("failureCount", work.failureCount).array("failureIds", work.failureIds);
   json.array("excusesInUse", work.excusesInUse).endObject().beginArray("turns");
@@ -96,10 +105,14 @@ plan::Answer readWorkAnswer(const kube::Json& json) {
                    .editPending = stored["editPending"].flag(),
                    .failureIds = stored["failureIds"].texts(),
                    .failureCount = readCount(stored["failureCount"]),
-                   .excusesInUse = {inUse.begin(), inUse.end()}},
+                   .excusesInUse = {inUse.begin(), inUse.end()},
+                   .pausedBy = stored["pausedBy"].text()},
                   stored["policy"].text()};
   for (const auto& [policy, roll] : stored["rolls"].labels()) work.rolls[std::string(policy)] = roll;
   work.dryRun = stored["dryRun"].flag();
+  work.canary = readCount(stored["canary"]);
+  work.soak = std::min<model::Duration>(model::Duration(readCount(stored["soak"])), std::chrono::years(100));
+  work.finishBy = stored["finishBy"].time();
   work.textRejected = stored["textRejected"].flag();
   return {.id = json["id"].text(),
           .partial = json["partial"].flag(),

@@ -2,55 +2,33 @@
 
 import http.client
 import json
+from datetime import datetime, timedelta, timezone
 from urllib.parse import urlsplit
 
 from selenium.webdriver import Keys
 
-from browser import Browser
 from drainoctl_harness import DrainoctlTest
-from harness import ANY_BAD_NODE, unique
-from localcluster import objects, wait_for
-from localcluster.dashboard import Dashboard
+from harness import ANY_BAD_NODE
+from localcluster import objects
+from pages import PageTest
 
 MARKUP = "<img src=x onerror=alert(1)><b id=injected>"
 
 
-class DashboardTest(DrainoctlTest):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = cls.enterClassContext(Browser())
-
-    def serve(self, *arguments):
-        log = self.cluster.directory / unique("dashboard")
-        return self.stack.enter_context(Dashboard(log, self.environment, arguments))
-
-    def open(self, *arguments, at=""):
-        dashboard = self.serve(*arguments)
-        self.browser.driver.get(dashboard.url + at)
-        return dashboard
-
-    def shows(self, selector, *texts):
-        try:
-            wait_for(f"{selector} to show {texts}", lambda: all(text in self.browser.text(selector) for text in texts))
-        except TimeoutError as error:
-            raise AssertionError(f"{error}\nThe page says:\n{self.browser.text('body')}\n{self.browser.script_errors()}")
-
-    def looks(self, node, look):
-        self.wait(f"{node} to look {look}", lambda: self.browser.count(f".cell[data-node={node}][data-look={look}]"))
-
+class DashboardTest(PageTest, DrainoctlTest):
     def outlives_the_api_server(self, selector, text):
+        before = datetime.now(timezone.utc)
         self.cluster.stop_api_server()
+        after = datetime.now(timezone.utc)
         try:
             self.shows("#stale", "This data is stale")
+            current_at = objects.parse_time(self.browser.run("return document.querySelector('#stale time').dateTime"))
+            self.assertTrue(before - timedelta(seconds=15) < current_at < after + timedelta(seconds=2), current_at)
+            self.assertNotIn("Nothing is stuck", self.browser.text("body"))
             self.shows(selector, text)
         finally:
             self.cluster.start_api_server()
         self.shows("#freshness", "Live")
-
-    def tearDown(self):
-        self.assertEqual(self.browser.script_errors(), [])
-        self.assertEqual(self.browser.count("img, #injected"), 0)
-        self.browser.driver.get("about:blank")
 
     def test_an_admin_sees_a_drain_from_start_to_end_and_then_the_server_go_away(self):
         self.start()
@@ -127,6 +105,7 @@ class DashboardTest(DrainoctlTest):
         self.become(landlord)
         self.open("-n", landlord)
         self.shows("#problems", "The drain makes no progress", "1 pod of other namespaces", "<img src=x")
+        self.shows("#problems", "Ask the cluster's admin", f"drainoctl status {node}")
         self.assertNotIn(guest, self.browser.text("body"))
         self.api.delete("PodDisruptionBudget", "quorum", guest)
         self.looks(node, "drained")

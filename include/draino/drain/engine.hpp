@@ -210,6 +210,7 @@ class Engine {
   virtual std::optional<std::string> nodeAfter(const std::string& node) const = 0;
   /// The node is granted to the namespace, or runs one of its pods.
   virtual bool isVisibleTo(const std::string& ns, const std::string& node) const = 0;
+  virtual bool runsPodOf(const std::string& ns, const std::string& node) const = 0;
   /// The namespace's policies and workloads in force.
   virtual TenantConfig configOf(const std::string& ns) const = 0;
   /// A tried policy's limits depend on its nodes, so each node must come here before the first preview().

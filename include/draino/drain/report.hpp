@@ -88,6 +88,9 @@ inline constexpr std::size_t kMostListedNodes = 50;
 /// Ends the error about an action, which unlike any other does not keep the text out of force.
 inline constexpr std::string_view kRestIsInForce = ". No action runs, but the rest of the policy is in force";
 
+/// Ends the reason of a node that planned work has emptied, and for which it has no action.
+inline constexpr std::string_view kUntilRelease = "stays so until drainoctl release";
+
 struct PolicyReport {
   std::string id;
   std::string name;
@@ -135,6 +138,8 @@ struct TenantReport {
   std::vector<NodeReport> requests;
   /// Likewise for its requests, or for the platform those of admins, while they are paused or have failures.
   std::optional<RollReport> requestWork;
+  /// The Namespace whose draino/paused holds its work: the service's or its own.
+  std::string pausedBy;
 
   bool operator==(const TenantReport&) const = default;
 };

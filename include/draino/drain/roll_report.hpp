@@ -106,6 +106,8 @@ struct WorkDetails {
   std::size_t failureCount = 0;
   /// The excuses of the namespace's `draino/roll-control` that nothing else holds yet. The others can go.
   std::set<std::string> excusesInUse;
+  /// As in TenantReport.
+  std::string pausedBy;
 };
 
 enum class TurnOutcome : std::uint8_t { Waiting, Done, Failed, Skipped };
@@ -131,6 +133,11 @@ struct TurnReport {
   std::vector<std::string> actions;
   bool gone = false;
   std::string replacement;
+  /// The node's value of the waveLabel.
+  std::string wave;
+  bool canary = false;
+  /// That of its provider's notice.
+  std::optional<model::WallTime> deadline;
 };
 
 /// What lets the policy's halted or paused work go on. It is safe to paste into a shell.

@@ -11,6 +11,7 @@
 #include "draino/drain/engine.hpp"
 #include "draino/plan/audit.hpp"
 #include "draino/plan/changes.hpp"
+#include "draino/plan/moves.hpp"
 #include "draino/plan/requests.hpp"
 #include "draino/plan/roll_forecast.hpp"
 #include "draino/plan/work.hpp"
@@ -19,7 +20,7 @@ namespace draino::plan {
 
 /// What a tenant that may not read the cluster asks of the running service.
 struct Question {
-  enum class Command : std::uint8_t { Plan, Audit, History, Drain, Release, Roll, Turns };
+  enum class Command : std::uint8_t { Plan, Audit, History, Drain, Release, Roll, Turns, Moves };
 
   std::string id;
   Command command = Command::Plan;
@@ -62,6 +63,7 @@ struct Answer {
   std::string continueAfter;
   /// For Plan. They lack their `order`.
   std::vector<RollForecast> rolls;
+  std::vector<Move> moves;
   /// Not stored: what must be written to nodes before the answer is.
   std::vector<model::NodePatch> patches;
   /// Not stored: the granted nodes that it names, which must still be granted when it is written.

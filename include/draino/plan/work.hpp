@@ -26,6 +26,10 @@ struct Work : drain::WorkDetails {
   bool dryRun = false;
   /// The ConfigMap's present text has errors, so this is the work of an earlier one.
   bool textRejected = false;
+  /// The policy's keys of these names.
+  std::size_t canary = 0;
+  model::Duration soak{};
+  std::optional<model::WallTime> finishBy;
 
   /// The name of the policy's roll, whether or not that has begun.
   std::string roll() const { return rolls.contains(policy) ? rolls.at(policy) : ""; }

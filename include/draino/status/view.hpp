@@ -51,8 +51,12 @@ struct Node {
   bool planned = false;
   /// It is draining again after it was blocked. Only in a tenant's own status, which has no `record`.
   bool retrying = false;
+  /// It has a record, and new pods can land on it all the same.
+  bool uncordoned = false;
 
   std::size_t podsToEvict() const;
+  /// A policy's planned work has emptied it, and goes on only once a person releases it.
+  bool awaitsRelease() const;
 };
 
 struct Policy {
@@ -71,6 +75,8 @@ struct Policy {
   std::optional<drain::RollReport> plannedWork;
   /// Why none of its nodes is taken for planned work, though some wait. Empty otherwise.
   std::string hold;
+  /// One of its nodes does.
+  bool awaitsRelease = false;
 };
 
 struct Tenant {
@@ -89,6 +95,8 @@ struct Tenant {
   /// Only in a tenant's own status: the nodes for which it has asked a drain.
   std::vector<Node> requests;
   std::optional<drain::RollReport> requestWork;
+  /// The Namespace whose draino/paused holds its work. It is not stored.
+  std::string pausedBy;
 
   /// `warnings`, and why each policy's recyclePods waits.
   std::vector<std::string> allWarnings() const;
@@ -100,6 +108,13 @@ struct Cluster : drain::ClusterReport {
   std::string leader;
 };
 
+/// Why the service is not known to be at work.
+struct Silence {
+  std::string cause;
+  /// False if there was no way to find out.
+  bool certain = false;
+};
+
 struct View {
   model::WallTime time;
   std::optional<Cluster> cluster;
@@ -108,8 +123,11 @@ struct View {
   std::vector<std::string> notes;
   /// The name of the tenants' ConfigMaps.
   std::string configName;
+  std::optional<Silence> silence;
+  /// The namespace that the view was narrowed to, if the cluster has none of that name.
+  std::string unknownNamespace;
 
-  /// Fills in each policy's `hold` from `nodes`.
+  /// Fills in each policy's `hold` and `awaitsRelease` from `nodes`.
   void findHolds();
 };
 

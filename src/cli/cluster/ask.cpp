@@ -79,7 +79,7 @@ class Asker {
       if (const auto fault = isFree(**found) ? put(**found) : confirm(**found)) return *fault;
       source_.idle(kAnswerPoll);
     }
-    return model::Error{fmt::format("the service is not answering: no draino/answer came on {}/{} in {} s",
+    return model::Error{fmt::format("{}: no draino/answer came on {}/{} in {} s", kNotAnswering,
                                     source_.currentNamespace(), name_, kAnswerPatience.count())};
   }
 

@@ -9,6 +9,9 @@
 
 namespace draino::cli {
 
+/// Starts the error for a question that was put, and got no answer.
+inline constexpr std::string_view kNotAnswering = "the service is not answering";
+
 /// Whether a command that could not read the cluster should turn to the running service.
 bool mayAskService(const Invocation& call, const Source& source);
 

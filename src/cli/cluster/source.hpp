@@ -45,7 +45,8 @@ class Source {
     if (!following_) return listCluster(scope, kind);
     auto& watched = watched_[std::string(kind.resource.apiVersion) + '/' + std::string(kind.resource.plural) + '/' +
                              scope.ns + '/' + scope.name];
-    if (!watched) watched = std::make_unique<WatchedList<T>>(*client_, scope, kind, listCluster(scope, kind));
+    if (!watched || watched->retryAt <= std::chrono::steady_clock::now())
+      watched = std::make_unique<WatchedList<T>>(*client_, scope, kind, listCluster(scope, kind));
     return static_cast<const WatchedList<T>&>(*watched).current();
   }
   /// Afresh, and never from a snapshot.
@@ -84,7 +85,7 @@ class Source {
   /// The cluster has refused a list for lack of rights.
   bool wasForbidden() const { return forbidden_; }
 
-  /// From now on, each list is fetched once and then kept current by a watch.
+  /// From now on, each list is fetched until that succeeds, and then kept current by a watch.
   void follow() { following_ = true; }
   /// Lets the watches run.
   void idle(model::Duration time);

@@ -74,6 +74,7 @@ status::View StatusReading::clusterView(const status::Scope& scope) const {
     view.cluster->leader = service.lease->holder;
   }
   view.notes = data.notesOn(forecast_);
+  if (!view.unknownNamespace.empty()) view.notes.push_back("there is no namespace " + model::quote(scope.tenant));
   const auto damaged = [&](const model::Node& node) {
     return !node.maintenance.historyError.empty() && (scope.node.empty() || node.name == scope.node);
   };

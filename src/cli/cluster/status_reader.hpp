@@ -17,6 +17,9 @@ class StatusReading {
   model::Result<status::View> view(const status::Scope& scope) const;
   /// Null with only a tenant's rights.
   const plan::Inputs* cluster() const { return data_ ? &data_->inputs : nullptr; }
+  const Service* service() const { return data_ ? &data_->service : nullptr; }
+  /// Empty with only a tenant's rights.
+  const plan::Forecast& forecast() const { return forecast_; }
 
  private:
   status::View tenantView(const status::Scope& scope) const;

@@ -1,6 +1,7 @@
 // Keeps a list up to date, for the commands that keep running.
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,9 +18,11 @@ class AnyWatchedList {
 
   /// Why it may be out of date. Empty while its watch works.
   std::string fault;
+  /// For a list that failed: when it is worth another try.
+  std::chrono::steady_clock::time_point retryAt = std::chrono::steady_clock::time_point::max();
 };
 
-/// One list, kept current by a watch. A list that failed stays as it is.
+/// One list, kept current by a watch. A list that failed stays as it is, and its owner makes a new one.
 template <class T>
 class WatchedList final : public AnyWatchedList {
  public:
@@ -28,7 +31,11 @@ class WatchedList final : public AnyWatchedList {
   WatchedList(kube::Client& client, kube::Scope scope, const kube::Kind<T>& kind, Listed first)
       : error_(std::move(first.error)), status_(first.status) {
     replace(std::move(first.items));
-    if (!error_.empty()) return;
+    if (!error_.empty()) {
+      // Rights and kinds seldom change.
+      retryAt = std::chrono::steady_clock::now() + std::chrono::seconds(status_ == 403 || status_ == 404 ? 60 : 1);
+      return;
+    }
     kube::Sink<T> sink{.replace = [this](std::vector<T> all) { replace(std::move(all)); },
                        .put = [this](T object) { put(std::move(object)); },
                        .remove = [this](const T& object) { objects_.erase(keyOf(object)); },

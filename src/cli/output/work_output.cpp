@@ -4,6 +4,7 @@
 
 #include <ostream>
 
+#include "draino/status/problems.hpp"
 #include "output/display.hpp"
 
 namespace draino::cli {
@@ -15,14 +16,19 @@ std::string progressText(const drain::RollReport& work) {
   return fmt::format("{} {} of {}", bar(share(work.done), share(work.total - work.left())), work.done, work.total);
 }
 
-std::string failureText(const drain::FailureReport& failure) {
-  return fmt::format("{} ({}): {}", failure.node.empty() ? "a node outside the grant" : "node " + failure.node,
-                     failure.cause, failure.reason);
+std::string workStateText(const drain::RollReport& work, std::string_view hold, bool awaitsRelease) {
+  if (work.halted) return work.paused ? "halted, and paused" : "halted";
+  if (work.paused) return "paused";
+  if (awaitsRelease) return "waits for drainoctl release";
+  if (work.left() > 0) return hold.empty() ? "under way" : fmt::format("held: {}", hold);
+  if (work.skipped > 0) return "ended with skipped nodes";
+  if (work.failed == 0) return "complete";
+  return work.name.empty() ? "not halted" : "complete, with failed turns";
 }
 
 void printStop(const std::string& policy, const drain::RollReport& work, const Console& console) {
   if (!work.halted && !work.paused) return;
-  const std::string cause = work.failures.empty() ? "" : " by " + failureText(work.failures.front());
+  const std::string cause = work.failures.empty() ? "" : " by " + status::failureText(work.failures.front());
   const std::string text = work.halted ? fmt::format("{} is halted{}", policy, cause) : policy + " is paused";
   printWrapped(console, "", shown(text), work.halted ? style::kRed : style::kYellow);
   console.out << "  To go on: " << painted(console, style::kGreen, drain::resumeCommand(policy)) << '\n';

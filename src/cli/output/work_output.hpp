@@ -11,8 +11,8 @@ namespace draino::cli {
 
 /// A bar, and such as `3 of 10`. A failed or skipped turn fills the bar with `+`.
 std::string progressText(const drain::RollReport& work);
-/// The node and the cause. Not yet printable.
-std::string failureText(const drain::FailureReport& failure);
+/// Such as `under way`. `hold` and `awaitsRelease` are those of a status::Policy.
+std::string workStateText(const drain::RollReport& work, std::string_view hold, bool awaitsRelease);
 /// For work that is halted or paused: why, and on a line of its own the command that goes on.
 void printStop(const std::string& policy, const drain::RollReport& work, const Console& console);
 /// Prints nothing if there are none. `more` were left out already.

@@ -199,7 +199,7 @@ ClusterReport clusterReport(const ServiceState& service) {
 TenantReport tenantReport(const ServiceState& service, const std::string& ns) {
   const ClusterState& cluster = service.cluster;
   const NamespaceSettings& settings = cluster.policies().settingsOf(ns);
-  TenantReport tenant{.problems = settings.problems};
+  TenantReport tenant{.problems = settings.problems, .pausedBy = pausingNamespace(service, ns)};
   // A namespace that has only `workloads` needs no grant.
   const auto inForce = [](const auto& policy) { return policy->standing != BoundPolicy::Standing::Retired; };
   const bool needsGrant = std::ranges::any_of(cluster.policies().of(ns), inForce);

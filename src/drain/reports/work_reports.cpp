@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "claims/provider_notice.hpp"
 #include "draino/model/text.hpp"
 #include "reports/gang_reports.hpp"
 #include "reports/reports.hpp"
@@ -69,10 +70,21 @@ TurnReport reportOfTurn(const std::string& node, const model::TurnRecord& turn,
                         std::optional<std::string_view> reader) {
   const std::string reason =
       turn.stage == model::TurnStage::Postponed ? "its drain was stuck" : model::printable(turn.reason, 600);
-  return {node,           outcomeOf(turn), describeWithPods({Why::TurnFailed, reason}, reportsOf(turn.pods), reader),
-          turn.startedAt, turn.drainedAt,  turn.workedAt,
-          turn.endedAt,   turn.before,     turn.after,
-          turn.podsMoved, turn.actions};
+  return {node,
+          outcomeOf(turn),
+          describeWithPods({Why::TurnFailed, reason}, reportsOf(turn.pods), reader),
+          turn.startedAt,
+          turn.drainedAt,
+          turn.workedAt,
+          turn.endedAt,
+          turn.before,
+          turn.after,
+          turn.podsMoved,
+          turn.actions,
+          false,
+          "",
+          turn.wave,
+          turn.canary};
 }
 
 /// An excuse has done its work once the turn itself is stored as excused, or is well again.
@@ -113,13 +125,21 @@ std::size_t requestsLeft(const ServiceState& service, const std::string& policy)
 
 }  // namespace
 
+std::string pausingNamespace(const ServiceState& service, const std::string& ns) {
+  const ServiceView view(service);
+  const std::string& home = view.settings().ownNamespace;
+  if (view.namespaceSettings(home).paused) return home;
+  return view.namespaceSettings(ns).paused ? ns : "";
+}
+
 WorkDetails workDetails(const ServiceState& service, const std::string& policy, bool forTenant) {
   const std::string ns(tenantOf(policy));
   const Failures::OfPolicy& failures = service.failures.of(policy);
   WorkDetails details{.report = workReport(service, policy, forTenant).value_or(RollReport()),
                       .editPending = service.cluster.isMatching(ns),
                       .failureCount = failures.size(),
-                      .excusesInUse = excusesInUse(service, ns)};
+                      .excusesInUse = excusesInUse(service, ns),
+                      .pausedBy = pausingNamespace(service, ns)};
   if (model::isRequestPolicy(policy)) {
     details.report.total +=
         std::max(requestsLeft(service, policy), service.counters.count({Count::PolicyNodesLeft, policy}));
@@ -203,6 +223,8 @@ std::optional<TurnReport> turnReport(const ServiceState& service, const std::str
   const std::optional<std::string_view> reader = readerOf(policy, forTenant);
   TurnReport report = turn != nullptr ? reportOfTurn(node, *turn, reader) : TurnReport{node};
   report.outcome = outcome;
+  if (bound != nullptr && turn == nullptr) report.wave = bound->spec->waveOf(view.node().labels);
+  if (bound != nullptr && bound->spec->notices) report.deadline = noticeOn(view.node()).deadline;
   if (turn == nullptr && outcome == TurnOutcome::Done) {
     report.endedAt = lastTurnIn(view.node(), *bound->spec, rollWork(*bound->spec));
     report.after = view.node().info;

@@ -21,4 +21,7 @@ std::optional<TurnReport> turnReport(const ServiceState& service, const std::str
                                      bool forTenant);
 std::vector<TurnReport> turnsOfGoneNodes(const ServiceState& service, const std::string& policy, bool forTenant);
 
+/// The Namespace whose draino/paused holds the work of `ns`. Empty if none does.
+std::string pausingNamespace(const ServiceState& service, const std::string& ns);
+
 }  // namespace draino::drain

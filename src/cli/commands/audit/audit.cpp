@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <ostream>
 
 #include "cluster/ask.hpp"
@@ -75,16 +76,27 @@ model::Result<AuditAnswer> readAudit(const Invocation& call, Source& source) {
   return auditByReading(call, source.currentNamespace(), *data);
 }
 
+struct FixPlace {
+  std::string_view key;
+  std::string_view place;
+
+  bool isIn(const plan::AuditFinding& finding) const {
+    return ('\n' + finding.fix).find(fmt::format("\n{}:", key)) != std::string::npos;
+  }
+  std::string text() const { return fmt::format("{} {}.", key, place); }
+};
+
+constexpr auto kFixPlaces = std::to_array<FixPlace>({
+    {"workloads", "goes in the namespace's ConfigMap; put a new entry before those that are there"},
+    {"scratchVolumes", "goes under the chart's defaults, or in a policy of the namespace"},
+    {"allowPodPatch", "is a value of the chart, for an admin to set"},
+});
+
 void printWhereFixesGo(const plan::Audit& audit, const Console& console) {
-  const auto explain = [&](std::string_view key, std::string_view place) {
-    const auto suggests = [&](const plan::AuditFinding& each) {
-      return ('\n' + each.fix).find(fmt::format("\n{}:", key)) != std::string::npos;
-    };
-    if (std::ranges::any_of(audit.findings, suggests)) printWrapped(console, "", fmt::format("{} {}.", key, place));
-  };
-  explain("workloads", "goes in the namespace's ConfigMap; put a new entry before those that are there");
-  explain("scratchVolumes", "goes under the chart's defaults, or in a policy of the namespace");
-  explain("allowPodPatch", "is a value of the chart, for an admin to set");
+  for (const FixPlace& place : kFixPlaces) {
+    if (std::ranges::any_of(audit.findings, [&](const auto& finding) { return place.isIn(finding); }))
+      printWrapped(console, "", place.text());
+  }
 }
 
 void printSuggestion(const plan::Audit& audit, const Console& console) {
@@ -139,6 +151,11 @@ yaml::Node auditAsJson(const AuditAnswer& answer) {
     entry.add("namespace", Node::string(finding.ns)).add("workload", Node::string(finding.workload));
     entry.add("pods", Node::number(finding.pods)).add("nodes", Node::number(finding.nodes));
     entry.add("cause", Node::string(finding.cause)).add("fix", Node::string(finding.fix));
+    std::vector<std::string> places;
+    for (const FixPlace& place : kFixPlaces) {
+      if (place.isIn(finding)) places.push_back(place.text());
+    }
+    entry.add("where", textList(places));
   }
   Node json = Node::map();
   json.add("nodes", Node::number(answer.audit.nodes)).add("drainable", Node::number(answer.audit.drainable));

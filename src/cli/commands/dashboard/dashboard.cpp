@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view kDashboardUsage = R"(Usage: drainoctl dashboard [FLAG...]
 
-Serves a live, read-only web page on 127.0.0.1 until Ctrl-C: what is stuck, on what, whose it is, and what mends it.
+Serves a live, read-only web page on 127.0.0.1 until Ctrl-C: what is stuck and what mends it, and how each roll goes.
 It reads with your own credentials, so an admin sees the cluster and a tenant sees its part.
 Open the address that it prints, and keep that to yourself: it holds a token.
 
@@ -43,10 +43,13 @@ class Publisher {
  private:
   using Clock = dashboard::Feed::Clock;
   static constexpr auto kRefresh = std::chrono::milliseconds(500);
-  static constexpr auto kCostlyRefresh = std::chrono::seconds(30);
-  static constexpr auto kLateAfter = std::chrono::seconds(10);
+  static constexpr auto kLateAfter = std::chrono::seconds(12);
+  static constexpr int kRestPerCostlyWork = 8;
 
   bool isSnapshot() const { return !source_.snapshotName().empty(); }
+  static bool hasLease(const StatusReading& reading) {
+    return reading.service() != nullptr && reading.service()->lease;
+  }
   static Clock::time_point restAfter(Clock::time_point started, Clock::duration least) {
     return Clock::now() + std::max(least, 2 * (Clock::now() - started));
   }
@@ -57,17 +60,23 @@ class Publisher {
     const auto stale = [&] { return model::Error{source_.staleness()}; };
     auto next = source_.staleness().empty() ? StatusReading::take(call_, source_) : stale();
     if (!source_.staleness().empty()) next = stale();
+    // A server that hangs ends no watch.
+    if (next && hasLease(reading_) && !hasLease(*next) && next->service() != nullptr && !next->service()->notes.empty())
+      next = model::Error{next->service()->notes.front()};
     readAgainAt_ = restAfter(started, kRefresh);
     if (!next) return feed_.doubt(next.error().message);
     reading_ = std::move(*next);
-    feed_.confirm(restAfter(started, kRefresh) + (readAgainAt_ - started) + kLateAfter);
+    const Clock::duration cycle = readAgainAt_ - started;
+    service_.look(call_, source_, reading_);
+    feed_.confirm(Clock::now() + 2 * cycle + kLateAfter);
   }
 
   void publish(const std::string& name) {
     const Clock::time_point started = Clock::now();
-    auto content = dashboard::makeDocument(name, call_, source_, reading_);
-    const Clock::duration least =
-        content && dashboard::isCostly(name, reading_) ? Clock::duration(kCostlyRefresh) : kRefresh;
+    auto content = documents_.make(name, {call_, source_, reading_, service_});
+    const Clock::duration life = dashboard::lifeOf(name, reading_.cluster() == nullptr);
+    const bool isCostly = content && life > Clock::duration::zero();
+    const Clock::duration least = isCostly ? std::max(life, kRestPerCostlyWork * (Clock::now() - started)) : kRefresh;
     feed_.publish(name, std::move(content),
                   isSnapshot() ? Clock::time_point::max() : std::max(restAfter(started, least), readAgainAt_));
   }
@@ -76,6 +85,8 @@ class Publisher {
   Source& source_;
   dashboard::Feed& feed_;
   StatusReading reading_;
+  dashboard::ServiceWatch service_;
+  dashboard::Documents documents_;
   Clock::time_point readAgainAt_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "cluster/node_access.hpp"
 #include "commands/audit/audit.hpp"
+#include "commands/dashboard/moves_document.hpp"
 #include "commands/history/history.hpp"
 #include "commands/status/status_output.hpp"
 #include "draino/model/text.hpp"
@@ -27,14 +28,16 @@ std::vector<std::string> labelKeysOf(const plan::Inputs* cluster) {
   return {keys.begin(), keys.end()};
 }
 
-model::Result<Node> viewDocument(const Invocation& call, const Source& source, const StatusReading& reading) {
-  auto view = reading.view({.tenant = call.onlyNamespace(), .healthyNodes = true});
+model::Result<Node> viewDocument(const Sources& sources) {
+  auto view = sources.reading.view({.tenant = sources.call.onlyNamespace(), .healthyNodes = true});
   if (!view) return view.error();
+  sources.service.addTo(*view);
   // They come with a node's own document.
   for (status::Node& node : view->nodes) node.pods.reset();
   Node json = statusAsJson(*view);
-  json.add("namespace", textOrNull(view->cluster ? call.onlyNamespace() : source.currentNamespace()));
-  json.add("snapshot", textOrNull(source.snapshotName())).add("labelKeys", textList(labelKeysOf(reading.cluster())));
+  json.add("namespace", textOrNull(sources.onlyNamespace()));
+  json.add("snapshot", textOrNull(sources.source.snapshotName()))
+      .add("labelKeys", textList(labelKeysOf(sources.cluster())));
   return json;
 }
 
@@ -47,10 +50,11 @@ Node labelDocument(const std::string& key, const plan::Inputs* cluster) {
   return values;
 }
 
-model::Result<Node> nodeDocument(const std::string& name, const StatusReading& reading) {
-  auto view = reading.view({.node = name});
+model::Result<Node> nodeDocument(const std::string& name, const Sources& sources) {
+  auto view = sources.reading.view({.node = name});
   if (!view) return view.error();
-  const plan::Inputs* cluster = reading.cluster();
+  sources.service.addTo(*view);
+  const plan::Inputs* cluster = sources.cluster();
   if (cluster == nullptr) return statusAsJson(*view);
   view->tenants.clear();
   Node json = statusAsJson(*view);
@@ -63,46 +67,88 @@ model::Result<Node> nodeDocument(const std::string& name, const StatusReading& r
   return json;
 }
 
-model::Result<Node> historyDocument(const Invocation& call, Source& source) {
-  NodeAccess access(call, source);
+model::Result<Node> historyDocument(const Sources& sources) {
+  if (auto fault = sources.whyNotToAsk()) return *fault;
+  NodeAccess access(sources.call, sources.source);
   auto nodes = access.look({});
   if (!nodes) return nodes.error();
   std::vector<std::string> notes = access.takeNotes();
-  if (const std::string tenant = call.onlyNamespace(); !tenant.empty() && !access.asTenant()) {
+  if (const std::string tenant = sources.call.onlyNamespace(); !tenant.empty() && !access.asTenant()) {
     for (plan::NodeStanding& node : *nodes) {
       std::erase_if(node.history,
                     [&](const model::PastCordon& past) { return drain::tenantOf(past.policy) != tenant; });
     }
   }
   std::erase_if(*nodes, [](const plan::NodeStanding& node) { return node.history.empty(); });
-  std::ranges::stable_sort(*nodes, std::greater(),
-                           [](const plan::NodeStanding& node) { return node.history.back().cordonedAt; });
+  // Faults come first, or a large roll would push them out.
+  std::ranges::stable_sort(*nodes, std::greater(), [](const plan::NodeStanding& node) {
+    return std::pair(node.faults(), node.history.back().cordonedAt);
+  });
   if (nodes->size() > kMostTimelineNodes) {
     notes.push_back(counted(nodes->size() - kMostTimelineNodes, "node", "nodes") +
-                    " with older cordons left out; drainoctl history has them");
+                    " with fewer faults or older cordons left out; drainoctl history has them");
     nodes->resize(kMostTimelineNodes);
   }
   return historyAsJson(*nodes, notes);
 }
 
-model::Result<Node> documentNamed(const std::string& name, const Invocation& call, Source& source,
-                                  const StatusReading& reading) {
-  if (name == "view") return viewDocument(call, source, reading);
-  if (name == "history") return historyDocument(call, source);
-  if (name == "audit") return readAuditAsJson(call, source);
-  const std::string subject = name.substr(name.find('/') + 1);
-  if (name.starts_with("label/")) return labelDocument(subject, reading.cluster());
-  if (name.starts_with("node/") && !subject.empty()) return nodeDocument(subject, reading);
-  return model::Error{"there is no document " + model::quote(name)};
+/// By policy, the nodes that it selects within its grant.
+Node selectionsDocument(const Sources& sources) {
+  Node json = Node::map();
+  if (sources.cluster() == nullptr) return json;
+  const std::string only = sources.onlyNamespace();
+  for (const auto& [ns, tenant] : sources.reading.forecast().tenants) {
+    if (!only.empty() && ns != only) continue;
+    for (const policy::Policy& policy : tenant.config.policies) {
+      std::vector<std::string> names;
+      for (const model::Node& node : sources.cluster()->nodes) {
+        if (tenant.grant.allows(node.labels) && policy.selects(node.labels)) names.push_back(node.name);
+      }
+      json.add(policy.id(), textList(names));
+    }
+  }
+  return json;
+}
+
+model::Result<Node> auditDocument(const Sources& sources) {
+  if (auto fault = sources.whyNotToAsk()) return *fault;
+  if (std::string fault = sources.source.staleness(); !fault.empty()) return model::Error{std::move(fault)};
+  const model::WallTime madeAt = wallClock();
+  auto json = readAuditAsJson(sources.call, sources.source);
+  if (json) json->add("madeAt", timeOrNull(madeAt));
+  return json;
 }
 
 }  // namespace
 
-model::Result<std::string> makeDocument(const std::string& name, const Invocation& call, Source& source,
-                                        const StatusReading& reading) {
-  const auto json = documentNamed(name, call, source, reading);
+model::Result<Node> Documents::named(const std::string& name, const Sources& sources) {
+  if (name == "view") return viewDocument(sources);
+  if (name == "history") return historyDocument(sources);
+  if (name == "audit") return auditDocument(sources);
+  if (name == "forecast") return forecasts_.document(sources);
+  if (name == "moves") return movesDocument(sources);
+  if (name == "selections") return selectionsDocument(sources);
+  const std::string subject = name.substr(name.find('/') + 1);
+  if (name.starts_with("label/")) return labelDocument(subject, sources.cluster());
+  if (name.starts_with("node/") && !subject.empty()) return nodeDocument(subject, sources);
+  if (name.starts_with("roll/")) return rollDocument(sources, subject);
+  if (name.starts_with("report.csv/")) return reportDocument(sources, subject, true);
+  if (name.starts_with("report.json/")) return reportDocument(sources, subject, false);
+  return model::Error{"there is no document " + model::quote(name)};
+}
+
+model::Result<std::string> Documents::make(const std::string& name, const Sources& sources) {
+  const auto json = named(name, sources);
   if (!json) return json.error();
   return yaml::toJson(*json);
+}
+
+std::chrono::seconds lifeOf(const std::string& name, bool asTenant) {
+  using std::chrono::seconds;
+  if (name == "audit" || (name == "history" && asTenant)) return seconds(30);
+  if (name == "forecast") return seconds(asTenant ? 10 : 5);
+  if (name == "moves" || name.starts_with("roll/") || name.starts_with("report.")) return seconds(asTenant ? 5 : 1);
+  return {};
 }
 
 }  // namespace draino::cli::dashboard

@@ -1,19 +1,27 @@
 // Makes the data that the dashboard's page shows.
 #pragma once
 
+#include <chrono>
 #include <string>
 
-#include "cluster/status_reader.hpp"
+#include "commands/dashboard/roll_documents.hpp"
+#include "commands/dashboard/sources.hpp"
 
 namespace draino::cli::dashboard {
 
-/// The JSON that the page reads under /api/: `view`, `history`, `audit`, `label/KEY` and `node/NAME`.
-model::Result<std::string> makeDocument(const std::string& name, const Invocation& call, Source& source,
-                                        const StatusReading& reading);
+class Documents {
+ public:
+  /// The JSON that the page reads under /api/: `view`, `history`, `audit`, `forecast`, `moves`, `selections`,
+  /// `label/KEY`, `node/NAME`, `roll/POLICY`, and `report.csv/POLICY` or `report.json/POLICY`.
+  model::Result<std::string> make(const std::string& name, const Sources& sources);
 
-/// For a tenant, making it means asking the service, so it is made less often.
-inline bool isCostly(const std::string& name, const StatusReading& reading) {
-  return name == "audit" || (name == "history" && reading.cluster() == nullptr);
-}
+ private:
+  model::Result<yaml::Node> named(const std::string& name, const Sources& sources);
+
+  Forecasts forecasts_;
+};
+
+/// How long one that is costly is kept. Zero for the others. For a tenant, most take a question to the service.
+std::chrono::seconds lifeOf(const std::string& name, bool asTenant);
 
 }  // namespace draino::cli::dashboard

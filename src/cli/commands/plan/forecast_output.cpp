@@ -42,17 +42,6 @@ void printWaves(const plan::RollForecast& roll, const Console& console) {
   table.print(console, "  ");
 }
 
-std::string paceText(const plan::RollForecast& roll) {
-  const std::string limit =
-      roll.limitedIn.empty() ? roll.limitedBy : fmt::format("the budget of {} in {}", roll.limitedBy, roll.limitedIn);
-  if (!roll.finishesAt) return roll.limitedBy == "afterDrain" ? "" : fmt::format("It is held by: {}.", limit);
-  std::string text = fmt::format("The pace is set by {}.", limit);
-  if (roll.raisedTo.empty()) return text;
-  if (roll.gain < std::chrono::seconds(1))
-    return fmt::format("{} With {}, it would take as long.", text, roll.raisedTo);
-  return fmt::format("{} With {}, it would take {} less.", text, roll.raisedTo, roughly(roll.gain));
-}
-
 std::string neverDrainedText(const std::vector<std::string>& nodes) {
   const std::size_t named = std::min(nodes.size(), kMostShownNodes);
   return fmt::format("Never drained: {}{}.", fmt::join(std::span(nodes).first(named), ", "),
@@ -64,6 +53,17 @@ yaml::Node secondsOf(model::Duration time) {
 }
 
 }  // namespace
+
+std::string paceText(const plan::RollForecast& roll) {
+  const std::string limit =
+      roll.limitedIn.empty() ? roll.limitedBy : fmt::format("the budget of {} in {}", roll.limitedBy, roll.limitedIn);
+  if (!roll.finishesAt) return roll.limitedBy == "afterDrain" ? "" : fmt::format("It is held by: {}.", limit);
+  std::string text = fmt::format("The pace is set by {}.", limit);
+  if (roll.raisedTo.empty()) return text;
+  if (roll.gain < std::chrono::seconds(1))
+    return fmt::format("{} With {}, it would take as long.", text, roll.raisedTo);
+  return fmt::format("{} With {}, it would take {} less.", text, roll.raisedTo, roughly(roll.gain));
+}
 
 void printForecasts(const std::vector<plan::RollForecast>& rolls, const Console& console) {
   for (const plan::RollForecast& roll : rolls) {

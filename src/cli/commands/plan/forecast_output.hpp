@@ -9,6 +9,8 @@
 
 namespace draino::cli {
 
+/// The limit that sets the pace, and what raising it would gain. Empty if there is nothing to say.
+std::string paceText(const plan::RollForecast& roll);
 void printForecasts(const std::vector<plan::RollForecast>& rolls, const Console& console);
 yaml::Node forecastsAsJson(const std::vector<plan::RollForecast>& rolls);
 

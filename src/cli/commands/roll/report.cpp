@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <sstream>
 
 #include "commands/roll/verbs.hpp"
 #include "draino/model/text.hpp"
@@ -124,6 +125,13 @@ void printReportTable(const WorkReading& reading, const Console& console) {
 }
 
 }  // namespace
+
+std::string reportText(const WorkReading& reading, bool asCsv) {
+  std::stringstream out;
+  std::stringstream unused;
+  (asCsv ? printReportCsv : printReportJson)(reading, {unused, out, unused});
+  return out.str();
+}
 
 Exit reportWork(const Invocation& call, Source& /*source*/, WorkReader& reader) {
   const auto reading = reader.readWithTurns();

@@ -10,6 +10,7 @@
 #include "draino/kube/kinds.hpp"
 #include "draino/model/names.hpp"
 #include "draino/plan/steering.hpp"
+#include "draino/status/problems.hpp"
 #include "output/display.hpp"
 #include "output/work_output.hpp"
 
@@ -148,7 +149,8 @@ class Steerer {
     const Console& console = call_.console;
     const auto say = [&](const std::string& text) { printWrapped(console, "", shown(text)); };
     const std::size_t named = std::min({excused_, work.report.failures.size(), kMostShownFailures});
-    for (std::size_t index = 0; index < named; ++index) say("Excused " + failureText(work.report.failures[index]));
+    for (std::size_t index = 0; index < named; ++index)
+      say("Excused " + status::failureText(work.report.failures[index]));
     if (excused_ > named) say("Excused " + counted(excused_ - named, "more failure", "more failures"));
     if (!controlPlaneExcuse_.empty()) say("Excused the control-plane node that is gone and not replaced");
     if (!ignored.empty()) say(fmt::format("No turn waits for the pods of: {}", fmt::join(ignored, ", ")));

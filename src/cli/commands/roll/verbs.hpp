@@ -10,4 +10,7 @@ Exit pauseWork(const Invocation& call, Source& source, WorkReader& reader);
 Exit resumeWork(const Invocation& call, Source& source, WorkReader& reader);
 Exit reportWork(const Invocation& call, Source& source, WorkReader& reader);
 
+/// What `roll report` prints with -o csv, or else with -o json.
+std::string reportText(const WorkReading& reading, bool asCsv);
+
 }  // namespace draino::cli

@@ -14,8 +14,11 @@ yaml::Node limitAsJson(const std::optional<status::Limit>& limit) {
   return limit ? Node::map().add("used", Node::number(limit->used)).add("limit", Node::number(limit->most)) : Node();
 }
 
-yaml::Node rollAsJson(const std::string& policy, const std::optional<drain::RollReport>& work, std::string_view hold) {
-  return work ? workAsJson(policy, *work).add("held", textOrNull(hold)) : yaml::Node();
+yaml::Node rollAsJson(const status::Policy& policy, const std::optional<drain::RollReport>& work) {
+  if (!work) return {};
+  yaml::Node json = workAsJson(policy.id, *work);
+  json.add("held", textOrNull(policy.hold));
+  return json.add("state", yaml::Node::string(workStateText(*work, policy.hold, policy.awaitsRelease)));
 }
 
 yaml::Node clusterAsJson(const status::Cluster& cluster) {
@@ -35,13 +38,13 @@ yaml::Node tenantAsJson(const status::Tenant& tenant) {
     entry.add("policy", Node::string(policy.id)).add("selectedNodes", Node::number(policy.selectedNodes));
     entry.add("outsideGrant", Node::number(policy.outsideGrant));
     entry.add("cordons", limitAsJson(policy.cordons)).add("drains", limitAsJson(policy.drains));
-    entry.add("roll", rollAsJson(policy.id, policy.roll, policy.hold));
-    entry.add("plannedWork", rollAsJson(policy.id, policy.plannedWork, policy.hold));
+    entry.add("roll", rollAsJson(policy, policy.roll));
+    entry.add("plannedWork", rollAsJson(policy, policy.plannedWork));
   }
   Node json = Node::map();
   json.add("namespace", textOrNull(tenant.ns)).add("accepted", Node::boolean(tenant.accepted));
   json.add("errors", textList(tenant.errors)).add("warnings", textList(tenant.allWarnings()));
-  json.add("requestWork", rollAsJson(model::requestPolicyId(tenant.ns), tenant.requestWork, ""));
+  json.add("requestWork", rollAsJson({.id = model::requestPolicyId(tenant.ns)}, tenant.requestWork));
   Node pods = Node::list();
   for (const drain::OwnedPod& pod : tenant.pods.value_or(std::vector<drain::OwnedPod>())) {
     Node& entry = pods.children.emplace_back(Node::map());
@@ -65,6 +68,7 @@ yaml::Node statusNodeAsJson(const status::View& view, const status::Node& node) 
   json.add("cordonedAt", node.record ? timeOf(node.record->cordonedAt) : Node());
   json.add("drainStartedAt", node.record ? timeOf(node.record->drainStartedAt) : Node());
   json.add("why", textOrNull(node.why)).add("stuck", Node::boolean(status::isStuck(view, node)));
+  json.add("uncordoned", Node::boolean(node.uncordoned));
   json.add("progress", node.progress ? Node::map()
                                            .add("moved", Node::number(node.progress->moved))
                                            .add("total", Node::number(node.progress->total))
@@ -78,7 +82,7 @@ yaml::Node problemAsJson(status::Problem problem) {
   json.add("kind", Node::string(problem.kind)).add("meaning", Node::string(problem.meaning));
   json.add("owner", textOrNull(problem.owner)).add("detail", Node::string(problem.detail));
   json.add("advice", Node::string(problem.advice)).add("command", textOrNull(problem.command));
-  json.add("nodeCount", Node::number(problem.nodes.size()));
+  json.add("policy", textOrNull(problem.policy)).add("nodeCount", Node::number(problem.nodes.size()));
   problem.nodes.resize(std::min(problem.nodes.size(), kMostNodesOfProblem));
   return json.add("nodes", textList(problem.nodes));
 }

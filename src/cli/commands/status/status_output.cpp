@@ -78,6 +78,7 @@ struct WorkRow {
   std::string policy;
   const drain::RollReport* work;
   std::string_view hold;
+  bool awaitsRelease = false;
 };
 
 std::vector<WorkRow> workRowsOf(const status::View& view) {
@@ -85,21 +86,11 @@ std::vector<WorkRow> workRowsOf(const status::View& view) {
   for (const status::Tenant& tenant : view.tenants) {
     for (const status::Policy& policy : tenant.policies) {
       if (const auto& work = policy.roll ? policy.roll : policy.plannedWork)
-        rows.push_back({policy.id, &*work, policy.hold});
+        rows.push_back({policy.id, &*work, policy.hold, policy.awaitsRelease});
     }
     if (tenant.requestWork) rows.push_back({model::requestPolicyId(tenant.ns), &*tenant.requestWork});
   }
   return rows;
-}
-
-std::string workStateOf(const WorkRow& row) {
-  const drain::RollReport& work = *row.work;
-  if (work.halted) return work.paused ? "halted, and paused" : "halted";
-  if (work.paused) return "paused";
-  if (work.left() > 0) return row.hold.empty() ? "under way" : fmt::format("held: {}", row.hold);
-  if (work.skipped > 0) return "ended with skipped nodes";
-  if (work.failed == 0) return "complete";
-  return work.name.empty() ? "not halted" : "complete, with failed turns";
 }
 
 void printRolls(const status::View& view, const Console& console) {
@@ -115,7 +106,7 @@ void printRolls(const status::View& view, const Console& console) {
                : work.left() > 0 ? fmt::format("{} left", work.left())
                                  : "",
                std::to_string(work.failed), rolls ? std::to_string(work.skipped) : "",
-               work.next.empty() ? "" : work.next.front(), workStateOf(row)});
+               work.next.empty() ? "" : work.next.front(), workStateText(work, row.hold, row.awaitsRelease)});
     if (work.halted || work.paused) table.paint(6, work.halted ? style::kRed : style::kYellow);
   }
   console.out << '\n';

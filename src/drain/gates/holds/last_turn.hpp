@@ -7,6 +7,7 @@
 #include "gates/gates.hpp"
 #include "pods/filters.hpp"
 #include "pods/preparation.hpp"
+#include "pods/preparations/surge.hpp"
 #include "turns/review.hpp"
 
 namespace draino::drain::gates {
@@ -47,7 +48,8 @@ inline std::optional<Hold> postponed(const NodeView& view, const Claim& claim) {
     if (found == view.pods().end()) return true;
     if (kept.obstacle.kind == Obstacle::Kind::Rollout)
       return whyWorkloadKeeps(view, judgePod(view, claim, *found)).empty();
-    return (kept.obstacle.kind == Obstacle::Kind::Budget && view.pdbCheck(**found).allows);
+    return kept.obstacle.kind == Obstacle::Kind::Budget &&
+           (view.pdbCheck(**found).allows || preparations::willSurge(view, judgePod(view, claim, *found)));
   });
   // Each try holds a slot and moves pods, so what clears only in between must not set off one after another.
   const int doublings = turn->timesPostponed - (pods.empty() ? 3 : 1);

@@ -10,6 +10,13 @@ namespace draino::drain::phases {
 inline constexpr model::Duration kFirstBlockedWait = std::chrono::minutes(1);
 inline constexpr model::Duration kLongestBlockedWait = std::chrono::minutes(30);
 
+/// A pod may surge that could not before. After a surge that has failed, the next one keeps to the back-off.
+inline bool hasSurgeToTry(const RemainingPods& pods) {
+  const auto failedToSurge = [](const PodReport& pod) { return pod.obstacle.kind == Obstacle::Kind::Surge; };
+  return std::ranges::count(pods.podPatches, model::PodPatch::Kind::Detach, &model::PodPatch::kind) > 0 &&
+         std::ranges::none_of(pods.failing, failedToSurge);
+}
+
 inline std::optional<Decision> blocked(const NodeView& view, const Claims& claims) {
   if (!ownerGoesOn(view, claims)) return std::nullopt;
   const Claim& owner = claims.owner;
@@ -21,7 +28,7 @@ inline std::optional<Decision> blocked(const NodeView& view, const Claims& claim
   if (!pods.anyToTry) hold = Reason{Why::Blocked, "evicted pods have not gone"};
   const int doublings = view.node().retryRequested ? 0 : view.record()->timesBlocked - 1;
   const model::Moment due = view.tracked().stateSince + doubled(kFirstBlockedWait, doublings, kLongestBlockedWait);
-  if (!hold && !pods.anyReady && !view.passed(due.steady)) {
+  if (!hold && !pods.anyReady && !hasSurgeToTry(pods) && !view.passed(due.steady)) {
     hold =
         Reason{Why::Blocked, "the drain makes no progress; it is tried again at " + model::formatTimestamp(due.wall)};
   }

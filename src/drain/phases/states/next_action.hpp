@@ -14,7 +14,7 @@ inline std::optional<Reason> reasonToRest(const model::Record& record, const Act
   if (record.isAt(model::stages::kFailed)) return repairFailed(*record.repair);
   if (record.isAt(model::stages::kEscalating) || !list.actions.empty()) return std::nullopt;
   if (!list.refusal.empty()) return Reason{Why::ActionRefused, list.refusal};
-  return Reason{Why::Drained, "the node is empty, and stays so until drainoctl release"};
+  return Reason{Why::Drained, "the node is empty, and " + std::string(kUntilRelease)};
 }
 
 inline Decision giveUpRepair(const NodeView& view, const Claim& owner) {

@@ -40,6 +40,36 @@ export function labelDocumentOf(view, route) {
 }
 
 /**
+ * Whether it matters which policies select a node.
+ * @param {View} view
+ * @param {Route} route
+ */
+export function needsSelections(view, route) {
+  return route.find !== "" || groupingOf(view, route) === BY_POLICY;
+}
+
+/**
+ * By node, the policies that select it.
+ * @param {Record<string, string[]>} selections
+ */
+function selectorsByNode(selections) {
+  /** @type {Map<string, string[]>} */
+  const selectors = new Map();
+  for (const [policy, names] of Object.entries(selections)) {
+    for (const name of names) selectors.set(name, [...(selectors.get(name) ?? []), policy]);
+  }
+  return selectors;
+}
+
+/**
+ * The node of just that name, or else the only one that is shown.
+ * @param {string} text
+ */
+export function cellToOpen(text) {
+  return cells.get(text.trim().toLowerCase()) ?? (cells.size === 1 ? [...cells.values()][0] : undefined);
+}
+
+/**
  * @param {NodeStatus[]} nodes
  * @param {Route} route
  */
@@ -127,7 +157,7 @@ function groupsOf(nodes, titleOf) {
  * @param {number} shown
  */
 function noteOn(view, shown) {
-  if (shown === 0 && view.nodes.length > 0) return "No node matches.";
+  if (view.cluster && shown === 0 && view.nodes.length > 0) return "No node matches.";
   if (view.cluster) return shown > MOST_NAMED_CELLS ? "Point at a cell for its name, or move with the arrow keys." : "";
   const selected = view.tenants
     .flatMap((tenant) => tenant.policies)
@@ -139,8 +169,9 @@ function noteOn(view, shown) {
  * @param {View} view
  * @param {Route} route
  * @param {Record<string, string> | undefined} labels By node, the value of the label to group by.
+ * @param {Record<string, string[]> | undefined} selections By policy, its nodes.
  */
-export function showGrid(view, route, labels) {
+export function showGrid(view, route, labels, selections) {
   const grouping = groupingOf(view, route);
   const choices = [...new Set([UNGROUPED, BY_POLICY, ...view.labelKeys, grouping])];
   update(byId("group"), [choices, grouping], () =>
@@ -152,14 +183,15 @@ export function showGrid(view, route, labels) {
   const distinct = [...new Map(view.nodes.map((node) => [node.name, node])).values()];
   showLegend(distinct, route);
   const wanted = route.find.trim().toLowerCase();
+  const selectors = selectorsByNode((needsSelections(view, route) && selections) || {});
   const nodes = distinct.filter(
     (node) =>
       (!route.look || lookOf(node) === route.look) &&
-      `${node.name} ${node.policy ?? ""}`.toLowerCase().includes(wanted),
+      `${node.name} ${node.policy ?? ""} ${selectors.get(node.name)?.join(" ") ?? ""}`.toLowerCase().includes(wanted),
   );
   const groups = groupsOf(nodes, (node) => {
     if (labels) return Object.hasOwn(labels, node.name) ? labels[node.name] || "(empty)" : `(no ${grouping})`;
-    return grouping === BY_POLICY ? (node.policy ?? "(none in progress)") : "";
+    return grouping === BY_POLICY ? (node.policy ?? selectors.get(node.name)?.join(", ") ?? "(no policy)") : "";
   });
   const dense = nodes.length > MOST_NAMED_CELLS;
   const grid = byId("grid");
@@ -168,7 +200,8 @@ export function showGrid(view, route, labels) {
   for (const node of nodes) paint(/** @type {HTMLElement} */ (cells.get(node.name)), node, dense);
   grid.querySelector("[aria-current]")?.removeAttribute("aria-current");
   cells.get(route.node)?.setAttribute("aria-current", "true");
-  byId("grid-note").textContent = noteOn(view, nodes.length);
+  const incomplete = needsSelections(view, route) && !selections;
+  byId("grid-note").textContent = incomplete ? "Looking for the policies' nodes…" : noteOn(view, nodes.length);
 }
 
 /**

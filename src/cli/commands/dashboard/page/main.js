@@ -2,20 +2,26 @@
 
 import { load, loaded } from "./api.js";
 import { byId, element, update } from "./dom.js";
-import { labelDocumentOf, moveInGrid, showGrid } from "./grid.js";
+import { showFreshness } from "./freshness.js";
+import { cellToOpen, labelDocumentOf, moveInGrid, needsSelections, showGrid } from "./grid.js";
+import { showMoves } from "./moves.js";
 import { showNode } from "./node.js";
 import { showOverview } from "./overview.js";
-import { shortDuration, tickAges } from "./parts.js";
+import { tickAges } from "./parts.js";
 import { showAudit, showPolicies } from "./reports.js";
+import { showRoll } from "./roll/roll.js";
+import { chosenWork } from "./roll/works.js";
 import { addressWith, currentRoute } from "./route.js";
 import { showTimeline } from "./timeline.js";
 
-const VIEWS = { overview: "Overview", policies: "Policies", timeline: "Timeline", audit: "Audit" };
+const VIEWS = { overview: "Overview", roll: "Rolls", policies: "Policies", timeline: "Timeline", audit: "Audit" };
 const POLL_MILLISECONDS = 1000;
 
 const find = /** @type {HTMLInputElement} */ (byId("find"));
 const group = /** @type {HTMLSelectElement} */ (byId("group"));
 let currentAt = Date.now();
+/** Why the data may be out of date. */
+let doubt = "";
 /** @type {unknown[]} What the overview was last drawn from. */
 let drawnFrom = [];
 /** @type {Element | null} Where the focus returns when the node's panel closes. */
@@ -31,12 +37,33 @@ function currentView() {
   return /** @type {Loaded<View>} */ (loaded("view")).data;
 }
 
+/**
+ * @param {View} view
+ * @param {Route} route
+ */
+function documentsOfOverview(view, route) {
+  const anyMoves = /** @type {Loaded<Moves>} */ (loaded("moves")).data?.moves.length;
+  return [
+    labelDocumentOf(view, route),
+    needsSelections(view, route) && "selections",
+    ...(view.namespace ? ["moves", anyMoves ? "audit" : ""] : []),
+  ];
+}
+
 /** @param {Route} route */
 function documentsFor(route) {
   const view = currentView();
-  const ofView = { overview: view && labelDocumentOf(view, route), timeline: "history", audit: "audit" };
-  const own = Object.entries(ofView).find(([name]) => name === viewNameOf(route))?.[1];
-  return [own, route.node && `node/${route.node}`].flatMap((name) => name || []);
+  const work = view && chosenWork(view, route);
+  // The forecast is the slowest to make, so it is asked for once the rest is there.
+  const ofRoll = work ? [`roll/${work.policy}`, loaded(`roll/${work.policy}`).data ? "forecast" : ""] : [];
+  /** @type {Record<string, (string | false | undefined)[]>} */
+  const ofView = {
+    overview: view ? documentsOfOverview(view, route) : [],
+    roll: ofRoll,
+    timeline: ["history"],
+    audit: ["audit"],
+  };
+  return [...(ofView[viewNameOf(route)] ?? []), route.node && `node/${route.node}`].flatMap((name) => name || []);
 }
 
 /**
@@ -44,12 +71,14 @@ function documentsFor(route) {
  * @param {Route} route
  */
 function drawOverview(view, route) {
+  if (view.namespace) showMoves(loaded("moves"), loaded("audit"));
   const labels = /** @type {Loaded<Record<string, string>>} */ (loaded(labelDocumentOf(view, route) ?? "")).data;
-  const sources = [view, labels, location.hash];
+  const selections = /** @type {Loaded<Record<string, string[]>>} */ (loaded("selections")).data;
+  const sources = [view, labels, selections, location.hash, doubt];
   if (sources.every((source, at) => source === drawnFrom[at])) return;
   drawnFrom = sources;
-  showOverview(view);
-  showGrid(view, route, labels);
+  showOverview(view, Boolean(doubt));
+  showGrid(view, route, labels, selections);
 }
 
 function draw() {
@@ -69,46 +98,29 @@ function draw() {
   if (!view) return;
   byId("scope").textContent = view.namespace ?? "";
   if (shown === "overview") drawOverview(view, route);
+  if (shown === "roll") showRoll(view, route);
   if (shown === "policies") showPolicies(view);
   if (shown === "timeline") showTimeline(view, loaded("history"));
   if (shown === "audit") showAudit(loaded("audit"));
   tickAges();
 }
 
-/** @param {string} doubt */
-function showFreshness(doubt) {
-  const view = currentView();
-  const banner = byId("stale");
-  banner.hidden = !doubt;
-  update(banner, doubt, () => {
-    const since = element("time", { class: "age", datetime: new Date(currentAt).toISOString() }, shortDuration(0));
-    return ["This data is stale: it is ", since, ` old, as ${doubt}.`];
-  });
-  document.body.classList.toggle("stale", Boolean(doubt));
-  let standing = view?.snapshot ? `Snapshot ${view.snapshot}` : "● Live";
-  if (!view) standing = "Loading";
-  if (doubt) standing = "○ Stale";
-  update(byId("freshness"), standing, () => [standing]);
-  const problems = view?.problems.length ? `(${view.problems.length}) ` : "";
-  document.title = `${doubt ? "Stale: " : problems}draino`;
-  tickAges();
-}
-
 /** Returns what makes the data doubtful, or nothing if that is not known yet. */
 async function refresh() {
   const ready = await load("view");
+  if (ready) draw();
   await Promise.all(documentsFor(currentRoute()).map(load));
   await load("freshness");
   const freshness = /** @type {Loaded<Freshness>} */ (loaded("freshness")).data;
   if (!freshness) return loaded("freshness").error;
   currentAt = Date.now() - 1000 * freshness.ageSeconds;
-  return ready || currentView() ? freshness.doubt : undefined;
+  return ready || currentView() ? (loaded("view").error ?? freshness.doubt) : undefined;
 }
 
 async function refreshAndDraw() {
-  const doubt = await refresh().catch(() => "drainoctl dashboard does not answer");
+  doubt = (await refresh().catch(() => "drainoctl dashboard does not answer")) ?? doubt;
   draw();
-  if (doubt !== undefined) showFreshness(doubt);
+  showFreshness(currentView(), doubt, currentAt);
 }
 
 /** @param {Partial<Route>} changes */
@@ -144,8 +156,7 @@ addEventListener("keydown", (event) => {
 byId("grid").addEventListener("keydown", moveInGrid);
 group.addEventListener("change", () => navigate({ group: group.value }));
 find.addEventListener("keydown", (event) => {
-  const first = byId("grid").querySelector(".cell");
-  if (event.key === "Enter" && first instanceof HTMLElement) first.click();
+  if (event.key === "Enter") cellToOpen(find.value)?.click();
 });
 find.addEventListener("input", () => {
   history.replaceState(null, "", addressWith({ find: find.value }));

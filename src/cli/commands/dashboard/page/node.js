@@ -1,9 +1,9 @@
 // The panel with one node's whole story.
 
 import { byId, element, update } from "./dom.js";
-import { age, counted, lookOf, meter, placeholder, problemCard, quiet, state } from "./parts.js";
+import { age, counted, localTime, lookOf, meter, placeholder, problemCard, quiet, state } from "./parts.js";
 import { addressWith } from "./route.js";
-import { endingOf, localTime } from "./timeline.js";
+import { endingOf } from "./timeline.js";
 
 /** @param {NodeStatus} node */
 function facts(node) {
@@ -14,7 +14,7 @@ function facts(node) {
     ["Policy", node.policy],
     ["Firing", node.triggers.join("; ")],
     ["Selected by", node.selectedBy?.join(", ")],
-    ["Taken for", node.cordonedAt && age(node.cordonedAt)],
+    ["Taken for", !node.uncordoned && node.cordonedAt && age(node.cordonedAt)],
     [
       "Moved",
       node.progress &&

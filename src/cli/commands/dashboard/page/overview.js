@@ -6,6 +6,7 @@ import {
   counted,
   folded,
   LOOKS,
+  line,
   lookOf,
   meter,
   nodeLink,
@@ -16,21 +17,23 @@ import {
   state,
   table,
 } from "./parts.js";
+import { countsOf, progressOf, stateOf, worksOf } from "./roll/works.js";
+import { addressWith } from "./route.js";
 
 const OUT_OF_SERVICE = ["cordoned", "draining", "blocked", "drained", "incomplete"];
 const MOST_LISTED = 200;
 
-/** @param {Problem[]} problems */
-function problemList(problems) {
+/**
+ * @param {Problem[]} problems
+ * @param {boolean} stale
+ */
+function problemList(problems, stale) {
+  if (problems.length === 0 && stale)
+    return [element("h2", { class: "verdict" }, sign("pending"), "It is not known whether anything is stuck")];
   if (problems.length === 0) return [element("h2", { class: "verdict" }, sign("drained"), "Nothing is stuck")];
   const verdict = `${counted(problems.length, "problem")} ${problems.length === 1 ? "needs" : "need"} a person`;
   const cards = problems.slice(0, MOST_LISTED).map((problem) => problemCard(problem, true));
   return [element("h2", { class: "verdict" }, sign("stuck"), verdict), ...folded(cards, 3, "problems")];
-}
-
-/** @param {...Child} children */
-function line(...children) {
-  return element("p", { class: "line" }, ...children);
 }
 
 /**
@@ -63,32 +66,21 @@ function limitRow([name, { used, limit }]) {
   );
 }
 
-/** @param {Roll} roll */
-function standingOf(roll) {
-  if (roll.halted) return "halted";
-  if (roll.paused) return "paused";
-  if (roll.done + roll.failed + roll.skipped < roll.total) return roll.held ? "held" : "under way";
-  return roll.skipped > 0 ? "not complete" : "complete";
-}
-
-/** @param {{policy: string, roll: Roll}} entry */
+/** @param {Work} work */
 function rollRow({ policy, roll }) {
-  const word = standingOf(roll);
-  const held = word === "held" && roll.held;
-  const standing = roll.halted ? element("span", { class: "bad" }, word) : quiet(word);
-  const look = word === "complete" ? "drained" : "draining";
-  const counts = [
-    `${roll.done.toLocaleString("en")} of ${counted(roll.total, "node")}`,
-    roll.failed > 0 && `${roll.failed} failed`,
-    roll.skipped > 0 && `${roll.skipped} skipped`,
-  ];
+  const link = element(
+    "a",
+    { href: addressWith({ view: "roll", roll: policy, node: "" }) },
+    roll.name ?? "Planned work",
+  );
+  const [next] = roll.next;
   return element(
     "li",
     {},
-    line(element("b", {}, roll.name), standing),
-    meter(roll.done, roll.total, roll.halted ? "stuck" : look),
-    line(quiet(policy), quiet(counts.filter(Boolean).join(", "))),
-    held && line(quiet(held)),
+    line(element("b", {}, link), stateOf(roll)),
+    progressOf(roll),
+    line(quiet(policy), quiet(countsOf(roll))),
+    next && element("p", {}, quiet("Next: "), nodeLink(next)),
   );
 }
 
@@ -135,22 +127,18 @@ function ownPods(tenant) {
   ];
 }
 
-/** @param {View} view */
-export function showOverview(view) {
-  update(byId("problems"), view.problems, () => problemList(view.problems));
+/**
+ * @param {View} view
+ * @param {boolean} stale
+ */
+export function showOverview(view, stale) {
+  update(byId("problems"), [view.problems, stale], () => problemList(view.problems, stale));
   showList("limits", "Limits in use", limitsInUse(view), limitRow);
 
-  const rolls = view.tenants
-    .flatMap((tenant) => tenant.policies)
-    .flatMap(({ policy, roll }) => (roll ? [{ policy, roll }] : []));
-  rolls.sort(
-    (a, b) =>
-      Number(b.roll.halted) - Number(a.roll.halted) || b.roll.total - b.roll.done - (a.roll.total - a.roll.done),
-  );
-  showList("rolls", "Rolls", rolls.slice(0, MOST_LISTED), rollRow);
+  showList("rolls", "Rolls", worksOf(view).slice(0, MOST_LISTED), rollRow);
 
   const order = Object.keys(LOOKS);
-  const taken = view.nodes.filter((node) => OUT_OF_SERVICE.includes(node.state));
+  const taken = view.nodes.filter((node) => OUT_OF_SERVICE.includes(node.state) && !node.uncordoned);
   taken.sort((a, b) => order.indexOf(lookOf(a)) - order.indexOf(lookOf(b)));
   showList("drains", `${counted(taken.length, "node")} out of service`, taken.slice(0, MOST_LISTED), drainRow);
 

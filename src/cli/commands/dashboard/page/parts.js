@@ -16,6 +16,7 @@ export const LOOKS = {
   cordoned: { sign: "–", label: "cordoned" },
   held: { sign: "‖", label: "held" },
   pending: { sign: "?", label: "pending" },
+  uncordoned: { sign: "↑", label: "uncordoned" },
   "not-ready": { sign: "×", label: "not ready" },
   other: { sign: "○", label: "taken by others" },
   healthy: { sign: "", label: "healthy" },
@@ -23,6 +24,7 @@ export const LOOKS = {
 
 /** @param {NodeStatus} node */
 export function lookOf(node) {
+  if (node.uncordoned && node.step !== "repairing") return "uncordoned";
   if (node.stuck) return "stuck";
   if (node.step === "repairing") return "repairing";
   if (node.why === "settling") return "settling";
@@ -32,7 +34,8 @@ export function lookOf(node) {
 /** @param {NodeStatus} node */
 export function stateText(node) {
   const state = node.state === "unlisted" ? LOOKS.other.label : node.state;
-  return node.step ? `${state} (${node.step})` : state;
+  const text = node.step ? `${state} (${node.step})` : state;
+  return node.uncordoned ? `${text}, schedulable` : text;
 }
 
 /** @param {string} look */
@@ -68,6 +71,24 @@ export function shortDuration(seconds) {
   if (seconds < 120) return `${Math.max(Math.floor(seconds), 0)} s`;
   if (seconds < 7200) return `${Math.floor(seconds / 60)} min`;
   return seconds < 172_800 ? `${Math.floor(seconds / 3600)} h` : `${Math.floor(seconds / 86_400)} d`;
+}
+
+/**
+ * With its day, unless that is today.
+ * @param {string | number} time
+ * @param {boolean} withSeconds
+ */
+export function localTime(time, withSeconds = false) {
+  const date = new Date(time);
+  /** @type {Intl.DateTimeFormatOptions} */
+  const day = date.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
+  const second = withSeconds ? "2-digit" : undefined;
+  return date.toLocaleString(undefined, { ...day, hour: "2-digit", minute: "2-digit", second, hourCycle: "h23" });
+}
+
+/** @param {...Child} children */
+export function line(...children) {
+  return element("p", { class: "line" }, ...children);
 }
 
 /**
@@ -144,19 +165,32 @@ export function placeholder(missing) {
 }
 
 /**
+ * The first few of `count` nodes.
+ * @param {string[]} names
+ * @param {number} count
+ */
+export function nodeLinks(names, count) {
+  const named = names.slice(0, 4);
+  const more = count - named.length;
+  return element(
+    "p",
+    { class: "links" },
+    ...named.map(nodeLink),
+    more > 0 && quiet(`and ${counted(more, "more node")}`),
+  );
+}
+
+/**
  * @param {Problem} problem
  * @param {boolean} withNodes
  */
 export function problemCard(problem, withNodes) {
-  const named = withNodes ? problem.nodes.slice(0, 4) : [];
-  const more = problem.nodeCount - named.length;
   const owner = element("span", { class: "owner", title: "Who can mend it" }, problem.owner ?? "platform");
   return element(
     "li",
-    { class: "problem" },
+    { class: "problem", "data-kind": problem.kind },
     element("h3", {}, problem.meaning, owner),
-    named.length > 0 &&
-      element("p", {}, ...named.map(nodeLink), more > 0 && quiet(`and ${counted(more, "more node")}`)),
+    withNodes && problem.nodeCount > 0 && nodeLinks(problem.nodes, problem.nodeCount),
     element("p", {}, problem.detail),
     element("p", { class: "quiet" }, `${problem.advice}.`),
     problem.command && command(problem.command),

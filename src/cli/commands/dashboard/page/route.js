@@ -5,7 +5,14 @@ export function currentRoute() {
   const given = new URLSearchParams(location.hash.slice(1));
   /** @param {string} name */
   const part = (name) => given.get(name) ?? "";
-  return { view: part("view"), node: part("node"), group: part("group"), find: part("find"), look: part("look") };
+  return {
+    view: part("view"),
+    node: part("node"),
+    group: part("group"),
+    find: part("find"),
+    look: part("look"),
+    roll: part("roll"),
+  };
 }
 
 /** @param {Partial<Route>} changes */

@@ -1,22 +1,12 @@
 // The nodes' past cordons and those that still stand, on one axis of time and as a list.
 
 import { byId, element, update } from "./dom.js";
-import { LOOKS, lookOf, nodeLink, notes, placeholder, sign, stateText, table } from "./parts.js";
+import { LOOKS, localTime, lookOf, nodeLink, notes, placeholder, sign, stateText, table } from "./parts.js";
 
 const MOST_ROWS = 200;
+const MOST_OFFENDERS = 10;
 
 /** @typedef {{node: string, from: number, to: number, look: string, meaning: string, label: string}} Span */
-
-/** @param {string | number} time */
-export function localTime(time) {
-  return new Date(time).toLocaleString(undefined, {
-    month: "short",
-    day: "numeric",
-    hour: "2-digit",
-    minute: "2-digit",
-    hourCycle: "h23",
-  });
-}
 
 /** @param {PastCordon} past */
 export function endingOf(past) {
@@ -79,10 +69,25 @@ function chart(spans) {
   ];
 }
 
+/** @param {CordonHistory} history Its nodes come with the most faults first. */
+function offenders(history) {
+  const rows = history.nodes.slice(0, MOST_OFFENDERS).flatMap(({ name, cordons }) => {
+    const faults = cordons.filter((past) => !past.planned);
+    const last = faults.at(-1);
+    return last ? [[nodeLink(name), String(faults.length), localTime(last.cordonedAt), last.reason]] : [];
+  });
+  if (rows.length === 0) return [];
+  const counts = table(["Node", "Faults", "Last", "Reason"], rows);
+  counts.id = "faults";
+  return [element("h2", {}, "The nodes that failed most, in their last 10 cordons"), counts];
+}
+
 /** @param {CordonHistory} history */
 function list(history) {
   const cordons = history.nodes.flatMap(({ name, cordons }) => cordons.map((past) => ({ name, past })));
-  cordons.sort((a, b) => b.past.cordonedAt.localeCompare(a.past.cordonedAt));
+  cordons.sort(
+    (a, b) => Number(a.past.planned) - Number(b.past.planned) || b.past.cordonedAt.localeCompare(a.past.cordonedAt),
+  );
   const rows = cordons
     .slice(0, MOST_ROWS)
     .map(({ name, past }) => [
@@ -102,13 +107,19 @@ function list(history) {
  * @param {Loaded<CordonHistory>} history
  */
 export function showTimeline(view, history) {
-  const taken = view.nodes.filter((node) => node.cordonedAt).slice(0, MOST_ROWS);
+  const taken = view.nodes.filter((node) => node.cordonedAt && !node.uncordoned).slice(0, MOST_ROWS);
   const minute = Math.floor(Date.now() / 60_000);
   update(byId("timeline"), [history, taken, minute], () => {
     const heading = element("h2", {}, "Cordons");
     if (!history.data) return [heading, placeholder(history)];
     const spans = spansOf(history.data, taken);
     if (spans.length === 0) return [heading, element("p", { class: "quiet" }, "No cordon has ended yet.")];
-    return [heading, ...chart(spans), list(history.data), ...notes(history.data.notes ?? [])];
+    return [
+      ...offenders(history.data),
+      heading,
+      ...chart(spans),
+      list(history.data),
+      ...notes(history.data.notes ?? []),
+    ];
   });
 }

@@ -4,15 +4,35 @@ interface Limit {
   used: number;
   limit: number;
 }
+interface Gang {
+  namespace: string | null;
+  name: string | null;
+  nodes: string[];
+  nodeCount: number;
+  restarts: number;
+  state: string;
+  reason: string | null;
+}
 interface Roll {
-  name: string;
+  name: string | null;
+  state: string;
   done: number;
   total: number;
   failed: number;
   skipped: number;
   paused: boolean;
   halted: boolean;
-  held: string | null;
+  late: boolean;
+  next: string[];
+  wave: string | null;
+  finishesAt: string | null;
+  gangs: Gang[];
+  moreGangs: number;
+}
+/** A policy's roll, or its other planned work. */
+interface Work {
+  policy: string;
+  roll: Roll;
 }
 interface Policy {
   policy: string;
@@ -20,6 +40,7 @@ interface Policy {
   cordons: Limit | null;
   drains: Limit | null;
   roll: Roll | null;
+  plannedWork: Roll | null;
 }
 interface OwnedPod {
   name: string;
@@ -52,6 +73,7 @@ interface NodeStatus {
   reason: string;
   why: string | null;
   stuck: boolean;
+  uncordoned: boolean;
   triggers: string[];
   selectedBy?: string[];
   cordonedAt: string | null;
@@ -60,6 +82,8 @@ interface NodeStatus {
 }
 
 interface Problem {
+  kind: string;
+  policy: string | null;
   meaning: string;
   owner: string | null;
   detail: string;
@@ -102,10 +126,83 @@ interface CordonHistory {
   nodes: { name: string; cordons: PastCordon[] }[];
   notes?: string[];
 }
+interface Outage {
+  namespace: string;
+  workload: string;
+  cause: string;
+}
+interface AuditFinding extends Outage {
+  pods: number;
+  nodes: number;
+  fix: string;
+  where: string[];
+}
 interface Audit {
+  madeAt: string;
   nodes: number;
   drainable: number;
-  findings: { namespace: string; workload: string; pods: number; nodes: number; cause: string; fix: string }[];
+  findings: AuditFinding[];
+  outages: Outage[];
+  suggestion: { where: string; setting: string; loses: string }[];
+  notes: string[];
+}
+interface Turn {
+  node: string;
+  outcome: string;
+  reason: string | null;
+  startedAt: string | null;
+  endedAt: string | null;
+  deadline: string | null;
+}
+interface Wave {
+  name: string | null;
+  canary: boolean;
+  waiting: number;
+  done: number;
+  failed: number;
+  skipped: number;
+  inTurn: number;
+  startedAt: string | null;
+  endedAt: string | null;
+}
+interface RollDetails {
+  name: string | null;
+  canary: number;
+  soakSeconds: number;
+  finishBy: string | null;
+  waves: Wave[];
+  canaries: Turn[];
+  inTurn: Turn[];
+  failed: Turn[];
+  notices: Turn[];
+  short: { namespace: string; workload: string; ready: number; wanted: number }[];
+  shortError: string | null;
+}
+interface Forecast {
+  policy: string;
+  roll: string | null;
+  madeAt: string;
+  finishesAt: string | null;
+  pace: string | null;
+  times: string;
+  estimated: boolean;
+  neverDrained: string[];
+  waves: { name: string | null; canary: boolean; nodes: number; fromSeconds: number; untilSeconds: number }[];
+}
+interface Forecasts {
+  latest: Forecast[];
+  first: Forecast[];
+}
+interface Move {
+  workload: string;
+  pods: string[];
+  node: string;
+  begun: boolean;
+  from: string | null;
+  until: string | null;
+}
+interface Moves {
+  moves: Move[];
   notes: string[];
 }
 interface Freshness {
@@ -126,6 +223,7 @@ interface Route {
   group: string;
   find: string;
   look: string;
+  roll: string;
 }
 
 type Child = Node | string | false | null | undefined;

@@ -80,7 +80,7 @@ class DashboardProblemsTest(PageTest, PatchingTest):
 
         self.go_to("timeline")
         self.shows("#timeline", "left out")
-        self.assertEqual([row.split()[:2] for row in self.texts("#faults tbody tr")], [[often, "2"], [once, "1"]])
+        self.assertEqual([row.split()[:2] for row in self.texts("#faults tbody tr")], [[often, "3"], [once, "1"]])
 
         self.go_to("policies")
         self.shows("#policies", "no-such-action")

@@ -24,6 +24,16 @@ policy::Settings forSimulation(policy::Settings settings) {
   return settings;
 }
 
+/// The copy may have been made while the machine was down.
+void makeReady(model::Node& node) {
+  for (model::Condition& condition : node.conditions) {
+    if (condition.type == "Ready") condition.status = model::ConditionStatus::True;
+  }
+  std::erase_if(node.taints, [](const model::Taint& taint) {
+    return taint.key == "node.kubernetes.io/not-ready" || taint.key == "node.kubernetes.io/unreachable";
+  });
+}
+
 }  // namespace
 
 SimulatedCluster::SimulatedCluster(const Scene& scene, const Rules& rules)
@@ -36,7 +46,10 @@ SimulatedCluster::SimulatedCluster(const Scene& scene, const Rules& rules)
   engine_->listNoPods();
   engine_->takeOver(scene.inputs.handover);
   engine_->reconcile(false);
-  for (const model::Node& node : scene.inputs.nodes) answer(node);
+  for (const model::Node& node : scene.inputs.nodes) {
+    answer(node);
+    finishBoot(node);
+  }
 }
 
 bool SimulatedCluster::act() {
@@ -131,7 +144,18 @@ void SimulatedCluster::answer(const model::Node& node) {
   });
 }
 
+void SimulatedCluster::finishBoot(const model::Node& node) {
+  const auto isSettling = [](const model::TurnRecord& turn) { return turn.isOpen() && turn.workedAt; };
+  if (std::ranges::none_of(node.maintenance.turns, isSettling)) return;
+  pods_.nodeRebooted(node.name);
+  if (node.ready()) return;
+  model::Node changed = node;
+  makeReady(changed);
+  put(std::move(changed));
+}
+
 void SimulatedCluster::patchMachine(model::Node& node) {
+  makeReady(node);
   node.info.bootId = "simulated " + std::to_string(version_);
   const policy::Policy* owner = policyNamed(node.record->policy);
   if (owner == nullptr) return;

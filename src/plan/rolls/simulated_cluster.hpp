@@ -37,6 +37,8 @@ class SimulatedCluster {
   void put(model::Node node);
   /// Has an agent or a person answer the node's record.
   void answer(const model::Node& node);
+  /// For a node whose action has worked already, and whose turn has yet to settle.
+  void finishBoot(const model::Node& node);
   void patchMachine(model::Node& node);
 
   const Scene& scene_;

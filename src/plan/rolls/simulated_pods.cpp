@@ -237,8 +237,13 @@ void SimulatedPods::startAfter(model::Duration wait, model::Pod pod, model::Pdb*
 }
 
 void SimulatedPods::nodeRebooted(const std::string& node) {
+  const auto wasReady = [&](const model::Pod& pod) {
+    return pod.ready || std::ranges::any_of(engine_.node(node)->maintenance.turns, [&](const model::TurnRecord& turn) {
+             return turn.isOpen() && turn.daemonSets.contains(pod.ns() + '/' + model::workloadName(pod));
+           });
+  };
   for (const capacity::PodPtr& pod : engine_.podsOn(node)) {
-    if (pod->ready && !pod->deleteBy && pod->shape->controllerKind == "DaemonSet")
+    if (!pod->deleteBy && pod->shape->controllerKind == "DaemonSet" && wasReady(*pod))
       startAfter(scene_.times.toStart(*pod), *pod, nullptr);
   }
 }

@@ -76,7 +76,7 @@ class DashboardProblemsTest(PageTest, PatchingTest):
         self.shows("#node", "schedulable")
         self.assertEqual(self.browser.text("#node h2"), often)
         self.browser.run("location.hash = arguments[0]", f"find={team}/second")
-        self.wait("the policy's nodes", lambda: self.texts(".cell > span:last-child") == [f"{n}\nhealthy" for n in (well, once)])
+        self.wait("the policy's nodes", lambda: self.texts(".cell:not([hidden]) > span:last-child") == [f"{n}\nhealthy" for n in (well, once)])
 
         self.go_to("timeline")
         self.shows("#timeline", "left out")

@@ -47,7 +47,7 @@ class DashboardRollTest(PageTest, PatchingTest):
         self.browser.click("#rolls a")
         self.shows("#roll-short", "Not known")
         relay.mend()
-        self.shows("#roll-short", "No workload is")
+        self.shows("#roll-short", "None.")
 
         self.annotate_namespace(team, {"draino/paused": None})
         self.wait_for_reboot(nodes[0])
@@ -88,6 +88,9 @@ class DashboardRollTest(PageTest, PatchingTest):
         self.shows("#roll-problems", told)
         self.shows("#roll-canary", nodes[0], "failed", "Each wave must stay well for 60 min")
         self.shows("#roll-gangs", "JobSet/train")
+        self.go_to("overview")
+        self.shows("#moves", "not known: the work is held", "Expect an outage of JobSet/train")
+        self.go_to("roll")
         self.assertEqual(self.download("csv").splitlines(), self.drainoctl("roll", "report", "-n", team, "-o", "csv").splitlines())
         self.run_as_told(self.browser.text("#roll-problems [data-kind=halted] code"))
         self.wait("the halt to go", lambda: "halted" not in self.browser.text("#roll-summary"))

@@ -196,7 +196,8 @@ Exit runAudit(const Invocation& call) {
 model::Result<yaml::Node> readAuditAsJson(const Invocation& call, Source& source) {
   const auto answer = readAudit(call, source);
   if (!answer) return answer.error();
-  return std::move(auditAsJson(*answer).add("notes", textList(answer->notes)));
+  yaml::Node json = auditAsJson(*answer);
+  return std::move(json.add("notes", textList(answer->notes)).add("partial", yaml::Node::boolean(answer->partial)));
 }
 
 Command auditCommand() {

@@ -44,7 +44,7 @@ class Publisher {
   using Clock = dashboard::Feed::Clock;
   static constexpr auto kRefresh = std::chrono::milliseconds(500);
   static constexpr auto kLateAfter = std::chrono::seconds(12);
-  static constexpr int kRestPerCostlyWork = 8;
+  static constexpr int kRestPerCostlyWork = 3;
 
   bool isSnapshot() const { return !source_.snapshotName().empty(); }
   static bool hasLease(const StatusReading& reading) {
@@ -74,10 +74,11 @@ class Publisher {
   void publish(const std::string& name) {
     const Clock::time_point started = Clock::now();
     auto content = documents_.make(name, {call_, source_, reading_, service_});
+    if (!content) return;
     const Clock::duration life = dashboard::lifeOf(name, reading_.cluster() == nullptr);
-    const bool isCostly = content && life > Clock::duration::zero();
+    const bool isCostly = *content && life > Clock::duration::zero();
     const Clock::duration least = isCostly ? std::max(life, kRestPerCostlyWork * (Clock::now() - started)) : kRefresh;
-    feed_.publish(name, std::move(content),
+    feed_.publish(name, std::move(*content),
                   isSnapshot() ? Clock::time_point::max() : std::max(restAfter(started, least), readAgainAt_));
   }
 

@@ -6,6 +6,7 @@
 #include "cluster/node_access.hpp"
 #include "commands/audit/audit.hpp"
 #include "commands/dashboard/moves_document.hpp"
+#include "commands/dashboard/roll_documents.hpp"
 #include "commands/history/history.hpp"
 #include "commands/status/status_output.hpp"
 #include "draino/model/text.hpp"
@@ -119,13 +120,10 @@ model::Result<Node> auditDocument(const Sources& sources) {
   return json;
 }
 
-}  // namespace
-
-model::Result<Node> Documents::named(const std::string& name, const Sources& sources) {
+model::Result<Node> documentNamed(const std::string& name, const Sources& sources) {
   if (name == "view") return viewDocument(sources);
   if (name == "history") return historyDocument(sources);
   if (name == "audit") return auditDocument(sources);
-  if (name == "forecast") return forecasts_.document(sources);
   if (name == "moves") return movesDocument(sources);
   if (name == "selections") return selectionsDocument(sources);
   const std::string subject = name.substr(name.find('/') + 1);
@@ -137,16 +135,19 @@ model::Result<Node> Documents::named(const std::string& name, const Sources& sou
   return model::Error{"there is no document " + model::quote(name)};
 }
 
-model::Result<std::string> Documents::make(const std::string& name, const Sources& sources) {
-  const auto json = named(name, sources);
-  if (!json) return json.error();
-  return yaml::toJson(*json);
+}  // namespace
+
+std::optional<model::Result<std::string>> Documents::make(const std::string& name, const Sources& sources) {
+  const auto json = name == "forecast" ? forecasts_.document(sources) : std::optional(documentNamed(name, sources));
+  if (!json) return std::nullopt;
+  if (!*json) return json->error();
+  return yaml::toJson(**json);
 }
 
 std::chrono::seconds lifeOf(const std::string& name, bool asTenant) {
   using std::chrono::seconds;
   if (name == "audit" || (name == "history" && asTenant)) return seconds(30);
-  if (name == "forecast") return seconds(asTenant ? 10 : 5);
+  if (name == "forecast") return seconds(asTenant ? 10 : 0);
   if (name == "moves" || name.starts_with("roll/") || name.starts_with("report.")) return seconds(asTenant ? 5 : 1);
   return {};
 }

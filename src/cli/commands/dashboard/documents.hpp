@@ -2,9 +2,10 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 
-#include "commands/dashboard/roll_documents.hpp"
+#include "commands/dashboard/forecasts.hpp"
 #include "commands/dashboard/sources.hpp"
 
 namespace draino::cli::dashboard {
@@ -13,11 +14,10 @@ class Documents {
  public:
   /// The JSON that the page reads under /api/: `view`, `history`, `audit`, `forecast`, `moves`, `selections`,
   /// `label/KEY`, `node/NAME`, `roll/POLICY`, and `report.csv/POLICY` or `report.json/POLICY`.
-  model::Result<std::string> make(const std::string& name, const Sources& sources);
+  /// Empty while it is still being made.
+  std::optional<model::Result<std::string>> make(const std::string& name, const Sources& sources);
 
  private:
-  model::Result<yaml::Node> named(const std::string& name, const Sources& sources);
-
   Forecasts forecasts_;
 };
 

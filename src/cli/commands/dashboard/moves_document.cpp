@@ -1,6 +1,7 @@
 #include "commands/dashboard/moves_document.hpp"
 
 #include <map>
+#include <set>
 
 #include "cluster/ask.hpp"
 #include "draino/plan/moves.hpp"
@@ -32,10 +33,15 @@ model::Result<yaml::Node> movesDocument(const Sources& sources) {
     if (pod.ns() == ns && !pod.finished() && !pod.deleteBy && !pod.shape->mirror)
       pods[pod.node.text()][model::workloadName(pod)].push_back(pod.name);
   }
+  std::set<std::string> staying;
+  for (const auto& [node, workloads] : pods) {
+    for (const auto& [workload, names] : workloads) staying.insert(workload);
+  }
   using yaml::Node;
   Node moves = Node::list();
   for (const plan::Move& move : answer->moves) {
     for (const auto& [workload, names] : pods[move.node]) {
+      staying.erase(workload);
       Node& json = moves.children.emplace_back(Node::map());
       json.add("workload", Node::string(workload)).add("pods", textList(names)).add("node", Node::string(move.node));
       json.add("begun", Node::boolean(move.begun))
@@ -43,7 +49,10 @@ model::Result<yaml::Node> movesDocument(const Sources& sources) {
           .add("until", timeOrNull(move.until));
     }
   }
-  return Node::map().add("moves", std::move(moves)).add("notes", textList(answer->notes));
+  return Node::map()
+      .add("moves", std::move(moves))
+      .add("staying", textList({staying.begin(), staying.end()}))
+      .add("notes", textList(answer->notes));
 }
 
 }  // namespace draino::cli::dashboard

@@ -5,7 +5,7 @@
 
 namespace draino::cli::dashboard {
 
-/// One entry for each of its workloads on each node that is to be drained.
+/// One entry for each of its workloads on each node that is to be drained, and the workloads that stay.
 model::Result<yaml::Node> movesDocument(const Sources& sources);
 
 }  // namespace draino::cli::dashboard

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
-#include "cluster/ask.hpp"
 #include "commands/dashboard/short_workloads.hpp"
-#include "commands/plan/forecast_output.hpp"
 #include "commands/roll/verbs.hpp"
 
 namespace draino::cli::dashboard {
@@ -78,26 +77,6 @@ Node turnsAsJson(const std::vector<TurnReport>& turns, Wanted wanted) {
   return list;
 }
 
-model::Result<std::vector<plan::RollForecast>> readForecasts(const Sources& sources) {
-  if (const plan::Inputs* cluster = sources.cluster()) return plan::forecastRolls(*cluster, {}, {});
-  if (auto fault = sources.whyNotToAsk()) return *fault;
-  auto answer = askService(sources.call, sources.source, {.id = newQuestionId()});
-  if (!answer) return answer.error();
-  return std::move(answer->rolls);
-}
-
-std::map<std::string, std::string> rollNamesByPolicy(const Sources& sources) {
-  std::map<std::string, std::string> names;
-  const auto view = sources.reading.view({.tenant = sources.call.onlyNamespace()});
-  if (!view) return names;
-  for (const status::Tenant& tenant : view->tenants) {
-    for (const status::Policy& policy : tenant.policies) {
-      if (policy.roll || policy.plannedWork) names[policy.id] = policy.roll ? policy.roll->name : "";
-    }
-  }
-  return names;
-}
-
 }  // namespace
 
 model::Result<Node> rollDocument(const Sources& sources, const std::string& policy) {
@@ -124,28 +103,6 @@ model::Result<Node> reportDocument(const Sources& sources, const std::string& po
   const auto reading = readWorkOf(sources, policy);
   if (!reading) return reading.error();
   return Node::map().add("text", Node::string(reportText(*reading, asCsv)));
-}
-
-model::Result<Node> Forecasts::document(const Sources& sources) {
-  const model::WallTime madeAt = sources.cluster() != nullptr ? sources.cluster()->time : wallClock();
-  auto rolls = readForecasts(sources);
-  if (!rolls) return rolls.error();
-  const std::map<std::string, std::string> names = rollNamesByPolicy(sources);
-  std::erase_if(first_, [&](const auto& each) {
-    return !names.contains(each.first) || names.at(each.first) != each.second.roll;
-  });
-  std::erase_if(*rolls, [&](const plan::RollForecast& roll) { return !names.contains(roll.policy); });
-  Node latest = forecastsAsJson(*rolls);
-  for (std::size_t index = 0; index < rolls->size(); ++index) {
-    const plan::RollForecast& roll = (*rolls)[index];
-    Node& json = latest.children[index];
-    json.add("madeAt", timeOrNull(madeAt)).add("roll", textOrNull(names.at(roll.policy)));
-    json.add("pace", textOrNull(paceText(roll))).add("times", Node::string(roll.times));
-    if (roll.finishesAt) first_.try_emplace(roll.policy, First{names.at(roll.policy), json});
-  }
-  Node first = Node::list();
-  for (const auto& [policy, each] : first_) first.children.push_back(each.forecast);
-  return Node::map().add("latest", std::move(latest)).add("first", std::move(first));
 }
 
 }  // namespace draino::cli::dashboard

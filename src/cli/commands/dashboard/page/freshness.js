@@ -1,9 +1,10 @@
 // Says, above every view, how far the page can be trusted: old data, a service that is silent, and a pause.
 
 import { byId, element, update } from "./dom.js";
-import { age, tickAges } from "./parts.js";
+import { age, localTime, tickAges } from "./parts.js";
 
 const SILENCES = ["no-leader", "no-answer"];
+const LIVE_MILLISECONDS = 15_000;
 
 /**
  * @param {View} view
@@ -28,12 +29,14 @@ function bannersOf(view) {
 /**
  * @param {View | undefined} view
  * @param {string} doubt
+ * @param {number} currentAt
  */
-function standingOf(view, doubt) {
+function standingOf(view, doubt, currentAt) {
   if (doubt) return "○ Stale";
   if (!view) return "Loading";
   if (view.snapshot) return `Snapshot ${view.snapshot}`;
-  return view.problems.some(({ kind }) => SILENCES.includes(kind)) ? "○ No word from the service" : "● Live";
+  if (view.problems.some(({ kind }) => SILENCES.includes(kind))) return "○ No word from the service";
+  return Date.now() - currentAt < LIVE_MILLISECONDS ? "● Live" : `○ As of ${localTime(currentAt, true)}`;
 }
 
 /**
@@ -49,7 +52,7 @@ export function showFreshness(view, doubt, currentAt) {
   stale.querySelector("time")?.setAttribute("datetime", since);
   const banners = view ? bannersOf(view) : [];
   update(byId("banners"), banners, () => banners.map(({ style, text }) => element("p", { class: style }, text)));
-  const standing = standingOf(view, doubt);
+  const standing = standingOf(view, doubt, currentAt);
   document.body.classList.toggle("stale", Boolean(doubt));
   update(byId("freshness"), standing, () => [standing]);
   const problems = view?.problems.length ? `(${view.problems.length}) ` : "";

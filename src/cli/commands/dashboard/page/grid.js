@@ -18,6 +18,8 @@ const POOL_LABELS = [
 
 /** @type {Map<string, HTMLElement>} */
 let cells = new Map();
+/** @type {HTMLElement[]} Those that the filters leave, in their order. */
+let shownCells = [];
 /** @type {HTMLElement | undefined} The one cell that Tab stops at. */
 let tabStop;
 
@@ -66,7 +68,7 @@ function selectorsByNode(selections) {
  * @param {string} text
  */
 export function cellToOpen(text) {
-  return cells.get(text.trim().toLowerCase()) ?? (cells.size === 1 ? [...cells.values()][0] : undefined);
+  return cells.get(text.trim().toLowerCase()) ?? (shownCells.length === 1 ? shownCells[0] : undefined);
 }
 
 /**
@@ -101,11 +103,12 @@ function showLegend(nodes, route) {
 function paint(cell, node, dense) {
   const look = lookOf(node);
   const label = `${node.name}: ${stateText(node)}${node.stuck ? ", stuck" : ""}`;
-  if (cell.title === label) return;
+  if (cell.title === label && dense === (cell.childElementCount === 0)) return;
   cell.title = label;
   cell.ariaLabel = label;
   cell.dataset.look = look;
-  if (dense) cell.textContent = LOOKS[look].sign;
+  // Most nodes of a large roll are held. An outline is calmer than thousands of signs, and quicker to draw.
+  if (dense) cell.textContent = look === "held" ? "" : LOOKS[look].sign;
   else cell.replaceChildren(sign(look), element("span", {}, node.name, element("small", {}, stateText(node))));
 }
 
@@ -131,8 +134,27 @@ function layOut(groups) {
     const heading = title && element("h3", {}, `${title} `, quiet(names.length.toLocaleString("en")));
     return element("div", { class: "group", role: "group", "aria-label": title || "Nodes" }, heading, row);
   });
-  setTabStop(cells.get(tabStop?.dataset.node ?? "") ?? cells.values().next().value);
   return parts;
+}
+
+/**
+ * Hides the other cells, which is far quicker than to make these anew.
+ * @param {NodeStatus[]} nodes
+ */
+function showOnly(nodes) {
+  const names = new Set(nodes.map((node) => node.name));
+  shownCells = [];
+  for (const [name, cell] of cells) {
+    if (cell.hidden === names.has(name)) cell.hidden = !cell.hidden;
+    if (!cell.hidden) shownCells.push(cell);
+  }
+  for (const group of byId("grid").children) {
+    const count = group.querySelectorAll(".cell:not([hidden])").length;
+    group.toggleAttribute("hidden", count === 0);
+    group.querySelector("h3 .quiet")?.replaceChildren(count.toLocaleString("en"));
+  }
+  const kept = cells.get(tabStop?.dataset.node ?? "");
+  setTabStop(kept && !kept.hidden ? kept : shownCells[0]);
 }
 
 /**
@@ -189,7 +211,7 @@ export function showGrid(view, route, labels, selections) {
       (!route.look || lookOf(node) === route.look) &&
       `${node.name} ${node.policy ?? ""} ${selectors.get(node.name)?.join(" ") ?? ""}`.toLowerCase().includes(wanted),
   );
-  const groups = groupsOf(nodes, (node) => {
+  const groups = groupsOf(distinct, (node) => {
     if (labels) return Object.hasOwn(labels, node.name) ? labels[node.name] || "(empty)" : `(no ${grouping})`;
     return grouping === BY_POLICY ? (node.policy ?? selectors.get(node.name)?.join(", ") ?? "(no policy)") : "";
   });
@@ -197,6 +219,7 @@ export function showGrid(view, route, labels, selections) {
   const grid = byId("grid");
   grid.classList.toggle("dense", dense);
   update(grid, groups, () => layOut(groups));
+  showOnly(nodes);
   for (const node of nodes) paint(/** @type {HTMLElement} */ (cells.get(node.name)), node, dense);
   grid.querySelector("[aria-current]")?.removeAttribute("aria-current");
   cells.get(route.node)?.setAttribute("aria-current", "true");
@@ -220,7 +243,7 @@ function cellInNextRow(all, from, step) {
 
 /** @param {KeyboardEvent} event */
 export function moveInGrid(event) {
-  const all = [...cells.values()];
+  const all = shownCells;
   const at = all.indexOf(/** @type {HTMLElement} */ (event.target));
   /** @type {Record<string, () => HTMLElement | undefined>} */
   const moves = {

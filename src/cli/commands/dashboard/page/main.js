@@ -54,8 +54,7 @@ function documentsOfOverview(view, route) {
 function documentsFor(route) {
   const view = currentView();
   const work = view && chosenWork(view, route);
-  // The forecast is the slowest to make, so it is asked for once the rest is there.
-  const ofRoll = work ? [`roll/${work.policy}`, loaded(`roll/${work.policy}`).data ? "forecast" : ""] : [];
+  const ofRoll = work ? [`roll/${work.policy}`, "forecast"] : [];
   /** @type {Record<string, (string | false | undefined)[]>} */
   const ofView = {
     overview: view ? documentsOfOverview(view, route) : [],

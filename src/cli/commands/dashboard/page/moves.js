@@ -10,6 +10,7 @@ function whenOf({ begun, from, until }) {
   if (begun) return "now";
   if (!from || !until) return "not known: the work is held, paused or halted";
   if (Date.parse(until) <= Date.now()) return "at any time now";
+  if (localTime(from) === localTime(until)) return `at about ${localTime(until)}`;
   return `between ${Date.parse(from) <= Date.now() ? "now" : localTime(from)} and ${localTime(until)}`;
 }
 
@@ -33,14 +34,16 @@ function rowsOf(moves) {
 }
 
 /**
- * @param {Move[]} moves
+ * @param {string[]} staying The workloads of which no pod moves. A gang has a name of its own, so it is never one.
  * @param {Loaded<Audit>} audit
  */
-function outagesOf(moves, audit) {
+function outagesOf(staying, audit) {
   if (!audit.data) return [element("p", {}, "Outages are not known yet."), placeholder(audit)];
-  const moving = new Set(moves.map((move) => move.workload));
-  const outages = audit.data.outages.filter((outage) => moving.has(outage.workload));
-  if (outages.length === 0) return [element("p", {}, "No outage is expected.")];
+  const outages = audit.data.outages.filter((outage) => !staying.includes(outage.workload));
+  const none = audit.data.partial
+    ? "Outages are not known: the service did not get to every node."
+    : "No outage is expected.";
+  if (outages.length === 0) return [element("p", {}, none)];
   return outages.map(({ workload, cause }) =>
     element("p", { class: "outage" }, element("b", {}, `Expect an outage of ${workload}: `), `${cause}.`),
   );
@@ -53,7 +56,7 @@ function outagesOf(moves, audit) {
 export function showMoves(loadedMoves, audit) {
   const { data, error } = loadedMoves;
   const minute = Math.floor(Date.now() / 60_000);
-  update(byId("moves"), [data, error, audit.data?.outages, audit.error, minute], () => {
+  update(byId("moves"), [data, error, audit.data?.outages, audit.data?.partial, audit.error, minute], () => {
     const heading = element("h2", {}, "When your pods will move");
     if (!data) return [heading, placeholder(loadedMoves)];
     const none = element("p", { class: "quiet" }, "No drain is due on a node that runs one of your pods.");
@@ -69,7 +72,7 @@ export function showMoves(loadedMoves, audit) {
       ]);
     return [
       heading,
-      ...outagesOf(data.moves, audit),
+      ...outagesOf(data.staying, audit),
       table(["Workload", "When", "Pods", "Nodes"], cells),
       rows.length > MOST_ROWS && quiet(`and ${counted(rows.length - MOST_ROWS, "later move")}`),
       ...notes(data.notes),

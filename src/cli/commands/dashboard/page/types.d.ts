@@ -138,6 +138,7 @@ interface AuditFinding extends Outage {
   where: string[];
 }
 interface Audit {
+  partial: boolean;
   madeAt: string;
   nodes: number;
   drainable: number;
@@ -203,6 +204,7 @@ interface Move {
 }
 interface Moves {
   moves: Move[];
+  staying: string[];
   notes: string[];
 }
 interface Freshness {

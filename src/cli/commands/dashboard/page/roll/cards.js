@@ -62,7 +62,7 @@ export function turnsCard(turns, nodes) {
     const since = outcome === "waiting" && startedAt && element("span", { class: "quiet" }, age(startedAt));
     return row([nodeLink(node), standing, since], status?.reason ?? reason);
   });
-  return card("In their turn, or failed", rows, rows.length === 0 && element("p", { class: "quiet" }, "No node is."));
+  return card("In their turn, or failed", rows, rows.length === 0 && element("p", { class: "quiet" }, "None."));
 }
 
 /**
@@ -122,7 +122,7 @@ export function shortCard({ short, shortError }) {
   );
   const none = shortError
     ? element("p", { class: "bad" }, `Not known: ${shortError}`)
-    : element("p", { class: "quiet" }, "No workload is.");
+    : element("p", { class: "quiet" }, "None.");
   return card("Short of pods now", rows, rows.length === 0 && none);
 }
 

@@ -86,7 +86,9 @@ export function showRoll(view, route) {
         ` old. Times: ${latest.times}.`,
       ),
   ]);
-  const turns = details ? [...details.failed, ...details.inTurn] : [];
+  // The nodes' states can be newer than the turns.
+  const back = new Set(view.nodes.flatMap((node) => (node.state === "healthy" ? [node.name] : [])));
+  const turns = details ? [...details.failed, ...details.inTurn.filter((turn) => !back.has(turn.node))] : [];
   showDetail("roll-turns", [turns, turns.map((turn) => nodes.get(turn.node))], () => turnsCard(turns, nodes));
   const reason = nodes.get(roll.next[0])?.reason;
   const outlook = [roll, reason, !forecasts.data, forecasts.error, latest?.pace, latest?.neverDrained];

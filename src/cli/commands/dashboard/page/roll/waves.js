@@ -54,7 +54,7 @@ function lanesOf(details, latest, first, now) {
   const keyOf = ({ name, canary }) => (canary ? "" : `wave ${name ?? ""}`);
   /** @param {{name: string | null, canary: boolean}} wave */
   const laneOf = (wave) => {
-    const title = wave.canary ? "Canary" : (wave.name ?? "Nodes");
+    const title = wave.canary ? "Canary" : wave.name ? `Wave ${wave.name}` : "Nodes";
     const lane = lanes.get(keyOf(wave)) ?? { title, nodesToCome: 0, bars: [] };
     lanes.set(keyOf(wave), lane);
     return lane;

@@ -9,7 +9,7 @@ from selenium.webdriver import Keys
 
 from drainoctl_harness import DrainoctlTest
 from harness import ANY_BAD_NODE
-from localcluster import objects
+from localcluster import objects, wait_for
 from pages import PageTest
 
 MARKUP = "<img src=x onerror=alert(1)><b id=injected>"
@@ -28,7 +28,7 @@ class DashboardTest(PageTest, DrainoctlTest):
             self.shows(selector, text)
         finally:
             self.cluster.start_api_server()
-        self.shows("#freshness", "Live")
+        wait_for("the page to recover", lambda: not self.browser.text("#stale"))
 
     def test_an_admin_sees_a_drain_from_start_to_end_and_then_the_server_go_away(self):
         self.start()
@@ -61,6 +61,7 @@ class DashboardTest(PageTest, DrainoctlTest):
         self.assert_only_read()
 
         self.restart(lambda: self.outlives_the_api_server("#timeline", node))
+        self.shows("#freshness", "Live")
         self.set_condition(spare)
         self.browser.click("[data-key=overview]")
         self.looks(spare, "drained")

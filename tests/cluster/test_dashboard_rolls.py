@@ -103,10 +103,10 @@ class DashboardRollTest(PageTest, PatchingTest):
         self.api.create(objects.deployment("shop", guest, 1, nodeSelector={"open-to": guest}))
         (pod,) = self.wait_for_ready_pods(guest, "shop", 1)
         self.pool(guest, 1, {"open-to": guest})
-        self.edit(landlord, roll="secret-roll", maxConcurrentDrains=1)
+        self.edit(landlord, roll="secret-roll", maxConcurrentDrains=1, notices=True)
         self.wait_for_state(first, "drained")
 
-        self.open()
+        admin = self.open()
         self.shows("#problems", "Planned work waits for drainoctl release", f"drainoctl release {first}")
         self.shows("#rolls", "waits for drainoctl release")
         self.assertIn("waits for drainoctl release", self.drainoctl("status"))
@@ -125,3 +125,7 @@ class DashboardRollTest(PageTest, PatchingTest):
         page = self.browser.text("body").replace(second, "")
         for secret in (landlord, "secret-roll"):
             self.assertNotIn(secret, page)
+
+        self.annotate_node(second, {"draino/deadline": objects.timestamp(-7200)})
+        self.browser.driver.get(admin.url + "#view=roll")
+        self.shows("#roll-deadlines", second, "its provider takes it away")

@@ -18,6 +18,8 @@ const POOL_LABELS = [
 
 /** @type {Map<string, HTMLElement>} */
 let cells = new Map();
+/** @type {HTMLElement[]} Those that the filters leave, in their order. */
+let shownCells = [];
 /** @type {HTMLElement | undefined} The one cell that Tab stops at. */
 let tabStop;
 
@@ -37,6 +39,36 @@ function groupingOf(view, route) {
 export function labelDocumentOf(view, route) {
   const grouping = groupingOf(view, route);
   return grouping === BY_POLICY || grouping === UNGROUPED ? undefined : `label/${grouping}`;
+}
+
+/**
+ * Whether it matters which policies select a node.
+ * @param {View} view
+ * @param {Route} route
+ */
+export function needsSelections(view, route) {
+  return route.find !== "" || groupingOf(view, route) === BY_POLICY;
+}
+
+/**
+ * By node, the policies that select it.
+ * @param {Record<string, string[]>} selections
+ */
+function selectorsByNode(selections) {
+  /** @type {Map<string, string[]>} */
+  const selectors = new Map();
+  for (const [policy, names] of Object.entries(selections)) {
+    for (const name of names) selectors.set(name, [...(selectors.get(name) ?? []), policy]);
+  }
+  return selectors;
+}
+
+/**
+ * The node of just that name, or else the only one that is shown.
+ * @param {string} text
+ */
+export function cellToOpen(text) {
+  return cells.get(text.trim().toLowerCase()) ?? (shownCells.length === 1 ? shownCells[0] : undefined);
 }
 
 /**
@@ -71,11 +103,12 @@ function showLegend(nodes, route) {
 function paint(cell, node, dense) {
   const look = lookOf(node);
   const label = `${node.name}: ${stateText(node)}${node.stuck ? ", stuck" : ""}`;
-  if (cell.title === label) return;
+  if (cell.title === label && dense === (cell.childElementCount === 0)) return;
   cell.title = label;
   cell.ariaLabel = label;
   cell.dataset.look = look;
-  if (dense) cell.textContent = LOOKS[look].sign;
+  // Most nodes of a large roll are held. An outline is calmer than thousands of signs, and quicker to draw.
+  if (dense) cell.textContent = look === "held" ? "" : LOOKS[look].sign;
   else cell.replaceChildren(sign(look), element("span", {}, node.name, element("small", {}, stateText(node))));
 }
 
@@ -101,8 +134,27 @@ function layOut(groups) {
     const heading = title && element("h3", {}, `${title} `, quiet(names.length.toLocaleString("en")));
     return element("div", { class: "group", role: "group", "aria-label": title || "Nodes" }, heading, row);
   });
-  setTabStop(cells.get(tabStop?.dataset.node ?? "") ?? cells.values().next().value);
   return parts;
+}
+
+/**
+ * Hides the other cells, which is far quicker than to make these anew.
+ * @param {NodeStatus[]} nodes
+ */
+function showOnly(nodes) {
+  const names = new Set(nodes.map((node) => node.name));
+  shownCells = [];
+  for (const [name, cell] of cells) {
+    if (cell.hidden === names.has(name)) cell.hidden = !cell.hidden;
+    if (!cell.hidden) shownCells.push(cell);
+  }
+  for (const group of byId("grid").children) {
+    const count = group.querySelectorAll(".cell:not([hidden])").length;
+    group.toggleAttribute("hidden", count === 0);
+    group.querySelector("h3 .quiet")?.replaceChildren(count.toLocaleString("en"));
+  }
+  const kept = cells.get(tabStop?.dataset.node ?? "");
+  setTabStop(kept && !kept.hidden ? kept : shownCells[0]);
 }
 
 /**
@@ -127,7 +179,7 @@ function groupsOf(nodes, titleOf) {
  * @param {number} shown
  */
 function noteOn(view, shown) {
-  if (shown === 0 && view.nodes.length > 0) return "No node matches.";
+  if (view.cluster && shown === 0 && view.nodes.length > 0) return "No node matches.";
   if (view.cluster) return shown > MOST_NAMED_CELLS ? "Point at a cell for its name, or move with the arrow keys." : "";
   const selected = view.tenants
     .flatMap((tenant) => tenant.policies)
@@ -139,8 +191,9 @@ function noteOn(view, shown) {
  * @param {View} view
  * @param {Route} route
  * @param {Record<string, string> | undefined} labels By node, the value of the label to group by.
+ * @param {Record<string, string[]> | undefined} selections By policy, its nodes.
  */
-export function showGrid(view, route, labels) {
+export function showGrid(view, route, labels, selections) {
   const grouping = groupingOf(view, route);
   const choices = [...new Set([UNGROUPED, BY_POLICY, ...view.labelKeys, grouping])];
   update(byId("group"), [choices, grouping], () =>
@@ -152,23 +205,26 @@ export function showGrid(view, route, labels) {
   const distinct = [...new Map(view.nodes.map((node) => [node.name, node])).values()];
   showLegend(distinct, route);
   const wanted = route.find.trim().toLowerCase();
+  const selectors = selectorsByNode((needsSelections(view, route) && selections) || {});
   const nodes = distinct.filter(
     (node) =>
       (!route.look || lookOf(node) === route.look) &&
-      `${node.name} ${node.policy ?? ""}`.toLowerCase().includes(wanted),
+      `${node.name} ${node.policy ?? ""} ${selectors.get(node.name)?.join(" ") ?? ""}`.toLowerCase().includes(wanted),
   );
-  const groups = groupsOf(nodes, (node) => {
+  const groups = groupsOf(distinct, (node) => {
     if (labels) return Object.hasOwn(labels, node.name) ? labels[node.name] || "(empty)" : `(no ${grouping})`;
-    return grouping === BY_POLICY ? (node.policy ?? "(none in progress)") : "";
+    return grouping === BY_POLICY ? (node.policy ?? selectors.get(node.name)?.join(", ") ?? "(no policy)") : "";
   });
   const dense = nodes.length > MOST_NAMED_CELLS;
   const grid = byId("grid");
   grid.classList.toggle("dense", dense);
   update(grid, groups, () => layOut(groups));
+  showOnly(nodes);
   for (const node of nodes) paint(/** @type {HTMLElement} */ (cells.get(node.name)), node, dense);
   grid.querySelector("[aria-current]")?.removeAttribute("aria-current");
   cells.get(route.node)?.setAttribute("aria-current", "true");
-  byId("grid-note").textContent = noteOn(view, nodes.length);
+  const incomplete = needsSelections(view, route) && !selections;
+  byId("grid-note").textContent = incomplete ? "Looking for the policies' nodes…" : noteOn(view, nodes.length);
 }
 
 /**
@@ -187,7 +243,7 @@ function cellInNextRow(all, from, step) {
 
 /** @param {KeyboardEvent} event */
 export function moveInGrid(event) {
-  const all = [...cells.values()];
+  const all = shownCells;
   const at = all.indexOf(/** @type {HTMLElement} */ (event.target));
   /** @type {Record<string, () => HTMLElement | undefined>} */
   const moves = {

@@ -75,6 +75,17 @@ class RestartTest(GangTest):
         self.edit(team, **TWO_AT_ONCE)
         self.finish(team, nodes, *gangs)
 
+    def test_a_neighbour_that_can_run_only_on_the_gangs_nodes_keeps_a_replica_and_waits_for_no_surge(self):
+        self.start()
+        team = self.team()
+        nodes = self.pool(team, 2)
+        self.spread(team, objects.deployment, "web", 2)
+        gang = self.gang(team, "train", nodes)
+        self.record_from_now()
+        self.edit(team, **TWO_AT_ONCE)
+        self.finish(team, nodes, gang)
+        self.assertEqual(self.fewest_ready(team, "web"), 1)
+
     def test_each_kind_of_mark(self):
         rewrites = {'"subdomain":"train-0"': '"schedulingGroup":{"podGroupName":"train-0"}'}
         self.start(self.stack.enter_context(RewritingRelay(self.cluster, rewrites)).flag)

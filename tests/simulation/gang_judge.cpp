@@ -66,8 +66,9 @@ void GangJudge::evicted(const Sender& sender, const Pod& pod, const Eviction& /*
     return stage_.note(batch->runsFor ? "job evicted for a fault" : "gang restarted by a fault", batch->name());
   stage_.judge(checkTimeToFinish(pod, *node.record));
   if (batch->runsFor) return;
-  stage_.tally().tested("at most one restart");
-  if (++batch->restartsByRoll > 1) stage_.judge(Violation{"at most one restart", batch->name() + " restarts again"});
+  stage_.tally().tested("at most one restart", batch->size > 1);
+  if (++batch->restartsByRoll > 1 && batch->size > 1)
+    stage_.judge(Violation{"at most one restart", batch->name() + " restarts again"});
   stage_.judge(checkCordonedWhole(sender, *batch, seen));
   if (wasUp && !stage_.tally().skipIf(sender.replica != leader_, kStraggler))
     stage_.judge(checkOtherGroups(sender, *batch));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "gangs/next_turns.hpp"
 #include "gangs/obstacles.hpp"
+#include "gangs/other_members.hpp"
 #include "gates/gates.hpp"
 #include "pods/groups.hpp"
 
@@ -62,6 +63,7 @@ class Check {
           return Delay{*node.wait, node.awaitsReplacements && !jobs ? WithReplacements : ByItself};
       }
     }
+    if (std::optional<Delay> delay = ofOtherMembers(set)) return delay;
     if (anyIsLeaving) return Delay{{{Why::AwaitingGang, "another gang goes first"}}, ByItself};
     const QueueKey resumes{policy_.id, ClaimKind::Planned, {Effect::Resume}};
     std::optional<Hold> hold = holdOfQueue({service_, set.nodes.front(), wakeups_}, resumes);
@@ -81,14 +83,28 @@ class Check {
   std::set<std::string> joiners;
 
  private:
+  std::optional<Delay> ofOtherMembers(const GangSet& set) const {
+    OtherMembers others = otherMembersOf(service_, wakeups_, policy_, set);
+    if (others.hold) return Delay{std::move(*others.hold)};
+    if (others.timeToFinish == model::Duration::zero()) return std::nullopt;
+    model::WallTime deadline;
+    for (const std::string& name : set.nodes)
+      deadline = std::max(deadline, nodes_.at(name).cordonedAt + others.timeToFinish);
+    if (view_.passed(deadline)) return std::nullopt;
+    return Delay{
+        {{Why::AwaitingJobs, "its gang's pods on other nodes may run until " + model::formatTimestamp(deadline)}},
+        Delay::Ends::ByItself};
+  }
+
   std::optional<Delay> ofLanding(const std::vector<const Gang*>& gangs) {
     std::set<std::string> landings = landing_.nodesFor(gangs, plan_.nodes);
     if (landings.empty()) return std::nullopt;
+    const std::string first = *landings.begin();
     if (std::ranges::all_of(landings, [&](const std::string& node) { return nodes_.contains(node); })) {
       if (landing_.areSteeredElsewhere(gangs, plan_.nodes)) return std::nullopt;
       joiners.merge(landings);
     }
-    return Delay{{landsOnWaitingNode(Why::AwaitingGang)}};
+    return Delay{{landsOnWaitingNode(Why::AwaitingGang, first)}};
   }
 
   const ServiceState& service_;

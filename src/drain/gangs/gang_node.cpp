@@ -31,7 +31,11 @@ bool findGangs(const NodeView& view, const BoundPolicy& policy, GangNode& told) 
 /// maxNodeAge and `planned` bring one patch after another, so they cannot tell a second restart from the next.
 bool hasRestarted(const NodeView& view, const Claim& claim, const std::string& gang) {
   return std::ranges::any_of(claim.doneKeys, [&](const std::string& work) {
-    return workOfDoneKey(work) != kAgeWork && view.gangTurns(gang).restartsIn(work).contains(gang);
+    const auto& restarts = view.gangTurns(gang).restartsIn(work);
+    const auto own = restarts.find(gang);
+    if (workOfDoneKey(work) == kAgeWork || own == restarts.end()) return false;
+    const auto tookSeveralNodes = [](const auto& turn) { return turn.second.size() > 1; };
+    return std::ranges::any_of(own->second.turns, tookSeveralNodes) || !view.gang(gang)->isOnePod();
   });
 }
 
@@ -60,7 +64,7 @@ void describeBeforeTurn(const NodeView& view, const Claims& claims, const Claim&
 void checkPodThatGoesLast(const NodeView& view, PodVerdict verdict, GangNode& told) {
   const PdbCheck check = view.pdbCheck(*verdict.pod);
   verdict.reason = check.allows ? whyNotSpared(view, verdict) : check.refusal;
-  if (verdict.reason.empty() || preparations::surgesPastBudget(view, verdict, check)) return;
+  if (verdict.reason.empty()) return;
   verdict.obstacle = check.allows ? Obstacle{Obstacle::Kind::Rollout} : check.obstacle();
   const bool passes = !check.closed && onlyAwaitsReplacement(view, verdict);
   told.awaitsReplacements |= passes;
@@ -91,6 +95,7 @@ void checkPods(const NodeView& view, const Claim& claim, GangNode& told) {
 void describeInTurn(const NodeView& view, const Claim& claim, const model::Turns& turns, GangNode& told) {
   told.turn = view.record()->gangTurn;
   told.taken = true;
+  told.cordonedAt = view.record()->cordonedAt;
   if (const model::TurnRecord* turn = turnOfRecord(turns, *view.record())) told.timesPostponed = turn->timesPostponed;
   if (const model::TurnRecord* stored = turnOfRecord(view.node().maintenance.turns, *view.record())) {
     for (const auto& [key, name] : stored->gangs) told.letGo.push_back(key);

@@ -1,6 +1,7 @@
 #include "gangs/landing.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace draino::drain {
 
@@ -21,6 +22,16 @@ std::vector<PodPtr> podsOfAll(std::span<const Gang* const> gangs) {
   return pods;
 }
 
+/// Whether the scheduler could give the pod its node again, once the turn is over.
+bool takesBack(const model::Node& node, const model::Pod& pod) {
+  if (node.unschedulable && !(node.record && node.record->ownCordon)) return false;
+  return std::ranges::all_of(node.taints, [&](const model::Taint& taint) {
+    // Kubernetes takes its own taints off again.
+    return taint.effect == "PreferNoSchedule" || taint.key.starts_with("node.kubernetes.io/") ||
+           std::ranges::any_of(pod.shape->tolerations, [&](const auto& each) { return each.tolerates(taint); });
+  });
+}
+
 }  // namespace
 
 bool Landing::waits(const std::string& node) const {
@@ -29,7 +40,8 @@ bool Landing::waits(const std::string& node) const {
          std::ranges::binary_search(found->second.usage, Counter(Count::PolicyDue, policy_.id));
 }
 
-std::set<std::string> Landing::nodesFor(std::span<const Gang* const> gangs, const std::vector<std::string>& own) {
+std::set<std::string> Landing::nodesFor(std::vector<const Gang*> gangs, const std::vector<std::string>& own) {
+  std::erase_if(gangs, std::mem_fn(&Gang::isOnePod));
   // A gang that has to wait for its own nodes would take the room of any job that ends meanwhile.
   bool anyJob = false;
   const auto isJob = [&](const model::Pod& pod) {
@@ -69,16 +81,32 @@ std::set<std::string> Landing::nodesOnce(const capacity::PodTest& mayEnd, std::s
 
 bool Landing::fitElsewhere(std::span<const Gang* const> gangs, const std::vector<std::string>& own) {
   wakeups_.topics.insert({{Topic::Kind::Room}, {Topic::Kind::Neighbours}});
-  if (isSpent()) return false;
   const auto isLeftOut = [&](const model::Node& node) {
     return waits(node.name) || std::ranges::binary_search(own, node.name);
   };
-  const capacity::Placement placement =
-      service_.cluster.capacity().place({.pods = podsOfAll(gangs), .excluded = isLeftOut});
+  return allFit({.pods = podsOfAll(gangs), .excluded = isLeftOut});
+}
+
+bool Landing::allFit(const capacity::Request& request) {
+  if (isSpent()) return false;
+  const capacity::Placement placement = service_.cluster.capacity().place(request);
   steps_ += (10 + placement.pods.size()) * service_.cluster.nodes().size();
   // Of a pod that another scheduler places, no more can be known.
   return std::ranges::all_of(placement.pods,
                              [](const capacity::PodPlacement& each) { return each.reservation.has_value(); });
+}
+
+std::string Landing::nodeThatGangsLose(const GangSet& set) {
+  wakeups_.topics.insert({{Topic::Kind::Room}, {Topic::Kind::Neighbours}});
+  std::vector<PodPtr> pods = podsOfAll(set.gangs);
+  const auto isOwn = [&](const std::string& node) { return std::ranges::binary_search(set.nodes, node); };
+  std::erase_if(pods, [&](const PodPtr& pod) {
+    return !isOwn(pod->node) || takesBack(*service_.cluster.node(pod->node)->node, *pod);
+  });
+  if (pods.empty()) return {};
+  const std::string first = pods.front()->node;
+  const auto isLeftOut = [&](const model::Node& node) { return waits(node.name) && !isOwn(node.name); };
+  return allFit({.pods = std::move(pods), .excluded = isLeftOut}) ? "" : first;
 }
 
 bool Landing::areSteeredElsewhere(std::span<const Gang* const> gangs, const std::vector<std::string>& own) {

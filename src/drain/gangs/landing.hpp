@@ -15,12 +15,15 @@ class Landing {
       : service_(service), policy_(policy), wakeups_(wakeups) {}
 
   /// The nodes that still wait, other than `own`, on which a pod of the gangs could land. `own` is sorted.
-  std::set<std::string> nodesFor(std::span<const Gang* const> gangs, const std::vector<std::string>& own);
+  std::set<std::string> nodesFor(std::vector<const Gang*> gangs, const std::vector<std::string>& own);
   /// Whether the gangs fit whole on nodes that do not wait.
   bool fitElsewhere(std::span<const Gang* const> gangs, const std::vector<std::string>& own);
   /// The same, and the taint draino/outdated steers them there.
   bool areSteeredElsewhere(std::span<const Gang* const> gangs, const std::vector<std::string>& own);
 
+  /// A node of the set that will take no pod after its turn, and without which the gangs do not fit. Empty if there is
+  /// none.
+  std::string nodeThatGangsLose(const GangSet& set);
   /// About how long all of this has taken.
   std::size_t microseconds() const { return steps_ / kStepsPerMicrosecond; }
   /// Past this, a gang is taken to land anywhere.
@@ -30,6 +33,7 @@ class Landing {
   static constexpr std::size_t kStepsPerMicrosecond = 100;
   static constexpr std::size_t kMostSteps = 20'000'000;
 
+  bool allFit(const capacity::Request& request);
   bool waits(const std::string& node) const;
   std::set<std::string> nodesOnce(const capacity::PodTest& mayEnd, std::span<const Gang* const> gangs,
                                   const std::vector<std::string>& own);

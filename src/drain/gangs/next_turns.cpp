@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "draino/drain/estimate.hpp"
 #include "gangs/obstacles.hpp"
+#include "gangs/other_members.hpp"
 #include "gates/limits/goes_later.hpp"
 #include "pods/groups.hpp"
 
@@ -20,6 +21,7 @@ class NextTurns {
   NextTurns(const ServiceState& service, Wakeups& wakeups, const BoundPolicy& policy, std::vector<GangSet> sets,
             BegunTurns begun, Landing& landing)
       : service_(service),
+        wakeups_(wakeups),
         view_(service, &wakeups),
         policy_(policy),
         nodes_(service.gangPlans.nodesOf(policy.id)),
@@ -91,6 +93,15 @@ class NextTurns {
                   "groups of one service share its nodes, and have no room to move one at a time; add nodes"};
   }
 
+  std::optional<Hold> noWayBack(const GangSet& set) {
+    const std::string node = landing_.nodeThatGangsLose(set);
+    if (node.empty()) return std::nullopt;
+    return Reason{
+        Why::GangHeld,
+        fmt::format("its gang would not fit again, as someone has cordoned or tainted {}; lift that, or add a node",
+                    node)};
+  }
+
   /// What passes once other gangs have had their turn, or are well again.
   std::optional<Hold> holdOfWorkloads(const GangSet& set) const {
     const Why why = begun_.any ? Why::GoesLater : Why::GangHeld;
@@ -114,14 +125,17 @@ class NextTurns {
     if (!hold && view_.anyAheadOf(Burden::Gang, policy_.id)) hold = gates::othersGoFirst(Burden::Gang);
     if (!hold && offered_ >= kMostOfferedTurns) hold = Reason{Why::GoesLater, "other gangs go first"};
     if (!hold) hold = holdOfWorkloads(set);
+    if (!hold) hold = otherMembersOf(service_, wakeups_, policy_, set).hold;
+    if (!hold) hold = noWayBack(set);
     if (!hold) hold = groupsSharingNodes(set);
     if (!hold) hold = windowTooShort(service_, view_, policy_, set.nodes.size());
     if (hold) return;
     const std::set<std::string> landings = landing_.nodesFor(set.gangs, set.nodes);
     if (landings.empty()) return offer(candidate);
-    const bool onGangs =
-        std::ranges::all_of(landings, [&](const std::string& node) { return candidateOf_.contains(node); });
-    hold = landsOnWaitingNode(onGangs ? Why::GoesLater : Why::GangHeld);
+    const auto plain =
+        std::ranges::find_if(landings, [&](const std::string& node) { return !candidateOf_.contains(node); });
+    const bool onGangs = plain == landings.end();
+    hold = onGangs ? landsOnWaitingNode(Why::GoesLater, *landings.begin()) : landsOnWaitingNode(Why::GangHeld, *plain);
     for (const std::string& node : onGangs ? landings : std::set<std::string>())
       candidate.landsOn.insert(candidateOf_.at(node));
   }
@@ -168,12 +182,15 @@ class NextTurns {
       Candidate& each = candidates_[index];
       if (landing_.areSteeredElsewhere(each.set.gangs, each.set.nodes)) return offer(each);
     }
-    if (tooLarge) tooLarge->reason.text = "with the gangs on whose nodes it could land, " + tooLarge->reason.text;
+    if (tooLarge)
+      tooLarge->reason.text = "with the gangs on whose nodes it could land, " + tooLarge->reason.text +
+                              ", or add nodes on which one gang fits";
     for (const std::size_t index : cycle) candidates_[index].set = {};
     candidates_[*cycle.begin()] = {std::move(all), std::move(tooLarge)};
   }
 
   const ServiceState& service_;
+  Wakeups& wakeups_;
   const ServiceView view_;
   const BoundPolicy& policy_;
   const GangNodes& nodes_;

@@ -22,8 +22,8 @@ std::vector<GangPlan> planNextTurns(const ServiceState& service, Wakeups& wakeup
 /// A node's hold, as the other nodes of its turn tell it.
 Hold holdOfAnotherNode(const Hold& hold);
 
-inline Reason landsOnWaitingNode(Why why) {
-  return {why, "its gang could land on a node that still waits for its turn"};
+inline Reason landsOnWaitingNode(Why why, const std::string& node) {
+  return {why, "its gang could land on a node that still waits for its turn: " + node};
 }
 
 /// Why the actions of so many nodes would be cut off by the end of a window, if the next one is long enough for them.

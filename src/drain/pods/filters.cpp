@@ -184,6 +184,7 @@ PodVerdict judgePod(const NodeView& view, const Claim& claim, const PodPtr& pod)
     if (const Gang* gang = view.gangs().of(*pod)) verdict.planned->gang = gang->key;
     // One more pod is of no use to a gang.
     if (verdict.isInGang()) verdict.workload.surge = verdict.workload.surgeOnCordon = false;
+    if (preparations::skipsSurgeForGang(view, verdict)) verdict.workload.surge = false;
   }
   if (claim.kind == ClaimKind::Notice) cutToDeadline(view, verdict);
   return verdict;

@@ -209,6 +209,9 @@ void followRecord(const NodeView& view, const Claims& claims, const model::Recor
     turn = &beginTurn(view, record, turns);
   }
   if (turn->stage != TurnStage::Taken) return;
+  // Work that has taken another's place has restarted nothing.
+  if (std::ranges::find_first_of(turn->work, record.work) == turn->work.end() && !turn->work.empty())
+    turn->gangs.clear();
   turn->work = record.work;
   turn->podsMoved = record.podsAtStart;
   noteGangs(view, *turn);

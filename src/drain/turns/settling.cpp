@@ -33,8 +33,10 @@ bool isIgnored(const ServiceView& view, const Concerned& concerned, const std::s
 
 void addLacking(const ServiceView& view, Lack& lack, const std::string& key, std::string reason) {
   lack.inDoubt = (lack.pods.empty() || lack.inDoubt) && view.healthOf(key).accessTo(key) == Access::Stale;
-  if (lack.pods.size() < kMostNamedWorkloads)
-    lack.pods.push_back({namespaceOfWorkload(key), key.substr(key.find('/') + 1), std::move(reason)});
+  if (lack.pods.size() == kMostNamedWorkloads) return;
+  const Gang* gang = isGangKey(key) ? view.gang(key) : nullptr;
+  lack.pods.push_back(
+      {namespaceOfWorkload(key), gang == nullptr ? key.substr(key.find('/') + 1) : gang->name, std::move(reason)});
 }
 
 /// The DaemonSet is gone, or has all the pods that it wants, and has had time since then to want one more.

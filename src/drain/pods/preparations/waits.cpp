@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "pods/availability.hpp"
+#include "pods/preparations/surge.hpp"
+
 namespace draino::drain::preparations {
 namespace {
 
@@ -53,6 +56,13 @@ std::set<model::Uid> podsWithNowhereToGo(const NodeView& view) {
   return uids;
 }
 
+bool skipsSurgeForGang(const NodeView& view, const PodVerdict& verdict) {
+  const model::Pod& pod = *verdict.pod;
+  if (view.record() == nullptr || view.record()->gangTurn.empty() || !view.settings().allowPodPatch) return false;
+  if (verdict.workload.surge || model::isDetached(pod) || !podsWithNowhereToGo(view).contains(pod.uid)) return false;
+  return availabilityOf(view, verdict).wanted > 1 && !view.pdbCheck(pod).closed;
+}
+
 void markPodsThatGoLast(const NodeView& view, std::vector<PodVerdict>& verdicts) {
   const auto waits = [&](const PodVerdict& each) {
     return deadlineToFinish(view, each) || (goesWithGang(view, each) && !each.pod->deleteBy);
@@ -60,8 +70,8 @@ void markPodsThatGoLast(const NodeView& view, std::vector<PodVerdict>& verdicts)
   if (std::ranges::none_of(verdicts, waits)) return;
   const std::set<model::Uid> stranded = podsWithNowhereToGo(view);
   for (PodVerdict& verdict : verdicts) {
-    verdict.planned->goesLast =
-        stranded.contains(verdict.pod->uid) && !waits(verdict) && !model::isDetached(*verdict.pod);
+    // A surge harms nobody, and one that never lands must fail while the gang still runs.
+    verdict.planned->goesLast = stranded.contains(verdict.pod->uid) && !waits(verdict) && !willSurge(view, verdict);
   }
 }
 

@@ -17,6 +17,9 @@ bool goesWithGang(const NodeView& view, const PodVerdict& verdict);
 
 /// The UIDs of the pods that are pinned to the taken node, or were not known to fit elsewhere as its drain began.
 std::set<model::Uid> podsWithNowhereToGo(const NodeView& view);
+/// Whether the pod would surge only by default, has nowhere to go while its node is in a gang's turn, and leaves a
+/// replica behind. Its surge could land only on a node of that turn, so it goes without.
+bool skipsSurgeForGang(const NodeView& view, const PodVerdict& verdict);
 /// Such a pod would be down for as long as the node waits.
 void markPodsThatGoLast(const NodeView& view, std::vector<PodVerdict>& verdicts);
 

@@ -25,6 +25,8 @@ struct Gang {
   /// Those of them that are Ready, and are not terminating.
   std::size_t serving = 0;
 
+  /// It moves as any pod does, wherever it may land.
+  bool isOnePod() const { return pods.size() == 1; }
   bool isUp() const { return serving == pods.size(); }
 };
 

@@ -33,8 +33,8 @@ class Comparison {
     }
   }
 
-  std::set<std::string_view> neverSet() const {
-    std::set<std::string_view> names;
+  std::multiset<std::string_view> neverSet() const {
+    std::multiset<std::string_view> names;
     for (const auto& [field, set] : set_) {
       // Kubernetes 1.35 has these in a pod's status. Older fields have the same names.
       const bool podLevel = (field->name == "allocatedResources" && field->number == 19) ||
@@ -158,8 +158,11 @@ TEST_CASE_FIXTURE(BothEncodings, "every field that is read is the same in protob
   for (const model::SupportingApi& api : model::supportingApis) {
     if (const auto kind = supportingKind(api.kind); kind.resource.fields) compareKind(kind);
   }
-  std::set<std::string_view> tooNew{"workloadRef",      "schedulingGroup", "declaredFeatures",   "restartPolicyRules",
-                                    "bindMountOptions", "podGroup",        "podGroupReplicaKey", "podGroupName"};
+  std::set<std::string_view> tooNew{"workloadRef",        "schedulingGroup",  "declaredFeatures",
+                                    "restartPolicyRules", "bindMountOptions", "podGroup",
+                                    "podGroupReplicaKey", "podGroupName",     "name"};
+  // That of workloadRef.
+  CHECK(comparison.neverSet().count("name") <= 1);
   if (!hasResizing)
     tooNew.insert({"resources", "allocatedResources", "resourceClaims", "resourceClaimName",
                    "resourceClaimTemplateName", "hostUsers"});

@@ -17,7 +17,7 @@ count_cases() {
 # check NAME COMMAND...: prints one line, and the end of the log if it fails. Returns the command's status.
 check() {
   local name=$1 started=$SECONDS status=0 passed failed
-  local log="$logs/${name// /-}.log"
+  local log="$logs/${name//[ \/]/-}.log"
   shift
   "$@" >"$log" 2>&1 </dev/null || status=$?
   read -r passed failed < <(count_cases "$log" "$status")

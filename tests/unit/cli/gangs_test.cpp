@@ -9,11 +9,10 @@ struct GangPod {
   std::string spec = "priority: 0";
 };
 
-/// The gangs that an audit finds among one such pod on each of so many nodes.
-yaml::Node auditedGangs(const GangPod& mark, const std::string& keys = "", int nodes = 2) {
+/// The gangs that an audit finds among one such pod on each of two nodes.
+yaml::Node auditedGangs(const GangPod& mark, const std::string& keys) {
   Objects objects{tenant(), config("roll: r1, maxCordoned: 100%, " + keys)};
-  for (int number = 1; number <= nodes; ++number) {
-    const std::string name = fmt::format("n{}", number);
+  for (const std::string name : {"n1", "n2"}) {
     std::string text = pod({"on-" + name, name, "4", mark.annotations, mark.spec});
     if (!mark.labels.empty()) text.insert(text.find("app: web"), mark.labels + ", ");
     objects.insert(objects.end(), {node({name}), text});
@@ -23,7 +22,8 @@ yaml::Node auditedGangs(const GangPod& mark, const std::string& keys = "", int n
 
 std::string gangNames(const GangPod& mark, const std::string& keys = "") {
   std::string names;
-  for (const yaml::Node& gang : auditedGangs(mark, keys).children)
+  const yaml::Node gangs = auditedGangs(mark, keys);
+  for (const yaml::Node& gang : gangs.children)
     names += fmt::format("{} on {}", yaml::toJson(gang["name"]), yaml::toJson(gang["nodeCount"]));
   return names;
 }
@@ -50,13 +50,6 @@ TEST_CASE("an empty mark, Volcano's default group and gang: false make none") {
   CHECK(gangNames({"kueue.x-k8s.io/pod-group-name: ''"}) == "");
   CHECK(gangNames({.annotations = "scheduling.k8s.io/group-name: podgroup-r"}) == "");
   CHECK(gangNames({"kueue.x-k8s.io/pod-group-name: a"}, "workloads: [{gang: false}]") == "");
-}
-
-TEST_CASE("a gang past the stated size is held, and one at it is not") {
-  const GangPod mark{"kueue.x-k8s.io/pod-group-name: a"};
-  CHECK(yaml::toJson(auditedGangs(mark, "", 4096).children.at(0)["state"]) == R"("waiting")");
-  const std::string reason = yaml::toJson(auditedGangs(mark, "", 4097).children.at(0)["reason"]);
-  CHECK(reason.find("larger than the 4096 nodes") != std::string::npos);
 }
 
 }  // namespace

@@ -32,10 +32,10 @@ TEST_CASE("the normal form of workloads reads back as itself") {
 }
 
 TEST_CASE("gang takes a label's key or false, and finish a duration") {
-  const Parsed parsed = withPodPatch("workloads: [{gang: example.com/job, finish: 90m}, {gang: no}]");
+  const Parsed parsed = withPodPatch("workloads: [{selector: a=b, gang: example.com/job, finish: 90m}, {gang: no}]");
   CHECK(lines(parsed.errors) + lines(parsed.warnings) == "");
   CHECK(yaml::toJson(normalForm(parsed.workloads)) ==
-        R"([{"gang": "example.com/job","finish": "1h30m"},{"gang": false}])");
+        R"([{"selector": "a=b","gang": "example.com/job","finish": "1h30m"},{"selector": "*","gang": false}])");
   checkRefused("workloads:\n  - selector: app=api\n",
                {{"    gang: true", "3:11"}, {"    gang: a=b", "3:11"}, {"    finish: 5", "3:13"}});
 }

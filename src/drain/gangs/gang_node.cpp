@@ -109,6 +109,8 @@ void describeInTurn(const NodeView& view, const Claim& claim, const model::Turns
   if (!told.hold) told.hold = gates::podsStay(view, claim);
   if (told.hold) return;
   checkPods(view, claim, told);
+  if (!told.wait && view.state() == model::NodeState::Blocked)
+    told.wait = Reason{Why::AwaitingGang, "the drain of one of its gang's nodes is blocked"};
   if (!told.wait) told.wait = heldByGate(view, claim, {Effect::Evict, Effect::Resume});
 }
 

@@ -109,7 +109,7 @@ class NextTurns {
       const bool isAwaited = !gang->service.empty() && !view_.goalsFor(gang->service).empty();
       if (isAwaited || begun_.busy.contains(gang->key) || begun_.busy.contains(gang->service))
         return Reason{Why::GoesLater, "the groups of its service go one at a time"};
-      if (std::string kept = whyServiceKeeps(view_, *gang); !kept.empty()) return Reason{why, std::move(kept)};
+      if (std::string kept = whyServiceKeepsTurn(view_, *gang); !kept.empty()) return Reason{why, std::move(kept)};
     }
     std::optional<Hold> hold = refusalOfBudgets(view_, set.gangs, false);
     if (hold && anyTurnIsOpen()) hold->reason.why = Why::Replacements;

@@ -77,6 +77,11 @@ std::set<std::string> GangPlanner::reviewDepartures(const ServiceView& view, con
         departure.leaving.emplace(key, view.now().steady);
     }
   }
+  // A node may have been given back since.
+  for (const auto& [name, node] : nodes) {
+    if (node.taken) continue;
+    for (auto& [turn, departure] : departures) keepUntouchedGangs(view, node, departure);
+  }
   known.departures = std::move(departures);
   std::set<std::string> leaving;
   for (const auto& [turn, departure] : known.departures) {

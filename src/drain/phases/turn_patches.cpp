@@ -5,6 +5,7 @@
 
 #include "claims/actions.hpp"
 #include "phases/history.hpp"
+#include "turns/gang_turn.hpp"
 #include "turns/review.hpp"
 #include "types/past_turns.hpp"
 
@@ -106,6 +107,15 @@ bool endCordon(const NodeView& view, const Claims& claims, model::TurnRecord& tu
   return true;
 }
 
+/// A turn that has come to nothing may be all that remembers a gang's restart. Returns whether it is.
+bool keepForGangs(const NodeView& view, model::TurnRecord& turn) {
+  forgetGangsThatStay(view, turn);
+  if (turn.gangs.empty()) return false;
+  endTurn(view, turn, model::TurnStage::Postponed);
+  turn.workloads.clear();
+  return true;
+}
+
 /// `drainoctl release` on a node that is back in service.
 void releaseOpenOrFailed(const NodeView& view, const Claims& claims, model::TurnRecord& turn) {
   if (turn.stage == model::TurnStage::Acting) return endByHand(view, claims, turn);
@@ -140,7 +150,8 @@ void matchTurnsToRecord(const NodeView& view, const Claims& claims, model::NodeP
     // It may have failed since it was last written.
     review(view, claims, before, turns);
     model::TurnRecord* turn = turnOfRecord(turns, *before);
-    if (turn != nullptr && !endCordon(view, claims, *turn)) turns.erase(turns.begin() + (turn - turns.data()));
+    if (turn != nullptr && !endCordon(view, claims, *turn) && !keepForGangs(view, *turn))
+      turns.erase(turns.begin() + (turn - turns.data()));
   }
   if (patch.record) followRecord(view, claims, *patch.record, turns);
   model::TurnRecord* current = patch.record ? turnOfRecord(turns, *patch.record) : nullptr;

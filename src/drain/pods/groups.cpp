@@ -32,7 +32,12 @@ std::string whyServiceKeeps(const ServiceView& view, const Gang& gang) {
   if (gang.service.empty()) return {};
   const GangTurns::Eviction* last = view.lastEvictionOf(gang.service);
   if (!gang.isUp() || (last != nullptr && last->gang == gang.key)) return {};
-  const auto isDown = [&](const Gang* other) { return !isUpBeside(*other, gang); };
+  return whyServiceKeepsTurn(view, gang);
+}
+
+std::string whyServiceKeepsTurn(const ServiceView& view, const Gang& gang) {
+  if (gang.service.empty()) return {};
+  const auto isDown = [&](const Gang* other) { return other != &gang && !isUpBeside(*other, gang); };
   const bool keeps = lacksGroup(view, gang) || std::ranges::any_of(view.groupsOf(gang.service), isDown);
   return keeps ? "the groups of its service go one at a time, and another is not Ready" : "";
 }

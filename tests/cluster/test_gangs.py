@@ -44,9 +44,8 @@ class RestartTest(GangTest):
         self.edit(team, **TWO_AT_ONCE)
         self.wait("the gang to move", lambda: gang.restarts and gang.is_up())
         self.assertEqual(gang.nodes(), nodes[3:])
-        for node in nodes[:3]:
-            self.wait_for_reboot(node)
-            self.agent.boot(node)
+        for _ in range(3):
+            self.agent.boot(self.wait("a reboot", lambda: [node for node in nodes if not self.is_ready(node)])[0])
         self.finish(team, nodes, gang)
         self.wait("its status", lambda: self.gangs_in_status(team) == {"JobSet/train": ("done", 1)})
 

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import kubectl_loop
 import measure
 from loaded import NO_LIMITS, running
 from localcluster import (
@@ -158,16 +159,7 @@ def _by_draino(cluster: ControlPlane, agent: RebootAgent, fleet: _Fleet, nodes: 
 
 
 def _by_kubectl(cluster: ControlPlane, agent: RebootAgent, fleet: _Fleet, nodes: list[str]) -> tuple[float, float]:
-    environment = cluster.environment()
-
-    def reboot(node: str) -> None:
-        run(["kubectl", "drain", node, "--ignore-daemonsets", "--delete-emptydir-data"], environment)
-        agent.reboot(node)
-        run(["kubectl", "uncordon", node], environment)
-
-    began = time.monotonic()
-    measure.in_parallel(reboot, nodes, fleet.at_once)
-    return began, 0
+    return kubectl_loop.reboot_all(cluster, agent, nodes, fleet.at_once), 0
 
 
 def _run(fleet: _Fleet, roll: Callable[[ControlPlane, RebootAgent, _Fleet, list[str]], tuple[float, float]]) -> _Run:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import kubectl_loop
 import measure
 from loaded import NO_LIMITS, running
 from localcluster import ControlPlane, Installation, Kubelet, RebootAgent, objects, wait_for
 from localcluster.agent import REBOOT
 from localcluster.gangs import Gang, GangController
-from localcluster.process import run
 from measure import Figure
 
 _TEAM = "ml"
@@ -58,16 +58,7 @@ def _by_draino(cluster: ControlPlane, agent: RebootAgent) -> float:
 
 
 def _by_kubectl(cluster: ControlPlane, agent: RebootAgent) -> float:
-    environment = cluster.environment()
-
-    def reboot(node: str) -> None:
-        run(["kubectl", "drain", node], environment)
-        agent.reboot(node)
-        run(["kubectl", "uncordon", node], environment)
-
-    began = time.monotonic()
-    measure.in_parallel(reboot, _NODES, _AT_ONCE)
-    return began
+    return kubectl_loop.reboot_all(cluster, agent, _NODES, _AT_ONCE)
 
 
 def _run(pool: _Pool, roll: Callable[[ControlPlane, RebootAgent], float]) -> _Run:

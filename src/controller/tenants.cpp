@@ -7,6 +7,7 @@
 #include <span>
 
 #include "draino/drain/tenant.hpp"
+#include "draino/kube/annotations.hpp"
 #include "draino/model/names.hpp"
 #include "draino/status/installation.hpp"
 #include "draino/status/stored.hpp"
@@ -118,7 +119,7 @@ void Tenants::take(const model::ConfigMap& configMap) {
   const bool newText = takeText(tenant, configMap);
   const bool newFallback = takeLastAccepted(tenant, configMap);
   const bool newWriter = takeStatus(tenant, configMap);
-  const bool newControl = std::exchange(tenant.rollControl, configMap.rollControl) != configMap.rollControl;
+  const bool newControl = takeRollControl(tenant, configMap);
   // A standby sees the leader's writes as a stranger's.
   if (newText || newWriter || newControl || (tenant.editedByTenant && leading_)) {
     const model::Instant now = context_.now();
@@ -165,6 +166,15 @@ bool Tenants::takeStatus(Tenant& tenant, const model::ConfigMap& configMap) cons
   auto statusWriter = own ? std::nullopt : status::installationNamedBy(configMap);
   if (statusWriter == ownInstallation(context_.settings)) statusWriter.reset();
   return std::exchange(tenant.statusWriter, statusWriter) != statusWriter;
+}
+
+// `kubectl replace` drops every annotation, the status too. That is no word to end a pause.
+bool Tenants::takeRollControl(Tenant& tenant, const model::ConfigMap& configMap) {
+  const bool hasStatus = configMap.annotations.has(model::names::kStatus);
+  const bool hadStatus = std::exchange(tenant.seen.anyStatus, hasStatus);
+  tenant.lostRollControl = !configMap.rollControl && !hasStatus && (hadStatus || tenant.lostRollControl) &&
+                           tenant.rollControl && tenant.rollControl->error.empty();
+  return !tenant.lostRollControl && std::exchange(tenant.rollControl, configMap.rollControl) != configMap.rollControl;
 }
 
 void Tenants::remove(const std::string& ns) {
@@ -336,6 +346,8 @@ void Tenants::write(Tenant& tenant) {
   model::Labels annotations;
   if (digest != tenant.seen.status) annotations.set(std::string(model::names::kStatus), status);
   if (newText) annotations.set(std::string(model::names::kLastAccepted), *accepted);
+  if (tenant.lostRollControl)
+    annotations.set(std::string(model::names::kRollControl), kube::encodeRollControl(*tenant.rollControl));
   const kube::Subject subject{kube::Subject::Kind::ConfigMap, tenant.ns, context_.settings.configName, tenant.uid};
   std::optional<kube::Event> event;
   if (newText || status::digestOfVerdict(status) != tenant.seen.verdict) {

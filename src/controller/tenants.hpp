@@ -60,6 +60,7 @@ class Tenants {
     std::string verdict;
     /// Empty without the annotation.
     std::string lastAccepted;
+    bool anyStatus = false;
   };
 
   struct Tenant {
@@ -77,6 +78,8 @@ class Tenants {
     std::optional<policy::ConfigText> edit;
     std::optional<std::string> fallback;
     model::Rare<model::RollControl> rollControl;
+    /// It is in force, and has yet to be written back.
+    bool lostRollControl = false;
     bool lacksTrigger = false;
     status::Verdict verdict;
     /// As of the last status that this process built.
@@ -100,10 +103,11 @@ class Tenants {
   };
 
   void take(const model::ConfigMap& configMap);
-  // Each of these three says whether the tenant must be read again.
+  // Each of these four says whether the tenant must be read again.
   static bool takeText(Tenant& tenant, const model::ConfigMap& configMap);
   static bool takeLastAccepted(Tenant& tenant, const model::ConfigMap& configMap);
   bool takeStatus(Tenant& tenant, const model::ConfigMap& configMap) const;
+  static bool takeRollControl(Tenant& tenant, const model::ConfigMap& configMap);
   void scheduleRead(Tenant& tenant);
   void read(Tenant& tenant);
   drain::TenantConfig parse(Tenant& tenant) const;

@@ -209,6 +209,22 @@ class RollCommandTest(MaintenanceTest):
         report = json.loads(self.roll("report", team, "-o", "json"))
         self.assertEqual([each["name"] for each in report["nodes"]], names)
 
+    def test_a_pause_outlasts_kubectl_replace(self):
+        self.start()
+        team = self.team()
+        node = self.node(team)
+        self.apply(team, roll="r1")
+        self.wait_for_roll(team, done=1)
+        self.roll("pause", team)
+        manifest = objects.policy(team, json.dumps({**ONE_BY_ONE, "roll": "r2"}))
+        self.execute(["kubectl", "replace", "-f", "-"], 0, json.dumps(manifest))
+        self.wait_for_roll(team, name="r2", paused=True)
+        self.crash()
+        self.wait_for_reason(team, node, "drainoctl roll pause")
+        self.assertEqual(self.agent.reboots[node], 1)
+        self.roll("resume", team)
+        self.wait_for_roll(team, name="r2", done=1, paused=False)
+
     def test_a_tenant_can_pause_while_the_service_is_down(self):
         self.start()
         team = self.team(roll="r1")

@@ -43,7 +43,7 @@ nodes:
 configMaps:
   resources: [configmaps]
   keys:
-    metadata.annotations: [draino/status, draino/last-accepted, draino/answer]
+    metadata.annotations: [draino/status, draino/last-accepted, draino/answer, draino/roll-control]
 
 # An eviction is a request for pods/eviction, which this does not match.
 pods:

@@ -9,7 +9,7 @@
 namespace draino::model {
 
 /// The annotation `draino/roll-control`: on a tenant's ConfigMap, or for the platform on the service's Namespace. The
-/// service only reads it.
+/// service writes it only to put it back.
 struct RollControl {
   struct OfPolicy {
     /// Its id.

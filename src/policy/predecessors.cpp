@@ -36,8 +36,8 @@ void checkPredecessors(Reader& reader, std::span<const Policy> policies, std::sp
                        "give both policies their roll in one edit");
       } else if (!other->roll.empty() && !policies[index].roll.empty() && other->roll != policies[index].roll) {
         reader.warning(offsets[index],
-                       fmt::format("after: {} has another roll, {}, and only that is waited for", model::quote(name),
-                                   model::quote(other->roll)),
+                       fmt::format("after: {} has another roll, {}, which may not test the same patch",
+                                   model::quote(name), model::quote(other->roll)),
                        "give both policies the same roll, in one edit");
       }
     }

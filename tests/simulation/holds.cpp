@@ -115,11 +115,6 @@ void addAlerts(const View& view, const Policy& policy, std::string_view invarian
   if (view.alertHolds(policy)) holds.push_back({"alerts", view.alertHolds(policy, kAnswerLife) ? invariant : ""});
 }
 
-bool wasPostponed(const Node& node, const std::string& policy) {
-  return std::ranges::any_of(node.turns,
-                             [&](const Turn& turn) { return turn.policy == policy && turn.timesPostponed > 0; });
-}
-
 /// What keeps planned work off a node that is still in service.
 void addNodeHolds(const View& view, const Policy& policy, const Node& node, Holds& holds) {
   const std::vector<const Pod*> pods = view.podsOn(node);
@@ -143,6 +138,11 @@ void addNodeHolds(const View& view, const Policy& policy, const Node& node, Hold
 }
 
 }  // namespace
+
+bool wasPostponed(const Node& node, const std::string& policy) {
+  return std::ranges::any_of(node.turns,
+                             [&](const Turn& turn) { return turn.policy == policy && turn.timesPostponed > 0; });
+}
 
 bool isOftenPostponed(const Node& node, const std::string& policy) {
   return std::ranges::any_of(node.turns,

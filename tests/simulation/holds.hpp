@@ -29,6 +29,7 @@ const Policy* ownerDueToAct(const View& view, const Node& node);
 bool isHeldFor(const View& view, const Node& node, std::string_view why);
 /// Its drain may be stuck at every try, for ever.
 bool isOftenPostponed(const Node& node, const std::string& policy);
+bool wasPostponed(const Node& node, const std::string& policy);
 /// Under `require`, for a fault.
 bool lacksRoom(const View& view, const Policy& policy, const Node& node);
 std::vector<const Node*> cordonedBeside(const View& view, const Node& node);

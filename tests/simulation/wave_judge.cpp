@@ -79,6 +79,12 @@ void addWaveHolds(const View& view, const Policy& policy, const Node& node, Hold
   const bool recurs = policy.planned || policy.outdated || policy.agesNodes;
   if ((recurs ? 0 : proved) < policy.canary && (anyGone || anyNode(view, mayBeOut))) holds.push_back({"canary", ""});
   if (policy.waves && (anyGone || anyNode(view, isOutElsewhere))) holds.push_back({"wave", ""});
+  // A node whose drain was stuck goes after those that have not been tried, of whichever wave.
+  const auto waitsElsewhere = [&](const Node& other) {
+    return other.zone() != node.zone() && view.covers(policy, other) && !view.plannedWork(policy, other).empty();
+  };
+  if (policy.waves && wasPostponed(node, policy.id()) && anyNode(view, mayBeOut) && anyNode(view, waitsElsewhere))
+    holds.push_back({"wave", ""});
   // A clock that was ahead may have stored the end of a turn.
   const auto soaks = [&](const Turn& turn) { return turn.endedAt + policy.soak > view.wall; };
   const auto hasSoaking = [&](const Node& other) { return std::ranges::any_of(other.turns, soaks); };
@@ -95,7 +101,7 @@ void addWaveHolds(const View& view, const Policy& policy, const Node& node, Hold
   };
   const auto isProof = [&](const Node& other) { return settledTurn(view, *first, other) != nullptr; };
   if (first == nullptr || view.mayBeHalted(*first) || anyNode(view, mayBeLeft) || !anyNode(view, isProof) ||
-      !view.stored.turns.empty())
+      !view.stored.turns.empty() || (!first->roll.empty() && !policy.roll.empty() && first->roll != policy.roll))
     holds.push_back({"after", "after"});
 }
 

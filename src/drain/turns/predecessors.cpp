@@ -16,6 +16,10 @@ std::string whyNotAfter(const ServiceView& view, const BoundPolicy* earlier, con
   if (earlier == nullptr) return "does not act";
   if (causeOfHalt(view, earlier->id) != nullptr) return "is halted";
   if (earlier->spec->roll.empty()) return view.counted(Count::PolicyNodesLeft, earlier->id) > 0 ? "has nodes left" : "";
+  // A roll that the later policy has had too says nothing of its new one.
+  if (!later.spec->roll.empty() && later.spec->roll != earlier->spec->roll &&
+      view.rollStart(startKey(later.id, rollWork(*earlier->spec))) != nullptr)
+    return "still has the last roll; give it the new one too";
   const std::string key = rollKeyOf(*earlier);
   const model::RollStart* start = view.rollStart(key);
   if (start == nullptr) return "has not begun its roll";

@@ -6,13 +6,13 @@ draino has the settings that `audit` suggests. A watch of the pods times each ou
 import time
 from collections.abc import Callable, Iterator
 
+import kubectl_loop
 import measure
 from loaded import running
 from localcluster import ControlPlane, Installation, Kubelet, RebootAgent, add_ons, objects, wait_for
 from localcluster.agent import REBOOT
 from localcluster.control_plane import WORKLOAD_CONTROLLERS
 from localcluster.outages import Outages
-from localcluster.process import run
 from measure import Figure
 
 _NAMESPACE = "add-ons"
@@ -43,12 +43,7 @@ def _by_draino(cluster: ControlPlane, agent: RebootAgent, nodes: list[str]) -> f
 
 
 def _by_kubectl(cluster: ControlPlane, agent: RebootAgent, nodes: list[str]) -> float:
-    began = time.monotonic()
-    for node in nodes:
-        run(["kubectl", "drain", node, "--ignore-daemonsets", "--delete-emptydir-data"], cluster.environment())
-        agent.reboot(node)
-        run(["kubectl", "uncordon", node], cluster.environment())
-    return began
+    return kubectl_loop.reboot_all(cluster, agent, nodes, at_once=1)
 
 
 def _run(roll: _Roll) -> tuple[float, float, float]:

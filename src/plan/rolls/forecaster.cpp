@@ -162,7 +162,7 @@ RollForecast estimateOf(const policy::Policy& policy, const policy::ClusterLimit
                         .finishesAt = end,
                         .finishBy = policy.finishBy,
                         .limitedBy = "afterDrain",
-                        .times = "a turn " + model::formatDuration(work.turn),
+                        .times = "a turn " + model::formatDuration(std::chrono::round<std::chrono::seconds>(work.turn)),
                         .estimated = true};
   for (const drain::WaveTimes& wave : drain::timesOfWaves(policy, limits, work)) {
     forecast.nodes += wave.nodes;

@@ -102,6 +102,7 @@ model::Duration KnownTimes::turnOf(const policy::Policy& policy) const {
 
 std::string KnownTimes::describe(const policy::Policy& policy) const {
   const auto part = [](std::string_view name, model::Duration time, bool assumed, bool known) {
+    if (!assumed) time = std::chrono::round<std::chrono::seconds>(time);
     return fmt::format("{} {} ({})", name, model::formatDuration(time),
                        assumed ? "assumed"
                        : known ? "from history"

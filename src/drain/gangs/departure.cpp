@@ -34,13 +34,14 @@ std::vector<const Gang*> gangsThatGoTogether(const GangSet& set) {
 class Check {
  public:
   Check(const ServiceState& service, Wakeups& wakeups, const BoundPolicy& policy, Landing& landing,
-        const GangPlan& plan)
+        const Departure& departure, const GangPlan& plan)
       : service_(service),
         wakeups_(wakeups),
         view_(service, &wakeups),
         policy_(policy),
         nodes_(service.gangPlans.nodesOf(policy.id)),
         landing_(landing),
+        departure_(departure),
         plan_(plan) {}
 
   /// No gang goes before every node of the turn is cordoned.
@@ -56,6 +57,7 @@ class Check {
 
   std::optional<Delay> ofSet(const GangSet& set, bool anyIsLeaving) {
     using enum Delay::Ends;
+    if (wouldRestartAgain(set)) return Delay{restartedAlready()};
     for (const bool jobs : {true, false}) {
       for (const std::string& name : set.nodes) {
         const GangNode& node = nodes_.at(name);
@@ -83,6 +85,26 @@ class Check {
   std::set<std::string> joiners;
 
  private:
+  bool wouldRestartAgain(const GangSet& set) const {
+    const auto isAllowed = [&](const std::string& gang) { return departure_.mayRestartAgain->contains(gang); };
+    return std::ranges::any_of(
+        set.nodes, [&](const std::string& name) { return !std::ranges::all_of(nodes_.at(name).restarted, isAllowed); });
+  }
+
+  /// A cordon keeps a gang off a node for sure, and the taint only as a rule. One try that has failed is enough.
+  bool mayJoin(const std::set<std::string>& landings) const {
+    std::set<std::string> all(plan_.nodes.begin(), plan_.nodes.end());
+    for (const std::string& name : landings) {
+      const GangPlanPtr other = service_.gangPlans.planOf(policy_.id, name);
+      if (!other || (other->hold && other->hold->reason.why != Why::GoesLater)) return false;
+      if (!all.contains(name)) all.insert(other->nodes.begin(), other->nodes.end());
+    }
+    const auto isUntried = [&](const std::string& name) {
+      return nodes_.contains(name) && nodes_.at(name).timesPostponed == 0;
+    };
+    return std::ranges::all_of(all, isUntried) && !limitsExceeded(view_, policy_, {all.begin(), all.end()});
+  }
+
   std::optional<Delay> ofOtherMembers(const GangSet& set) const {
     OtherMembers others = otherMembersOf(service_, wakeups_, policy_, set);
     if (others.hold) return Delay{std::move(*others.hold)};
@@ -101,7 +123,7 @@ class Check {
     if (landings.empty()) return std::nullopt;
     const std::string first = *landings.begin();
     if (std::ranges::all_of(landings, [&](const std::string& node) { return nodes_.contains(node); })) {
-      if (landing_.areSteeredElsewhere(gangs, plan_.nodes)) return std::nullopt;
+      if (!mayJoin(landings) && landing_.areSteeredElsewhere(gangs, plan_.nodes)) return std::nullopt;
       joiners.merge(landings);
     }
     return Delay{{landsOnWaitingNode(Why::AwaitingGang, first)}};
@@ -113,8 +135,19 @@ class Check {
   const BoundPolicy& policy_;
   const GangNodes& nodes_;
   Landing& landing_;
+  const Departure& departure_;
   const GangPlan& plan_;
 };
+
+/// The patch that takes a node removes draino/drain-retry, so a turn that has begun has had leave for the gangs it has.
+void noteAllowedRestarts(const GangNodes& nodes, const GangPlan& plan, Departure& departure) {
+  const bool isNew = !departure.mayRestartAgain;
+  if (isNew) departure.mayRestartAgain.emplace();
+  for (const auto& [name, node] : nodes) {
+    if (node.mayRestartAgain || (isNew && std::ranges::binary_search(plan.nodes, name)))
+      departure.mayRestartAgain->insert(node.restarted.begin(), node.restarted.end());
+  }
+}
 
 model::Duration patienceOf(const BoundPolicy& policy, const GangNodes& nodes, const GangPlan& plan, Delay::Ends ends) {
   int tries = 0;
@@ -135,7 +168,8 @@ std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeup
     return nodes.at(name).taken &&
            (nodes.at(name).gangs.empty() || std::ranges::any_of(nodes.at(name).gangs, isLeaving));
   });
-  Check check(service, wakeups, policy, landing, plan);
+  noteAllowedRestarts(nodes, plan, departure);
+  Check check(service, wakeups, policy, landing, departure, plan);
   std::optional<Delay> worst = check.ofTurn();
   for (const GangSet& set : worst || departure.givesUp ? std::span<const GangSet>() : sets) {
     if (set.gangs.empty()) continue;

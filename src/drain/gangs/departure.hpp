@@ -13,6 +13,8 @@ struct Departure {
   std::map<std::string, model::Instant> leaving;
   /// By key, how many pods each had as this leader let it go.
   std::map<std::string, std::size_t> podsAtStart;
+  /// The gangs that may restart a second time. Not those that have landed on its nodes since it began.
+  std::optional<std::set<std::string>> mayRestartAgain;
   /// Since when its gangs have been kept by something that may never pass.
   std::optional<model::Instant> stuckSince;
   /// Once set, it stays until the last node has been given back.

@@ -1,6 +1,7 @@
 #include "gangs/gang_node.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include "claims/arbiter.hpp"
 #include "gates/gates.hpp"
 #include "gates/holds/pods_stay.hpp"
@@ -19,23 +20,26 @@ namespace {
 /// Returns false if the node has no pod of a gang that the policy minds.
 bool findGangs(const NodeView& view, const BoundPolicy& policy, GangNode& told) {
   std::set<std::string> keys;
+  bool any = false;
   for (const PodPtr& pod : view.pods()) {
     const Gang* gang = view.gangs().of(*pod);
     if (gang == nullptr || ignoresNamespace(view, policy, pod->ns())) continue;
-    pod->deleteBy ? void(told.hasTerminatingPods = true) : void(keys.insert(gang->key));
+    any = true;
+    if (!pod->deleteBy) keys.insert(gang->key);
   }
   told.gangs.assign(keys.begin(), keys.end());
-  return !keys.empty() || told.hasTerminatingPods;
+  return any;
 }
 
 /// maxNodeAge and `planned` bring one patch after another, so they cannot tell a second restart from the next.
-bool hasRestarted(const NodeView& view, const Claim& claim, const std::string& gang) {
+bool hasRestarted(const NodeView& view, const Claim& claim, const std::string& gang, const std::string& ownTurn) {
   return std::ranges::any_of(claim.doneKeys, [&](const std::string& work) {
     const auto& restarts = view.gangTurns(gang).restartsIn(work);
     const auto own = restarts.find(gang);
     if (workOfDoneKey(work) == kAgeWork || own == restarts.end()) return false;
-    const auto tookSeveralNodes = [](const auto& turn) { return turn.second.size() > 1; };
-    return std::ranges::any_of(own->second.turns, tookSeveralNodes) || !view.gang(gang)->isOnePod();
+    return std::ranges::any_of(own->second.turns, [&](const auto& turn) {
+      return turn.first != ownTurn && (turn.second.size() > 1 || !view.gang(gang)->isOnePod());
+    });
   });
 }
 
@@ -52,8 +56,6 @@ std::optional<Hold> holdBeforeTurn(const NodeView& view, const Claims& claims, c
 
 void describeBeforeTurn(const NodeView& view, const Claims& claims, const Claim& claim, GangNode& told) {
   told.hold = holdBeforeTurn(view, claims, claim);
-  told.restarted = std::ranges::any_of(told.gangs, [&](const auto& gang) { return hasRestarted(view, claim, gang); });
-  told.mayRestartAgain = view.node().retryRequested;
   if (!view.hasProgress()) return;
   for (const PendingWrites::Attempt& attempt : view.progress().writes.attempts()) {
     if (attempt.patch.record && claim.owns(*attempt.patch.record)) told.turn = attempt.patch.record->gangTurn;
@@ -127,6 +129,10 @@ std::map<std::string, GangNode> gangNodeOf(const NodeView& view, const Claims& c
       continue;
     own != nullptr && !own->gangTurn.empty() ? describeInTurn(view, claim, turns, told)
                                              : describeBeforeTurn(view, claims, claim, told);
+    std::ranges::copy_if(told.gangs, std::back_inserter(told.restarted), [&](const std::string& gang) {
+      return hasRestarted(view, claim, gang, told.taken ? told.turn : "");
+    });
+    told.mayRestartAgain = view.node().retryRequested;
     if (!told.gangs.empty() || told.taken) byPolicy[claim.policy->id] = std::move(told);
   }
   return byPolicy;

@@ -22,13 +22,16 @@ std::vector<PodPtr> podsOfAll(std::span<const Gang* const> gangs) {
   return pods;
 }
 
+bool tolerates(const model::Pod& pod, const model::Taint& taint) {
+  return std::ranges::any_of(pod.shape->tolerations, [&](const auto& each) { return each.tolerates(taint); });
+}
+
 /// Whether the scheduler could give the pod its node again, once the turn is over.
 bool takesBack(const model::Node& node, const model::Pod& pod) {
   if (node.unschedulable && !(node.record && node.record->ownCordon)) return false;
   return std::ranges::all_of(node.taints, [&](const model::Taint& taint) {
     // Kubernetes takes its own taints off again.
-    return taint.effect == "PreferNoSchedule" || taint.key.starts_with("node.kubernetes.io/") ||
-           std::ranges::any_of(pod.shape->tolerations, [&](const auto& each) { return each.tolerates(taint); });
+    return taint.effect == "PreferNoSchedule" || taint.key.starts_with("node.kubernetes.io/") || tolerates(pod, taint);
   });
 }
 
@@ -111,10 +114,8 @@ std::string Landing::nodeThatGangsLose(const GangSet& set) {
 
 bool Landing::areSteeredElsewhere(std::span<const Gang* const> gangs, const std::vector<std::string>& own) {
   const model::Taint outdated{std::string(model::names::kOutdatedTaint), "", "PreferNoSchedule"};
-  const auto tolerates = [&](const PodPtr& pod) {
-    return std::ranges::any_of(pod->shape->tolerations, [&](const auto& each) { return each.tolerates(outdated); });
-  };
-  return std::ranges::none_of(podsOfAll(gangs), tolerates) && fitElsewhere(gangs, own);
+  const auto ignoresTaint = [&](const PodPtr& pod) { return tolerates(*pod, outdated); };
+  return std::ranges::none_of(podsOfAll(gangs), ignoresTaint) && fitElsewhere(gangs, own);
 }
 
 }  // namespace draino::drain

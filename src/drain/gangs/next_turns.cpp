@@ -71,13 +71,11 @@ class NextTurns {
     for (const std::string& name : set.nodes) {
       const GangNode& node = nodes_.at(name);
       if (node.hold) return holdOfAnotherNode(*node.hold);
-      restarted |= node.restarted;
+      restarted |= !node.restarted.empty();
       mayRestartAgain |= node.mayRestartAgain;
     }
     if (!restarted || mayRestartAgain) return std::nullopt;
-    return Reason{Why::GangRestarted,
-                  "this work has restarted its gang once already; the node goes when the gang has ended, "
-                  "or is annotated draino/drain-retry=true"};
+    return restartedAlready();
   }
 
   /// The second group keeps the node that they share from being patched, so the first cannot come back to it.

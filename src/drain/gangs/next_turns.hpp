@@ -26,6 +26,12 @@ inline Reason landsOnWaitingNode(Why why, const std::string& node) {
   return {why, "its gang could land on a node that still waits for its turn: " + node};
 }
 
+inline Reason restartedAlready() {
+  return {Why::GangRestarted,
+          "this work has restarted its gang once already; the node goes when the gang has ended, "
+          "or is annotated draino/drain-retry=true"};
+}
+
 /// Why the actions of so many nodes would be cut off by the end of a window, if the next one is long enough for them.
 std::optional<Hold> windowTooShort(const ServiceState& service, const ServiceView& view, const BoundPolicy& policy,
                                    std::size_t nodes);

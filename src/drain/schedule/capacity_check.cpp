@@ -88,7 +88,10 @@ void CapacityCheck::startRun() {
 CapacityCheck::Answer CapacityCheck::check(const std::string& node, const Decision& decision,
                                            std::optional<capacity::Placement>& placement) {
   if (!checksCapacity(*decision.claim.policy) || !service_.cluster.node(node)->node->ready()) return Answer::MayStart;
-  if (decision.claim.turn.begun()) return Answer::MayStart;
+  const model::Record* record = NodeView(service_, node).record();
+  // The room for a turn of gangs was checked as it began, and its nodes must not wait for each other.
+  if (decision.claim.turn.begun() || (record != nullptr && decision.claim.owns(*record) && !record->gangTurn.empty()))
+    return Answer::MayStart;
   const bool prefers = decision.claim.settings().capacityCheck == policy::CapacityCheck::Prefer;
   if (prefers && isShortOfTime({service_, node}, decision.claim)) return Answer::MayStart;
   NodeProgress& progress = *service_.progressOf(node);

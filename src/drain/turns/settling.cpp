@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <tuple>
 
 #include "turns/gang_turn.hpp"
 #include "types/past_turns.hpp"
@@ -47,6 +48,12 @@ bool wantsNoMorePods(const ServiceView& view, const std::string& key, model::Wal
   return (counts.wanted == 0 && health.accessTo(key) == Access::Current) || view.passed(since + kTimeToReplace);
 }
 
+/// A total order, or two turns could each leave a workload to the other, and both end.
+auto placeByLastEviction(const std::string& id, const model::TurnRecord& turn) {
+  const bool stillDrains = turn.stage == model::TurnStage::Taken && !turn.drainedAt;
+  return std::tuple(stillDrains, turn.drainedAt.value_or(turn.since), std::string_view(id));
+}
+
 bool isReplaced(const ServiceView& view, const std::string& id, const model::TurnRecord& turn, const std::string& key) {
   const WorkloadHealth& health = view.healthOf(key);
   const WorkloadCounts counts = health.of(key);
@@ -63,9 +70,12 @@ bool isReplaced(const ServiceView& view, const std::string& id, const model::Tur
   if (counts.ready >= goal) return true;
 
   // While other turns evict its pods, a workload may never have them all. Those that came later are theirs to wait for.
-  const std::map<std::string, int>& goals = view.goalsFor(key);
+  const auto evictsLater = [&](const auto& other) {
+    return other.first != id &&
+           placeByLastEviction(other.first, view.openTurn(other.first)) > placeByLastEviction(id, turn);
+  };
   const model::WallTime lastEviction = turn.drainedAt.value_or(turn.since);
-  return !isGangKey(key) && goals.size() > goals.count(id) && counts.live >= goal &&
+  return !isGangKey(key) && std::ranges::any_of(view.goalsFor(key), evictsLater) && counts.live >= goal &&
          !health.hasUnreadyPod(key, model::WallTime::min(), lastEviction + kTimeToReplace);
 }
 

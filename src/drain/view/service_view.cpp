@@ -84,6 +84,10 @@ const std::map<std::string, int>& ServiceView::goalsFor(const std::string& workl
   return service_->turns.goalsFor(workload);
 }
 
+const model::TurnRecord& ServiceView::openTurn(const std::string& id) const {
+  return service_->turns.find(id)->stored.turn;
+}
+
 const Gang* ServiceView::gang(const std::string& key) const {
   read(Topic::Kind::Gang, key);
   return service_->cluster.gangs().find(key);

@@ -52,6 +52,8 @@ class ServiceView {
   const EvictedPods::OfWorkload& evictedOf(const std::string& workload) const;
   /// By turn, how many ready pods each open one wants the workload to have.
   const std::map<std::string, int>& goalsFor(const std::string& workload) const;
+  /// Of an id that goalsFor() has given.
+  const model::TurnRecord& openTurn(const std::string& id) const;
   /// For Count::PolicyNodesLeft and Count::RollNodesLeft.
   bool hasNodesLeft(const Counter& counter) const;
   /// Null if it has no pod left.

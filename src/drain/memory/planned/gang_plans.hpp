@@ -28,11 +28,10 @@ struct GangNode {
   bool awaitsJobs = false;
   /// That wait may not end, as they may have room only on the nodes of the turn.
   bool awaitsReplacements = false;
-  bool hasTerminatingPods = false;
   /// Those of its gangs that its turn has let go.
   std::vector<std::string> letGo;
-  /// The work has restarted one of its gangs already, and a person allows that again.
-  bool restarted = false;
+  /// Those of its gangs that another turn of the work has restarted, and whether a person allows that again.
+  std::vector<std::string> restarted;
   bool mayRestartAgain = false;
   int timesPostponed = 0;
 

@@ -82,7 +82,9 @@ inline std::optional<Decision> draining(const NodeView& view, const Claims& clai
 
   const bool idle = !view.progress().evictions.anyInFlight() && (hold || !pods.anyReady);
   const bool overdue = pods.deadline && view.passed(*pods.deadline);
-  if (overdue && idle) return stall(view, owner, hold, std::move(pods));
+  // A gang's node that is only held has no slot to give up, and its gang may be down until it goes on.
+  const bool onlyHeld = hold && !view.holdsDrainSlot() && !view.record()->gangTurn.empty();
+  if (overdue && idle && !onlyHeld) return stall(view, owner, hold, std::move(pods));
 
   decision.volumesOverdue = pods.volumesOverdue;
   decision.pods = pods.failing;

@@ -113,6 +113,10 @@ void Tenants::take(const model::ConfigMap& configMap) {
   if (added) context_.telemetry.tenantPresent(ns, true);
   if (added) context_.tell().recallRolls(ns, status::rollsOf(configMap));
   if (const auto earlier = resting_.extract(ns)) tenant.pace = earlier.mapped();
+  if (std::optional<model::RollControl> pauses = removedPauses_.take(ns, context_.now())) {
+    tenant.rollControl = std::move(pauses);
+    tenant.lostRollControl = true;
+  }
   tenant.resourceVersion = configMap.resourceVersion;
 
   const bool editedBefore = std::exchange(tenant.editedByTenant, false);
@@ -185,6 +189,7 @@ void Tenants::remove(const std::string& ns) {
     return std::max(entry.second.nextRead, entry.second.calmAt) <= now;
   });
   resting_[ns] = tenant.pace;
+  if (tenant.rollControl) removedPauses_.keep(ns, *tenant.rollControl, context_.now());
   reads_.cancel(ns);
   turns_.cancel(ns);
   writes_.cancel(ns);

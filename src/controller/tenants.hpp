@@ -17,6 +17,7 @@
 #include "other_installation.hpp"
 #include "questions.hpp"
 #include "read_queue.hpp"
+#include "removed_pauses.hpp"
 
 namespace draino::controller {
 
@@ -127,6 +128,7 @@ class Tenants {
   std::map<std::string, Tenant> tenants_;
   /// Of ConfigMaps that were just deleted.
   std::map<std::string, Pace> resting_;
+  RemovedPauses removedPauses_;
   /// An edit waits first for its tenant's own `nextRead`, and then for its turn.
   drain::TimedQueue reads_;
   ReadQueue turns_;

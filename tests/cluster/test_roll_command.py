@@ -219,11 +219,32 @@ class RollCommandTest(MaintenanceTest):
         manifest = objects.policy(team, json.dumps({**ONE_BY_ONE, "roll": "r2"}))
         self.execute(["kubectl", "replace", "-f", "-"], 0, json.dumps(manifest))
         self.wait_for_roll(team, name="r2", paused=True)
+        self.execute(["kubectl", "replace", "--force", "-f", "-"], 0, json.dumps(manifest))
+        self.wait_for_roll(team, name="r2", paused=True)
         self.crash()
         self.wait_for_reason(team, node, "drainoctl roll pause")
         self.assertEqual(self.agent.reboots[node], 1)
         self.roll("resume", team)
         self.wait_for_roll(team, name="r2", done=1, paused=False)
+
+    def test_a_roll_that_selects_no_node_is_not_complete(self):
+        self.start()
+        team = self.team()
+        self.node(team)
+        self.apply(team, roll="r1", nodeSelector="pool=slip")
+        self.assertEqual(self.result(team, status=1)["result"], "no-nodes")
+        self.assertIn("selects no node", self.drainoctl("plan", "-n", team))
+        self.assertIn("No node is selected", self.drainoctl("audit", "-n", team))
+
+    def test_a_rejected_edit_shows_while_the_roll_goes_on(self):
+        self.start()
+        team = self.team()
+        node = self.node(team)
+        self.agent.never_return.add(node)
+        self.apply(team, roll="r1")
+        self.wait_for_step(node, "repairing")
+        self.apply(team, roll="r1", dryRunn=True)
+        self.assertRegex(self.roll("status", team, "--timeout=1s", status=1), r"(?s)text is rejected.*Timed out")
 
     def test_a_tenant_can_pause_while_the_service_is_down(self):
         self.start()

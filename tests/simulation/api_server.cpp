@@ -208,6 +208,11 @@ Response ApiServer::patchConfigMap(const Target& target, const std::string& text
   if (failsPrecondition(body, *before)) return refusal(409, "the ConfigMap has changed");
   ConfigMap after = *before;
   mergeInto(after.annotations, valueAt(body, {"metadata", "annotations"}));
+  if (const std::string control = textAt(body, {"metadata", "annotations", kControlKey}); !control.empty()) {
+    const rapidjson::Document kept = parseJson(control);
+    const rapidjson::Value& pause = itemsAt(kept, {"policies"}).front();
+    after.control = {textAt(pause, {"policy"}), textAt(pause, {"roll"}), flagAt(pause, {"paused"})};
+  }
   if (after.annotations == before->annotations) return {200, stage_.configMaps.jsonOf(*before)};
   stage_.note("status", target.ns + ' ' + valueOf(after.annotations, "draino/status"));
   return {200, stage_.configMaps.jsonOf(stage_.configMaps.put(std::move(after)))};

@@ -56,6 +56,8 @@ void addRoll(const ServiceState& service, const BoundPolicy& policy, PolicyRepor
                                           policy.spec->name, model::quote(policy.spec->waveLabel)));
   }
   if (std::optional<RollReport> work = policy.acts() ? workReport(service, policy.id, true) : std::nullopt) {
+    if (hasRoll(policy) && policy.selectedNodes == 0 && work->total == 0)
+      tenant.problems.push_back(policy.spec->name + ": the roll selects no node; check nodeSelector and the grant");
     if (work->late) {
       tenant.problems.push_back(
           fmt::format("{}: finishBy: the work would not end by {}; drainoctl plan says what sets its pace",

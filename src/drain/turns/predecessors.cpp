@@ -1,9 +1,19 @@
 #include "turns/predecessors.hpp"
 
+#include <algorithm>
+
 #include "turns/concerns.hpp"
 #include "turns/waves.hpp"
 
 namespace draino::drain {
+
+namespace {
+
+bool haveDifferentRolls(const BoundPolicy& earlier, const BoundPolicy& later) {
+  return !earlier.spec->roll.empty() && !later.spec->roll.empty() && earlier.spec->roll != later.spec->roll;
+}
+
+}  // namespace
 
 std::vector<std::string> predecessorsOf(const policy::Policy& policy) {
   std::vector<std::string> ids;
@@ -17,9 +27,8 @@ std::string whyNotAfter(const ServiceView& view, const BoundPolicy* earlier, con
   if (causeOfHalt(view, earlier->id) != nullptr) return "is halted";
   if (earlier->spec->roll.empty()) return view.counted(Count::PolicyNodesLeft, earlier->id) > 0 ? "has nodes left" : "";
   // A roll that the later policy has had too says nothing of its new one.
-  if (!later.spec->roll.empty() && later.spec->roll != earlier->spec->roll &&
-      view.rollStart(startKey(later.id, rollWork(*earlier->spec))) != nullptr)
-    return "still has the last roll; give it the new one too";
+  if (haveDifferentRolls(*earlier, later) && view.rollStart(startKey(later.id, rollWork(*earlier->spec))) != nullptr)
+    return kStillHasLastRoll;
   const std::string key = rollKeyOf(*earlier);
   const model::RollStart* start = view.rollStart(key);
   if (start == nullptr) return "has not begun its roll";
@@ -30,6 +39,19 @@ std::string whyNotAfter(const ServiceView& view, const BoundPolicy* earlier, con
   const bool provesNothing = !later.spec->roll.empty() && view.counted(Count::RollNodesLeft, rollKeyOf(later)) > 0 &&
                              proofOfRoll(view, *earlier).size() == 0;
   return provesNothing ? "has no node that is well after its roll" : "";
+}
+
+bool hasRolledSince(const ServiceView& view, const model::Node& node, const BoundPolicy& earlier,
+                    const BoundPolicy& later) {
+  if (!haveDifferentRolls(earlier, later)) return false;
+  const SettledTurns::OfWork& settled = view.settledIn(rollKeyOf(earlier));
+  const std::string& ns = later.spec->ns;
+  return !settled.empty() && std::ranges::any_of(node.maintenance.done, [&](const auto& entry) {
+    const auto& [key, time] = entry;
+    const std::string work = workOfDoneKey(key);
+    return isRollKey(key) && key == doneKey(ns, work) && work != rollWork(*later.spec) &&
+           work != rollWork(*earlier.spec) && time > settled.rbegin()->first;
+  });
 }
 
 std::optional<model::WallTime> endOfLastSoak(const ServiceView& view, const BoundPolicy& policy) {

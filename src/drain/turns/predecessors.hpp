@@ -17,4 +17,11 @@ std::string whyNotAfter(const ServiceView& view, const BoundPolicy* earlier, con
 /// Empty without a soak, or if no turn has settled.
 std::optional<model::WallTime> endOfLastSoak(const ServiceView& view, const BoundPolicy& policy);
 
+/// Whether the node has had another roll since the last turn of `earlier`, which then tested that one and not the
+/// present.
+bool hasRolledSince(const ServiceView& view, const model::Node& node, const BoundPolicy& earlier,
+                    const BoundPolicy& later);
+
+inline constexpr const char* kStillHasLastRoll = "still has the last roll; give it the new one too";
+
 }  // namespace draino::drain

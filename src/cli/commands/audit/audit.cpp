@@ -134,8 +134,9 @@ void printAuditText(const AuditAnswer& answer, const Console& console) {
                                   ? "every pod would move"
                                   : counted(audit.findings.size(), "workload", "workloads") +
                                         (audit.drainable < audit.nodes ? " would not move" : " would have to wait");
-  console.out << fmt::format("{} of {} would drain; {}.\n", audit.drainable, counted(audit.nodes, "node", "nodes"),
-                             verdict);
+  console.out << (audit.nodes == 0 ? "No node is selected, so nothing is judged.\n"
+                                   : fmt::format("{} of {} would drain; {}.\n", audit.drainable,
+                                                 counted(audit.nodes, "node", "nodes"), verdict));
   printWhereFixesGo(audit, console);
   printNotes(console, answer.notes);
   printGangs("In a roll, these gangs would move as one:", audit.gangs, 0, console);

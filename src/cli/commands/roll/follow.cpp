@@ -68,6 +68,9 @@ class WorkDisplay {
         printWrapped(framed, "  ", shown(activity));
     }
     std::vector<std::string> notes = reading.tenant.warnings;
+    if (work.textRejected && !hasStopped(work))
+      notes.emplace_back(
+          "the ConfigMap's present text is rejected, so the last accepted one goes on; see drainoctl status");
     if (!reading.absence.empty()) notes.push_back(reading.absence);
     if (!fault.empty()) notes.push_back("this may be out of date: " + fault);
     printNotes(framed, notes);
@@ -149,7 +152,13 @@ struct Ending {
   std::string text;
 };
 
-Ending endingOf(const plan::Work& work, bool fromSnapshot) {
+bool selectsNoNode(const WorkReading& reading) {
+  const auto policy = std::ranges::find(reading.tenant.policies, reading.work.policy, &status::Policy::id);
+  return policy != reading.tenant.policies.end() && policy->selectedNodes == 0;
+}
+
+Ending endingOf(const WorkReading& reading, bool fromSnapshot) {
+  const plan::Work& work = reading.work;
   const drain::RollReport& report = work.report;
   if (report.halted) return {"halted"};
   if (!hasStopped(work)) {
@@ -167,6 +176,8 @@ Ending endingOf(const plan::Work& work, bool fromSnapshot) {
     return {"skipped", fmt::format("Not complete: {} skipped. See drainoctl roll report.",
                                    counted(report.skipped, "node was", "nodes were"))};
   }
+  if (report.total == 0 && selectsNoNode(reading))
+    return {"no-nodes", "Not complete: the policy selects no node. Check its nodeSelector and its grant."};
   if (report.failed > 0) {
     return {"complete", fmt::format("Complete, with {} that maxFailed tolerates or a person has excused. "
                                     "See drainoctl roll report.",
@@ -177,7 +188,7 @@ Ending endingOf(const plan::Work& work, bool fromSnapshot) {
 
 Exit printEnding(const Invocation& call, const WorkReading& reading, bool fromSnapshot) {
   const plan::Work& work = reading.work;
-  const Ending ending = endingOf(work, fromSnapshot);
+  const Ending ending = endingOf(reading, fromSnapshot);
   const bool complete = ending.word == "complete";
   if (call.json) {
     using yaml::Node;

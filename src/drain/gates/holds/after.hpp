@@ -14,6 +14,8 @@ inline std::optional<Hold> after(const NodeView& view, const Claim& claim) {
     const BoundPolicy* policy = view.actingPolicy(id);
     if (const std::string why = whyNotAfter(view, policy, *claim.policy); !why.empty())
       return Reason{Why::After, fmt::format("it goes after {}, which {}", name, why)};
+    if (hasRolledSince(view, view.node(), *policy, *claim.policy))
+      return Reason{Why::After, fmt::format("it goes after {}, which {}", name, kStillHasLastRoll)};
     if (const std::optional<model::WallTime> end = endOfLastSoak(view, *policy); end && !view.passed(*end)) {
       return Reason{Why::After, fmt::format("it goes after {}, which must stay well until {} (soak)", name,
                                             model::formatTimestamp(*end))};

@@ -34,7 +34,7 @@ function rowsOf(tenant) {
     selectedNodes.toLocaleString("en"),
     limitText(cordons),
     limitText(drains),
-    roll && `${roll.name}: ${roll.done} of ${roll.total}`,
+    roll && `${roll.name}: ${roll.done.toLocaleString("en")} of ${roll.total.toLocaleString("en")}`,
     element("div", {}, rejected ? "in force, as last accepted" : "in force", ...remarksOn(tenant, policy)),
   ]);
   if (general.length === 0 && (rows.length > 0 || !tenant.namespace)) return rows;

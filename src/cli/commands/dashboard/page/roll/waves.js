@@ -158,11 +158,12 @@ export function waveChart(details, latest, first) {
     const made = element("span", { "data-bar": kind, title, role: "img", "aria-label": title });
     return from < range.to && to >= range.from && placed(made, from, to);
   };
+  const nearEnd = range.to - (range.to - range.from) / 10;
   /** @type {(style: string, text: string, time: number) => Child} */
   const rule = (style, text, time) =>
     time >= range.from &&
     time <= range.to &&
-    placed(element("span", { class: style }, element("span", {}, text)), time);
+    placed(element("span", { class: style }, element("span", { class: time > nearEnd && "near-end" }, text)), time);
 
   const rows = lanes.map((lane) =>
     element(

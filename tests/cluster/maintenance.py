@@ -103,7 +103,7 @@ class MaintenanceTest(OwnerTest, DrainoctlTest):
 
     def wait_for_roll(self, team, **expected):
         def matching():
-            return expected.items() <= (self.status(team)["configs"][0].get("roll") or {}).items()
+            return expected.items() <= (self.status(team).get("configs", [{}])[0].get("roll") or {}).items()
 
         try:
             self.wait(f"{team}'s roll to have {expected}", matching)

@@ -80,7 +80,9 @@ class DashboardRollTest(PageTest, PatchingTest):
         self.assertIn(told, self.drainoctl("status"))
         self.go_to("roll")
         self.bars("failed")
-        self.assertEqual(json.loads(self.download("json")), self.drainoctl_json("roll", "report", "-n", team))
+        # The failure is worded anew when settleTimeout passes, which may be between the two readings.
+        report = ("roll", "report", "-n", team)
+        self.wait("equal reports", lambda: json.loads(self.download("json")) == self.drainoctl_json(*report))
         self.assert_only_read()
 
         self.become(team)
@@ -91,7 +93,8 @@ class DashboardRollTest(PageTest, PatchingTest):
         self.go_to("overview")
         self.shows("#moves", "not known: the work is held", "Expect an outage of JobSet/train")
         self.go_to("roll")
-        self.assertEqual(self.download("csv").splitlines(), self.drainoctl("roll", "report", "-n", team, "-o", "csv").splitlines())
+        as_csv = (*report, "-o", "csv")
+        self.wait("equal tables", lambda: self.download("csv").splitlines() == self.drainoctl(*as_csv).splitlines())
         self.run_as_told(self.browser.text("#roll-problems [data-kind=halted] code"))
         self.wait("the halt to go", lambda: "halted" not in self.browser.text("#roll-summary"))
 

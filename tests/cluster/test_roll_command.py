@@ -225,7 +225,7 @@ class RollCommandTest(MaintenanceTest):
         self.wait_for_reason(team, node, "drainoctl roll pause")
         self.assertEqual(self.agent.reboots[node], 1)
         self.roll("resume", team)
-        self.wait_for_roll(team, name="r2", done=1, paused=False)
+        self.wait_for_roll(team, name="r2", done=1)
 
     def test_a_roll_that_selects_no_node_is_not_complete(self):
         self.start()

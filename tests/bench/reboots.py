@@ -7,7 +7,6 @@ The process's CPU is measured as in `growth`, and the core's alone in virtual ti
 import json
 from collections.abc import Iterator
 
-import costly
 import fleet
 import growth
 import measure
@@ -18,6 +17,8 @@ from localcluster.process import run
 from measure import Figure
 
 _TENANT = "rebooter"
+_VALUES: Json = {**NO_LIMITS, "actions": [REBOOT], "extraArgs": ["--evict-unreplicated-pods"]}
+_SETTINGS = "nodeSelector: '*', evictUnreplicatedPods: true, drainBuffer: 0"
 
 
 class _Reboots(growth.Job):
@@ -32,11 +33,12 @@ class _Reboots(growth.Job):
         api.create(objects.manifest("Namespace", _TENANT, metadata={"annotations": grants}))
 
     def reset(self, size: int) -> None:
-        self.api.apply(objects.policy(_TENANT, "workloads: []"))
+        self.api.apply(objects.policy(_TENANT, f"{{{_SETTINGS}, conditions: [NeverSet]}}"))
         self.api.delete("Node")
         self._agent.reboots.clear()
         self.create(objects.node(fleet.node_name(index)) for index in range(size))
-        self.create(costly.brief_pod(f"web-{index}", _TENANT, fleet.node_name(index)) for index in range(size))
+        # With a controller, each turn would wait for a replacement that nothing makes.
+        self.create(objects.pod(f"web-{index}", _TENANT, fleet.node_name(index), owner=None) for index in range(size))
         wait_for("the pods to run", lambda: all(map(objects.is_ready, self.api.items("Pod", _TENANT))))
 
     def is_done(self, size: int) -> bool:
@@ -62,7 +64,7 @@ class _Roll(_Reboots):
     name = "nodes in a roll"
 
     def start(self, size: int) -> None:
-        self.api.apply(objects.policy(_TENANT, "{nodeSelector: '*', roll: r1, afterDrain: reboot, drainBuffer: 0}"))
+        self.api.apply(objects.policy(_TENANT, f"{{{_SETTINGS}, roll: r1, afterDrain: reboot}}"))
 
 
 def _in_core(work: str, name: str, few: int, repeats: int) -> Figure:
@@ -77,7 +79,7 @@ def growing(scale: float, repeats: int) -> Iterator[Figure]:
     yield _in_core("tenant-requests", _TenantsRequests.name, few, repeats)
     kinds: list[type[_Reboots]] = [_Requests, _TenantsRequests, _Roll]
     for kind in kinds:
-        with ControlPlane() as cluster, Installation(cluster, {**NO_LIMITS, "actions": [REBOOT]}) as installation:
+        with ControlPlane() as cluster, Installation(cluster, _VALUES) as installation:
             api = unaudited_api(cluster)
             with Kubelet(api), RebootAgent(api) as agent:
                 yield growth.compare(15, installation, kind(api, scale, agent), repeats)

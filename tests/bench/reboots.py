@@ -4,6 +4,7 @@ They go one at a time: by an admin's requests, by a tenant's, and by a roll. Eac
 The process's CPU is measured as in `growth`, and the core's alone in virtual time.
 """
 
+import itertools
 import json
 from collections.abc import Iterator
 
@@ -62,9 +63,12 @@ class _TenantsRequests(_Requests):
 
 class _Roll(_Reboots):
     name = "nodes in a roll"
+    _runs = itertools.count(1)
 
     def start(self, size: int) -> None:
-        self.api.apply(objects.policy(_TENANT, f"{{{_SETTINGS}, roll: r1, afterDrain: reboot}}"))
+        # A roll takes no node that joined after it began, so each run needs a new one.
+        roll = f"r{next(self._runs)}"
+        self.api.apply(objects.policy(_TENANT, f"{{{_SETTINGS}, roll: {roll}, afterDrain: reboot}}"))
 
 
 def _in_core(work: str, name: str, few: int, repeats: int) -> Figure:

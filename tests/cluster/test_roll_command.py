@@ -226,6 +226,7 @@ class RollCommandTest(MaintenanceTest):
         self.assertEqual(self.agent.reboots[node], 1)
         self.roll("resume", team)
         self.wait_for_roll(team, name="r2", done=1)
+        self.assertNotIn("paused", self.status(team)["configs"][0]["roll"])
 
     def test_a_roll_that_selects_no_node_is_not_complete(self):
         self.start()

@@ -23,8 +23,9 @@ class AdminGuideTest(ServiceTest):
     def test_the_uninstall_steps_lift_the_cordon_of_a_roll(self):
         self.installation = self.install(UNLIMITED)
         self.service = self.installation.start_leader()
-        team = self.tenant(ANY_BAD_NODE + "roll: r1")
+        team = self.tenant()
         node = self.node(team)
+        self.write_policy(team, ANY_BAD_NODE + "roll: r1")  # A roll leaves out a node that joins later.
         self.wait(f"{node}'s conditions", lambda: "Drained" in self.conditions(node))
         self.service.terminate()
         run_guide_block(self.installation, "helm uninstall")

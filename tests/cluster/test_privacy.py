@@ -78,8 +78,10 @@ class PrivateServiceTest(ServiceTest):
     def test_the_password_reaches_alertmanager_alone_and_a_new_one_needs_no_restart(self):
         host, seen = self.alertmanager()
         self.start(alertmanagerUrl=f"http://draino:{PASSWORD}@{host}", extraArgs=["--debug"])
-        team, name = self.tenant(f"{ANY_BAD_NODE}roll: r1\nholdOnAlerts: [a=b]"), self.installation.name
-        self.wait_for_reason(team, self.node(team), "Alertmanager")
+        team, name = self.tenant(), self.installation.name
+        node = self.node(team)
+        self.write_policy(team, f"{ANY_BAD_NODE}roll: r1\nholdOnAlerts: [a=b]")
+        self.wait_for_reason(team, node, "Alertmanager")
         self.wait("the password to be sent", lambda: f"draino:{PASSWORD}" in seen)
         stored = [self.api.items(kind, name) for kind in ("Deployment", "Lease", "ConfigMap", "Event")]
         told = [self.status(team), self.service.lines(), self.service.metrics(), self.installation.helm("get", "notes", name)]

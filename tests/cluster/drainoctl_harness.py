@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from harness import ServiceTest, unique
-from localcluster import objects, program
+from localcluster import objects, program, wait_for
 
 
 class DrainoctlTest(ServiceTest):
@@ -29,6 +29,11 @@ class DrainoctlTest(ServiceTest):
         self.user = f"system:serviceaccount:{namespace}:{name}"
         self.kubeconfig = self.cluster.write_kubeconfig(name, self.api.token_for(name, namespace))
         self.environment = {**self.cluster.environment(), "KUBECONFIG": str(self.kubeconfig)}
+        # The API server learns of a binding by a watch of its own. This right comes with the last one.
+        right = {"verb": "patch", "resource": "configmaps", "namespace": namespace}
+        review = {"spec": {"user": self.user, "resourceAttributes": right}}
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        wait_for("the role to take effect", lambda: self.api.request("POST", path, review)["status"]["allowed"])
 
     def execute(self, command, status, stdin=""):
         ran = subprocess.run(command, env=self.environment, input=stdin, capture_output=True, text=True, timeout=120)

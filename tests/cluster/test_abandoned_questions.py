@@ -6,6 +6,7 @@ import subprocess
 
 from drainoctl_harness import DrainoctlTest
 from localcluster import objects, program, wait_for
+from localcluster.watch import Watch
 from relay import Relay
 
 QUESTION, ANSWER = "draino/question", "draino/answer"
@@ -37,6 +38,20 @@ class AbandonedQuestionTest(DrainoctlTest):
     def wait_for_answer(self, field):
         return self.wait(f"a {field}", lambda: json.loads(self.annotations(self.team).get(ANSWER, "{}")).get(field))
 
+    def record_challenges(self):
+        """Returns a list that grows. A challenge stands for only 5 s, so a poll could miss it."""
+        challenges = []
+
+        def note(_, config_map):
+            answer = json.loads(config_map["metadata"].get("annotations", {}).get(ANSWER, "{}"))
+            if answer.get("challenge"):
+                challenges.append(answer["challenge"])
+
+        watch = Watch(self.api, "ConfigMap", note, self.team)
+        self.stack.callback(watch.stop)
+        wait_for("the first list", watch.has_listed.is_set)
+        return challenges
+
     def test_a_signal_or_the_timeout_takes_the_question_back(self):
         self.arrange()
 
@@ -63,8 +78,9 @@ class AbandonedQuestionTest(DrainoctlTest):
         self.assert_untouched(self.target)
 
         self.drainoctl("drain", "-n", self.team, self.target, "--reason=test")
+        challenges = self.record_challenges()
         self.restart(lambda: self.ask(command=["release"]).kill())
-        self.wait_for_answer("challenge")
+        self.wait("a challenge", lambda: challenges)
         self.drainoctl("history", "-n", self.team)
         self.assertEqual(self.state(self.target), "drained")
         self.drainoctl("release", "-n", self.team, self.target)
@@ -86,10 +102,11 @@ class AbandonedQuestionTest(DrainoctlTest):
 
     def test_a_confirmation_does_not_outlast_the_process_that_asked_for_it(self):
         self.arrange()
+        challenges = self.record_challenges()
         self.write_question(confirmation="")
-        challenge = self.wait_for_answer("challenge")
+        challenge = self.wait("a challenge", lambda: challenges)[0]
         self.restart(lambda: self.write_question(confirmation=challenge))
-        self.assertNotEqual(self.wait_for_answer("challenge"), challenge)
+        self.wait("another challenge", lambda: challenges[-1] != challenge)
         self.assert_untouched(self.target)
 
     def test_a_question_written_by_hand_is_read_afresh_and_carried_out(self):

@@ -20,10 +20,15 @@ class DashboardTest(PageTest, DrainoctlTest):
         before = datetime.now(timezone.utc)
         self.cluster.stop_api_server()
         after = datetime.now(timezone.utc)
+
+        def is_dated_at_the_stop():
+            current_at = objects.parse_time(self.browser.run("return document.querySelector('#stale time').dateTime"))
+            return before - timedelta(seconds=15) < current_at < after + timedelta(seconds=2)
+
         try:
             self.shows("#stale", "This data is stale")
-            current_at = objects.parse_time(self.browser.run("return document.querySelector('#stale time').dateTime"))
-            self.assertTrue(before - timedelta(seconds=15) < current_at < after + timedelta(seconds=2), current_at)
+            # The page takes an age from its own clock, so a reply that it reads late is dated late until the next.
+            wait_for("the data to be dated at the server's stop", is_dated_at_the_stop)
             self.assertNotIn("Nothing is stuck", self.browser.text("body"))
             self.shows(selector, text)
         finally:

@@ -80,7 +80,9 @@ class DashboardProblemsTest(PageTest, PatchingTest):
 
         self.go_to("timeline")
         self.shows("#timeline", "left out")
-        self.assertEqual([row.split()[:2] for row in self.texts("#faults tbody tr")], [[often, "3"], [once, "1"]])
+        # The page shows an uncordon before the service has put it in the node's history.
+        faults = [[often, "3"], [once, "1"]]
+        self.wait(f"the faults {faults}", lambda: [row.split()[:2] for row in self.texts("#faults tbody tr")] == faults)
 
         self.go_to("policies")
         self.shows("#policies", "no-such-action")

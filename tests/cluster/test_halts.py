@@ -58,7 +58,8 @@ class HaltTest(TurnTest):
             f"Planned work of {team} is halted by node {nodes[0]} (daemonset-not-ready). To go on, run: {self.command}",
         )
         (panel,) = [query for query in dashboard_queries() if "draino_halt_info" in query]
-        self.assertEqual([row["metric"]["node"] for row in prometheus.query(panel)], nodes[:1])
+        rows = self.wait("the panel", lambda: prometheus.query(panel))  # It is empty after a scrape that timed out.
+        self.assertEqual([row["metric"]["node"] for row in rows], nodes[:1])
         self.become(team)
         shown = self.drainoctl("status", "-n", team)
         for words in (nodes[0], "DaemonSet", self.command):

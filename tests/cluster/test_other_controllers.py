@@ -112,7 +112,8 @@ class MaintenanceLeaseTest(NeighbourTest):
         node = self.node("none")
         self.agent.never_return.add(node)
         self.ask(node, then="hasty-reboot")
-        self.wait("the Lease", lambda: self.lease(node))
+        # The Lease itself is there for only 2 s.
+        self.wait("the Lease to be taken", lambda: any(each.status == 201 for each in self.writes_to(f"node-{node}")))
         self.wait_for_step(node, "failed")
         self.wait("the Lease to be given up", lambda: not self.lease(node))
 

@@ -46,6 +46,9 @@ class RollCommandTest(MaintenanceTest):
     def set_versions(self, node, **versions):
         self.api.patch("Node", node, {"status": {"nodeInfo": versions}}, subresource="status")
 
+    def wait_until_down(self, node):
+        self.wait(f"{node} to go down", lambda: not objects.is_ready(self.api.get("Node", node)))
+
     def test_a_tenant_follows_a_roll_through_a_halt_and_is_never_given_an_old_result(self):
         self.start()
         team = self.team()
@@ -61,6 +64,8 @@ class RollCommandTest(MaintenanceTest):
         self.assertIn(f"{team}/default is halted by node {lost} (action-failed): the action hasty-reboot", halted)
         self.wait_for_roll(team, halted=True)
         self.assertIn(f"To go on: drainoctl roll resume default -n {team}\n", self.drainoctl("status", "-n", team))
+        # The others would fail too, if their reboots took longer than the hasty action's 2 s.
+        self.apply(team, roll="r1")
         self.assertIn(f"Excused node {lost}", self.go_on_as_told(halted))
         self.assertIn("Complete, with 1 failed turn", self.roll("status", team))
 
@@ -99,6 +104,7 @@ class RollCommandTest(MaintenanceTest):
         self.agent.never_return.add(first)
         self.start("--roll=p1", f"--node-label=tenant={team}", "--after-drain=reboot", "--max-concurrent-drains=1")
         self.wait_for_step(first, "repairing")
+        self.wait_until_down(first)  # A node that goes down only after its release halts the roll.
         self.assertIn("platform is paused", self.drainoctl("roll", "pause", "--platform"))
         self.drainoctl("release", first)
         self.assertRegex(self.drainoctl("status"), rf"platform +p1 +\[.*\] 0 of 2 +0 +1 +{second} +paused")
@@ -173,13 +179,14 @@ class RollCommandTest(MaintenanceTest):
         command = [program("drainoctl"), "roll", "status", "-n", team, "--timeout=100s"]
         with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, text=True) as following:
             self.stack.callback(following.kill)
-            self.wait("the reboot", lambda: self.agent.reboots[old])
+            first_line = following.stdout.readline()  # It must have looked before the work ends.
+            self.wait_until_down(old)
             self.set_versions(old, kubeletVersion="v1.31.0")
             self.agent.boot(old)
             self.wait_for_report(team, old, "uncordoned")
             self.assertIsNone(following.poll())
             self.assertIn(f"pods of: {team}", self.roll("resume", team, "--ignore-namespace", team))
-            self.assertRegex(following.communicate()[0], r"(?s)0 of 1 done.*1 of 1 done.*Complete\.\n$")
+            self.assertRegex(first_line + following.stdout.read(), r"(?s)0 of 1 done.*1 of 1 done.*Complete\.\n$")
         self.assertEqual(following.returncode, 0)
         self.assertRegex(self.roll("report", team), rf"{old} +done .* 1 +v1.30.0 -> v1.31.0")
 
@@ -200,6 +207,8 @@ class RollCommandTest(MaintenanceTest):
             node["metadata"]["annotations"] = stored
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(self.api.create, nodes))
+        # The roll's start is worked out from the nodes that the service has seen, and leaves out newer ones.
+        self.wait_for_status(team, selectedNodes=len(names))
         self.become(team)
         self.apply(team, roll="r1")
         self.wait_for_roll(team, failed=len(names), halted=True)
@@ -216,6 +225,7 @@ class RollCommandTest(MaintenanceTest):
         self.apply(team, roll="r1")
         self.wait_for_roll(team, done=1)
         self.roll("pause", team)
+        self.wait_for_roll(team, paused=True)  # Or this write of the status could make kubectl's conflict.
         manifest = objects.policy(team, json.dumps({**ONE_BY_ONE, "roll": "r2"}))
         self.execute(["kubectl", "replace", "-f", "-"], 0, json.dumps(manifest))
         self.wait_for_roll(team, name="r2", paused=True)

@@ -16,7 +16,8 @@ class ReplacementTest(TurnTest):
         self.record_from_now()
         self.start(*platform_roll(pool, "replace", "--max-concurrent-drains=1", "--settle-timeout=1s"))
         self.wait_for_why(others, "halted")
-        (halt,) = [series for series in self.service.metrics() if series.startswith("draino_halt_info")]
+        # drainoctl works the halt out by itself, and may do so before the service.
+        (halt,) = self.wait("the metric", lambda: [key for key in self.service.metrics() if "draino_halt_info" in key])
         self.assertRegex(halt, f'cause="no-replacement".*node="{first}"')
         self.assertEqual((self.deletions(nodes), self.ever_taken(others)), ([first], []))
 

@@ -54,7 +54,7 @@ class SurgeRuleTest(PatchingTest):
             self.assertEqual(self.patches(team), [])
 
     def test_a_rollout_that_has_failed_is_waited_for_only_until_the_timeout(self):
-        self.start("--surge-timeout=8s")
+        self.start()
         site = self.single_replica()
         self.let_start(site)
         change = {"spec": {"template": {"spec": {"nodeSelector": {"no-node": "has-this"}}}}}
@@ -62,6 +62,9 @@ class SurgeRuleTest(PatchingTest):
         self.wait("the rollout to stall", lambda: len(self.api.items("Pod", site.team)) == 2)
         self.fail_sites(site, kind="Bad")
         self.wait_for_pod_report(site.team, site.pod, "waits for the rollout")
+        # Only now, or the timeout could pass before the wait has been seen.
+        self._flags = ["--surge-timeout=8s"]
+        self.crash()
         self.wait_for_state(site.node, "drained")
         self.assertEqual(self.endpoints.outages(site.team, "app"), [])
 
@@ -74,8 +77,11 @@ class SurgeRuleTest(PatchingTest):
         self.assert_not_evicted(site.pod)
         self.set_condition(site.node, "Ready", "True")
 
-        conditions = self.api.get("Deployment", "app", site.team)["status"]["conditions"]
-        self.assertEqual({each["type"]: each["status"] for each in conditions}["Available"], "False")
+        def available():
+            conditions = self.api.get("Deployment", "app", site.team)["status"]["conditions"]
+            return {each["type"]: each["status"] for each in conditions}["Available"]
+
+        self.wait("the Deployment to be unavailable", lambda: available() == "False")
         self.assertEqual(self.endpoints.ready(site.team, "app"), {site.pod})
         self.let_start(site)
         self.assert_moved(site)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "draino/capacity/needs.hpp"
 #include "draino/kube/stand_in.hpp"
 #include "draino/kube/supporting.hpp"
 
@@ -91,11 +92,17 @@ Caches::Caches(const Context& context, Tenants& tenants, NodeConditions& conditi
                              .remove = [&tenants](const auto& configMap) { tenants.remove(configMap.ns); }});
   }
   watchNodes(conditions);
-  const auto replacePods = [this](const std::vector<capacity::PodPtr>& pods) { context_.tell().replace(pods); };
-  watch(kube::kindOf<model::Pod>(), {.firstList = kube::ListFrom::CacheIfLong},
-        sharingLists(engineSink<model::Pod>(), replacePods));
+  watchPods();
   watch(kube::kindOf<model::Pdb>(), {}, engineSink<model::Pdb>());
-  for (const model::SupportingApi& api : model::supportingApis) watchSupporting(api, 0);
+  for (const model::SupportingApi& api : model::supportingApis) {
+    // An action waits for volumes to detach, and by then their pods are gone.
+    if (api.kind == model::SupportingKind::VolumeAttachment) {
+      watchSupporting(api, 0);
+    } else {
+      unneeded_.push_back(api.kind);
+      context_.tell().markUnavailable(api.kind);
+    }
+  }
   for (const model::WorkloadKind kind : model::kWorkloadKinds) watchWorkloads(kind);
   watchForSurges<model::Deployment>(drain::SurgeKind::Deployments);
   if (context.settings.allowPodPatch) {
@@ -220,6 +227,29 @@ void Caches::watchNodes(NodeConditions& conditions) {
     context_.tell().remove(node);
   };
   watch(kube::withStandIns<model::Node>(), {}, sharingLists(std::move(sink), replace));
+}
+
+void Caches::watchPods() {
+  const auto replace = [this](const std::vector<capacity::PodPtr>& pods) { context_.tell().replace(pods); };
+  kube::Sink<model::Pod> sink = sharingLists(engineSink<model::Pod>(), replace);
+  sink.page = [this, gather = std::move(sink.page)](std::vector<model::Pod> page, bool first) {
+    for (const model::Pod& pod : page) watchKindsNeededBy(pod);
+    gather(std::move(page), first);
+  };
+  sink.put = [this](model::Pod pod) {
+    watchKindsNeededBy(pod);
+    context_.tell().put(std::move(pod));
+  };
+  watch(kube::kindOf<model::Pod>(), {.firstList = kube::ListFrom::CacheIfLong}, std::move(sink));
+}
+
+// Each watch costs the API server a connection and a list. Nothing is decided until a new one has its list.
+void Caches::watchKindsNeededBy(const model::Pod& pod) {
+  const auto isNeeded = [&](model::SupportingKind kind) { return capacity::needs(*pod.shape, kind); };
+  for (const model::SupportingKind kind : unneeded_) {
+    if (isNeeded(kind)) watchSupporting(model::apiOf(kind), 0);
+  }
+  std::erase_if(unneeded_, isNeeded);
 }
 
 // These kinds bear only on where pods fit. While one cannot be read, the fit of the pods that depend on it is unknown,

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "context.hpp"
 #include "draino/kube/informer.hpp"
@@ -64,6 +65,8 @@ class Caches {
   void watchMaintenanceLeases(const kube::MaintenanceLeaseApi& api, bool hasNamespace);
   void watchWorkloads(model::WorkloadKind kind);
   void watchNodes(NodeConditions& conditions);
+  void watchPods();
+  void watchKindsNeededBy(const model::Pod& pod);
   void watchRemediations(const std::string& kind, const kube::RemediationApi& api);
   void watchSupporting(const model::SupportingApi& api, std::size_t attempt);
   void logUnserved(std::string_view api);
@@ -73,6 +76,8 @@ class Caches {
   const Context& context_;
   std::uint64_t seed_;
   std::map<std::string, Cache> caches_;
+  /// The kinds that are not watched, since no pod has needed them yet.
+  std::vector<model::SupportingKind> unneeded_;
   /// The API versions that the log has called not served.
   std::set<std::string_view> unserved_;
   HeartbeatReads heartbeatReads_{context_, [this] { refreshHeartbeats(); }};

@@ -13,6 +13,25 @@ class FootprintTest(ServiceTest):
         target = len(self.installation.requests("update", "leases")) + count
         self.wait(f"{count} Lease renewals", lambda: len(self.installation.requests("update", "leases")) >= target)
 
+    def pod_with_a_device(self, team):
+        container = {"name": "app", "image": "app", "resources": {"limits": {"example.com/gpu": "1"}}}
+        self.api.create(objects.pod("gpu", team, containers=[container]))
+
+    def test_volumes_and_devices_are_watched_from_the_first_pod_that_has_one(self):
+        def listed():
+            asked = {each.resource for each in self.installation.requests("list")}
+            return asked & {"volumeattachments", "persistentvolumes", "resourceslices"}
+
+        self.start()
+        team = self.namespace()
+        self.settle()
+        self.assertEqual(listed(), {"volumeattachments"})
+        self.api.create(objects.pod("db", team, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "d"}}]))
+        self.settle()
+        self.assertEqual(listed(), {"volumeattachments", "persistentvolumes"})
+        self.pod_with_a_device(team)
+        self.wait("the devices to be listed", lambda: "resourceslices" in listed())
+
     def test_fifty_tenants_share_one_watch_of_each_kind(self):
         self.start(defaultAllowedNodes="tenant={namespace}")
         tenants = [self.namespace() for _ in range(50)]
@@ -35,6 +54,7 @@ class FootprintTest(ServiceTest):
 
     def test_an_api_that_the_cluster_lacks_is_named_once_and_drains_go_on(self):
         self.start()
+        self.pod_with_a_device(self.namespace())
         self.settle()
         groups = self.api.request("GET", "/apis")["groups"]
         served = {version["groupVersion"] for group in groups for version in group["versions"]}

@@ -35,6 +35,16 @@ class CapacityTest(ServiceTest):
         self.wait_for_eviction(free)
         self.assert_not_evicted(pinned)
 
+    def test_the_first_pod_with_a_volume_is_seen_to_be_pinned_on_a_node_that_is_drained_already(self):
+        self.start()
+        team = self.tenant(REQUIRE)
+        node, _spare = self.node(team), self.node(team)
+        self.fail_node(node)
+        self.wait_for_state(node, "drained")
+        pinned = self.pod(team, node, volumes=[self.local_volume(team, node)])
+        self.wait_for_reason(team, node, "pinned")
+        self.assert_not_evicted(pinned)
+
     def test_prefer_drains_without_room_and_require_does_once_the_node_is_not_ready(self):
         self.start()
         strict, lenient = self.tenant(REQUIRE), self.tenant()

@@ -172,11 +172,12 @@ bool Tenants::takeStatus(Tenant& tenant, const model::ConfigMap& configMap) cons
   return std::exchange(tenant.statusWriter, statusWriter) != statusWriter;
 }
 
-// `kubectl replace` drops every annotation, the status too. That is no word to end a pause.
+// `kubectl replace` drops every annotation, the status too. That is no word to end a pause, and nor is a status
+// that was already on its way and lands just after.
 bool Tenants::takeRollControl(Tenant& tenant, const model::ConfigMap& configMap) {
   const bool hasStatus = configMap.annotations.has(model::names::kStatus);
   const bool hadStatus = std::exchange(tenant.seen.anyStatus, hasStatus);
-  tenant.lostRollControl = !configMap.rollControl && !hasStatus && (hadStatus || tenant.lostRollControl) &&
+  tenant.lostRollControl = !configMap.rollControl && (tenant.lostRollControl || (hadStatus && !hasStatus)) &&
                            tenant.rollControl && tenant.rollControl->error.empty();
   return !tenant.lostRollControl && std::exchange(tenant.rollControl, configMap.rollControl) != configMap.rollControl;
 }
@@ -340,7 +341,7 @@ void Tenants::write(Tenant& tenant) {
   const std::string digest = status::digestOfContent(status);
   const std::optional<std::string>& accepted = tenant.acceptedText;
   const bool newText = accepted && model::digestOf(*accepted) != tenant.seen.lastAccepted;
-  const bool needed = newText || digest != tenant.seen.status;
+  const bool needed = newText || digest != tenant.seen.status || tenant.lostRollControl;
   if (needed && tenant.editedByTenant && isRestless(tenant.pace) && !restlessWrites_.take(context_.now())) {
     tenant.nextWrite = context_.now() + kRestlessWriteRetry;
     return writes_.schedule(tenant.ns, tenant.nextWrite);

@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import os
 import re
 import shlex
+import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -237,6 +239,20 @@ class RollCommandTest(MaintenanceTest):
         self.roll("resume", team)
         self.wait_for_roll(team, name="r2", done=1)
         self.assertNotIn("paused", self.status(team)["configs"][0]["roll"])
+
+    def test_a_pause_outlasts_a_status_that_lands_just_after_the_replace(self):
+        self.start()
+        team = self.team(roll="r1")
+        self.roll("pause", team)
+        self.wait_for_roll(team, paused=True)
+        before = self.annotations(team)
+        os.kill(self.service.pid, signal.SIGSTOP)
+        try:
+            for annotations in (None, {"draino/status": before["draino/status"]}):
+                self.api.patch("ConfigMap", objects.CONFIG_NAME, {"metadata": {"annotations": annotations}}, team)
+        finally:
+            os.kill(self.service.pid, signal.SIGCONT)
+        self.wait("the pause to be put back", lambda: self.annotations(team).get(CONTROL) == before[CONTROL])
 
     def test_a_roll_that_selects_no_node_is_not_complete(self):
         self.start()

@@ -64,7 +64,7 @@ class UninstallTest(TurnTest):
         printed = super(MaintenanceTest, self).drainoctl("uninstall", "-o", "json", *arguments, status=status)
         if status == 2:
             return printed
-        report = {"removed": {}, "kept": {}, "left": {}}
+        report = {"removed": {}, "kept": {}, "left": {}, "paused": {}}
         for item in json.loads(printed)["items"]:
             report[item["result"]][item["object"]] = item["reason"]
         return report
@@ -147,7 +147,22 @@ class UninstallTest(TurnTest):
         self.assertEqual(self.nodes(), before)
         self.assertEqual(self.remediations(), [])
         self.assertEqual(self.installations_leases(), [])
-        self.assertEqual(self.annotations(finished), {})
+        self.assertEqual((self.annotations(finished).keys(), self.annotations(fenced)), ({"draino/roll-control"}, {}))
+
+    def test_a_new_installation_repeats_a_roll_only_when_it_is_told_to(self):
+        self.start()
+        team = self.team()
+        (node,) = self.pool(team, 1)
+        self.edit(team, **ROLL)
+        self.wait_for_roll(team, done=1)
+        self.assertEqual(self.service.terminate(), 0)
+        self.assertEqual(self.uninstall()["paused"].keys(), {f"configmap/{team}/{objects.CONFIG_NAME}"})
+
+        self.start()
+        self.wait_for_reason(team, node, "drainoctl roll resume")
+        self.assertEqual((self.state(node), self.agent.reboots[node]), (None, 1))
+        self.drainoctl("roll", "resume", "-n", team)
+        self.wait("the second reboot", lambda: self.agent.reboots[node] == 2)
 
     def test_what_is_another_installations_or_only_claims_to_be_a_mark_stays(self):
         self.start()

@@ -171,10 +171,9 @@ kube::Reply Source::annotate(const ObjectName& object, const std::string& resour
   return send(annotateRequest(object, resourceVersion, annotations));
 }
 
-model::Outcome Source::removeAnnotations(const model::ConfigMap& configMap, const std::vector<std::string_view>& keys) {
-  std::map<std::string_view, std::string_view> removals;
-  for (const std::string_view key : keys) removals[key] = "";
-  return write(annotateRequest({configMap.ns, configMap.name}, configMap.resourceVersion, removals));
+model::Outcome Source::setAnnotations(const model::ConfigMap& configMap,
+                                      const std::map<std::string_view, std::string_view>& annotations) {
+  return write(annotateRequest({configMap.ns, configMap.name}, configMap.resourceVersion, annotations));
 }
 
 kube::Reply Source::setQuestion(const model::ConfigMap& configMap, std::string_view text) {

@@ -75,7 +75,9 @@ class Source {
   /// Only on this version. An empty text removes its annotation.
   kube::Reply annotate(const ObjectName& object, const std::string& resourceVersion,
                        const std::map<std::string_view, std::string_view>& annotations);
-  model::Outcome removeAnnotations(const model::ConfigMap& configMap, const std::vector<std::string_view>& keys);
+  /// Only on this version. An empty text removes its key.
+  model::Outcome setAnnotations(const model::ConfigMap& configMap,
+                                const std::map<std::string_view, std::string_view>& annotations);
   /// Sets `draino/question`, or with no text removes it, and removes `draino/answer`; only on this version.
   kube::Reply setQuestion(const model::ConfigMap& configMap, std::string_view text);
   model::Outcome patchNode(const model::NodePatch& patch);

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "draino/model/names.hpp"
+#include "commands/uninstall/left_policies.hpp"
 #include "draino/model/text.hpp"
-#include "draino/policy/parse.hpp"
 
 namespace draino::cli {
 namespace {
@@ -77,13 +76,8 @@ model::Result<FaultFinder> FaultFinder::read(Source& source, const Service& serv
   std::map<std::string, policy::Grant> grants;
   for (const model::Namespace& ns : namespaces.items) grants[ns.name] = policy::resolveGrant(ns, settings);
   for (const model::ConfigMap& configMap : configMaps.items) {
-    const auto add = [&](policy::Parsed parsed) {
-      for (policy::Policy& each : parsed.policies) finder.policies_.push_back({std::move(each), grants[configMap.ns]});
-    };
-    add(policy::parseConfigMap(configMap.data, configMap.ns, settings));
-    // The text may be broken, or have changed since the service stopped.
-    if (const std::string* accepted = configMap.annotations.find(model::names::kLastAccepted))
-      add(policy::parseText(*accepted, configMap.ns, settings));
+    for (policy::Policy& each : policiesLeftIn(configMap, settings))
+      finder.policies_.push_back({std::move(each), grants[configMap.ns]});
   }
   return finder;
 }

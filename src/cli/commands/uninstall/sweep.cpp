@@ -7,7 +7,9 @@
 #include <chrono>
 #include <map>
 
+#include "commands/uninstall/left_policies.hpp"
 #include "commands/uninstall/node_cleanup.hpp"
+#include "draino/kube/annotations.hpp"
 #include "draino/kube/maintenance_lease.hpp"
 #include "draino/kube/remediation.hpp"
 #include "draino/model/names.hpp"
@@ -27,6 +29,10 @@ bool isStrandedBySurge(const model::Pod& pod) {
          (kind == "Deployment" || (kind.empty() && !pod.labels->has(model::names::kPodTemplateHash)));
 }
 
+std::string nameOf(const model::ConfigMap& configMap) {
+  return fmt::format("configmap/{}/{}", configMap.ns, configMap.name);
+}
+
 class Sweep {
  public:
   Sweep(Source& source, const UninstallTarget& target, SweepOptions options)
@@ -39,8 +45,8 @@ class Sweep {
   std::vector<SweptItem> run() && {
     // Pods come before nodes, whose records say whose handshakes they have.
     for (const Step step :
-         {&Sweep::readPolicies, &Sweep::readNodes, &Sweep::sweepPods, &Sweep::sweepNodes, &Sweep::sweepRemediations,
-          &Sweep::sweepMaintenanceLeases, &Sweep::sweepConfigMaps, &Sweep::sweepLeases}) {
+         {&Sweep::readPolicies, &Sweep::pauseRolls, &Sweep::readNodes, &Sweep::sweepPods, &Sweep::sweepNodes,
+          &Sweep::sweepRemediations, &Sweep::sweepMaintenanceLeases, &Sweep::sweepConfigMaps, &Sweep::sweepLeases}) {
       const std::optional<model::Error> fault = repeatWhileConflicts(step);
       if (!fault) continue;
       items_.push_back({Fate::Failed, "", "all that comes after", fault->message});
@@ -67,14 +73,18 @@ class Sweep {
 
   /// False if the object is not known to be as the write would leave it.
   bool remove(const std::string& object, std::string what, const std::function<model::Outcome()>& write) {
+    return change({Fate::Removed, object, std::move(what)}, write);
+  }
+
+  bool change(SweptItem item, const std::function<model::Outcome()>& write) {
     using enum model::Outcome::Kind;
     const model::Outcome outcome = dryRun_ ? model::Outcome() : write();
     if (outcome.kind == Done) {
-      items_.push_back({Fate::Removed, object, std::move(what)});
+      items_.push_back(std::move(item));
     } else if (outcome.kind == Conflict && round_ < kMostSweepRounds) {
       conflicted_ = true;
     } else if (outcome.kind != Gone) {
-      standing_.push_back({Fate::Failed, object, std::move(what), outcome.message});
+      standing_.push_back({Fate::Failed, std::move(item.object), std::move(item.what), outcome.message});
     }
     return outcome.kind == Done;
   }
@@ -89,6 +99,23 @@ class Sweep {
     auto finder = FaultFinder::read(source_, service_);
     if (!finder) return finder.error();
     rules_.faults = std::move(*finder);
+    return std::nullopt;
+  }
+
+  /// Before the nodes forget their turns, which they do only if no other installation is left.
+  Fault pauseRolls() {
+    if (!rules_.alone || settings_.configName.empty()) return std::nullopt;
+    const auto listed = source_.listCluster<model::ConfigMap>({.name = settings_.configName});
+    if (!listed.error.empty()) return model::Error{listed.error};
+    for (const model::ConfigMap& configMap : listed.items) {
+      const std::optional<model::RollControl> paused = withRollsPaused(configMap, settings_);
+      if (!paused) continue;
+      const std::string text = kube::encodeRollControl(*paused);
+      change({Fate::Paused, nameOf(configMap), "its rolls", "a new installation would run them again on every node"},
+             [&] {
+               return source_.setAnnotations(configMap, {{model::names::kRollControl, text}});
+             });
+    }
     return std::nullopt;
   }
 
@@ -231,8 +258,10 @@ class Sweep {
         if (configMap.annotations.has(key) && (key != names::kLastAccepted || rules_.alone)) keys.push_back(key);
       }
       if (keys.empty()) continue;
-      remove(fmt::format("configmap/{}/{}", configMap.ns, configMap.name), fmt::format("{}", fmt::join(keys, ", ")),
-             [&] { return source_.removeAnnotations(configMap, keys); });
+      std::map<std::string_view, std::string_view> removals;
+      for (const std::string_view key : keys) removals[key] = "";
+      remove(nameOf(configMap), fmt::format("{}", fmt::join(keys, ", ")),
+             [&] { return source_.setAnnotations(configMap, removals); });
     }
     return std::nullopt;
   }

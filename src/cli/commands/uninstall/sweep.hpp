@@ -17,6 +17,8 @@ struct SweptItem {
     /// It is someone else's.
     Left,
     Failed,
+    /// A roll, which a new installation would otherwise run again.
+    Paused,
   };
 
   Fate fate = Fate::Removed;

@@ -14,6 +14,7 @@ namespace {
 constexpr std::string_view kUninstallUsage = R"(Usage: drainoctl uninstall [NAME] [FLAG...]
 
 Removes the cordons, taints, marks, conditions and Leases of a service that has stopped, and puts its detached pods back.
+It pauses the rolls of the ConfigMaps that stay, so that a new installation does not run them again.
 It keeps the cordon of a node that may be unwell or about to go down, says why, and then exits with 1.
 If the cluster has several installations, give the NAME of one's Lease, and its namespace with -n.
 
@@ -24,7 +25,7 @@ Examples:
 )";
 
 /// In the order of SweptItem::Fate.
-constexpr std::array<std::string_view, 4> kFateNames{"removed", "kept", "left", "failed"};
+constexpr std::array<std::string_view, 5> kFateNames{"removed", "kept", "left", "failed", "paused"};
 
 std::string_view nameOfFate(const SweptItem& item) {
   return kFateNames.at(static_cast<std::size_t>(item.fate));
@@ -45,10 +46,9 @@ std::vector<std::string> uninstallNotes(const UninstallTarget& target, const std
     notes.push_back(fmt::format("nodes' histories, requests and draino/done stay, for the sake of {}",
                                 fmt::join(target.others, ", ")));
   }
-  if (std::ranges::any_of(items,
-                          [](const SweptItem& item) { return item.what.find("draino/done") != item.what.npos; })) {
-    notes.emplace_back("with draino/done gone, a new installation would run each roll that a policy still names again");
-  }
+  const std::optional<policy::Policy>& platform = target.service.settings.platform;
+  if (target.others.empty() && platform && !platform->roll.empty())
+    notes.push_back(fmt::format("a new installation that is given --roll={} runs that roll again", platform->roll));
   if (countFate(items, SweptItem::Fate::Kept) > 0) {
     notes.emplace_back(options.force
                            ? "run this again once you have uncordoned those nodes, or deleted those pods"

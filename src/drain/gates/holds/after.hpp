@@ -12,10 +12,9 @@ inline std::optional<Hold> after(const NodeView& view, const Claim& claim) {
   for (const std::string& id : predecessorsOf(claim.settings())) {
     const std::string name = id.substr(id.find('/') + 1);
     const BoundPolicy* policy = view.actingPolicy(id);
-    if (const std::string why = whyNotAfter(view, policy, *claim.policy); !why.empty())
-      return Reason{Why::After, fmt::format("it goes after {}, which {}", name, why)};
-    if (hasRolledSince(view, view.node(), *policy, *claim.policy))
-      return Reason{Why::After, fmt::format("it goes after {}, which {}", name, kStillHasLastRoll)};
+    std::string why = whyNotAfter(view, policy, *claim.policy);
+    if (why.empty() && hasRolledSince(view, view.node(), *policy, *claim.policy)) why = kStillHasLastRoll;
+    if (!why.empty()) return Reason{Why::After, fmt::format("it goes after {}, which {}", name, why)};
     if (const std::optional<model::WallTime> end = endOfLastSoak(view, *policy); end && !view.passed(*end)) {
       return Reason{Why::After, fmt::format("it goes after {}, which must stay well until {} (soak)", name,
                                             model::formatTimestamp(*end))};

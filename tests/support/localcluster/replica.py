@@ -71,5 +71,6 @@ class Replica(Daemon):
 
     def metrics(self) -> dict[str, float]:
         """Each sample's value, by its name and labels as exposed."""
-        samples = [line.rpartition(" ") for line in self.get("/metrics")[1].splitlines() if line and line[0] != "#"]
+        (reply,) = wait_for("the loop to answer", lambda: [each for each in [self.get("/metrics")] if each[0] != 503])
+        samples = [line.rpartition(" ") for line in reply[1].splitlines() if line and line[0] != "#"]
         return {series: float(value) for series, _, value in samples}

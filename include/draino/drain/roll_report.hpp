@@ -50,6 +50,7 @@ struct GangReport {
 /// The words are public.
 namespace gang_states {
 inline constexpr std::string_view kHeld = "held";
+inline constexpr std::string_view kFailed = "failed";
 inline constexpr std::string_view kRestarting = "restarting";
 inline constexpr std::string_view kCordoned = "cordoned";
 inline constexpr std::string_view kWaiting = "waiting";

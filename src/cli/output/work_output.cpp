@@ -48,7 +48,8 @@ void printGangs(const std::string& heading, const std::vector<drain::GangReport>
     table.add({gang.name.empty() ? "another namespace's" : gang.ns + ' ' + gang.name,
                fmt::format("{}{}", fmt::join(named, ", "), rest), std::to_string(gang.restarts), gang.state,
                gang.reason});
-    if (gang.state == drain::gang_states::kHeld) table.paint(3, style::kRed);
+    if (gang.state == drain::gang_states::kHeld || gang.state == drain::gang_states::kFailed)
+      table.paint(3, style::kRed);
   }
   console.out << '\n' << painted(console, style::kBold, shown(heading)) << '\n';
   table.print(console, "  ");

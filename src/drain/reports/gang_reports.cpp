@@ -20,8 +20,10 @@ void addRestarts(const ServiceState& service, const std::string& work, std::map<
     Found& found = gangs[key];
     found.report.ns = key.substr(0, key.find('/'));
     found.report.name = model::printable(restarts.name, 120);
-    if (found.report.state != gang_states::kRestarting)
-      found.report.state = restarts.openParts > 0 ? gang_states::kRestarting : gang_states::kDone;
+    std::string& state = found.report.state;
+    state = restarts.failedParts > 0 || state == gang_states::kFailed     ? gang_states::kFailed
+            : restarts.openParts > 0 || state == gang_states::kRestarting ? gang_states::kRestarting
+                                                                          : gang_states::kDone;
     for (const auto& [turn, nodes] : restarts.turns) {
       found.turns.insert(turn);
       found.nodes.insert(nodes.begin(), nodes.end());
@@ -87,7 +89,7 @@ std::vector<GangReport> gangReports(const ServiceState& service, const std::stri
     if (reader && report.ns != *reader) report.ns = report.name = "";
   }
   using namespace gang_states;
-  constexpr std::array kUrgency{kHeld, kRestarting, gang_states::kCordoned, kWaiting, kDone};
+  constexpr std::array kUrgency{gang_states::kFailed, kHeld, kRestarting, gang_states::kCordoned, kWaiting, kDone};
   std::ranges::stable_sort(reports, {}, [&](const GangReport& each) {
     return std::tuple(std::ranges::find(kUrgency, each.state), each.nodeCount, std::string_view(each.nodes.front()));
   });

@@ -33,8 +33,8 @@ bool isPending(const NodeView& view, const Claims& claims, const model::TurnReco
 GangTurnPart partOf(const std::string& node, const model::TurnRecord& turn, bool pending) {
   // The time of a turn that has ended is that of its watch.
   const model::WallTime since = turn.isOpen() ? turn.since : turn.workedAt.value_or(turn.startedAt);
-  return {turn.gangTurn, node, pending, turn.isOpen(), since, turn.work.empty() ? std::vector{turn.policy} : turn.work,
-          turn.gangs};
+  std::vector<std::string> work = turn.work.empty() ? std::vector{turn.policy} : turn.work;
+  return {turn.gangTurn, node, pending, turn.isOpen(), turn.countsAsFailed(), since, std::move(work), turn.gangs};
 }
 
 std::vector<GangTurnPart> partsOf(const NodeView& view, const Claims& claims, const model::Turns& turns) {

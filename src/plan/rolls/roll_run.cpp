@@ -34,7 +34,7 @@ std::optional<drain::Pace> whatKept(const model::Node& node) {
 std::vector<drain::GangReport> gangsAtEnd(std::vector<drain::GangReport> gangs, const RollForecast& forecast) {
   using namespace drain::gang_states;
   for (drain::GangReport& gang : gangs) {
-    if (!forecast.estimated || gang.state == kHeld ||
+    if (!forecast.estimated || gang.state == kHeld || gang.state == kFailed ||
         std::ranges::binary_search(forecast.neverDrained, gang.nodes.front()))
       continue;
     gang.restarts += gang.state == kWaiting || gang.state == kCordoned ? 1 : 0;

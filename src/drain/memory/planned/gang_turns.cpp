@@ -40,6 +40,7 @@ void GangTurns::count(const GangTurnPart& part, int delta) {
       Restarts& restarts = restarts_[work][key];
       restarts.name = name;
       restarts.openParts += part.open ? delta : 0;
+      restarts.failedParts += part.failed ? delta : 0;
       std::set<std::string>& nodes = restarts.turns[part.turn];
       delta > 0 ? void(nodes.insert(part.node)) : void(nodes.erase(part.node));
       if (nodes.empty()) restarts.turns.erase(part.turn);

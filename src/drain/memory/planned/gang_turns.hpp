@@ -18,6 +18,8 @@ struct GangTurnPart {
   /// Its action has yet to work, or the node has yet to be well.
   bool pending = false;
   bool open = false;
+  /// And is not excused.
+  bool failed = false;
   model::WallTime since;
   /// Its keys in `draino/done`, or with none its policy's id.
   std::vector<std::string> work;
@@ -43,6 +45,7 @@ class GangTurns {
     /// By turn, the nodes that the gang has left.
     std::map<std::string, std::set<std::string>> turns;
     int openParts = 0;
+    int failedParts = 0;
   };
 
   /// The group of a service that has last been evicted from.

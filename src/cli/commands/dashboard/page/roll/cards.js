@@ -21,7 +21,14 @@ import { leftIn } from "./works.js";
 const MOST_LISTED = 100;
 const SHOWN_ROWS = 5;
 /** @type {Record<string, string>} */
-const GANG_LOOKS = { held: "stuck", restarting: "repairing", cordoned: "cordoned", waiting: "held", done: "drained" };
+const GANG_LOOKS = {
+  failed: "stuck",
+  held: "stuck",
+  restarting: "repairing",
+  cordoned: "cordoned",
+  waiting: "held",
+  done: "drained",
+};
 /** @type {Record<string, string>} */
 const TURN_LOOKS = { waiting: "repairing", done: "drained", failed: "stuck", skipped: "other" };
 

@@ -45,6 +45,7 @@ class WaveTest(PatchingTest):
         self.wait_for_why(others, "soak")
         self.set_condition(canary, "Ready", "Unknown")
         self.wait_for_halt(team, canary, "node-unwell", others)
+        self.assertRegex(self.drainoctl("plan", status=(0, 1)), rf"{canary} +none +- +- +its turn")
         self.edit(team, **MANY_AT_ONCE, soak="0s", settleTimeout="2s")
         self.wait_for_why(others, "halted")
         self.assertEqual(self.ever_taken([canary, *others]), [canary])

@@ -36,7 +36,9 @@ std::string fitsText(const plan::NodeForecast& node) {
 
 std::string actionsText(const plan::NodeForecast& node) {
   if (node.report.reason.why == drain::Why::ActionRefused || node.report.notice) return "";
-  return node.report.actions.empty() ? "await release" : fmt::format("{}", fmt::join(node.report.actions, ", else "));
+  // A node with no trigger is only at the end of its turn.
+  if (node.report.actions.empty()) return node.report.triggers.empty() ? "" : "await release";
+  return fmt::format("{}", fmt::join(node.report.actions, ", else "));
 }
 
 void printTurns(const std::string& policy, const std::map<std::size_t, const plan::NodeForecast*>& nodes,

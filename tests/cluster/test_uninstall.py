@@ -81,6 +81,18 @@ class UninstallTest(TurnTest):
             for node in self.api.items("Node")
         }
 
+    @contextlib.contextmanager
+    def refusing_pauses(self, team):
+        """By leaving no room among the ConfigMap's annotations."""
+
+        def pad(text):
+            self.api.patch("ConfigMap", objects.CONFIG_NAME, {"metadata": {"annotations": {"pad": text}}}, team)
+
+        used = sum(len((key + text).encode()) for key, text in self.annotations(team).items())
+        pad("x" * (256 * 1024 - used - len("pad")))
+        yield
+        pad(None)
+
     def writes(self):
         return [each for each in self.cluster.audit.requests(self.user) if each.is_write]
 
@@ -149,20 +161,28 @@ class UninstallTest(TurnTest):
         self.assertEqual(self.installations_leases(), [])
         self.assertEqual((self.annotations(finished).keys(), self.annotations(fenced)), ({"draino/roll-control"}, {}))
 
-    def test_a_new_installation_repeats_a_roll_only_when_it_is_told_to(self):
+    def test_a_new_installation_does_not_repeat_a_roll(self):
         self.start()
         team = self.team()
         (node,) = self.pool(team, 1)
         self.edit(team, **ROLL)
         self.wait_for_roll(team, done=1)
         self.assertEqual(self.service.terminate(), 0)
+        with self.refusing_pauses(team):
+            before = self.nodes()
+            self.uninstall(status=2)
+            self.assertEqual(self.nodes(), before)
         self.assertEqual(self.uninstall()["paused"].keys(), {f"configmap/{team}/{objects.CONFIG_NAME}"})
 
         self.start()
         self.wait_for_reason(team, node, "drainoctl roll resume")
         self.assertEqual((self.state(node), self.agent.reboots[node]), (None, 1))
+        self.edit(team)
         self.drainoctl("roll", "resume", "-n", team)
-        self.wait("the second reboot", lambda: self.agent.reboots[node] == 2)
+        self.assertNotIn("draino/roll-control", self.annotations(team))
+        self.assertEqual(self.agent.reboots[node], 1)
+        self.edit(team, **{**ROLL, "roll": "r2"})
+        self.wait("the next roll", lambda: self.agent.reboots[node] == 2)
 
     def test_what_is_another_installations_or_only_claims_to_be_a_mark_stays(self):
         self.start()

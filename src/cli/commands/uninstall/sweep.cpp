@@ -111,12 +111,13 @@ class Sweep {
       const std::optional<model::RollControl> paused = withRollsPaused(configMap, settings_);
       if (!paused) continue;
       const std::string text = kube::encodeRollControl(*paused);
-      change({Fate::Paused, nameOf(configMap), "its rolls", "a new installation would run them again on every node"},
-             [&] {
-               return source_.setAnnotations(configMap, {{model::names::kRollControl, text}});
-             });
+      const auto write = [&] { return source_.setAnnotations(configMap, {{model::names::kRollControl, text}}); };
+      change({Fate::Paused, nameOf(configMap), "all planned work of each policy with a roll",
+              "a new installation would run the roll again; take it out of the policy before drainoctl roll resume"},
+             write);
     }
-    return std::nullopt;
+    if (standing_.empty()) return std::nullopt;
+    return model::Error{"the nodes keep their turns until each roll is paused, or is taken out of its policy"};
   }
 
   Fault readNodes() {

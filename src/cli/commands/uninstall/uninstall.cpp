@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kUninstallUsage = R"(Usage: drainoctl uninstall [NAME] [FLAG...]
 
 Removes the cordons, taints, marks, conditions and Leases of a service that has stopped, and puts its detached pods back.
-It pauses the rolls of the ConfigMaps that stay, so that a new installation does not run them again.
+It pauses each policy that still names a roll, so that a new installation does not run that again.
 It keeps the cordon of a node that may be unwell or about to go down, says why, and then exits with 1.
 If the cluster has several installations, give the NAME of one's Lease, and its namespace with -n.
 

@@ -39,8 +39,10 @@ void describePlan(const ServiceState& service, const std::string& policy, const 
   const bool held = hold != nullptr && isOfKind(hold->reason.why, {ReasonKind::Gate, ReasonKind::HandsOff});
   report.ns = gang.ns;
   report.name = gang.name;
+  const bool failed = report.state == gang_states::kFailed;
   report.state = plan.leaving.contains(gang.key) ? kRestarting
                  : plan.begun                    ? gang_states::kCordoned
+                 : failed                        ? gang_states::kFailed
                  : held                          ? kHeld
                                                  : kWaiting;
   if (hold == nullptr || report.state == kRestarting) return;

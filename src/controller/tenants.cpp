@@ -89,6 +89,9 @@ void Tenants::replace(std::vector<model::ConfigMap> configMaps) {
   for (const model::ConfigMap& configMap : configMaps) gone.erase(configMap.ns);
   for (const std::string& ns : gone) remove(ns);
   for (model::ConfigMap& configMap : configMaps) {
+    // A standby may have missed both the pause that the leader put back and the resume.
+    if (const auto known = tenants_.find(configMap.ns); !leading_ && known != tenants_.end())
+      known->second.lostRollControl &= !configMap.annotations.has(model::names::kStatus);
     take(configMap);
     Tenant& tenant = tenants_.at(configMap.ns);
     // A restore of etcd can bring back the very version that was written over.

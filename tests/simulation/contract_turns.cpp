@@ -96,7 +96,7 @@ bool View::mayBeHalted(const Policy& policy) const {
                          controls.at(policy.ns).excused.contains(turn.failureId(uid));
     if (!turn.countsAsFailed() || excused || !mayCountFor(policy, turn)) return;
     ++count;
-    latched |= turn.halts;
+    latched |= turn.halts || turn.canary;
   };
   for (const auto& [name, node] : nodes) {
     for (const Turn& turn : node->turns) {

@@ -55,6 +55,7 @@ Turn readTurn(const rapidjson::Value& json) {
           textAt(json, {"cause"}),
           json.HasMember("workedAt"),
           flagAt(json, {"halts"}),
+          flagAt(json, {"canary"}),
           flagAt(json, {"excused"}),
           countAt(json, {"timesUnwell"}),
           countAt(json, {"timesPostponed"}),

@@ -61,6 +61,7 @@ struct Turn {
   std::string cause;
   bool worked = false;
   bool halts = false;
+  bool canary = false;
   bool excused = false;
   int timesUnwell = 0;
   int timesPostponed = 0;

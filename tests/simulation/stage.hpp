@@ -46,6 +46,8 @@ struct Weather {
   Instant deadHeartbeatWatchUntil;
   /// Until when the server refuses connections.
   Instant awayUntil;
+  /// Until when the service may wait for the reply to a write that went mute.
+  Instant muteWriteUntil;
   /// By namespace, until when a webhook denies patches of its pods.
   std::map<std::string, Instant> podPatchesDeniedUntil;
   /// By workload, until when no pod of it gets Ready.

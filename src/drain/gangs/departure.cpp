@@ -139,13 +139,32 @@ class Check {
   const GangPlan& plan_;
 };
 
-/// The patch that takes a node removes draino/drain-retry, so a turn that has begun has had leave for the gangs it has.
-void noteAllowedRestarts(const GangNodes& nodes, const GangPlan& plan, Departure& departure) {
+/// The patch that takes a node removes draino/drain-retry, so a turn has had leave for the gangs that it began with.
+/// Another may have landed while the cordon was on its way.
+bool hadLeave(const ServiceView& view, const GangNodes& nodes, const GangPlan& plan, const std::string& key) {
+  const Gang* gang = view.gang(key);
+  if (gang == nullptr) return false;
+  model::WallTime firstMade = model::WallTime::max();
+  for (const auto& [uid, pod] : gang->pods) {
+    if (std::ranges::binary_search(plan.nodes, pod->node.text())) firstMade = std::min(firstMade, pod->createdAt);
+  }
+  return std::ranges::any_of(plan.nodes, [&](const std::string& name) {
+    const GangNode& node = nodes.at(name);
+    return node.mayRestartAgain || (node.taken && firstMade <= node.cordonedAt);
+  });
+}
+
+void noteAllowedRestarts(const ServiceView& view, const GangNodes& nodes, const GangPlan& plan, Departure& departure) {
   const bool isNew = !departure.mayRestartAgain;
   if (isNew) departure.mayRestartAgain.emplace();
+  std::set<std::string> found;
   for (const auto& [name, node] : nodes) {
-    if (node.mayRestartAgain || (isNew && std::ranges::binary_search(plan.nodes, name)))
-      departure.mayRestartAgain->insert(node.restarted.begin(), node.restarted.end());
+    if (node.mayRestartAgain) departure.mayRestartAgain->insert(node.restarted.begin(), node.restarted.end());
+    if (isNew && std::ranges::binary_search(plan.nodes, name))
+      found.insert(node.restarted.begin(), node.restarted.end());
+  }
+  for (const std::string& key : found) {
+    if (hadLeave(view, nodes, plan, key)) departure.mayRestartAgain->insert(key);
   }
 }
 
@@ -168,7 +187,7 @@ std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeup
     return nodes.at(name).taken &&
            (nodes.at(name).gangs.empty() || std::ranges::any_of(nodes.at(name).gangs, isLeaving));
   });
-  noteAllowedRestarts(nodes, plan, departure);
+  noteAllowedRestarts(view, nodes, plan, departure);
   Check check(service, wakeups, policy, landing, departure, plan);
   std::optional<Delay> worst = check.ofTurn();
   for (const GangSet& set : worst || departure.givesUp ? std::span<const GangSet>() : sets) {

@@ -34,7 +34,8 @@ class GangRun {
     stage_.calm = true;
     stage_.weather = {};
     for (Replica& replica : replicas_.all()) replica.spare();
-    const Instant start = stage_.now();
+    // A freeze may outlast the faults, and whoever leads after it times a stuck drain anew.
+    const Instant start = std::max(stage_.now(), frozenUntil_);
     const auto isQuiet = [&] { return stage_.now() >= std::max(start, judge_.lastActionAt()) + kQuiet; };
     while (!stage_.result.violation && !isQuiet() && stage_.now() < start + kLongestRoll) replicas_.runFor(1min);
     if (!isQuiet()) stage_.judge(Violation{"a roll of gangs ends", "the writes do not end"});
@@ -74,7 +75,11 @@ class GangRun {
   }
 
   void freezeLeader() {
-    if (Replica* leader = replicas_.leader()) leader->freeze(stage_.dice.wait(1s, 2min));
+    Replica* leader = replicas_.leader();
+    if (leader == nullptr) return;
+    const Duration time = stage_.dice.wait(1s, 2min);
+    frozenUntil_ = std::max(frozenUntil_, stage_.now() + time);
+    leader->freeze(time);
   }
 
   void setPaused(bool paused) {
@@ -145,6 +150,7 @@ class GangRun {
   ApiServer server_{stage_, judge_};
   Replicas replicas_{stage_, server_};
   std::vector<Deed> deeds_;
+  Instant frozenUntil_;
   bool disturbed_ = false;
 };
 

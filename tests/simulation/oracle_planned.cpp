@@ -53,7 +53,10 @@ Verdict Oracle::checkPlannedStart(const View& view, const Patch& patch, const Po
   if (after.record->notice) return before.record ? Verdict() : checkHalt(view, patch, policy, before, "halted");
   if (!before.record && !policy.isRequest) {
     const auto out = counted(view, patch, before, [&](const Node& node) { return isOutFor(view, policy, node); });
-    if (Verdict verdict = waves_.check(view, policy, after, out)) return verdict;
+    const auto isWell = [&](const Node& node, const Turn& turn) {
+      return turns_.isWell(view, patch.sender, node, turn);
+    };
+    if (Verdict verdict = waves_.check(view, policy, after, out, isWell)) return verdict;
   }
   if (newTurn && !onlyDrains && (!before.record || !policy.isRequest) &&
       others([&](const Node& node) { return view.hasTurnOf(policy, node); }) >= policy.maxConcurrentDrains)

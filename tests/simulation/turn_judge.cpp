@@ -115,6 +115,11 @@ Verdict TurnJudge::check(const View& view, const Sender& sender, const Node& bef
   return view.tally.skipIf(straggler, kStraggler) ? Verdict() : checkHarm(view, sender, *policy, before);
 }
 
+bool TurnJudge::isWell(const View& view, const Sender& sender, const Node& node, const Turn& turn) const {
+  const Seen* seen = find(node, turn.startedAt);
+  return seen != nullptr && !checkBack(view, node, *seen) && !checkWorkloads(view, sender, *seen);
+}
+
 Verdict TurnJudge::checkDue(const View& view, const Policy& policy, const Node& node, const Record& record) const {
   const std::string detail = fmt::format("{} takes {}", policy.id(), node.name);
   const std::string roll = "/roll " + policy.roll;

@@ -19,6 +19,9 @@ class TurnJudge {
   void nodePatched(const View& view, const Sender& sender, const Node& before, const Node& after);
   void nodeDeleted(const Node& node);
 
+  /// Whether a patch that settles the turn would pass.
+  bool isWell(const View& view, const Sender& sender, const Node& node, const Turn& turn) const;
+
  private:
   /// One cordon of a node for planned work.
   struct Seen {

@@ -117,8 +117,8 @@ void WaveJudge::nodeDeleted(const Node& node) {
   rollsOfGoneNodes_.merge(rolls);
 }
 
-Verdict WaveJudge::check(const View& view, const Policy& policy, const Node& taken,
-                         const std::vector<const Node*>& out) const {
+Verdict WaveJudge::check(const View& view, const Policy& policy, const Node& taken, const std::vector<const Node*>& out,
+                         const std::function<bool(const Node&, const Turn&)>& isWell) const {
   const std::string detail = fmt::format("{} takes {}", policy.id(), taken.name);
   if (Verdict verdict = checkAfter(view, policy, detail)) return verdict;
   for (const Node* other : policy.waves ? out : std::vector<const Node*>()) {
@@ -131,6 +131,12 @@ Verdict WaveJudge::check(const View& view, const Policy& policy, const Node& tak
   std::set<std::string> proofs = rolled_.contains(policy.roll) ? rolled_.at(policy.roll) : std::set<std::string>();
   for (const auto& [name, node] : view.nodes) {
     if (rollsHadBy(*node).contains(policy.roll)) proofs.insert(node->uid);
+    // With no soak to wait for, the next cordon may overtake the patch that says that the canary has settled.
+    const auto hasJustSettled = [&, &own = *node](const Turn& turn) {
+      return turn.stage == TurnStage::Settling && turn.actions.size() < 2 && rollsIn(turn.work).contains(policy.roll) &&
+             isWell(own, turn);
+    };
+    if (policy.soak == 0s && std::ranges::any_of(node->turns, hasJustSettled)) proofs.insert(node->uid);
   }
   const bool unproved = std::ssize(proofs) < policy.canary;
   view.tally.tested("canary", unproved && policy.maxConcurrentDrains > policy.canary);

@@ -1,6 +1,7 @@
 // Judges the start of a turn by the canary, the waves, their soaks and `after`.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -19,7 +20,9 @@ class WaveJudge {
   explicit WaveJudge(Stage& stage) : stage_(stage) {}
 
   /// `taken` is the node with its new record, and `out` are the others that the writer must know to have a turn.
-  Verdict check(const View& view, const Policy& policy, const Node& taken, const std::vector<const Node*>& out) const;
+  /// `isWell` says whether a node's turn has all that it needs to settle.
+  Verdict check(const View& view, const Policy& policy, const Node& taken, const std::vector<const Node*>& out,
+                const std::function<bool(const Node&, const Turn&)>& isWell) const;
 
   /// Each is called just before the server stores the change.
   void nodePatched(const Node& after);

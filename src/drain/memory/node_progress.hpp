@@ -35,7 +35,7 @@ struct NodeProgress {
   std::vector<PodReport> misfitPods;
   /// The drain may start all the same.
   bool mayGoWithoutRoom = false;
-  /// The policy whose drain that was. Another may leave other pods in place.
+  /// The policy and the kind of claim whose drain that was. Another may leave other pods in place.
   std::string misfitFor;
   /// The placement with which its drain started.
   std::optional<capacity::Placement> placement;

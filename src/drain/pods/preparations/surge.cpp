@@ -17,6 +17,7 @@ namespace {
 // Between the tries of a surge that no drain paces.
 constexpr model::Duration kFirstSurgeRetry = std::chrono::minutes(1);
 constexpr model::Duration kLongestSurgeRetry = std::chrono::minutes(30);
+constexpr model::Duration kTimeToList = std::chrono::minutes(1);
 
 constexpr const char* kReplacementFirst = "surge: its replacement starts first";
 constexpr const char* kNotCurrent = "surge: waits until Deployments and Services can be read";
@@ -40,6 +41,11 @@ bool hasWaitedTooLong(const NodeView& view, const PodVerdict& verdict) {
   const model::Record* record = verdict.purpose == Purpose::Drain ? view.record() : nullptr;
   return record != nullptr && record->drainStartedAt &&
          view.passed(*record->drainStartedAt + view.settings().surgeTimeout);
+}
+
+/// A new leader may act before its lists have come, and that alone must not block an old drain.
+bool hasHadTimeToList(const NodeView& view) {
+  return view.hasProgress() && view.passed(view.progress().evictions.lastProgress() + kTimeToList);
 }
 
 std::string obstacleToBegin(const NodeView& view, const PodVerdict& verdict) {
@@ -82,7 +88,7 @@ Pending beginSurge(const NodeView& view, const PodVerdict& verdict) {
   if (std::string cause = standingTimeout(view, verdict); !cause.empty())
     return {.reason = std::move(cause), .failed = true};
   if (view.deployments(pod.ns()).access() == Access::Stale)
-    return {.reason = kNotCurrent, .failed = hasWaitedTooLong(view, verdict)};
+    return {.reason = kNotCurrent, .failed = hasWaitedTooLong(view, verdict) && hasHadTimeToList(view)};
   const Deployments::Entry& entry = view.deploymentOf(pod);
   const model::Deployment& deployment = *entry.deployment;
   // One that has stalled keeps its old ReplicaSet, which replaces the pod as usual.

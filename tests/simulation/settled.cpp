@@ -148,7 +148,11 @@ std::string noticeFault(const View& view, const Node& node) {
 Verdict checkDeadlineKept(const View& view, const Node& node) {
   if (node.record || !view.firing(node).empty() || !node.deadline || *node.deadline > view.wall) return {};
   for (const Policy* policy : view.noticing(node)) {
-    if (holdsOnNotice(view, *policy, node).empty() && !anotherAwaitsRoom(view, node))
+    const Holds holds = holdsOnNotice(view, *policy, node);
+    // The first policy that nothing else holds decides, and its `require` stands.
+    const bool awaitsRoom = holds.size() == 1 && holds.front().why == "capacity";
+    if (view.tally.skipIf(awaitsRoom, "deadline kept: the policy that goes first may wait for room")) return {};
+    if (holds.empty() && !anotherAwaitsRoom(view, node))
       return Violation{"deadline kept", fmt::format("nothing keeps {} from {}", policy->id(), node.name)};
   }
   return {};

@@ -55,12 +55,33 @@ std::string frameOf(const std::string& text, const char* without = "") {
     for (const char* key : {"nodes", without}) config.EraseMember(key);
     // They repeat the reason of an entry, move with the clock, and go by the pods as they were at the last ranking.
     for (const char* key : {"roll", "plannedWork"}) {
-      for (const char* member : {"held", "finishesAt", "next"}) {
+      for (const char* member : {"held", "finishesAt", "next", without}) {
         if (config.HasMember(key)) config[key].EraseMember(member);
       }
     }
   }
   return printJson(status);
+}
+
+/// With no turn open, `wave` is only that of the node that is next. Requests have no waves.
+bool isWaveOfNext(const View& view, const std::string& text) {
+  const auto setsWave = [&](const Turn& turn) {
+    const Policy* policy = view.policy(turn.policy);
+    return turn.isOpen() && (policy == nullptr || !policy->isRequest);
+  };
+  const auto isOut = [&](const auto& entry) { return std::ranges::any_of(entry.second->turns, setsWave); };
+  if (std::ranges::any_of(view.nodes, isOut)) return false;
+  const rapidjson::Document status = parseJson(text);
+  for (const rapidjson::Value& config : itemsAt(status, {"configs"})) {
+    for (const char* key : {"roll", "plannedWork"}) {
+      const std::string wave = textAt(config, {key, "wave"});
+      const auto next = itemsAt(config, {key, "next"});
+      if (wave.empty()) continue;
+      const Node* node = next.empty() ? nullptr : lookUp(view.nodes, next.front().GetString());
+      if (node == nullptr || node->zone() != wave) return false;
+    }
+  }
+  return true;
 }
 
 bool excusesFrame(const View& view, const std::string& ns, const std::string& was, const std::string& is) {
@@ -70,6 +91,8 @@ bool excusesFrame(const View& view, const std::string& ns, const std::string& wa
   };
   return view.tally.skipIf(view.stage.denyingNamespaces.contains(ns) && differsOnlyIn("warnings"),
                            "status: only one process was denied a patch, and warns of it") ||
+         view.tally.skipIf(differsOnlyIn("wave") && isWaveOfNext(view, was) && isWaveOfNext(view, is),
+                           "status: which wave is next") ||
          view.tally.skipIf(std::ranges::any_of(view.policies(), heldTwice) && differsOnlyIn("recycling"), kTwoCauses);
 }
 

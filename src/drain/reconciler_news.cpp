@@ -56,6 +56,8 @@ void Reconciler::nodeGone(const std::string& node) {
 
 void Reconciler::podSeen(const model::Pod* before, const model::Pod& after) {
   service_.podWrites.podSeen(after);
+  // A pod that becomes Ready while its eviction is on its way adds nothing to its workload.
+  if (before != nullptr && !before->ready && evictor_.inFlight(after.uid) != nullptr) service_.evictedPods.sent(after);
   service_.evictedPods.podSeen(after);
   if (after.deleteBy || !after.ready || model::isDetached(after)) service_.budgetUse.podLeaves(after);
   if (before == nullptr && service_.reservations.podCreated(after)) cluster_.expectReplacement(after);

@@ -13,6 +13,14 @@ constexpr model::Duration kLongestLeaving = std::chrono::minutes(10);
 constexpr model::Duration kQuotaLag = std::chrono::seconds(5);
 constexpr model::Duration kEvictionsKeptFor = std::chrono::hours(1);
 
+/// Until when the watch may yet show an eviction that was accepted, or whose fate is unknown.
+std::optional<model::Instant> mayGoUntil(const EvictedPods::OfWorkload& evicted, const model::Pod& pod) {
+  if (model::isDetached(pod)) return std::nullopt;
+  if (evicted.leaving.contains(pod.uid)) return evicted.lastEvictedAt + kLongestEviction;
+  const auto doubt = evicted.doubtful.find(pod.uid);
+  return doubt == evicted.doubtful.end() ? std::nullopt : std::optional(doubt->second);
+}
+
 }  // namespace
 
 EvictedPods::OfWorkload* EvictedPods::change(const model::Pod& pod) {
@@ -60,10 +68,11 @@ void EvictedPods::finished(const model::Pod& pod, const model::Outcome& outcome)
   const PodPtr cached = cluster_.pods().find(pod.node, pod.uid);
   if (!cached || outcome.kind == Gone) return;
   if (outcome.kind == Done) return accepted(*cached);
-  OfWorkload* evicted = change(pod);
-  if (evicted == nullptr || !evicted->unseen.contains(pod.uid)) return;
-  if (outcome.kind == Unknown || outcome.kind == Conflict)
-    evicted->doubtful[pod.uid] = cluster_.now().steady + kLongestEviction;
+  const bool inDoubt = outcome.kind == Unknown || outcome.kind == Conflict;
+  OfWorkload* evicted = inDoubt ? add(pod) : change(pod);
+  if (evicted == nullptr) return;
+  if (inDoubt) evicted->doubtful[pod.uid] = cluster_.now().steady + kLongestEviction;
+  if (!evicted->unseen.contains(pod.uid)) return;
   // A refusal says nothing of an earlier try whose fate is unknown.
   if (const auto doubt = evicted->doubtful.find(pod.uid); doubt != evicted->doubtful.end()) {
     evicted->unseen.at(pod.uid) = doubt->second;
@@ -85,7 +94,12 @@ void EvictedPods::podSeen(const model::Pod& pod) {
   OfWorkload* evicted = change(pod);
   if (evicted == nullptr) return;
   if (pod.deleteBy && evicted->unseen.contains(pod.uid)) accepted(pod);
-  if (pod.deleteBy || !pod.ready) evicted->unseen.erase(pod.uid);
+  if (pod.deleteBy || !pod.ready) {
+    evicted->unseen.erase(pod.uid);
+  } else if (const auto until = mayGoUntil(*evicted, pod); until && *until > cluster_.now().steady) {
+    // It was evicted as not Ready, and the watch shows only now that it had become Ready.
+    evicted->unseen.try_emplace(pod.uid, until);
+  }
   const auto isLeaving = [&](const auto& each) { return evicted->leaving.contains(each.first); };
   if (evicted->readyBefore == 0 || std::ranges::any_of(evicted->unseen, isLeaving)) return;
   const WorkloadCounts counts = cluster_.workloadHealth().of(workloadKey(pod));

@@ -114,8 +114,9 @@ void keep(PodVerdict& verdict, Stay stay, const FilterRow& row) {
 bool surgesWithNoRoom(const NodeView& view, const PodVerdict& verdict) {
   if (model::isDetached(*verdict.pod)) return view.settings().allowPodPatch;
   if (verdict.planned) {
-    const bool asked =
-        verdict.workload.surge.value_or(false) || (verdict.workload.surges() && view.pdbCheck(*verdict.pod).forever);
+    // surgeOnCordon asks for nothing until there is a cordon, so it is no reason to make one.
+    const bool onCordon = verdict.workload.surges() && view.node().isLeavingService();
+    const bool asked = verdict.workload.surge.value_or(false) || (onCordon && view.pdbCheck(*verdict.pod).forever);
     if (!asked || verdict.planned->capacityCheck == policy::CapacityCheck::Prefer) return false;
   }
   // Stale Deployments promise no surge.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 
 #include "types/pod_kinds.hpp"
 
@@ -19,6 +20,14 @@ bool replaces(const model::Pod& newcomer, const model::Pod& old) {
   if (newcomer.name == old.name) return true;
   return !inStatefulSet(old) && !old.shape->controllerUid.empty() &&
          old.shape->controllerUid == newcomer.shape->controllerUid;
+}
+
+/// The same room for a pod that comes from nowhere, so that the old pod's room does not count as free.
+capacity::Reservation besideItsPod(capacity::Reservation room) {
+  model::Pod replacement = *room.pod;
+  replacement.node = {};
+  room.pod = std::make_shared<const model::Pod>(std::move(replacement));
+  return room;
 }
 
 }  // namespace
@@ -84,7 +93,12 @@ capacity::Placement Reservations::place(const std::string& source, std::vector<P
                             .reservations = std::move(options.taken),
                             .sourceStaysOpen = options.sourceStaysOpen,
                             .bounds = std::move(options.bounds)};
-  for (const auto& [uid, entry] : entries_) request.reservations.push_back(entry.room);
+  for (const auto& [uid, entry] : entries_) {
+    // With no drain behind it, an eviction that fails leaves the pod where it is.
+    const std::string& from = entry.room.pod->node;
+    const bool mayStay = !entry.leaving && from != entry.room.node && !sources_.contains(from);
+    request.reservations.push_back(mayStay ? besideItsPod(entry.room) : entry.room);
+  }
   capacity::Placement placement = cluster_.capacity().place(request);
   if (placement.verdict() != capacity::Verdict::No) return placement;
   const bool leftOut = std::ranges::any_of(unwell_, [&](const std::string& name) {

@@ -7,6 +7,7 @@
 #include "pods/availability.hpp"
 #include "pods/spent_budgets.hpp"
 #include "turns/waves.hpp"
+#include "types/past_turns.hpp"
 
 namespace draino::drain {
 namespace {

@@ -46,8 +46,6 @@ struct Weather {
   Instant deadHeartbeatWatchUntil;
   /// Until when the server refuses connections.
   Instant awayUntil;
-  /// Until when the service may wait for the reply to a write that went mute.
-  Instant muteWriteUntil;
   /// By namespace, until when a webhook denies patches of its pods.
   std::map<std::string, Instant> podPatchesDeniedUntil;
   /// By workload, until when no pod of it gets Ready.
@@ -62,6 +60,8 @@ struct Stage {
   const Flags flags;
   test::VirtualExecutor clock;
   Weather weather;
+  /// Until when the service may wait for the reply to a write that went mute. The calm does not cut that short.
+  Instant muteWriteUntil;
   Alertmanager alertmanager;
   Result result;
   /// The faults have stopped.

@@ -160,6 +160,7 @@ void readPodOption(Stage& stage, PodDraft& draft, const std::string& option) {
       {"mirror", [&] { shape.mirror = true; }},
       {"critical", [&] { shape.priority = 2'000'000'000; }},
       {"tolerates", [&] { shape.tolerations.push_back({.anyValue = true}); }},
+      {"terminating", [&] { pod.deleteBy = stage.now.wall + duration(value); }},
       {"finished", [&] { pod.phase = model::PodPhase::Succeeded; }},
       {"pinned", [&] { pin(stage, draft); }},
       {"slow", [&] { stage.slowPods.insert(shape.ns + '/' + pod.name); }}};

@@ -51,8 +51,10 @@ void EvictedPods::sent(const model::Pod& pod) {
 }
 
 void EvictedPods::accepted(const model::Pod& pod) {
-  OfWorkload* evicted = add(pod);
-  if (evicted == nullptr || !evicted->leaving.insert(pod.uid).second) return;
+  // A decision may say so each time, and must not wake its own node with that.
+  OfWorkload* evicted = of(workloadKey(pod)).leaving.contains(pod.uid) ? nullptr : add(pod);
+  if (evicted == nullptr) return;
+  evicted->leaving.insert(pod.uid);
   evicted->lastEvictedAt = cluster_.now().steady;
   if (model::isDetached(pod) || !(pod.ready || evicted->unseen.contains(pod.uid))) return;
   const PodPtr cached = cluster_.pods().find(pod.node, pod.uid);

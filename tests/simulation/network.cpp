@@ -52,7 +52,7 @@ class Network::Call final : public kube::Exchange {
     const Fault fault = network.server_.feedOf(target.resource) != nullptr || !target.name.empty() || writes
                             ? rollFault(stage, target, writes)
                             : Fault::None;
-    if (fault == Fault::Mute && writes) stage.muteWriteUntil = stage.now() + 40s;
+    if (fault == Fault::Mute) stage.muteRequestUntil = stage.now() + 40s;
     if (fault == Fault::Mute) return;
     if (fault == Fault::NotSent || stage.now() < stage.weather.awayUntil) {
       timer_.after(1ms, [this] { receiver_.end({End::NotSent, "connection refused"}); });

@@ -119,8 +119,9 @@ Verdict Oracle::checkWorkloadKeptUp(const View& view, const Sender& sender, cons
   int live = 0;
   int left = 0;
   for (const auto& [key, other] : view.pods) {
-    const bool isSibling = deployment != nullptr ? other->workload == pod.workload && other->owner.kind == "ReplicaSet"
-                                                 : other->owner == pod.owner;
+    // Once its tenant has erased the note, a detached pod is not about to go, and serves as any other.
+    const bool stays = other->owner.kind == "ReplicaSet" || (other->detachment && other->detachment->erased);
+    const bool isSibling = deployment != nullptr ? other->workload == pod.workload && stays : other->owner == pod.owner;
     if (!isSibling || other->deleteBy) continue;
     ++live;
     // The watch may not show yet what the sender has evicted.

@@ -127,7 +127,7 @@ std::size_t Replicas::runFor(Duration length) {
 const Replica* Replicas::unhinderedLeader() {
   const Weather& weather = stage_.weather;
   const auto unreadable = [&](const auto& entry) { return stage_.now() < entry.second + 1min; };
-  if (weather.faultPercent > 0 || stage_.now() < weather.awayUntil + 1min || stage_.now() < stage_.muteWriteUntil ||
+  if (weather.faultPercent > 0 || stage_.now() < weather.awayUntil + 1min || stage_.now() < stage_.muteRequestUntil ||
       std::ranges::any_of(weather.unreadableUntil, unreadable)) {
     return nullptr;
   }

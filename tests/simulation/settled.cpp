@@ -277,6 +277,9 @@ Verdict checkNothingLeft(const View& view, const Pod& pod) {
   const bool stands = pod.request && pod.request->installation == view.installation &&
                       valueOf(pod.annotations, kRequestedKey) == pod.request->id;
   if (!stands || drainLives(view, pod)) return {};
+  const bool isRivals = pod.detachment && pod.detachment->installation != view.installation;
+  if (view.tally.skipIf(isRivals, "no request left standing: another installation has left the pod detached"))
+    return {};
   return Violation{"no request left standing", fmt::format("{} on {}", pod.key(), pod.node)};
 }
 

@@ -60,8 +60,8 @@ struct Stage {
   const Flags flags;
   test::VirtualExecutor clock;
   Weather weather;
-  /// Until when the service may wait for the reply to a write that went mute. The calm does not cut that short.
-  Instant muteWriteUntil;
+  /// Until when the service may wait for the reply to a request that went mute. The calm does not cut that short.
+  Instant muteRequestUntil;
   Alertmanager alertmanager;
   Result result;
   /// The faults have stopped.

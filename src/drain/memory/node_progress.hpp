@@ -3,12 +3,14 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "draino/capacity/placement.hpp"
 #include "draino/drain/report.hpp"
 #include "memory/eviction_tracker.hpp"
 #include "memory/pending_writes.hpp"
 #include "state/pod_index.hpp"
+#include "types/effects.hpp"
 
 namespace draino::drain {
 
@@ -36,7 +38,7 @@ struct NodeProgress {
   /// The drain may start all the same.
   bool mayGoWithoutRoom = false;
   /// The policy and the kind of claim whose drain that was. Another may leave other pods in place.
-  std::string misfitFor;
+  std::pair<std::string, ClaimKind> misfitFor;
   /// The placement with which its drain started.
   std::optional<capacity::Placement> placement;
   NodeReport report;

@@ -97,7 +97,7 @@ CapacityCheck::Answer CapacityCheck::check(const std::string& node, const Decisi
   NodeProgress& progress = *service_.progressOf(node);
   std::optional<capacity::Placement>& misfit = progress.misfit;
   // One policy's fault may go where its planned work has to wait.
-  const std::string work = decision.claim.policy->id + ' ' + std::to_string(static_cast<int>(decision.claim.kind));
+  const std::pair work(decision.claim.policy->id, decision.claim.kind);
   if (std::exchange(progress.misfitFor, work) != work) misfit.reset();
   if (misfit) return Answer::DoesNotFit;
   if (placementsLeft_-- <= 0) return Answer::OutOfTime;

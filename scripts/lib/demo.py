@@ -44,6 +44,7 @@ POLICIES = {
         conditions: [NTPProblem]
         """,
 }
+ORDER_AND_FORECAST = ("Planned work", "Forecast")
 CAUTIOUS_POLICY = """\
     nodeSelector: pool=sandbox
     conditions: [KernelDeadlock]
@@ -216,7 +217,7 @@ class Demo:
         self.api.patch("Node", "payments-2", {"metadata": {"labels": {"open-to": "shop"}}})
         say(textwrap.indent(textwrap.dedent(ROLL), "    ").rstrip())
         policy = objects.policy("payments", textwrap.dedent(POLICIES["payments"]) + textwrap.dedent(ROLL))
-        self.drainoctl("plan", "-f", "-", stdin=json.dumps(policy))
+        self.drainoctl("plan", "-f", "-", stdin=json.dumps(policy), sections=ORDER_AND_FORECAST)
 
         heading("It applies that. Each node is drained, rebooted by a stand-in agent, checked and put back.")
         self.api.apply(policy)
@@ -251,8 +252,8 @@ class Demo:
     def roll_in_waves(self) -> None:
         policy = objects.policy("edge", FLEET)
         heading("The forecast says when it would end, and what sets the pace.")
-        times = "action=2s,podStart=0s,podStop=0s"
-        self.drainoctl("plan", "-n", "edge", "-f", "-", "--assume", times, stdin=json.dumps(policy))
+        plan = ("plan", "-n", "edge", "-f", "-", "--assume", "action=2s,podStart=0s,podStop=0s")
+        self.drainoctl(*plan, stdin=json.dumps(policy), sections=("Forecast",))
         heading("It applies that. One node goes first, and then one zone at a time.")
         self.api.apply(policy)
         seen: set[str] = set()
@@ -291,11 +292,14 @@ class Demo:
         self.api.apply(objects.policy("payments", policy + textwrap.dedent(ROLL).replace("kernel-patch", "firmware")))
         wait_for("search-1 to be incomplete", lambda: self.state("search-1") == "incomplete")
 
-    def drainoctl(self, *arguments: str, stdin: str = "", status: int = 0) -> None:
+    def drainoctl(self, *arguments: str, stdin: str = "", status: int = 0, sections: tuple[str, ...] = ("",)) -> None:
+        """Shows only the paragraphs of the output that start with one of the `sections`."""
         command = [str(program("drainoctl")), *arguments]
         environment = self.cluster.environment()
         ran = subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, check=False)
-        say(f"$ drainoctl {' '.join(arguments)}\n{ran.stdout}{ran.stderr}".rstrip())
+        shown = "\n\n".join(each for each in ran.stdout.split("\n\n") if each.startswith(sections))
+        say(f"$ drainoctl {' '.join(arguments)}\n{shown}\n{ran.stderr}".rstrip())
+        require("drainoctl has something to show", bool(shown or ran.stderr))
         require(f"drainoctl exits with {status}", ran.returncode == status)
 
     def disruptions_allowed(self, tenant: str, budget: str) -> int:

@@ -42,6 +42,7 @@ TEST_CASE("the forecast names the nodes that would never be drained, and goes on
   const std::string keys = "drainBuffer: 0s, protectedPodAnnotations: keep";
   CHECK(forecastInBrief(fleet(3, keys, {pod({"kept", "n2", "1", "keep: me"})})) ==
         R"(600 "maxConcurrentDrains" "maxConcurrentDrains: 2" 0 ["n2"] false )");
+  checkRan(plan(fleet(2, keys), "-A"), 0, "another limit would set the same pace");
 }
 
 TEST_CASE("the forecast draws the waves on a time line") {

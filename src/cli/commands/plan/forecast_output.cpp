@@ -61,7 +61,7 @@ std::string paceText(const plan::RollForecast& roll) {
   std::string text = fmt::format("The pace is set by {}.", limit);
   if (roll.raisedTo.empty()) return text;
   if (roll.gain < std::chrono::seconds(1))
-    return fmt::format("{} With {}, it would take as long.", text, roll.raisedTo);
+    return fmt::format("{} With {}, another limit would set the same pace.", text, roll.raisedTo);
   return fmt::format("{} With {}, it would take {} less.", text, roll.raisedTo, roughly(roll.gain));
 }
 

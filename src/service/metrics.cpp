@@ -69,12 +69,13 @@ void addSample(MetricFamily& family, std::vector<prometheus::ClientMetric::Label
 
 void addNodeGauges(Families& families, const controller::Overview& overview) {
   using Counts = std::map<std::pair<std::string, std::string>, std::size_t>;
+  constexpr std::string_view kAwaitingRelease = "awaitingRelease";
   Counts states;
   Counts holds;
   Counts steps;
   std::map<std::string, std::size_t> overridden{{"", 0}};
-  for (const auto step :
-       {model::kAwaitingOwners, model::kRepairing, model::kRepaired, model::kFailed, model::kQuarantined})
+  for (const auto step : {model::kAwaitingOwners, model::kRepairing, model::kRepaired, model::kFailed,
+                          model::kQuarantined, kAwaitingRelease})
     steps[{"", std::string(step)}] = 0;
   for (const char* state : {"held", "cordoned", "draining", "blocked", "drained", "incomplete", "overridden"}) {
     states[{"", state}] = 0;
@@ -91,6 +92,8 @@ void addNodeGauges(Families& families, const controller::Overview& overview) {
     // Whoever can annotate a node can write any step.
     if (steps.contains({"", node.step})) ++steps[{tenant, node.step}];
     if (node.state == model::NodeState::Overridden && !node.planned && !node.triggers.empty()) ++overridden[tenant];
+    if (node.planned && node.reason.why == drain::Why::Drained && drain::waitsForRelease(node.policy, node.reason.text))
+      ++steps[{tenant, std::string(kAwaitingRelease)}];
     if (held) ++holds[{tenant, std::string(drain::toString(node.reason.why))}];
   }
   const auto add = [&](const char* name, const char* help, const char* label, const Counts& counts) {

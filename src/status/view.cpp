@@ -12,8 +12,7 @@ std::size_t Node::podsToEvict() const {
 }
 
 bool Node::awaitsRelease() const {
-  return planned && why == toString(drain::Why::Drained) && reason.ends_with(drain::kUntilRelease) &&
-         !model::isRequestPolicy(policy);
+  return planned && why == toString(drain::Why::Drained) && drain::waitsForRelease(policy, reason);
 }
 
 std::vector<std::string> Tenant::allWarnings() const {

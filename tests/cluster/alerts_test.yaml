@@ -110,6 +110,17 @@ tests:
         exp_alerts:
           - exp_labels: {job: draino, severity: warning, namespace: kube-system}
             exp_annotations: {summary: "A node of the platform fails too often. It waits for drainoctl release."}
+  - name: a drained node that nobody releases
+    interval: 1m
+    input_series:
+      - {series: 'draino_node_steps{job="draino", tenant="shop", step="awaitingRelease"}', values: 1x250}
+    alert_rule_test:
+      - {alertname: DrainoRollAwaitsRelease, eval_time: 3h}
+      - alertname: DrainoRollAwaitsRelease
+        eval_time: 4h5m
+        exp_alerts:
+          - exp_labels: {job: draino, tenant: shop, severity: warning, namespace: shop}
+            exp_annotations: {summary: "Planned work of shop waits for drainoctl release."}
   - name: a forgotten pause
     interval: 1m
     input_series:

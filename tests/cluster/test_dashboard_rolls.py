@@ -98,6 +98,24 @@ class DashboardRollTest(PageTest, PatchingTest):
         self.run_as_told(self.browser.text("#roll-problems [data-kind=halted] code"))
         self.wait("the halt to go", lambda: "halted" not in self.browser.text("#roll-summary"))
 
+    def test_the_deadline_of_a_job_is_shown_until_its_node_waits_no_more(self):
+        self.start()
+        team = self.team()
+        nodes = self.pool(team, 2)
+        controller = self.stack.enter_context(GangController(self.api))
+        gang = Gang("train", team, 2, spec={"nodeSelector": {"tenant": team}})
+        self.wait("the gang", controller.add(gang, nodes).is_up)
+        self.edit(team, **ROLL, waitForJobs="1h")
+        self.wait_for_why(nodes, "awaiting-jobs")
+
+        self.open(at="#view=roll")
+        self.shows("#roll-deadlines", *nodes, "waits for its jobs to finish, until", f"{team}/train-0-0")
+        self.become(team)
+        self.open("-n", team, at="#view=roll")
+        self.shows("#roll-deadlines", *nodes, "waits for its jobs to finish, until", f"{team}/train-0-0")
+        self.edit(team, **ROLL)
+        self.wait("the deadlines to go", lambda: not self.browser.text("#roll-deadlines"))
+
     def test_a_tenant_sees_when_its_pods_move_in_anothers_roll_which_waits_for_release(self):
         self.start()
         landlord, guest = self.team(), self.owner({"surge": False})
@@ -113,6 +131,8 @@ class DashboardRollTest(PageTest, PatchingTest):
         self.shows("#problems", "Planned work waits for drainoctl release", f"drainoctl release {first}")
         self.shows("#rolls", "waits for drainoctl release")
         self.assertIn("waits for drainoctl release", self.drainoctl("status"))
+        unreleased = f'draino_node_steps{{step="awaitingRelease",tenant="{landlord}"}}'
+        self.wait("the alert's metric", lambda: self.service.metrics().get(unreleased) == 1)
         self.open("-n", guest)
         self.shows("#moves", pod, second, "between")
 

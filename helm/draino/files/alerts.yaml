@@ -73,6 +73,12 @@ groups:
           summary: >-
             Planned work of {{ or $labels.tenant "the platform" }} would end after its finishBy.
             drainoctl plan says what sets its pace.
+      - alert: DrainoRollAwaitsRelease
+        expr: sum by (job, tenant) (draino_node_steps{job="draino", step="awaitingRelease"}) > 0
+        for: 4h
+        labels: {severity: warning, namespace: '{{ or $labels.tenant "kube-system" }}'}
+        annotations:
+          summary: Planned work of {{ or $labels.tenant "the platform" }} waits for drainoctl release.
       - alert: DrainoNodesHeld
         expr: >-
           sum by (job, tenant, reason) (draino_held_nodes{job="draino",

@@ -14,6 +14,7 @@
 #include "draino/drain/reason.hpp"
 #include "draino/drain/roll_report.hpp"
 #include "draino/model/record.hpp"
+#include "draino/model/request.hpp"
 
 namespace draino::drain {
 
@@ -90,6 +91,11 @@ inline constexpr std::string_view kRestIsInForce = ". No action runs, but the re
 
 /// Ends the reason of a node that planned work has emptied, and for which it has no action.
 inline constexpr std::string_view kUntilRelease = "stays so until drainoctl release";
+
+/// Whether a node that planned work has drained keeps the next one waiting. Whoever requested a drain knows of it.
+inline bool waitsForRelease(const std::string& policy, std::string_view reason) {
+  return reason.ends_with(kUntilRelease) && !model::isRequestPolicy(policy);
+}
 
 struct PolicyReport {
   std::string id;

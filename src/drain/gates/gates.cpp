@@ -45,7 +45,8 @@ enum class Scope : std::uint8_t {
 };
 
 constexpr auto kAllKinds = EnumSet<ClaimKind>::allBut({});
-// Each node that waits by itself for a budget is decided again at each of its pods' changes.
+// Each node that waits by itself for a budget is decided again at each of its pods' changes. A notice always
+// does: it has no place in a roll's order, which is what tells a queue that its budgets are spent.
 constexpr std::size_t kMostNodesToWaitAlone = 100;
 
 struct GateRow {
@@ -173,7 +174,7 @@ std::optional<Hold> heldBy(const NodeView& view, const Claim& claim, Effects eff
     Wakeups ofLast;
     hold = firstHold(view.noting(ofLast), claim, effects, {Scope::Last}, shortOfTime);
     if (!hold || hold->reason.why != Why::Replacements || claim.policy->selectedNodes <= kMostNodesToWaitAlone ||
-        view.record() != nullptr || claim.turn.gangs) {
+        view.record() != nullptr || claim.turn.gangs || claim.kind == ClaimKind::Notice) {
       view.wakeOn(std::move(ofLast));
       return hold;
     }

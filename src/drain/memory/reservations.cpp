@@ -165,6 +165,11 @@ void Reservations::reserveBriefly(const capacity::Placement& placement) {
   }
 }
 
+void Reservations::releaseBrief(const model::Pod& pod) {
+  const auto found = entries_.find(pod.uid);
+  if (found != entries_.end() && !found->second.leaving && !sources_.contains(pod.node)) drop(pod.uid);
+}
+
 void Reservations::release(const std::string& source) {
   if (sources_.erase(source) == 0) return;
   const auto staying = [&](const auto& entry) {

@@ -53,6 +53,8 @@ class Reservations {
   void renew(const std::string& source, std::vector<PodPtr> pods);
   /// For pods that are evicted with no drain. The reservation lapses unless its pod starts to leave.
   void reserveBriefly(const capacity::Placement& placement);
+  /// Gives that room back, as the eviction has certainly failed.
+  void releaseBrief(const model::Pod& pod);
   /// The nodes whose drains have reserved room.
   const std::set<std::string>& sources() const { return sources_; }
   /// Gives back the room of the drain's pods that have not begun to leave.

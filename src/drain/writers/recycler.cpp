@@ -236,6 +236,8 @@ void Recycler::finished(const Evictor::Request& request, const model::Outcome& o
     return service_.drainStarts.note(request.policy + kRecycleSuffix, now());
   }
   progress.chosen.reset();
+  if (outcome.kind != Kind::Gone && outcome.kind != Kind::Conflict)
+    service_.reservations.releaseBrief(*request.verdict.pod);
   if (outcome.kind == Kind::Withdrawn) return;
   progress.failures[request.verdict.pod->uid] = {now().steady + kRecycleRetry, outcome.message};
 }

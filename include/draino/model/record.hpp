@@ -116,6 +116,8 @@ struct Record {
   int podsAtStart = 0;
   /// The id of the turn that the node shares with the other nodes of its gangs. Usually empty.
   std::string gangTurn;
+  /// The patch that took it for that turn removed draino/drain-retry, which lets a gang restart a second time.
+  bool takenOnRetry = false;
   /// In AwaitingOwners: it waits for jobs to finish.
   bool awaitsJobs = false;
 

@@ -139,32 +139,15 @@ class Check {
   const GangPlan& plan_;
 };
 
-/// The patch that takes a node removes draino/drain-retry, so a turn has had leave for the gangs that it began with.
-/// Another may have landed while the cordon was on its way.
-bool hadLeave(const ServiceView& view, const GangNodes& nodes, const GangPlan& plan, const std::string& key) {
-  const Gang* gang = view.gang(key);
-  if (gang == nullptr) return false;
-  model::WallTime firstMade = model::WallTime::max();
-  for (const auto& [uid, pod] : gang->pods) {
-    if (std::ranges::binary_search(plan.nodes, pod->node.text())) firstMade = std::min(firstMade, pod->createdAt);
-  }
-  return std::ranges::any_of(plan.nodes, [&](const std::string& name) {
-    const GangNode& node = nodes.at(name);
-    return node.mayRestartAgain || (node.taken && firstMade <= node.cordonedAt);
-  });
-}
-
-void noteAllowedRestarts(const ServiceView& view, const GangNodes& nodes, const GangPlan& plan, Departure& departure) {
-  const bool isNew = !departure.mayRestartAgain;
-  if (isNew) departure.mayRestartAgain.emplace();
-  std::set<std::string> found;
+void noteAllowedRestarts(const GangNodes& nodes, const GangPlan& plan, Departure& departure) {
+  const auto hasLeave = [&](const std::string& name) {
+    return nodes.at(name).mayRestartAgain || nodes.at(name).takenOnRetry;
+  };
+  const bool beginsWithLeave = !departure.mayRestartAgain && std::ranges::any_of(plan.nodes, hasLeave);
+  if (!departure.mayRestartAgain) departure.mayRestartAgain.emplace();
   for (const auto& [name, node] : nodes) {
-    if (node.mayRestartAgain) departure.mayRestartAgain->insert(node.restarted.begin(), node.restarted.end());
-    if (isNew && std::ranges::binary_search(plan.nodes, name))
-      found.insert(node.restarted.begin(), node.restarted.end());
-  }
-  for (const std::string& key : found) {
-    if (hadLeave(view, nodes, plan, key)) departure.mayRestartAgain->insert(key);
+    if (node.mayRestartAgain || (beginsWithLeave && std::ranges::binary_search(plan.nodes, name)))
+      departure.mayRestartAgain->insert(node.restarted.begin(), node.restarted.end());
   }
 }
 
@@ -187,7 +170,7 @@ std::set<std::string> planDeparture(const ServiceState& service, Wakeups& wakeup
     return nodes.at(name).taken &&
            (nodes.at(name).gangs.empty() || std::ranges::any_of(nodes.at(name).gangs, isLeaving));
   });
-  noteAllowedRestarts(view, nodes, plan, departure);
+  noteAllowedRestarts(nodes, plan, departure);
   Check check(service, wakeups, policy, landing, departure, plan);
   std::optional<Delay> worst = check.ofTurn();
   for (const GangSet& set : worst || departure.givesUp ? std::span<const GangSet>() : sets) {

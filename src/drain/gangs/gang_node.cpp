@@ -97,6 +97,7 @@ void checkPods(const NodeView& view, const Claim& claim, GangNode& told) {
 void describeInTurn(const NodeView& view, const Claim& claim, const model::Turns& turns, GangNode& told) {
   told.turn = view.record()->gangTurn;
   told.taken = true;
+  told.takenOnRetry = view.record()->takenOnRetry;
   told.cordonedAt = view.record()->cordonedAt;
   if (const model::TurnRecord* turn = turnOfRecord(turns, *view.record())) told.timesPostponed = turn->timesPostponed;
   if (const model::TurnRecord* stored = turnOfRecord(view.node().maintenance.turns, *view.record())) {

@@ -32,6 +32,7 @@ void forgetDrain(model::Record& record) {
   record.toleratingPods.clear();
   record.askedAt.clear();
   record.timesBlocked = 0;
+  record.takenOnRetry = false;
 }
 
 /// The time tells one cordon of the node from the others.
@@ -126,6 +127,7 @@ model::NodePatch drainPatch(const NodeView& view, const Claim& claim, model::Nod
     record.state = model::NodeState::AwaitingOwners;
     record.gangTurn = claim.turn.gangs->id;
     patch.clearRetryRequest = view.node().retryRequested;
+    record.takenOnRetry |= patch.clearRetryRequest;
   }
   if (!record.drainStartedAt) record.drainStartedAt = view.now().wall;
   return patch;

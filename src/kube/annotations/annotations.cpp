@@ -81,6 +81,7 @@ model::Record readRecord(const Json& root) {
   record.platformFault = root["platformFault"].flag();
   record.podsAtStart = storedCount(root["podsAtStart"], 0);
   record.gangTurn = root["gangTurn"].text();
+  record.takenOnRetry = root["takenOnRetry"].flag();
   record.awaitsJobs = root["awaitsJobs"].flag();
   return record;
 }
@@ -131,6 +132,7 @@ std::string encodeRecord(const model::Record& record) {
   writeIfSet(json, "platformFault", record.platformFault);
   if (record.podsAtStart != 0) json.field("podsAtStart", record.podsAtStart);
   writeIfSet(json, "gangTurn", record.gangTurn);
+  writeIfSet(json, "takenOnRetry", record.takenOnRetry);
   writeIfSet(json, "awaitsJobs", record.awaitsJobs);
   return json.endObject().take();
 }

@@ -20,6 +20,7 @@ struct GangNode {
   std::string turn;
   /// The watch has shown that patch.
   bool taken = false;
+  bool takenOnRetry = false;
   model::WallTime cordonedAt;
   /// What keeps the node from being taken, or once it is, from being emptied.
   std::optional<Hold> hold;

@@ -16,16 +16,21 @@ class Calendar {
   Calendar(const std::vector<policy::Window>& windows, model::WallTime from)
       : windows_(windows), from_(from), span_(policy::nextOpenSpan(windows, from)) {}
 
+  /// The first moment from `time` on at which a window is open, as far as windows are searched.
+  model::WallTime firstStart(model::WallTime time) {
+    if (time >= span_.until && ++spans_ <= kMostOpenSpans) span_ = policy::nextOpenSpan(windows_, time);
+    return std::max(time, span_.from);
+  }
+
   /// When the last of so many starts is, if the first is at `time` or later, and they are `gap` apart.
   model::WallTime lastStart(model::WallTime time, std::int64_t starts, model::Duration gap) {
     while (true) {
-      if (time >= span_.until && ++spans_ > kMostOpenSpans) {
+      time = firstStart(time);
+      if (spans_ > kMostOpenSpans) {
         const double stretch = std::chrono::duration<double>(span_.until - from_) / std::max(used_, gap);
         return time + std::chrono::ceil<model::Duration>(std::min<std::chrono::duration<double>>(
                           stretch * static_cast<double>(starts) * gap, kLongestEstimate));
       }
-      if (time >= span_.until) span_ = policy::nextOpenSpan(windows_, time);
-      time = std::max(time, span_.from);
       const std::int64_t more = std::min(starts - 1, (span_.until - time - model::Duration(1)) / gap);
       used_ += (more + 1) * gap;
       time += more * gap;
@@ -65,6 +70,7 @@ std::vector<WaveTimes> timesOfWaves(const policy::Policy& policy, const policy::
   model::WallTime next = work.from;
   const auto takeTogether = [&](const std::string& name, bool canary, std::size_t count) {
     if (count == 0) return;
+    next = calendar.firstStart(next);
     const auto nodes = static_cast<std::int64_t>(count);
     const double turns = static_cast<double>(count) * std::max(1 / atOnce, work.budgetTurnsPerNode);
     const std::int64_t rounds = std::clamp<std::int64_t>(std::llround(std::ceil(turns - 1e-6)), 1, nodes * 100);

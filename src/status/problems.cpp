@@ -140,7 +140,8 @@ std::vector<Ranked> problemsOfNodes(const View& view) {
 }
 
 /// A halt is one problem, about the nodes that failed. It needs a person even when they are gone, and none waits.
-void addHalt(const std::string& policy, const drain::RollReport& work, std::vector<Ranked>& problems) {
+void addHalt(const View& view, const std::string& policy, const drain::RollReport& work,
+             std::vector<Ranked>& problems) {
   const drain::FailureReport& cause = work.failures.front();
   Problem halt =
       problemOfReason(drain::infoOf(Why::Halted), drain::tenantOf(policy),
@@ -153,13 +154,18 @@ void addHalt(const std::string& policy, const drain::RollReport& work, std::vect
     if (halt.nodes.empty()) halt.nodes = std::move(found->problem.nodes);
     problems.erase(found);
   };
+  for (const drain::FailureReport& failure : work.failures) {
+    const bool isShown = std::ranges::count(view.nodes, failure.node, &Node::name) > 0;
+    if (isShown && std::ranges::count(halt.nodes, failure.node) == 0) halt.nodes.push_back(failure.node);
+  }
   takeNodes(Why::TurnFailed);
   takeNodes(Why::Halted);
   problems.push_back({std::move(halt), Urgency::Halt});
 }
 
-void addWork(const std::string& policy, const std::optional<drain::RollReport>& work, std::vector<Ranked>& problems) {
-  if (work && work->halted && !work->failures.empty()) addHalt(policy, *work, problems);
+void addWork(const View& view, const std::string& policy, const std::optional<drain::RollReport>& work,
+             std::vector<Ranked>& problems) {
+  if (work && work->halted && !work->failures.empty()) addHalt(view, policy, *work, problems);
   if (!work || !work->late) return;
   const std::string_view ns = drain::tenantOf(policy);
   problems.push_back({{.kind = "late",
@@ -235,8 +241,8 @@ std::vector<Problem> problemsOf(const View& view) {
   for (const Tenant& tenant : view.tenants) {
     addPause(tenant.pausedBy, ranked);
     for (const Policy& policy : tenant.policies)
-      addWork(policy.id, policy.roll ? policy.roll : policy.plannedWork, ranked);
-    addWork(model::requestPolicyId(tenant.ns), tenant.requestWork, ranked);
+      addWork(view, policy.id, policy.roll ? policy.roll : policy.plannedWork, ranked);
+    addWork(view, model::requestPolicyId(tenant.ns), tenant.requestWork, ranked);
     addRejection(view, tenant, ranked);
   }
   std::ranges::stable_sort(ranked, [](const Ranked& a, const Ranked& b) {

@@ -117,6 +117,8 @@ class DashboardProblemsTest(PageTest, PatchingTest):
             tenant = self.browser.driver.current_url
             self.browser.driver.get(admin.url)
             self.shows("#banners", "The service is not answering", "last renewed")
+            self.become(team, admin=True)
+            self.assertIn("The service is not answering", self.drainoctl("status"))
             self.assertNotIn("Live", self.browser.text("header"))
             self.annotate_namespace(home, {"draino/paused": None})
         finally:

@@ -130,7 +130,9 @@ class DashboardRollTest(PageTest, PatchingTest):
         admin = self.open()
         self.shows("#problems", "Planned work waits for drainoctl release", f"drainoctl release {first}")
         self.shows("#rolls", "waits for drainoctl release")
-        self.assertIn("waits for drainoctl release", self.drainoctl("status"))
+        status = self.drainoctl("status")
+        self.assertIn("waits for drainoctl release", status)
+        self.assertNotIn("should end", status)
         unreleased = f'draino_node_steps{{step="awaitingRelease",tenant="{landlord}"}}'
         self.wait("the alert's metric", lambda: self.service.metrics().get(unreleased) == 1)
         self.open("-n", guest)
@@ -145,6 +147,7 @@ class DashboardRollTest(PageTest, PatchingTest):
         self.become(guest)
         self.open("-n", guest)
         self.shows("#moves", pod, second, "between", "Expect an outage of Deployment/shop")
+        self.assertIn(f"No node is triggered by a policy of {guest}.", self.drainoctl("plan", "-n", guest))
         page = self.browser.text("body").replace(second, "")
         for secret in (landlord, "secret-roll"):
             self.assertNotIn(secret, page)

@@ -66,6 +66,8 @@ class RollCommandTest(MaintenanceTest):
         self.assertIn(f"{team}/default is halted by node {lost} (action-failed): the action hasty-reboot", halted)
         self.wait_for_roll(team, halted=True)
         self.assertIn(f"To go on: drainoctl roll resume default -n {team}\n", self.drainoctl("status", "-n", team))
+        problems = json.loads(self.drainoctl("status", "-n", team, "-o", "json"))["problems"]
+        self.assertEqual([each["nodes"] for each in problems if each["kind"] == "halted"], [[lost]])
         # The others would fail too, if their reboots took longer than the hasty action's 2 s.
         self.apply(team, roll="r1")
         self.assertIn(f"Excused node {lost}", self.go_on_as_told(halted))

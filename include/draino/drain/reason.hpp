@@ -318,7 +318,7 @@ inline constexpr auto kReasons = [] {
       {Why::Halted,
        "halted",
        Gate,
-       "More turns of the policy's planned work have failed than maxFailed allows",
+       "Planned work is halted by a turn that failed",
        "Look at the node that it names, and then drainoctl roll resume",
        {NeedsOwner, FailsRequest},
        kResume},

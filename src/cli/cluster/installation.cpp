@@ -165,6 +165,11 @@ bool isHeld(const kube::Lease& lease, model::WallTime now) {
   return !lease.holder.empty() && lease.renewTime && now < *lease.renewTime + lease.duration + kClockAllowance;
 }
 
+std::string lastRenewalText(const Service& service) {
+  return fmt::format("the Lease {} was last renewed at {}", service.leaseName,
+                     model::formatTimestamp(service.lease.value().renewTime.value()));
+}
+
 std::set<std::string> findForeignTenants(Source& source, const ConfigMaps& configMaps, const policy::Settings& settings,
                                          model::WallTime now) {
   std::map<LeaseKey, bool> servesOthers{{{settings.ownNamespace, settings.installation}, false}};

@@ -45,6 +45,8 @@ model::Result<Service> findService(const Invocation& call, Source& source, const
 
 /// Whether someone holds the Lease and has renewed it lately.
 bool isHeld(const kube::Lease& lease, model::WallTime now);
+/// For a service whose Lease has a renewTime.
+std::string lastRenewalText(const Service& service);
 
 /// The namespaces whose status names another installation that is alive.
 std::set<std::string> findForeignTenants(Source& source, const ConfigMaps& configMaps, const policy::Settings& settings,

@@ -72,6 +72,8 @@ status::View StatusReading::clusterView(const status::Scope& scope) const {
   view.cluster->lease = service.leaseName;
   if (service.lease && (isHeld(*service.lease, view.time) || !data.snapshotName.empty())) {
     view.cluster->leader = service.lease->holder;
+    if (data.snapshotName.empty() && view.time > *service.lease->renewTime + service.lease->duration)
+      view.silence = status::Silence{lastRenewalText(service), true};
   }
   view.notes = data.notesOn(forecast_);
   if (!view.unknownNamespace.empty()) view.notes.push_back("there is no namespace " + model::quote(scope.tenant));

@@ -29,7 +29,9 @@ std::string workStateText(const drain::RollReport& work, std::string_view hold, 
 void printStop(const std::string& policy, const drain::RollReport& work, const Console& console) {
   if (!work.halted && !work.paused) return;
   const std::string cause = work.failures.empty() ? "" : " by " + status::failureText(work.failures.front());
-  const std::string text = work.halted ? fmt::format("{} is halted{}", policy, cause) : policy + " is paused";
+  const std::string text = work.halted
+                               ? fmt::format("{} is halted{}{}", policy, cause, work.paused ? "; it is paused too" : "")
+                               : policy + " is paused";
   printWrapped(console, "", shown(text), work.halted ? style::kRed : style::kYellow);
   console.out << "  To go on: " << painted(console, style::kGreen, drain::resumeCommand(policy)) << '\n';
 }

@@ -47,6 +47,15 @@ TEST_CASE("roll status exits with 0 only for a roll that is complete") {
            "Complete, with 1 failed turn");
 }
 
+TEST_CASE("the report tells a node that was only drained from one that had an action") {
+  const std::string drained = kDoneTurn + std::string(R"(,"drainedAt":"2020-01-01T00:00:00Z")");
+  const auto saysNoAction = [](const std::string& turn) {
+    return roll(rollOf({nodeAfterTurn("n1", turn)}), {"report"}).out.find("no action ran") != std::string::npos;
+  };
+  CHECK(saysNoAction(drained));
+  CHECK_FALSE(saysNoAction(drained + R"(,"actions":["reboot"])"));
+}
+
 TEST_CASE("status names a halt's node, cause and command, and shows a pause") {
   const Objects halted = rollOf({nodeAfterTurn("n1", kFailedTurn), node({"n2"})});
   const Ran ran = onSnapshot(halted, {"status"});

@@ -1,7 +1,5 @@
 #include "commands/dashboard/service_watch.hpp"
 
-#include <fmt/format.h>
-
 #include "cluster/ask.hpp"
 
 namespace draino::cli::dashboard {
@@ -29,8 +27,7 @@ void ServiceWatch::lookAtLease(const Service& service, model::WallTime now) {
   // The holder's clock is not ours, so it counts only until a renewal has been seen.
   const model::Duration duration = service.lease->duration;
   if (renewedAt_ ? Clock::now() <= *renewedAt_ + duration : now <= renewTime + duration) return;
-  silence_ = status::Silence{
-      fmt::format("the Lease {} was last renewed at {}", service.leaseName, model::formatTimestamp(renewTime)), true};
+  silence_ = status::Silence{lastRenewalText(service), true};
 }
 
 void ServiceWatch::ask(const Invocation& call, Source& source) {

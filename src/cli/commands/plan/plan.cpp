@@ -142,10 +142,8 @@ model::Result<PlanAnswer> planByAsking(const Invocation& call, Source& source) {
     if (node.morePods == 0) continue;
     given->notes.push_back(fmt::format("{} has {}", node.report.name, counted(node.morePods, "more pod", "more pods")));
   }
-  return PlanAnswer{std::move(given->nodes), std::move(given->changes),
-                    std::move(findings),     std::move(given->notes),
-                    given->partial,          {},
-                    std::move(given->rolls)};
+  return PlanAnswer{std::move(given->nodes), std::move(given->changes), std::move(findings),    std::move(given->notes),
+                    given->partial,          source.currentNamespace(), std::move(given->rolls)};
 }
 
 void printChanges(const std::vector<Change>& changes, const Console& console) {

@@ -108,6 +108,8 @@ void printReportTable(const WorkReading& reading, const Console& console) {
   Table table({"NODE", "OUTCOME", "STARTED", "ENDED", "PODS", "KUBELET", "KERNEL", "OS", "REASON"});
   for (const TurnReport& turn : reading.turns) {
     std::string reason = turn.reason;
+    if (reason.empty() && turn.outcome == drain::TurnOutcome::Done && turn.drainedAt && turn.actions.empty())
+      reason = "it was drained, and no action ran";
     if (turn.gone) reason += fmt::format("{}the node is gone", reason.empty() ? "" : "; ");
     if (!turn.replacement.empty()) reason += ", and replaced by " + turn.replacement;
     table.add({turn.node, std::string(toString(turn.outcome)), timeText(turn.startedAt), timeText(turn.endedAt),

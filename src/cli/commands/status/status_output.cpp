@@ -43,9 +43,11 @@ void printField(std::string_view name, std::string_view value, const Console& co
   if (!value.empty()) printWrapped(console, fmt::format("{:<15}", fmt::format("{}:", name)), shown(value));
 }
 
-void printCluster(const status::Cluster& cluster, const Console& console) {
+void printCluster(const status::Cluster& cluster, const std::optional<status::Silence>& silence,
+                  const Console& console) {
   const std::string leader = cluster.leader.empty() ? "no leader; is the service running?" : "led by " + cluster.leader;
   printField("Service", fmt::format("{}, {}", cluster.lease, leader), console);
+  if (silence) printField("Problem", "The service is not answering: " + silence->cause, console);
   printField("Nodes",
              fmt::format("{}, with {} cordoned (at most {}) and {} draining (at most {})", cluster.nodes,
                          cluster.cordons.used, cluster.cordons.most, cluster.drains.used, cluster.drains.most),
@@ -113,7 +115,7 @@ void printRolls(const status::View& view, const Console& console) {
   table.print(console);
   for (const WorkRow& row : rows) {
     const drain::RollReport& work = *row.work;
-    if (work.finishesAt) {
+    if (work.finishesAt && !row.awaitsRelease) {
       printWrapped(console, "",
                    shown(fmt::format("{}{} should end at about {}.", row.policy,
                                      work.wave.empty() ? "" : " is in wave " + work.wave + ", and",
@@ -215,7 +217,7 @@ void printRemedies(const status::View& view, const Console& console) {
 }  // namespace
 
 void printOverview(const status::View& view, const DrainSizes& sizes, const Console& console) {
-  if (view.cluster) printCluster(*view.cluster, console);
+  if (view.cluster) printCluster(*view.cluster, view.silence, console);
   printTenants(view.tenants, console);
   printRolls(view, console);
   console.out << '\n';

@@ -105,7 +105,10 @@ export function canaryCard({ canary, canaries, soakSeconds }, soaking) {
     return row([nodeLink(node), signed(TURN_LOOKS[outcome], word), endedAt && quiet(localTime(endedAt))], null);
   });
   const rule = canary > 0 ? `${counted(canary, "node")} must settle first.` : "There is no canary.";
-  const soak = soakSeconds > 0 ? `Each wave must stay well for ${shortDuration(soakSeconds)}.` : "There is no soak.";
+  const soak =
+    soakSeconds > 0
+      ? `Each wave must stay well for ${shortDuration(soakSeconds)} before the next starts.`
+      : "There is no soak.";
   return card(
     "Canary and soak",
     rows,

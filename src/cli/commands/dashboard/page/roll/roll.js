@@ -16,9 +16,10 @@ const MOST_LISTED = 100;
  * @param {Work | undefined} chosen
  */
 function showChoice(view, chosen) {
+  const withProblems = new Set(view.problems.map((problem) => problem.policy));
   const works = worksOf(view)
     .slice(0, MOST_LISTED)
-    .map(({ policy, roll }) => ({ policy, urgent: needsPerson(roll) }));
+    .map(({ policy, roll }) => ({ policy, urgent: needsPerson(roll) || withProblems.has(policy) }));
   works.sort((a, b) => a.policy.localeCompare(b.policy));
   update(byId("roll-choice"), [works, chosen?.policy], () =>
     works.length < 2 && chosen

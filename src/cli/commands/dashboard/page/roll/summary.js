@@ -3,7 +3,7 @@
 import { load, loaded } from "../api.js";
 import { element } from "../dom.js";
 import { localTime, nodeLink, quiet } from "../parts.js";
-import { countsOf, leftIn, progressOf, stateOf } from "./works.js";
+import { countsOf, leftIn, needsPerson, progressOf, stateOf } from "./works.js";
 
 /**
  * @param {Work} work
@@ -41,7 +41,7 @@ function downloads(work) {
  */
 export function summary(work, details, forecast) {
   const { roll } = work;
-  const end = roll.finishesAt && (forecast?.finishesAt ?? roll.finishesAt);
+  const end = !needsPerson(roll) && roll.finishesAt && (forecast?.finishesAt ?? roll.finishesAt);
   const left = leftIn(roll) > 0;
   /** @type {[string, Child][]} */
   const facts = [
